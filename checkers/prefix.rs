@@ -1,0 +1,46 @@
+//! Finds how far two slices agree. The loops have fixed widths so that the compiler vectorises them.
+
+const BLOCK: usize = 16;
+
+/// Space, tab, LF, VT, FF or CR. `u8::is_ascii_whitespace` leaves out VT, which C counts.
+#[inline]
+pub(super) fn is_space(byte: u8) -> bool {
+    (byte == b' ') | (byte.wrapping_sub(b'\t') < 5)
+}
+
+#[inline]
+pub(super) fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
+}
+
+/// The length of the longest common prefix.
+#[inline]
+pub(super) fn identical(left: &[u8], right: &[u8]) -> usize {
+    agreeing(left, right, |left, right| left == right)
+}
+
+/// As [`identical`], but any whitespace byte matches any other.
+#[inline]
+pub(super) fn alike(left: &[u8], right: &[u8]) -> usize {
+    agreeing(left, right, |left, right| (left == right) | (is_space(left) & is_space(right)))
+}
+
+#[inline]
+fn agreeing(left: &[u8], right: &[u8], agree: impl Fn(u8, u8) -> bool) -> usize {
+    let length = left.len().min(right.len());
+    // Whole windows are often equal, and libc picks the widest instructions for that at run time.
+    if length > BLOCK && left[..BLOCK] == right[..BLOCK] && left[..length] == right[..length] {
+        return length;
+    }
+    let mut done = 0;
+    for (left, right) in left.as_chunks::<BLOCK>().0.iter().zip(right.as_chunks::<BLOCK>().0) {
+        let differs: [u8; BLOCK] =
+            std::array::from_fn(|at| if agree(left[at], right[at]) { 0 } else { 0xFF });
+        let differs = u128::from_le_bytes(differs);
+        if differs != 0 {
+            return done + differs.trailing_zeros() as usize / 8;
+        }
+        done += BLOCK;
+    }
+    done + left[done..].iter().zip(&right[done..]).take_while(|(left, right)| agree(**left, **right)).count()
+}
