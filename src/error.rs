@@ -1,0 +1,64 @@
+//! Our own failure to judge, as opposed to a solution's failure.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something could not be read, written or judged. Its text names the file, the place and the cause.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(Box<Kind>);
+
+#[derive(Debug, thiserror::Error)]
+enum Kind {
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{}{}: {cause}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+    Content { path: PathBuf, line: Option<u64>, cause: String },
+    #[error("{0}")]
+    Setup(String),
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// A fault in what a file holds.
+    pub(crate) fn content(path: &Path, line: Option<u64>, cause: impl ToString) -> Self {
+        Self(Box::new(Kind::Content { path: path.into(), line, cause: cause.to_string() }))
+    }
+
+    /// A fault in the flags or the machine.
+    pub(crate) fn setup(cause: impl ToString) -> Self {
+        Self(Box::new(Kind::Setup(cause.to_string())))
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        Self(Box::new(Kind::Interrupted))
+    }
+
+    /// The line and the cause, for a reader who is told the file separately.
+    pub(crate) fn without_file(&self) -> (Option<u64>, String) {
+        match &*self.0 {
+            Kind::Content { line, cause, .. } => (*line, cause.clone()),
+            other => (None, other.to_string()),
+        }
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        matches!(*self.0, Kind::Interrupted)
+    }
+}
+
+/// Names the file and the attempt in an I/O error.
+pub(crate) trait IoContext<T> {
+    fn cannot(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
+    fn cannot(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| {
+            Error(Box::new(Kind::Io { action, path: path.as_ref().into(), source: source.into() }))
+        })
+    }
+}

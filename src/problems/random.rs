@@ -1,0 +1,31 @@
+//! Random numbers that are the same on every machine and in every release.
+
+use std::ops::RangeInclusive;
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+
+pub(crate) struct Random(ChaCha8Rng);
+
+impl Random {
+    /// Each `stream` of a seed is independent, so cases can be made in any order.
+    pub(crate) fn new(seed: u64, stream: u64) -> Self {
+        let mut generator = ChaCha8Rng::seed_from_u64(seed);
+        generator.set_stream(stream);
+        Self(generator)
+    }
+
+    /// Written here because `rand` may change how it maps bits to a range.
+    pub(crate) fn within(&mut self, range: RangeInclusive<i32>) -> i32 {
+        let width = (range.end() - range.start() + 1) as u64;
+        range.start() + ((u64::from(self.0.next_u32()) * width) >> 32) as i32
+    }
+
+    pub(crate) fn one_in(&mut self, count: i32) -> bool {
+        self.within(1..=count) == 1
+    }
+
+    pub(crate) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.within(0..=choices.len() as i32 - 1) as usize]
+    }
+}

@@ -1,0 +1,182 @@
+//! Iterative-deepening A* for short solutions. It allocates nothing until it has found one.
+//!
+//! Two things keep the tree small: a lower bound that looks two vehicles deep, and sleep sets,
+//! which try steps that commute in one order only.
+
+use super::board::{BORDER, Board, EXIT_CELL, Shift};
+
+/// Exceeds every budget, and can be summed a few times in a `u32`.
+const NEVER: u32 = 1000;
+/// The owner of walls and the border. Tables have a slot for it, so that lookups need no branch.
+const WALL: u8 = 31;
+
+/// A set of steps: bit `2 * vehicle` is right or down, and the next bit left or up.
+type Steps = u64;
+
+#[derive(Clone, Copy, Default)]
+struct Piece {
+    head: u8,
+    tail: u8,
+    stride: u8,
+}
+
+struct Search {
+    pieces: [Piece; 32],
+    count: usize,
+    walls: u64,
+    occupied: u64,
+    /// Meaningful only for occupied cells.
+    owners: [u8; 64],
+    /// The solution, last step first.
+    found: Vec<Shift>,
+}
+
+/// Requires [`Board::exit_row_is_passable`].
+pub(super) fn solve(board: &Board, limit: u32) -> Option<Vec<Shift>> {
+    let red_length = board.vehicles[0].length;
+    let mut search = Search::new(board);
+    (search.lower_bound()..=limit.checked_sub(red_length.into())?)
+        .find(|budget| search.reaches_exit(*budget, 0))?;
+    search.found.reverse();
+    search.found.push(Shift { vehicle: 0, cells: red_length as i8 });
+    Some(search.found)
+}
+
+impl Search {
+    fn new(board: &Board) -> Self {
+        let walls = BORDER | board.walls;
+        let mut search = Self {
+            pieces: Default::default(),
+            count: board.vehicles.len(),
+            walls,
+            occupied: walls,
+            owners: [WALL; 64],
+            found: Vec::new(),
+        };
+        for (index, vehicle) in board.vehicles.iter().enumerate() {
+            let (head, stride) = (vehicle.head(), vehicle.stride());
+            let tail = head + stride * (vehicle.length - 1);
+            search.pieces[index] = Piece { head, tail, stride };
+            for cell in [head, head + stride, tail] {
+                search.occupied |= 1 << cell;
+                search.owners[usize::from(cell)] = index as u8;
+            }
+        }
+        search
+    }
+
+    #[inline]
+    fn is_occupied(&self, cell: u8) -> bool {
+        self.occupied >> (cell % 64) & 1 != 0
+    }
+
+    #[inline]
+    fn owner(&self, cell: u8) -> usize {
+        usize::from(self.owners[usize::from(cell % 64)] % 32)
+    }
+
+    /// Whether the red car can touch the exit within `budget` steps, none of which starts from `asleep`.
+    fn reaches_exit(&mut self, budget: u32, mut asleep: Steps) -> bool {
+        if self.pieces[0].tail == EXIT_CELL {
+            self.found.reserve(12);
+            return true;
+        }
+        let mut possible: Steps = 0;
+        for (index, piece) in self.pieces[..self.count].iter().enumerate() {
+            let forward = u64::from(!self.is_occupied(piece.tail + piece.stride));
+            let backward = u64::from(!self.is_occupied(piece.head - piece.stride));
+            possible |= (forward | backward << 1) << (2 * index);
+        }
+        // A step that is blocked now does not commute with whatever unblocks it.
+        asleep &= possible;
+        let mut untried = possible & !asleep;
+        while untried != 0 {
+            let step = untried.trailing_zeros() as usize;
+            untried &= untried - 1;
+            let (vehicle, forward) = (step / 2, step.is_multiple_of(2));
+            self.take_step(vehicle, forward);
+            let (own, undo) = (0b11 << (2 * vehicle), 1 << (step ^ 1));
+            if self.lower_bound() < budget && self.reaches_exit(budget - 1, asleep & !own | undo) {
+                self.found.push(Shift { vehicle, cells: if forward { 1 } else { -1 } });
+                return true;
+            }
+            self.take_step(vehicle, !forward);
+            asleep |= 1 << step;
+        }
+        false
+    }
+
+    #[inline]
+    fn take_step(&mut self, vehicle: usize, forward: bool) {
+        let Piece { head, tail, stride } = self.pieces[vehicle % 32];
+        let (left, entered, moved) = if forward {
+            (head, tail + stride, Piece { head: head + stride, tail: tail + stride, stride })
+        } else {
+            (tail, head - stride, Piece { head: head - stride, tail: tail - stride, stride })
+        };
+        self.pieces[vehicle % 32] = moved;
+        self.occupied ^= 1 << left | 1 << entered;
+        self.owners[usize::from(entered % 64)] = vehicle as u8;
+    }
+
+    /// The red car's own steps, each blocker's, and those of the vehicles in the way of the worst-off blocker.
+    /// Blockers may share an obstacle, so only one blocker's obstacles are counted.
+    #[inline]
+    fn lower_bound(&self) -> u32 {
+        let front = self.pieces[0].tail;
+        let (mut total, mut obstacles) = (u32::from(EXIT_CELL - front), 0);
+        let mut blocked = self.occupied & ((2 << EXIT_CELL) - (2 << front));
+        while blocked != 0 {
+            let cell = blocked.trailing_zeros() as u8;
+            blocked &= blocked - 1;
+            let blocker = self.pieces[self.owner(cell)];
+            let (up, down) = (u32::from(blocker.tail - cell) / 8 + 1, u32::from(cell - blocker.head) / 8 + 1);
+            let (above, below) =
+                (self.obstacles(blocker.head, -8, up), self.obstacles(blocker.tail, 8, down));
+            let own = if above >= NEVER {
+                down
+            } else if below >= NEVER {
+                up
+            } else {
+                up.min(down)
+            };
+            total += own;
+            obstacles = obstacles.max((up + above).min(down + below) - own);
+        }
+        total + obstacles
+    }
+
+    /// The fewest steps by others that let a vertical vehicle's end at `cell` go `distance` cells on.
+    #[inline]
+    fn obstacles(&self, mut cell: u8, stride: i8, mut distance: u32) -> u32 {
+        let mut steps = 0;
+        while distance > 0 {
+            cell = cell.wrapping_add_signed(stride);
+            if self.is_occupied(cell) {
+                let other = self.pieces[self.owner(cell)];
+                match other.stride {
+                    0 => return NEVER,
+                    1 => steps += self.steps_aside(other, cell),
+                    _ => {
+                        // It shares the column, so it is pushed along and its far end takes over.
+                        steps += distance;
+                        cell = if stride > 0 { other.tail } else { other.head };
+                        continue;
+                    }
+                }
+            }
+            distance -= 1;
+        }
+        steps
+    }
+
+    /// The fewest steps that take a horizontal vehicle off `cell`.
+    #[inline]
+    fn steps_aside(&self, piece: Piece, cell: u8) -> u32 {
+        let (right, left) = (cell - piece.head + 1, piece.tail - cell + 1);
+        let cost = |steps: u8, from: u8| {
+            if self.walls >> from & ((1 << steps) - 1) == 0 { u32::from(steps) } else { NEVER }
+        };
+        cost(right, piece.tail + 1).min(cost(left, piece.head - left))
+    }
+}
