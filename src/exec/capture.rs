@@ -1,0 +1,189 @@
+//! Runs one program on given input and collects what it prints, up to its limits.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Seek, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+use super::program::Program;
+use super::runner::Runner;
+use super::{Breach, Ending, Limits, platform};
+use crate::checkers::{Source, visible};
+use crate::error::{Error, Result};
+use crate::files::{self, Content, SMALL_FILE};
+use crate::interrupt;
+use crate::units::Bytes;
+
+pub(crate) struct Invocation<'a> {
+    pub(crate) program: &'a Program,
+    /// Appended to the program's own command line.
+    pub(crate) arguments: Vec<OsString>,
+    pub(crate) limits: Limits,
+}
+
+pub(crate) struct Captured {
+    pub(crate) ending: Ending,
+    pub(crate) stdout: Content,
+    /// The start and the end of standard error, escaped.
+    pub(crate) stderr: String,
+    /// Both streams and all files together.
+    pub(crate) written: Bytes,
+}
+
+impl Runner {
+    pub(crate) fn run(&mut self, invocation: &Invocation, input: Source) -> Result<Captured> {
+        // A copy, so that the program learns no path from its standard input and cannot change the original.
+        let mut stdin = platform::unnamed_file(self.confinement).map_err(plumbing)?;
+        files::for_each_chunk(input, |chunk| stdin.write_all(chunk))
+            .and_then(|()| stdin.rewind())
+            .map_err(plumbing)?;
+        let limit = invocation.limits.output;
+        let ((mut stdout, stdout_end), (mut stderr, stderr_end)) = (Outlet::open()?, Outlet::open()?);
+        self.start(invocation, [stdin.as_fd(), stdout_end.as_fd(), stderr_end.as_fd()])?;
+        let (mut output, mut log) = (Spool::default(), Log::default());
+        let mut breach = None;
+        // The write ends stay open here, which saves waking up for each end of file.
+        loop {
+            let [ended, has_output, has_log] =
+                wait([Some(self.socket.as_fd()), stdout.descriptor(), stderr.descriptor()].map(readable))?;
+            let mut more = false;
+            if has_output || ended {
+                more |= stdout.read(|chunk| output.push(chunk))?;
+            }
+            if has_log || ended {
+                more |= stderr.read(|chunk| log.push(chunk))?;
+            }
+            if breach.is_none() {
+                breach = stdout.over(limit, Breach::Stdout).or(stderr.over(limit, Breach::Stderr));
+                if breach.is_some() {
+                    self.stop()?;
+                }
+            }
+            if ended && (!more || breach.is_some()) {
+                break;
+            }
+        }
+        let (mut ending, files) = self.finish(limit)?;
+        ending.breach = breach.or(ending.breach);
+        let written = Bytes(stdout.total + stderr.total + files.0);
+        Ok(Captured { ending, stdout: output.into_content(), stderr: log.into_text(), written })
+    }
+}
+
+pub(super) fn plumbing(error: impl Into<io::Error>) -> Error {
+    Error::setup(format!("cannot pass data to or from the program: {}", error.into()))
+}
+
+pub(super) type Interest<'a> = Option<(BorrowedFd<'a>, PollFlags)>;
+
+pub(super) fn readable(descriptor: Option<BorrowedFd<'_>>) -> Interest<'_> {
+    descriptor.map(|descriptor| (descriptor, PollFlags::IN))
+}
+
+/// Says which descriptors are ready. It returns every so often regardless, and fails once the judge is interrupted.
+pub(super) fn wait<const N: usize>(interests: [Interest; N]) -> Result<[bool; N]> {
+    let mut polled: Vec<_> =
+        interests.iter().flatten().map(|(fd, flags)| PollFd::from_borrowed_fd(*fd, *flags)).collect();
+    match rustix::event::poll(&mut polled, Some(&Timespec { tv_sec: 0, tv_nsec: 50_000_000 })) {
+        Ok(_) | Err(rustix::io::Errno::INTR) => interrupt::check()?,
+        Err(error) => return Err(plumbing(error)),
+    }
+    let mut events = polled.iter().map(|polled| !polled.revents().is_empty());
+    Ok(interests.map(|interest| interest.is_some() && events.next() == Some(true)))
+}
+
+/// The reading end of a program's output stream.
+pub(super) struct Outlet {
+    /// `None` after the end of the stream.
+    pipe: Option<PipeReader>,
+    pub(super) total: u64,
+}
+
+impl Outlet {
+    pub(super) fn open() -> Result<(Self, PipeWriter)> {
+        let (reader, writer) = io::pipe().map_err(plumbing)?;
+        rustix::io::ioctl_fionbio(&reader, true).map_err(plumbing)?;
+        Ok((Self { pipe: Some(reader), total: 0 }, writer))
+    }
+
+    pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.pipe.as_ref().map(AsFd::as_fd)
+    }
+
+    /// Passes on one chunk without blocking, and says whether there was one.
+    pub(super) fn read(&mut self, consume: impl FnOnce(&[u8]) -> io::Result<()>) -> Result<bool> {
+        let Some(pipe) = &self.pipe else { return Ok(false) };
+        let mut buffer = [std::mem::MaybeUninit::uninit(); 64 << 10];
+        match rustix::io::retry_on_intr(|| {
+            rustix::io::read(pipe, &mut buffer).map(|(chunk, _)| chunk.to_vec())
+        }) {
+            Ok(chunk) if chunk.is_empty() => self.pipe = None,
+            Ok(chunk) => {
+                self.total += chunk.len() as u64;
+                return consume(&chunk).map(|()| true).map_err(plumbing);
+            }
+            Err(rustix::io::Errno::AGAIN) => {}
+            Err(error) => return Err(plumbing(error)),
+        }
+        Ok(false)
+    }
+
+    pub(super) fn over(&self, limit: Bytes, breach: Breach) -> Option<Breach> {
+        (self.total > limit.0).then_some(breach)
+    }
+}
+
+/// Keeps a small output in memory and a large one in an unnamed file.
+#[derive(Default)]
+struct Spool {
+    bytes: Vec<u8>,
+    file: Option<File>,
+}
+
+impl Spool {
+    fn push(&mut self, chunk: &[u8]) -> io::Result<()> {
+        if self.file.is_none() && (self.bytes.len() + chunk.len()) as u64 > SMALL_FILE.0 {
+            self.file.insert(tempfile::tempfile()?).write_all(&std::mem::take(&mut self.bytes))?;
+        }
+        match &mut self.file {
+            Some(file) => file.write_all(chunk),
+            None => self.bytes.write_all(chunk),
+        }
+    }
+
+    fn into_content(self) -> Content {
+        self.file.map_or(Content::Small(self.bytes), Content::Large)
+    }
+}
+
+/// Keeps the start of a stream, where compilers put the cause, and the end, where runtimes do.
+#[derive(Default)]
+pub(super) struct Log {
+    kept: Vec<u8>,
+    dropped: usize,
+}
+
+impl Log {
+    const PART: usize = 2048;
+
+    pub(super) fn push(&mut self, chunk: &[u8]) -> io::Result<()> {
+        self.kept.write_all(chunk)?;
+        let excess = self.kept.len().saturating_sub(2 * Self::PART);
+        if excess > 0 {
+            self.kept.drain(Self::PART..Self::PART + excess);
+            self.dropped += excess;
+        }
+        Ok(())
+    }
+
+    pub(super) fn into_text(self) -> String {
+        let show = |bytes| visible::escape_block(bytes, usize::MAX);
+        if self.dropped == 0 {
+            return show(&self.kept);
+        }
+        let (start, end) = self.kept.split_at(Self::PART);
+        format!("{}\n… {} bytes left out …\n{}", show(start), self.dropped, show(end))
+    }
+}

@@ -1,0 +1,105 @@
+//! What a program may use, and how it ended.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::{Bytes, show_time};
+
+pub(super) const MAX_PROCESSES: usize = 256;
+pub(super) const MAX_FILES: u64 = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Limits {
+    pub(crate) cpu: Duration,
+    pub(crate) wall: Duration,
+    /// Resident memory of the whole process tree. The stack may use all of it.
+    pub(crate) memory: Bytes,
+    /// For each of standard output, standard error, and the files written.
+    pub(crate) output: Bytes,
+}
+
+impl Limits {
+    pub(crate) fn new(cpu: Duration, memory: Bytes, output: Bytes) -> Self {
+        Self { cpu, wall: cpu * 2 + Duration::from_secs(1), memory, output }
+    }
+
+    /// For compilers, checkers and other programs that are not being judged.
+    pub(crate) fn generous(output: Bytes) -> Self {
+        Self::new(Duration::from_secs(60), Bytes::mib(2048), output)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+/// The limit that a program went past.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Breach {
+    Cpu,
+    Wall,
+    Memory,
+    Stdout,
+    Stderr,
+    Files,
+    Processes,
+    /// It waited for a core for so long that its wall time says nothing about it.
+    Starved,
+}
+
+/// Facts about a finished process tree.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Ending {
+    pub(crate) exit: Exit,
+    pub(crate) breach: Option<Breach>,
+    pub(crate) cpu: Duration,
+    pub(crate) wall: Duration,
+    pub(crate) peak: Bytes,
+    /// Whether the supervisor ended it, so that `exit` is not its own doing.
+    pub(crate) stopped: bool,
+}
+
+impl Ending {
+    /// The exit code of a program that ended by itself within its limits.
+    pub(crate) fn code(&self) -> Option<i32> {
+        match (self.breach, self.exit) {
+            (None, Exit::Code(code)) => Some(code),
+            _ => None,
+        }
+    }
+
+    /// How it ended, to follow "the program".
+    pub(crate) fn describe(&self, limits: &Limits) -> String {
+        let Some(breach) = self.breach else { return self.exit.to_string() };
+        match breach {
+            Breach::Cpu => format!("passed the CPU time limit of {}", show_time(limits.cpu)),
+            Breach::Wall => {
+                format!("passed the wall time limit of {} while idle or blocked", show_time(limits.wall))
+            }
+            Breach::Memory => format!("passed the memory limit of {}", limits.memory),
+            Breach::Stdout => format!("wrote over {} to standard output", limits.output),
+            Breach::Stderr => format!("wrote over {} to standard error", limits.output),
+            Breach::Files => {
+                format!("wrote over {} to files, or made over {MAX_FILES} of them", limits.output)
+            }
+            Breach::Processes => format!("had over {MAX_PROCESSES} processes at once"),
+            Breach::Starved => "could not be timed: the machine is too busy to give it a core".into(),
+        }
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Code(code) => write!(formatter, "exited with code {code}"),
+            Self::Signal(signal) => match signal_hook::low_level::signal_name(signal) {
+                Some(name) => write!(formatter, "was killed by {name}"),
+                None => write!(formatter, "was killed by signal {signal}"),
+            },
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Landlock rules: which files a program may touch.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules};
+
+use super::{SIGNAL_SCOPE_ABI, Surroundings};
+
+/// 0 if the kernel has no Landlock or has it switched off.
+pub(super) fn kernel_abi() -> u8 {
+    const VERSION_QUERY: libc::c_uint = 1;
+    // SAFETY: with this flag the call reads no memory.
+    let version = unsafe {
+        libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, VERSION_QUERY)
+    };
+    version.clamp(0, u8::MAX.into()) as u8
+}
+
+pub(super) fn ruleset(version: u8, surroundings: &Surroundings, scratch: &Path) -> io::Result<OwnedFd> {
+    // Later versions add nothing that the seccomp filter does not already deny.
+    let abi = ABI::from(i32::from(version.min(SIGNAL_SCOPE_ABI)));
+    let writable = [scratch, Path::new("/dev/null"), Path::new("/dev/zero"), Path::new("/dev/full")];
+    let writable = writable.into_iter().chain(surroundings.writable.iter().map(Path::new));
+    let build = || {
+        let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
+        if version >= SIGNAL_SCOPE_ABI {
+            ruleset = ruleset.scope(Scope::from_all(abi))?;
+        }
+        ruleset
+            .create()?
+            .add_rules(path_beneath_rules(&surroundings.readable, AccessFs::from_read(abi)))?
+            .add_rules(path_beneath_rules(
+                writable,
+                AccessFs::from_all(abi) & !(AccessFs::MakeBlock | AccessFs::MakeChar),
+            ))
+    };
+    Option::from(build().map_err(io::Error::other)?)
+        .ok_or_else(|| io::Error::other("the kernel refused Landlock"))
+}
