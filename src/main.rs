@@ -1,0 +1,5 @@
+//! The `casejudge` command.
+
+fn main() -> std::process::ExitCode {
+    casejudge::main()
+}
