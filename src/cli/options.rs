@@ -16,8 +16,8 @@ use crate::units::{self, Bytes};
 #[derive(Args)]
 pub(super) struct Jobs {
     /// How many jobs to run at once [default: the number of cores]
-    #[arg(short = 'j', long = "jobs", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    count: Option<u16>,
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
 }
 
 impl Jobs {
@@ -25,7 +25,7 @@ impl Jobs {
     pub(super) fn start(&self) -> Result<()> {
         crate::interrupt::listen()
             .map_err(|error| Error::setup(format!("cannot listen for Ctrl-C: {error}")))?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.count.map_or(0, usize::from));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from));
         pool.build_global().map_err(|error| Error::setup(format!("cannot start the workers: {error}")))
     }
 }

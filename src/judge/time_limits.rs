@@ -173,6 +173,7 @@ type Bound = Option<(std::sync::Arc<str>, f64)>;
 /// The description, and whether a solution that is too slow is so by less than the margin.
 fn margins(limit: Duration, is_derived: bool, timing: Timing, lower: Bound, upper: Bound) -> (String, bool) {
     let mut text = format!("time limit {}{}", show_time(limit), if is_derived { ", derived" } else { "" });
+    let rests_on_python = is_derived && lower.as_ref().is_some_and(|(name, _)| name.ends_with(".py"));
     if let Some((name, time)) = lower.filter(|(_, time)| time.is_finite()) {
         let room = millis(limit) / time.max(0.1);
         let verdict = if room < timing.accepted_factor { "SHORT of" } else { "needs" };
@@ -185,7 +186,7 @@ fn margins(limit: Duration, is_derived: bool, timing: Timing, lower: Bound, uppe
     let Some((name, time)) = upper else { return (text, false) };
     let room = time / millis(limit);
     text += &if room >= timing.too_slow_factor {
-        format!("; too slow by the full margin of {}x: all", timing.too_slow_factor)
+        format!("; every too-slow submission takes {}x the limit or more", timing.too_slow_factor)
     } else {
         format!(
             "; fastest too slow: {name}, {}, a margin of {room:.1}x (SHORT of {}x)",
@@ -193,6 +194,9 @@ fn margins(limit: Duration, is_derived: bool, timing: Timing, lower: Bound, uppe
             timing.too_slow_factor
         )
     };
+    if rests_on_python && room < timing.too_slow_factor {
+        text += "; such packages count on PyPy, so see that `casejudge doctor` finds pypy3";
+    }
     // One that is not too slow at all fails its own expectation instead.
     (text, room > 1.0 && room < timing.too_slow_factor)
 }

@@ -157,12 +157,17 @@ impl Report {
         self.grades = self.solutions.iter().map(grade).collect();
     }
 
-    /// Whether anyone gave points, as opposed to each case counting for one.
-    pub(crate) fn has_points(&self) -> bool {
+    /// Whether anyone gave points within the group `scope`, as opposed to each case counting for one.
+    pub(crate) fn has_points(&self, scope: &str) -> bool {
+        let is_within = |name: &str| {
+            scope.is_empty()
+                || name.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
         let has_own = |group: &Group| {
             group.points.is_some() || group.unbounded || (group.cases > 0 && group.case_points != 1.0)
         };
-        self.groups.iter().any(has_own) || self.results.iter().any(|result| result.score.is_some())
+        self.groups.iter().any(|group| has_own(group) && is_within(&group.name))
+            || self.results.iter().any(|result| result.score.is_some() && is_within(&result.group))
     }
 }
 

@@ -70,6 +70,6 @@ impl Publisher {
 
 impl Report {
     pub(super) fn wants_grade_sheet(&self) -> bool {
-        self.has_several_solutions() || self.has_points()
+        self.has_several_solutions() || self.has_points("")
     }
 }

@@ -184,7 +184,9 @@ impl Search<'_> {
                 }
                 self.add_package(read);
             }
-            Err(error) => self.suite.errors.push(Remark { path: folder.path, text: error.to_string() }),
+            Err(error) => {
+                self.suite.errors.push(Remark { text: error.to_string(), ..Remark::new(&folder.path, "") })
+            }
         }
         self.enter(above, &resolved, config);
         Ok(None)

@@ -22,6 +22,7 @@ pub(crate) use settings::{Checker, Helper, Overrides, PointScale, Protocol, Scor
 
 use crate::exec::program::Recipe;
 use crate::exec::program::languages::Language;
+use crate::findings::Code;
 use crate::report::expectation::Expectation;
 use crate::report::{Group, VerdictChoice};
 use crate::units::Bytes;
@@ -50,6 +51,8 @@ pub(crate) struct Remark {
     pub(crate) path: PathBuf,
     /// It names the path too.
     pub(crate) text: String,
+    /// What `validate` calls it, if it is a note.
+    pub(crate) code: Code,
 }
 
 pub(crate) struct Case {
@@ -195,7 +198,7 @@ impl Package {
 
 impl Remark {
     fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
-        Self { path: path.into(), text: format!("{}: {cause}", path.display()) }
+        Self { path: path.into(), text: format!("{}: {cause}", path.display()), code: Code::UnusedFile }
     }
 
     /// The text without its leading path.

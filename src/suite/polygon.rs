@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::exec::Limits;
 use crate::exec::program::Recipe;
 use crate::files;
+use crate::findings::Code;
 use crate::report::expectation::Expectation;
 use crate::report::{Scoring, Verdict};
 use crate::units::{self, Bytes};
@@ -56,10 +57,13 @@ fn parse(text: &str, folder: &Path, scope: &str, base: Settings, finish: Finish)
         .find(|testset| testset.text_of("name") == Some("tests"))
         .map_or_else(|| judging.child("testset"), Ok)?;
     for other in judging.all("testset").filter(|other| other.node != testset.node) {
-        read.notes.push(Remark::new(
-            &path,
-            format!("the testset `{}` is not judged", other.text_of("name").unwrap_or_default()),
-        ));
+        read.notes.push(Remark {
+            code: Code::Unsupported,
+            ..Remark::new(
+                &path,
+                format!("the testset `{}` is not judged", other.text_of("name").unwrap_or_default()),
+            )
+        });
     }
     let assets = problem.child("assets")?;
     let helper = |element: Element| {

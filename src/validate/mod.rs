@@ -99,7 +99,7 @@ pub(crate) fn validate(suite: &Suite, sandbox: &Sandbox, options: Options) -> Re
         .errors
         .iter()
         .map(|remark| (Code::Unreadable, remark))
-        .chain(suite.notes.iter().map(|remark| (Code::UnusedFile, remark)));
+        .chain(suite.notes.iter().map(|remark| (remark.code, remark)));
     general.extend(
         remarks
             .chain(unsupported)

@@ -83,7 +83,13 @@ impl<'a> Builder<'a> {
             sources.add_folder(&overlay, &permit)?;
         }
         sources.adapt(name, language, recipe);
-        self.build_in_language(&sources, name, language, recipe, role)
+        let uses_pypy = name == "python3" && recipe.prefers_pypy && self.tools.find("pypy3").is_ok();
+        let pypy = self
+            .languages
+            .named("pypy3")
+            .filter(|_| uses_pypy)
+            .map(|(_, pypy)| Language { extensions: language.extensions.clone(), ..pypy.clone() });
+        self.build_in_language(&sources, name, pypy.as_ref().unwrap_or(language), recipe, role)
     }
 
     fn language_of_file<'b>(&'b self, recipe: &'b Recipe) -> Result<Option<&'b str>> {

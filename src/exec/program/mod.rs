@@ -32,6 +32,8 @@ pub(crate) struct Recipe {
     pub(crate) language: Option<String>,
     /// Empty for all.
     pub(crate) permitted_languages: Vec<String>,
+    /// Whether Python 3 runs on PyPy where that is installed.
+    pub(crate) prefers_pypy: bool,
     pub(crate) entry_point: Option<String>,
     /// A folder with a subfolder for each language, which is copied over the source.
     pub(crate) overlays: Option<PathBuf>,

@@ -20,12 +20,11 @@ impl Builder<'_> {
         let is_binary =
             start.starts_with(b"\x7fELF") || (cfg!(target_vendor = "apple") && tools::is_executable(&path));
         if words.is_empty() && !is_binary {
-            let extension = path
-                .extension()
-                .map_or("no extension".into(), |extension| format!(".{}", extension.display()));
+            let extension = path.extension().map_or("a file without an extension".into(), |extension| {
+                format!(".{}", extension.display())
+            });
             return Err(BuildError::Unsupported(format!(
-                "no language is known for files with {extension}, and it is not an executable; \
-                 add one under [languages] in casejudge.toml"
+                "no language is known for {extension}; casejudge.toml can add one under [languages]"
             )));
         }
         if words.is_empty() && !tools::is_executable(&path) {

@@ -16,8 +16,8 @@ pub(super) type Table = Vec<Vec<String>>;
 
 /// One table for each set of solutions that share a scope.
 pub(super) fn tables(report: &Report) -> Vec<Table> {
-    let has_points = report.has_points();
     if let [grade] = &report.grades[..] {
+        let has_points = report.has_points("");
         return [by_group(grade, has_points)]
             .into_iter()
             .filter(|table| table.len() > 2 || has_points)
@@ -26,6 +26,7 @@ pub(super) fn tables(report: &Report) -> Vec<Table> {
     let graded: Vec<_> = report.solutions.iter().zip(&report.grades).collect();
     let table = |peers: &[(&super::super::Solution, &Grade)]| {
         let scope = &peers[0].0.scope;
+        let has_points = report.has_points(scope);
         let with_results: std::collections::HashSet<_> =
             peers.iter().flat_map(|(_, grade)| &grade.groups).map(|group| &group.name).collect();
         let mut columns: Vec<&str> = report
@@ -86,8 +87,8 @@ fn label(group: &str) -> String {
 }
 
 fn group_cell(group: &GroupGrade, has_points: bool) -> String {
-    let score =
-        (has_points && group.verdict != Verdict::JudgeError).then_some((group.score, group.max_score));
+    let score = (has_points && !matches!(group.verdict, Verdict::JudgeError | Verdict::Skipped))
+        .then_some((group.score, group.max_score));
     cell(group.verdict, group.passed, group.cases, score)
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::super::{
-    Case, Checker, Fault, Finish, Helper, ReadPackage, Remark, ScoreFiles, SelfTest, Settings, join, walk,
+    Case, Checker, Finish, Helper, ReadPackage, Remark, ScoreFiles, SelfTest, Settings, join, walk,
 };
 use super::groups::{self, GroupFile};
 use super::metadata::{Metadata, Version};
@@ -13,6 +13,7 @@ use crate::checkers::Comparison;
 use crate::error::{Error, Result};
 use crate::exec::program::Constants;
 use crate::files::{self, name_text};
+use crate::findings::Code;
 
 pub(super) struct DataReader<'a> {
     pub(super) metadata: &'a Metadata,
@@ -55,7 +56,7 @@ impl Node {
     fn own_cases(&self, is_group: &dyn Fn(&Node) -> bool) -> usize {
         let below: usize =
             self.folders().filter(|node| !is_group(node)).map(|node| node.own_cases(is_group)).sum();
-        below + self.entries.len() - self.folders().count()
+        below + self.entries.iter().filter(|entry| matches!(entry, Entry::Input(_))).count()
     }
 }
 
@@ -166,10 +167,7 @@ impl DataReader<'_> {
                     let case = self.case(node, input, &membership, &shared)?;
                     self.read.cases.push(case);
                 }
-                Entry::LoneAnswer(answer) => {
-                    let case = Case::new(self.id(node, answer), answer.clone(), None, Arc::clone(&shared));
-                    self.read.cases.push(Case { fault: Some(Fault::NoInput.into()), ..case });
-                }
+                Entry::LoneAnswer(answer) => self.read.notes.push(lone_answer(answer)),
             }
         }
         Ok(())
@@ -309,11 +307,17 @@ impl DataReader<'_> {
                         .self_tests
                         .push(SelfTest { case, output: accepted.map(|accepted| (output, accepted)) });
                 }
-                Entry::LoneAnswer(answer) => {
-                    self.read.notes.push(Remark::new(answer, "has no input, so it is not used"))
-                }
+                Entry::LoneAnswer(answer) => self.read.notes.push(lone_answer(answer)),
             }
         }
         Ok(())
+    }
+}
+
+/// In this format only an input declares a case.
+fn lone_answer(path: &Path) -> Remark {
+    Remark {
+        code: Code::MissingInput,
+        ..Remark::new(path, "this answer has no input, so nothing is judged on it")
     }
 }

@@ -41,8 +41,12 @@ pub(super) fn read(folder: &Path, scope: &str, base: Settings, finish: Finish) -
 
     let mut read = ReadPackage::new(folder, scope);
     let overlays = Some(folder.join("include")).filter(|include| include.is_dir());
-    read.package.recipe =
-        Recipe { overlays, permitted_languages: metadata.languages.clone(), ..recipe.clone() };
+    read.package.recipe = Recipe {
+        overlays,
+        prefers_pypy: true,
+        permitted_languages: metadata.languages.clone(),
+        ..recipe.clone()
+    };
     (read.package.timing, read.package.code_limit) = (Some(metadata.timing), metadata.code);
     submissions::read(&folder.join("submissions"), &metadata, &mut read)?;
 

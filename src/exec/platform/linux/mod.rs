@@ -58,6 +58,20 @@ fn drop_privileges() -> io::Result<()> {
     Ok(rustix::thread::set_capabilities(None, sets)?)
 }
 
+/// A program's peak memory starts at the supervisor's, most of which is code that start-up used once.
+fn shed_resident_memory() {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    for line in maps.lines().filter(|line| line.contains(" r-xp ") && line.contains('/')) {
+        let mut bounds = line.split(['-', ' ']).map_while(|address| usize::from_str_radix(address, 16).ok());
+        if let Some((start, end)) = bounds.next().zip(bounds.next()) {
+            // SAFETY: these pages are never written, so they are read again from their file when next needed.
+            unsafe { libc::madvise(start as *mut c_void, end - start, libc::MADV_DONTNEED) };
+        }
+    }
+    // Resets the high-water mark.
+    let _ = std::fs::write("/proc/self/clear_refs", "5");
+}
+
 /// Shared between the supervisor and its child until the child execs.
 struct Handover<'a> {
     launch: &'a Launch,
@@ -85,6 +99,7 @@ impl Platform for Linux {
         if self.landlock_abi > 0 {
             self.ruleset = Some(files::ruleset(self.landlock_abi, surroundings, scratch)?);
         }
+        shed_resident_memory();
         Ok(())
     }
 
