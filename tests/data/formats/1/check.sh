@@ -1,0 +1,3 @@
+cmp -s "$2" "$3" && exit 0
+echo "points 50 half" >&2
+exit 7

@@ -1,0 +1,4 @@
+import tempfile
+
+with tempfile.TemporaryFile():
+    print(sum(map(int, input().split())))

@@ -1,0 +1,1 @@
+def total(line): return sum(map(int, line.split()))

@@ -1,0 +1,2 @@
+from helper import total
+print(total(input()))

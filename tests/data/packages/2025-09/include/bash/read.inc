@@ -1,0 +1,2 @@
+read -r number
+offset=$(cat offset 2> /dev/null || echo 0)

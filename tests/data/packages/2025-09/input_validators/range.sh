@@ -1,0 +1,2 @@
+read -r number
+[ "$number" -le {{most}} ] && exit 42

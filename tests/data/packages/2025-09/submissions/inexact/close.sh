@@ -1,0 +1,2 @@
+. "$(dirname "$0")/read.inc"
+echo $((number * $1 + offset + (number > 9)))

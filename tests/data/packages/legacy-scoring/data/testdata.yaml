@@ -1,0 +1,2 @@
+range: 0 100
+grader_flags: ignore_sample

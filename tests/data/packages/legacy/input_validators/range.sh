@@ -1,0 +1,2 @@
+read -r number
+[ "$number" -le 100 ] && exit 42

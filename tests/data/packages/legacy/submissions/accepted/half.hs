@@ -1,0 +1,1 @@
+main = readLn >>= \n -> print (n / 2 :: Double)

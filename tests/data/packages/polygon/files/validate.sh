@@ -1,0 +1,2 @@
+read -r number
+[ "$4" = large ] || [ "$number" -lt 2 ]

@@ -1,0 +1,231 @@
+//! The comparing checkers, and `casejudge check`.
+
+use casejudge::{Comparison, Outcome};
+
+use crate::oracles::comparisons as oracle;
+use crate::oracles::dice::Dice;
+use crate::support::{BOARD, MISSION, Project, SWAPPING_PLAN, public_data, utf16};
+
+/// The rejection's line and message, if there is one.
+fn rejection(checker: &str, output: impl AsRef<[u8]>, answer: impl AsRef<[u8]>) -> Option<String> {
+    let Outcome::Rejected(why) =
+        checker.parse::<Comparison>().unwrap().check(output.as_ref(), answer.as_ref())
+    else {
+        return None;
+    };
+    Some(format!("{}: {}", why.line, why.message))
+}
+
+fn accepts(checker: &str, output: impl AsRef<[u8]>, answer: impl AsRef<[u8]>) -> bool {
+    rejection(checker, output, answer).is_none()
+}
+
+#[test]
+fn comparisons_agree_with_the_oracles() {
+    const PIECES: [&str; 18] = [
+        "1", "1", "0", "25", ".", "e", "-", "a", "A", " ", " ", "\t", "\n", "\n", "\r", "\r\n", "\x0b", "inf",
+    ];
+    let mut accepted = [0; 5];
+    for seed in 0..30_000 {
+        let mut dice = Dice::new(seed);
+        let answer: Vec<&str> = (0..dice.below(40)).map(|_| PIECES[dice.below(PIECES.len())]).collect();
+        let mut output = answer.clone();
+        for _ in 0..=dice.below(2) {
+            let at = dice.below(output.len() + 1);
+            let end = (at + dice.below(2)).min(output.len());
+            output.splice(at..end, (0..dice.below(3)).map(|_| PIECES[dice.below(PIECES.len())]));
+        }
+        let (output, answer) = (output.concat(), answer.concat());
+        let spaces = |text: &str| {
+            text.split(|character| !oracle::is_space(character))
+                .filter(|run| !run.is_empty())
+                .collect::<Vec<_>>()
+                .join("|")
+        };
+        let edges = |text: &str| (text.starts_with(oracle::is_space), text.ends_with(oracle::is_space));
+        let folded = oracle::tokens(&output, &answer, str::eq_ignore_ascii_case);
+        let expectations = [
+            ("exact", oracle::exact(&output, &answer)),
+            ("tokens", oracle::tokens(&output, &answer, |found, expected| found == expected)),
+            (
+                "float:0.137",
+                oracle::tokens(&output, &answer, |found, expected| oracle::close(found, expected, 0.137)),
+            ),
+            ("icpc-default", folded),
+            (
+                "icpc-default:space_change_sensitive",
+                folded && spaces(&output) == spaces(&answer) && edges(&output) == edges(&answer),
+            ),
+        ];
+        for (count, (checker, expected)) in accepted.iter_mut().zip(expectations) {
+            assert_eq!(accepts(checker, &output, &answer), expected, "{checker}: {output:?} for {answer:?}");
+            *count += usize::from(expected);
+        }
+    }
+    assert!(accepted.iter().all(|count| (1000..29_000).contains(count)), "{accepted:?}");
+}
+
+#[test]
+fn how_an_answer_was_saved_matters_only_to_bytes() {
+    let marked = "\u{feff}6 é😀\r\n";
+    for answer in
+        [marked.into(), utf16(marked, false), utf16(marked, true), "6 é😀".into(), "6 é😀 \n\n".into()]
+    {
+        for checker in ["exact", "tokens", "float:0"] {
+            assert!(accepts(checker, "6 é😀\n", &answer) && !accepts(checker, "7 é😀\n", &answer));
+        }
+        assert!(!accepts("bytes", "6 é😀\n", &answer) && accepts("bytes", &answer, &answer));
+    }
+    assert!(!accepts("exact", b"\xff\xfe\x00\xd8", b"\xff\xfe\x01\xd8"), "broken UTF-16 stays distinct");
+}
+
+#[test]
+fn exact_is_exact() {
+    for output in ["06\n", "+6\n", " 6\n", "6 6\n", "\n6\n", "6\0\n", "6\0", ""] {
+        assert!(!accepts("exact", output, "6\n"), "{output:?}");
+    }
+}
+
+#[test]
+fn float_follows_its_grammar_and_includes_the_tolerance() {
+    for output in ["nan", "inf", "0x10", "16e", "16e+", "1_6", "16,0", "1e999", ""] {
+        assert!(!accepts("float:1e-6", output, "16"), "{output}");
+    }
+    for (output, answer) in [
+        ("inf", "inf"),
+        ("nan", "nan"),
+        ("-0.0", "0"),
+        (".5", "5e-1"),
+        ("+16.", "16"),
+        ("0.100001", "0.1"),
+        ("1000001", "1e6"),
+    ] {
+        assert!(accepts("float:1e-6", output, answer), "{output}");
+    }
+    for (output, answer) in [
+        ("INF", "inf"),
+        ("1e999", "inf"),
+        ("2e999", "1e999"),
+        ("0.10000101", "0.1"),
+        ("1000002", "1e6"),
+        ("-1e308", "1e308"),
+    ] {
+        assert!(!accepts("float:1e-6", output, answer), "{output}");
+    }
+    assert!(!accepts("icpc-default:float_tolerance 1e-6", "0.100001000", "0.100000000"));
+    for name in ["float", "float:", "float:-1", "float:nan", "icpc-default:nonsense", "exact:1"] {
+        assert!(name.parse::<Comparison>().is_err(), "{name}");
+    }
+}
+
+#[test]
+fn rejections_say_where_what_and_which_checker_would_accept() {
+    let lines = [
+        rejection("exact", "1\n2\n", "1 2\n"),
+        rejection("exact", "1\n", "1\n2\n"),
+        rejection("exact", "1\n\n\nextra\n", "1\n"),
+        rejection("exact", b"a\n \xff\x1b[0m\0\xe2\x80\x8b\n", "a\nb\n"),
+        rejection("bytes", "1\r\n", "1\n"),
+        rejection("tokens", "1\r\n0.50\r\n", "1 0.5"),
+        rejection("tokens", "yes", "YES"),
+        rejection("tokens", format!("x{}", "é".repeat(99)), "x"),
+        rejection("float:1e-6", "1 2.5", "1 2"),
+        rejection("float:1e-6", "nan", "2"),
+    ];
+    insta::assert_snapshot!(lines.map(Option::unwrap).join("\n"));
+}
+
+#[test]
+fn large_files_are_streamed_and_their_diffs_bounded() {
+    let project = Project::new();
+    let numbered = |each: &dyn Fn(usize) -> String| (0..200_000).map(each).collect::<String>();
+    let long = "x".repeat(10 << 20);
+    project.write("answer", numbered(&|number| format!("{number}.5\n")));
+    project
+        .write("crlf", numbered(&|number| format!("{number}.5 \r\n")))
+        .write("near", numbered(&|number| format!("{number}.5000001 ")));
+    project
+        .write("wide", utf16(&format!("\u{feff}{}", project.read("answer")), true))
+        .write("other", numbered(&|number| format!("no {number}\n")));
+    project
+        .write("late", project.read("crlf").replace("199998.5", "199998.9"))
+        .write("long-a", format!("{long}a\n"))
+        .write("long-b", format!("{long}b\n"));
+    for passing in ["exact answer crlf", "exact answer wide", "tokens answer crlf", "float:1e-6 answer near"]
+    {
+        project.run(&format!("check {passing} answer")).exits(0);
+    }
+    for checker in ["exact", "tokens", "float:1e-9"] {
+        project.run(&format!("check {checker} answer late answer")).exits(1).prints("line 199999:");
+        assert!(project.run(&format!("check {checker} answer long-a long-b")).exits(1).stdout.len() < 2000);
+    }
+    project.run("check exact answer long-a long-b").prints("bytes]…xxxx").prints("xa\n");
+    assert!(
+        project.run("check exact answer other answer").exits(1).prints("left out: 199987 lines").stdout.len()
+            < 2000
+    );
+}
+
+#[test]
+fn check_prints_one_result_and_tells_its_own_faults_apart() {
+    let project = Project::new();
+    project.write("in", MISSION).write("swap", SWAPPING_PLAN).write("board", BOARD).write("six", "6\n");
+    let result = project.run("check gentlebots in swap --json").exits(1).json();
+    assert_eq!(
+        (&result["verdict"], &result["rule"], &result["line"]),
+        (&"WA".into(), &"swap".into(), &2.into())
+    );
+    assert!(result.get("case").is_none() && result.get("solution").is_none());
+    assert_eq!(project.run("check rush-hour board six --json").exits(0).stdout, "{\"verdict\":\"AC\"}\n");
+    project.shell("casejudge solve gentlebots in | casejudge check gentlebots in -").exits(0);
+    project.run("check gentlebots board swap --json").exits(2).prints("\"JE\"");
+    project.run("check exact in six").exits(2).complains("ANSWER");
+    project.run("check exact in missing six").exits(2).complains("missing");
+    project.run("check nonsense in six six").exits(2).complains("unknown checker");
+}
+
+#[test]
+fn our_checkers_speak_both_protocols() {
+    let project = Project::new();
+    project
+        .write("in", MISSION)
+        .write("swap", SWAPPING_PLAN)
+        .copy("cases/gentlebots/sample/3.ans", "good")
+        .write("feedback/.keep", "");
+    project.shell("casejudge check gentlebots --protocol icpc in /dev/null feedback/ < good").exits(42);
+    project.shell("casejudge check gentlebots --protocol icpc in good feedback/ < swap").exits(43);
+    assert!(project.read("feedback/judgemessage.txt").starts_with("line 2: swap:"));
+    project.shell("casejudge check gentlebots --protocol icpc good good feedback/ < good").exits(2);
+    project.shell("casejudge check tokens --protocol icpc in good feedback/ some_flag < good").exits(2);
+    project.run("check gentlebots --protocol testlib --testset tests in good swap").exits(0).complains("ok ");
+    project
+        .run("check gentlebots --protocol testlib in swap good report.xml -appes")
+        .exits(1)
+        .complains("wrong answer line 2");
+    assert!(project.read("report.xml").contains("outcome = \"wrong-answer\""));
+    for broken in ["good good good", "in good"] {
+        project.run(&format!("check gentlebots --protocol testlib {broken}")).exits(3).complains("FAIL ");
+    }
+}
+
+#[test]
+#[ignore = "needs the public data"]
+fn the_default_validator_gives_every_vector_its_exit_code() {
+    let vectors: Vec<_> = std::fs::read_dir(public_data("icpc-default-validator"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+        .collect();
+    assert_eq!(vectors.len(), 24);
+    let project = Project::new();
+    for vector in vectors {
+        let text = |name: &str| std::fs::read_to_string(vector.join(name)).unwrap_or_default();
+        let line = format!(
+            "check icpc-default --protocol icpc /dev/null '{}' ./ {}",
+            vector.join("judge.ans").display(),
+            text("args.txt")
+        );
+        let ran = project.run_with_input(&line, std::fs::read(vector.join("user.out")).unwrap());
+        assert_eq!(ran.code, text("expected_exit_code.txt").trim().parse().ok(), "{}", vector.display());
+    }
+}

@@ -1,0 +1,220 @@
+//! Finding cases, and deciding which problem they belong to.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::support::{BOARD, MISSION, Project, Ran, for_each_account, utf16};
+
+#[test]
+fn every_layout_is_found_in_natural_order() {
+    let project = Project::new();
+    for (input, answer) in [
+        ("a/10.in", "a/10.out"),
+        ("a/2.in", "a/2.expected"),
+        ("a/B.IN", "a/b.Ans"),
+        ("a/c.inp", "a/c.out"),
+        ("a/x.in/my case.v2 é.in", "a/x.in/my case.v2 é.ans"),
+        ("folders/one/input.txt", "folders/one/output.txt"),
+        ("folders/two/Input.TXT", "folders/two/expected.txt"),
+        ("polygon/01", "polygon/01.a"),
+        ("rank/input/input0.txt", "rank/output/output0.txt"),
+    ] {
+        project.write(format!("cases/{input}"), BOARD).write(format!("cases/{answer}"), "6\n");
+    }
+    project.run("").exits(0);
+    assert_eq!(
+        project.verdicts(),
+        "a/2=AC a/10=AC a/B=AC a/c=AC a/x.in/my case.v2 é=AC folders/one=AC folders/two=AC polygon/01=AC rank/input/input0=AC"
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn names_that_are_not_utf8_stay_distinct() {
+    let project = Project::new();
+    for (name, answer) in [(b"cases/\xfe", "6"), (b"cases/\xff", "7")] {
+        let path = Path::new(OsStr::from_bytes(name));
+        project.write(path.with_extension("in"), BOARD).write(path.with_extension("ans"), answer);
+    }
+    project.run("").exits(1);
+    assert_eq!(project.verdicts(), r"\xfe=AC \xff=WA");
+}
+
+#[test]
+fn ids_do_not_depend_on_the_starting_folder() {
+    let project = Project::new();
+    project.case("cases/g/1", BOARD, "6").case("more/1", BOARD, "6");
+    for script in [
+        "casejudge",
+        "casejudge run $PWD/cases/",
+        "cd cases/g && casejudge .. --report-dir ../../reports/latest",
+        "casejudge cases cases/g",
+    ] {
+        project.shell(script).exits(0);
+        assert_eq!(project.verdicts(), "g/1=AC");
+    }
+    project.run("cases more/1.in").exits(0);
+    assert_eq!(project.verdicts(), "cases/g/1=AC more/1=AC");
+}
+
+#[test]
+fn litter_and_reports_are_ignored() {
+    let project = Project::new();
+    project.case("1", BOARD, "6");
+    for name in [
+        ".git/1.in",
+        "__MACOSX/1.in",
+        "._1.in",
+        "1.in~",
+        "#1.in#",
+        ".1.in.swp",
+        "1.in.bak",
+        "a.out",
+        "libx.a",
+        "notes.txt",
+    ] {
+        project.write(name, "junk");
+    }
+    project.run(". --report-dir old").exits(0);
+    project.write("old/stray.in", "junk").run(".").exits(0);
+    assert_eq!(project.verdicts(), "1=AC");
+}
+
+#[test]
+fn halves_of_cases_are_never_accepted_and_a_second_answer_is_noted_once() {
+    let project = Project::new();
+    project.write("cases/lone-input.in", BOARD).write("cases/lone-answer.ans", "6");
+    project
+        .case("cases/1", BOARD, "6")
+        .write("cases/1.out", "7")
+        .case("cases/2", BOARD, "6")
+        .write("cases/2.out", "7")
+        .write("cases/2.inp", BOARD);
+    let ran = project.run("").exits(2);
+    assert_eq!(ran.stdout.matches("not used, because").count(), 1);
+    assert_eq!(project.result("1")["verdict"], "AC");
+    project.assert_result("lone-input", "JE", "no answer");
+    project.assert_result("lone-answer", "JE", "no input");
+    project.assert_result("2 (2.inp)", "JE", "same id");
+}
+
+#[test]
+fn odd_files_are_reported_without_a_hang() {
+    for_each_account(|project| {
+        project
+            .case("elsewhere/real", BOARD, "6")
+            .link("cases/linked.in", "../elsewhere/real.in")
+            .link("cases/linked.ans", "../elsewhere/real.ans");
+        project
+            .link("cases/folder", "../elsewhere")
+            .link("cases/loop", ".")
+            .link("cases/dangling.in", "nowhere")
+            .link("cases/self.in", "self.in");
+        project
+            .case("cases/secret", BOARD, "6")
+            .write("cases/fifo.ans", "6")
+            .shell("mkfifo cases/fifo.in")
+            .exits(0);
+        std::fs::set_permissions(project.path("cases/secret.in"), PermissionsExt::from_mode(0o000)).unwrap();
+        project.run("").exits(2).prints("a loop");
+        let secret = if project.runs_as_root() { "AC" } else { "JE" };
+        assert_eq!(
+            project.verdicts(),
+            format!("dangling=JE fifo=JE folder/real=AC linked=AC secret={secret} self=JE")
+        );
+        project.assert_result("fifo", "JE", "FIFO");
+    });
+}
+
+#[test]
+fn no_cases_and_an_empty_filter_say_where_they_looked() {
+    let project = Project::new();
+    project.run("").exits(2).complains("cases").complains("casejudge init");
+    project
+        .write("cases/readme.txt", "")
+        .run("")
+        .exits(2)
+        .complains("no cases under cases")
+        .complains("NAME.in");
+    project.case("cases/g/deep/one", BOARD, "6").case("cases/h/two", BOARD, "6");
+    project.run("--filter three").exits(2).complains("filter `three`");
+    for glob in ["g", "g/*", "*on*", "one", "g/deep/one", "{g,z}/**"] {
+        project.run(&format!("--filter '{glob}'")).exits(0);
+        assert_eq!(project.verdicts(), "g/deep/one=AC", "{glob}");
+    }
+}
+
+#[test]
+fn flags_beat_the_nearest_file_which_beats_folder_names_which_beat_shape() {
+    let project = Project::new();
+    project
+        .write("cases/shape/1.in", MISSION)
+        .write("cases/Gentle_Bots/1.in", MISSION)
+        .write("cases/RushHour/1.in", MISSION);
+    project
+        .write("cases/set/casejudge.toml", "problem = 'gentlebots'")
+        .write("cases/set/rush-hour/1.in", MISSION);
+    project.write("cases/set/inner/casejudge.toml", "problem = 'rush-hour'").case(
+        "cases/set/inner/1",
+        BOARD,
+        "6",
+    );
+    project.run("").exits(2);
+    assert_eq!(
+        project.verdicts(),
+        "Gentle_Bots/1=AC RushHour/1=JE set/inner/1=AC set/rush-hour/1=AC shape/1=AC"
+    );
+    project.run("cases/set/rush-hour").exits(0);
+    project.run("--problem gentlebots").exits(2);
+    assert_eq!(
+        project.verdicts(),
+        "Gentle_Bots/1=AC RushHour/1=AC set/inner/1=JE set/rush-hour/1=AC shape/1=AC"
+    );
+}
+
+#[test]
+fn an_outside_solution_is_never_guessed_for() {
+    let project = Project::new();
+    project.case("cases/1", MISSION, "some plan\n").write("boards/rush-hour/1.in", BOARD.replace(' ', ", "));
+    project.run("--command 'echo other plan'").exits(1).prints("--problem gentlebots");
+    // It is given the clean form, and the built-in solver stands in for a missing answer.
+    project
+        .write("six.sh", "read row; [ \"$row\" = '0 2 0 6 6 0' ] && echo 6")
+        .run("boards --solution six.sh")
+        .exits(0);
+    project.run("boards --command 'echo 7'").exits(1);
+}
+
+#[test]
+fn a_bad_config_names_the_file_and_line() {
+    let project = Project::new();
+    project.case("cases/1", BOARD, "6");
+    for (line, error) in [
+        ("time-limt = '2s'", "unknown field `time-limt`"),
+        ("time-limit = 'soon'", "is not a time"),
+        ("memory-limit = 256", "with a unit"),
+        ("checker = 'fuzzy'", "unknown checker"),
+        ("problem = “rush-hour”", "curly quotes"),
+        ("[groups.secert]\nhidden = true", "is not a folder"),
+        ("validate.ignore = ['crfl']", "unknown variant `crfl`"),
+        ("format = 2", "upgrade"),
+    ] {
+        let ran: Ran = project.write("cases/casejudge.toml", format!("# a comment\n{line}\n")).run("");
+        ran.exits(2).complains("casejudge.toml:2:").complains(error);
+    }
+    project
+        .write("cases/casejudge.toml", utf16("\u{feff}problem = 'gentlebots'\r\n", false))
+        .run("")
+        .exits(2)
+        .prints("2 rows of 6");
+}
+
+#[test]
+fn a_tree_that_is_too_deep_is_refused_by_name() {
+    let project = Project::new();
+    project.case("cases/1", BOARD, "6").case(&format!("cases/{}1", "d/".repeat(70)), BOARD, "6");
+    project.run("").exits(2).prints("over 64 folders deep");
+    assert_eq!(project.verdicts(), "1=AC");
+}

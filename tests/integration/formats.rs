@@ -1,0 +1,63 @@
+//! What users have stored must keep opening. The samples under `tests/data/formats` are frozen: add, never edit.
+
+use casejudge::{Report, Verdict};
+
+use crate::support::{Project, in_repository};
+
+#[test]
+fn a_format_1_report_opens_whole() {
+    let path = in_repository("tests/data/formats/1/report.json");
+    let report = Report::load(&path).unwrap();
+    let swap = report
+        .results
+        .iter()
+        .find(|result| result.case() == "gentlebots/1" && result.solution() == "wrong.sh")
+        .unwrap();
+    assert!(
+        report.complete
+            && swap.verdict() == Verdict::WrongAnswer
+            && swap.message().unwrap().contains("exchange")
+    );
+    let stored: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&serde_json::to_string(&report).unwrap()).unwrap(),
+        stored
+    );
+}
+
+#[test]
+fn a_format_1_config_keeps_its_meaning() {
+    let project = Project::new();
+    project
+        .copy("tests/data/formats/1", "")
+        .run("cases --solution right.shell --solution wrong.sh --shard 1/1 --baseline report.json")
+        .exits(0);
+    let (stored, fresh) = (project.json("report.json"), project.report());
+    for field in ["groups", "grades", "solutions"] {
+        assert_eq!(fresh[field], stored[field], "{field}");
+    }
+    project.run("validate cases/echo --strict").exits(0);
+}
+
+#[test]
+fn the_tracked_schema_is_current() {
+    let tracked = std::fs::read_to_string(in_repository("reports/report.schema.json")).unwrap();
+    assert!(
+        Project::new().run("schema").stdout == tracked,
+        "run `casejudge schema > reports/report.schema.json`"
+    );
+}
+
+#[test]
+#[ignore = "needs the Python packages jsonschema and junitparser"]
+fn independent_parsers_read_our_reports() {
+    let project = Project::new();
+    project.copy("tests/data/formats/1", "").copy("reports/report.schema.json", "schema.json");
+    project.run("cases --solution right.shell --solution wrong.sh --expect wrong.sh=AC").exits(1);
+    project.shell("python3 -m jsonschema -i report.json -i reports/latest/report.json schema.json").exits(0);
+    project
+        .write("bad.json", project.read("report.json").replace("\"WA\"", "\"BAD\""))
+        .shell("python3 -m jsonschema -i bad.json schema.json")
+        .exits(1);
+    project.shell("python3 -m junitparser merge reports/latest/junit.xml -").exits(0).prints("type=\"WA\"");
+}

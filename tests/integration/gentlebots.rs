@@ -1,0 +1,189 @@
+//! The GentleBots solver and checker.
+
+use casejudge::{Outcome, check_gentlebots, solve_gentlebots};
+use rayon::prelude::*;
+
+use crate::oracles::dice::Dice;
+use crate::oracles::gentlebots::{Input, Point, fewest_lines, first_fault};
+use crate::support::{MISSION, SWAPPING_PLAN, in_repository};
+
+fn plan_for(input: &Input) -> String {
+    String::from_utf8(solve_gentlebots(input.text().as_bytes()).unwrap()).unwrap()
+}
+
+fn fault(input: &str, plan: &str) -> Option<(&'static str, u64)> {
+    let Outcome::Rejected(rejection) = check_gentlebots(input.as_bytes(), plan.as_bytes()).unwrap() else {
+        return None;
+    };
+    Some((rejection.rule.unwrap(), rejection.line))
+}
+
+fn assert_optimal(input: &Input) {
+    let plan = plan_for(input);
+    assert_eq!(
+        (first_fault(input, &plan), plan.lines().count()),
+        (None, fewest_lines(input)),
+        "\n{}{plan}",
+        input.text()
+    );
+}
+
+/// Every `stride`th of all the inputs inside a box.
+fn sweep([width, depth, height]: Point, stride: usize) {
+    let cells = (width * depth * height) as usize;
+    let point = |cell: usize| [cell as i64 % width, cell as i64 / width % depth, cell as i64 / width / depth];
+    let inputs = (0..cells.pow(4))
+        .into_par_iter()
+        .step_by(stride)
+        .map(|index| Input([0, 1, 2, 3].map(|place| point(index / cells.pow(place) % cells))));
+    inputs.filter(Input::is_legal).for_each(|input| assert_optimal(&input));
+}
+
+#[test]
+fn plans_are_shortest_on_a_line_and_in_a_sample_of_a_box() {
+    sweep([9, 1, 1], 1);
+    sweep([3, 3, 2], 11);
+}
+
+#[test]
+#[ignore = "a long sweep"]
+fn plans_are_shortest_on_every_input_in_small_boxes() {
+    for size in [[3, 3, 2], [1, 9, 1], [1, 1, 9], [3, 3, 3], [5, 5, 1], [1, 8, 3], [2, 2, 6]] {
+        sweep(size, 1);
+    }
+    (0..300_000).into_par_iter().for_each(|seed| {
+        assert_optimal(&Input::random(
+            &mut Dice::new(seed),
+            [[6, 6, 0], [2, 2, 2], [7, 1, 0], [3, 3, 1]][seed as usize % 4],
+        ));
+    });
+}
+
+fn assert_legal_over_the_whole_range(count: u64, oracle_every: u64) {
+    (0..count).into_par_iter().for_each(|seed| {
+        let input = Input::random(
+            &mut Dice::new(seed),
+            [[1000; 3], [1000; 3], [1000, 1, 0], [0, 0, 1000]][seed as usize % 4],
+        );
+        let plan = plan_for(&input);
+        assert_eq!(fault(&input.text(), &plan), None, "{input:?}");
+        assert!(seed % oracle_every != 0 || first_fault(&input, &plan).is_none(), "{input:?}");
+    });
+}
+
+#[test]
+fn plans_are_legal_on_random_inputs() {
+    assert_legal_over_the_whole_range(100, 1);
+}
+
+#[test]
+#[ignore = "a long sweep"]
+fn plans_are_legal_on_100000_random_inputs() {
+    assert_legal_over_the_whole_range(100_000, 25);
+}
+
+#[test]
+fn official_outputs_pass_and_ours_are_no_longer() {
+    for (sample, lines) in [(1, 7), (2, 6), (3, 4)] {
+        let read = |extension| {
+            std::fs::read_to_string(in_repository(&format!("cases/gentlebots/sample/{sample}.{extension}")))
+                .unwrap()
+        };
+        assert_eq!(fault(&read("in"), &read("ans")), None);
+        assert_eq!(
+            solve_gentlebots(read("in").as_bytes()).unwrap().iter().filter(|byte| **byte == b'\n').count(),
+            lines
+        );
+    }
+}
+
+const START: &str = "(0 0 0) (1 0 0)\n";
+const REST: &str = "(0 1 0) (0 0 0)\n(1 1 0) (0 0 0)\n(1 0 0) (0 0 0)\n";
+
+#[test]
+fn each_rule_is_named_with_its_line() {
+    for (plan, rule, line) in [
+        (START.repeat(6998) + REST, "line-limit", 7001),
+        (String::new(), "syntax", 1),
+        (format!("{START}(0, 1, 0) (0, 0, 0)\n"), "syntax", 2),
+        (format!("{START}\n{REST}"), "syntax", 2),
+        (format!("\n{START}{REST}"), "syntax", 1),
+        (format!("{START}{REST}done\n"), "syntax", 5),
+        (format!("{START}(+0 1 0) (0 0 0)\n"), "syntax", 2),
+        (format!("{START}(9999999 1 0) (0 0)\n"), "syntax", 2),
+        (format!("{START}(0 0 1000001) (1 0 0)\n"), "bounds", 2),
+        (format!("{START}(0 0 -18446744073709551616) (1 0 0)\n"), "bounds", 2),
+        (REST.into(), "start", 1),
+        (format!("{START}(0 0 1000000) (1 0 0)\n"), "step", 2),
+        (format!("{START}(0 1 1) (1 0 0)\n"), "step", 2),
+        (format!("{START}(1 0 0) (1 0 0)\n"), "collision", 2),
+        (SWAPPING_PLAN.into(), "swap", 2),
+        (format!("{START}{START}\n\n"), "goal", 2),
+    ] {
+        assert_eq!(fault(MISSION, &plan), Some((rule, line)), "{}", &plan[..plan.len().min(99)]);
+    }
+}
+
+#[test]
+fn harmless_forms_and_exactly_7000_lines_pass() {
+    let plan = format!("{START}{REST}");
+    let spaced = plan.replace(' ', " \t ").replace('(', " ( ").replace(')', "\t) ");
+    let forms = [
+        START.repeat(6997) + REST + "\n \n",
+        spaced,
+        plan.replace('\n', "\r\n"),
+        format!("\u{feff}{}", plan.trim_end()),
+        plan.replace('0', "-00"),
+    ];
+    forms.iter().for_each(|plan| assert_eq!(fault(MISSION, plan), None));
+}
+
+#[test]
+fn the_checker_agrees_with_the_oracle_on_damaged_plans() {
+    let mut rules = std::collections::BTreeSet::new();
+    for seed in 0..20_000 {
+        let mut dice = Dice::new(seed);
+        let input = Input::random(&mut dice, [3, 1, seed as i64 % 2]);
+        let mut lines: Vec<String> = plan_for(&input).lines().map(|line| format!("{line}\n")).collect();
+        let (line, other) = (dice.below(lines.len()), dice.below(lines.len()));
+        match dice.below(6) {
+            0 => drop(lines.remove(line)),
+            1 => lines.insert(line, lines[other].clone()),
+            2 => lines.insert(
+                line + 1,
+                lines[line].trim_end().split_once(") ").map(|(a, b)| format!("{b} {a})\n")).unwrap(),
+            ),
+            _ => {
+                let (at, length) = (dice.below(lines[line].len()), dice.below(2));
+                let piece =
+                    ["", "0", "1", "2", "-", " ", "\t", "\n", "\r\n", "\r", ",", "(", ")", "x", "7654321"]
+                        [dice.below(15)];
+                lines[line].replace_range(at..at + length, piece);
+            }
+        }
+        let expected = first_fault(&input, &lines.concat());
+        assert_eq!(fault(&input.text(), &lines.concat()), expected, "{:?}", lines.concat());
+        rules.insert(expected.map_or("legal", |(rule, _)| rule));
+    }
+    assert_eq!(
+        Vec::from_iter(rules),
+        ["bounds", "collision", "goal", "legal", "start", "step", "swap", "syntax"]
+    );
+}
+
+#[test]
+fn a_bad_input_is_an_error_and_not_a_wrong_answer() {
+    for (input, error) in [
+        ("0 0 0 1 0 1001\n1 0 0 0 0 0\n", ":1: row 1, column 6: 1001 is outside"),
+        ("0 0 0 1 0 0\n0 0 0 2 0 0\n", "the same start"),
+        ("0 0 0 1 0 0\n2 0 0 1 0 0\n", "the same goal"),
+        ("0 0 0 1 0 0\n", "row 2, column 1 is missing"),
+    ] {
+        let message = check_gentlebots(input.as_bytes(), b"").unwrap_err().to_string();
+        assert!(message.contains(error), "{message}");
+    }
+    assert_eq!(
+        solve_gentlebots("(−1 0 0) (0 0 0)\n(5 5 5) (5 5 5)".as_bytes()).unwrap(),
+        b"(-1 0 0) (5 5 5)\n(0 0 0) (5 5 5)\n"
+    );
+}

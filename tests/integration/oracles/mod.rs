@@ -1,0 +1,6 @@
+//! Slow, plain versions of what the library does. They share no code with it.
+
+pub mod comparisons;
+pub mod dice;
+pub mod gentlebots;
+pub mod rush_hour;

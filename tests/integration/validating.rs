@@ -1,0 +1,204 @@
+//! `casejudge validate`.
+
+use crate::support::{BOARD, MISSION, Project, SWAPPING_PLAN, summarise, utf16};
+
+fn findings(project: &Project, flags: &str, code: i32) -> String {
+    summarise(
+        &project.run(&format!("validate --json {flags}")).exits(code).json()["findings"],
+        "file",
+        "code",
+    )
+    .replace("cases/", "")
+}
+
+/// A different legal mission for each number.
+fn mission(number: u32) -> String {
+    format!("0 0 0 {number} 9 9\n1 0 0 0 0 0\n")
+}
+
+fn planted() -> Project {
+    let project = Project::new();
+    let alone =
+        |row: &str| format!("0 0 0 0 0 0\n0 0 0 0 0 0\n{row}\n0 0 0 0 0 0\n0 0 0 0 0 0\n0 0 0 0 0 0\n");
+    for (name, input) in [
+        ("Twin", mission(1).into_bytes()),
+        ("twin", mission(2).into()),
+        ("bom", format!("\u{feff}{}", mission(3)).into()),
+        ("wide", utf16(&format!("\u{feff}{}", mission(4)), false)),
+        ("crlf", mission(5).replace('\n', "\r\n").into()),
+        ("commas", mission(6).replace(' ', ",").into()),
+        ("blanks", mission(7).replace("0\n", "0 \n").into()),
+        ("unended", mission(8).trim_end().into()),
+        ("range", mission(1001).into()),
+    ] {
+        project.write(format!("cases/gentlebots/{name}.in"), input);
+    }
+    project
+        .case("cases/gentlebots/swap", MISSION, SWAPPING_PLAN)
+        .case("cases/other/empty", "", "0\n")
+        .write("cases/other/orphan.ans", "1\n");
+    project.case("cases/rush-hour/board", BOARD, "6\n").case(
+        "cases/rush-hour/renumbered",
+        BOARD.replace('2', "x").replace('8', "2").replace('x', "8"),
+        "6\n",
+    );
+    project.case("cases/rush-hour/truck", alone("0 0 0 1 1 1"), "3\n").case(
+        "cases/rush-hour/wrong",
+        alone("1 1 0 0 0 0"),
+        "4\n",
+    );
+    project.write("cases/rush-hour/unanswered.in", alone("0 1 1 0 0 0"));
+    project
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn one_planted_fault_of_each_kind_gives_exactly_those_findings() {
+    let project = planted().with_env("GITHUB_ACTIONS", "true");
+    let before = project.tree("cases");
+    let ran = project
+        .run("validate")
+        .exits(1)
+        .prints("::error file=cases/gentlebots/swap.ans,line=2,title=wrong-answer::");
+    let listed: Vec<_> = ran
+        .stdout
+        .lines()
+        .skip_while(|line| !line.starts_with("warning["))
+        .filter(|line| !line.starts_with("::"))
+        .collect();
+    insta::assert_snapshot!(listed.join("\n"));
+    let junit = project.read("reports/validate/junit.xml");
+    assert_eq!(roxmltree::Document::parse(&junit).unwrap().root_element().attribute("failures"), Some("4"));
+    assert_eq!(project.tree("cases"), before);
+}
+
+#[test]
+fn our_cases_are_clean() {
+    let project = Project::new();
+    assert!(
+        !project
+            .copy("cases", "cases")
+            .run("validate --strict")
+            .exits(0)
+            .prints("0 errors, 0 warnings")
+            .stdout
+            .contains("lacks")
+    );
+    project
+        .run("validate cases/rush-hour/sample cases/gentlebots/sample")
+        .exits(0)
+        .prints("exactly 10; exactly 11")
+        .prints("lacks, no case with encounter: following");
+}
+
+#[test]
+fn fixing_keeps_every_verdict_and_a_second_fix_changes_nothing() {
+    let project = planted();
+    project
+        .case(
+            "cases/rush-hour/board",
+            format!("Title\r\n{}", BOARD.replace(' ', ";\t")),
+            utf16("\u{feff}6 \r\n\r\n", true),
+        )
+        .run("")
+        .exits(2);
+    let verdicts = project.verdicts();
+    assert_eq!(project.run("validate --fix --json").json()["fixed"].as_array().unwrap().len(), 8);
+    let fixed = project.tree("cases");
+    assert!(!project.run("validate --fix").stdout.contains("fixed ") && project.tree("cases") == fixed);
+    assert_eq!(
+        (
+            project.read("cases/rush-hour/board.in").as_str(),
+            project.read("cases/rush-hour/board.ans").as_str()
+        ),
+        (BOARD, "6\n")
+    );
+    project.run("").exits(2);
+    assert_eq!(project.verdicts(), verdicts);
+}
+
+#[test]
+fn fixing_leaves_what_may_be_data() {
+    let project = Project::new();
+    project.case("cases/text", "2 \r\nab  \r\n", "x \n").case("cases/binary", b"\0\r\n ", "y\n");
+    project
+        .case("cases/raw/1", "a \r\n", "b")
+        .write("cases/raw/casejudge.toml", "checker = 'bytes'")
+        .write("real", "7")
+        .link("cases/linked.in", "../real")
+        .write("cases/linked.ans", "7\n");
+    assert_eq!(findings(&project, "--fix", 0), "text.in=trailing-blanks");
+    let contents =
+        ["cases/text.in", "cases/text.ans", "cases/binary.in", "cases/raw/1.in", "cases/raw/1.ans", "real"]
+            .map(|name| project.read(name));
+    assert_eq!(contents, ["2\nab  \n", "x\n", "\0\r\n ", "a \r\n", "b", "7\n"]);
+    assert!(project.path("cases/linked.in").is_symlink());
+    findings(&project, "--strict", 1);
+    project.write("casejudge.toml", "validate.ignore = ['trailing-blanks']");
+    assert_eq!(findings(&project, "--strict", 0), "");
+}
+
+#[test]
+fn missing_answers_are_written_in_their_layout_and_wrong_ones_are_kept() {
+    let project = Project::new();
+    for (input, text) in [
+        ("a.in", "1"),
+        ("folder/input.txt", "2"),
+        ("rank/input/input0.txt", "3"),
+        ("07", "4"),
+        ("wrong.in", "5"),
+    ] {
+        project.write(format!("cases/{input}"), format!("{text}\n"));
+    }
+    project
+        .write("cases/rank/output/.keep", "")
+        .write("cases/wrong.ans", "11\n")
+        .write("double.sh", "read n; echo $((2 * n))")
+        .write("cases/rush-hour/1.in", BOARD);
+    assert_eq!(findings(&project, "--write-answers --reference double.sh", 1), "wrong.ans=wrong-answer");
+    let answers =
+        ["a.ans", "folder/output.txt", "rank/output/output0.txt", "07.a", "wrong.ans", "rush-hour/1.ans"]
+            .map(|name| project.read(&format!("cases/{name}")));
+    assert_eq!(answers.concat(), "2\n4\n6\n8\n11\n6\n");
+    project.write("cases/b.in", "9\n").write("crash.sh", "echo partial; exit 1");
+    assert!(
+        findings(&project, "--write-answers --reference crash.sh", 2).contains("b.in=cannot-check")
+            && !project.path("cases/b.ans").exists()
+    );
+}
+
+#[test]
+fn outside_validators_and_checkers_are_run() {
+    let project = Project::new();
+    project.case("cases/good", "5\n", "5\n").case("cases/large", "500\n", "500\n");
+    project.write("icpc.sh", "read n; [ $n -le 100 ] && exit 42; exit 43").write(
+        "testlib.sh",
+        "read n; [ $n -le 100 ] || { echo 'FAIL too big (stdin, line 1)' >&2; exit 3; }",
+    );
+    for protocol in ["icpc", "testlib"] {
+        assert_eq!(
+            findings(&project, &format!("--validator {protocol}:{protocol}.sh"), 1),
+            "large.in=invalid-input"
+        );
+    }
+    project.run("validate --validator testlib:testlib.sh").prints("large.in:1:").prints("too big");
+    for (script, expected) in [
+        ("exit 42", "checker.sh=lenient-checker"),
+        ("[ -n \"$(cat)\" ] && exit 42; exit 43", "checker.sh=lenient-checker"),
+        ("cmp -s - $2 && exit 42; exit 43", ""),
+    ] {
+        assert_eq!(findings(project.write("checker.sh", script), "--checker icpc:checker.sh", 0), expected);
+    }
+}
+
+#[test]
+fn one_look_alike_does_not_make_a_set_a_built_in_problem() {
+    let project = Project::new();
+    project
+        .case("cases/1", "1\n", "1\n")
+        .case("cases/2", "2\n", "2\n")
+        .case("cases/3", MISSION, "3\n")
+        .case("boards/1", BOARD, "7\n");
+    assert_eq!(findings(&project, "", 0), "");
+    assert_eq!(findings(&project, "boards", 1), "boards/1.ans=wrong-answer");
+}
