@@ -1,0 +1,70 @@
+//! Times casejudge beside its baselines and peers, in interleaved runs whose results are all checked.
+//! `docs/performance.md` explains the rows. A row whose outside program is not given is left out.
+
+mod checking;
+#[path = "../../tests/integration/oracles/dice.rs"]
+mod dice;
+mod judging;
+mod measure;
+mod peers;
+#[allow(dead_code, reason = "only the random boards are used here")]
+#[path = "../../tests/integration/oracles/rush_hour.rs"]
+mod rush_hour;
+mod solving;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use measure::Bench;
+
+#[derive(Parser)]
+struct Options {
+    /// Run only these: solving, checking, trees, million, programs
+    sections: Vec<String>,
+    /// The published Rush Hour solution, built with -O2
+    #[arg(long)]
+    rush_hour: Option<PathBuf>,
+    /// The published GentleBots solution, built with -O2
+    #[arg(long)]
+    gentlebots: Option<PathBuf>,
+    /// testlib's wcmp
+    #[arg(long)]
+    wcmp: Option<PathBuf>,
+    /// testlib's rcmp6
+    #[arg(long)]
+    rcmp6: Option<PathBuf>,
+    /// online-judge-tools' oj
+    #[arg(long)]
+    oj: Option<PathBuf>,
+    /// BAPCtools' bt
+    #[arg(long)]
+    bt: Option<PathBuf>,
+    /// problemtools' verifyproblem
+    #[arg(long)]
+    verifyproblem: Option<PathBuf>,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() {
+    let options = Options::parse();
+    // `cargo test --benches` runs this too, unoptimised.
+    if !options.bench {
+        return;
+    }
+    println!("| Work | casejudge | Baseline | Ratio | Target |\n|---|---|---|---|---|");
+    let sections: [(&str, fn(&Bench, &Options)); 5] = [
+        ("solving", solving::run),
+        ("checking", checking::run),
+        ("trees", judging::trees),
+        ("million", judging::million),
+        ("programs", peers::run),
+    ];
+    for (name, section) in sections {
+        if options.sections.is_empty() || options.sections.iter().any(|wanted| wanted == name) {
+            section(&Bench::new(), &options);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Judging a trivial C program, beside a bare spawn loop and the other judges.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::Options;
+use crate::measure::{Bench, CASEJUDGE, Target, race, row, spawn_loop};
+
+const SOURCE: &str = "#include <stdio.h>\nint main(void) { long a, b; return scanf(\"%ld %ld\", &a, &b) != 2 || printf(\"%ld\\n\", a + b) < 0; }\n";
+
+pub fn run(bench: &Bench, options: &Options) {
+    bench.write("add.c", SOURCE);
+    bench.run("cc", "-O2 add.c -o add", "");
+    // oj asks the network for a newer version unless this file is fresh.
+    let entry = serde_json::json!({"time": SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs(), "version": "0.0.0"});
+    let versions = serde_json::json!({"online-judge-tools": entry, "online-judge-api-client": entry});
+    bench.write("cache/online-judge-tools/pypi.json", versions.to_string());
+
+    for (package, count, least, rounds) in [("many", 2000, 10.0, 3), ("one", 1, 40.0, 9)] {
+        let inputs = write_package(bench, package, count);
+        let work = format!(
+            "`run`, a ready C program, {}, isolated",
+            if count == 1 { "one case" } else { "2,000 tiny cases" }
+        );
+        // A plain copy of the cases, so that no package settings come into it.
+        let arguments = format!(
+            "run {package}-cases --solution add -j 2 --isolation required --report-dir {package}-report"
+        );
+        let ours = || _ = bench.run(CASEJUDGE, &arguments, &format!(": {count} AC"));
+        ours();
+        if count > 1 {
+            let times = race(11, &[&ours, &|| spawn_loop(&bench.path("add"), &inputs, 2)]);
+            row(&work, times[0], ("a bare `posix_spawn` loop", times[1]), Target::AtMostTimes(1.5));
+        }
+        let peers = [
+            (
+                "oj",
+                &options.oj,
+                format!("test -c ./add -d {package}-cases -f %s.%e -j 2"),
+                format!("test success: {count} cases"),
+            ),
+            (
+                "BAPCtools",
+                &options.bt,
+                format!("run --problem {package} --no-generate --no-bar -j 2"),
+                "AC".into(),
+            ),
+            (
+                "problemtools",
+                &options.verifyproblem,
+                format!("{package} -p submissions -t 2 -j 2"),
+                "OK: AC".into(),
+            ),
+        ];
+        for (name, peer, arguments, proof) in peers {
+            let Some(peer) = peer else { continue };
+            let theirs = || _ = bench.run(peer, &arguments, &proof);
+            let times = race(rounds, &[&ours, &theirs]);
+            row(&work, times[0], (name, times[1]), Target::TimesFaster(least));
+        }
+    }
+}
+
+/// The same cases twice: as a package for the two tools that need one, and as a folder.
+fn write_package(bench: &Bench, name: &str, count: usize) -> Vec<std::path::PathBuf> {
+    let metadata = "problem_format_version: 2023-07-draft\nname: Add\nuuid: 5b1c1f0e-5d55-4c3e-9a57-3f2f6f1d7a11\nlimits:\n  time_limit: 2\n";
+    bench.write(&format!("{name}/problem.yaml"), metadata);
+    bench.write(&format!("{name}/statement/problem.en.tex"), "\\problemname{Add}\n");
+    bench.write(&format!("{name}/submissions/accepted/add.c"), SOURCE);
+    for number in 0..count {
+        for (folder, answer) in [(format!("{name}/data/secret"), "ans"), (format!("{name}-cases"), "out")] {
+            bench.write(&format!("{folder}/{number:04}.in"), format!("{number} 7\n"));
+            bench.write(&format!("{folder}/{number:04}.{answer}"), format!("{}\n", number + 7));
+        }
+    }
+    bench.settle();
+    (0..count).map(|number| bench.path(&format!("{name}-cases/{number:04}.in"))).collect()
+}
