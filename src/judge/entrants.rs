@@ -142,14 +142,14 @@ pub(crate) fn assemble<'a>(
     let names = [distinct_names(&sources[..reported]), distinct_names(&sources[reported..])].concat();
     let entrants =
         sources.par_iter().zip(names).enumerate().with_max_len(1).map(|(index, (source, name))| {
-            let mut entrant = enter(source, suite, builder)?;
+            let mut entrant = enter(source, suite, builder);
             (entrant.solution.name, entrant.is_reported) = (name.into(), index < reported);
-            Ok(entrant)
+            entrant
         });
-    entrants.collect()
+    Ok(entrants.collect())
 }
 
-fn enter<'a>(source: &Source<'a>, suite: &Suite, builder: &Builder) -> Result<Entrant<'a>> {
+fn enter<'a>(source: &Source<'a>, suite: &Suite, builder: &Builder) -> Entrant<'a> {
     let mut solution = Solution::default();
     let (mut cases, mut submission) = (0..suite.cases.len(), None);
     let built = match source {
@@ -174,7 +174,6 @@ fn enter<'a>(source: &Source<'a>, suite: &Suite, builder: &Builder) -> Result<En
     };
     let contestant = match built {
         Ok(contestant) => contestant,
-        Err(BuildError::Failed(error)) if error.is_interrupted() => return Err(error),
         Err(BuildError::Rejected(log)) => {
             // Each case repeats the message, so there it is kept short.
             let short = crate::checkers::visible::escape_block(log.as_bytes(), 800);
@@ -187,7 +186,7 @@ fn enter<'a>(source: &Source<'a>, suite: &Suite, builder: &Builder) -> Result<En
     if let Contestant::Program(program) = &contestant {
         solution.digest = Some(program.digest.clone());
     }
-    Ok(Entrant { solution, contestant, cases, submission, is_reported: true })
+    Entrant { solution, contestant, cases, submission, is_reported: true }
 }
 
 fn build(recipe: &Recipe, package: Option<&Package>, builder: &Builder) -> Result<Contestant, BuildError> {

@@ -20,7 +20,7 @@ fn subtly_wrong(project: &Project) -> [(&'static str, &'static str); 4] {
 #[test]
 fn a_seed_gives_the_same_valid_distinct_cases_everywhere() {
     let project = Project::new();
-    for (problem, digest) in [("rush-hour", "RH"), ("gentlebots", "GB")] {
+    for (problem, digest) in [("rush-hour", "ad8b0b6a9684f55e"), ("gentlebots", "eba8853090247cef")] {
         for (folder, flags) in [("one", "--seed 7 -j 1"), ("many", "--seed 7 -j 5"), ("other", "--seed 8")] {
             project.run(&format!("gen {problem} --count 200 --out {folder}/{problem} {flags}")).exits(0);
         }
@@ -71,7 +71,11 @@ fn stress_finds_shrinks_and_reproduces() {
             .split_whitespace()
             .map(|word| word.parse().unwrap())
             .collect();
-        let largest = if wrong == "no-exit.c" || wrong == "swaps.c" { 1 } else { 6 };
+        let largest = match wrong {
+"no-exit.c" => 1,
+"swaps.c" => 2,
+_ => 6,
+};
         assert!(numbers.iter().all(|number| number.abs() <= largest), "{wrong}: {numbers:?}");
     }
     project

@@ -4,13 +4,15 @@ use crate::support::{BOARD, MISSION, Project, SWAPPING_PLAN, in_repository};
 
 #[test]
 #[ignore = "a long sweep"]
-fn a_hundred_thousand_failures_fit_in_five_megabytes() {
+fn a_hundred_thousand_results_with_bulky_failures_fit_in_five_megabytes() {
     let project = Project::new();
     let results: Vec<_> = (0..100_000)
         .map(|number| {
             let excerpt = serde_json::json!({"first_line": 1, "total_lines": 1, "lines": ["<".repeat(160)]});
+            // More failures than the page takes; each also costs a file.
+            let verdict = if number < 12_000 { "WA" } else { "AC" };
             let evidence = (number < 9000).then(|| serde_json::json!({"answer": excerpt, "output": excerpt}));
-            serde_json::json!({"case": format!("{}/{number}", "<".repeat(60)), "solution": "s", "verdict": "WA", "message": "no", "evidence": evidence})
+            serde_json::json!({"case": format!("{}/{number}", "<".repeat(60)), "solution": "s", "verdict": verdict, "message": "no", "evidence": evidence})
         })
         .collect();
     let shard = serde_json::json!({"index": 1, "count": 1, "cases": "1", "settings": "1"});

@@ -17,7 +17,7 @@ function diffTable(rows) {
   const cells = (/** @type {Side} */ side, /** @type {string} */ sign) => {
     const pieces = (side?.[1] ?? []).map(([changed, text]) => (changed ? html("mark", {}, text) : text));
     const kind = side && sign ? (sign === "−" ? "wanted" : "got") : "";
-    return [html("td", { class: "number" }, side && `${sign}${side[0]}`), html("td", { class: kind }, ...pieces)];
+    return [html("td", { class: "number" }, side && `${side[0]} ${sign || " "}`), html("td", { class: kind }, ...pieces)];
   };
   const line = (/** @type {[boolean, Side, Side]} */ [differs, left, right]) =>
     html("tr", {}, ...cells(left, differs ? "−" : ""), ...cells(right, differs ? "+" : ""));

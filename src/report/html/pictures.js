@@ -66,19 +66,22 @@ function flatView(paths, step, up, closeUp, isFault) {
     const [x, y] = place([least[0] + line, least[1] + line, least[1] + line]);
     view.append(svg("path", { class: "rule", d: `M${x} 0V240M0 ${y}H240` }));
   }
+  const bodies = [];
   for (const robot of [1, 0]) {
-    const group = svg("g", { class: `robot${robot + 1}` });
+    const [group, body] = [svg("g", { class: `robot${robot + 1}` }), svg("g", { class: `robot${robot + 1}` })];
     const [goalX, goalY] = place(paths.goals[robot]);
     const [x, y] = place(paths.frames[step][1][robot]);
-    group.append(svg("text", { class: "goal", x: goalX + (robot ? 22 : -22), y: goalY - 20 }, `goal ${robot + 1}`));
+    group.append(svg("text", { class: "goal", x: goalX, y: goalY + (robot ? 27 : -27) }, `goal ${robot + 1}`));
     group.append(svg("path", { class: "goal", d: `M${goalX - 5} ${goalY - 5}l10 10m0 -10l-10 10` }));
     group.append(svg("polyline", { points: trail.map((positions) => place(positions[robot])).join(" ") }));
     if (isFault && paths.at_fault[robot]) group.append(svg("circle", { class: "fault", cx: x, cy: y, r: 19 }));
     const square = { class: "body", x: x - 12, y: y - 12, width: 24, height: 24 };
-    group.append(robot ? svg("rect", square) : svg("circle", { class: "body", cx: x, cy: y, r: 10 }));
-    group.append(svg("text", { x, y }, robot + 1));
+    body.append(robot ? svg("rect", square) : svg("circle", { class: "body", cx: x, cy: y, r: 10 }));
+    body.append(svg("text", { x, y }, robot + 1));
     view.append(group);
+    bodies.push(body);
   }
+  view.append(...bodies);
   return html("figure", {}, view, html("figcaption", {}, name));
 }
 
