@@ -18,9 +18,20 @@ use clap::Parser;
 
 use measure::Bench;
 
+type Section = fn(&Bench, &Options);
+
+const SECTIONS: [(&str, Section); 5] = [
+    ("solving", solving::run),
+    ("checking", checking::run),
+    ("trees", judging::trees),
+    ("million", judging::million),
+    ("programs", peers::run),
+];
+
 #[derive(Parser)]
 struct Options {
-    /// Run only these: solving, checking, trees, million, programs
+    /// Run only these
+    #[arg(value_parser = SECTIONS.map(|(name, _)| name))]
     sections: Vec<String>,
     /// The published Rush Hour solution, built with -O2
     #[arg(long)]
@@ -55,14 +66,7 @@ fn main() {
         return;
     }
     println!("| Work | casejudge | Baseline | Ratio | Target |\n|---|---|---|---|---|");
-    let sections: [(&str, fn(&Bench, &Options)); 5] = [
-        ("solving", solving::run),
-        ("checking", checking::run),
-        ("trees", judging::trees),
-        ("million", judging::million),
-        ("programs", peers::run),
-    ];
-    for (name, section) in sections {
+    for (name, section) in SECTIONS {
         if options.sections.is_empty() || options.sections.iter().any(|wanted| wanted == name) {
             section(&Bench::new(), &options);
         }

@@ -72,10 +72,10 @@ fn stress_finds_shrinks_and_reproduces() {
             .map(|word| word.parse().unwrap())
             .collect();
         let largest = match wrong {
-"no-exit.c" => 1,
-"swaps.c" => 2,
-_ => 6,
-};
+            "no-exit.c" => 1,
+            "swaps.c" => 2,
+            _ => 6,
+        };
         assert!(numbers.iter().all(|number| number.abs() <= largest), "{wrong}: {numbers:?}");
     }
     project
