@@ -11,7 +11,9 @@ pub struct Bench(tempfile::TempDir);
 
 impl Bench {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        let bench = Self(tempfile::tempdir().unwrap());
+        std::fs::create_dir(bench.path("tmp")).unwrap();
+        bench
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -31,6 +33,7 @@ impl Bench {
         command
             .env_remove("LD_LIBRARY_PATH")
             .env_remove("GITHUB_ACTIONS")
+            .env("TMPDIR", self.path("tmp"))
             .env("XDG_CACHE_HOME", self.path("cache"));
         command
     }

@@ -1,5 +1,7 @@
 //! Judging a trivial C program, beside a bare spawn loop and the other judges.
 
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::Options;
@@ -16,12 +18,15 @@ pub fn run(bench: &Bench, options: &Options) {
     bench.write("cache/online-judge-tools/pypi.json", versions.to_string());
 
     for (package, count, least, rounds) in [("many", 2000, 10.0, 3), ("one", 1, 40.0, 9)] {
-        let inputs = write_package(bench, package, count);
+        let inputs = write_cases(bench, &format!("{package}-cases"), "out", count);
+        // The two tools that need a package know its format by different names.
+        write_package(bench, &format!("{package}bapc"), "2025-09", count);
+        write_package(bench, package, "2023-07-draft", count);
+        bench.settle();
         let work = format!(
             "`run`, a ready C program, {}, isolated",
             if count == 1 { "one case" } else { "2,000 tiny cases" }
         );
-        // A plain copy of the cases, so that no package settings come into it.
         let arguments = format!(
             "run {package}-cases --solution add -j 2 --isolation required --report-dir {package}-report"
         );
@@ -41,8 +46,8 @@ pub fn run(bench: &Bench, options: &Options) {
             (
                 "BAPCtools",
                 &options.bt,
-                format!("run --problem {package} --no-generate --no-bar -j 2"),
-                "AC".into(),
+                format!("run --problem {package}bapc --no-generate --no-bar -j 2"),
+                "add.c:  AC".into(),
             ),
             (
                 "problemtools",
@@ -60,18 +65,23 @@ pub fn run(bench: &Bench, options: &Options) {
     }
 }
 
-/// The same cases twice: as a package for the two tools that need one, and as a folder.
-fn write_package(bench: &Bench, name: &str, count: usize) -> Vec<std::path::PathBuf> {
-    let metadata = "problem_format_version: 2023-07-draft\nname: Add\nuuid: 5b1c1f0e-5d55-4c3e-9a57-3f2f6f1d7a11\nlimits:\n  time_limit: 2\n";
-    bench.write(&format!("{name}/problem.yaml"), metadata);
+fn write_package(bench: &Bench, name: &str, version: &str, count: usize) {
+    // BAPCtools fails a package whose id it has seen in another folder.
+    let id = RandomState::new().hash_one(name) >> 16;
+    let rest = format!("name: Add\nuuid: 5b1c1f0e-5d55-4c3e-9a57-{id:012x}\nlimits:\n  time_limit: 2\n");
+    bench.write(&format!("{name}/problem.yaml"), format!("problem_format_version: {version}\n{rest}"));
     bench.write(&format!("{name}/statement/problem.en.tex"), "\\problemname{Add}\n");
     bench.write(&format!("{name}/submissions/accepted/add.c"), SOURCE);
-    for number in 0..count {
-        for (folder, answer) in [(format!("{name}/data/secret"), "ans"), (format!("{name}-cases"), "out")] {
-            bench.write(&format!("{folder}/{number:04}.in"), format!("{number} 7\n"));
-            bench.write(&format!("{folder}/{number:04}.{answer}"), format!("{}\n", number + 7));
-        }
-    }
-    bench.settle();
-    (0..count).map(|number| bench.path(&format!("{name}-cases/{number:04}.in"))).collect()
+    write_cases(bench, &format!("{name}/data/secret"), "ans", count);
+}
+
+/// Returns the inputs' paths.
+fn write_cases(bench: &Bench, folder: &str, answer_extension: &str, count: usize) -> Vec<PathBuf> {
+    let write = |number: usize| {
+        let input = format!("{folder}/{number:04}.in");
+        bench.write(&input, format!("{number} 7\n"));
+        bench.write(&format!("{folder}/{number:04}.{answer_extension}"), format!("{}\n", number + 7));
+        bench.path(&input)
+    };
+    (0..count).map(write).collect()
 }
