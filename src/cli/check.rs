@@ -9,7 +9,7 @@ use super::{Exit, console};
 use crate::checkers::Comparison;
 use crate::error::{Error, Result};
 use crate::exec::program::Builder;
-use crate::exec::{IsolationMode, Sandbox};
+use crate::exec::{IsolationMode, Pool, Sandbox};
 use crate::files::{self, Content, LARGEST_PIPE};
 use crate::judge::{Judge, Loaded};
 use crate::report::render::{diff, terminal};
@@ -172,7 +172,7 @@ fn check(checker: Checker, input: &Path, output: &Path, answer: Option<&Path>) -
     if !is_outside {
         return crate::judge::check_in_process(&loaded, &open(output)?);
     }
-    let sandbox = Sandbox::new(IsolationMode::Auto, Vec::new(), Vec::new())?;
+    let sandbox = Sandbox::new(Pool::new(IsolationMode::Auto)?, Vec::new(), Vec::new())?;
     let builder = Builder::new(&sandbox, &config::nearby_languages()?, &[]);
     Judge::new(&sandbox, &builder, settings.judging_helpers().map(|helper| &helper.recipe))
         .check(&loaded, &open(output)?)

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValue, TypedValueParser};
 
 use super::console;
 use crate::error::{Error, Result};
-use crate::exec::{IsolationMode, Sandbox};
+use crate::exec::{IsolationMode, Pool, Sandbox};
 use crate::problems::{self, Problem};
 use crate::suite::{Checker, Helper, Overrides};
 use crate::units::{self, Bytes};
@@ -71,14 +71,19 @@ impl Judging {
         })
     }
 
+    pub(super) fn pool(&self) -> Result<Pool> {
+        Pool::new(self.isolation)
+    }
+
     /// With `warns`, says once what this system cannot confine.
     pub(super) fn sandbox(
         &self,
+        pool: Pool,
         private: Vec<PathBuf>,
         allow_read: &[PathBuf],
         warns: bool,
     ) -> Result<Sandbox> {
-        let sandbox = Sandbox::new(self.isolation, private, [&self.allow_read, allow_read].concat())?;
+        let sandbox = Sandbox::new(pool, private, [&self.allow_read, allow_read].concat())?;
         if let Some(gaps) =
             sandbox.protections().gaps().filter(|_| warns && self.isolation == IsolationMode::Auto)
         {

@@ -73,6 +73,10 @@ fn parse_expectation(text: &str) -> Result<(String, VerdictChoice), String> {
 impl Arguments {
     pub(super) fn execute(self) -> Result<Exit> {
         let started = Instant::now();
+        let pool = self.judging.pool()?;
+        if !(self.solution.is_empty() && self.submissions.is_empty() && self.command.is_empty()) {
+            pool.warm_up();
+        }
         self.jobs.start()?;
         let mut wanted = Wanted { programs: self.solution, commands: self.command, outputs: self.outputs };
         self.submissions.iter().try_for_each(|folder| wanted.add_submissions(folder))?;
@@ -96,6 +100,7 @@ impl Arguments {
         let solutions = wanted.paths(&suite);
         let private = [&suite.private[..], &not_cases, &solutions].concat();
         let sandbox = self.judging.sandbox(
+            pool,
             private,
             &suite.allow_read,
             solutions.len() + wanted.commands.len() > wanted.outputs.len(),
@@ -124,6 +129,7 @@ impl Arguments {
             baseline: earlier.baseline(),
         };
         let report = run.execute(&mut publisher);
+        sandbox.pool.wind_down();
         self.reporting.conclude(publisher, report, earlier, Some(started.elapsed()))
     }
 }

@@ -54,8 +54,8 @@ impl Arguments {
         self.jobs.start()?;
         let settings = self.judging.overrides(None)?.apply(Settings::default());
         let programs: Vec<PathBuf> = self.reference.iter().chain([&self.solution]).cloned().collect();
-        let sandbox =
-            self.judging.sandbox([&programs, std::slice::from_ref(&self.out)].concat(), &[], true)?;
+        let private = [&programs, std::slice::from_ref(&self.out)].concat();
+        let sandbox = self.judging.sandbox(self.judging.pool()?, private, &[], true)?;
         let builder = Builder::new(&sandbox, &config::nearby_languages()?, &programs);
         let build = |path: &Path, role: Role| {
             builder.build(&Recipe::at(path), role).map_err(|error| match error {

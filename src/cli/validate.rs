@@ -64,7 +64,8 @@ impl Arguments {
         if (self.fix || self.write_answers) && suite.is_unpacked() {
             return Err(Error::setup("--fix and --write-answers cannot change an archive; unpack it first"));
         }
-        let sandbox = self.judging.sandbox(suite.private.clone(), &suite.allow_read, false)?;
+        let sandbox =
+            self.judging.sandbox(self.judging.pool()?, suite.private.clone(), &suite.allow_read, false)?;
         let mut folder = ReportFolder::open(&self.report_dir, &["junit.xml", "summary.md"])?;
         let options = Options {
             fix: self.fix,

@@ -92,6 +92,11 @@ impl Runner {
         protocol::send(&self.socket, &Request::Stop, &[]).map_err(lost)
     }
 
+    /// The supervisor takes the closed socket as the order to end its program and leave.
+    pub(super) fn dismiss(&self) {
+        let _ = self.socket.shutdown(Shutdown::Both);
+    }
+
     /// Takes the supervisor's reply. Also gives the size of the files that the program left.
     pub(super) fn finish(&mut self, output_limit: Bytes) -> Result<(Ending, Bytes)> {
         let reply = protocol::receive::<Reply>(&self.socket);
@@ -115,8 +120,7 @@ impl Runner {
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        // The supervisor takes the closed socket as the order to end its program and leave.
-        let _ = self.socket.shutdown(Shutdown::Both);
+        self.dismiss();
         let _ = self.process.wait();
         scratch::remove(&self.scratch);
     }

@@ -103,7 +103,7 @@ impl Stress<'_> {
         };
         let (seed, limits) = (seed.wrapping_add(index), Limits::generous(Bytes::mib(256)));
         let invocation = Invocation { program: generator, arguments: vec![seed.to_string().into()], limits };
-        let run = self.judge.sandbox.lease(generator.role)?.run(&invocation, Source::Bytes(b""))?;
+        let run = self.judge.sandbox.pool.lease(generator.role)?.run(&invocation, Source::Bytes(b""))?;
         if run.ending.code() != Some(0) {
             return Err(Error::setup(format!(
                 "with seed {seed}, the generator {}\n{}",

@@ -23,7 +23,7 @@ impl Judge<'_> {
     ) -> Result<Attempt> {
         let (settings, interactor_program) = (loaded.settings, self.helper(&helper.recipe)?);
         let (mut runner, mut interactor_runner) =
-            (self.lease_with_files(loaded, program)?, self.sandbox.lease(interactor_program.role)?);
+            (self.lease_with_files(loaded, program)?, self.sandbox.pool.lease(interactor_program.role)?);
         let own = settings.helper_limits();
         let interactor_run = Invocation {
             program: interactor_program,

@@ -27,7 +27,7 @@ impl Judge<'_> {
         let mut result = CaseResult::new(Verdict::Accepted, "");
         for checker in checkers {
             let (program, limits) = (self.helper(&checker.recipe)?, loaded.settings.helper_limits());
-            let mut runner = self.sandbox.lease(program.role)?;
+            let mut runner = self.sandbox.pool.lease(program.role)?;
             let arguments = arguments(checker, loaded, runner.scratch())?;
             if checker.protocol == Protocol::Testlib {
                 write_copy(output.source(), &runner.scratch().join(OUTPUT_FILE))?;

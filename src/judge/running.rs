@@ -165,7 +165,7 @@ impl Judge<'_> {
 
     /// A supervisor whose scratch folder holds the case's own files.
     pub(crate) fn lease_with_files(&self, loaded: &Loaded, program: &Program) -> Result<Lease<'_>> {
-        let mut runner = self.sandbox.lease(program.role)?;
+        let mut runner = self.sandbox.pool.lease(program.role)?;
         if let Some(folder) = &loaded.settings.files {
             for entry in walkdir::WalkDir::new(folder).follow_links(true) {
                 let entry = entry.cannot("read", folder)?;

@@ -222,7 +222,7 @@ impl<'a> Builder<'a> {
             return Ok(entry);
         }
         let role = if role == Role::Trusted { role } else { Role::Compiler };
-        let mut runner = self.sandbox.lease(role)?;
+        let mut runner = self.sandbox.pool.lease(role)?;
         for (name, bytes) in &sources.files {
             cache::write_executable(&runner.scratch().join(name), bytes)?;
         }
