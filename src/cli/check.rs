@@ -16,7 +16,6 @@ use crate::report::render::{diff, terminal};
 use crate::report::{CaseResult, Report, Verdict};
 use crate::suite::{Checker, Overrides, Protocol, Settings, config};
 
-/// Check one output
 #[derive(Args)]
 #[command(override_usage = "casejudge check [OPTIONS] <CHECKER> <INPUT> <OUTPUT> [ANSWER]")]
 #[command(after_help = "Examples:

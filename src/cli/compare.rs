@@ -12,7 +12,6 @@ use crate::report::render::terminal;
 
 const LISTED: usize = 100;
 
-/// Say what changed between two reports
 #[derive(Args)]
 #[command(after_help = "Example:\n  casejudge compare reports/latest/previous.json reports/latest
 

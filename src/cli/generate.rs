@@ -11,7 +11,6 @@ use crate::problems::Problem;
 use crate::units::counted;
 use crate::{files, generate};
 
-/// Write valid, distinct cases for a built-in problem
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  casejudge gen rush-hour --out cases/rush-hour/random --count 200 --seed 7"

@@ -13,7 +13,6 @@ use crate::files;
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 
-/// Write the sample cases to DIR/cases
 #[derive(Args)]
 #[command(after_help = "Example:\n  casejudge init && casejudge")]
 pub(super) struct Arguments {

@@ -10,7 +10,6 @@ use crate::error::Result;
 use crate::report::merge::{Merged, merge};
 use crate::report::publisher::Publisher;
 
-/// Join the shards of a run into one report
 #[derive(Args)]
 #[command(after_help = "Example:\n  casejudge merge shards/* --report-dir reports/latest")]
 pub(super) struct Arguments {

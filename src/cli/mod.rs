@@ -39,15 +39,25 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Judge the cases under each PATH
     Run(run::Arguments),
+    /// Find the faults in the case sets under each PATH
     Validate(validate::Arguments),
+    /// Print a built-in solver's output
     Solve(solve::Arguments),
+    /// Check one output
     Check(check::Arguments),
+    /// Write valid, distinct cases for a built-in problem
     Gen(generate::Arguments),
+    /// Find an input that a solution fails on, and shrink it
     Stress(stress::Arguments),
+    /// Say what changed between two reports
     Compare(compare::Arguments),
+    /// Join the shards of a run into one report
     Merge(merge::Arguments),
+    /// Write the sample cases to DIR/cases
     Init(init::Arguments),
     /// Show the languages found and the isolation available
     #[command(after_help = "Example:\n  casejudge doctor")]
@@ -57,9 +67,7 @@ enum Command {
     Schema,
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(casejudge completions bash)")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -26,7 +26,9 @@ impl Jobs {
         crate::interrupt::listen()
             .map_err(|error| Error::setup(format!("cannot listen for Ctrl-C: {error}")))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from));
-        pool.build_global().map_err(|error| Error::setup(format!("cannot start the workers: {error}")))
+        pool.use_current_thread()
+            .build_global()
+            .map_err(|error| Error::setup(format!("cannot start the workers: {error}")))
     }
 }
 

@@ -19,7 +19,6 @@ use crate::report::publisher::Publisher;
 use crate::suite::selection::ShardChoice;
 use crate::suite::{self, Helper};
 
-/// Judge the cases under each PATH
 #[derive(Args)]
 #[command(after_help = "Examples:
   casejudge run                                  the built-in solvers on ./cases

@@ -12,7 +12,6 @@ use crate::files::{Content, SMALL_FILE};
 use crate::problems::Problem;
 use crate::problems::rush_hour::{self, Board, CONTEST_STEPS, Metric, drawing};
 
-/// Print a built-in solver's output
 #[derive(Args)]
 #[command(after_help = "Examples:
   casejudge solve gentlebots cases/gentlebots/sample/3.in

@@ -18,7 +18,6 @@ use crate::report::render::terminal::{self, GOOD};
 use crate::suite::{Settings, config};
 use crate::units::counted;
 
-/// Find an input that a solution fails on, and shrink it
 #[derive(Args)]
 #[command(group = ArgGroup::new("inputs").args(["problem", "generator"]).required(true))]
 #[command(after_help = "Examples:

@@ -13,7 +13,6 @@ use crate::report::folder::ReportFolder;
 use crate::suite::{self, Helper, Overrides};
 use crate::validate::{self, Options};
 
-/// Find the faults in the case sets under each PATH
 #[derive(Args)]
 #[command(after_help = "Examples:
   casejudge validate cases --strict

@@ -1,9 +1,11 @@
 //! Decides which paths a solution may read.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crate::files;
 
@@ -17,6 +19,15 @@ const SYSTEM: &str = "/bin /sbin /lib /lib32 /lib64 /nix/store /proc \
 /// Entries of `/etc` whose names start with one of these.
 const SYSTEM_SETTINGS: &str = "ld. ld-musl alternatives localtime timezone locale passwd group nsswitch os-release \
     crypto-policies java .java python pypy perl php mono fpc";
+
+static SYSTEM_ROOTS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let starts: Vec<&[u8]> = SYSTEM_SETTINGS.split_whitespace().map(str::as_bytes).collect();
+    let is_needed = |name: &OsString| starts.iter().any(|start| name.as_encoded_bytes().starts_with(start));
+    let names = fs::read_dir("/etc").into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let settings = names.filter(is_needed).map(|name| Path::new("/etc").join(name));
+    let roots = SYSTEM.split_whitespace().map(PathBuf::from).chain(settings);
+    roots.filter_map(|root| fs::canonicalize(root).ok()).collect()
+});
 
 /// The parts of a shared folder, such as a home folder, that an installation in it uses.
 const INSTALLED_PARTS: [&str; 6] = ["bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"];
@@ -41,14 +52,7 @@ impl Access {
 
     /// The system, what the user allowed, the `installations` of a program's tools, and its `own` files.
     pub(super) fn readable(&self, installations: &[PathBuf], own: &[PathBuf]) -> Vec<PathBuf> {
-        let mut roots: Vec<PathBuf> = SYSTEM.split_whitespace().map(PathBuf::from).collect();
-        let settings = fs::read_dir("/etc").into_iter().flatten().flatten().filter(|entry| {
-            let name = entry.file_name();
-            SYSTEM_SETTINGS
-                .split_whitespace()
-                .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
-        });
-        roots.extend(settings.map(|entry| entry.path()));
+        let mut roots = Vec::new();
         for installation in installations.iter().map(|path| files::resolve(path)) {
             if self.is_shared(&installation) {
                 roots.extend(INSTALLED_PARTS.map(|part| installation.join(part)));
@@ -57,9 +61,9 @@ impl Access {
             }
         }
         let mut readable = BTreeSet::new();
-        for root in
-            roots.iter().chain(own).chain(&self.allowed).filter_map(|root| fs::canonicalize(root).ok())
-        {
+        let others =
+            roots.iter().chain(own).chain(&self.allowed).filter_map(|root| fs::canonicalize(root).ok());
+        for root in SYSTEM_ROOTS.iter().cloned().chain(others) {
             self.grant(root, &mut readable);
         }
         readable.into_iter().collect()

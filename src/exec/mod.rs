@@ -20,5 +20,6 @@ pub(crate) mod supervisor;
 pub(crate) use capture::{Captured, Invocation};
 pub(crate) use ending::{Breach, Ending, Exit, Limits};
 pub(crate) use isolation::{Confinement, IsolationMode, Protections, Role};
+pub(crate) use platform::exchange;
 pub(crate) use pool::{Lease, Pool};
 pub(crate) use sandbox::Sandbox;

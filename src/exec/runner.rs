@@ -2,15 +2,15 @@
 
 use std::io;
 use std::net::Shutdown;
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
+use super::platform::Twin;
 use super::protocol::{self, Reply, Request, Setup, Surroundings};
 use super::scratch::{self, Usage};
-use super::{Breach, Confinement, Ending, Invocation, Role, platform, supervisor};
+use super::{Breach, Confinement, Ending, Invocation, Role, supervisor};
 use crate::error::{Error, IoContext, Result};
 use crate::units::Bytes;
 use crate::{files, interrupt};
@@ -19,7 +19,7 @@ pub(crate) struct Runner {
     pub(super) role: Role,
     pub(super) socket: UnixStream,
     pub(super) confinement: Confinement,
-    process: Child,
+    process: Option<Twin>,
     scratch: PathBuf,
     prepared: Option<Arc<Surroundings>>,
     /// What the scratch folder held when the current run started.
@@ -40,14 +40,7 @@ impl Runner {
         let launch = || {
             let (socket, far_end) = UnixStream::pair()?;
             protocol::send(&socket, &Setup { scratch: folder.path().into(), confinement, role }, &[])?;
-            let process = Command::new(platform::own_executable()?)
-                .arg(supervisor::ARGUMENT)
-                .env_clear()
-                .stdin(OwnedFd::from(far_end))
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()?;
-            io::Result::Ok((socket, process))
+            io::Result::Ok((socket, Twin::start(supervisor::serve, supervisor::ARGUMENT, far_end.into())?))
         };
         let (socket, process) =
             launch().map_err(|error| Error::setup(format!("cannot start a supervisor: {error}")))?;
@@ -56,7 +49,7 @@ impl Runner {
             role,
             socket,
             confinement,
-            process,
+            process: Some(process),
             scratch,
             prepared: None,
             provided,
@@ -121,7 +114,7 @@ impl Runner {
 impl Drop for Runner {
     fn drop(&mut self) {
         self.dismiss();
-        let _ = self.process.wait();
+        drop(self.process.take());
         scratch::remove(&self.scratch);
     }
 }

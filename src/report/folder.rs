@@ -101,9 +101,11 @@ impl ReportFolder {
         }
         let (json, others): (Vec<_>, Vec<_>) = self.staged.iter().partition(|name| *name == json::FILE_NAME);
         for name in others.into_iter().chain(json) {
-            let target = self.path.join(name);
-            in_new_folder(&target, || fs::rename(self.staging.path().join(name), &target))
-                .cannot("write", &target)?;
+            let (source, target) = (self.staging.path().join(name), self.path.join(name));
+            let is_derived = name != json::FILE_NAME && name != PREVIOUS;
+            if !(is_derived && owned.contains(name) && exchange(&source, &target)) {
+                in_new_folder(&target, || fs::rename(&source, &target)).cannot("write", &target)?;
+            }
         }
         let stale: Vec<_> = owned.difference(&self.staged).filter(|_| replaces_run).collect();
         for name in &stale {
@@ -119,6 +121,12 @@ impl ReportFolder {
         let text: String = names.flat_map(|name| [name, "\n"]).collect();
         files::replace(&self.path.join(MANIFEST), |file| file.write_all(text.as_bytes()))
     }
+}
+
+/// Swaps two files, where the system can. A rename over a file makes ext4 write it to disk first, which is
+/// slow, and is worth it only for what cannot be made again after a power cut.
+fn exchange(source: &Path, target: &Path) -> bool {
+    target.symlink_metadata().is_ok_and(|old| old.is_file()) && crate::exec::exchange(source, target).is_ok()
 }
 
 /// Does `action`, making `path`'s folder first if it turns out to be missing.

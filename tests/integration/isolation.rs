@@ -51,7 +51,14 @@ fn assert_all_denied(project: Project) {
         format!("udp {}", udp.local_addr().unwrap().port()),
     ]);
     attempts.extend(
-        ["signal-supervisor", "signal-judge", "variable CI_SECRET", "judge-environment"].map(String::from),
+        [
+            "signal-supervisor",
+            "signal-judge",
+            "variable CI_SECRET",
+            "judge-environment",
+            "supervisor-environment",
+        ]
+        .map(String::from),
     );
     project.copy("tests/data/programs/trespass.c", "class/trespass.c").case(
         "cases/own",

@@ -6,14 +6,16 @@
 mod linux;
 mod portable;
 mod process;
+mod twin;
 
 use std::fs::File;
 use std::io;
 use std::os::fd::BorrowedFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 pub(super) use process::{Launch, Pid, Reaped, close_inherited_descriptors, reap};
+pub(super) use twin::Twin;
 
 use super::protocol::Surroundings;
 use super::{Confinement, Role};
@@ -82,8 +84,14 @@ pub(super) fn unnamed_file(confinement: Confinement) -> io::Result<File> {
     tempfile::tempfile()
 }
 
-/// On Linux, a path that still works after the program was rebuilt or replaced.
-pub(super) fn own_executable() -> io::Result<PathBuf> {
-    let path = std::env::current_exe()?;
-    Ok(if cfg!(target_os = "linux") && !path.exists() { "/proc/self/exe".into() } else { path })
+/// Swaps two paths in one step.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn exchange(left: &Path, right: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        Ok(renameat_with(CWD, left, CWD, right, RenameFlags::EXCHANGE)?)
+    }
+    #[cfg(not(target_os = "linux"))]
+    Err(io::ErrorKind::Unsupported.into())
 }

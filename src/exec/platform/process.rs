@@ -103,10 +103,14 @@ impl Launch {
 
 /// Collects a child that failed to become the program, and gives its error.
 pub(super) fn failed_start(child: Pid, error_number: c_int) -> io::Error {
+    wait_for(child);
+    io::Error::from_raw_os_error(error_number)
+}
+
+pub(super) fn wait_for(child: Pid) {
     let child = rustix::process::Pid::from_raw(child);
     let _ =
         rustix::io::retry_on_intr(|| rustix::process::waitpid(child, rustix::process::WaitOptions::empty()));
-    io::Error::from_raw_os_error(error_number)
 }
 
 pub(in super::super) enum Reaped {
@@ -152,7 +156,7 @@ pub(in super::super) fn close_inherited_descriptors() {
     let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let open: Vec<c_int> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {
-        // SAFETY: nothing in this process owns a descriptor above 2 yet.
+        // SAFETY: nothing that this process will still use owns a descriptor above 2.
         unsafe { libc::close(descriptor) };
     }
 }

@@ -43,6 +43,7 @@ static int attempt(void) {
     }
     if (is("variable")) return getenv(target) != NULL;
     if (is("judge-environment")) return sprintf(target, "/proc/%d/environ", parent_of(getppid())), read(open(target, O_RDONLY), text, 1) == 1;
+    if (is("supervisor-environment")) return sprintf(target, "/proc/%d/environ", getppid()), open(target, O_RDONLY) >= 0;
     exit(2);
 }
 

@@ -13,6 +13,7 @@ use std::ffi::{c_int, c_void};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -48,6 +49,11 @@ impl Linux {
     }
 }
 
+pub(super) fn has_one_thread() -> bool {
+    // A folder has two links, and one more for each subfolder.
+    std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3)
+}
+
 /// Root keeps only the right to ignore file modes, without which `sudo` could not run a user's tools.
 fn drop_privileges() -> io::Result<()> {
     rustix::thread::set_no_new_privs(true)?;
@@ -61,7 +67,9 @@ fn drop_privileges() -> io::Result<()> {
 /// A program's peak memory starts at the supervisor's, most of which is code that start-up used once.
 fn shed_resident_memory() {
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    for line in maps.lines().filter(|line| line.contains(" r-xp ") && line.contains('/')) {
+    // Later read-only parts of a file hold relocations, which the loader has written.
+    let is_never_written = |line: &&str| line.contains(" r-xp ") || line.contains(" r--p 00000000 ");
+    for line in maps.lines().filter(is_never_written).filter(|line| line.contains('/')) {
         let mut bounds = line.split(['-', ' ']).map_while(|address| usize::from_str_radix(address, 16).ok());
         if let Some((start, end)) = bounds.next().zip(bounds.next()) {
             // SAFETY: these pages are never written, so they are read again from their file when next needed.

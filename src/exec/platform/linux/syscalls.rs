@@ -54,12 +54,11 @@ pub(super) fn is_available() -> bool {
 }
 
 pub(super) fn restrict(confinement: Confinement, role: Role) -> io::Result<()> {
-    let outright = |calls: &[c_long]| calls.iter().map(|call| (*call, Vec::new())).collect::<Vec<Denial>>();
     let when = |call: c_long, argument: u8, test: Test, value: u64| {
         (call, vec![(argument, Width::Dword, test, value)])
     };
-    let mut denied = [outright(ALWAYS_DENIED), outright(OLDER_FORMS.0)].concat();
-    denied.extend([
+    let mut outright = [ALWAYS_DENIED, OLDER_FORMS.0].concat();
+    let mut denied = vec![
         // A datagram pair can be pointed at any named socket. SOCK_RAW is taken as one, and shares this bit.
         when(libc::SYS_socketpair, 1, Test::MaskedEq(libc::SOCK_DGRAM as u64), libc::SOCK_DGRAM as u64),
         (libc::SYS_utimensat, vec![(1, Width::Qword, Test::Ne, 0)]),
@@ -68,35 +67,38 @@ pub(super) fn restrict(confinement: Confinement, role: Role) -> io::Result<()> {
         (libc::SYS_prlimit64, vec![(0, Width::Dword, Test::Ne, 0), (2, Width::Qword, Test::Ne, 0)]),
         when(libc::SYS_setpriority, 0, Test::Ne, 0),
         when(libc::SYS_setpriority, 1, Test::Ne, 0),
-    ]);
+    ];
     let scheduling = [libc::SYS_sched_setaffinity, libc::SYS_sched_setscheduler, libc::SYS_sched_setattr];
     denied.extend(scheduling.map(|call| when(call, 0, Test::Ne, 0)));
     if confinement.landlock_abi == 0 {
-        denied.extend(outright(&[libc::SYS_ptrace, libc::SYS_process_vm_readv, libc::SYS_process_vm_writev]));
+        outright.extend([libc::SYS_ptrace, libc::SYS_process_vm_readv, libc::SYS_process_vm_writev]);
     }
     if confinement.landlock_abi < 3 {
         // Until then Landlock does not see truncation, even by a read-only open.
         let truncating = |call, flags| {
             when(call, flags, Test::MaskedEq((libc::O_TRUNC | libc::O_ACCMODE) as u64), libc::O_TRUNC as u64)
         };
-        denied.extend([(libc::SYS_truncate, Vec::new()), truncating(libc::SYS_openat, 2)]);
+        outright.push(libc::SYS_truncate);
+        denied.push(truncating(libc::SYS_openat, 2));
         #[cfg(target_arch = "x86_64")]
         denied.push(truncating(libc::SYS_open, 1));
     }
     if confinement.vet_signals {
-        denied.extend(outright(&[libc::SYS_pidfd_send_signal]));
+        outright.push(libc::SYS_pidfd_send_signal);
     }
-    let mode_changes =
-        [outright(&[libc::SYS_fchmod, libc::SYS_fchmodat, FCHMODAT2]), outright(OLDER_FORMS.1)].concat();
+    let mode_changes = [&[libc::SYS_fchmod, libc::SYS_fchmodat, FCHMODAT2], OLDER_FORMS.1].concat();
+    let mut filter = load_call_number();
     match role {
-        Role::Solution => denied.extend(mode_changes),
+        Role::Solution => outright.extend(mode_changes),
         // Build tools insist on chmod, so it succeeds and does nothing. All built files are made executable anyway.
-        Role::Compiler => apply(&compile(mode_changes, SeccompAction::Errno(0))?)?,
+        Role::Compiler => filter.extend(answer(&mode_changes, 0)),
         Role::Trusted => {}
     }
-    apply(&[&deny_x32()[..], &compile(denied, SeccompAction::Errno(libc::EPERM as u32))?].concat())?;
+    filter.extend(answer(&outright, libc::EPERM));
     // This call could fill a disk between two samples. On this error, libc writes the file instead.
-    apply(&compile(outright(&[libc::SYS_fallocate]), SeccompAction::Errno(libc::EOPNOTSUPP as u32))?)
+    filter.extend(answer(&[libc::SYS_fallocate], libc::EOPNOTSUPP));
+    filter.extend(compile(denied, SeccompAction::Errno(libc::EPERM as u32))?);
+    seccompiler::apply_filter(&filter).map_err(io::Error::other)
 }
 
 pub(super) fn compile(denials: Vec<Denial>, action: SeccompAction) -> io::Result<BpfProgram> {
@@ -107,10 +109,7 @@ pub(super) fn compile(denials: Vec<Denial>, action: SeccompAction) -> io::Result
                 .into_iter()
                 .map(|(argument, width, test, value)| SeccompCondition::new(argument, width, test, value));
             let conditions = conditions.collect::<Result<Vec<_>, _>>()?;
-            let alternatives = rules.entry(call as _).or_default();
-            if !conditions.is_empty() {
-                alternatives.push(SeccompRule::new(conditions)?);
-            }
+            rules.entry(call as _).or_default().push(SeccompRule::new(conditions)?);
         }
         SeccompFilter::new(rules, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?
             .try_into()
@@ -118,16 +117,28 @@ pub(super) fn compile(denials: Vec<Denial>, action: SeccompAction) -> io::Result
     build().map_err(|error: seccompiler::BackendError| io::Error::other(error))
 }
 
-fn apply(program: &[sock_filter]) -> io::Result<()> {
-    seccompiler::apply_filter(program).map_err(io::Error::other)
+fn instruction(code: u32, k: u32, skip_if_true: usize, skip_if_false: u8) -> sock_filter {
+    sock_filter { code: code as u16, jt: skip_if_true as u8, jf: skip_if_false, k }
 }
 
-/// The x32 interface offers every call again under another number.
-fn deny_x32() -> [sock_filter; 3] {
-    let instruction = |code: u32, jf: u8, k: u32| sock_filter { code: code as u16, jt: 0, jf, k };
-    [
-        instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        instruction(libc::BPF_JMP | libc::BPF_JGE | libc::BPF_K, 1, 0x4000_0000),
-        instruction(libc::BPF_RET | libc::BPF_K, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+fn fail_with(error: libc::c_int) -> sock_filter {
+    instruction(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ERRNO | error as u32, 0, 0)
+}
+
+/// Also denies the x32 interface, which offers every call again under another number.
+fn load_call_number() -> BpfProgram {
+    vec![
+        instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0, 0),
+        instruction(libc::BPF_JMP | libc::BPF_JGE | libc::BPF_K, 0x4000_0000, 0, 1),
+        fail_with(libc::ENOSYS),
     ]
+}
+
+/// Gives `error` for any of `calls`. seccompiler would need a filter for each error and five instructions
+/// for each call, and the kernel's time to load them counts in a short run.
+fn answer(calls: &[c_long], error: libc::c_int) -> BpfProgram {
+    let test = |(after, call): (usize, &c_long)| {
+        instruction(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, *call as u32, after, (after == 0).into())
+    };
+    (0..calls.len()).rev().zip(calls).map(test).chain([fail_with(error)]).collect()
 }
