@@ -42,7 +42,7 @@ pub fn trees(bench: &Bench, _: &Options) {
     row("`compare`, two of their reports", times[3], ("`run`", times[0]), Target::AtMostTimes(1.0));
 }
 
-/// This needs 8 GB of disk, and as much free memory to keep the files cached.
+/// This needs 8 GB in `TMPDIR`. Unless all of it stays in memory, it times the disk.
 pub fn million(bench: &Bench, _: &Options) {
     write_boards(bench, "rush-hour/tenth", 0..100_000);
     write_boards(bench, "rush-hour/rest", 100_000..1_000_000);

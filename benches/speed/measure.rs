@@ -82,25 +82,21 @@ pub fn race(rounds: usize, contenders: &[&dyn Fn()]) -> Vec<f64> {
 pub enum Target {
     TimesFaster(f64),
     AtMostTimes(f64),
+    /// The row only explains another.
+    Unset,
 }
 
 pub fn row(work: &str, ours: f64, (baseline, theirs): (&str, f64), target: Target) {
-    let (ratio, wanted, is_met) = match target {
-        Target::TimesFaster(least) => (
-            format!("{:.2} times faster", theirs / ours),
-            format!("at least {least}"),
-            theirs / ours >= least,
-        ),
-        Target::AtMostTimes(most) => {
-            (format!("{:.2} times as long", ours / theirs), format!("at most {most}"), ours / theirs <= most)
-        }
+    let ratio = match target {
+        Target::TimesFaster(_) => format!("{:.2} times faster", theirs / ours),
+        _ => format!("{:.2} times as long", ours / theirs),
     };
-    println!(
-        "| {work} | {} | {baseline}: {} | {ratio} | {wanted}: {} |",
-        show(ours),
-        show(theirs),
-        outcome(is_met)
-    );
+    let wanted = match target {
+        Target::TimesFaster(least) => format!("at least {least}: {}", outcome(theirs / ours >= least)),
+        Target::AtMostTimes(most) => format!("at most {most}: {}", outcome(ours / theirs <= most)),
+        Target::Unset => String::new(),
+    };
+    println!("| {work} | {} | {baseline}: {} | {ratio} | {wanted} |", show(ours), show(theirs));
 }
 
 fn outcome(is_met: bool) -> &'static str {

@@ -28,11 +28,14 @@ pub fn run(bench: &Bench, options: &Options) {
         );
     }
     write_missions(bench, "more/gentlebots", 20_000);
-    let with = |jobs: u32| {
-        _ = bench.run(CASEJUDGE, &format!("run more -j {jobs} --report-dir more-reports"), "20000 AC")
+    let with = |jobs: u32, reports: &str| {
+        _ = bench.run(CASEJUDGE, &format!("run more -j {jobs} --report-dir {reports}"), "20000 AC")
     };
-    let times = race(7, &[&|| with(2), &|| with(1)]);
+    // Two processes that share nothing show what the machine's second core is worth at the time.
+    let apart = || _ = rayon::join(|| with(1, "first"), || with(1, "second"));
+    let times = race(15, &[&|| with(2, "first"), &|| with(1, "first"), &apart]);
     row("`run -j 2`, 20,000 such cases", times[0], ("`-j 1`", times[1]), Target::TimesFaster(1.8));
+    row("the same", times[0], ("half of two `-j 1` runs side by side", times[2] / 2.0), Target::Unset);
 }
 
 fn write_missions(bench: &Bench, folder: &str, count: usize) -> Vec<std::path::PathBuf> {
