@@ -71,8 +71,11 @@ function flatView(paths, step, up, closeUp, isFault) {
     const [group, body] = [svg("g", { class: `robot${robot + 1}` }), svg("g", { class: `robot${robot + 1}` })];
     const [goalX, goalY] = place(paths.goals[robot]);
     const [x, y] = place(paths.frames[step][1][robot]);
-    group.append(svg("text", { class: "goal", x: goalX, y: goalY + (robot ? 27 : -27) }, `goal ${robot + 1}`));
-    group.append(svg("path", { class: "goal", d: `M${goalX - 5} ${goalY - 5}l10 10m0 -10l-10 10` }));
+    // A goal at the edge of a close-up would show half its label.
+    if ([goalX, goalY].every((at) => Math.abs(at - 120) < 92)) {
+      group.append(svg("text", { class: "goal", x: goalX, y: goalY + (robot ? 25 : -25) }, `goal ${robot + 1}`));
+      group.append(svg("path", { class: "goal", d: `M${goalX - 5} ${goalY - 5}l10 10m0 -10l-10 10` }));
+    }
     group.append(svg("polyline", { points: trail.map((positions) => place(positions[robot])).join(" ") }));
     if (isFault && paths.at_fault[robot]) group.append(svg("circle", { class: "fault", cx: x, cy: y, r: 19 }));
     const square = { class: "body", x: x - 12, y: y - 12, width: 24, height: 24 };
