@@ -24,7 +24,7 @@ fn the_commands_in_the_docs_do_what_they_say() {
                 project.write(path, content);
             }
             for step in
-                block.strip_prefix("console").into_iter().flat_map(|session| session.split("\n$ ").skip(1))
+                block.strip_prefix("console").into_iter().flat_map(|shown| shown.split("\n$ ").skip(1))
             {
                 let (command, output) = step.split_once('\n').unwrap_or((step, ""));
                 println!("{name}: {command}");

@@ -92,10 +92,10 @@ fn the_slurm_script_gives_the_same_report_on_two_nodes() {
         (in_repository("tests/slurm/with-cluster"), in_repository("docs/examples/slurm-judge"));
     let submit = format!("'{}' --wait 4 job cases --outputs good --outputs bad", script.display());
     // The second submission finds one shard gone, and runs that one alone.
-    let session = format!("{submit}; echo first=$?; rm -r job/shard-3 job/merged; {submit}; echo second=$?");
+    let script = format!("{submit}; echo first=$?; rm -r job/shard-3 job/merged; {submit}; echo second=$?");
     project
-        .write("session", session)
-        .shell(&format!("'{}' sh session", cluster.display()))
+        .write("script", script)
+        .shell(&format!("'{}' sh script", cluster.display()))
         .exits(0)
         .prints("first=1")
         .prints("Submitted shards 3 of 4")

@@ -1,4 +1,5 @@
 //! One libFuzzer program for all parsers; `TARGET` says which. See `run` beside this crate.
+//! It is an example, since a second binary in the repository would make `cargo install --git` ask which one.
 
 #![no_main]
 
