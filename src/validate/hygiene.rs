@@ -41,17 +41,20 @@ impl Tidied {
 pub(crate) fn tidy(bytes: &[u8], blanks: Blanks) -> Tidied {
     let (mut tidied, text) = (Tidied::default(), encoding::decode(bytes));
     let encoding = Encoding::detect(bytes);
-    if text.contains(&0) || (matches!(encoding, Encoding::Utf16 { .. }) && str::from_utf8(&text).is_err()) {
+    let mut rest = &text[..];
+    while let Some(after) = rest.strip_prefix("\u{feff}".as_bytes()) {
+        rest = after;
+    }
+    // Without its BOM, a file could start with the mark of UTF-16 and be read as something else.
+    let claims_utf16 =
+        [encoding, Encoding::detect(rest)].iter().any(|one| matches!(one, Encoding::Utf16 { .. }));
+    if text.contains(&0) || (claims_utf16 && str::from_utf8(&text).is_err()) {
         return tidied;
     }
     match encoding {
         Encoding::Utf8Bom => tidied.note(Code::Bom, 1, "the file starts with a byte order mark (BOM)", true),
         Encoding::Utf16 { .. } => tidied.note(Code::Utf16, 1, "the file is saved as UTF-16", true),
         Encoding::Plain => {}
-    }
-    let mut rest = &text[..];
-    while let Some(after) = rest.strip_prefix("\u{feff}".as_bytes()) {
-        rest = after;
     }
     let (mut clean, mut line) = (Vec::with_capacity(text.len() + 1), 0);
     while !rest.is_empty() {

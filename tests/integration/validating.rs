@@ -138,6 +138,14 @@ fn fixing_leaves_what_may_be_data() {
     assert_eq!(findings(&project, "--strict", 0), "");
 }
 
+/// An input found by fuzzing.
+#[test]
+fn fixing_does_not_uncover_the_mark_of_another_encoding() {
+    let (project, input) = (Project::new(), b"\xEF\xBB\xBF\xFE\xFF???");
+    project.case("cases/marks", input, "1\n").run("validate --fix").exits(0);
+    assert_eq!(std::fs::read(project.path("cases/marks.in")).unwrap(), input);
+}
+
 #[test]
 fn missing_answers_are_written_in_their_layout_and_wrong_ones_are_kept() {
     let project = Project::new();
