@@ -34,16 +34,14 @@ pub(super) trait Platform {
     fn spawn(&self, launch: &Launch) -> io::Result<Pid>;
     fn sample_interval(&self) -> Duration;
     fn sample(&self, leader: Pid) -> Sample;
+    /// How long the tree was ready to run but had no core.
+    fn time_without_a_core(&self) -> Duration;
     /// `has_children` says whether the supervisor still has any to wait for.
     fn kill_all(&self, leader: Pid, has_children: bool);
 
     /// Builds the rules for the programs that follow.
     fn prepare(&mut self, _surroundings: &Surroundings, _scratch: &Path) -> io::Result<()> {
         Ok(())
-    }
-    /// How long the tree was ready to run but had no core.
-    fn time_without_a_core(&self) -> Duration {
-        Duration::ZERO
     }
     /// The size of the files in `scratch` that were removed but are still open.
     fn unlinked_bytes(&self, _scratch: &Path) -> u64 {
@@ -63,7 +61,7 @@ pub(super) fn adopt(confinement: Confinement, role: Role) -> io::Result<Box<dyn 
     if !confinement.portable {
         return Ok(Box::new(linux::Linux::new(confinement, role)?));
     }
-    Ok(Box::new(portable::Portable))
+    Ok(Box::new(portable::Portable::default()))
 }
 
 #[cfg(target_os = "linux")]
