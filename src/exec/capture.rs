@@ -56,10 +56,7 @@ impl Runner {
                 more |= stderr.read(|chunk| log.push(chunk))?;
             }
             if breach.is_none() {
-                breach = stdout.over(limit, Breach::Stdout).or(stderr.over(limit, Breach::Stderr));
-                if breach.is_some() {
-                    self.stop()?;
-                }
+                breach = self.stop_if_over(limit, &stdout, &stderr)?;
             }
             if ended && (!more || breach.is_some()) {
                 break;
@@ -69,6 +66,21 @@ impl Runner {
         ending.breach = breach.or(ending.breach);
         let written = Bytes(stdout.total + stderr.total + files.0);
         Ok(Captured { ending, stdout: output.into_content(), stderr: log.into_text(), written })
+    }
+
+    /// Stops the program if either stream is past `limit`, and says which.
+    pub(super) fn stop_if_over(
+        &self,
+        limit: Bytes,
+        stdout: &Outlet,
+        stderr: &Outlet,
+    ) -> Result<Option<Breach>> {
+        let streams = [(stdout, Breach::Stdout), (stderr, Breach::Stderr)];
+        let Some((_, breach)) = streams.into_iter().find(|(stream, _)| stream.total > limit.0) else {
+            return Ok(None);
+        };
+        self.stop()?;
+        Ok(Some(breach))
     }
 }
 
@@ -98,7 +110,7 @@ pub(super) fn wait<const N: usize>(interests: [Interest; N]) -> Result<[bool; N]
 pub(super) struct Outlet {
     /// `None` after the end of the stream.
     pipe: Option<PipeReader>,
-    pub(super) total: u64,
+    total: u64,
 }
 
 impl Outlet {
@@ -128,10 +140,6 @@ impl Outlet {
             Err(error) => return Err(plumbing(error)),
         }
         Ok(false)
-    }
-
-    pub(super) fn over(&self, limit: Bytes, breach: Breach) -> Option<Breach> {
-        (self.total > limit.0).then_some(breach)
     }
 }
 

@@ -152,12 +152,7 @@ impl<'a> Side<'a> {
                 })?;
             logged = logged && self.stderr.read(|chunk| self.log.push(chunk))?;
             if self.breach.is_none() {
-                let limit = self.output_limit;
-                self.breach =
-                    self.stdout.over(limit, Breach::Stdout).or(self.stderr.over(limit, Breach::Stderr));
-                if self.breach.is_some() {
-                    self.runner.stop()?;
-                }
+                self.breach = self.runner.stop_if_over(self.output_limit, &self.stdout, &self.stderr)?;
             }
             if !ended || self.breach.is_some() {
                 break;

@@ -14,6 +14,7 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::scratch::Usage;
 use super::{Confinement, Ending, Limits, Role};
 
 /// The first message to a supervisor.
@@ -29,7 +30,8 @@ pub(super) enum Request {
     /// Holds for every run until the next one, so that rules are built once for a program.
     Prepare(Arc<Surroundings>),
     /// Comes with standard input, output and error, and is answered by a [`Reply`].
-    Run { arguments: Vec<OsString>, folder: Option<OsString>, limits: Limits },
+    /// `provided` is what the scratch folder already holds.
+    Run { arguments: Vec<OsString>, folder: Option<OsString>, limits: Limits, provided: Usage },
     /// Ends the current run, if there still is one.
     Stop,
 }

@@ -77,8 +77,8 @@ impl Runner {
         let mut arguments = program.command_line(&invocation.limits);
         arguments.extend(invocation.arguments.iter().cloned());
         let folder = program.working_folder.clone().map(PathBuf::into_os_string);
-        protocol::send(&self.socket, &Request::Run { arguments, folder, limits: invocation.limits }, &streams)
-            .map_err(lost)
+        let request = Request::Run { arguments, folder, limits: invocation.limits, provided: self.provided };
+        protocol::send(&self.socket, &request, &streams).map_err(lost)
     }
 
     pub(super) fn stop(&self) -> Result<()> {

@@ -12,8 +12,8 @@ use crate::report::compare::Baseline;
 use crate::report::expectation::Expectations;
 use crate::report::publisher::Publisher;
 use crate::report::{CaseResult, Fingerprint, Report, Shard, Verdict};
-use crate::suite::Suite;
 use crate::suite::selection::ShardChoice;
+use crate::suite::{Case, Suite};
 use crate::units::millis;
 use crate::{interrupt, parallel};
 
@@ -214,9 +214,7 @@ impl Run<'_> {
 
     fn note_time_limits(&self, calibration: &Calibration, report: &mut Report) {
         let (mut limits, mut index) = (std::collections::HashMap::new(), 0);
-        for run in
-            self.suite.cases.chunk_by(|left, right| std::sync::Arc::ptr_eq(&left.settings, &right.settings))
-        {
+        for run in self.suite.cases.chunk_by(Case::shares_settings) {
             let derived =
                 self.package_of(index).and_then(|package| calibration.limits.get(&package).copied());
             limits.entry(&run[0].settings.group).or_insert(derived.unwrap_or(run[0].settings.limits().cpu));

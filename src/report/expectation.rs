@@ -104,8 +104,7 @@ impl<'a> Expectations<'a> {
         };
         let mut unmet = Vec::new();
         for (rule, glob) in &self.rules {
-            let judged =
-                |result: &&CaseResult| !matches!(result.verdict, Verdict::Skipped | Verdict::JudgeError);
+            let judged = |result: &&CaseResult| result.verdict.is_judged();
             let covered = || results.iter().filter(judged).filter(|result| self.applies(glob, &result.case));
             let place = rule.cases.as_ref().map(|cases| format!(" in {cases}")).unwrap_or_default();
             if let Some(result) = covered().find(|result| !rule.permitted.contains(&result.verdict)) {

@@ -199,8 +199,7 @@ impl<'a> Tree<'a> {
             || (scope..sheets.len()).filter(|index| self.lineage(*index).any(|above| above == scope));
         let mut groups: Vec<GroupGrade> = in_scope().map(|index| sheets[index].grade.clone()).collect();
         let whole = groups.first().cloned().unwrap_or_default();
-        let all_judged =
-            results.iter().all(|result| !matches!(result.verdict, Verdict::JudgeError | Verdict::Skipped));
+        let all_judged = results.iter().all(|result| result.verdict.is_judged());
         let unmet = Expectations::of(solution).unmet(results, (is_whole && all_judged).then_some(&groups));
         groups.retain(|grade| grade.cases > 0 && self.groups[self.index[&*grade.name]].cases > 0);
         Grade {
@@ -208,8 +207,7 @@ impl<'a> Tree<'a> {
             verdict: whole.verdict,
             passed: whole.passed,
             cases: whole.cases,
-            score: Some(whole.score)
-                .filter(|_| !matches!(whole.verdict, Verdict::JudgeError | Verdict::Skipped)),
+            score: Some(whole.score).filter(|_| whole.verdict.is_judged()),
             max_score: whole.max_score,
             unmet,
             groups,

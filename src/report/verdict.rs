@@ -62,6 +62,11 @@ impl Verdict {
         ["AC", "WA", "TLE", "MLE", "OLE", "RTE", "CE", "SKIP", "JE"][self as usize]
     }
 
+    /// Whether it says anything about the solution.
+    pub(crate) fn is_judged(self) -> bool {
+        !matches!(self, Self::JudgeError | Self::Skipped)
+    }
+
     pub(crate) fn is_failure(self) -> bool {
         !matches!(self, Self::Accepted | Self::Skipped)
     }

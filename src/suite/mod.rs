@@ -61,7 +61,7 @@ pub(crate) struct Case {
     pub(crate) answer: Option<Box<Path>>,
     pub(crate) settings: Arc<Settings>,
     pub(crate) fault: Option<Box<Fault>>,
-    /// False if a path, filter or shard leaves it out. It still counts towards scores and derived limits.
+    /// False if a path or filter leaves it out. It still counts towards scores and derived limits.
     pub(crate) selected: bool,
 }
 
@@ -135,6 +135,10 @@ impl Case {
             selected: true,
         }
     }
+
+    pub(crate) fn shares_settings(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.settings, &other.settings)
+    }
 }
 
 impl Suite {
@@ -150,9 +154,7 @@ impl Suite {
 
     /// The settings of the cases, without repeating those that neighbours share.
     pub(crate) fn settings(&self) -> impl Iterator<Item = &Settings> {
-        self.cases
-            .chunk_by(|left, right| Arc::ptr_eq(&left.settings, &right.settings))
-            .map(|run| &*run[0].settings)
+        self.cases.chunk_by(Case::shares_settings).map(|run| &*run[0].settings)
     }
 }
 

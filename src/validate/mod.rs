@@ -226,7 +226,7 @@ fn with_problems<'a>(
     notes: &mut Vec<String>,
 ) -> Vec<(&'a Case, Option<&'static dyn Problem>)> {
     let mut cases = Vec::with_capacity(suite.cases.len());
-    for run in suite.cases.chunk_by(|left, right| std::sync::Arc::ptr_eq(&left.settings, &right.settings)) {
+    for run in suite.cases.chunk_by(Case::shares_settings) {
         let settings = &run[0].settings;
         let is_configured = settings.checker.is_some()
             || settings.interactor.is_some()

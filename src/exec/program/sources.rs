@@ -1,7 +1,6 @@
 //! Gathers a program's files. The compiler sees this copy and nothing else, so its hash names the build.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::languages::{Language, Languages};
@@ -100,14 +99,7 @@ impl Sources {
     }
 
     fn add(&mut self, name: PathBuf, origin: &Path) -> Result<&[u8], BuildError> {
-        let mut bytes = Vec::new();
-        let content = Content::open(origin)?;
-        content
-            .source()
-            .reader()
-            .take(LARGEST_PROGRAM.0 + 1)
-            .read_to_end(&mut bytes)
-            .cannot("read", origin)?;
+        let bytes = Content::open(origin)?.head(LARGEST_PROGRAM.0 as usize + 1).cannot("read", origin)?;
         self.size += bytes.len() as u64;
         if self.size > LARGEST_PROGRAM.0 || self.files.len() >= MOST_FILES {
             return Err(BuildError::Rejected(format!(

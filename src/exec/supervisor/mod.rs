@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
+use super::Limits;
 use super::platform::{self, Launch, Platform};
 use super::protocol::{self, Reply, Request, Setup, Surroundings};
-use super::{Limits, scratch};
+use super::scratch::{self, Usage};
 use watch::Watch;
 
 /// The hidden first argument that makes `casejudge` a supervisor.
@@ -34,10 +35,10 @@ pub(crate) fn serve() -> io::Result<()> {
                     supervisor = Err(format!("cannot confine the program: {error}"));
                 }
             }
-            (Request::Run { arguments, folder, limits }, supervisor) => {
+            (Request::Run { arguments, folder, limits, provided }, supervisor) => {
                 let reply = supervisor.as_mut().map_err(|error| error.clone()).and_then(|supervisor| {
                     let folder = folder.map_or_else(|| scratch.clone(), PathBuf::from);
-                    supervisor.run(&socket, &arguments, (&folder, &scratch), limits, streams)
+                    supervisor.run(&socket, &arguments, (&folder, &scratch), limits, provided, streams)
                 });
                 // If the judge is gone, the next receive says so.
                 let _ = protocol::send(&socket, &reply, &[]);
@@ -94,9 +95,9 @@ impl Supervisor {
         arguments: &[OsString],
         (folder, scratch): (&Path, &Path),
         limits: Limits,
+        provided: Usage,
         streams: Vec<OwnedFd>,
     ) -> Reply {
-        let provided = scratch::measure(scratch);
         let start = || {
             let launch = Launch::new(arguments, &self.environment, folder, &limits, streams)?;
             Watch::start(self.platform.as_ref(), launch, limits)

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
-use super::super::{Report, Verdict};
+use super::super::Report;
 use crate::checkers::visible::escape;
 
 pub(in super::super) fn write(report: &Report, output: impl Write) -> io::Result<()> {
@@ -20,10 +20,7 @@ pub(in super::super) fn write(report: &Report, output: impl Write) -> io::Result
     sheet.write_record(heading.into_iter().chain(columns.iter().map(|name| text(name))))?;
     let number = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
     for grade in &report.grades {
-        let judged = grade
-            .groups
-            .iter()
-            .filter(|group| !matches!(group.verdict, Verdict::JudgeError | Verdict::Skipped));
+        let judged = grade.groups.iter().filter(|group| group.verdict.is_judged());
         let scores: HashMap<&str, f64> = judged.map(|group| (&*group.name, group.score)).collect();
         let row = [
             text(&grade.solution),

@@ -87,8 +87,7 @@ fn label(group: &str) -> String {
 }
 
 fn group_cell(group: &GroupGrade, has_points: bool) -> String {
-    let score = (has_points && !matches!(group.verdict, Verdict::JudgeError | Verdict::Skipped))
-        .then_some((group.score, group.max_score));
+    let score = (has_points && group.verdict.is_judged()).then_some((group.score, group.max_score));
     cell(group.verdict, group.passed, group.cases, score)
 }
 

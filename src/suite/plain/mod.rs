@@ -137,8 +137,7 @@ impl<'a> PlainReader<'a> {
         let mut cases = self.cases;
         cases.par_sort_by_cached_key(|case| natural_key(&case.id));
         mark_shared_ids(&mut cases);
-        let same_settings = |left: &Case, right: &Case| Arc::ptr_eq(&left.settings, &right.settings);
-        for run in cases.chunk_by(same_settings) {
+        for run in cases.chunk_by(Case::shares_settings) {
             self.groups.entry(run[0].settings.group.clone()).and_modify(|group| group.cases += run.len());
         }
         let has_points = self.groups.values().any(|group| group.points.is_some());
@@ -147,7 +146,7 @@ impl<'a> PlainReader<'a> {
                 if matches!(group.scoring, Scoring::Sum | Scoring::AllOrNothing) { group.cases } else { 1 };
             group.case_points = group.points.map_or(f64::from(!has_points), |points| points / shares as f64);
         }
-        for run in cases.chunk_by_mut(same_settings).filter(|_| has_points) {
+        for run in cases.chunk_by_mut(Case::shares_settings).filter(|_| has_points) {
             let worth = self.groups.get(&run[0].settings.group).map(|group| group.case_points);
             let settings = Arc::new(Settings { worth, ..(*run[0].settings).clone() });
             run.iter_mut().for_each(|case| case.settings = Arc::clone(&settings));
