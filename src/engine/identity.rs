@@ -1,14 +1,21 @@
 //! Hashes of what a case is besides its input and its answer.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::SystemTime;
 
+use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::demands;
+use super::reuse::keys::key_of_folder;
+use super::{Judge, Plan, demands};
 use crate::error::{IoContext, Result};
 use crate::files::Content;
-use crate::model::{CaseSpec, Channel, InputKind, Routine};
-use crate::store::{Key, content_hash};
+use crate::formats::selection::ShardChoice;
+use crate::model::{
+    Case, CaseSpec, Channel, Fingerprint, InputKind, Limits, Mask, Routine, Script, Shard, Toolset,
+};
+use crate::store::{FileHashes, Key, content_hash};
 
 /// Reports keep it, so it is the same in every release. No name that a renaming changes goes into it.
 pub(super) fn of_routine(spec: &CaseSpec, routine: &Routine) -> Result<u64> {
@@ -58,4 +65,71 @@ pub(super) fn of_shared_parts(spec: &CaseSpec) -> Key {
     let given: Vec<_> = given.map(|file| (file.place.as_os_str(), content_hash(&file.original))).collect();
     let script = routine.and_then(|routine| routine.script.as_ref());
     Key::of("shared parts", 1, &(given, script, &spec.io.arguments))
+}
+
+/// What all shards of one run must agree on. No path goes into it, since machines keep files in different places.
+pub(super) fn shard_record(shard: ShardChoice, plan: &Plan, judge: &Judge) -> Shard {
+    let suite = &plan.suite;
+    let selected = suite.cases.iter().filter(|case| case.selected);
+    let ids: String = selected.flat_map(|case| [&*case.id, "\0"]).collect();
+    let mut cases = ids.into_bytes();
+    cases.extend(plan.sharding.balanced.iter().flat_map(|shard| shard.to_le_bytes()));
+    let specs: BTreeSet<Key> = suite.specs().map(|spec| spec_key(spec, judge)).collect();
+    // The encoding of a key would not show which of a group's fields were left out.
+    let groups = serde_json::to_string(&suite.groups).unwrap_or_default();
+    Shard {
+        index: shard.index,
+        count: shard.count,
+        cases: Fingerprint::of(&cases),
+        settings: Fingerprint::of(Key::of("shard", 1, &(specs, groups)).as_bytes()),
+    }
+}
+
+/// What a grade from another run must have rested on, to stand beside those of this one.
+pub(super) fn assignment_key(plan: &Plan, judge: &Judge, hashes: &FileHashes) -> Fingerprint {
+    let suite = &plan.suite;
+    let key_of_files = |case: &Case| {
+        let answer = case.answer.as_deref().and_then(|path| hashes.of(path));
+        let more = case.spec.routine.as_ref().map(|routine| of_routine(&case.spec, routine).ok());
+        (case.id.clone(), hashes.of(&case.input), answer, more)
+    };
+    let cases: Vec<_> = suite.cases.iter().map(key_of_files).collect();
+    let mut specs = Vec::new();
+    for spec in suite.specs() {
+        let Toolset { languages, entry, overlay, .. } = &*spec.toolset;
+        let overlay = overlay.as_ref().and_then(|folder| key_of_folder(folder, hashes, SystemTime::now()));
+        specs.push((spec_key(spec, judge), languages, entry, overlay));
+    }
+    let groups = serde_json::to_string(&suite.groups).unwrap_or_default();
+    Fingerprint::of(Key::of("assignment", 1, &(cases, specs, groups, &plan.request.entry)).as_bytes())
+}
+
+fn spec_key(spec: &CaseSpec, judge: &Judge) -> Key {
+    #[derive(Serialize)]
+    struct Ingredients<'a> {
+        group: &'a str,
+        problem: Option<&'a str>,
+        checker: Option<String>,
+        interactor: Option<String>,
+        helper_digests: Vec<&'a str>,
+        limits: Limits,
+        hidden: bool,
+        arguments: &'a [String],
+        script: Option<&'a Script>,
+        masks: Vec<(&'a str, &'a str)>,
+    }
+    let helpers = spec.judging_helpers().filter_map(|helper| judge.helper(&helper.recipe).ok());
+    let ingredients = Ingredients {
+        group: &spec.scoring.group,
+        problem: spec.checking.problem.map(|problem| problem.name()),
+        checker: spec.checking.checker.as_ref().map(ToString::to_string),
+        interactor: spec.checking.interactor.as_ref().map(|helper| helper.name()),
+        helper_digests: helpers.map(|program| program.digest.as_str()).collect(),
+        limits: spec.solution_limits(),
+        hidden: spec.hidden,
+        arguments: &spec.io.arguments,
+        script: spec.routine.as_ref().and_then(|routine| routine.script.as_ref()),
+        masks: Mask::texts(&spec.checking.masks),
+    };
+    Key::of("spec", 1, &ingredients)
 }

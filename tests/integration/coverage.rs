@@ -1,0 +1,1 @@
+//! A run passes only if all that was asked for was judged.

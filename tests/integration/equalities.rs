@@ -1,0 +1,1 @@
+//! Ways of judging that must give the same results, as seeded properties.

@@ -1,0 +1,1 @@
+//! Tests in an overlay are run by their framework, or the result is `JE`.

@@ -1,0 +1,1 @@
+//! No command shows anything of a hidden case.

@@ -1,0 +1,1 @@
+//! A settings file that applies is read or refused, and never ignored.
