@@ -57,6 +57,8 @@ pub(crate) struct Case {
     pub(crate) declared: Option<Box<Declaration>>,
     /// False if a path or filter leaves it out. It still counts towards scores and derived limits.
     pub(crate) selected: bool,
+    /// Whether it is a package's case and not one of its samples. Its setter sees it, and students do not.
+    pub(crate) is_secret: bool,
 }
 
 /// Why a case cannot be judged, known before its files are opened.
@@ -154,6 +156,7 @@ impl Case {
             fault: None,
             declared: None,
             selected: true,
+            is_secret: false,
         }
     }
 

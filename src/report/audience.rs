@@ -1,7 +1,61 @@
-//! What a reader may see of a result. This is the last step, so one run can have more than one view.
+//! Decides what a reader may see of hidden cases, for every command.
+//!
+//! Commands work with whole results, errors and findings, and pass them through this module just before they are
+//! printed or stored. Whatever touched a hidden case is withheld whole. No text is searched for secrets.
 
 use crate::engine::Event;
-use crate::model::{CaseResult, Report, Verdict};
+use crate::error::Error;
+use crate::model::{CaseResult, CaseSpec, Finding, Report, Verdict};
+
+/// Stands in for a withheld message, in a command that has the flag.
+const WITHHELD: &str = "this case is hidden; pass --show-hidden for the details";
+
+/// Who reads what a command prints and writes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Audience {
+    /// Anyone, including the authors of the solutions.
+    Everyone,
+    /// The user who passed `--show-hidden`.
+    Teacher,
+}
+
+impl Audience {
+    pub(crate) fn new(show_hidden: bool) -> Self {
+        if show_hidden { Self::Teacher } else { Self::Everyone }
+    }
+
+    /// Whether these readers may see the data of a case with this spec, and whatever was made from that data.
+    pub(crate) fn sees(self, spec: &CaseSpec) -> bool {
+        self == Self::Teacher || !spec.hidden
+    }
+
+    /// A message about a case, such as why it failed or could not be made.
+    pub(crate) fn message(self, spec: &CaseSpec, message: impl ToString) -> String {
+        if self.sees(spec) { message.to_string() } else { WITHHELD.into() }
+    }
+
+    /// An error from work on the case with this `id`. It may quote a generator, a checker or a solution.
+    pub(crate) fn error(self, spec: &CaseSpec, id: &str, error: Error) -> Error {
+        if self.sees(spec) || error.is_interrupted() {
+            error
+        } else {
+            Error::setup(format!("{id}: {WITHHELD}"))
+        }
+    }
+
+    /// A finding about a case. A hidden case's keeps only its file, code, severity and remedy.
+    pub(crate) fn finding(self, spec: &CaseSpec, finding: Finding) -> Finding {
+        if self.sees(spec) { finding } else { Finding { line: None, message: WITHHELD.into(), ..finding } }
+    }
+
+    /// A result that did not come from a run's stream of events.
+    pub(crate) fn result(self, spec: &CaseSpec, result: CaseResult) -> CaseResult {
+        match self {
+            Self::Teacher => result,
+            Self::Everyone => without_secrets(CaseResult { hidden: spec.hidden, ..result }),
+        }
+    }
+}
 
 /// The event as those who wrote the solutions may see it. A result that is only `Reached` stays whole, so show no
 /// more of it than a hidden one keeps.
