@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::execution::FreshRun;
 use super::keeping::{Basket, Keeper};
 use super::reuse::{Recollection, Reuse};
-use super::{Clock, OpenCase, SolutionForm, hints};
+use super::{Clock, OpenCase, SolutionForm, hints, launching};
 use crate::build::{BuildError, Builder};
 use crate::cancel::Cancel;
 use crate::error::{Error, IoContext, Result};
@@ -41,6 +41,8 @@ pub(super) struct Sitting<'a> {
     /// Ends this turn alone.
     cancel: Option<&'a Cancel>,
     run: Option<FreshRun>,
+    /// The path that the solution was told for its input in that run, if it was told one.
+    input_copy: Option<String>,
     pub(super) keeper: Option<&'a Keeper>,
     /// Whether the solution is started, whatever is stored.
     pub(super) is_fresh: bool,
@@ -48,12 +50,12 @@ pub(super) struct Sitting<'a> {
 
 impl<'a> Sitting<'a> {
     pub(super) fn new(form: &'a SolutionForm, clock: Clock, cancel: Option<&'a Cancel>) -> Self {
-        Self { form, clock, cancel, run: None, keeper: None, is_fresh: false }
+        Self { form, clock, cancel, run: None, input_copy: None, keeper: None, is_fresh: false }
     }
 
     /// On the same terms, and with a run of its own.
     pub(super) fn another(&self) -> Self {
-        Self { run: None, ..*self }
+        Self { run: None, input_copy: None, ..*self }
     }
 }
 
@@ -185,7 +187,7 @@ impl<'a> Judge<'a> {
             settled => settled?,
         }
         let recollection =
-            reuse.and_then(|(reuse, program, opened)| Recollection::new(reuse, self, case, program, opened));
+            reuse.map(|(reuse, program, opened)| Recollection::new(reuse, self, case, program, opened));
         open.terms = Terms { notes_reads: recollection.is_some(), cancel: sitting.cancel };
         self.attempt_in(&open, &case.id, sitting, recollection.as_ref())
     }
@@ -238,6 +240,11 @@ impl<'a> Judge<'a> {
         let mut result = match sitting.form {
             SolutionForm::Absent(result) => return Ok((**result).clone()),
             SolutionForm::Program(program) => {
+                // A program that is told the name of its input can tell cases apart that are otherwise the same.
+                let input_copy = launching::path_of_copy(case.spec, case.input_path, program);
+                if sitting.input_copy != input_copy {
+                    (sitting.run, sitting.input_copy) = (None, input_copy);
+                }
                 self.judge_program(case, program, sitting.clock, recollection, &mut sitting.run)?
             }
             _ if !case.spec.checks_one_output() => {

@@ -1,43 +1,53 @@
-//! Keys for the helpers and settings that a case is judged by.
+//! The keys of cases whose helpers have been built, for `strength` and for making declared data.
 
-use std::time::SystemTime;
+use std::path::Path;
 
 use super::Judge;
-use super::making::key_of;
-use super::reuse::keys::{self, CaseKeys, HelperTerms};
+use super::identity::{CaseKeys, Purpose, program_key};
 use crate::error::{Error, Result};
-use crate::model::{CaseSpec, Helper};
-use crate::store::{FileHashes, Key, content_hash};
-
-const VERSION: u32 = 1;
+use crate::exec::Program;
+use crate::model::{CaseSpec, Helper, Limits};
+use crate::store::{Cache, FileHashes, Key};
+use crate::units::Bytes;
 
 impl Judge<'_> {
-    /// It leaves out the files that a helper opens by itself.
-    pub(super) fn helper_key(&self, helper: &Helper) -> Result<Key> {
-        let program = key_of(self.helper(&helper.recipe)?);
-        let files: Vec<Option<u64>> = helper.files.iter().map(|file| content_hash(file)).collect();
-        let ingredients = (program, helper.protocol, &helper.arguments, &helper.environment, files);
-        Ok(Key::of("helper", VERSION, &ingredients))
+    /// Identifies a helper's program, without the files that it reads. It is `None` if the helper did not build.
+    pub(super) fn helper_key(&self, helper: &Helper, spec: &CaseSpec, cache: &Cache) -> Option<Key> {
+        Some(program_key(self.helper(&helper.recipe).ok()?, &spec.helper_limits(), cache))
     }
 
-    /// All that decides whether an input is valid and a program passes it, besides those two and the answer.
-    pub(crate) fn key_of_terms(&self, spec: &CaseSpec, hashes: &FileHashes) -> Result<Key> {
-        let any_input = Key::of("any input", VERSION, &());
-        let setting = keys::of_setting(
-            spec,
-            &CaseKeys { input: any_input, answer: None, files: key_of_files(spec, hashes)? },
-        );
-        let helpers = spec.judging_helpers().chain(&spec.validation.validators);
-        let helpers: Vec<Option<Key>> = helpers.map(|helper| self.helper_key(helper).ok()).collect();
-        let checker = spec.checking.checker.as_ref().map(ToString::to_string);
-        let limits = (spec.solution_limits(), spec.limits.time.is_some(), spec.limits.output_is_total);
-        Ok(Key::of("terms", VERSION, &(setting, helpers, checker, limits, HelperTerms::of(spec))))
+    /// Identifies a program whose limits are in the key of the case that it runs on.
+    pub(crate) fn key_of_program(program: &Program, cache: &Cache) -> Key {
+        program_key(program, &Limits::generous(Bytes(0)), cache)
     }
-}
 
-/// Of the folder that is copied into a solution's own.
-pub(super) fn key_of_files(spec: &CaseSpec, hashes: &FileHashes) -> Result<Option<Key>> {
-    let Some(folder) = &spec.io.files else { return Ok(None) };
-    let key = keys::key_of_folder(folder, hashes, SystemTime::now());
-    key.map(Some).ok_or_else(|| Error::content(folder, None, "cannot read all of these files"))
+    /// The key of all that `strength`'s findings on a case depend on, besides the solutions and the files they read.
+    pub(crate) fn strength_key(
+        &self,
+        spec: &CaseSpec,
+        files: (Key, Option<&Path>),
+        cache: &Cache,
+        hashes: &FileHashes,
+    ) -> Result<Key> {
+        self.case_key(Purpose::Strength, spec, files, cache, hashes)
+    }
+
+    /// The key of a case with these settings, whose input has the key `input`.
+    pub(super) fn case_key(
+        &self,
+        purpose: Purpose,
+        spec: &CaseSpec,
+        (input, answer): (Key, Option<&Path>),
+        cache: &Cache,
+        hashes: &FileHashes,
+    ) -> Result<Key> {
+        // A validator whose language is not installed is left out, and that is part of the key.
+        let identify_helper =
+            &|helper: &Helper| Some(Key::of("helper", 2, &self.helper_key(helper, spec, cache)));
+        let key = CaseKeys { purpose, hashes, since: None, identify_helper }.with_input(spec, input, answer);
+        key.ok_or_else(|| match &spec.io.files {
+            Some(folder) => Error::content(folder, None, "cannot read all of these files"),
+            None => Error::setup("cannot read a file that the case or one of its validators is given"),
+        })
+    }
 }

@@ -42,7 +42,9 @@ pub use result::CaseResult;
 pub(crate) use routine::{
     Channel, Demand, Expected, ExpectedExit, GivenFile, INPUT_WORD, InputKind, NAME_WORD, Routine, Script,
 };
-pub(crate) use spec::{CaseScoring, CaseSpec, Checker, Helper, PointScale, ScoreFiles};
+pub(crate) use spec::{
+    CaseIo, CaseLimits, CaseScoring, CaseSpec, Checker, Checking, Helper, PointScale, ScoreFiles, Validation,
+};
 pub(crate) use speed::{Measure, Speed, SpeedCheck, SpeedFinding};
 pub(crate) use student::{CourseSystem, Member, Student};
 pub(crate) use suite::{

@@ -1,5 +1,6 @@
 //! Runs the reference solution, its mutants and its rivals on one input, and remembers how that went.
 
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -10,13 +11,12 @@ use super::budget::Budget;
 use super::ledger::Ledger;
 use super::mutants::switch;
 use crate::checkers::Source;
-use crate::engine::making::key_of;
 use crate::engine::{Clock, Judge, OpenCase, Unchecked};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::Program;
 use crate::files::Content;
 use crate::model::{Case, CaseResult, CaseSpec, Verdict};
-use crate::store::{FileHashes, Key};
+use crate::store::{Cache, FileHashes, Key};
 
 /// A mutant that takes this long, and [`SLOWDOWN`] times the reference solution's time besides, is taken to hang.
 const LEAST_PATIENCE: Duration = Duration::from_millis(500);
@@ -26,6 +26,7 @@ pub(super) struct Bench<'a> {
     pub(super) judge: &'a Judge<'a>,
     pub(super) ledger: &'a Ledger<'a>,
     pub(super) budget: &'a Budget,
+    pub(super) cache: &'a Cache,
     pub(super) hashes: &'a FileHashes,
     pub(super) reference: &'a Runnable,
     /// Where a package derives its time limit: the least that this can be.
@@ -41,8 +42,8 @@ pub(super) struct Runnable {
 }
 
 impl Runnable {
-    pub(super) fn new(program: Program) -> Self {
-        Self { key: key_of(&program), program, switch: None }
+    pub(super) fn new(program: Program, cache: &Cache) -> Self {
+        Self { key: Judge::key_of_program(&program, cache), program, switch: None }
     }
 
     pub(super) fn switched(shared: &Arc<Self>, number: usize) -> Self {
@@ -88,9 +89,11 @@ impl Bench<'_> {
     pub(super) fn case<'c>(&self, case: &'c Case) -> Result<Sample<'c>> {
         // This says what is wrong with a case that cannot be judged.
         OpenCase::open(case, false)?.settle_answer(true)?;
-        let files =
-            (self.hashes.of(&case.input), case.answer.as_deref().map(|answer| self.hashes.of(answer)));
-        let key = Key::of("case", 1, &(self.judge.key_of_terms(&case.spec, self.hashes)?, files));
+        let unreadable = || Error::content(&case.input, None, "cannot read this file");
+        let files = (self.hashes.of(&case.input).ok_or_else(unreadable)?, case.answer.as_deref());
+        // A checker is told the case's path, and may go by it.
+        let place = case.input_place().as_os_str();
+        let key = self.key_of_sample(&case.spec, files, Some(place))?;
         Ok(Sample { like: case, new_input: None, key, new_answer: OnceLock::new() })
     }
 
@@ -115,8 +118,18 @@ impl Bench<'_> {
             }
         }
         let bytes = Key::of_bytes(Source::Bytes(&input)).cannot("read", "the input")?;
-        let key = Key::of("new input", 1, &(self.judge.key_of_terms(&like.spec, self.hashes)?, bytes));
+        let key = self.key_of_sample(&like.spec, (bytes, None), None)?;
         Ok(Some(Sample { like, new_input: Some(input.into()), key, new_answer: OnceLock::new() }))
+    }
+
+    fn key_of_sample(
+        &self,
+        spec: &CaseSpec,
+        files: (Key, Option<&Path>),
+        place: Option<&OsStr>,
+    ) -> Result<Key> {
+        let case = self.judge.strength_key(spec, files, self.cache, self.hashes)?;
+        Ok(Key::of("sample", 1, &(case, place, self.time_limit(spec))))
     }
 
     pub(super) fn is_valid(&self, sample: &Sample) -> Result<bool> {

@@ -131,7 +131,7 @@ impl Breeder<'_> {
             recipe.flags.extend(["c", "cpp"].map(|language| BuildFlag::new(language, *flag)));
         }
         match self.builder.build(&recipe, Role::Solution) {
-            Ok(built) => Ok(Ok(Runnable::new(built.program))),
+            Ok(built) => Ok(Ok(Runnable::new(built.program, self.bench.cache))),
             Err(BuildError::Failed(error)) => Err(error),
             Err(refusal) => {
                 self.bench.ledger.put(&question, &refusal.to_string());

@@ -30,7 +30,7 @@ impl Solution {
         let built = builder.build(recipe, Role::Solution)?;
         Ok(Self {
             recipe: recipe.clone(),
-            runnable: Runnable::new(built.program),
+            runnable: Runnable::new(built.program, builder.cache()?),
             starts_quickly: starts_quickly(&built.account),
             account: built.account,
         })

@@ -124,6 +124,7 @@ impl Setting<'_> {
             judge: &judge,
             ledger: &ledger,
             budget: &budget,
+            cache: self.builder.cache()?,
             hashes: self.hashes,
             reference: &cast.reference.runnable,
             least_derived_limit: timing.map(|timing| time_limit::derive(timing, 0.0)),

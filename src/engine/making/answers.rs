@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::programs::key_of;
 use super::{KEY_VERSION, Order, Workbench, open};
-use crate::engine::reuse::keys::{self, CaseKeys};
-use crate::engine::terms::key_of_files;
+use crate::engine::identity::Purpose;
+use crate::engine::{Clock, Judge};
 use crate::error::{Error, Result};
 use crate::files::Content;
 use crate::model::{AnswerSource, Recipe};
@@ -30,9 +29,9 @@ impl Workbench<'_> {
 
     fn answer_of_reference(&self, order: Order, input: &Path, reference: &Recipe) -> Result<PathBuf> {
         let program = self.programs.reference(reference)?;
-        let interactor = order.case.spec.checking.interactor.as_ref();
-        let interactor = interactor.map(|helper| self.programs.judge.helper_key(helper)).transpose()?;
-        let key = Key::of("answer", KEY_VERSION, &(key_of(program), interactor, self.setting(order, input)?));
+        let limits = Clock::PATIENT.limits(&order.case.spec).judged;
+        let case = self.case_key(Purpose::Run, order, input, None)?;
+        let key = Key::of("answer", KEY_VERSION, &(Judge::key_of_program(program, self.cache), limits, case));
         self.file_under(key, || {
             let output = self.programs.judge.reference_output(&open(order, input)?, program);
             output.map_err(|error| Error::content(&reference.path, None, error))
@@ -44,15 +43,19 @@ impl Workbench<'_> {
         if !problem.has_answers() {
             return Ok(None);
         }
-        let key = Key::of("solved", KEY_VERSION, &(env!("CARGO_PKG_VERSION"), self.setting(order, input)?));
+        let key = Key::of("solved", KEY_VERSION, &self.case_key(Purpose::Run, order, input, None)?);
         self.file_under(key, || Ok(Content::Small(instance.solve()))).map(Some)
     }
 
-    /// All that a program gets from the case.
-    pub(super) fn setting(&self, order: Order, input: &Path) -> Result<Key> {
-        let spec = &order.case.spec;
-        let files = key_of_files(spec, self.hashes)?;
-        Ok(keys::of_setting(spec, &CaseKeys { input: self.key_of_file(input)?, answer: None, files }))
+    pub(super) fn case_key(
+        &self,
+        purpose: Purpose,
+        order: Order,
+        input: &Path,
+        answer: Option<&Path>,
+    ) -> Result<Key> {
+        let files = (self.key_of_file(input)?, answer);
+        self.programs.judge.case_key(purpose, &order.case.spec, files, self.cache, self.hashes)
     }
 
     pub(super) fn key_of_file(&self, path: &Path) -> Result<Key> {

@@ -5,10 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::programs::key_of;
 use super::{KEY_VERSION, MadeCase, Order, Workbench, put_privately};
 use crate::checkers::Source;
-use crate::engine::os_strings;
+use crate::engine::{Judge, os_strings};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{self, Breach, Invocation, Program};
 use crate::files::{self, Content};
@@ -61,7 +60,8 @@ impl Workbench<'_> {
         for (name, original) in &call.files {
             files.push((name.as_os_str(), self.key_of_file(original)?));
         }
-        let ingredients = (key_of(program), &call.arguments, call.seed, call.tries, files);
+        let program_key = Judge::key_of_program(program, self.cache);
+        let ingredients = (program_key, &call.arguments, call.seed, call.tries, call.time, files);
         let key = Key::of("generated", KEY_VERSION, &ingredients);
         let mut generations = lock(&self.generations.0);
         let generation = Arc::clone(generations.entry(key).or_default());

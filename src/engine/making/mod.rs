@@ -13,9 +13,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 pub(crate) use missing::{doubts, supply};
-pub(crate) use programs::key_of;
 
 use super::event::Sink;
+use super::identity::Purpose;
 use super::{Event, OpenCase};
 use crate::build::Builder;
 use crate::checkers::Source;
@@ -29,7 +29,7 @@ use generating::Generations;
 use programs::Programs;
 
 /// Raised whenever the same ingredients could give other data.
-const KEY_VERSION: u32 = 1;
+const KEY_VERSION: u32 = 2;
 /// The name of the file in an entry that holds only one.
 const LONE_FILE: &str = "testcase";
 
@@ -217,11 +217,11 @@ impl Workbench<'_> {
     /// What the validators have against a made input. That they accept it is remembered.
     fn objection_to(&self, order: Order, input: &Path) -> Result<Option<String>> {
         let spec = &*order.case.spec;
-        let validators = self.programs.validator_keys(spec)?;
-        if validators.is_empty() {
+        if !self.programs.has_validator(spec)? {
             return Ok(None);
         }
-        let key = Key::of("valid input", KEY_VERSION, &(validators, self.setting(order, input)?));
+        let key =
+            Key::of("valid input", KEY_VERSION, &self.case_key(Purpose::Validation, order, input, None)?);
         if self.cache.record::<()>(key).is_some() {
             return Ok(None);
         }

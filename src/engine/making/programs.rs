@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{KEY_VERSION, Order};
+use super::Order;
 use crate::build::{BuildError, Builder};
 use crate::checkers::visible;
 use crate::engine::Judge;
@@ -14,7 +14,6 @@ use crate::engine::forms::SHORT_LOG;
 use crate::error::{Error, Result};
 use crate::exec::{Program, Role, Sandbox};
 use crate::model::{ANSWER, AnswerSource, CaseSpec, GeneratorCall, Helper, Recipe, RecipeId};
-use crate::store::Key;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Job {
@@ -88,15 +87,14 @@ impl<'a> Programs<'a> {
         }
     }
 
-    /// A key for each validator that can run here, with its arguments. One that does not compile is an error.
-    pub(super) fn validator_keys(&self, spec: &CaseSpec) -> Result<Vec<Key>> {
-        let mut keys = Vec::new();
-        for validator in &spec.validation.validators {
-            if self.why_left_out(validator).is_none() {
-                keys.push(self.judge.helper_key(validator)?);
-            }
+    /// Whether any input validator can run here. One that does not compile is an error.
+    pub(super) fn has_validator(&self, spec: &CaseSpec) -> Result<bool> {
+        let mut has_any = false;
+        for validator in spec.validation.validators.iter().filter(|own| self.why_left_out(own).is_none()) {
+            self.judge.helper(&validator.recipe)?;
+            has_any = true;
         }
-        Ok(keys)
+        Ok(has_any)
     }
 
     /// A note for each validator whose language is not installed.
@@ -135,10 +133,4 @@ fn generator_id(call: &GeneratorCall, spec: &CaseSpec) -> ProgramId {
 
 fn reference_id(recipe: &Recipe) -> ProgramId {
     (Job::Reference, recipe.id(), recipe.parts.clone())
-}
-
-/// The name of a program's entry is new with each build, so this also changes when its tools do.
-pub(crate) fn key_of(program: &Program) -> Key {
-    let entry = program.home.as_ref().and_then(|home| home.folder.parent()?.file_name());
-    Key::of("making program", KEY_VERSION, &(&program.digest, entry))
 }

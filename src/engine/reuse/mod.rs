@@ -23,7 +23,6 @@ use crate::exec::Program;
 use crate::files::Content;
 use crate::model::{Case, CaseResult, Checker, Excerpt, Limits, Verdict};
 use crate::store::{Cache, FileHashes, Key};
-use keys::CaseKeys;
 use sightings::Witness;
 use standing::Occasion;
 
@@ -103,22 +102,19 @@ pub(super) struct Recollection<'a> {
     judge: &'a Judge<'a>,
     case: &'a Case,
     program: &'a Program,
-    keys: CaseKeys,
     /// Nothing is stored that rests on a file which has changed since.
     opened: SystemTime,
 }
 
 impl<'a> Recollection<'a> {
-    /// `None` if the case's files cannot be read, or have changed since they were `opened`.
     pub(super) fn new(
         reuse: &'a Reuse,
         judge: &'a Judge,
         case: &'a Case,
         program: &'a Program,
         opened: SystemTime,
-    ) -> Option<Self> {
-        let keys = CaseKeys::of(case, reuse.hashes, opened)?;
-        Some(Self { reuse, judge, case, program, keys, opened })
+    ) -> Self {
+        Self { reuse, judge, case, program, opened }
     }
 
     /// The stored run, as it would go under `clock`.
@@ -200,19 +196,11 @@ impl<'a> Recollection<'a> {
             Output::InCache { key, .. } => *key,
             Output::Opening(_) => return None,
         };
-        let key = keys::of_word(self.judge, self.reuse.cache, self.case, &self.keys, output)?;
-        Some(WordSlot { recollection: self, key })
-    }
-
-    fn run_key(&self, limits: &Limits) -> Option<Key> {
-        keys::of_run(self.judge, self.reuse.cache, self.case, &self.keys, self.program, limits)
+        Some(WordSlot { recollection: self, key: self.check_key(output)?, output })
     }
 
     /// `None` if it is not known what the programs of `trail` got from the case, or from other files.
     fn sightings(&self, trail: &Trail) -> io::Result<Option<Key>> {
-        if CaseKeys::of(self.case, self.reuse.hashes, self.opened) != Some(self.keys) {
-            return Ok(None);
-        }
         self.reuse.witness.testify(trail, self.case, self.opened)
     }
 }
@@ -220,6 +208,7 @@ impl<'a> Recollection<'a> {
 pub(super) struct WordSlot<'a> {
     recollection: &'a Recollection<'a>,
     key: Key,
+    output: Key,
 }
 
 impl WordSlot<'_> {
@@ -230,7 +219,8 @@ impl WordSlot<'_> {
     }
 
     pub(super) fn keep(&self, word: &CaseResult, trail: &Trail) {
-        if word.verdict != Verdict::JudgeError {
+        let is_case_unchanged = self.recollection.check_key(self.output) == Some(self.key);
+        if word.verdict != Verdict::JudgeError && is_case_unchanged {
             self.recollection.reuse.note(self.store(word, trail));
         }
     }

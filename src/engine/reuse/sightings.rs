@@ -13,7 +13,6 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::keys::VERSION;
 use crate::engine::run::Trail;
 use crate::exec::{Program, Read, Touch};
 use crate::files;
@@ -64,7 +63,7 @@ impl<'a> Witness<'a> {
     /// changed `since` they started.
     pub(super) fn testify(&self, trail: &Trail, case: &Case, since: SystemTime) -> io::Result<Option<Key>> {
         let Some(sightings) = self.sightings(trail, case, since) else { return Ok(None) };
-        let key = Key::of("sightings", VERSION, &sightings);
+        let key = Key::of("sightings", 2, &sightings);
         if self.verdicts().get(&key) != Some(&true) {
             self.cache.put_record(key, &sightings)?;
             self.verdicts().insert(key, true);
@@ -190,5 +189,5 @@ fn names_in(folder: &Path) -> Option<Key> {
         names.push((entry.file_name(), kind.is_dir(), kind.is_symlink()));
     }
     names.sort_unstable();
-    Some(Key::of("names", VERSION, &names))
+    Some(Key::of("names", 2, &names))
 }

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use crate::engine::reuse::keys::{self, CaseKeys};
+use crate::engine::identity::{CaseKeys, Purpose};
 use crate::files;
-use crate::model::{Case, Package, Suite};
+use crate::model::{Case, Helper, Package, Suite};
 use crate::store::{FileHashes, Key};
 
 /// For each case that has an earlier twin, the first one. Cases are named by their indices.
@@ -79,34 +78,26 @@ fn settings(suite: &Suite, package: &Package, hashes: &FileHashes) -> Vec<(usize
 }
 
 fn setting_of(case: &Case, mark: Mark, hashes: &FileHashes) -> Option<Key> {
-    let spec = &case.spec;
-    if spec.checking.interactor.is_some() || spec.io.files.is_some() {
-        return Some(keys::of_setting(spec, &CaseKeys::of(case, hashes, SystemTime::now())?));
-    }
     let input = match mark {
         Mark::File(inode) => Key::of("inode", 1, &inode),
         Mark::Bytes => hashes.of(&case.input)?,
     };
-    Some(keys::of_setting(spec, &CaseKeys { input, answer: None, files: None }))
+    // Within one run, a path is enough to tell programs apart.
+    let identify_helper = &|helper: &Helper| Some(Key::of("path", 1, &helper.recipe.path.as_os_str()));
+    let keys = CaseKeys { purpose: Purpose::SharedRun, hashes, since: None, identify_helper };
+    keys.with_input(&case.spec, input, case.answer.as_deref())
 }
 
-/// What is not in a setting's key: the limits, and which programs run.
+/// Whether two cases that have one key are the same even to programs that look at where their files are.
+///
+/// An interactor, or the checker of a multi-pass problem, is told the input's path. It may take a seed from the name,
+/// or read another file of that name.
 fn run_alike(left: &Case, right: &Case) -> bool {
-    left.spec.limits.time == right.spec.limits.time
-        && left.spec.solution_limits() == right.spec.solution_limits()
-        && left.spec.toolset == right.spec.toolset
-        && interact_alike(left, right)
-}
-
-/// An interactor is told the input's path. It may take a seed from the name, or read another file of that name.
-fn interact_alike(left: &Case, right: &Case) -> bool {
-    let (Some(own), Some(other)) = (&left.spec.checking.interactor, &right.spec.checking.interactor) else {
-        return true;
-    };
-    own.recipe.path == other.recipe.path
-        && left.input.file_name() == right.input.file_name()
-        && !has_more_files(left)
-        && !has_more_files(right)
+    left.spec.toolset == right.spec.toolset
+        && (left.spec.checks_one_output()
+            || (left.input.file_name() == right.input.file_name()
+                && !has_more_files(left)
+                && !has_more_files(right)))
 }
 
 fn has_more_files(case: &Case) -> bool {
