@@ -421,7 +421,7 @@ fn keys_of_run(purpose: Purpose, plan: &Plan, judge: &Judge, hashes: &FileHashes
     let keys = CaseKeys { purpose, hashes, since: None, identify_helper: &identify_helper };
 
     let key_of_data = |case: &Case| {
-        let Case { id, input, answer, spec, fault: _, declared, selected: _ } = case;
+        let Case { id, input, answer, spec, fault: _, declared, selected: _, is_secret: _ } = case;
         let mut description = keys.describe();
         description.value(GRADING, id);
         if let Some(declaration) = declared {
