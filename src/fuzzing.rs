@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use crate::checkers::{Comparison, Outcome, Source, gentlebots, visible};
 use crate::class::{Assignment, Class};
-use crate::export::gradebook;
+use crate::export::{Destination, gradebook};
 use crate::files::Content;
 use crate::files::archive::{self, Allowance, Kind};
 use crate::formats::config::Config;
@@ -161,7 +161,8 @@ fn sheets(data: &[u8]) {
     let out = folder.path().join("out.csv");
     std::fs::write(&roster, data).unwrap();
     for system in [CourseSystem::Canvas, CourseSystem::Moodle] {
-        let request = gradebook::Request { system, roster: &roster, out: &out, column: None, scales: true };
+        let out = Destination { path: &out, replace: false };
+        let request = gradebook::Request { system, roster: &roster, out, column: None, scales: true };
         drop(gradebook::export(&REPORT, &request));
     }
 }

@@ -1,4 +1,8 @@
 //! Canvas: `NAME[_LATE]_USERID_FILEID_FILE`, or `[LATE_]anon_CODE_FILEID_FILE`.
+//!
+//! A group's name may end in a number, and a file's name may start with one. So `lab_101_502_9002_a.c` is either
+//! `a.c` of the group `lab_101` under user 502, or `9002_a.c` of user 101. The other entries often tell which.
+//! Otherwise the report keeps both ids, and `export` lets the gradebook decide.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -10,7 +14,7 @@ use crate::model::{CourseSystem, Student};
 
 /// Other files have two numbers in their names too, so the folder as a whole has to look like a download.
 pub(super) fn label(_: &Path, entries: &mut [Entry], _: &mut Vec<String>) -> Result<()> {
-    let labels: Vec<Option<Label>> = entries.iter().map(|entry| parse(&entry.name)).collect();
+    let labels = labels_of(entries.iter().map(|entry| &*entry.name));
     let uploads = || labels.iter().flatten().filter(|label| label.serial > 0);
     let file_ids: HashSet<(&str, u64)> = uploads().map(|label| (&*label.student.id, label.serial)).collect();
     // No two of a student's files share an id, but for a few copies that the teacher has made.
@@ -24,12 +28,73 @@ pub(super) fn label(_: &Path, entries: &mut [Entry], _: &mut Vec<String>) -> Res
     Ok(())
 }
 
-fn parse(entry: &str) -> Option<Label> {
+/// The ways to read an entry's name.
+struct Readings {
+    /// The reading that takes the first two numbers for the user and the file.
+    first: Label,
+    /// The reading that takes the first number for the end of a group's name, if a third number follows.
+    second: Option<Label>,
+}
+
+fn labels_of<'a>(entries: impl IntoIterator<Item = &'a str>) -> Vec<Option<Label>> {
+    let readings: Vec<Option<Readings>> = entries.into_iter().map(parse).collect();
+    let all: Vec<&Readings> = readings.iter().flatten().collect();
+    readings.iter().map(|own| own.as_ref().map(|own| own.choose(&all))).collect()
+}
+
+impl Readings {
+    /// The likelier reading, given all the entries of the download. It has the other's id unless it is certain.
+    fn choose(&self, all: &[&Readings]) -> Label {
+        let (first, Some(second)) = (&self.first, &self.second) else { return self.first.clone() };
+        let is_confirmed_by = |other: &&Readings| {
+            other.first.solution == first.solution
+                && (other.second.is_none() || other.first.serial != first.serial)
+        };
+        if all.iter().any(is_confirmed_by) {
+            return first.clone();
+        }
+        // Canvas numbers files as they are uploaded, so the ids in one download lie close together.
+        let has_usual_file_id = |label: &Label| {
+            let mut certain = all.iter().filter(|other| other.second.is_none());
+            certain.any(|other| other.first.serial.abs_diff(label.serial) < label.serial / 10)
+        };
+        let [first_fits, second_fits] = [first, second].map(has_usual_file_id);
+        let is_contradicted = all.iter().any(|other| self.first_reading_conflicts_with(other));
+        if !is_contradicted && first_fits && !second_fits {
+            return first.clone();
+        }
+        let is_small_number = first.student.id.len() <= 2 && first.serial >= 100 && second.serial >= 100;
+        let is_group = is_contradicted || is_small_number || (second_fits && !first_fits);
+        let (mut chosen, other) = if is_group { (second.clone(), first) } else { (first.clone(), second) };
+        chosen.student.other_id.clone_from(&other.student.id);
+        chosen
+    }
+
+    /// Whether the first readings would give one user two names, one name to two users, or one id to two files.
+    fn first_reading_conflicts_with(&self, other: &Self) -> bool {
+        let [own_student, other_student] = [self, other].map(|readings| &readings.first.student);
+        let [own_file, other_file] =
+            [self, other].map(|readings| readings.second.as_ref().map(|own| own.serial));
+        match (own_student.id == other_student.id, own_student.name == other_student.name) {
+            (true, true) => own_file != other_file,
+            (true, false) => true,
+            (false, true) => other.second.is_some(),
+            (false, false) => false,
+        }
+    }
+}
+
+fn parse(entry: &str) -> Option<Readings> {
     let parts: Vec<&str> = entry.split('_').collect();
+    let only = |first: Label| Readings { first, second: None };
+    let cut_at = |position: usize| named(&parts[..position], &parts[position..]);
     match parts[..] {
-        ["LATE" | "late", "anon", code, ref rest @ ..] => upload(anonymous(code), true, rest),
-        ["anon", code, ref rest @ ..] if !is_late_mark(code) => upload(anonymous(code), false, rest),
-        _ => (1..parts.len()).find_map(|position| named(&parts[..position], &parts[position..])),
+        ["LATE" | "late", "anon", code, ref rest @ ..] => upload(anonymous(code), true, rest).map(only),
+        ["anon", code, ref rest @ ..] if !is_late_mark(code) => {
+            upload(anonymous(code), false, rest).map(only)
+        }
+        _ => (1..parts.len())
+            .find_map(|position| Some(Readings { first: cut_at(position)?, second: cut_at(position + 1) })),
     }
 }
 
@@ -44,12 +109,6 @@ fn is_late_mark(part: &str) -> bool {
 /// `rest` starts with the user's id, if the entry is cut in the right place.
 fn named(name: &[&str], rest: &[&str]) -> Option<Label> {
     let (id, rest) = rest.split_first().filter(|(id, _)| is_number(id))?;
-    // In `team_1_201_9002_a.c`, the group's name ends in a number.
-    if id.len() <= 2
-        && matches!(rest, [user, file, _, ..] if [user, file].iter().all(|own| own.len() > 2 && is_number(own)))
-    {
-        return None;
-    }
     let is_late = name.len() > 1 && name.last().is_some_and(|last| is_late_mark(last));
     let name = name[..name.len() - usize::from(is_late)].join("_");
     if name.contains(|character: char| character.is_ascii_uppercase() || character == '.') {
@@ -76,7 +135,7 @@ mod tests {
     use super::*;
 
     fn read(entry: &str) -> Option<String> {
-        let Label { student, solution, content, .. } = parse(entry)?;
+        let Label { student, solution, content, .. } = labels_of([entry]).remove(0)?;
         Some(format!("{solution} {} {} {content:?}", student.id, student.late))
     }
 
@@ -93,6 +152,21 @@ mod tests {
             ("ab_LATE_12_text.html", "ab_12 12 true Typed"),
         ] {
             assert_eq!(read(entry).as_deref(), Some(expected));
+        }
+    }
+
+    #[test]
+    fn the_other_entries_tell_a_groups_number_from_a_user_id() {
+        let owner = |entries: &[&str]| {
+            let Student { id, other_id, .. } = labels_of(entries.iter().copied()).remove(0).unwrap().student;
+            format!("{id} {other_id}")
+        };
+        let entry = "lab_101_502_9002_a.c";
+        assert_eq!(owner(&[entry]), "101 502");
+        assert_eq!(owner(&[entry, "lab_101_777777_b.c"]), "101 ");
+        assert_eq!(owner(&[entry, "other_7_510_a.c"]), "101 ");
+        for other in ["lab_101_502_9003_b.c", "ada_101_3_a.c", "lab_102_600_9003_a.c", "other_7_9010_a.c"] {
+            assert_eq!(owner(&[entry, other]), "502 101", "{other}");
         }
     }
 

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use super::{Exit, console};
 use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
-use crate::export::{self, feedback, gradebook, gradescope};
+use crate::export::{self, Destination, feedback, gradebook, gradescope};
 use crate::files;
 use crate::model::{CourseSystem, Report};
 use crate::report::render::terminal::{ODD, STRONG};
@@ -36,6 +36,9 @@ pub(super) struct Arguments {
     /// Write the scores as they are, and not scaled to the sheet's maximum
     #[arg(long, requires = "roster")]
     no_scale: bool,
+    /// Replace files that somebody has edited, or that export did not write
+    #[arg(long)]
+    replace: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -63,12 +66,12 @@ impl Arguments {
             Format::Gradescope => {
                 format!(
                     "Wrote {out}, with a score of {}.\n",
-                    gradescope::export(&report, &self.report, &self.out)?
+                    gradescope::export(&report, &self.report, self.destination())?
                 )
             }
             Format::Feedback => {
                 let feedback::Outcome { students, strangers } =
-                    feedback::export(&report, &self.out, self.roster.as_deref())?;
+                    feedback::export(&report, self.destination(), self.roster.as_deref())?;
                 let missed = list("Left out, as no one participant fits", &strangers);
                 format!("{missed}Wrote feedback for {} to {out}.\n", counted(students, "student"))
             }
@@ -77,11 +80,15 @@ impl Arguments {
         Ok(Exit::Passed)
     }
 
+    fn destination(&self) -> Destination<'_> {
+        Destination { path: &self.out, replace: self.replace }
+    }
+
     fn fill_in(&self, report: &Report, system: CourseSystem, out: &str) -> Result<String> {
         let request = gradebook::Request {
             system,
             roster: self.roster.as_deref().ok_or_else(|| Error::setup("--roster is needed"))?,
-            out: &self.out,
+            out: self.destination(),
             column: self.column.as_deref(),
             scales: !self.no_scale,
         };

@@ -34,21 +34,31 @@ fn read(sheet: &Sheet, header: usize, wanted: Option<&str>) -> Result<Layout> {
         KEY_COLUMNS.iter().filter_map(|name| heading.column_called(&[name])).collect();
     let mut layout = Layout { column: Ok(0), maximum: None, people: Vec::new() };
     let mut points_row = None;
+    // The rows above the students that have a label: `Points Possible` in another language, or a teacher's note.
+    let mut labelled_rows = Vec::new();
     for (index, row) in sheet.rows.iter().enumerate().skip(header + 1) {
         let name = name_columns.iter().map(|column| row.cell(*column)).collect::<Vec<_>>().join(", ");
         let id = plain_id(row.cell(id_column)).map_err(|cause| sheet.fault(index, cause))?;
         let is_named = !row.cell(name_columns[0]).is_empty();
         let is_points_row = row.cells.iter().any(|cell| cell.to_lowercase().contains("points possible"));
-        if id.is_empty() && (is_points_row || (is_named && layout.people.is_empty() && !name.contains(','))) {
+        if id.is_empty() && is_points_row {
             points_row.get_or_insert(index);
+        } else if id.is_empty() && is_named && layout.people.is_empty() && !name.contains(',') {
+            labelled_rows.push(index);
         } else if (is_named || !id.is_empty()) && name != "Student, Test" && row.cells != heading.cells {
             let keys = key_columns.iter().map(|column| row.cell(*column).into()).collect();
             layout.people.push(Person { row: index, id, name, keys, ..Person::default() });
         }
     }
     layout.column = grade_column(heading, wanted);
-    if let (Some(row), Ok(column)) = (points_row, &layout.column) {
-        layout.maximum = Some((row, *column));
+    if let Ok(column) = layout.column {
+        labelled_rows.retain(|row| !sheet.rows[*row].cell(column).is_empty());
+        if let (None, [_, second, ..]) = (points_row, &labelled_rows[..]) {
+            let cause =
+                "this row or an earlier one may hold the best grade; call the right one `Points Possible`";
+            return Err(sheet.fault(*second, cause));
+        }
+        layout.maximum = points_row.or(labelled_rows.first().copied()).map(|row| (row, column));
     }
     Ok(layout)
 }

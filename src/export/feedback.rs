@@ -6,17 +6,16 @@ use std::io::{self, Cursor, Write};
 use std::path::Path;
 
 use askama::Template;
-use bstr::ByteSlice;
 use unicode_width::UnicodeWidthStr;
 
 use super::letter::Letter;
 use super::work::Work;
-use super::{check_replaceable, gradebook, write};
+use super::{Destination, gradebook};
 use crate::error::{Error, IoContext, Result};
 use crate::model::{CourseSystem, Report};
 use crate::report::render::diff;
 
-/// Ends each file, and tells it from a file of the user's.
+/// The last line of each file.
 const SIGNATURE: &str = "Made by casejudge.";
 
 #[derive(Template)]
@@ -56,8 +55,8 @@ pub(crate) struct Outcome {
 }
 
 /// With Moodle's `roster`, each member of a group gets the group's feedback.
-pub(crate) fn export(report: &Report, out: &Path, roster: Option<&Path>) -> Result<Outcome> {
-    let is_zip = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
+pub(crate) fn export(report: &Report, out: Destination, roster: Option<&Path>) -> Result<Outcome> {
+    let is_zip = out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     let class = Work::all_in(report);
     let mut folders: BTreeMap<String, Work> = BTreeMap::new();
     match roster {
@@ -69,7 +68,16 @@ pub(crate) fn export(report: &Report, out: &Path, roster: Option<&Path>) -> Resu
                 folders.insert(moodle_folder(&name, &id), work);
             }
         }
-        None => folders.extend(class.iter().map(|work| (own_folder(*work, is_zip), *work))),
+        None => {
+            for work in &class {
+                if let Some(other) = folders.insert(own_folder(*work, is_zip), *work) {
+                    let [first, second] = [other, *work].map(|own| &own.solution.name);
+                    let cause =
+                        format!("`{first}` and `{second}` would share a folder of feedback; rename one");
+                    return Err(Error::content(out.path, None, cause));
+                }
+            }
+        }
     }
     let mut files = Vec::new();
     for (folder, work) in &folders {
@@ -78,13 +86,10 @@ pub(crate) fn export(report: &Report, out: &Path, roster: Option<&Path>) -> Resu
         files.push((format!("{folder}/feedback.html"), page.render().map_err(Error::setup)?));
         files.push((format!("{folder}/feedback.txt"), plain_text(&letter)));
     }
-    let is_ours = |bytes: &[u8]| bytes.contains_str(SIGNATURE);
     if is_zip {
-        check_replaceable(out, is_ours)?;
-        write(out, &zipped(&files).cannot("write", out)?)?;
+        out.write_file(&zipped(&files).cannot("write", out.path)?)?;
     } else {
-        files.iter().try_for_each(|(name, _)| check_replaceable(&out.join(name), is_ours))?;
-        files.iter().try_for_each(|(name, text)| write(&out.join(name), text.as_bytes()))?;
+        out.write_folder(&files)?;
     }
     let served: HashSet<&str> = folders.values().map(|work| &*work.solution.name).collect();
     let names = class.iter().map(|work| &*work.solution.name);
@@ -136,7 +141,6 @@ fn plain_text(letter: &Letter) -> String {
 
 fn zipped(files: &[File]) -> io::Result<Vec<u8>> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    zip.set_comment(SIGNATURE)?;
     for (name, text) in files {
         zip.start_file(name, zip::write::SimpleFileOptions::default())?;
         zip.write_all(text.as_bytes())?;

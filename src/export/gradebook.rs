@@ -6,7 +6,7 @@ use std::path::Path;
 use super::matching::{self, Matches};
 use super::sheet::{HeaderFinder, Sheet};
 use super::work::Work;
-use super::{canvas, check_replaceable, moodle, write};
+use super::{Destination, canvas, moodle};
 use crate::error::{Error, Result};
 use crate::model::{CourseSystem, Report};
 use crate::units::{counted, two_decimals};
@@ -35,6 +35,8 @@ pub(super) struct Person {
     pub(super) row: usize,
     /// The course system's own.
     pub(super) id: String,
+    /// Moodle's whole identifier, such as `Participant 123`.
+    pub(super) identifier: String,
     pub(super) name: String,
     /// Logins, student numbers and e-mail addresses.
     pub(super) keys: Vec<String>,
@@ -47,7 +49,7 @@ pub(super) struct Person {
 pub(crate) struct Request<'a> {
     pub(crate) system: CourseSystem,
     pub(crate) roster: &'a Path,
-    pub(crate) out: &'a Path,
+    pub(crate) out: Destination<'a>,
     pub(crate) column: Option<&'a str>,
     /// Whether scores are brought to the sheet's maximum.
     pub(crate) scales: bool,
@@ -113,8 +115,7 @@ pub(crate) fn export(report: &Report, request: &Request) -> Result<Outcome> {
         let point = if maximum.is_some_and(|own| own.has_decimal_comma) { "," } else { "." };
         values.insert(*row, score.to_string().replace('.', point));
     }
-    check_replaceable(request.out, |old| Sheet::parse(request.out, old, format.find_header).is_some())?;
-    write(request.out, &roll.sheet.with_column(column, &values))?;
+    request.out.write_file(&roll.sheet.with_column(column, &values))?;
 
     outcome.filled = values.len();
     outcome.notes.extend(about_scaling(&class, maximum, request.scales));
@@ -175,7 +176,7 @@ impl Roll {
         }
         let points =
             number_in(cell).map_err(|cause| self.sheet.fault(row, format!("the best grade {cause}")))?;
-        Ok(Some(Maximum { points, has_decimal_comma: cell.rfind(',') > cell.rfind('.') }))
+        Ok(Some(Maximum { points, has_decimal_comma: decimal_point_in(cell) == Some(',') }))
     }
 
     fn absent(&self) -> Vec<String> {
@@ -243,15 +244,26 @@ fn about_scaling(class: &[Work], maximum: Option<Maximum>, scales: bool) -> Opti
     })
 }
 
-/// The last `.` or `,` is its decimal point, as for Canvas.
+/// The last `.` or `,` is the decimal point, as for Canvas, unless it occurs twice and so separates thousands.
+fn decimal_point_in(cell: &str) -> Option<char> {
+    cell.chars().rfind(|own| ".,".contains(*own)).filter(|point| cell.matches(*point).count() == 1)
+}
+
+/// Reads a number as any locale writes it. One that has two meanings, such as `1,500`, is an error.
 pub(super) fn number_in(cell: &str) -> Result<f64, String> {
-    let (whole, fraction) = cell.rsplit_once(['.', ',']).unwrap_or((cell, "0"));
-    if fraction == "000" && !whole.contains(['.', ',']) {
-        return Err(format!("`{cell}` may or may not be in thousands; write it without the separator"));
+    let (whole, fraction) =
+        decimal_point_in(cell).and_then(|point| cell.split_once(point)).unwrap_or((cell, ""));
+    let groups: Vec<&str> = whole.split(|own: char| ".,'’".contains(own) || own.is_whitespace()).collect();
+    let number = format!("{}.{fraction}", groups.concat()).parse().ok().filter(|own: &f64| own.is_finite());
+    let is_grouped_in_thousands = groups.iter().skip(1).all(|group| group.len() == 3);
+    let number =
+        number.filter(|_| is_grouped_in_thousands).ok_or_else(|| format!("`{cell}` is not a number"))?;
+    if fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0') {
+        return Err(format!(
+            "`{cell}` may or may not be in thousands; write it without the separator, or with two decimals"
+        ));
     }
-    let whole: String = whole.chars().filter(|own| !".,'".contains(*own) && !own.is_whitespace()).collect();
-    let number = format!("{whole}.{fraction}").parse().ok().filter(|number: &f64| number.is_finite());
-    number.ok_or_else(|| format!("`{cell}` is not a number"))
+    Ok(number)
 }
 
 /// An id without what a spreadsheet adds to a number.
@@ -274,7 +286,15 @@ mod tests {
         for (cell, number) in [("10", 10.0), ("10,50", 10.5), ("1,000.00", 1000.0), ("1.000,00", 1000.0)] {
             assert_eq!(number_in(cell), Ok(number));
         }
-        assert!(number_in("1,000").unwrap_err().contains("thousands"));
+        for (cell, number) in
+            [("1,500,000", 1.5e6), ("1 500", 1500.0), ("0.125", 0.125), ("1500.000", 1500.0)]
+        {
+            assert_eq!(number_in(cell), Ok(number));
+        }
+        for cell in ["1,000", "1,500", "12.250"] {
+            assert!(number_in(cell).unwrap_err().contains("thousands"), "{cell}");
+        }
+        assert!(number_in("10,5,3").is_err() && number_in("1 2").is_err());
         assert!(number_in("(read only)").is_err() && number_in("inf").is_err());
     }
 

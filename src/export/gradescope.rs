@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::Destination;
 use super::letter::{self, in_words};
 use super::work::{Section, Work};
-use super::{check_replaceable, write};
 use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::model::{CaseResult, Report, Verdict};
@@ -42,7 +42,7 @@ struct Test {
 }
 
 /// Gives the score.
-pub(crate) fn export(report: &Report, report_path: &Path, out: &Path) -> Result<f64> {
+pub(crate) fn export(report: &Report, report_path: &Path, out: Destination) -> Result<f64> {
     let refuse = |cause: String| Err(Error::content(report_path, None, cause));
     let class = Work::all_in(report);
     let [work] = class[..] else {
@@ -65,11 +65,7 @@ pub(crate) fn export(report: &Report, report_path: &Path, out: &Path) -> Result<
         stdout_visibility: "hidden",
         tests: work.sections(report).iter().flat_map(|section| tests(section, report)).collect(),
     };
-    check_replaceable(out, |old| {
-        let old: serde_json::Value = serde_json::from_slice(old).unwrap_or_default();
-        old.get("score").is_some() || old.get("tests").is_some_and(serde_json::Value::is_array)
-    })?;
-    write(out, format!("{:#}\n", serde_json::json!(results)).as_bytes())?;
+    out.write_file(format!("{:#}\n", serde_json::json!(results)).as_bytes())?;
     Ok(score)
 }
 

@@ -79,6 +79,7 @@ fn read(sheet: &Sheet, header: usize, wanted: Option<&str>) -> Result<Layout> {
         people.push(Person {
             row: index,
             id: id.into(),
+            identifier: row.cell(id_column).into(),
             name: row.cell(name_column.unwrap_or(id_column)).into(),
             keys: key_columns.iter().map(|column| row.cell(*column).into()).chain(addresses).collect(),
             group: group_column.map(|column| row.cell(column).into()).unwrap_or_default(),
@@ -87,15 +88,21 @@ fn read(sheet: &Sheet, header: usize, wanted: Option<&str>) -> Result<Layout> {
         });
     }
     let column = grade_column(heading, wanted);
-    let mut maximum = None;
-    if let (Ok(column), Some(first)) = (&column, people.first()) {
-        // Moodle puts it right after the grade, and with two decimals.
-        let next = sheet.rows[first.row].cell(column + 1);
-        let is_next = next.contains(['.', ',']) && number_in(next).is_ok();
-        maximum =
-            heading.column_called(&MAXIMUM).or(is_next.then_some(column + 1)).map(|own| (first.row, own));
-    }
+    let maximum = column.as_ref().ok().and_then(|column| place_of_maximum(sheet, heading, &people, *column));
     Ok(Layout { column, maximum, people })
+}
+
+/// The row and column of the best grade. Moodle repeats it in each row, right after the grade.
+fn place_of_maximum(sheet: &Sheet, heading: &Row, people: &[Person], grade: usize) -> Option<(usize, usize)> {
+    let known = heading.column_called(&MAXIMUM);
+    let column = known.unwrap_or(grade + 1);
+    let cells = people.iter().map(|person| (person.row, sheet.rows[person.row].cell(column)));
+    let mut filled = cells.filter(|(_, cell)| !cell.is_empty());
+    let (row, first) = filled.next()?;
+    let is_numeric =
+        first.chars().all(|own| own.is_ascii_digit() || ".,".contains(own) || own.is_whitespace());
+    let is_repeated = filled.all(|(_, cell)| number_in(cell) == number_in(first));
+    (known.is_some() || (is_numeric && is_repeated)).then_some((row, column))
 }
 
 fn grade_column(heading: &Row, wanted: Option<&str>) -> Result<usize, String> {
@@ -103,11 +110,17 @@ fn grade_column(heading: &Row, wanted: Option<&str>) -> Result<usize, String> {
         return Err("the assignment is graded on a scale of words; set its grade type to points".into());
     }
     let headers = heading.cells.iter().map(|cell| format!("`{cell}`")).collect::<Vec<_>>().join(", ");
-    match wanted {
-        Some(name) => heading.column_called(&[name]).ok_or(format!("no column is called `{name}`; there are {headers}")),
-        None => heading.column_called(&GRADE).ok_or(format!(
+    let columns: Vec<usize> =
+        heading.columns_called(wanted.as_ref().map_or(&GRADE[..], std::slice::from_ref)).collect();
+    match (&columns[..], wanted) {
+        ([column], _) => Ok(*column),
+        ([], Some(name)) => Err(format!("no column is called `{name}`; there are {headers}")),
+        ([], None) => Err(format!(
             "no header is `Grade` in a language that casejudge knows; name that column with --column: {headers}"
         )),
+        (_, Some(name)) => Err(format!("several columns are called `{name}`; rename all but Moodle's own")),
+        // A teacher's own column `Note` has the header that Moodle gives the grade in French.
+        (_, None) => Err(format!("several headers may mean `Grade`; choose one with --column: {headers}")),
     }
 }
 

@@ -38,7 +38,12 @@ impl Row {
 
     /// The first column that is headed by one of `names`, in any letter case.
     pub(super) fn column_called(&self, names: &[&str]) -> Option<usize> {
-        self.cells.iter().position(|cell| names.iter().any(|name| letters(cell) == letters(name)))
+        self.columns_called(names).next()
+    }
+
+    pub(super) fn columns_called(&self, names: &[&str]) -> impl Iterator<Item = usize> {
+        let is_called_so = move |cell: &str| names.iter().any(|name| letters(cell) == letters(name));
+        (0..self.cells.len()).filter(move |column| is_called_so(&self.cells[*column]))
     }
 }
 
@@ -66,7 +71,7 @@ impl Sheet {
         Err(Error::content(path, None, cause))
     }
 
-    pub(super) fn parse(path: &Path, saved: &[u8], find_header: HeaderFinder) -> Option<(Self, usize)> {
+    fn parse(path: &Path, saved: &[u8], find_header: HeaderFinder) -> Option<(Self, usize)> {
         let text = encoding::decode(saved).into_owned();
         let has_mark = Encoding::detect(saved).mark_length() > 0;
         let mut sheet = Self { path: path.into(), text, has_mark, delimiter: b',', rows: Vec::new() };

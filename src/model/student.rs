@@ -26,6 +26,9 @@ pub(crate) struct Student {
     pub(crate) system: CourseSystem,
     /// Canvas's user id, Moodle's participant number, Gradescope's student id or e-mail address, or a login.
     pub(crate) id: String,
+    /// Set where a Canvas file name can be read in two ways: the user id in the other reading.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) other_id: String,
     /// As the download spells it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) name: String,
@@ -53,6 +56,7 @@ impl Student {
         Self {
             system,
             id: id.into(),
+            other_id: String::new(),
             name: name.into(),
             late: false,
             attempt: String::new(),
@@ -68,7 +72,10 @@ impl Student {
             CourseSystem::Blackboard | CourseSystem::Git => solution.into(),
             // Students type their own ids, and may share one.
             CourseSystem::Gradescope => {
-                self.members.iter().map(|own| format!("{} {}\n", own.name, own.email)).collect()
+                let line = |own: &Member| {
+                    format!("{} {}\n", own.name, if own.email.is_empty() { &own.id } else { &own.email })
+                };
+                self.members.iter().map(line).collect()
             }
         }
     }

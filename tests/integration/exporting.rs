@@ -305,3 +305,160 @@ fn the_teachers_view_keeps_the_cause_of_a_missing_grade() {
     let roster = "Student,ID,Section,Lab (7)\nPoints Possible,,,1\nFirst,1,A,\nSecond,2,A,\n";
     fill_in(&project, "canvas", roster).prints("Second: no language is known");
 }
+
+/// The last cell of each row below the header, after an export of `files` into `roster`.
+fn grades_in(files: &[(&str, &str)], system: &str, roster: &str) -> Vec<String> {
+    let project = judged(files);
+    fill_in(&project, system, roster).exits(0);
+    let sheet = project.read("out.csv");
+    sheet.lines().skip(1).map(|row| row.rsplit(',').next().unwrap().into()).collect()
+}
+
+#[test]
+fn a_moodle_group_is_known_by_its_whole_name() {
+    let roster = "Identifier,Full name,Group,Maximum grade,Grade\n\
+        Participant 1,Ada One,Team 1-12,3,\nParticipant 2,Ben Two,Team 11-2,3,\n\
+        Participant 3,Cy Three,C++,3,\nParticipant 4,Di Four,C#,3,\n\
+        Participant 5,Ed Five,A/B,3,\nParticipant 6,Flo Six,A:B,3,\n\
+        Participant 7,Gus Seven,R&D_1,3,\nParticipant 8,Hal Eight,Omega,3,\n";
+    let files = [
+        ("Team 1-12_2_assignsubmission_file/sum.sh", RIGHT),
+        ("C#_71_assignsubmission_file/sum.sh", WRONG),
+        ("AB_72_assignsubmission_file/sum.sh", RIGHT),
+        ("RD 1_73_assignsubmission_file/sum.sh", RIGHT),
+        ("Alpha_8_assignsubmission_file/sum.sh", RIGHT),
+    ];
+    assert_eq!(grades_in(&files, "moodle", roster), ["3", "", "", "1", "", "", "3", ""]);
+}
+
+#[test]
+fn blind_marking_in_moodle_goes_by_the_participant_number() {
+    let anonymous = [("Participant_2_assignsubmission_file/sum.sh", RIGHT)];
+    let blind = "Identifier,Maximum grade,Grade\nParticipant 1,3,\nParticipant 2,3,\n";
+    let revealed = "Identifier,Full name,Grade\nParticipant 1,Ada One,\nParticipant 2,Ben Two,\n";
+    assert_eq!(grades_in(&anonymous, "moodle", blind), ["", "3"]);
+    assert_eq!(grades_in(&anonymous, "moodle", revealed), ["", "3"]);
+}
+
+#[test]
+fn the_gradebook_tells_a_canvas_groups_number_from_a_user_id() {
+    let roster = "Student,ID,Section,Lab (7)\n\"One, Ada\",101,A,\n\"Two, Ben\",502,A,\n\"Three, Cy\",7,A,\n";
+    let grades = |entry: &str| grades_in(&[(entry, RIGHT), ("threecy_7_70_sum.sh", WRONG)], "canvas", roster);
+    assert_eq!(grades("lab_101_502_9002_sum.sh"), ["", "3", "1"]);
+    assert_eq!(grades("oneada_101_502_2024_sum.sh"), ["3", "", "1"]);
+    assert_eq!(grades("lab_101_999_9002_sum.sh"), ["", "", "1"], "the group's member is in another section");
+
+    let both = [("lab_101_502_9002_sum.sh", RIGHT), ("oneada_101_40_sum.sh", WRONG)];
+    assert_eq!(grades_in(&both, "canvas", roster), ["1", "3", ""]);
+}
+
+#[test]
+fn a_name_or_number_that_may_be_somebody_elses_gets_no_grade() {
+    let roster = "Identifier,Full name,ID number,Email address,Grade\n\
+        Participant 1,Anna Lee,1001,alee@uni.example,\nParticipant 2,Ben Two,1002,ben@uni.example,\n\
+        Participant 3,Cy Three,1003,cy@uni.example,\n";
+    let files = [("ann_alee.sh", RIGHT), ("2.sh", RIGHT), ("cy_three.sh", WRONG)];
+    assert_eq!(grades_in(&files, "moodle", roster), ["", "", "1"]);
+
+    let record = |number: u32, name: &str, id: &str, email: &str| {
+        format!(
+            "submission_{number}:\n  :submitters:\n  - :name: {name}\n    :sid: '{id}'\n    :email: {email}\n"
+        )
+    };
+    let namesake = record(1, "Anna Lee", "", "alee2@uni.example");
+    let mistyped = record(2, "Di Four", "1002", "di@uni.example");
+    let private_address = record(3, "Cy Three", "", "cy@home.example");
+    let metadata = [namesake, mistyped, private_address].concat();
+    let files = [
+        ("submission_metadata.yml", &*metadata),
+        ("submission_1/sum.sh", RIGHT),
+        ("submission_2/sum.sh", RIGHT),
+        ("submission_3/sum.sh", WRONG),
+    ];
+    assert_eq!(grades_in(&files, "moodle", roster), ["", "", "1"]);
+}
+
+#[test]
+fn a_login_that_was_cut_too_short_does_not_pick_another_student() {
+    let project = assignment();
+    for (clone, solution) in [("lab-ann-lee", RIGHT), ("lab-ann-kim", WRONG)] {
+        project
+            .write(format!("class/{clone}/sum.sh"), solution)
+            .write(format!("class/{clone}/.git/HEAD"), "");
+    }
+    project.run("--submissions class").exits(1);
+    let roster = "Student,ID,SIS Login ID,Lab (7)\nA,1,ann-lee,{1}\nB,2,lee,\nC,3,ann-kim,{2}\n";
+    fill_in(&project, "canvas", with_cells(roster, "", "")).exits(0).prints("  lab-ann-lee\n");
+    assert_eq!(project.read("out.csv"), with_cells(roster, "", "1"));
+}
+
+#[test]
+fn the_best_grade_and_the_column_are_certain_or_the_sheet_is_refused() {
+    let project = judged(&[("ada_1_11_sum.sh", RIGHT)]);
+    let canvas = |above: &str| format!("Student,ID,Section,Lab (7)\n{above}\nAda,1,A,\n");
+    fill_in(&project, "canvas", canvas("Points Possible,,,\"1,500\"")).exits(2).complains("roster.csv:2:");
+    fill_in(&project, "canvas", canvas("Mean,,,7\nPunkte,,,20")).exits(2).complains("roster.csv:3:");
+    for (above, grade) in [
+        ("Points Possible,,,\"1,500.00\"", "1500"),
+        ("Mean,,,7\nPoints Possible,,,20", "20"),
+        ("Monday lab,,,\nPunkte,,,30", "30"),
+    ] {
+        fill_in(&project, "canvas", canvas(above)).exits(0);
+        assert!(project.read("out.csv").ends_with(&format!("Ada,1,A,{grade}\n")), "{above}");
+    }
+
+    let annotated = "Identifier,Full name,Note,Grade,Maximum grade\nParticipant 5,Ada,ill,,10\n";
+    fill_in(&project, "moodle", annotated).exits(2).complains("several headers may mean `Grade`");
+    fill_in(
+        &project,
+        "moodle",
+        "Identificativo,Nome completo,Valutazione,Voto massimo\nPartecipante 5,Ada,,100\n",
+    )
+    .exits(0);
+    assert!(project.read("out.csv").ends_with("Ada,100,100\n"));
+}
+
+#[test]
+fn only_an_unchanged_export_is_replaced_unless_the_user_says_so() {
+    for (flags, file) in [
+        ("canvas --roster roster.csv --out out/up.csv", "out/up.csv"),
+        ("gradescope --out out/results.json", "out/results.json"),
+        ("feedback --out out", "out/ada_1/feedback.txt"),
+        ("feedback --out out/all.zip", "out/all.zip"),
+    ] {
+        let project = assignment();
+        project.write("roster.csv", "Student,ID,Section,Lab (7)\nAda,1,A,\n");
+        let judge =
+            |solution: &str| project.write("class/ada_1_11_sum.sh", solution).run("--submissions class");
+        let export = format!("export reports/latest --to {flags}");
+        let bytes = || std::fs::read(project.path(file)).unwrap();
+        judge(WRONG).exits(1);
+        project.run(&export).exits(0);
+        let first = bytes();
+
+        judge(RIGHT).exits(0);
+        std::fs::remove_dir_all(project.cache()).unwrap();
+        project.run(&export).exits(0);
+        assert_ne!(bytes(), first, "{flags}");
+
+        judge(WRONG).exits(1);
+        let edited = project.write(file, [&bytes()[..], b"Well done.\n"].concat()).tree("out");
+        project.run(&export).exits(2).complains(&format!("{file}: this file has been changed"));
+        assert_eq!(project.tree("out"), edited, "{flags}");
+        project.run(&format!("{export} --replace")).exits(0);
+        assert_eq!(bytes(), first, "{flags}");
+    }
+}
+
+#[test]
+fn a_sheet_that_export_did_not_write_is_not_replaced() {
+    let project = judged(&[("ada_1_11_sum.sh", RIGHT)]);
+    project.write("roster.csv", "Student,ID,Section,Lab (7)\nAda,1,A,2\n");
+    let before = project.write("exam.csv", "Student,ID,Section,Exam (8)\nAda,1,A,87.5\n").tree("");
+    let export = "export reports/latest --to canvas --roster roster.csv --out";
+    for out in ["exam.csv", "roster.csv"] {
+        project.run(&format!("{export} {out}")).exits(2).complains("is not an earlier export");
+    }
+    project.run(&format!("{export} /dev/stdout")).exits(0).prints("Ada,1,A,3\n");
+    assert_eq!(project.tree(""), before);
+}
