@@ -1,14 +1,14 @@
 //! `casejudge compare`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
-use super::conclusion::warn_if_removals_are_unseen;
 use super::{Exit, console};
 use crate::error::Result;
 use crate::model::Report;
 use crate::report::compare::Changes;
+use crate::report::outcome::{self, Outcome};
 use crate::report::render::terminal;
 
 const LISTED: usize = 100;
@@ -17,7 +17,7 @@ const LISTED: usize = 100;
 #[command(after_help = "Example:\n  casejudge compare reports/latest/previous.json reports/latest
 
 Exits with 1 if a passing case now fails, a score has fallen or a new case fails,
-and with 2 if NEW is incomplete or has a JE.")]
+and with 2 if NEW has a JE or did not judge all that it was asked for.")]
 pub(super) struct Arguments {
     /// A report.json, or the folder that holds it
     old: PathBuf,
@@ -43,15 +43,14 @@ impl Arguments {
     }
 
     fn compare(&self, old: &Report, new: &Report) -> Exit {
-        warn_if_incomplete(&self.old, old);
-        warn_if_incomplete(&self.new, new);
-        let has_judge_error = new.has_judge_error();
-        if has_judge_error {
-            console::warning(&format!("{} has cases that could not be judged", self.new.display()));
+        if !old.complete {
+            console::warning(&format!("{} is incomplete: its run was interrupted", self.old.display()));
         }
         let mut changes = Changes::between(old, new);
         changes.forbids_removal = self.fail_removed;
-        warn_if_removals_are_unseen(self.fail_removed, new);
+        for gap in outcome::coverage(new, Some(&changes)).gaps {
+            console::warning(&format!("{} is incomplete: {gap}", self.new.display()));
+        }
         if self.json {
             console::json(&changes);
         } else {
@@ -59,18 +58,6 @@ impl Arguments {
             let lists = terminal::change_lists(&changes, several, LISTED);
             console::print(&format!("{lists}In all: {}\n", changes.one_line()));
         }
-        if has_judge_error || !new.complete {
-            Exit::CouldNotJudge
-        } else if changes.is_worse() {
-            Exit::Failed
-        } else {
-            Exit::Passed
-        }
-    }
-}
-
-fn warn_if_incomplete(path: &Path, report: &Report) {
-    if !report.complete {
-        console::warning(&format!("{} is incomplete: its run was interrupted", path.display()));
+        Outcome::of(new, Some(&changes)).into()
     }
 }

@@ -13,6 +13,7 @@ use crate::model::Report;
 use crate::report::compare::Changes;
 use crate::report::history::History;
 use crate::report::journal::{self, Journal};
+use crate::report::outcome::Outcome;
 use crate::report::publisher::Publisher;
 use crate::report::regrade::Regrade;
 use crate::report::render::terminal::{self, BAD, GOOD};
@@ -147,7 +148,6 @@ impl Reporting {
         };
         let changes = against_baseline(report, whole_class);
         let changes = changes.as_ref();
-        warn_if_removals_are_unseen(self.fail_removed, report);
         let published = match whole_class {
             Some(whole) => publisher.publish(whole, against_baseline(whole, None).as_ref()),
             None => publisher.publish(report, changes),
@@ -162,12 +162,9 @@ impl Reporting {
             (github::annotations(report, changes), markdown::summary(report, changes))
         });
         published?;
-        let (is_good, _) = render::status(report, changes);
-        self.save(report, is_good)?;
-        if report.has_judge_error() {
-            return Ok(Exit::CouldNotJudge);
-        }
-        Ok(if is_good { Exit::Passed } else { Exit::Failed })
+        let outcome = Outcome::of(report, changes);
+        self.save(report, outcome.is_pass())?;
+        Ok(outcome.into())
     }
 
     fn save(&self, report: &Report, is_good: bool) -> Result<()> {
@@ -202,11 +199,11 @@ impl Ending<'_> {
             Some(changes) => text += &format!("Against the baseline: {}\n", changes.one_line()),
             None => text += &self.news,
         }
-        let (is_good, status) = render::status(report, changes);
-        let style = if is_good { GOOD } else { BAD };
+        let outcome = Outcome::of(report, changes);
+        let style = if outcome.is_pass() { GOOD } else { BAD };
         let took = self.took.map(|time| format!(" in {}", units::show_time(time))).unwrap_or_default();
         let caveats = render::caveats(report, changes);
-        text + &format!("{style}{status}.{style:#} {}{took}{caveats}\n", render::totals(report))
+        text + &format!("{style}{outcome}.{style:#} {}{took}{caveats}\n", render::totals(report))
     }
 }
 
@@ -227,10 +224,12 @@ fn changes_in_part<'a>(old: &'a Report, new: &'a Report, whole_class: Option<&Re
     changes
 }
 
-pub(super) fn warn_if_removals_are_unseen(fail_removed: bool, report: &Report) {
-    if fail_removed && !report.is_whole() {
-        console::warning(
-            "--fail-removed checked nothing: only a whole run, or a merge, shows which cases are gone",
-        );
+impl From<Outcome> for Exit {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Passed | Outcome::NoRegressions => Self::Passed,
+            Outcome::Failed | Outcome::Regressed => Self::Failed,
+            Outcome::CouldNotJudge | Outcome::Interrupted => Self::CouldNotJudge,
+        }
     }
 }

@@ -218,11 +218,15 @@ impl Arguments {
             earlier.baseline.as_ref().map(|report| Baseline::new(report, plan.solution_count() > 1));
         let is_known = |result: &CaseResult| baseline.as_ref().is_some_and(|old| old.knows_failure(result));
         let stored_times = |result: &CaseResult| baseline.as_ref()?.on_same_case(result).cloned();
+        let has_flaky_cases = baseline.as_ref().is_some_and(Baseline::has_flaky_cases);
+        let is_marked_flaky =
+            |result: &CaseResult| baseline.as_ref().is_some_and(|old| old.marks_flaky(result));
         let has_own_times = earlier.baseline.as_ref().is_some_and(|old| SpeedRequest::trusts(old.machine));
         let keeper = Keeper::default();
         let steering = Steering {
             fail_fast: self.fail_fast,
             is_known: Some(&is_known),
+            is_marked_flaky: if has_flaky_cases { Some(&is_marked_flaky) } else { None },
             earlier: history.or(earlier.baseline.as_ref()),
             failures_first: O::FAILURES_FIRST,
             stored_times: if has_own_times { Some(&stored_times) } else { None },
@@ -261,10 +265,9 @@ impl Arguments {
                     regrade.inspect(|regrade| regrade.announce(outline));
                     flaky_memory = flaky_memory.filter(|_| !outline.shows_steadiness());
                 }
-                // So that this report, as the next baseline, remembers them too.
-                Event::Judged(result) => {
-                    result.flaky |=
-                        flaky_memory.and_then(|old| old.on_same_case(result)).is_some_and(|old| old.flaky);
+                // One passing run does not show that a case is steady, so this report keeps the baseline's mark.
+                Event::Judged(result) if !result.is_surprise() => {
+                    result.flaky |= flaky_memory.is_some_and(|old| old.marks_flaky(result));
                 }
                 Event::Finished(closing) => sources.clone_from(&closing.sources),
                 _ => {}
@@ -312,7 +315,7 @@ impl Arguments {
         if !plan.is_covered_by(last)? {
             return refuse("the last run did not judge all of these solutions; run the whole first");
         }
-        if !last.is_whole() || !last.errors.is_empty() || failures.has_skipped() {
+        if !last.is_whole() || !last.coverage().gaps.is_empty() || failures.has_skipped() {
             return refuse(
                 "no case failed in the last run, but it did not judge everything; run the whole again",
             );

@@ -8,7 +8,7 @@ use super::Plan;
 use super::solutions::{Part, PlannedSolution};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{CaseResult, PathGlob, Report, Verdict};
+use crate::model::{CaseResult, PathGlob, Report};
 use crate::units::{counted, first_few};
 
 const MOST_NAMED: usize = 12;
@@ -79,11 +79,12 @@ impl Failures {
 /// What a lazy run spared a solution that failed as expected is not in doubt.
 fn skipped_after_failures(report: &Report) -> usize {
     let mut skipped = 0;
-    for results in report.cut_short() {
+    for results in report.by_solution() {
         let is_as_expected =
             results.iter().any(|result| result.expected) && !results.iter().any(CaseResult::is_surprise);
-        let is_in_doubt =
-            |result: &&CaseResult| result.verdict == Verdict::Skipped && !(result.spared && is_as_expected);
+        let is_in_doubt = |result: &&CaseResult| {
+            result.message() == Some(CaseResult::SKIPPED_BY_FAIL_FAST) || (result.spared && !is_as_expected)
+        };
         skipped += results.iter().filter(is_in_doubt).count();
     }
     skipped

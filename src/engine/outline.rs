@@ -1,12 +1,15 @@
 //! All of a report that is known before its results.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use super::identity::{assignment_key, shard_record};
 use super::solutions::{Part, PlannedSolution};
 use super::time_limits::TimeLimits;
 use super::{Judge, Plan, speed};
-use crate::model::{Case, Group, Remark, Report, Suite};
+use crate::files;
+use crate::model::{Case, Fingerprint, Group, Remark, Report, Solution, Suite};
+use crate::scoring::Expectations;
 use crate::store::FileHashes;
 use crate::units::millis;
 
@@ -21,16 +24,18 @@ pub(super) fn of(
     let reported: Vec<&PlannedSolution> =
         solutions.iter().filter(|solution| solution.is_reported()).collect();
     let mut errors = texts(&suite.errors);
-    errors.extend(packages_without_solutions(suite, solutions));
+    errors.extend(packages_without_evidence(plan, solutions));
     let left_out = solutions.iter().filter(|solution| solution.part == Part::LeftOut);
     let runs_programs = solutions.iter().any(PlannedSolution::is_program);
     Report {
         format: Report::FORMAT,
         filtered: plan.is_filtered(),
         only_failed: plan.only_failed.is_some(),
+        missing_cases: !suite.errors.is_empty(),
         left_out: left_out.map(|solution| solution.record.name.clone()).collect(),
         shard: plan.request.shard.map(|shard| shard_record(shard, plan, judge)),
         assignment: (!plan.request.classes.is_empty()).then(|| assignment_key(plan, judge, hashes)),
+        case_paths: (!plan.request.classes.is_empty()).then(|| hash_of_paths(&plan.request.paths)),
         problems: plan.problems(),
         isolation: runs_programs.then(|| judge.sandbox.protections()),
         machine: runs_programs.then(speed::this_machine),
@@ -48,30 +53,53 @@ pub(super) fn of(
     }
 }
 
+/// Paths are taken from the current folder, so that the hash is the same in every checkout.
+fn hash_of_paths(paths: &[PathBuf]) -> Fingerprint {
+    let mut names: Vec<String> =
+        paths.iter().map(|path| files::name_text(files::from_here(&files::resolve(path)))).collect();
+    names.sort_unstable();
+    Fingerprint::of(names.join("\0").as_bytes())
+}
+
 fn texts(remarks: &[Remark]) -> Vec<String> {
     remarks.iter().map(|remark| remark.text.clone()).collect()
 }
 
-/// Such a package would otherwise pass with nothing judged.
-fn packages_without_solutions(suite: &Suite, solutions: &[PlannedSolution]) -> Vec<String> {
-    let all_chosen_are_skipped =
+/// An error for each package that would otherwise pass without evidence that its problem can be solved.
+fn packages_without_evidence(plan: &Plan, solutions: &[PlannedSolution]) -> Vec<String> {
+    let suite = &plan.suite;
+    let runs_nothing =
         solutions.iter().filter(|solution| solution.is_reported()).all(PlannedSolution::is_skipped);
-    let counts = |solution: &PlannedSolution| match solution.part {
+    // A solution that `--only` leaves out is not asked for, unless nothing at all runs in its place.
+    let counts = |solution: &&PlannedSolution| match solution.part {
         Part::Reported => !solution.is_skipped(),
-        Part::LeftOut => !all_chosen_are_skipped,
+        Part::LeftOut => !runs_nothing,
         Part::ForTiming => false,
     };
     let mut errors = Vec::new();
     for package in suite.selected_packages() {
-        let mut on_it = solutions.iter().filter(|solution| solution.cases.contains(&package.cases.start));
-        if !on_it.any(counts) {
-            let path = package.path.display();
-            errors.push(format!(
-                "{path}: the package has no submission that can run here; give one with --solution"
-            ));
-        }
+        let is_on_package = |solution: &&PlannedSolution| solution.cases.contains(&package.cases.start);
+        let running: Vec<&PlannedSolution> = solutions.iter().filter(is_on_package).filter(counts).collect();
+        let lack = if running.is_empty() {
+            "no submission"
+        } else if !running.iter().any(|solution| is_meant_to_pass(solution, suite)) {
+            "no accepted submission"
+        } else {
+            continue;
+        };
+        let path = package.path.display();
+        errors.push(format!("{path}: the package has {lack} that can run here; give one with --solution"));
     }
     errors
+}
+
+/// True for a solution that the user names, and for one that its package permits to fail on no case.
+fn is_meant_to_pass(solution: &PlannedSolution, suite: &Suite) -> bool {
+    let Some(own) = solution.in_package() else { return true };
+    let declared = Solution { expect: own.expect.clone(), ..solution.record.clone() };
+    let expectations = Expectations::of(&declared);
+    let may_fail = |case: &Case| expectations.permit_a_failure_on(&case.id, &case.spec.scoring.group);
+    !suite.cases[solution.cases.clone()].iter().any(may_fail)
 }
 
 /// A group's limit is that of its first case.

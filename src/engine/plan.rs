@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::Glob;
 
@@ -97,6 +98,8 @@ pub(crate) struct Steering<'a> {
     pub(crate) fail_fast: bool,
     /// Says which failures are no news. Those stop neither the run nor a lazy solution.
     pub(crate) is_known: Option<&'a (dyn Fn(&CaseResult) -> bool + Sync)>,
+    /// Says which results are on a case that the baseline marks as flaky. It is set only if the baseline has any.
+    pub(crate) is_marked_flaky: Option<&'a (dyn Fn(&CaseResult) -> bool + Sync)>,
     /// Tells which jobs are likely to be long, or to fail.
     pub(crate) earlier: Option<&'a Report>,
     /// Whether what failed in `earlier` goes before all else.
@@ -108,6 +111,19 @@ pub(crate) struct Steering<'a> {
 }
 
 impl Steering<'_> {
+    /// Whether the baseline marks the case of `result` as flaky for `solution`.
+    pub(super) fn was_flaky(&self, solution: &Arc<str>, result: &CaseResult) -> bool {
+        self.is_marked_flaky.is_some_and(|is_marked| {
+            let CaseResult { case, fingerprint, .. } = result;
+            is_marked(&CaseResult {
+                case: case.clone(),
+                solution: solution.clone(),
+                fingerprint: *fingerprint,
+                ..CaseResult::default()
+            })
+        })
+    }
+
     pub(super) fn is_known_failure(&self, result: &CaseResult) -> bool {
         result.is_surprise() && self.is_known.is_some_and(|is_known| is_known(result))
     }
@@ -119,11 +135,8 @@ impl Plan {
         let mut suite = formats::discover(&request.paths, &request.flags, &request.not_cases()?)?;
         let searched: Vec<String> = request.paths.iter().map(|path| path.display().to_string()).collect();
         suite.filter(&request.filter, &searched.join(", "))?;
-        if request.shard.is_some_and(|shard| shard.count > 1)
-            && let Some(package) = rulings::with_graders(&suite).next()
-        {
-            let cause = "this package's grader needs all of its cases in one run, so it cannot be sharded";
-            return Err(Error::content(&package.path, None, cause));
+        if request.shard.is_some_and(|shard| shard.count > 1) {
+            check_can_be_sharded(&request, &suite)?;
         }
         let class = assignment::gather_class(&request, &suite)?;
         request.programs.extend(class.hand_ins.iter().map(|hand_in| hand_in.path.clone()));
@@ -221,6 +234,26 @@ impl Plan {
     pub(super) fn is_filtered(&self) -> bool {
         self.only_failed.is_some() || self.suite.cases.iter().any(|case| !case.selected)
     }
+}
+
+/// Refuses a package that has something to check which no one shard can see.
+fn check_can_be_sharded(request: &Request, suite: &Suite) -> Result<()> {
+    if let Some(package) = rulings::with_graders(suite).next() {
+        let cause = "this package's grader needs all of its cases in one run, so it cannot be sharded";
+        return Err(Error::content(&package.path, None, cause));
+    }
+    let has_margin_to_check = |package: &&Package| {
+        suite.derives_time_limit(package)
+            && package.timing.is_some_and(|timing| timing.is_strict)
+            && package.solutions.iter().any(|solution| solution.upper_bound)
+    };
+    if !request.names_solutions()
+        && let Some(package) = suite.selected_packages().find(has_margin_to_check)
+    {
+        let cause = "only a run of all cases can check the margins of this package's derived time limit; to shard it, give --time-limit";
+        return Err(Error::content(&package.path, None, cause));
+    }
+    Ok(())
 }
 
 fn check_paths(request: &Request) -> Result<()> {

@@ -70,6 +70,13 @@ impl Expectation {
         parts.join(", ")
     }
 
+    /// False if it permits every verdict that a run can get and asks for nothing else.
+    pub(crate) fn can_be_unmet(&self) -> bool {
+        let Self { cases: _, except: _, permitted, required, score, partial, message } = self;
+        let permits_all = Verdict::RUN_FAILURES.iter().all(|verdict| permitted.contains(verdict));
+        !permits_all || !required.is_empty() || score.is_some() || *partial || message.is_some()
+    }
+
     pub(crate) fn permits_a_failure(&self) -> bool {
         self.permitted.iter().any(|verdict| verdict.is_failure())
     }

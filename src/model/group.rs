@@ -91,7 +91,7 @@ pub(crate) struct Grade {
     pub(crate) verdict: Verdict,
     pub(crate) passed: usize,
     pub(crate) cases: usize,
-    /// Absent if the solution could not be judged, or if `--lazy` or `--only-failed` left out cases that count.
+    /// Absent unless every case that could change it was judged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) score: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,25 +108,9 @@ pub(crate) struct Grade {
 }
 
 impl Grade {
-    /// Whether it was judged on too few cases for its groups' scores to mean anything.
-    pub(crate) fn is_incomplete(&self) -> bool {
-        self.verdict.is_judged() && self.score.is_none()
-    }
-
-    /// `None` where the group's score would mislead.
-    pub(crate) fn score_in(&self, group: &GroupGrade) -> Option<f64> {
-        (group.verdict.is_judged() && !self.is_incomplete()).then_some(group.score)
-    }
-
     pub(crate) fn standing(&self) -> Standing {
         let Self { verdict, passed, cases, score, max_score, .. } = *self;
         Standing { verdict, passed, cases, score: score.map(two_decimals), best: max_score.map(two_decimals) }
-    }
-
-    pub(crate) fn standing_in(&self, group: &GroupGrade) -> Standing {
-        let GroupGrade { verdict, passed, cases, max_score, .. } = *group;
-        let score = self.score_in(group).map(two_decimals);
-        Standing { verdict, passed, cases, score, best: max_score.map(two_decimals) }
     }
 }
 
@@ -151,8 +135,24 @@ pub(crate) struct GroupGrade {
     pub(crate) score: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) max_score: Option<f64>,
+    /// Whether a case that could change `score` was left out. That is then no score of the group.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) incomplete: bool,
     #[serde(skip)]
     pub(crate) accepted: bool,
     #[serde(skip)]
     pub(crate) is_best: bool,
+}
+
+impl GroupGrade {
+    /// The score, if every case that could change it was judged.
+    pub(crate) fn known_score(&self) -> Option<f64> {
+        (self.verdict.is_judged() && !self.incomplete).then_some(self.score)
+    }
+
+    pub(crate) fn standing(&self) -> Standing {
+        let Self { verdict, passed, cases, max_score, .. } = *self;
+        let score = self.known_score().map(two_decimals);
+        Standing { verdict, passed, cases, score, best: max_score.map(two_decimals) }
+    }
 }

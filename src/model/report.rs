@@ -1,6 +1,6 @@
 //! What `report.json` holds. A field may be added here, but never renamed, removed or given a new meaning.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CaseResult, Circumstances, Expectation, Fingerprint, Grade, Group, Protections, Ruling, SpeedCheck,
-    Student, Verdict, is_default, lies_within,
+    Student, is_default, lies_within,
 };
 
 /// The results of one run.
@@ -25,6 +25,9 @@ pub struct Report {
     /// Whether that filter was `--only-failed`. A solution then has a score only if it ran on every case.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) only_failed: bool,
+    /// Whether some cases or problems that were asked for could not be found or read. `errors` names them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) missing_cases: bool,
     /// The names of the solutions that `--only` or `--only-failed` left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) left_out: Vec<Arc<str>>,
@@ -33,6 +36,9 @@ pub struct Report {
     /// Set for a run with `--submissions`: a hash of the cases and of all else that its grades rest on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) assignment: Option<Fingerprint>,
+    /// Set for a run with `--submissions`: a hash of the paths that the cases were taken from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) case_paths: Option<Fingerprint>,
     /// Whether it is the teacher's view, with hidden cases in full.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) shows_hidden: bool,
@@ -160,6 +166,13 @@ pub(crate) struct Build {
     pub(crate) note: Option<String>,
 }
 
+impl Solution {
+    /// Whether it has an expectation that some run could fail to meet.
+    pub(crate) fn has_expectation(&self) -> bool {
+        self.expect.iter().any(Expectation::can_be_unmet)
+    }
+}
+
 impl Build {
     /// In one line, without the solution's name.
     pub(crate) fn describe(&self) -> String {
@@ -175,31 +188,17 @@ impl Build {
 impl Report {
     /// The only format so far.
     pub(crate) const FORMAT: u32 = 1;
-
-    /// Whether every case of the suite was meant to be run here, and was.
-    pub(crate) fn is_whole(&self) -> bool {
-        self.complete && !self.filtered && self.shard.as_ref().is_none_or(|shard| shard.count == 1)
-    }
+    /// A case that ends the same way in this many runs is not flaky.
+    pub(crate) const STEADY_RUNS: u32 = 20;
 
     /// Whether its cases were run often enough to show that a flaky one is so no more.
     pub(crate) fn shows_steadiness(&self) -> bool {
-        const STEADY_RUNS: u32 = 20;
-        self.repeat.is_some_and(|runs| runs >= STEADY_RUNS)
+        self.repeat.is_some_and(|runs| runs >= Self::STEADY_RUNS)
     }
 
     /// The results of each solution.
     pub(crate) fn by_solution(&self) -> impl Iterator<Item = &[CaseResult]> {
         self.results.chunk_by(|left, right| left.solution == right.solution)
-    }
-
-    /// The results of each solution that could run, and was yet skipped on some case.
-    pub(crate) fn cut_short(&self) -> impl Iterator<Item = &[CaseResult]> {
-        let built: HashSet<&str> = self.builds.iter().map(|build| &*build.solution).collect();
-        self.by_solution().filter(move |results| {
-            let could_run =
-                built.contains(&*results[0].solution) || results.iter().any(|own| own.verdict.is_judged());
-            could_run && results.iter().any(|own| own.verdict == Verdict::Skipped)
-        })
     }
 
     /// Those that were left out count too, so that a part of a run reads like the whole.
@@ -229,11 +228,6 @@ impl Report {
     pub(crate) fn problem_of(&self, name: &str) -> Option<usize> {
         let around = self.problems.iter().enumerate().filter(|(_, own)| lies_within(&own.name, name));
         around.max_by_key(|(_, own)| own.name.len()).map(|(index, _)| index)
-    }
-
-    /// Whether something could not be judged.
-    pub(crate) fn has_judge_error(&self) -> bool {
-        !self.errors.is_empty() || self.results.iter().any(|result| result.verdict == Verdict::JudgeError)
     }
 
     /// Whether a solution failed a case or did not do what was expected of it.

@@ -44,7 +44,7 @@ pub struct CaseResult {
     /// Whether the solution was not started, since the cache held its run on this case, or its compile error.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) reused: bool,
-    /// Whether its runs under `--repeat` disagreed, in this run or by the baseline's memory.
+    /// Whether it passed in some runs and failed in others, or its scores differed, in this run or in the baseline.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) flaky: bool,
     /// Whether this is a SKIP by `--lazy`: the other results had settled the solution's grade.
@@ -81,6 +81,8 @@ pub struct CaseResult {
 impl CaseResult {
     /// The start of a message that stands for the compiler's. The id of the case that has that follows.
     pub(crate) const LOG_IS_WITH: &str = "it did not build; the compiler's message is with case ";
+    /// The message of a `SKIP` after `--fail-fast`. Stored reports tell such a result by it.
+    pub(crate) const SKIPPED_BY_FAIL_FAST: &str = "not run, because of --fail-fast";
 
     /// The case's id: a `/`-separated path without the extension.
     pub fn case(&self) -> &str {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Report;
+use super::{Report, is_default};
 
 /// What `--fail-slower` or `--baseline-solution` found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -16,7 +16,10 @@ pub(crate) struct SpeedCheck {
     pub(crate) is_gate: bool,
     /// The cases that were timed.
     pub(crate) cases: Vec<Speed>,
-    /// What was not timed, and why.
+    /// How many cases have no old time to be slower than, because they are new or did not pass before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) without_old_time: usize,
+    /// What else was not timed, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) gaps: Vec<String>,
 }
@@ -57,8 +60,32 @@ pub(crate) enum Measure {
 }
 
 impl Speed {
+    /// The start of a process varies by this much with where its file lies, so a smaller difference never counts.
+    pub(crate) const SMALLEST_DIFFERENCE_MS: f64 = 1.0;
+
     pub(crate) fn is_slower(&self) -> bool {
         self.finding == SpeedFinding::Slower
+    }
+}
+
+impl SpeedCheck {
+    /// Records a gap if no case had an old time, since nothing was then compared.
+    pub(crate) fn require_a_timed_case(&mut self) {
+        if self.cases.is_empty() && self.gaps.is_empty() && self.without_old_time > 0 {
+            self.gaps.push("speed was not judged: no case that passes now also passed before".into());
+        }
+    }
+
+    /// Whether it has evidence on every case that could have become slower.
+    ///
+    /// A case whose times are too noisy to tell counts only if its best estimate is within what is allowed.
+    pub(crate) fn is_conclusive(&self) -> bool {
+        let looks_slower = |speed: &Speed| {
+            speed.finding == SpeedFinding::Unsure
+                && speed.ratio > 1.0 + self.percent / 100.0
+                && speed.new_ms - speed.old_ms > Speed::SMALLEST_DIFFERENCE_MS
+        };
+        self.gaps.is_empty() && !self.cases.iter().any(looks_slower)
     }
 }
 

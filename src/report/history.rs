@@ -26,7 +26,7 @@ impl History {
             if path.is_file() { Report::load(path).ok() } else { None }
         };
         let last = load(json::FILE_NAME)?;
-        if is_partial(&last)
+        if !last.coverage().has_every_result()
             && let Some(older) = load(folder::PREVIOUS)
             && let Some(older) = seen_from(&last, &older).map(Cow::into_owned)
         {
@@ -39,10 +39,6 @@ impl History {
     pub(crate) fn for_comparing_with(&self, new: &Report) -> Option<Cow<'_, Report>> {
         seen_from(new, &self.report)
     }
-}
-
-pub(super) fn is_partial(report: &Report) -> bool {
-    !report.is_whole() || !report.left_out.is_empty() || report.cut_short().next().is_some()
 }
 
 /// `old` with each solution under the name that it has in `new`, and without those whose name is another's there.
@@ -121,10 +117,6 @@ fn laid_over(older: Report, mut newer: Report) -> Report {
     newer.only_failed &= older.only_failed;
     newer.complete = true;
     newer.shows_hidden |= older.shows_hidden;
-    if newer.assignment != older.assignment || (!has_every_case && has_changed_solution(&older, &newer)) {
-        // These results are no grades that a regrade could keep.
-        newer.assignment = newer.assignment.map(|_| Fingerprint::of(b"mixed"));
-    }
     newer.shard = None;
     if newer.machine != older.machine {
         newer.machine = None;
@@ -153,12 +145,6 @@ fn laid_over(older: Report, mut newer: Report) -> Report {
     newer.left_out.retain(|name| !present.contains(name));
     newer.regrade();
     newer
-}
-
-fn has_changed_solution(older: &Report, newer: &Report) -> bool {
-    let digests: HashMap<&str, &Option<String>> =
-        older.solutions.iter().map(|own| (&*own.name, &own.digest)).collect();
-    newer.solutions.iter().any(|own| digests.get(&*own.name).is_some_and(|old| **old != own.digest))
 }
 
 fn by_solution(results: Vec<CaseResult>) -> HashMap<Arc<str>, Vec<CaseResult>> {
@@ -219,7 +205,7 @@ mod tests {
         assert_eq!(listing(&laid_over(older(), only_b)), "b1=WA a1=WA a2=WA");
 
         let cut_short = report(vec![result("a", "1", AC), result("a", "2", SKIP)]);
-        assert!(is_partial(&cut_short) && !is_partial(&older()));
+        assert!(!cut_short.coverage().has_every_result() && older().coverage().has_every_result());
         assert_eq!(listing(&laid_over(older(), cut_short)), "a1=AC a2=WA");
     }
 

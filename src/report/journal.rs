@@ -156,7 +156,7 @@ impl Journal {
         let now = Moment { run, time: now(), commit };
         self.runs.push(Run {
             moment: now.clone(),
-            whole: !super::history::is_partial(report),
+            whole: report.coverage().has_every_result(),
             passed: report.results.iter().filter(|result| result.verdict == Verdict::Accepted).count(),
             failed: report.results.iter().filter(|result| is_failing(result)).count(),
         });

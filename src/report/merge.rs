@@ -8,6 +8,7 @@ use super::json;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{CaseResult, Report, Shard, Solution, SpeedCheck};
+use crate::scoring::Selection;
 
 const MOST_MISSING_NAMED: usize = 20;
 
@@ -61,6 +62,11 @@ impl<'a> ShardReport<'a> {
         }
     }
 
+    /// A shard that holds no case derives no time limit.
+    fn has_results(&self) -> bool {
+        !self.report.results.is_empty()
+    }
+
     /// The first thing that shows the two to be of different runs.
     fn difference_from(&self, other: &Self) -> Option<&'static str> {
         if self.shard.count != other.shard.count {
@@ -69,6 +75,10 @@ impl<'a> ShardReport<'a> {
             Some("set of cases, or --balance-by")
         } else if self.shard.settings != other.shard.settings {
             Some("checker, limit or scoring, or is from another release")
+        } else if self.report.repeat != other.report.repeat {
+            Some("--repeat")
+        } else if speed_gate(&self.report) != speed_gate(&other.report) {
+            Some("--fail-slower")
         } else if !are_same_solutions(&self.report.solutions, &other.report.solutions) {
             Some("solution")
         } else if self.report.builds != other.report.builds {
@@ -83,6 +93,11 @@ impl fmt::Display for ShardReport<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "shard {}/{} ({})", self.shard.index, self.shard.count, self.path.display())
     }
+}
+
+/// The slowdown that fails the run, in percent.
+fn speed_gate(report: &Report) -> Option<f64> {
+    report.speed.as_ref().filter(|check| check.is_gate).map(|check| check.percent)
 }
 
 fn are_same_solutions(left: &[Solution], right: &[Solution]) -> bool {
@@ -101,8 +116,19 @@ fn disagreements(shards: &[ShardReport]) -> Vec<String> {
         if let Some(what) = shard.difference_from(first) {
             faults.push(format!("{shard} does not match {first}: it has a different {what}"));
         }
-        if !shard.report.complete {
-            faults.push(format!("{shard} is incomplete, as it was interrupted; run it again"));
+        let coverage = shard.report.coverage();
+        let is_of_failures = coverage.selection == Some(Selection::OnlyFailed);
+        let cause = coverage.why_unfinished().or_else(|| coverage.why_partial().filter(|_| is_of_failures));
+        if let Some(cause) = cause {
+            faults.push(format!("{shard} is incomplete: {cause}; run all of it again"));
+        }
+    }
+    let mut timed = shards.iter().filter(|shard| shard.has_results());
+    if let Some(first) = timed.next() {
+        for shard in timed.filter(|shard| shard.report.time_limits_ms() != first.report.time_limits_ms()) {
+            faults.push(format!(
+                "{shard} derived another time limit than {first}; give every shard --time-limit"
+            ));
         }
     }
     for [earlier, later] in shards.array_windows() {
@@ -118,7 +144,9 @@ fn disagreements(shards: &[ShardReport]) -> Vec<String> {
     faults
 }
 
-fn join(shards: Vec<ShardReport>) -> Merged {
+fn join(mut shards: Vec<ShardReport>) -> Merged {
+    // The first shard gives the groups, with their time limits.
+    shards.sort_by_key(|shard| !shard.has_results());
     let mut whole: Option<Report> = None;
     let mut results = Vec::new();
     let mut folders = Vec::new();
@@ -135,7 +163,11 @@ fn join(shards: Vec<ShardReport>) -> Merged {
     for merged in &mut results {
         merged.result.position = None;
     }
-    Merged { report: whole.unwrap_or_default(), results, folders }
+    let mut report = whole.unwrap_or_default();
+    if let Some(check) = &mut report.speed {
+        check.require_a_timed_case();
+    }
+    Merged { report, results, folders }
 }
 
 /// Takes in what another shard says about the run as a whole.
@@ -146,12 +178,12 @@ fn absorb(whole: &mut Report, other: Report) {
     if whole.machine != other.machine {
         whole.machine = None;
     }
-    whole.repeat = whole.repeat.min(other.repeat);
     if let Some(more) = other.speed {
         let check =
             whole.speed.get_or_insert_with(|| SpeedCheck { percent: more.percent, ..SpeedCheck::default() });
         check.is_gate |= more.is_gate;
         check.cases.extend(more.cases);
+        check.without_old_time += more.without_old_time;
         add_new_lines(&mut check.gaps, more.gaps);
     }
     whole.isolation = match (whole.isolation, other.isolation) {

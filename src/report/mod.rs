@@ -9,6 +9,7 @@ pub(crate) mod html;
 pub(crate) mod journal;
 mod json;
 pub(crate) mod merge;
+pub(crate) mod outcome;
 pub(crate) mod progress;
 pub(crate) mod publisher;
 mod recorder;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::compare::Baseline;
-use super::{history, json};
+use super::json;
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::model::{CaseResult, Group, Report, Solution, Verdict};
@@ -20,7 +20,8 @@ pub(crate) fn existing(path: &Path) -> Result<Option<Report>> {
 
 /// Says whether the file has changed. The flaky cases of the one that it replaces are remembered.
 pub(crate) fn save(report: &Report, path: &Path) -> Result<bool> {
-    if history::is_partial(report) || report.has_judge_error() {
+    let coverage = report.coverage();
+    if !coverage.has_every_result() || coverage.has_judge_error() {
         return Err(Error::content(path, None, "not saved: a baseline needs a run that judged every case"));
     }
     let mut bytes = Vec::new();
@@ -36,8 +37,7 @@ pub(crate) fn save(report: &Report, path: &Path) -> Result<bool> {
 fn stable_form(report: &Report, replaced: Option<&Report>) -> Report {
     let memory = replaced.filter(|_| !report.shows_steadiness());
     let memory = memory.map(|old| Baseline::new(old, report.has_several_solutions()));
-    let was_flaky =
-        |result: &CaseResult| memory.iter().filter_map(|old| old.on_same_case(result)).any(|old| old.flaky);
+    let was_flaky = |result: &CaseResult| memory.as_ref().is_some_and(|old| old.marks_flaky(result));
     let mut stable = Report {
         format: Report::FORMAT,
         complete: true,

@@ -63,11 +63,17 @@ impl<'a> Expectations<'a> {
 
     /// Whether a failure was foreseen.
     pub(crate) fn excuse(&self, result: &CaseResult) -> bool {
-        if !result.verdict.is_failure() {
-            return false;
-        }
-        let mut covering = self.covering(&result.case, &result.group).peekable();
-        covering.peek().is_some() && covering.all(|index| self.all[index].permitted.contains(&result.verdict))
+        result.verdict.is_failure() && self.permit(result.verdict, &result.case, &result.group)
+    }
+
+    /// Whether the solution may fail a case in some way.
+    pub(crate) fn permit_a_failure_on(&self, case: &str, group: &str) -> bool {
+        Verdict::RUN_FAILURES.into_iter().any(|verdict| self.permit(verdict, case, group))
+    }
+
+    fn permit(&self, verdict: Verdict, case: &str, group: &str) -> bool {
+        let mut covering = self.covering(case, group).peekable();
+        covering.peek().is_some() && covering.all(|index| self.all[index].permitted.contains(&verdict))
     }
 
     /// How the results fall short. `groups` starts with the scope's; it is `None` if some cases were not run.

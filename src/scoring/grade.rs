@@ -2,7 +2,7 @@
 //!
 //! A solution costs only its own results and the groups in its scope, however many others the report holds.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Expectations;
 use super::points::rounded;
@@ -28,7 +28,7 @@ impl Report {
     fn grade(&self, tree: &Tree, solution: &Solution, results: &[CaseResult]) -> Grade {
         let scope = tree.subtree(&solution.scope);
         let mut lacks_ruling = false;
-        let groups = Scorecard::new(tree, results).grade_groups(&scope, &mut |group, _| {
+        let mut groups = Scorecard::new(tree, results).grade_groups(&scope, &mut |group, _| {
             let ruling = solution.rulings.iter().find(|ruling| ruling.group == group.name).cloned();
             lacks_ruling |= ruling.is_none();
             ruling
@@ -37,22 +37,27 @@ impl Report {
 
         let has_every_case = scope.first().is_some_and(|top| tree.node(*top).size == results.len());
         let is_decided = |result: &CaseResult| result.verdict.is_judged() || result.spared;
-        let ran_every_case =
-            (self.is_whole() || has_every_case) && results.iter().all(is_decided) && !lacks_ruling;
+        let has_every_result = self.is_whole() || has_every_case;
+        let ran_every_case = has_every_result && results.iter().all(is_decided) && !lacks_ruling;
         let unmet = Expectations::of(solution).unmet(results, ran_every_case.then_some(&groups));
 
-        let problems = self.grade_problems(tree, results, &groups);
+        // A package's own solution has the package as its scope, and no missing case is among those.
+        let may_lack_cases = self.missing_cases && solution.scope.is_empty();
+        let is_uncertain = may_lack_cases || lacks_ruling || !has_exact_score(tree, results);
+        for group in &mut groups {
+            group.incomplete |= is_uncertain;
+        }
+        let mut problems = self.grade_problems(tree, results, &groups);
+        for problem in &mut problems {
+            problem.incomplete |= is_uncertain || !has_every_result;
+        }
         let mut listed = Vec::new();
         for (index, grade) in scope.into_iter().zip(groups) {
             if grade.cases > 0 && tree.node(index).group.cases > 0 {
                 listed.push(grade);
             }
         }
-        let lacks_passed_cases = self.only_failed && !has_every_case;
-        let has_score = whole.verdict.is_judged()
-            && !lacks_passed_cases
-            && !lacks_ruling
-            && has_exact_score(tree, results);
+        let has_score = whole.verdict.is_judged() && ran_every_case && !is_uncertain;
         Grade {
             solution: solution.name.clone(),
             verdict: whole.verdict,
@@ -125,6 +130,8 @@ impl Part {
 struct Totals {
     cases: usize,
     passed: usize,
+    /// How many were judged, or skipped because they could not change the grade.
+    decided: usize,
     first_position: usize,
     /// Of the first result that did not pass.
     first_miss_position: usize,
@@ -137,6 +144,7 @@ impl Default for Totals {
         Self {
             cases: 0,
             passed: 0,
+            decided: 0,
             first_position: LAST,
             first_miss_position: LAST,
             first_miss: Verdict::Skipped,
@@ -147,8 +155,9 @@ impl Default for Totals {
 
 impl Totals {
     fn of_case(position: usize, result: &CaseResult) -> Self {
-        let one = Self { cases: 1, first_position: position, ..Self::default() };
         let verdict = result.verdict;
+        let decided = usize::from(verdict.is_judged() || result.spared);
+        let one = Self { cases: 1, decided, first_position: position, ..Self::default() };
         if verdict == Verdict::Accepted {
             return Self { passed: 1, ..one };
         }
@@ -162,6 +171,7 @@ impl Totals {
     fn add(&mut self, other: Self) {
         self.cases += other.cases;
         self.passed += other.passed;
+        self.decided += other.decided;
         self.first_position = self.first_position.min(other.first_position);
         if other.first_miss_position < self.first_miss_position {
             self.first_miss_position = other.first_miss_position;
@@ -232,15 +242,22 @@ impl<'a> Scorecard<'a> {
 
     /// A grade for each group of `scope`, which lists parents first.
     fn grade_groups(mut self, scope: &[usize], ruler: Ruler) -> Vec<GroupGrade> {
-        let mut grades: Vec<_> = scope.iter().rev().map(|index| self.grade_group(*index, ruler)).collect();
+        let rejected = self.falling_short(scope, |totals| totals.passed);
+        let undecided = self.falling_short(scope, |totals| totals.decided);
+        let mut grades = Vec::with_capacity(scope.len());
+        for index in scope.iter().rev() {
+            let is_unlocked =
+                !self.tree.node(*index).requires.iter().any(|required| rejected.contains(required));
+            let grade = self.grade_group(*index, is_unlocked, ruler);
+            grades.push(GroupGrade { incomplete: undecided.contains(index), ..grade });
+        }
         grades.reverse();
         grades
     }
 
     /// Grades a group whose subgroups are graded, and hands its score to its parent.
-    fn grade_group(&mut self, index: usize, ruler: Ruler) -> GroupGrade {
+    fn grade_group(&mut self, index: usize, is_unlocked: bool, ruler: Ruler) -> GroupGrade {
         let node = self.tree.node(index);
-        let is_unlocked = node.requires.iter().all(|required| self.passed_whole(*required));
         let sheet = self.sheets.entry(index).or_default();
         let totals = sheet.totals;
         let mut part = Part { position: totals.first_position, verdict: totals.verdict(), ..Part::MISSING };
@@ -260,9 +277,15 @@ impl<'a> Scorecard<'a> {
         group_grade(node, totals, part)
     }
 
-    fn passed_whole(&self, index: usize) -> bool {
-        let passed = self.sheets.get(&index).map_or(0, |sheet| sheet.totals.passed);
-        passed == self.tree.node(index).size
+    /// The groups in which `count` is less than all of their cases, and the groups that depend on those.
+    fn falling_short(&self, scope: &[usize], count: fn(&Totals) -> usize) -> HashSet<usize> {
+        let mut short = HashSet::new();
+        for index in scope {
+            if self.sheets.get(index).map_or(0, |sheet| count(&sheet.totals)) != self.tree.node(*index).size {
+                self.tree.reject(*index, &mut short);
+            }
+        }
+        short
     }
 }
 
@@ -306,6 +329,7 @@ fn group_grade(node: &Node, totals: Totals, part: Part) -> GroupGrade {
         cases: totals.cases,
         score,
         max_score,
+        incomplete: false,
         accepted: part.accepted,
         is_best,
     }

@@ -1,6 +1,6 @@
 //! The points that a solution's failures have already lost, whatever it does on its other cases.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::tree::{Node, Tree};
 use crate::model::{Acceptance, CaseResult, Scoring};
@@ -9,6 +9,8 @@ pub(super) struct Losses<'a> {
     tree: &'a Tree<'a>,
     /// Only the groups that have a failure in or below them.
     by_group: HashMap<usize, Loss>,
+    /// The groups that can no longer pass whole.
+    rejected: HashSet<usize>,
 }
 
 #[derive(Default)]
@@ -36,7 +38,7 @@ pub(super) enum Exactness {
 
 impl<'a> Losses<'a> {
     pub(super) fn new(tree: &'a Tree<'a>) -> Self {
-        Self { tree, by_group: HashMap::new() }
+        Self { tree, by_group: HashMap::new(), rejected: HashSet::new() }
     }
 
     /// `position` is among the solution's cases.
@@ -44,6 +46,7 @@ impl<'a> Losses<'a> {
         let Some(own) = self.tree.find(&result.group) else { return };
         let score = result.score.unwrap_or(self.tree.node(own).group.failed_points);
         self.by_group.entry(own).or_default().has_zero |= score == 0.0;
+        self.tree.reject(own, &mut self.rejected);
 
         let mut rejected = Some(Rejected { position, subgroup: None });
         for index in self.tree.lineage(own) {
@@ -101,11 +104,11 @@ impl<'a> Losses<'a> {
     }
 
     fn is_locked(&self, index: usize) -> bool {
-        self.tree.node(index).requires.iter().any(|required| self.by_group.contains_key(required))
+        self.tree.node(index).requires.iter().any(|required| self.rejected.contains(required))
     }
 
     fn may_unlock_another(&self, index: usize) -> bool {
-        let may_pass_whole = !self.by_group.contains_key(&index);
+        let may_pass_whole = !self.rejected.contains(&index);
         may_pass_whole && self.tree.node(index).required_by.iter().any(|other| !self.is_locked(*other))
     }
 }

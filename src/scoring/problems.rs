@@ -31,11 +31,13 @@ impl Report {
                 && !group.unscored
             {
                 add_points(&mut grades[problem], graded.score, graded.max_score);
+                grades[problem].incomplete |= graded.incomplete;
             }
         }
         for result in results {
             let Some(problem) = self.problem_of(&result.case) else { continue };
             add_verdict(&mut grades[problem], result.verdict);
+            grades[problem].incomplete |= result.verdict == Verdict::Skipped && !result.spared;
             // The points of a group that several problems share can be told apart only if they are a sum.
             if let Some(group) = group_named(&result.group)
                 && self.problem_holding(group).is_none()

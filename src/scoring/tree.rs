@@ -1,6 +1,6 @@
 //! The tree of groups, with all that is the same for every solution worked out once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::model::{Group, Scoring};
 
@@ -58,14 +58,36 @@ impl<'a> Tree<'a> {
         if self.nodes.is_empty() {
             return Vec::new();
         }
+        self.members(self.find(scope).unwrap_or(0))
+    }
+
+    /// A group and all below it, parents first.
+    fn members(&self, top: usize) -> Vec<usize> {
         let mut members = Vec::new();
-        let mut pending = vec![self.find(scope).unwrap_or(0)];
+        let mut pending = vec![top];
         while let Some(index) = pending.pop() {
             members.push(index);
             pending.extend(&self.nodes[index].children);
         }
         members.sort_unstable();
         members
+    }
+
+    /// Adds to `rejected` a group that does not pass whole, and each group that then cannot pass whole either.
+    ///
+    /// A group that requires a rejected one counts as not run, and so do its subgroups. That rejects them in turn.
+    pub(super) fn reject(&self, index: usize, rejected: &mut HashSet<usize>) {
+        let mut pending = vec![index];
+        while let Some(index) = pending.pop() {
+            if !rejected.insert(index) {
+                continue;
+            }
+            let node = &self.nodes[index];
+            pending.extend(node.parent);
+            for dependent in &node.required_by {
+                pending.extend(self.members(*dependent));
+            }
+        }
     }
 
     fn add(&mut self, group: &'a Group) {

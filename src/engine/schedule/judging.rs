@@ -51,7 +51,7 @@ pub(super) fn judge(
     } else {
         judging.in_batches(builds, outlet)
     };
-    let skipped = about_solution(Verdict::Skipped, "not run, because of --fail-fast");
+    let skipped = about_solution(Verdict::Skipped, CaseResult::SKIPPED_BY_FAIL_FAST);
     outlet.close(|job| judging.unrun(schedule.jobs[job], skipped.clone()))
 }
 

@@ -23,7 +23,7 @@ use super::time_limits::{SlowestTimes, TimeLimits};
 use super::{Clock, Judge, Plan, SolutionForm, Steering, saved_outputs};
 use crate::build::Builder;
 use crate::cancel::Cancel;
-use crate::model::{Case, CaseResult, Fingerprint};
+use crate::model::{Case, CaseResult, Fingerprint, Report, Verdict};
 use crate::store::FileHashes;
 use board::Build;
 use repeating::Repeats;
@@ -171,12 +171,22 @@ impl<'a> Schedule<'a> {
         let case = self.case(job);
         let fingerprint = self.fingerprints.get(job.case()).unwrap_or(&unshared);
         let mut result = self.judge.judge(case, sitting, fingerprint)?;
-        if let Some(runs) = self.plan.request.repeat
-            && !result.is_about_solution
-        {
+        let was_flaky = |result: &CaseResult| {
+            self.steering.was_flaky(&self.solutions[job.solution()].record.name, result)
+        };
+        let needs_retries =
+            |result: &CaseResult| Verdict::RUN_FAILURES.contains(&result.verdict) && was_flaky(result);
+        let asked_runs = self.plan.request.repeat.unwrap_or(1);
+        if !result.is_about_solution && (asked_runs > 1 || needs_retries(&result)) {
             let mut repeats = Repeats::after(result, self.is_minimised(case));
-            for _ in 1..runs {
-                repeats.add(self.judge.judge(case, &mut sitting.another(), fingerprint)?);
+            // A case that used to be flaky is excused only if it is seen to pass again.
+            let is_in_doubt = |repeats: &Repeats| {
+                repeats.runs() < Report::STEADY_RUNS && !repeats.is_flaky() && needs_retries(repeats.worst())
+            };
+            while repeats.runs() < asked_runs || is_in_doubt(&repeats) {
+                let mut another = sitting.another();
+                another.is_fresh = true;
+                repeats.add(self.judge.judge(case, &mut another, fingerprint)?);
             }
             result = repeats.into_result();
         }

@@ -38,21 +38,36 @@ impl Repeats {
         (result.verdict == Verdict::JudgeError, result.verdict.is_failure(), loss)
     }
 
+    pub(super) fn runs(&self) -> u32 {
+        self.verdicts.iter().map(|(_, runs)| runs).sum()
+    }
+
+    /// Whether the runs so far differ in what counts. A case that always fails, in one way or another, is not flaky.
+    pub(super) fn is_flaky(&self) -> bool {
+        let has_passed = self.verdicts.iter().any(|(verdict, _)| *verdict == Verdict::Accepted);
+        (has_passed && self.verdicts.len() > 1) || self.have_scores_differed
+    }
+
+    pub(super) fn worst(&self) -> &CaseResult {
+        &self.worst
+    }
+
     pub(super) fn into_result(self) -> CaseResult {
+        let flaky = self.is_flaky();
         let mut result = self.worst;
         // A run that could not be judged says nothing about the solution.
         if result.verdict == Verdict::JudgeError {
             return result;
         }
+        let label = if flaky { "flaky: " } else { "" };
         if self.verdicts.len() > 1 {
             let counts: Vec<String> =
                 self.verdicts.iter().map(|(verdict, runs)| format!("{runs} {verdict}")).collect();
-            result.add_line(&format!("flaky: its runs gave {}", counts.join(", ")));
-        } else if self.have_scores_differed {
+            result.add_line(&format!("{label}its runs gave {}", counts.join(", ")));
+        } else if flaky {
             result.add_line("flaky: its runs gave different scores, and this is the worst");
         }
-        result.flaky = self.verdicts.len() > 1 || self.have_scores_differed;
-        result
+        CaseResult { flaky, ..result }
     }
 }
 

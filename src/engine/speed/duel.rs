@@ -3,15 +3,13 @@
 use super::estimate::{Estimate, median};
 use super::{Reading, Times};
 use crate::error::Result;
-use crate::model::{Measure, SpeedFinding};
+use crate::model::{Measure, Speed, SpeedFinding};
 
 const FEWEST_ROUNDS: usize = 3;
 /// Each look at the figures is a chance to be wrong, and the first few are the likeliest to be.
 const FEWEST_TO_FAIL: usize = 5;
 const MOST_ROUNDS: usize = 40;
 const MOST_MS: f64 = 60_000.0;
-/// The start of a process varies by this much, with where its file lies alone.
-const FLOOR_MS: f64 = 1.0;
 
 #[derive(Clone, Copy)]
 struct Round {
@@ -88,7 +86,13 @@ impl Standing {
     fn of(rounds: &[Round], measure: Measure, allowed: f64) -> Self {
         let old_ms = median(rounds.iter().map(|round| round.old.by(measure)));
         let estimate = Estimate::of(rounds.iter().map(|round| round.new.by(measure) / round.old.by(measure)));
-        Self { measure, estimate, old_ms, allowed: allowed.max(1.0 + FLOOR_MS / old_ms), runs: rounds.len() }
+        Self {
+            measure,
+            estimate,
+            old_ms,
+            allowed: allowed.max(1.0 + Speed::SMALLEST_DIFFERENCE_MS / old_ms),
+            runs: rounds.len(),
+        }
     }
 
     fn looks_slower(&self) -> bool {

@@ -6,6 +6,7 @@ mod duel;
 mod estimate;
 mod stored;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use crate::units::counted;
 /// Where the speed is only reported.
 const USUAL_PERCENT: f64 = 10.0;
 
+const OLD_PROGRAM: &str = "the baseline solution";
 const FOREIGN_TIMES: &str = "the baseline has no times from this machine, and those of another machine are no \
     evidence; give the older program with --baseline-solution";
 
@@ -108,7 +110,8 @@ struct Entrant {
     judged: Option<Times>,
     /// If so, its time may be from any machine.
     is_reused: bool,
-    stored: Option<Times>,
+    /// The baseline's result on the same case.
+    stored: Option<CaseResult>,
 }
 
 pub(super) struct Speedway<'a> {
@@ -158,7 +161,7 @@ impl<'a> Speedway<'a> {
                 case: result.case.clone(),
                 judged: Times::of(result),
                 is_reused: result.reused,
-                stored: old.filter(|old| !old.reused).as_ref().and_then(Times::of),
+                stored: old,
             });
         }
     }
@@ -192,7 +195,8 @@ impl<'a> Speedway<'a> {
             let clock = Clock { limit: limits.limit_for(index), ..Clock::default() };
             let track = Track { judge, case: &cases[index], clock };
             match self.read(entrant, solutions[&*entrant.solution], &track, 1.0 + percent / 100.0) {
-                Ok(reading) => check.cases.push(reading.of(entrant)),
+                Ok(Some(reading)) => check.cases.push(reading.of(entrant)),
+                Ok(None) => check.without_old_time += 1,
                 Err(error) if error.is_interrupted() => break,
                 Err(error) => untimed.entry(error.to_string()).or_default().push(&entrant.case),
             }
@@ -205,27 +209,41 @@ impl<'a> Speedway<'a> {
                 ids[0]
             ));
         }
+        // A shard may hold only new cases, so its merge decides this.
+        if self.plan.request.shard.is_none() {
+            check.require_a_timed_case();
+        }
         Some(check)
     }
 
-    /// `allowed` is the greatest ratio that is no slowdown.
+    /// `allowed` is the greatest ratio that is no slowdown. `None` if the case did not pass before, or is new.
     fn read(
         &self,
         entrant: &Entrant,
         solution: &PlannedSolution,
         track: &Track,
         allowed: f64,
-    ) -> Result<Reading> {
+    ) -> Result<Option<Reading>> {
         let judged = entrant.judged.ok_or_else(|| Error::setup("no program was run"))?;
         let run_new = || track.run(solution, "the solution, run again,");
-        match (&self.older, entrant.stored) {
-            (Some(older), _) => duel::fight(|| track.run(older, "the baseline solution"), run_new, allowed),
-            (None, Some(stored)) if entrant.is_reused => {
-                stored::hold_against(stored, run_new()?, run_new, allowed)
-            }
-            (None, Some(stored)) => stored::hold_against(stored, judged, run_new, allowed),
-            (None, None) => Err(Error::setup("the baseline has no time of a fresh pass on the same data")),
+        if let Some(older) = &self.older {
+            let old_verdict = Cell::new(None);
+            let run_old = || {
+                let result = track.result_of(older, OLD_PROGRAM)?;
+                old_verdict.set(old_verdict.get().or(Some(result.verdict)));
+                times_of(&result, OLD_PROGRAM)
+            };
+            let reading = duel::fight(run_old, run_new, allowed);
+            let failed_before = old_verdict.get().is_some_and(|first| Verdict::RUN_FAILURES.contains(&first));
+            return if failed_before { Ok(None) } else { reading.map(Some) };
         }
+        let Some(old) = entrant.stored.as_ref().filter(|old| !old.verdict.is_failure()) else {
+            return Ok(None);
+        };
+        let stored = Times::of(old).filter(|_| !old.reused);
+        let stored = stored.ok_or_else(|| Error::setup("the baseline has no time of a fresh run"))?;
+        let judged = if entrant.is_reused { run_new()? } else { judged };
+        stored::hold_against(stored, judged, run_new, allowed).map(Some)
     }
 }
 
@@ -237,16 +255,19 @@ struct Track<'a> {
 }
 
 impl Track<'_> {
-    /// The time of a wrong run says nothing, so that is an error about `who`.
     fn run(&self, solution: &PlannedSolution, who: &str) -> Result<Times> {
-        let result = match self.attempt(solution) {
+        times_of(&self.result_of(solution, who)?, who)
+    }
+
+    /// `who` is what an error calls the solution.
+    fn result_of(&self, solution: &PlannedSolution, who: &str) -> Result<CaseResult> {
+        match self.attempt(solution) {
             // A checker's fault may quote the case.
             Err(error) if self.case.spec.hidden && !error.is_interrupted() => {
-                return Err(Error::setup(format!("{who} could not be judged")));
+                Err(Error::setup(format!("{who} could not be judged")))
             }
-            attempt => attempt?,
-        };
-        Times::of(&result).ok_or_else(|| Error::setup(format!("{who} got {}", result.verdict)))
+            attempt => attempt,
+        }
     }
 
     fn attempt(&self, solution: &PlannedSolution) -> Result<CaseResult> {
@@ -255,6 +276,11 @@ impl Track<'_> {
         open.settle_answer(true)?;
         self.judge.attempt(&open, &self.case.id, solution.form_for(self.case), self.clock)
     }
+}
+
+/// The time of a wrong run says nothing, so that is an error about `who`.
+fn times_of(result: &CaseResult, who: &str) -> Result<Times> {
+    Times::of(result).ok_or_else(|| Error::setup(format!("{who} got {}", result.verdict)))
 }
 
 impl Reading {

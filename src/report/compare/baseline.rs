@@ -56,11 +56,19 @@ impl<'a> Baseline<'a> {
     /// While a run goes on, a copy of a case cannot be told from a renamed one, so this errs towards yes.
     pub(crate) fn knows_failure(&self, new: &CaseResult) -> bool {
         let same_id = self.find(new, 0).map(|position| &self.report.results[position]);
-        same_id.into_iter().chain(self.with_content_of(new)).any(|old| old.is_surprise() || old.flaky)
+        same_id
+            .into_iter()
+            .chain(self.with_content_of(new))
+            .any(|old| if old.flaky { new.flaky } else { old.is_surprise() })
     }
 
     pub(crate) fn has_flaky_cases(&self) -> bool {
         self.report.results.iter().any(|old| old.flaky)
+    }
+
+    /// Whether the old result on the same case is marked as flaky.
+    pub(crate) fn marks_flaky(&self, new: &CaseResult) -> bool {
+        self.on_same_case(new).is_some_and(|old| old.flaky)
     }
 
     /// The old result on the same content, under this id or else another.

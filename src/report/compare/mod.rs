@@ -130,11 +130,10 @@ impl<'a> Changes<'a> {
         let new = pair.subject;
         match new.verdict {
             Verdict::Skipped => {}
-            // No luck explains these.
-            Verdict::CompileError => self.regressed.push(pair),
             Verdict::JudgeError => self.still_failing.push(pair),
+            // Bad luck excuses a failure only if the case was seen to pass in the same run.
+            _ if new.is_surprise() && !new.flaky => self.regressed.push(pair),
             _ if new.flaky || !context.shows_steadiness => self.flaky.push(pair),
-            _ if new.is_surprise() => self.still_failing.push(pair),
             _ => self.fixed.push(pair),
         }
     }

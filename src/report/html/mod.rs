@@ -13,7 +13,8 @@ use std::io::{self, Write};
 use askama::Template;
 
 use super::compare::Changes;
-use super::render::{Label, Remark, caveats, remarks, status, totals};
+use super::outcome::Outcome;
+use super::render::{Label, Remark, caveats, remarks, totals};
 use crate::checkers::visible::{escape, shortened};
 use crate::model::{Circumstances, EarlierRun, Report, Tally, Verdict};
 use contents::Contents;
@@ -54,7 +55,7 @@ const OPEN_NOTES: usize = 2;
 #[template(config = "src/askama.toml", path = "report/html/page.html")]
 struct Page<'a> {
     is_good: bool,
-    status: &'static str,
+    status: Outcome,
     totals: String,
     counts: Vec<(Verdict, usize)>,
     facts: Vec<(&'static str, String)>,
@@ -71,10 +72,10 @@ pub(super) fn write(report: &Report, changes: Option<&Changes>, output: &mut imp
     let mut left_out = LeftOut::default();
     let Contents { index, detail_blocks } = Contents::of(report, changes, &mut left_out)?;
     let (alarms, notes) = short_remarks(report, &mut left_out).into_iter().partition(is_alarming);
-    let (is_good, status) = status(report, changes);
+    let outcome = Outcome::of(report, changes);
     let page = Page {
-        is_good,
-        status,
+        is_good: outcome.is_pass(),
+        status: outcome,
         totals: totals(report) + &caveats(report, changes),
         counts: Tally::of(&report.results).present().collect(),
         facts: facts(&report.circumstances),

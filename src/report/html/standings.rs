@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{LeftOut, one_line};
-use crate::model::{Build, Grade, Report, Solution, Standing, within};
+use crate::model::{Build, Expectation, Grade, Report, Solution, Standing, within};
 use crate::report::render::table;
 
 const MOST_SOLUTIONS: usize = 5000;
@@ -79,13 +79,15 @@ impl Entry {
     fn of(solution: &Solution, grade: &Grade, groups: &[&str], builds: &[Build]) -> Self {
         let standing_in = |name: &&str| {
             let group = grade.groups.iter().chain(&grade.problems).find(|group| &*group.name == *name)?;
-            Some(grade.standing_in(group))
+            Some(group.standing())
         };
         Self {
             solution: crate::checkers::visible::escape(&*solution.name).into(),
             total: grade.standing(),
             groups: groups.iter().map(standing_in).collect(),
-            expected: first_lines(solution.expect.iter().map(|expectation| expectation.describe())),
+            expected: first_lines(
+                solution.expect.iter().filter(|own| own.can_be_unmet()).map(Expectation::describe),
+            ),
             unmet: first_lines(grade.unmet.iter().cloned()),
             notes: first_lines(table::notes(solution).into_iter().chain(solution.faults.iter().cloned())),
             builds: first_lines(builds.iter().map(Build::describe)),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use crate::checkers::visible::escape;
-use crate::model::{CourseSystem, Grade, Report, Solution, lies_within};
+use crate::model::{CourseSystem, Grade, GroupGrade, Report, Solution, lies_within};
 use crate::report::compare::Changes;
 
 const TOTAL_COLUMNS: [&str; 6] = ["solution", "score", "max_score", "verdict", "passed", "cases"];
@@ -23,9 +23,9 @@ pub(crate) fn write(report: &Report, _: Option<&Changes>, output: &mut impl Writ
     let solutions: HashMap<&str, &Solution> = report.solutions.iter().map(|own| (&*own.name, own)).collect();
     for grade in &report.grades {
         let mut scores = vec![None; groups.len()];
-        for group in grade.groups.iter().filter(|group| group.verdict.is_judged() && !grade.is_incomplete()) {
+        for group in &grade.groups {
             if let Some(column) = columns.get(&*group.name) {
-                scores[*column] = Some(group.score);
+                scores[*column] = group.known_score();
             }
         }
         let cells = totals(grade).into_iter().chain(scores.into_iter().map(number));
@@ -72,9 +72,8 @@ impl<'a> Extras<'a> {
     fn cells(&self, grade: &Grade, solution: Option<&Solution>) -> Vec<String> {
         let mut cells = Vec::new();
         for name in &self.problems {
-            let mut scored =
-                grade.problems.iter().filter(|own| own.verdict.is_judged() && !grade.is_incomplete());
-            cells.push(number(scored.find(|own| &*own.name == *name).map(|own| own.score)));
+            let problem = grade.problems.iter().find(|problem| &*problem.name == *name);
+            cells.push(number(problem.and_then(GroupGrade::known_score)));
         }
         if self.has_parts {
             cells.push(solution.map(|own| text(&own.missing.join(", "))).unwrap_or_default());

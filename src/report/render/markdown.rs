@@ -4,9 +4,10 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use super::table::{self, Table};
-use super::{brief, builds, caveats, diff, remarks, status, title, totals, transition, urgent};
+use super::{brief, builds, caveats, diff, remarks, title, totals, transition, urgent};
 use crate::model::{CaseResult, Report};
 use crate::report::compare::{ChangeList, Changes, Pair};
+use crate::report::outcome::Outcome;
 
 const LISTED: usize = 50;
 const DETAILED: usize = 10;
@@ -19,7 +20,7 @@ pub(crate) fn write(report: &Report, changes: Option<&Changes>, output: &mut imp
 
 pub(crate) fn summary(report: &Report, changes: Option<&Changes>) -> String {
     let several = report.has_several_solutions();
-    let (_, status) = status(report, changes);
+    let status = Outcome::of(report, changes);
     let mut page =
         format!("## casejudge: {status}\n\n{}{}\n\n", totals(report), text(&caveats(report, changes)));
     if let Some(changes) = changes {

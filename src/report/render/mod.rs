@@ -15,12 +15,14 @@ pub(crate) mod terminal;
 
 pub(super) use remarks::{Label, Remark, remarks};
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::compare::{Changes, Pair};
+use super::outcome;
 use crate::checkers::visible::{escape, shortened};
 use crate::model::{CaseResult, Report, Tally, Verdict};
+use crate::scoring::{Gap, Selection};
 use crate::units::{counted, first_few, show_millis};
 
 const LONGEST_BRIEF: usize = 400;
@@ -53,29 +55,57 @@ pub(crate) fn totals(report: &Report) -> String {
         solutions => format!("{solutions} solutions, {}", counted(report.results.len(), "result")),
     };
     line += &format!(": {}", Tally::of(&report.results));
-    let expected = report.results.iter().filter(|result| result.expected).count();
+    let undeclared: HashSet<&str> = report
+        .solutions
+        .iter()
+        .filter(|solution| !solution.has_expectation())
+        .map(|own| &*own.name)
+        .collect();
+    let (permitted, expected): (Vec<_>, Vec<_>) = report
+        .results
+        .iter()
+        .filter(|result| result.expected)
+        .partition(|result| undeclared.contains(&*result.solution));
     let reused = report.results.iter().filter(|result| result.reused).count();
-    match (expected, reused) {
-        (0, 0) => {}
-        (_, 0) => line += &format!(" ({} expected)", counted(expected, "failure")),
-        (0, _) => line += &format!(" ({reused} reused)"),
-        _ => line += &format!(" ({} expected, {reused} reused)", counted(expected, "failure")),
+    let details = [
+        (!expected.is_empty()).then(|| format!("{} expected", counted(expected.len(), "failure"))),
+        (!permitted.is_empty())
+            .then(|| format!("{} with no expectation", counted(permitted.len(), "failure"))),
+        (reused > 0).then(|| format!("{reused} reused")),
+    ];
+    let details: Vec<String> = details.into_iter().flatten().collect();
+    if !details.is_empty() {
+        line += &format!(" ({})", details.join(", "));
     }
     line
 }
 
-/// What a good outcome must not be read without: the cases that are gone, and speed that was not judged.
-/// It follows the totals. Escaped.
+/// The end of the closing line: what was left out or not judged, where the totals do not show it. The text is escaped.
 pub(crate) fn caveats(report: &Report, changes: Option<&Changes>) -> String {
-    let mut text = String::new();
-    if let Some(removed) = changes.and_then(|changes| removed_cases(report, changes)) {
-        text += &format!("; {removed}");
+    let coverage = outcome::coverage(report, changes);
+    let mut parts = Vec::from_iter(changes.and_then(|changes| removed_cases(report, changes)));
+    if coverage.submissions_not_run > 0 {
+        parts.push(format!("{} not run", counted(coverage.submissions_not_run, "submission")));
     }
-    if let Some(check) = report.speed.as_ref().filter(|check| !check.gaps.is_empty()) {
-        text +=
-            if check.cases.is_empty() { "; speed was not judged" } else { "; speed was judged only in part" };
+    if coverage.selection == Some(Selection::Filter) {
+        parts.push(Selection::Filter.to_string());
     }
-    text
+    for gap in coverage.gaps {
+        match gap {
+            Gap::Interrupted | Gap::JudgeErrors(_) | Gap::Speed => {}
+            Gap::SetUpErrors(_) | Gap::MissingCases | Gap::SkippedCases(_) | Gap::RemovedCases => {
+                parts.push(gap.to_string());
+            }
+        }
+    }
+    if let Some(check) = report.speed.as_ref().filter(|check| !check.is_conclusive()) {
+        parts.push(if check.cases.is_empty() {
+            Gap::Speed.to_string()
+        } else {
+            "speed was judged only in part".into()
+        });
+    }
+    parts.iter().map(|part| format!("; {part}")).collect()
 }
 
 /// Such as `2 removed: a, b`. Escaped.
@@ -83,23 +113,6 @@ pub(crate) fn removed_cases(report: &Report, changes: &Changes) -> Option<String
     let several = report.has_several_solutions();
     let names = changes.removed.iter().map(|pair| title(pair.subject, several));
     (names.len() > 0).then(|| format!("{} removed: {}", names.len(), first_few(names, MOST_NAMED)))
-}
-
-/// Whether the run went well, and its outcome in a word or two, in step with the exit code.
-pub(crate) fn status(report: &Report, changes: Option<&Changes>) -> (bool, &'static str) {
-    if !report.complete {
-        return (false, "Interrupted");
-    }
-    if report.has_judge_error() {
-        return (false, "Could not judge");
-    }
-    match changes {
-        _ if report.slowdowns().next().is_some() => (false, "Regressed"),
-        Some(changes) if changes.is_worse() => (false, "Regressed"),
-        Some(_) => (true, "No regressions"),
-        None if report.has_failure() => (false, "Failed"),
-        None => (true, "Passed"),
-    }
 }
 
 /// How a solution was built and started. Escaped.
@@ -120,6 +133,9 @@ pub(super) fn transition(pair: &Pair) -> String {
     let mut text = match (pair.old, pair.new) {
         (Some(old), Some(new)) if old.verdict != new.verdict && !old.flaky => {
             format!("{} -> {}", old.verdict, new.verdict)
+        }
+        (Some(old), Some(new)) if old.flaky && !new.flaky && new.is_surprise() => {
+            format!("flaky -> {}, with no run that passed", new.verdict)
         }
         _ => pair.subject.verdict.to_string(),
     };
@@ -186,6 +202,7 @@ pub(crate) fn varied<T, Kind: Hash + Eq>(
 mod tests {
     use super::*;
     use crate::model::Verdict::{Accepted as AC, JudgeError as JE, WrongAnswer as WA};
+    use crate::report::outcome::Outcome;
     use crate::report::samples::{report, result};
 
     #[test]
@@ -199,18 +216,18 @@ mod tests {
         let report =
             report(vec![result("a", "1", AC), CaseResult { expected: true, ..result("b", "1", WA) }]);
         assert_eq!(totals(&report), "2 solutions, 2 results: 1 AC, 1 WA (1 failure expected)");
-        assert_eq!(status(&report, None), (true, "Passed"));
+        assert_eq!(Outcome::of(&report, None), Outcome::Passed);
     }
 
     #[test]
     fn a_baseline_excuses_a_known_failure_but_no_judge_error() {
         let failed = report(vec![result("a", "1", WA)]);
-        assert_eq!(status(&failed, None), (false, "Failed"));
-        assert_eq!(status(&failed, Some(&Changes::between(&failed, &failed))), (true, "No regressions"));
+        assert_eq!(Outcome::of(&failed, None), Outcome::Failed);
+        assert_eq!(Outcome::of(&failed, Some(&Changes::between(&failed, &failed))), Outcome::NoRegressions);
 
         let unjudged = report(vec![result("a", "1", JE)]);
         let changes = Changes::between(&failed, &unjudged);
-        assert_eq!(status(&unjudged, Some(&changes)), (false, "Could not judge"));
+        assert_eq!(Outcome::of(&unjudged, Some(&changes)), Outcome::CouldNotJudge);
         assert_eq!(urgent(&unjudged, Some(&changes)).len(), 1);
         assert_eq!(transition(&changes.still_failing[0]), "WA -> JE");
     }

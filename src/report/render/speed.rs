@@ -46,6 +46,13 @@ pub(super) fn remarks(report: &Report) -> Vec<(Label, String)> {
         }
         lines.push((Label::Speed, totals));
     }
+    if check.without_old_time > 0 {
+        let cases = counted(check.without_old_time, "case");
+        lines.push((
+            Label::Speed,
+            format!("no old time for {cases}, which did not pass before or did not exist"),
+        ));
+    }
     lines.extend(check.gaps.iter().map(|gap| (Label::Skipped, gap.clone())));
     lines
 }

@@ -35,7 +35,7 @@ struct Graded<'a> {
 
 /// One table for each set of solutions that share a scope.
 pub(super) fn tables(report: &Report) -> Vec<Table> {
-    let has_expectations = report.solutions.iter().any(|solution| !solution.expect.is_empty());
+    let has_expectations = report.solutions.iter().any(Solution::has_expectation);
     if let [grade] = &report.grades[..]
         && !has_expectations
         && !report.is_of_a_class()
@@ -75,7 +75,7 @@ pub(super) fn tables(report: &Report) -> Vec<Table> {
 fn by_group(grade: &Grade, measure: Measure) -> Table {
     let mut rows = Vec::new();
     for group in grade.groups.iter().take(MOST_ROWS) {
-        rows.push(vec![label(&group.name), cell(grade.standing_in(group), measure)]);
+        rows.push(vec![label(&group.name), cell(group.standing(), measure)]);
     }
     if grade.groups.len() > MOST_ROWS {
         rows.push(vec![format!("… {} more", grade.groups.len() - MOST_ROWS), String::new()]);
@@ -113,7 +113,7 @@ pub(in crate::report) fn columns<'a>(
 
 /// A row for each solution.
 fn by_solution(scope: &str, peers: &[Graded], columns: &[&str], measure: Measure) -> Table {
-    let has_expectations = peers.iter().any(|peer| !peer.solution.expect.is_empty());
+    let has_expectations = peers.iter().any(|peer| peer.solution.has_expectation());
     let mut heading = vec![if scope.is_empty() { "solution".into() } else { escape(scope).into() }];
     heading.extend(columns.iter().map(|name| label(within(scope, name))));
     heading.push("total".into());
@@ -182,7 +182,7 @@ fn solution_row(grade: &Grade, columns: &[&str], measure: Measure) -> Vec<String
     for name in columns {
         // There are columns only if the groups are few.
         match grade.problems.iter().chain(&grade.groups).find(|group| &*group.name == *name) {
-            Some(group) => row.push(cell(grade.standing_in(group), measure)),
+            Some(group) => row.push(cell(group.standing(), measure)),
             None => row.push("-".into()),
         }
     }
@@ -197,7 +197,7 @@ pub(in crate::report) fn label(group: &str) -> String {
 fn expectation_cell(Graded { solution, grade, .. }: &Graded) -> &'static str {
     if !grade.unmet.is_empty() {
         NOT_AS_EXPECTED
-    } else if grade.verdict.is_judged() && !solution.expect.is_empty() {
+    } else if grade.verdict.is_judged() && solution.has_expectation() {
         "yes"
     } else {
         "-"

@@ -10,6 +10,8 @@ pub(crate) use writer::{Status, TestCase, Writer};
 use super::{brief, diff, plain_title, removed_cases, speed, transition};
 use crate::model::{CaseResult, Report, Verdict};
 use crate::report::compare::{self, Changes};
+use crate::report::outcome::{self, Outcome};
+use crate::scoring::Gap;
 
 pub(crate) fn write(report: &Report, changes: Option<&Changes>, output: &mut impl Write) -> io::Result<()> {
     let general = general_tests(report, changes);
@@ -45,8 +47,16 @@ fn general_tests(report: &Report, changes: Option<&Changes>) -> Vec<TestCase<'st
         let name = if number == 1 { "set-up".into() } else { format!("set-up {number}") };
         add(Status::Error, name, error.clone());
     }
-    if !report.complete {
-        add(Status::Error, "interrupted".into(), "the run was interrupted".into());
+    for gap in outcome::coverage(report, changes).gaps {
+        let name = match gap {
+            Gap::Interrupted => "interrupted",
+            Gap::SkippedCases(_) if Outcome::of(report, changes) == Outcome::CouldNotJudge => "skipped cases",
+            Gap::Speed => "speed",
+            Gap::RemovedCases => "removed cases",
+            // These have tests of their own, or follow from a failure that has.
+            Gap::MissingCases | Gap::SetUpErrors(_) | Gap::JudgeErrors(_) | Gap::SkippedCases(_) => continue,
+        };
+        add(Status::Error, name.into(), gap.to_string());
     }
     for grade in compare::unmet(report) {
         add(Status::Failure, grade.solution.to_string(), grade.unmet.join("; "));
@@ -58,7 +68,7 @@ fn general_tests(report: &Report, changes: Option<&Changes>) -> Vec<TestCase<'st
             speed::describe(slowdown),
         );
     }
-    if let Some(check) = report.speed.as_ref().filter(|check| !check.gaps.is_empty()) {
+    if let Some(check) = report.speed.as_ref().filter(|check| !check.is_gate && !check.gaps.is_empty()) {
         add(Status::Skipped, "speed".into(), check.gaps.join("; "));
     }
     let Some(changes) = changes else { return tests };
