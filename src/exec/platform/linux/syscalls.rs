@@ -69,6 +69,12 @@ const UNSUPPORTED: &[c_long] = &[
 /// ext4's own form of that, and `FS_IOC_FSSETXATTR`.
 const ATTRIBUTE_REQUESTS: [u32; 4] = [0x4008_6602, 0x4008_7602, 0x4008_6604, 0x401C_5820];
 
+/// `FIOSETOWN` and `SIOCSPGRP`. Like `F_SETOWN`, they choose any process to receive a socket's signals.
+const OWNER_REQUESTS: [u32; 2] = [0x8901, 0x8902];
+
+/// Both bits of an open's access mode. musl's `O_ACCMODE` also has `O_PATH`, so it cannot serve as the mask.
+const NO_ACCESS: libc::c_int = libc::O_WRONLY | libc::O_RDWR;
+
 pub(super) const SYSTEM_IPC: [c_long; 4] =
     [libc::SYS_shmget, libc::SYS_semget, libc::SYS_msgget, libc::SYS_mq_open];
 
@@ -151,8 +157,6 @@ pub(super) fn with_broker(confinement: Confinement, role: Role) -> Filter {
             [&[libc::SYS_openat], older::OPEN, &ASKING, older::ASKING, &ASKING_FROM_FOLDER].concat();
         filter.always(&reading, ask);
     }
-    // Its flags lie behind a pointer, where a filter cannot look. Callers fall back on `openat`.
-    filter.always(&[libc::SYS_openat2], Action::Fail(libc::ENOSYS));
     filter
 }
 
@@ -178,11 +182,19 @@ fn common(confinement: Confinement) -> Filter {
     let mut filter = Filter::new();
     filter.always(&[DENIED, older::DENIED].concat(), REFUSE);
     filter.always(UNSUPPORTED, Action::Fail(libc::EOPNOTSUPP));
-    for request in ATTRIBUTE_REQUESTS {
+    // Its flags lie behind a pointer, where a filter cannot look. Callers fall back on `openat`.
+    filter.always(&[libc::SYS_openat2], Action::Fail(libc::ENOSYS));
+    // Access mode 3 opens a file for neither reading nor writing, so Landlock lets it through for any path.
+    // Such an open can still truncate the file, and its descriptor takes `ioctl` requests.
+    for (call, flags) in opens() {
+        filter.when(call, &[Test::equals(flags, NO_ACCESS as u32).masked(NO_ACCESS)], REFUSE);
+    }
+    for request in ATTRIBUTE_REQUESTS.into_iter().chain(OWNER_REQUESTS) {
         filter.when(libc::SYS_ioctl, &[Test::equals(1, request)], REFUSE);
     }
     // A datagram pair can be pointed at any named socket. SOCK_RAW is taken as one, and shares this bit.
     filter.when(libc::SYS_socketpair, &[Test::differs(1, 0).masked(libc::SOCK_DGRAM)], REFUSE);
+    filter.when(libc::SYS_socketpair, &[Test::differs(0, libc::AF_UNIX as u32)], REFUSE);
     for command in [libc::F_SETOWN as u32, F_SETOWN_EX] {
         filter.when(libc::SYS_fcntl, &[Test::equals(1, command)], REFUSE);
     }
@@ -196,7 +208,7 @@ fn common(confinement: Confinement) -> Filter {
         filter.always(&[libc::SYS_truncate], REFUSE);
         for (call, flags) in opens() {
             let truncates = Test::equals(flags, libc::O_TRUNC as u32);
-            filter.when(call, &[truncates.masked(libc::O_TRUNC | libc::O_ACCMODE)], REFUSE);
+            filter.when(call, &[truncates.masked(libc::O_TRUNC | NO_ACCESS)], REFUSE);
         }
     }
     filter
