@@ -6,6 +6,9 @@
 use std::str::FromStr;
 use std::{fmt, io};
 
+use bstr::ByteSlice;
+
+use crate::checkers::encoding::{self, Encoding};
 use crate::checkers::excerpt::View;
 use crate::checkers::number::{self, Tolerance};
 use crate::checkers::tokens::TokenRules;
@@ -79,6 +82,18 @@ impl Comparison {
 
     pub(crate) fn counts_whitespace(&self) -> bool {
         self.view().line_ends
+    }
+
+    /// Undoes the encoding and the line-end style of `text`, as far as this comparison ignores them.
+    /// A pattern then matches the text however it was saved.
+    pub(crate) fn normalize(&self, mut text: Vec<u8>) -> Vec<u8> {
+        if self.view().reading == Reading::Decoded && Encoding::detect(&text) != Encoding::Plain {
+            text = encoding::decode(&text).into_owned();
+        }
+        if !self.counts_whitespace() && text.contains_str("\r\n") {
+            text = text.replace("\r\n", "\n");
+        }
+        text
     }
 
     pub(crate) fn check_sources(&self, output: Source, answer: Source) -> io::Result<Outcome> {

@@ -138,8 +138,8 @@ fn compare_masked(
     if masks.is_empty() {
         return compare_sources(comparison, output.source(), answer.source());
     }
-    let output = Mask::apply_all(masks, output.whole(LARGEST_MASKED)?);
-    let answer = Mask::apply_all(masks, answer.whole(LARGEST_MASKED)?);
+    let output = Mask::apply_all(masks, comparison.normalize(output.whole(LARGEST_MASKED)?));
+    let answer = Mask::apply_all(masks, comparison.normalize(answer.whole(LARGEST_MASKED)?));
     compare_sources(comparison, Source::Bytes(&output), Source::Bytes(&answer))
 }
 

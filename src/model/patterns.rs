@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::util::interpolate;
 
 /// `^` and `$` are the ends of a line. One that matches the empty text would match everywhere, and is refused.
 pub(crate) fn parse_pattern(text: &str) -> Result<Regex, String> {
@@ -28,6 +29,42 @@ pub(crate) struct Mask {
 impl Mask {
     pub(crate) const USUAL_REPLACEMENT: &str = "[masked]";
 
+    pub(crate) fn parse(pattern: &str, replacement: &str) -> Result<Self, String> {
+        let pattern = parse_pattern(pattern)?;
+        Self::check_replacement(&pattern, replacement)?;
+        Ok(Self { pattern, replacement: replacement.into() })
+    }
+
+    /// Refuses a replacement that names a group which `pattern` lacks. The `regex` crate would put nothing in
+    /// its place, and so erase text that was meant to be compared.
+    pub(crate) fn check_replacement(pattern: &Regex, replacement: &str) -> Result<(), String> {
+        let mut unknown_number = None;
+        let mut unknown_name = None;
+        interpolate::string(
+            replacement,
+            |number, _| {
+                if number >= pattern.captures_len() {
+                    unknown_number = Some(number.to_string());
+                }
+            },
+            |name| {
+                let number = pattern.capture_names().position(|known| known == Some(name));
+                if number.is_none() {
+                    unknown_name = Some(name.to_string());
+                }
+                number
+            },
+            &mut String::new(),
+        );
+        match unknown_name.or(unknown_number) {
+            Some(group) => Err(format!(
+                "`{replacement}` names the group `{group}`, which `{pattern}` does not have; write `${{1}}` where \
+                 a letter or digit follows the number, and `$$` for a dollar sign"
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// Applies one after another.
     pub(crate) fn apply_all(masks: &[Self], mut text: Vec<u8>) -> Vec<u8> {
         for mask in masks {
@@ -50,10 +87,7 @@ mod tests {
 
     #[test]
     fn masks_go_in_order_and_by_lines() {
-        let mask = |pattern, replacement: &str| Mask {
-            pattern: parse_pattern(pattern).unwrap(),
-            replacement: replacement.into(),
-        };
+        let mask = |pattern, replacement| Mask::parse(pattern, replacement).unwrap();
         let masks = [mask(r"\d+ ms$", "TIME"), mask(r"^(\w+) TIME", "$1")];
         assert_eq!(
             Mask::apply_all(&masks, b"took 12 ms\r\n\xff 3 ms ago\n".into()),

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::values::Pattern;
 use crate::error::{Error, Result};
+use crate::model::Mask;
 
 const LINE_WORD: &str = "{line}";
 
@@ -20,6 +21,15 @@ pub(in crate::formats) struct Mark {
     pub(super) stderr: Option<String>,
     #[serde(alias = "exit_code")]
     pub(super) exit_code: Option<u8>,
+}
+
+impl Mark {
+    /// Refuses a template that names a group which `find` lacks.
+    pub(super) fn check(&self) -> Result<(), String> {
+        let mut pieces =
+            self.stdout.iter().chain(&self.stderr).flat_map(|template| template.split(LINE_WORD));
+        pieces.try_for_each(|piece| Mask::check_replacement(&self.find.0, piece))
+    }
 }
 
 /// Each is `None` if no mark speaks of it.
@@ -59,7 +69,13 @@ impl Marked {
 
 fn add_line(expected: &mut Vec<u8>, template: Option<&str>, groups: &Captures, number: u64) {
     if let Some(template) = template {
-        groups.expand(template.replace(LINE_WORD, &number.to_string()).as_bytes(), expected);
+        // The pieces are expanded apart, so that the line's number cannot become part of a group's.
+        for (index, piece) in template.split(LINE_WORD).enumerate() {
+            if index > 0 {
+                expected.extend(number.to_string().bytes());
+            }
+            groups.expand(piece.as_bytes(), expected);
+        }
         expected.push(b'\n');
     }
 }

@@ -98,6 +98,9 @@ impl Config {
         }
         if let Some(layout) = &config.layout {
             layout.get_ref().check().map_err(|cause| file.fault(layout.span().start, cause.into()))?;
+            for mark in &layout.get_ref().marks {
+                mark.check().map_err(|cause| file.fault(layout.span().start, cause))?;
+            }
         }
         let folder = files::folder_of(path);
         config.generated = file.generated(&config.generate)?;

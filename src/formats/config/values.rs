@@ -121,6 +121,6 @@ impl TryFrom<toml::Value> for MaskEntry {
             (_, Some([Text(pattern), Text(replacement)])) => (pattern, replacement.as_str()),
             _ => return Err("a mask is a pattern, or a list of a pattern and its replacement".into()),
         };
-        Ok(Self(Mask { pattern: parse_pattern(pattern)?, replacement: replacement.into() }))
+        Mask::parse(pattern, replacement).map(Self)
     }
 }
