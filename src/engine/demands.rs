@@ -5,21 +5,11 @@ use std::path::Path;
 use super::keeping::Harvest;
 use super::reuse::Recollection;
 use super::run::Run;
-use super::{Judge, OpenCase, checking};
+use super::{Judge, OpenCase, checking, failure, open_case};
 use crate::checkers::visible::escape;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
 use crate::model::{CaseResult, Channel, Demand, Expected, Verdict};
-
-/// How runtimes tell of a crash that ends in an exit code, and in no signal.
-const SIGNS_OF_A_CRASH: [&str; 6] = [
-    "Traceback (most recent call last)",
-    "Exception in thread",
-    "Unhandled exception",
-    "panicked at",
-    "\ngoroutine ",
-    "\n    at ",
-];
 
 impl Judge<'_> {
     /// For a run that ended well. Of several faults, the first has its evidence shown and the others are named.
@@ -54,8 +44,7 @@ impl Judge<'_> {
                 Some(format!("the solution exited with code {code}, and must with {}", expected.code));
             harvest.add(expected.file.as_deref(), &Content::Small(format!("{code}\n").into()));
         }
-        let shows_a_crash = SIGNS_OF_A_CRASH.iter().any(|sign| finished.stderr.contains(sign));
-        if wrong_exit.is_some() && shows_a_crash {
+        if wrong_exit.is_some() && failure::reports_a_crash(&finished.stderr) {
             harvest.refuse("the solution crashed, as its standard error shows");
         }
         harvest.finish();
@@ -92,6 +81,8 @@ fn miss_of(case: &OpenCase, demand: &Demand, found: Option<&Content>) -> Result<
     };
     let expected = open(&demand.expected)?;
     let path = demand.expected.file().unwrap_or(Path::new("what is expected"));
+    let expected =
+        open_case::as_expected_text(case.spec, &expected).cannot("read", path)?.unwrap_or(expected);
     let mut result = checking::compare_as_usual(case.spec, found, &expected).cannot("compare with", path)?;
     if result.verdict == Verdict::Accepted {
         return Ok(None);

@@ -10,7 +10,22 @@ use crate::model::{CaseResult, CaseSpec, Limits, Routine, Verdict};
 use crate::units::millis;
 
 /// A shell exits with 128 and the number of the signal that killed its last program.
-const SHELLS_SIGNAL_CODES: RangeInclusive<i32> = 129..=159;
+pub(super) const SHELLS_SIGNAL_CODES: RangeInclusive<i32> = 129..=159;
+
+/// How runtimes tell of a crash that ends in an exit code, and in no signal.
+const SIGNS_OF_A_CRASH: [&str; 6] = [
+    "Traceback (most recent call last)",
+    "Exception in thread",
+    "Unhandled exception",
+    "panicked at",
+    "\ngoroutine ",
+    "\n    at ",
+];
+
+/// Whether standard error holds a runtime's report of an uncaught exception or a panic.
+pub(super) fn reports_a_crash(stderr: &str) -> bool {
+    SIGNS_OF_A_CRASH.iter().any(|sign| stderr.contains(sign))
+}
 
 /// As [`of`], and with the output limit held against all that was written, where the case says so.
 pub(super) fn of_run(

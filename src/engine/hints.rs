@@ -46,6 +46,9 @@ pub(super) fn about_isolation(finished: &Finished, verdict: Verdict) -> Option<S
 }
 
 /// Shows the start of the input, and says what is odd about it.
+///
+/// In a class, a failure on an input that may be UTF-16 without a byte order mark becomes `JE`. Such an input
+/// cannot be told from binary data, so it is not decoded, and nobody can say that the student is to blame.
 pub(super) fn show_input(case: &OpenCase, form: &SolutionForm, result: &mut CaseResult) -> io::Result<()> {
     if let Some(routine) = &case.spec.routine {
         if !case.spec.io.arguments.is_empty() {
@@ -62,6 +65,11 @@ pub(super) fn show_input(case: &OpenCase, form: &SolutionForm, result: &mut Case
         return Ok(());
     }
     let start = case.input.head(encoding::SAMPLE_BYTES)?;
+    if case.spec.io.decodes_text && encoding::has_nuls_like_utf16(&start) {
+        let cause = format!("{}: the input {}", case.input_path.display(), encoding::UNMARKED_UTF16);
+        *result = CaseResult::new(Verdict::JudgeError, cause);
+        return Ok(());
+    }
     if matches!(form, SolutionForm::Program(_))
         && let Some(hint) = about_encoding(&start)
     {

@@ -1,17 +1,19 @@
 //! Furnishes a solution's working folder for a case, and starts the solution there as the case says.
 
-use std::borrow::Cow;
-use std::ffi::OsString;
-use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+mod shell_run;
 
-use super::{Judge, OpenCase, os_strings};
+use std::borrow::Cow;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use super::{Judge, OpenCase, open_case, os_strings};
 use crate::checkers::Source;
 use crate::error::{IoContext, Result};
 use crate::exec::{self, Captured, Invocation, Lease, Program, Terms};
 use crate::files::{self, Content};
-use crate::model::{CaseSpec, Channel, INPUT_WORD, InputKind, Limits, NAME_WORD, Script};
+use crate::model::{CaseSpec, Channel, INPUT_WORD, InputKind, Limits};
+use shell_run::ShellRun;
 
 /// For each of a case's demands, what the solution wrote. `None` for a file that it did not.
 pub(super) type Leavings = Vec<Option<Content>>;
@@ -40,16 +42,21 @@ impl Judge<'_> {
             program = Cow::Owned(program.with_input_path(path));
             arguments = io.arguments.iter().map(|word| word.replace(INPUT_WORD, path).into()).collect();
         }
+        let mut shell_run = None;
         if let Some(script) = case.script() {
             let folder = runner.working_folder();
-            place_program(folder, &script.program, &program, &limits).cannot("prepare", folder)?;
-            program = Cow::Owned(program.shell_for(script_text(script, &input_path.unwrap_or_default())));
+            let prepared = ShellRun::prepare(script, &case.input, folder, &program, &limits);
+            let prepared = shell_run.insert(prepared.cannot("prepare", folder)?);
+            program = Cow::Owned(program.shell_for(prepared.text(&input_path.unwrap_or_default())));
         }
 
         let demands = case.demands();
         let keeps_stderr = demands.iter().any(|demand| demand.channel == Channel::StandardError);
         let mut run =
             runner.capture(&Invocation { program: &program, arguments, limits }, input, keeps_stderr)?;
+        if let Some(shell_run) = shell_run {
+            shell_run.reveal_crash(&mut run.finished)?;
+        }
         if let Some(name) = &io.output_file {
             run.stdout = exec::left_in(runner.working_folder(), name)?.unwrap_or(Content::Small(Vec::new()));
         }
@@ -72,11 +79,11 @@ impl Judge<'_> {
     ) -> Result<Lease<'_>> {
         let mut runner = self.sandbox.pool.lease_on(program, terms)?;
         if let Some(folder) = &case.spec.io.files {
-            copy_tree(folder, runner.working_folder())?;
+            copy_tree(case.spec, folder, runner.working_folder())?;
         }
         let Some(routine) = &case.spec.routine else { return Ok(runner) };
         for file in &routine.given {
-            copy_file(&file.original, runner.working_folder(), &file.place)?;
+            copy_file(case.spec, &file.original, runner.working_folder(), &file.place)?;
         }
         for folder in &routine.folders {
             fs::create_dir_all(runner.working_folder().join(folder)).cannot("make", folder)?;
@@ -85,21 +92,23 @@ impl Judge<'_> {
     }
 }
 
-fn copy_tree(tree: &Path, working_folder: &Path) -> Result<()> {
+fn copy_tree(spec: &CaseSpec, tree: &Path, working_folder: &Path) -> Result<()> {
     for entry in walkdir::WalkDir::new(tree).follow_links(true).min_depth(1) {
         let entry = entry.cannot("read", tree)?;
         let Ok(place) = entry.path().strip_prefix(tree) else { continue };
         if entry.file_type().is_dir() {
             fs::create_dir_all(working_folder.join(place)).cannot("copy", entry.path())?;
         } else {
-            copy_file(entry.path(), working_folder, place)?;
+            copy_file(spec, entry.path(), working_folder, place)?;
         }
     }
     Ok(())
 }
 
-fn copy_file(original: &Path, working_folder: &Path, place: &Path) -> Result<()> {
-    let copy = exec::put_in(working_folder, place, Content::open(original)?.source())?;
+fn copy_file(spec: &CaseSpec, original: &Path, working_folder: &Path, place: &Path) -> Result<()> {
+    let saved = Content::open(original)?;
+    let content = open_case::as_plain_text(spec, &saved).cannot("read", original)?.unwrap_or(saved);
+    let copy = exec::put_in(working_folder, place, content.source())?;
     if files::may_run(original) {
         make_runnable(&copy).cannot("copy", original)?;
     }
@@ -133,41 +142,6 @@ fn harmless(path: &str) -> String {
     let plain: String =
         path.chars().map(|character| if is_plain(character) { character } else { '_' }).collect();
     if plain.starts_with(['-', '+']) { format!("./{plain}") } else { plain }
-}
-
-/// The name reaches the line as a variable, so that it stays text however the line quotes it.
-fn script_text(script: &Script, input_path: &str) -> String {
-    let line = script.line.replace(NAME_WORD, "\"$casejudge_name\"").replace(INPUT_WORD, input_path);
-    format!("casejudge_name={}; {line}", shell_words::quote(&script.name))
-}
-
-/// Makes `./NAME` start the program.
-fn place_program(folder: &Path, name: &str, program: &Program, limits: &Limits) -> std::io::Result<()> {
-    let place = folder.join(name);
-    let mut words = program.command_line(limits);
-    if program.home.is_some() {
-        // The script may change its folder.
-        for word in words.iter_mut().filter(|word| folder.join(word).is_file()) {
-            *word = folder.join(&word).into();
-        }
-    }
-    // A script of the solution's own may have this very name.
-    if words.iter().any(|word| files::without_dots(word.as_ref()) == place) {
-        return make_runnable(&place);
-    }
-    let _ = fs::remove_file(&place);
-    if let [binary] = &words[..]
-        && (program.home.is_some() || Path::new(binary).ends_with(name))
-    {
-        // Through a link it sees the name that the script calls it by, as a usage message shows.
-        return symlink(PathBuf::from(binary), place);
-    }
-    fs::write(&place, format!("#!/bin/sh\nexec {} \"$@\"\n", quoted(&words)))?;
-    make_runnable(&place)
-}
-
-fn quoted(words: &[OsString]) -> String {
-    shell_words::join(words.iter().map(|word| word.to_string_lossy()))
 }
 
 #[cfg(test)]

@@ -29,6 +29,8 @@ pub(crate) struct OpenCase<'a> {
     pub(super) is_on_disk: bool,
     /// Set once `input` is no longer what its file holds.
     pub(super) is_input_altered: bool,
+    /// The hash of the input as it was saved, if it has been decoded since. Baselines know the case by this hash.
+    saved_input_hash: Option<u64>,
     /// From the earlier passes.
     pub(super) feedback: Feedback,
     /// For the programs that run on it.
@@ -101,6 +103,7 @@ impl<'a> OpenCase<'a> {
             instance: None,
             is_on_disk: false,
             is_input_altered: false,
+            saved_input_hash: None,
             feedback: Feedback::default(),
             terms: Terms::default(),
             basket: None,
@@ -118,18 +121,30 @@ impl<'a> OpenCase<'a> {
 
     /// Reads the input as its built-in problem, if it has one.
     pub(crate) fn understand(&mut self, by_shape: bool) -> Result<()> {
-        if self.spec.io.drops_carriage_returns
-            && let Some(plain) = self.input.with_unix_line_ends().cannot("read", self.input_path)?
-        {
-            self.input = plain;
-            self.is_input_altered = true;
-        }
+        self.normalize_input().cannot("read", self.input_path)?;
         let in_file = |error: problems::InputError| error.in_file(self.input_path);
         if self.problem.is_none() && by_shape && !self.spec.checking.never_guess {
             self.problem = Some(problems::by_shape(self.input.small(self.input_path)?).map_err(in_file)?);
         }
         if let Some(problem) = self.problem {
             self.instance = Some(problem.read(self.input.small(self.input_path)?).map_err(in_file)?);
+        }
+        Ok(())
+    }
+
+    /// Undoes the line ends and the encoding that the input was saved with, where the case asks for that.
+    fn normalize_input(&mut self) -> std::io::Result<()> {
+        let text = as_plain_text(self.spec, &self.input)?;
+        if self.spec.io.drops_carriage_returns
+            && let Some(plain) = self.input.with_unix_line_ends()?
+        {
+            self.input = plain;
+            self.is_input_altered = true;
+        }
+        if let Some(text) = text {
+            self.saved_input_hash = Some(self.input.fingerprint()?);
+            self.input = text;
+            self.is_input_altered = true;
         }
         Ok(())
     }
@@ -153,7 +168,10 @@ impl<'a> OpenCase<'a> {
             }
             None => 0,
         };
-        let input = self.input.fingerprint().cannot("read", self.input_path)?;
+        let input = match self.saved_input_hash {
+            Some(hash) => hash,
+            None => self.input.fingerprint().cannot("read", self.input_path)?,
+        };
         let Some(routine) = &self.spec.routine else {
             return Ok(Fingerprint::of([input.to_le_bytes(), answer.to_le_bytes()].as_flattened()));
         };
@@ -168,12 +186,7 @@ impl<'a> OpenCase<'a> {
         if self.has_exact_answers() {
             check_is_text(answer, path)?;
         }
-        // These checkers take bytes as they come, and would fail a right output for how the answer was saved.
-        let is_literal = match &self.spec.checking.checker {
-            Some(Checker::Compare(comparison)) => comparison.takes_bytes_as_they_are(),
-            other => other.is_some(),
-        };
-        if is_literal && let Some(plain) = decoded(answer).cannot("read", path)? {
+        if let Some(plain) = as_expected_text(self.spec, answer).cannot("read", path)? {
             self.answer = Some(plain);
             self.answer_path = None;
         }
@@ -232,6 +245,26 @@ fn check_is_text(answer: &Content, path: &Path) -> Result<()> {
         return Err(Error::content(path, None, "the answer is binary data, not text"));
     }
     Ok(())
+}
+
+/// What a program is given in place of one of the case's files. `None` means the file as it is.
+pub(super) fn as_plain_text(spec: &CaseSpec, saved: &Content) -> std::io::Result<Option<Content>> {
+    if !spec.io.decodes_text {
+        return Ok(None);
+    }
+    let Some(text) = decoded(saved)? else { return Ok(None) };
+    // The editors that write a byte order mark also end lines with CRLF.
+    Ok(Some(text.with_unix_line_ends()?.unwrap_or(text)))
+}
+
+/// What a checker is given in place of a file that says what is expected. `None` means the file as it is.
+pub(super) fn as_expected_text(spec: &CaseSpec, saved: &Content) -> std::io::Result<Option<Content>> {
+    // These checkers take bytes as they come, and would fail a right output for how the answer was saved.
+    let is_literal = match &spec.checking.checker {
+        Some(Checker::Compare(comparison)) => comparison.takes_bytes_as_they_are(),
+        other => other.is_some(),
+    };
+    if is_literal && !spec.io.decodes_text { decoded(saved) } else { as_plain_text(spec, saved) }
 }
 
 /// The text of a file that was saved with a byte order mark or as UTF-16. `None` for any other file.

@@ -15,6 +15,7 @@ pub(crate) struct Layer {
     pub(crate) files: Option<PathBuf>,
     pub(crate) input_file: Option<String>,
     pub(crate) output_file: Option<String>,
+    pub(crate) decodes_text: Option<bool>,
 
     pub(crate) time: Option<Duration>,
     pub(crate) memory: Option<Bytes>,
@@ -82,6 +83,7 @@ impl CaseSpec {
         set(&mut self.io.files, &layer.files);
         set(&mut self.io.input_file, &layer.input_file);
         set(&mut self.io.output_file, &layer.output_file);
+        replace(&mut self.io.decodes_text, &layer.decodes_text);
     }
 
     fn lay_limits(&mut self, layer: &Layer) {

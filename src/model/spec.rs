@@ -47,6 +47,9 @@ pub(crate) struct CaseIo {
     pub(crate) output_file: Option<String>,
     /// Whether the input and the answer are read without their carriage returns.
     pub(crate) drops_carriage_returns: bool,
+    /// Whether a case's file that starts with a byte order mark is read as the text that it holds: in UTF-8,
+    /// without the mark, and with Unix line ends. It is set for a class, whose programs expect plain text.
+    pub(crate) decodes_text: bool,
 }
 
 /// `None` where nobody has said.
