@@ -153,10 +153,11 @@ impl Description<'_> {
         let CaseSpec { io, routine, limits, checking, scoring, validation, toolset, hidden, reuse: _ } = spec;
         let judging = checking_purposes(spec);
 
-        let CaseIo { arguments, files, input_file, output_file, drops_carriage_returns } = io;
+        let CaseIo { arguments, files, input_file, output_file, drops_carriage_returns, decodes_text } = io;
         self.value(GIVEN, &(arguments, input_file, output_file, drops_carriage_returns, files.is_some()));
         self.value(&[Accept], arguments);
-        self.value(judging, drops_carriage_returns);
+        self.value(GIVEN, decodes_text);
+        self.value(judging, &(drops_carriage_returns, decodes_text));
         if let Some(folder) = files {
             self.tree(GIVEN, folder);
         }
