@@ -72,6 +72,13 @@ impl Run {
         self
     }
 
+    /// Judges hidden cases also on a system that cannot keep files from a solution, as `--isolation auto` does.
+    /// Without this, such a run is an error.
+    pub fn accept_weak_isolation(mut self) -> Self {
+        self.request.accepts_weak_isolation = true;
+        self
+    }
+
     /// How many cases to judge at once. The default, like 0, is the number of cores.
     pub fn jobs(mut self, count: usize) -> Self {
         self.jobs = Some(count);

@@ -23,6 +23,8 @@ pub(crate) struct Proposal {
     stash: Stash,
     pub(crate) changes: Vec<Change>,
     pub(crate) refusals: Vec<Refusal>,
+    /// The ids of the known failures that were chosen but not named. Their answers are taken to be right.
+    pub(crate) left_alone: Vec<String>,
 }
 
 /// A case whose files are to be written.
@@ -80,8 +82,13 @@ pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> 
     let review = Review { suite: &suite, stash: &stash, uses: uses_of_files(&suite) };
     let mut changes = Vec::new();
     let mut refusals = Vec::new();
+    let mut left_alone = Vec::new();
     for result in failures() {
         let change = match cases.get(&*result.case) {
+            Some(case) if case.selected && stash.is_known_failure(&case.id) && !choice.names(case) => {
+                left_alone.push(case.id.to_string());
+                continue;
+            }
             Some(case) if case.selected => review.change_for(case, result),
             None if choice.paths.is_empty() && choice.filter.is_empty() => Err("the case is gone".into()),
             _ => Ok(None),
@@ -91,7 +98,7 @@ pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> 
             Err(cause) => refusals.push(Refusal::of(result, cause)),
         }
     }
-    Ok(Outcome::Proposed(Proposal { stash, changes, refusals }))
+    Ok(Outcome::Proposed(Proposal { stash, changes, refusals, left_alone }))
 }
 
 fn last_run(report_folder: &Path) -> Result<Report> {
@@ -110,6 +117,16 @@ fn last_run(report_folder: &Path) -> Result<Report> {
 }
 
 impl Choice<'_> {
+    /// Whether the user named this very case, by one of its files or by its id. A folder or a pattern names none.
+    fn names(&self, case: &Case) -> bool {
+        let last_part = case.id.rsplit('/').next().unwrap_or_default();
+        let is_id =
+            |text: &str| [&*case.id, last_part].iter().any(|id| text == *id || text == globset::escape(id));
+        let is_file =
+            |path: &PathBuf| case.files().any(|file| files::location(file) == files::location(path));
+        self.filter.iter().any(|glob| is_id(glob.glob())) || self.paths.iter().any(is_file)
+    }
+
     fn apply(&self, suite: &mut Suite) -> Result<()> {
         suite.filter(self.filter, "the last run's paths")?;
         if self.paths.is_empty() {

@@ -18,7 +18,7 @@ use crate::files::{self, Content};
 use crate::store::{Cache, FileHashes, Key, content_hash};
 use crate::{report, units};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Of a folder that is part of a solution, so many files are watched for changes.
 const MOST_IN_A_FOLDER: usize = 20_000;
 
@@ -31,6 +31,8 @@ pub(crate) struct Occasion {
     pub(crate) kept: Kept,
     /// Whether its only solution failed a case.
     pub(crate) has_failure: bool,
+    /// The ids of the cases that also failed in the run's baseline.
+    pub(crate) known_failures: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,6 +44,7 @@ struct Index {
     /// Each with its hash. That is `None` for one that was saved while the run went on.
     sources: Vec<(OsString, Option<u64>)>,
     cases: HashMap<String, Result<KeptCase, String>>,
+    known_failures: BTreeSet<String>,
 }
 
 pub(super) struct Stash {
@@ -76,6 +79,7 @@ impl Occasion {
             not_cases: absolute(&self.request.not_cases()?),
             sources: sources.collect(),
             cases: self.kept.cases,
+            known_failures: self.known_failures,
         };
         let cache = Cache::open()?;
         let (index_key, bytes_key) = keys(report_folder);
@@ -136,6 +140,11 @@ impl Stash {
 
     pub(super) fn of_case(&self, id: &str) -> Option<&Result<KeptCase, String>> {
         self.index.cases.get(id)
+    }
+
+    /// Whether a case also failed in the run's baseline.
+    pub(super) fn is_known_failure(&self, id: &str) -> bool {
+        self.index.known_failures.contains(id)
     }
 
     pub(super) fn content(&self, file: &KeptFile) -> Result<Content> {

@@ -10,8 +10,9 @@ use crate::accept::{self, Choice, Outcome, Refusal};
 use crate::checkers::visible::escape;
 use crate::error::Result;
 use crate::report::render::terminal::BAD;
-use crate::units::counted;
+use crate::units::{counted, first_few};
 
+const MOST_NAMED: usize = 5;
 const MOST_REFUSALS: usize = 50;
 
 #[derive(Args)]
@@ -46,6 +47,7 @@ impl Arguments {
                 if !self.dry_run {
                     proposal.carry_out()?;
                 }
+                show_left_alone(&proposal.left_alone);
                 (proposal.changes.len(), proposal.refusals)
             }
         };
@@ -60,6 +62,16 @@ impl Arguments {
         }
         console::print(&format!("{line}.\n"));
         Ok(if refusals.is_empty() { Exit::Passed } else { Exit::Failed })
+    }
+}
+
+fn show_left_alone(ids: &[String]) {
+    if !ids.is_empty() {
+        let count = counted(ids.len(), "known failure");
+        let names = first_few(ids.iter().map(|id| escape(id)), MOST_NAMED);
+        console::print(&format!(
+            "Kept the answers of {count} of the baseline: {names}. To accept one, name its file.\n"
+        ));
     }
 }
 

@@ -10,6 +10,7 @@ use super::{Exit, console};
 use crate::checkers::visible::escape;
 use crate::error::Result;
 use crate::model::Report;
+use crate::report::class_grades::{self, KeptGrades};
 use crate::report::compare::Changes;
 use crate::report::history::History;
 use crate::report::journal::{self, Journal};
@@ -47,14 +48,6 @@ pub(super) struct Earlier {
     commit: Option<String>,
 }
 
-impl Earlier {
-    /// Set if the last run into the folder was of a class.
-    pub(super) fn class(&self) -> Option<Regrade<'_>> {
-        let earlier = &self.history.as_ref()?.report;
-        earlier.is_of_a_class().then_some(Regrade { earlier })
-    }
-}
-
 impl Reporting {
     pub(super) fn earlier(&self) -> Result<Earlier> {
         if let Some(path) = &self.save_baseline {
@@ -71,22 +64,28 @@ impl Reporting {
         self.baseline.iter().chain(&self.save_baseline).chain([&self.report_dir]).cloned()
     }
 
-    /// After a regrade, `whole_class` is what is written, and `report` what is printed and gives the exit code.
+    /// Publishes `report` and prints its summary. A regrade is published together with the rest of its class, while
+    /// the summary and the exit code are about the students who were judged now.
     pub(super) fn conclude(
         &self,
         mut publisher: Publisher,
         mut report: Report,
-        mut whole_class: Option<Report>,
+        is_regrade: bool,
         earlier: Earlier,
         started: Option<Instant>,
     ) -> Result<Exit> {
         let took = started.map(|started| started.elapsed());
+        let KeptGrades { mut whole_class, moved } =
+            class_grades::keep(&mut publisher, &report, is_regrade, earlier.history.as_ref())?;
+        if let Some(whole) = &whole_class {
+            report.left_out.clone_from(&whole.left_out);
+        }
         report.circumstances = circumstances::of_this_run(&self.report_dir, earlier.commit.clone());
         let news = self.keep_history(&mut publisher, &mut report, whole_class.as_ref(), &earlier);
         if let Some(whole) = &mut whole_class {
             whole.circumstances = report.circumstances.clone();
         }
-        let ending = Ending { report: &report, whole_class: whole_class.as_ref(), news, took };
+        let ending = Ending { report: &report, whole_class: whole_class.as_ref(), moved, news, took };
         let exit = self.publish_and_print(publisher, &ending, earlier.baseline.as_ref());
         // Freeing a million results takes long enough to be worth sharing out.
         rayon::join(|| drop(report), || drop(earlier));
@@ -155,6 +154,9 @@ impl Reporting {
         let mut text = ending.summary(changes);
         if published.is_ok() {
             text.extend(whole_class.map(|whole| Regrade::describe(report, whole)));
+            if let Some((what, folder)) = &ending.moved {
+                text += &format!("{what} was moved to {}.\n", escape(&files::name_text(folder)));
+            }
             text += &report_line(&self.report_dir);
         }
         console::print(&text);
@@ -186,6 +188,8 @@ impl Reporting {
 struct Ending<'a> {
     report: &'a Report,
     whole_class: Option<&'a Report>,
+    /// What was moved out of the report folder to keep it, and where it is now.
+    moved: Option<(&'static str, PathBuf)>,
     /// What changed since the runs before, which is told where there is no baseline.
     news: String,
     took: Option<Duration>,

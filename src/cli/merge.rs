@@ -29,6 +29,6 @@ impl Arguments {
             publisher.record(&mut report, result, Some(&folders[origin]));
         }
         report.regrade();
-        self.reporting.conclude(publisher, report, None, earlier, None)
+        self.reporting.conclude(publisher, report, false, earlier, None)
     }
 }

@@ -1,5 +1,6 @@
 //! `casejudge run`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
@@ -17,7 +18,7 @@ use crate::engine::{Event, Failures, Plan, Request, Session, SpeedRequest, Steer
 use crate::error::{Error, Result};
 use crate::formats::selection::ShardChoice;
 use crate::model::{CaseResult, Helper, Layer, Report, Toolset, VerdictChoice};
-use crate::report::compare::Baseline;
+use crate::report::compare::{Baseline, Changes};
 use crate::report::progress::ProgressSink;
 use crate::report::publisher::Publisher;
 use crate::report::regrade::Regrade;
@@ -190,6 +191,7 @@ impl Arguments {
             repeat: self.repeat.filter(|runs| *runs > 1),
             speed: self.speed.request(),
             allow_read: self.judging.allow_read.clone(),
+            accepts_weak_isolation: self.judging.isolation == crate::model::IsolationMode::Off,
             reports: self.reporting.paths().collect(),
         })
     }
@@ -232,7 +234,7 @@ impl Arguments {
             stored_times: if has_own_times { Some(&stored_times) } else { None },
             keeper: self.submissions.is_empty().then_some(&keeper),
         };
-        let regrade = self.regrade(&earlier);
+        let regrade = history.filter(|_| self.is_regrade()).map(|earlier| Regrade { earlier });
         let recording =
             Recording { baseline: baseline.as_ref(), regrade, publisher: &mut publisher, observer };
         let (report, sources) = self.record(session, &mut plan, steering, recording)?;
@@ -240,7 +242,12 @@ impl Arguments {
         let has_failure = !report.has_several_solutions()
             && !report.is_of_a_class()
             && report.results.iter().any(is_failure);
-        let occasion = Occasion { request, began, sources, kept: keeper.into_kept(), has_failure };
+        let known_failures = match &earlier.baseline {
+            Some(baseline) if has_failure => Changes::between(baseline, &report).known_failures(),
+            _ => BTreeSet::new(),
+        };
+        let kept = keeper.into_kept();
+        let occasion = Occasion { request, began, sources, kept, has_failure, known_failures };
         Ok(Some(Judged { publisher, report, earlier, started, occasion }))
     }
 
@@ -279,24 +286,14 @@ impl Arguments {
         Ok((recorder.into_report(), sources))
     }
 
-    /// Set if some students of a class that was judged before are to be judged again.
-    fn regrade<'a>(&self, earlier: &'a Earlier) -> Option<Regrade<'a>> {
-        let is_part_of_a_class = !self.submissions.is_empty() && !self.only.is_empty();
-        if is_part_of_a_class { earlier.class() } else { None }
+    /// Whether only some students of a class are judged, and the report is to keep the others.
+    fn is_regrade(&self) -> bool {
+        !self.submissions.is_empty() && !self.only.is_empty()
     }
 
     pub(super) fn conclude(&self, judged: Judged) -> Result<Exit> {
-        let Judged { mut publisher, mut report, earlier, started, occasion } = judged;
-        let mut whole_class = None;
-        if let Some(regrade) = self.regrade(&earlier) {
-            whole_class = regrade.update(&report, &mut publisher, &self.reporting.report_dir);
-            if let Some(whole) = &whole_class {
-                report.left_out.clone_from(&whole.left_out);
-            }
-        } else if let Some(warning) = earlier.class().and_then(|class| class.about_replacing(&report)) {
-            console::warning(&warning);
-        }
-        let exit = self.reporting.conclude(publisher, report, whole_class, earlier, Some(started))?;
+        let Judged { publisher, report, earlier, started, occasion } = judged;
+        let exit = self.reporting.conclude(publisher, report, self.is_regrade(), earlier, Some(started))?;
         if let Err(error) = occasion.stash(&self.reporting.report_dir) {
             console::warning(&format!("`casejudge accept` will not have this run's outputs: {error}"));
         }

@@ -47,6 +47,8 @@ pub(crate) struct Request {
     pub(crate) speed: SpeedRequest,
 
     pub(crate) allow_read: Vec<PathBuf>,
+    /// Whether programs may run on a class or on hidden cases although this system cannot keep files from them.
+    pub(crate) accepts_weak_isolation: bool,
     /// Reports, which hold no cases and which solutions may not read.
     pub(crate) reports: Vec<PathBuf>,
 }

@@ -13,7 +13,7 @@ use super::{Judge, Plan, Steering, choosing, making};
 use crate::build::tools::Tools;
 use crate::build::{Builder, Secrets};
 use crate::cancel::Cancel;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::{Pool, Sandbox};
 use crate::model::IsolationMode;
 use crate::store::{self, FileHashes};
@@ -55,6 +55,9 @@ impl Session {
         let others = [&plan.request.outputs[..], &plan.request.reports, &plan.class.private].concat();
         let secrets = plan.suite.secrets(&programs, &others);
         let sandbox = self.sandbox(plan, &secrets)?;
+        if !sandbox.protections().files && !plan.request.accepts_weak_isolation {
+            refuse_secrets(plan)?;
+        }
         let builder = Builder::with_tools(&sandbox, &secrets, Arc::clone(&self.tools));
         if self.isolation == IsolationMode::Auto
             && (plan.request.names_programs() || !programs.is_empty())
@@ -129,6 +132,21 @@ impl Session {
         private.extend(plan.request.classes.iter().cloned());
         Sandbox::new(Arc::clone(&self.pool), private, plan.request.allow_read.clone())
     }
+}
+
+/// Refuses a run in which a solution could read a classmate's work or a hidden case.
+fn refuse_secrets(plan: &Plan) -> Result<()> {
+    let secrets = if !plan.request.classes.is_empty() {
+        "the answers and each other's work"
+    } else if plan.request.names_programs() && plan.suite.specs().any(|spec| spec.hidden) {
+        "the hidden cases"
+    } else {
+        return Ok(());
+    };
+    Err(Error::setup(format!(
+        "this system cannot isolate files, so solutions could read {secrets}; see `casejudge doctor`. To run them \
+         all the same, with what isolation there is, pass --isolation auto"
+    )))
 }
 
 /// Built-in solvers and saved outputs are judged faster than they could be looked up.

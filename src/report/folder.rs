@@ -28,6 +28,8 @@ pub(crate) struct ReportFolder {
     staging: TempDir,
     /// Held to show that the staging folder's run is alive.
     _claim: File,
+    /// The lock on the folder itself, from the moment that this run begins to publish.
+    publishing_lock: Option<File>,
     owned_at_start: BTreeSet<String>,
     staged: BTreeSet<String>,
 }
@@ -46,7 +48,14 @@ impl ReportFolder {
         remove_abandoned_staging(path)?;
         let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(path)?;
         let claim = lock(staging.path())?;
-        Ok(Self { path: path.into(), staging, _claim: claim, owned_at_start, staged: BTreeSet::new() })
+        Ok(Self {
+            path: path.into(),
+            staging,
+            _claim: claim,
+            publishing_lock: None,
+            owned_at_start,
+            staged: BTreeSet::new(),
+        })
     }
 
     /// Writes a file without listing it, so that several threads can.
@@ -79,9 +88,35 @@ impl ReportFolder {
         Ok(())
     }
 
+    /// Waits until no other run is publishing here, and keeps them out until this one has published.
+    pub(super) fn lock(&mut self) -> Result<&Path> {
+        if self.publishing_lock.is_none() {
+            self.publishing_lock = Some(lock(&self.path).cannot("lock", &self.path)?);
+        }
+        Ok(&self.path)
+    }
+
+    /// Copies our published files, or `only` one of them, to a new folder beside this one, and returns that folder.
+    /// Publishing then replaces the originals. `None` if there is no such file.
+    pub(super) fn copy_aside(&self, only: Option<&str>) -> Result<Option<PathBuf>> {
+        let mut names = owned_files(&self.path);
+        names.retain(|name| only.is_none_or(|only| name == only) && self.path.join(name).is_file());
+        if names.is_empty() {
+            return Ok(None);
+        }
+        let sibling =
+            new_sibling(&self.path).cannot("keep the earlier grades in a folder beside", &self.path)?;
+        for name in &names {
+            let copy = sibling.join(name);
+            in_new_folder(&copy, || fs::copy(self.path.join(name), &copy)).cannot("write", &copy)?;
+        }
+        write_manifest(&sibling, names.iter())?;
+        Ok(Some(sibling))
+    }
+
     /// Moves the staged files into place. With a new `report.json`, the old run's other files go.
     pub(crate) fn publish(mut self) -> Result<()> {
-        let _lock = lock(&self.path).cannot("lock", &self.path)?;
+        self.lock()?;
         let owned = owned_files(&self.path);
         let replaces_run = self.staged.contains(json::FILE_NAME);
         if replaces_run && owned.contains(json::FILE_NAME) && !self.staged.contains(PREVIOUS) {
@@ -90,7 +125,7 @@ impl ReportFolder {
         refuse_foreign(&self.path, &owned, self.staged.iter().map(String::as_str))?;
         // Listed first, so that a kill at any later moment leaves no file of ours unlisted.
         if !self.staged.is_subset(&owned) || !self.path.join(MANIFEST).exists() {
-            self.write_manifest(owned.union(&self.staged))?;
+            write_manifest(&self.path, owned.union(&self.staged))?;
         }
         for name in self.staged.iter().filter(|name| *name != json::FILE_NAME) {
             self.move_into_place(name, &owned)?;
@@ -130,7 +165,7 @@ impl ReportFolder {
             let _ = fs::remove_file(self.path.join(name));
             self.remove_empty_folders_above(name);
         }
-        self.write_manifest(self.staged.iter())
+        write_manifest(&self.path, self.staged.iter())
     }
 
     fn remove_empty_folders_above(&self, name: &str) {
@@ -141,10 +176,25 @@ impl ReportFolder {
             }
         }
     }
+}
 
-    fn write_manifest<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<()> {
-        let text: String = names.flat_map(|name| [name, "\n"]).collect();
-        files::replace(&self.path.join(MANIFEST), |file| file.write_all(text.as_bytes()))
+fn write_manifest<'a>(folder: &Path, names: impl Iterator<Item = &'a String>) -> Result<()> {
+    let text: String = names.flat_map(|name| [name, "\n"]).collect();
+    files::replace(&folder.join(MANIFEST), |file| file.write_all(text.as_bytes()))
+}
+
+/// Creates the first of `FOLDER-1`, `FOLDER-2` and so on that does not exist.
+fn new_sibling(folder: &Path) -> io::Result<PathBuf> {
+    let folder = if folder.file_name().is_some() { folder.to_path_buf() } else { folder.canonicalize()? };
+    let mut number = 1;
+    loop {
+        let mut name = folder.file_name().unwrap_or_default().to_os_string();
+        name.push(format!("-{number}"));
+        let sibling = folder.with_file_name(name);
+        match fs::create_dir(&sibling) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+            created => return created.map(|()| sibling),
+        }
     }
 }
 

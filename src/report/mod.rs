@@ -2,6 +2,7 @@
 
 pub(crate) mod audience;
 pub(crate) mod circumstances;
+pub(crate) mod class_grades;
 pub(crate) mod compare;
 pub(crate) mod folder;
 pub(crate) mod history;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -57,6 +57,16 @@ impl Publisher {
         }
         let text = self.build_logs.text(report, result);
         self.folder.stage(&name, |file| file.write_all(text.as_bytes()))
+    }
+
+    /// See [`ReportFolder::lock`].
+    pub(super) fn lock(&mut self) -> Result<&Path> {
+        self.folder.lock()
+    }
+
+    /// See [`ReportFolder::copy_aside`].
+    pub(super) fn copy_aside(&self, only: Option<&str>) -> Result<Option<PathBuf>> {
+        self.folder.copy_aside(only)
     }
 
     /// Has `report` kept as that of the runs before, in place of the last one's.

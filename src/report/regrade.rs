@@ -6,12 +6,8 @@ use std::sync::Arc;
 
 use super::audience;
 use super::publisher::Publisher;
-use crate::model::{Report, Solution, Student};
+use crate::model::{Grade, Report, Solution, Student};
 use crate::units::counted;
-
-const CHANGED: &str = "the other students' grades were not kept, because the cases or the settings have changed since, \
-    or a run of only some cases came between; they are in previous.json, and a run of the whole class with \
-    --reuse does only what is needed";
 
 /// The class as it was last judged.
 #[derive(Clone, Copy)]
@@ -20,16 +16,12 @@ pub(crate) struct Regrade<'a> {
 }
 
 impl<'a> Regrade<'a> {
-    /// Tells a run's outline of those who will be kept, or why they cannot be.
+    /// Tells a run's outline of the students who will be kept.
     pub(crate) fn announce(self, outline: &mut Report) {
+        if !self.earlier.is_of_a_class() || self.earlier.assignment != outline.assignment {
+            return;
+        }
         self.recognise(outline);
-        if self.others(outline).next().is_none() || !has_every_case(outline) {
-            return;
-        }
-        if self.earlier.assignment != outline.assignment {
-            outline.notes.push(CHANGED.into());
-            return;
-        }
         let known: HashSet<Arc<str>> = outline.left_out.iter().cloned().collect();
         let kept: Vec<Arc<str>> = self.others(outline).map(|solution| solution.name.clone()).collect();
         outline.left_out.extend(kept.into_iter().filter(|name| !known.contains(name)));
@@ -56,11 +48,25 @@ impl<'a> Regrade<'a> {
         }
     }
 
-    /// `part` with the others' results, whose diffs are in `folder`. `None` if there are none to keep.
-    pub(crate) fn update(self, part: &Report, publisher: &mut Publisher, folder: &Path) -> Option<Report> {
-        if self.earlier.assignment != part.assignment || !part.is_whole() {
-            return None;
+    /// Says why `part` and the earlier grades together would not be what a run of the whole class gives, if so.
+    pub(super) fn why_impossible(self, part: &Report) -> Option<String> {
+        let has_no_score = |grade: &Grade| grade.verdict.is_judged() && grade.score.is_none();
+        if self.earlier.assignment != part.assignment
+            || self.earlier.time_limits_ms() != part.time_limits_ms()
+        {
+            Some(
+                "the cases, the settings or the release of casejudge differ from those of the class's run"
+                    .into(),
+            )
+        } else if let Some(cause) = part.coverage().why_partial() {
+            Some(cause)
+        } else {
+            part.grades.iter().any(has_no_score).then(|| "--lazy left a student without a score".into())
         }
+    }
+
+    /// `part` with the results of the other students, whose diffs are in `folder`.
+    pub(super) fn update(self, part: &Report, publisher: &mut Publisher, folder: &Path) -> Report {
         let case_count: usize = part.groups.iter().map(|group| group.cases).sum();
         let others: HashSet<&str> = self.others(part).map(|solution| &*solution.name).collect();
         let is_kept = |results: &&[_]| results.len() == case_count;
@@ -70,9 +76,6 @@ impl<'a> Regrade<'a> {
             .filter(is_kept)
             .filter(|own| others.contains(&*own[0].solution))
             .collect();
-        if kept.is_empty() {
-            return None;
-        }
         let names: HashSet<&str> = kept.iter().map(|results| &*results[0].solution).collect();
         let mut whole = self.with_records(part.clone(), &names);
         // A teacher's diffs may not be copied into a report for everyone.
@@ -84,21 +87,7 @@ impl<'a> Regrade<'a> {
         }
         self.restore_order(&mut whole);
         whole.regrade();
-        Some(whole)
-    }
-
-    /// A warning for a run that was perhaps meant as a regrade, and replaces the class's report with a few students'.
-    pub(crate) fn about_replacing(self, new: &Report) -> Option<String> {
-        let lost = self.others(new).count();
-        let has_common = lost < self.earlier.solutions.len();
-        if lost <= new.solutions.len() || !(has_common || new.assignment == self.earlier.assignment) {
-            return None;
-        }
-        Some(format!(
-            "this run's report replaces one that had {}, now in previous.json. To regrade a student just as in the \
-             whole run, and keep the others, give --submissions with --only NAME",
-            counted(lost, "other student")
-        ))
+        whole
     }
 
     /// What to tell the user of a run whose report is now `whole`.
@@ -108,7 +97,7 @@ impl<'a> Regrade<'a> {
     }
 
     /// Those of the earlier run that `part` does not judge again, under their name or another.
-    fn others(self, part: &Report) -> impl Iterator<Item = &'a Solution> + use<'a> {
+    pub(super) fn others(self, part: &Report) -> impl Iterator<Item = &'a Solution> + use<'a> {
         let names: HashSet<Arc<str>> = part.solutions.iter().map(|solution| solution.name.clone()).collect();
         let origins: HashSet<_> = part.origins.values().copied().collect();
         let earlier = self.earlier;
@@ -138,8 +127,4 @@ impl<'a> Regrade<'a> {
         report.builds.sort_by_key(|build| position(&build.solution));
         report.results.sort_by_cached_key(|result| position(&result.solution));
     }
-}
-
-fn has_every_case(outline: &Report) -> bool {
-    !outline.filtered && outline.shard.is_none()
 }

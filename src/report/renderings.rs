@@ -14,7 +14,7 @@ static RENDERINGS: &[Rendering] = &[
     Rendering { file_name: "summary.md", wanted: Wanted::Always, write: markdown::write },
     Rendering { file_name: html::FILE_NAME, wanted: Wanted::Always, write: html::write },
     Rendering {
-        file_name: "grades.csv",
+        file_name: grade_sheet::FILE_NAME,
         wanted: Wanted::If(grade_sheet::is_wanted),
         write: grade_sheet::write,
     },

@@ -6,7 +6,7 @@ mod scores;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Serialize, Serializer};
 
@@ -174,6 +174,14 @@ impl<'a> Changes<'a> {
     /// The regressions that are no failed case.
     pub(crate) fn fallen_scores(&self) -> impl Iterator<Item = &Pair<'a>> {
         self.regressed.iter().filter(|pair| !pair.subject.is_surprise())
+    }
+
+    /// The ids of the cases that failed in the old report too, although they had an answer there.
+    pub(crate) fn known_failures(&self) -> BTreeSet<String> {
+        let failed_before =
+            |pair: &&Pair| pair.old.is_some_and(|old| old.is_surprise() && old.verdict.is_judged());
+        let failing = self.still_failing.iter().chain(&self.regressed);
+        failing.filter(failed_before).map(|pair| pair.subject.case.to_string()).collect()
     }
 
     fn added_failures(&self) -> impl Iterator<Item = &Pair<'a>> {

@@ -7,6 +7,7 @@ use crate::checkers::visible::escape;
 use crate::model::{CourseSystem, Grade, GroupGrade, Report, Solution, lies_within};
 use crate::report::compare::Changes;
 
+pub(crate) const FILE_NAME: &str = "grades.csv";
 const TOTAL_COLUMNS: [&str; 6] = ["solution", "score", "max_score", "verdict", "passed", "cases"];
 
 pub(crate) fn is_wanted(report: &Report) -> bool {
