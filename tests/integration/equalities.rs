@@ -1,1 +1,375 @@
 //! Ways of judging that must give the same results, as seeded properties.
+//!
+//! Each property draws a set of cases, a class and a pair of flags from a seed, and compares one way of judging with a
+//! plain run of everything.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::oracles::dice::Dice;
+use crate::oracles::properties::for_all;
+use crate::support::{Project, eventually, send_signal, sweep_size, zip_of};
+
+/// Inputs are the numbers below this, so that many cases have the same one.
+const INPUTS: usize = 4;
+const GROUPS: [&str; 3] = ["a", "b", "c"];
+const STUDENTS: [&str; 3] = ["x.sh", "y.sh", "z.sh"];
+
+/// Flags that change what is judged or how, and that any two runs under comparison share.
+const FLAGS: [&str; 10] = [
+    "",
+    "--jobs 1",
+    "--repeat 2",
+    "--checker bytes",
+    "--checker testlib:half.sh",
+    "--output-limit 3B",
+    "--show-hidden",
+    "--filter a --filter 2",
+    "--isolation off",
+    "--memory-limit 200M",
+];
+
+/// Gives half of the points for an output of 50.
+const HALF_CHECKER: &str = "read found < \"$2\"; read wanted < \"$3\"; [ \"$found\" = \"$wanted\" ] && exit 0
+    [ \"$found\" = 50 ] || exit 1; echo 'points 0.5' >&2; exit 7\n";
+/// Asks for a second pass, whose input is the first output and whose output must be the answer.
+const TWO_PASS_CHECKER: &str = "read found; [ -e \"$3/seen\" ] || { touch \"$3/seen\"; echo \"$found\" > \"$3/nextpass.in\"; exit 42; }
+    read wanted < \"$2\"; [ \"$found\" = \"$wanted\" ] && exit 42; exit 43\n";
+const INTERACTOR: &str =
+    "cat \"$1\"; read found; read wanted < \"$2\"; [ \"$found\" = \"$wanted\" ] && exit 42; exit 43\n";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Unscored,
+    Scored,
+    Package,
+    ScoredPackage,
+    MultiPassPackage,
+    InteractivePackage,
+}
+
+/// A set of cases in `set`, and a class in `class`. A right solution prints its input plus its first argument.
+struct Scene {
+    project: Project,
+    dice: Dice,
+    kind: Kind,
+    ids: Vec<String>,
+    flags: String,
+}
+
+impl Scene {
+    fn new(seed: u64, kinds: &[Kind]) -> Self {
+        let mut dice = Dice::new(seed);
+        let kind = kinds[dice.below(kinds.len())];
+        let mut scene = Self { project: Project::new(), dice, kind, ids: Vec::new(), flags: String::new() };
+        scene.project.write("half.sh", HALF_CHECKER);
+        scene.flags = scene.pair_of(&FLAGS);
+        scene.write_settings();
+        for group in GROUPS {
+            for number in 1..=2 + scene.dice.below(2) {
+                scene.ids.push(format!("{}{group}/{number}", if scene.is_package() { "secret/" } else { "" }));
+            }
+        }
+        (0..scene.ids.len()).for_each(|index| scene.write_case(index));
+        STUDENTS.into_iter().for_each(|name| scene.write_student(name));
+        scene
+    }
+
+    fn any(seed: u64) -> Self {
+        use Kind::*;
+        Self::new(seed, &[Unscored, Scored, Scored, Package, ScoredPackage, MultiPassPackage, InteractivePackage])
+    }
+
+    fn is_package(&self) -> bool {
+        !matches!(self.kind, Kind::Unscored | Kind::Scored)
+    }
+
+    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
+        choices[self.dice.below(choices.len())]
+    }
+
+    /// Two flags that can be given together.
+    fn pair_of(&mut self, flags: &[&str]) -> String {
+        let has_own_checker = matches!(self.kind, Kind::MultiPassPackage | Kind::InteractivePackage);
+        let name = |flag: &str| flag.split(' ').next().map(String::from);
+        loop {
+            let (first, second) = (self.pick(flags), self.pick(flags));
+            let pair = format!("{first} {second}");
+            if name(first) != name(second) && !(has_own_checker && pair.contains("--checker")) {
+                return pair;
+            }
+        }
+    }
+
+    fn write_settings(&mut self) {
+        let (kind, helper) = match self.kind {
+            Kind::Unscored => return,
+            Kind::Scored => {
+                let mut settings = String::new();
+                for group in GROUPS {
+                    let scoring = self.pick(&["sum", "all-or-nothing", "min", "max", "average"]);
+                    let hidden = self.pick(&["false", "true"]);
+                    settings += &format!("groups.{group} = {{ points = 12, scoring = '{scoring}', hidden = {hidden} }}\n");
+                }
+                self.project.write("set/casejudge.toml", settings);
+                return;
+            }
+            Kind::Package => ("pass-fail", None),
+            Kind::ScoredPackage => ("scoring", None),
+            Kind::MultiPassPackage => ("multi-pass", Some(TWO_PASS_CHECKER)),
+            Kind::InteractivePackage => ("interactive", Some(INTERACTOR)),
+        };
+        let problem = format!("problem_format_version: 2025-09\nname: Sum\ntype: {kind}\nlimits: {{time_limit: 20}}\n");
+        self.project.write("set/problem.yaml", problem);
+        if let Some(script) = helper {
+            self.project.write("set/output_validator/check.sh", script);
+        }
+        if self.kind == Kind::ScoredPackage {
+            for (index, (group, points)) in GROUPS.into_iter().zip([20, 30, 50]).enumerate() {
+                let aggregation = self.pick(&["pass-fail", "pass-fail", "min"]);
+                let mut settings = format!("max_score: {points}\nscore_aggregation: {aggregation}\n");
+                if index > 0 && self.dice.below(2) == 0 {
+                    settings += &format!("require_pass: secret/{}\n", GROUPS[index - 1]);
+                }
+                self.project.write(format!("set/data/secret/{group}/test_group.yaml"), settings);
+            }
+        }
+    }
+
+    /// Now and then the case has an argument, or a wrong answer, so that cases with one input still differ.
+    fn write_case(&mut self, index: usize) {
+        let stem = format!("set/{}{}", if self.is_package() { "data/" } else { "" }, self.ids[index]);
+        let input = self.dice.below(INPUTS);
+        let argument = usize::from(self.dice.below(4) == 0);
+        let mistake = usize::from(self.dice.below(8) == 0);
+        self.project.case(&stem, format!("{input}\n"), format!("{}\n", input + argument + mistake));
+        if self.is_package() {
+            self.project.write(format!("{stem}.yaml"), format!("args: ['{argument}']\n"));
+        } else {
+            self.project.write(format!("{stem}.args"), format!("{argument}\n"));
+        }
+    }
+
+    fn write_student(&mut self, name: &str) {
+        let mut script = String::from("read n\ncase $n in\n");
+        for input in 0..INPUTS {
+            if self.dice.below(4) == 0 {
+                let action = self.pick(&["echo 50", "echo 1234", "exit 3", "echo \"$((n + $1)) \""]);
+                script += &format!("{input}) {action};;\n");
+            }
+        }
+        self.project.write(format!("class/{name}"), script + "*) echo $((n + $1));;\nesac\n");
+    }
+
+    fn edit_something(&mut self) {
+        match self.dice.below(3) {
+            0 => self.write_settings(),
+            1 => {
+                let index = self.dice.below(self.ids.len());
+                self.write_case(index);
+            }
+            _ => {
+                let name = self.pick(&STUDENTS);
+                self.write_student(name);
+            }
+        }
+    }
+
+    /// The arguments that judge the class under the scene's flags.
+    fn arguments(&self, more: &str, folder: &str) -> String {
+        format!("set --submissions class {} {more} --report-dir {folder}", self.flags)
+    }
+
+    /// Runs a command that judges, and returns its exit code with what it left in `folder`.
+    fn outcome_of(&self, line: &str, folder: &str) -> Outcome {
+        let ran = self.project.run(line);
+        assert!(matches!(ran.code, Some(0 | 1)), "{line}\n{}{}", ran.stdout, ran.stderr);
+        Outcome { code: ran.code, ..self.stored_in(folder) }
+    }
+
+    fn judge(&self, more: &str, folder: &str) -> Outcome {
+        self.outcome_of(&format!("run {}", self.arguments(more, folder)), folder)
+    }
+
+    fn stored_in(&self, folder: &str) -> Outcome {
+        let report = self.project.json(&format!("{folder}/report.json"));
+        let name = |result: &Value| format!("{} on {}", result["solution"], result["case"]);
+        let results = report["results"].as_array().unwrap().iter();
+        let results = results.map(|own| (name(own), json!([own["verdict"], own["score"], own["expected"]])));
+        Outcome { code: None, results: results.collect(), grades: report["grades"].clone() }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+struct Outcome {
+    code: Option<i32>,
+    /// By solution and case, the verdict, the score and whether that was expected.
+    results: BTreeMap<String, Value>,
+    grades: Value,
+}
+
+/// `CASEJUDGE_SWEEP` makes this try more seeds.
+fn for_seeds(count: u32, property: impl Fn(u64) + Sync) {
+    for_all(sweep_size(count), || any::<u64>().no_shrink(), property);
+}
+
+#[test]
+fn shared_runs_of_equal_cases_equal_a_run_for_each_case() {
+    use Kind::*;
+    for_seeds(10, |seed| {
+        let mut scene = Scene::new(seed, &[Package, ScoredPackage, MultiPassPackage, InteractivePackage]);
+        scene.flags = scene.flags.replace("--filter a --filter 2", "");
+        let mut one_by_one = BTreeMap::new();
+        for id in &scene.ids {
+            one_by_one.extend(scene.judge(&format!("--filter {id} --only x.sh"), "one").results);
+        }
+        assert_eq!(scene.judge("--only x.sh", "whole").results, one_by_one, "{}", scene.flags);
+    });
+}
+
+#[test]
+fn reuse_equals_a_fresh_run_after_any_edit_or_change_of_flags() {
+    for_seeds(10, |seed| {
+        let mut scene = Scene::any(seed);
+        scene.judge("--reuse", "reused");
+        for _ in 0..2 {
+            scene.edit_something();
+            if scene.dice.below(2) == 0 {
+                scene.flags = scene.pair_of(&FLAGS);
+            }
+            assert_eq!(scene.judge("--reuse", "reused"), scene.judge("", "fresh"), "{}", scene.flags);
+        }
+    });
+}
+
+#[test]
+fn a_run_that_is_killed_and_resumed_equals_a_fresh_run() {
+    for_seeds(10, |seed| {
+        let mut scene = Scene::any(seed);
+        let line = format!("run {}", scene.arguments("--reuse", "resumed"));
+        let mut child = scene.project.judge(&line).spawn().unwrap();
+        let stored = || walkdir::WalkDir::new(scene.project.cache()).into_iter().count();
+        let kill_at = 20 + scene.dice.below(40);
+        eventually("it has stored some results", || stored() >= kill_at || child.try_wait().unwrap().is_some());
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_eq!(scene.judge("--reuse", "resumed"), scene.judge("", "fresh"), "{}", scene.flags);
+    });
+}
+
+#[test]
+fn watch_equals_a_fresh_run_after_any_edit() {
+    for_seeds(10, |seed| {
+        let mut scene = Scene::any(seed);
+        let mut child = scene.project.judge(&format!("watch {}", scene.arguments("", "watched"))).spawn().unwrap();
+        let has_report = || scene.project.path("watched/report.json").exists();
+        eventually("it has judged once", has_report);
+        scene.edit_something();
+        let fresh = Outcome { code: None, ..scene.judge("", "fresh") };
+        let caught_up = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            eventually("its report is that of a fresh run", || scene.stored_in("watched") == fresh);
+        }));
+        send_signal(&child, Signal::INT);
+        child.wait().unwrap();
+        assert!(caught_up.is_ok(), "{}", scene.flags);
+    });
+}
+
+#[test]
+fn a_lazy_run_has_the_grades_and_expectations_of_a_whole_run() {
+    for_seeds(20, |seed| {
+        let mut scene = Scene::any(seed);
+        let expectation = scene.pick(&["", "--expect x.sh=fail", "--expect y.sh=AC"]);
+        let whole = scene.judge(expectation, "whole");
+        let lazy = scene.judge(&format!("--lazy {expectation}"), "lazy");
+        assert_eq!(lazy.code, whole.code, "{}", scene.flags);
+        for (lazy, whole) in lazy.grades.as_array().unwrap().iter().zip(whole.grades.as_array().unwrap()) {
+            let context = format!("{} {expectation}\n{lazy}\n{whole}", scene.flags);
+            assert_eq!(lazy["unmet"].is_null(), whole["unmet"].is_null(), "{context}");
+            // A solution that is expected to fail may stop at any of its failures.
+            let may_stop_anywhere = expectation.contains("fail") && lazy["solution"] == "x.sh";
+            assert!(may_stop_anywhere || lazy["verdict"] == whole["verdict"], "{context}");
+            let has_points = matches!(scene.kind, Kind::Scored | Kind::ScoredPackage);
+            assert!(lazy["score"] == whole["score"] || (!has_points && lazy["score"].is_null()), "{context}");
+        }
+    });
+}
+
+#[test]
+fn merged_shards_equal_a_whole_run_or_are_refused() {
+    for_seeds(20, |seed| {
+        let mut scene = Scene::any(seed);
+        let count = 2 + scene.dice.below(2);
+        let odd_flag = scene.pick(&["", "", "", "--fail-fast", "--time-limit 9s", "--only x.sh", "edit"]);
+        for index in 1..=count {
+            if index == count && odd_flag == "edit" {
+                scene.edit_something();
+            }
+            let more = if index == count && odd_flag != "edit" { odd_flag } else { "" };
+            scene.judge(&format!("--shard {index}/{count} {more}"), &format!("shard-{index}"));
+        }
+        let shards: String = (1..=count).map(|index| format!(" shard-{index}")).collect();
+        let ran = scene.project.run(&format!("merge{shards} --report-dir merged"));
+        if ran.code == Some(2) && !odd_flag.is_empty() {
+            assert!(!scene.project.path("merged").exists());
+        } else {
+            let merged = Outcome { code: ran.code, ..scene.stored_in("merged") };
+            assert_eq!(merged, scene.judge("", "whole"), "{} {odd_flag}", scene.flags);
+        }
+    });
+}
+
+#[test]
+fn a_regrade_equals_a_whole_run_or_is_refused_and_changes_nothing() {
+    for_seeds(20, |seed| {
+        let mut scene = Scene::any(seed);
+        scene.flags = scene.flags.replace("--filter a --filter 2", "");
+        scene.judge("", "graded");
+        let before = scene.project.tree("graded");
+        let student = scene.pick(&STUDENTS);
+        scene.write_student(student);
+        let change = scene.pick(&["nothing", "nothing", "flags", "settings", "case"]);
+        match change {
+            "flags" => scene.flags = scene.pair_of(&[&FLAGS[..], &["--fail-fast", "--shard 1/2"]].concat()),
+            "settings" => scene.write_settings(),
+            "case" => scene.write_case(0),
+            _ => {}
+        }
+        let ran = scene.project.run(&format!("run {}", scene.arguments(&format!("--only {student}"), "graded")));
+        if ran.code == Some(2) && change != "nothing" {
+            assert!(scene.project.tree("graded") == before, "{change} {}", scene.flags);
+        } else {
+            scene.flags = scene.flags.replace("--fail-fast", "");
+            let whole = Outcome { code: None, ..scene.judge("", "whole") };
+            assert_eq!(scene.stored_in("graded"), whole, "{change} {}\n{}", scene.flags, ran.stderr);
+        }
+    });
+}
+
+#[test]
+fn a_zip_a_folder_and_a_lone_file_equal_one_another() {
+    for_seeds(10, |seed| {
+        let scene = Scene::any(seed);
+        let project = &scene.project;
+        let zipped = |folder: &str| zip_of(&Vec::from_iter(project.tree(folder)));
+        project.write("set.zip", zipped("set")).write("class.zip", zipped("class"));
+        let script = project.read("class/x.sh");
+        project.write("forms/lone.sh", &script).write("forms/folder/main.sh", &script);
+        project.write("forms/archive.zip", zip_of(&[("main.sh", &script)]));
+
+        let line = |paths: &str| format!("run {paths} {} --report-dir other", scene.flags);
+        let whole = scene.judge("", "whole");
+        assert_eq!(scene.outcome_of(&line("set.zip --submissions class.zip"), "other"), whole, "{}", scene.flags);
+        let forms = scene.outcome_of(&line("set --submissions forms"), "other");
+        let without_name = |grade: &Value| {
+            let mut grade = grade.clone();
+            grade["solution"].take();
+            grade
+        };
+        let grades: Vec<Value> = forms.grades.as_array().unwrap().iter().map(without_name).collect();
+        assert_eq!(grades, vec![without_name(&whole.grades[0]); 3], "{}", scene.flags);
+    });
+}
