@@ -28,7 +28,10 @@ fn a_package_passes_only_if_an_accepted_submission_ran() {
 #[test]
 fn a_score_needs_every_case_that_counts() {
     let project = Project::new();
-    project.write("cases/casejudge.toml", "groups.a.points = 10\ngroups.b = { points = 90, scoring = 'average' }");
+    project.write(
+        "cases/casejudge.toml",
+        "groups.a.points = 10\ngroups.b = { points = 90, scoring = 'average' }",
+    );
     project.case("cases/a/1", "1 1", "2").case("cases/b/1", "1 2", "3").case("cases/b/2", "1 3", "0");
     project.case("cases/b/3", "1 4", "5").write("add.sh", ADD);
     for (flags, row) in [
@@ -68,7 +71,10 @@ fn a_comparison_does_not_pass_on_cases_that_were_skipped() {
     project.run("--command 'echo 42' --report-dir old").exits(1);
     project.run("--command 'echo 0' --fail-fast --report-dir new").exits(1).prints("skipped 1 case");
     project.run("compare old new").exits(2).complains("--fail-fast skipped 1 case");
-    project.run("--command 'echo 42' --baseline old --fail-removed --filter 2").exits(2).prints("--fail-removed");
+    project
+        .run("--command 'echo 42' --baseline old --fail-removed --filter 2")
+        .exits(2)
+        .prints("--fail-removed");
     assert!(project.read("reports/latest/junit.xml").contains("<error"));
 }
 
@@ -94,7 +100,11 @@ fn merge_refuses_a_shard_that_did_not_judge_all_of_its_cases() {
     project.run("--command true --shard 2/2 --report-dir second").exits(1);
     for (flag, cause) in [("--only-failed", "only what had failed"), ("--fail-fast", "--fail-fast skipped")] {
         project.run(&format!("--command true --shard 2/2 --report-dir second {flag}")).exits(1);
-        project.run("merge first second").exits(2).complains("shard 2/2 (second) is incomplete").complains(cause);
+        project
+            .run("merge first second")
+            .exits(2)
+            .complains("shard 2/2 (second) is incomplete")
+            .complains(cause);
     }
 }
 
@@ -131,7 +141,9 @@ fn a_flaky_case_is_excused_only_while_it_can_still_pass() {
     // Each script counts its runs in a file, which it can only without isolation.
     let counter = project.path("runs").display().to_string();
     let run_with = |ending: &str| {
-        project.write("runs", "").write("tool.sh", format!("echo >> {counter}; n=$(wc -l < {counter}); {ending}"));
+        project
+            .write("runs", "")
+            .write("tool.sh", format!("echo >> {counter}; n=$(wc -l < {counter}); {ending}"));
         let ran = project.run("--solution tool.sh --baseline base.json --isolation off");
         (ran.code, project.read("runs").len())
     };
@@ -145,7 +157,10 @@ fn a_flaky_case_is_excused_only_while_it_can_still_pass() {
 #[test]
 fn a_solution_of_which_nothing_is_expected_is_not_called_as_expected() {
     let project = Project::new();
-    project.write("t/task.yaml", "name: t\ntitle: t\ntime_limit: 5\nmemory_limit: 256\ninfile: ''\noutfile: ''\n");
+    project.write(
+        "t/task.yaml",
+        "name: t\ntitle: t\ntime_limit: 5\nmemory_limit: 256\ninfile: ''\noutfile: ''\n",
+    );
     project.write("t/input/input0.txt", "7\n").write("t/output/output0.txt", "7\n");
     project.write("t/sol/solution.sh", "cat\n").write("t/sol/other.sh", "echo 0\n");
     let ran = project.run("t").exits(0).prints("(1 failure with no expectation)");

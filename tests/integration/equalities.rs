@@ -36,7 +36,8 @@ const FLAGS: [&str; 10] = [
 const HALF_CHECKER: &str = "read found < \"$2\"; read wanted < \"$3\"; [ \"$found\" = \"$wanted\" ] && exit 0
     [ \"$found\" = 50 ] || exit 1; echo 'points 0.5' >&2; exit 7\n";
 /// Asks for a second pass, whose input is the first output and whose output must be the answer.
-const TWO_PASS_CHECKER: &str = "read found; [ -e \"$3/seen\" ] || { touch \"$3/seen\"; echo \"$found\" > \"$3/nextpass.in\"; exit 42; }
+const TWO_PASS_CHECKER: &str =
+    "read found; [ -e \"$3/seen\" ] || { touch \"$3/seen\"; echo \"$found\" > \"$3/nextpass.in\"; exit 42; }
     read wanted < \"$2\"; [ \"$found\" = \"$wanted\" ] && exit 42; exit 43\n";
 const INTERACTOR: &str =
     "cat \"$1\"; read found; read wanted < \"$2\"; [ \"$found\" = \"$wanted\" ] && exit 42; exit 43\n";
@@ -70,7 +71,9 @@ impl Scene {
         scene.write_settings();
         for group in GROUPS {
             for number in 1..=2 + scene.dice.below(2) {
-                scene.ids.push(format!("{}{group}/{number}", if scene.is_package() { "secret/" } else { "" }));
+                scene
+                    .ids
+                    .push(format!("{}{group}/{number}", if scene.is_package() { "secret/" } else { "" }));
             }
         }
         (0..scene.ids.len()).for_each(|index| scene.write_case(index));
@@ -80,7 +83,10 @@ impl Scene {
 
     fn any(seed: u64) -> Self {
         use Kind::*;
-        Self::new(seed, &[Unscored, Scored, Scored, Package, ScoredPackage, MultiPassPackage, InteractivePackage])
+        Self::new(
+            seed,
+            &[Unscored, Scored, Scored, Package, ScoredPackage, MultiPassPackage, InteractivePackage],
+        )
     }
 
     fn is_package(&self) -> bool {
@@ -112,7 +118,9 @@ impl Scene {
                 for group in GROUPS {
                     let scoring = self.pick(&["sum", "all-or-nothing", "min", "max", "average"]);
                     let hidden = self.pick(&["false", "true"]);
-                    settings += &format!("groups.{group} = {{ points = 12, scoring = '{scoring}', hidden = {hidden} }}\n");
+                    settings += &format!(
+                        "groups.{group} = {{ points = 12, scoring = '{scoring}', hidden = {hidden} }}\n"
+                    );
                 }
                 self.project.write("set/casejudge.toml", settings);
                 return;
@@ -122,7 +130,8 @@ impl Scene {
             Kind::MultiPassPackage => ("multi-pass", Some(TWO_PASS_CHECKER)),
             Kind::InteractivePackage => ("interactive", Some(INTERACTOR)),
         };
-        let problem = format!("problem_format_version: 2025-09\nname: Sum\ntype: {kind}\nlimits: {{time_limit: 20}}\n");
+        let problem =
+            format!("problem_format_version: 2025-09\nname: Sum\ntype: {kind}\nlimits: {{time_limit: 20}}\n");
         self.project.write("set/problem.yaml", problem);
         if let Some(script) = helper {
             self.project.write("set/output_validator/check.sh", script);
@@ -253,7 +262,9 @@ fn a_run_that_is_killed_and_resumed_equals_a_fresh_run() {
         let mut child = scene.project.judge(&line).spawn().unwrap();
         let stored = || walkdir::WalkDir::new(scene.project.cache()).into_iter().count();
         let kill_at = 20 + scene.dice.below(40);
-        eventually("it has stored some results", || stored() >= kill_at || child.try_wait().unwrap().is_some());
+        eventually("it has stored some results", || {
+            stored() >= kill_at || child.try_wait().unwrap().is_some()
+        });
         child.kill().unwrap();
         child.wait().unwrap();
         assert_eq!(scene.judge("--reuse", "resumed"), scene.judge("", "fresh"), "{}", scene.flags);
@@ -264,7 +275,8 @@ fn a_run_that_is_killed_and_resumed_equals_a_fresh_run() {
 fn watch_equals_a_fresh_run_after_any_edit() {
     for_seeds(10, |seed| {
         let mut scene = Scene::any(seed);
-        let mut child = scene.project.judge(&format!("watch {}", scene.arguments("", "watched"))).spawn().unwrap();
+        let mut child =
+            scene.project.judge(&format!("watch {}", scene.arguments("", "watched"))).spawn().unwrap();
         let has_report = || scene.project.path("watched/report.json").exists();
         eventually("it has judged once", has_report);
         scene.edit_something();
@@ -338,7 +350,8 @@ fn a_regrade_equals_a_whole_run_or_is_refused_and_changes_nothing() {
             "case" => scene.write_case(0),
             _ => {}
         }
-        let ran = scene.project.run(&format!("run {}", scene.arguments(&format!("--only {student}"), "graded")));
+        let ran =
+            scene.project.run(&format!("run {}", scene.arguments(&format!("--only {student}"), "graded")));
         if ran.code == Some(2) && change != "nothing" {
             assert!(scene.project.tree("graded") == before, "{change} {}", scene.flags);
         } else {
@@ -362,7 +375,12 @@ fn a_zip_a_folder_and_a_lone_file_equal_one_another() {
 
         let line = |paths: &str| format!("run {paths} {} --report-dir other", scene.flags);
         let whole = scene.judge("", "whole");
-        assert_eq!(scene.outcome_of(&line("set.zip --submissions class.zip"), "other"), whole, "{}", scene.flags);
+        assert_eq!(
+            scene.outcome_of(&line("set.zip --submissions class.zip"), "other"),
+            whole,
+            "{}",
+            scene.flags
+        );
         let forms = scene.outcome_of(&line("set --submissions forms"), "other");
         let without_name = |grade: &Value| {
             let mut grade = grade.clone();
