@@ -134,6 +134,9 @@ impl Steering<'_> {
 impl Plan {
     pub(crate) fn make(mut request: Request) -> Result<Self> {
         check_paths(&request)?;
+        if !request.classes.is_empty() {
+            request.flags.decodes_text = Some(true);
+        }
         let mut suite = formats::discover(&request.paths, &request.flags, &request.not_cases()?)?;
         let searched: Vec<String> = request.paths.iter().map(|path| path.display().to_string()).collect();
         suite.filter(&request.filter, &searched.join(", "))?;

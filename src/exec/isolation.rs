@@ -37,24 +37,29 @@ pub(crate) struct Confinement {
 pub(super) const SIGNAL_SCOPE_ABI: u8 = 6;
 
 impl Confinement {
-    /// `CASEJUDGE_SANDBOX` can force a weaker level: `portable`, `no-listener`, or `landlock:N` for an older ABI.
+    /// `CASEJUDGE_SANDBOX` can force a weaker level. It is a list, separated by commas, of `portable`, `no-listener`,
+    /// and `landlock:N` for an older ABI.
     pub(crate) fn detect(mode: IsolationMode) -> Result<Self> {
         let forced = std::env::var("CASEJUDGE_SANDBOX").unwrap_or_default();
-        let highest_abi = match forced.strip_prefix("landlock:").map(str::parse) {
-            Some(Ok(abi)) => abi,
-            _ if ["", "portable", "no-listener"].contains(&forced.as_str()) => u8::MAX,
-            _ => {
-                return Err(Error::setup(format!(
-                    "CASEJUDGE_SANDBOX is `{forced}`; use `portable`, `no-listener` or `landlock:N`"
-                )));
-            }
-        };
-        let plain = Self {
-            portable: forced == "portable" || !cfg!(target_os = "linux"),
+        let mut highest_abi = u8::MAX;
+        let mut plain = Self {
+            portable: !cfg!(target_os = "linux"),
             clean_environment: mode != IsolationMode::Off,
-            wants_broker: forced != "no-listener",
+            wants_broker: true,
             ..Self::default()
         };
+        for word in forced.split_terminator(',') {
+            match (word, word.strip_prefix("landlock:").map(str::parse)) {
+                ("portable", _) => plain.portable = true,
+                ("no-listener", _) => plain.wants_broker = false,
+                (_, Some(Ok(abi))) => highest_abi = abi,
+                _ => {
+                    return Err(Error::setup(format!(
+                        "CASEJUDGE_SANDBOX is `{forced}`; use `portable`, `no-listener` or `landlock:N`"
+                    )));
+                }
+            }
+        }
         if plain.portable || mode == IsolationMode::Off {
             return Ok(plain);
         }
