@@ -10,7 +10,8 @@ use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::model::{Code, Helper, Layer, Recipe, Severity};
+use crate::model::{Helper, Layer, Recipe, Severity};
+use crate::report::audience::Audience;
 use crate::report::folder::ReportFolder;
 use crate::validate::{self, Options, Validation};
 use crate::{formats, protocol};
@@ -66,7 +67,7 @@ impl Arguments {
 
     fn work(&self, cancel: &Cancel) -> Result<Exit> {
         let flags = self.flags()?;
-        let mut suite = formats::discover(&self.paths, &flags, std::slice::from_ref(&self.report_dir))?;
+        let mut suite = formats::discover(&self.paths, &flags, &[])?;
         if (self.fix || self.write_answers) && suite.is_unpacked() {
             return Err(Error::setup("--fix and --write-answers cannot change an archive; unpack it first"));
         }
@@ -96,7 +97,8 @@ impl Arguments {
             write_answers: self.write_answers,
             refresh: self.refresh,
             strict: self.strict,
-            show_hidden: self.show_hidden,
+            trust_reference: self.reference.is_some(),
+            audience: Audience::new(self.show_hidden),
         }
     }
 
@@ -117,7 +119,7 @@ fn publish(validation: &Validation, mut folder: ReportFolder) -> Result<()> {
 }
 
 fn exit_for(validation: &Validation) -> Exit {
-    if validation.findings.iter().any(|finding| finding.code == Code::CannotCheck) {
+    if validation.unchecked > 0 {
         Exit::CouldNotJudge
     } else if validation.count(Severity::Error) > 0 {
         Exit::Failed

@@ -12,6 +12,7 @@ pub(crate) enum Code {
     InvalidInput,
     InvalidAnswer,
     WrongAnswer,
+    FailingSubmission,
     MissingAnswer,
     Unreadable,
     CannotCheck,
@@ -80,6 +81,9 @@ impl Code {
             Self::InvalidAnswer => "correct the answer, or the solution that made it",
             Self::WrongAnswer => {
                 "correct the answer, or delete it and run `casejudge validate --write-answers`"
+            }
+            Self::FailingSubmission => {
+                "correct the submission, or name the solution that is right with `--reference`"
             }
             Self::MissingAnswer => "add the answer, or run `casejudge validate --write-answers`",
             Self::Unreadable => "make it a readable regular file, or remove it",

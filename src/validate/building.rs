@@ -73,7 +73,7 @@ fn build_references<'a>(
     recipes.into_par_iter().map(|(_, recipe)| (recipe, build_reference(builder, recipe))).collect()
 }
 
-fn build_reference(builder: &Builder, recipe: &Recipe) -> Result<Program, BuildError> {
+pub(super) fn build_reference(builder: &Builder, recipe: &Recipe) -> Result<Program, BuildError> {
     let recipe = Recipe { is_setters: true, ..recipe.clone() };
     Ok(builder.build(&recipe, Role::Solution)?.program)
 }

@@ -1,10 +1,15 @@
 //! Which built-in problem each case is checked as.
+//!
+//! A problem is declared by a setting or by a folder's name. Otherwise the shape of the inputs is only a guess,
+//! which the answers can refute, and on which nothing is written.
 
+use super::inspection::built_in_objection;
+use crate::engine::OpenCase;
 use crate::files::Content;
 use crate::model::{Case, CaseSpec, Suite};
 use crate::problems::{self, Problem};
 
-/// How many inputs of a folder vote on which built-in problem it holds.
+/// How many inputs of a folder, and how many answers, vote on which built-in problem it holds.
 const SHAPE_SAMPLE: usize = 15;
 
 /// A case to inspect.
@@ -12,35 +17,59 @@ const SHAPE_SAMPLE: usize = 15;
 pub(super) struct Subject<'a> {
     pub(super) case: &'a Case,
     pub(super) problem: Option<&'static dyn Problem>,
+    /// Whether the problem was guessed from the shape of the inputs.
+    pub(super) is_guess: bool,
 }
 
 /// Each selected case with its built-in problem. A problem that was guessed gets a line in `notes`.
 pub(super) fn subjects<'a>(suite: &'a Suite, notes: &mut Vec<String>) -> Vec<Subject<'a>> {
     let mut subjects = Vec::with_capacity(suite.cases.len());
     for cases in suite.cases.chunk_by(Case::shares_spec) {
-        let problem = problem_of(cases, notes);
-        subjects.extend(cases.iter().filter(|case| case.selected).map(|case| Subject { case, problem }));
+        let spec = &cases[0].spec;
+        let guess = if may_guess(spec) { guess(cases, notes) } else { None };
+        let subject =
+            |case| Subject { case, problem: spec.checking.problem.or(guess), is_guess: guess.is_some() };
+        subjects.extend(cases.iter().filter(|case| case.selected).map(subject));
     }
     subjects
 }
 
-/// `cases` share a spec.
-fn problem_of(cases: &[Case], notes: &mut Vec<String>) -> Option<&'static dyn Problem> {
-    let spec = &cases[0].spec;
-    if !may_guess(spec) {
-        return spec.checking.problem;
-    }
-    let sample = cases.iter().filter(|case| case.fault.is_none()).take(SHAPE_SAMPLE);
-    let votes: Vec<_> = sample.map(shape_of).collect();
+/// The problem that the inputs look like, unless the answers speak against it. `cases` share a spec.
+fn guess(cases: &[Case], notes: &mut Vec<String>) -> Option<&'static dyn Problem> {
+    let usable = || cases.iter().filter(|case| case.fault.is_none());
+    let votes: Vec<_> = usable().take(SHAPE_SAMPLE).map(shape_of).collect();
     let problem = elect(&votes)?;
-    let note = format!(
-        "inputs that have the shape of {0} are checked as {0}; `problem = \"none\"` in casejudge.toml stops that",
-        problem.name()
-    );
+    let name = problem.name();
+    let answers: Vec<bool> =
+        usable().filter_map(|case| answer_fits(case, problem)).take(SHAPE_SAMPLE).collect();
+    // One wrong answer among right ones is a fault in that answer, and not in the guess.
+    let stands = answers.is_empty() || 2 * answers.iter().filter(|fits| **fits).count() > answers.len();
+    let note = if stands {
+        format!(
+            "inputs that have the shape of {name} are checked as {name}; `problem = \"none\"` in casejudge.toml stops that"
+        )
+    } else {
+        format!(
+            "some inputs have the shape of {name}, but their answers do not fit it, so they are not checked as {name}; \
+             `--problem {name}` declares it"
+        )
+    };
     if !notes.contains(&note) {
         notes.push(note);
     }
-    Some(problem)
+    stands.then_some(problem)
+}
+
+/// Whether the case's answer is right, if the case is one of `problem`. `None` if it has no answer to tell by.
+fn answer_fits(case: &Case, problem: &'static dyn Problem) -> Option<bool> {
+    let answer = Content::open(case.answer.as_deref()?).ok().filter(|answer| !answer.is_empty())?;
+    let mut open = OpenCase::new(&case.spec, Content::open(&case.input).ok()?, &case.input);
+    open.problem = Some(problem);
+    if open.understand(false).is_err() {
+        return Some(false);
+    }
+    let solved = open.instance.as_ref().filter(|_| problem.has_answers()).map(|instance| instance.solve());
+    Some(built_in_objection(&open, &answer, solved).ok()?.is_none())
 }
 
 /// Whether nothing says how the cases are to be checked.
@@ -58,8 +87,7 @@ fn shape_of(case: &Case) -> Option<&'static dyn Problem> {
     problems::by_shape(input.small(&case.input).ok()?).ok()
 }
 
-/// At least half of the inputs must agree, so that one look-alike among another problem's inputs is not checked,
-/// or answered, as ours.
+/// At least half of the inputs must agree, so that one look-alike among another problem's inputs is not checked as ours.
 fn elect(votes: &[Option<&'static dyn Problem>]) -> Option<&'static dyn Problem> {
     let needed = votes.len().div_ceil(2).max(1);
     let support = |name: &str| votes.iter().flatten().filter(|vote| vote.name() == name).count();

@@ -27,18 +27,23 @@ impl Validator<'_> {
         findings.retain(|full| named.insert((full.finding.code, full.finding.file.clone())));
 
         let tests: Vec<&SelfTest> = suite.packages.iter().flat_map(|package| &package.self_tests).collect();
-        let failed = tests.par_iter().filter_map(|test| self.run_self_test(test));
-        findings.par_extend(failed.map(FullFinding::general));
+        let failure =
+            |test: &SelfTest| Some(FullFinding::on_case(&test.case.spec, self.run_self_test(test)?));
+        findings.par_extend(tests.into_par_iter().filter_map(failure));
         findings
     }
 
     fn probe(&self, cases: &[&Case]) -> Vec<FullFinding> {
         let mut findings = Vec::new();
         let reference = self.reference_program(&cases[0].spec);
-        if let Some(CheckerFault { case, finding, error }) =
+        if let Some(CheckerFault { case, mut finding, error }) =
             probe_checker(self.judge, cases, reference, Depth::Quick)
         {
-            findings.push(FullFinding::on_case(&case.spec, finding).with_checker_error(error));
+            // The finding itself is in our own words, but the checker's error may quote the case.
+            if let Some(error) = error.filter(|_| self.options.audience.sees(&case.spec)) {
+                finding.message += &format!(": {error}");
+            }
+            findings.push(FullFinding::general(finding));
         }
         if let Some(leniency) = probe_validators(self.judge, cases, Depth::Quick) {
             findings.push(FullFinding::general(leniency.finding));

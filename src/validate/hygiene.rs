@@ -148,6 +148,14 @@ pub(crate) fn tidy_to(bytes: &[u8], clean: &[u8]) -> Tidied {
     tidied
 }
 
+/// Like [`tidy_to`], for an input whose problem is only a guess. It mends only what it would mend in any input.
+pub(super) fn tidy_towards(bytes: &[u8], clean: &[u8]) -> Tidied {
+    let mut tidied = tidy(bytes, Blanks::MaybeData);
+    let odd = tidy_to(bytes, clean).flaws.into_iter().filter(|flaw| flaw.code == Code::OddSeparator);
+    tidied.flaws.extend(odd.map(|flaw| Flaw { is_fixable: false, ..flaw }));
+    tidied
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,9 +8,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Validator;
 use super::guessing::Subject;
 use super::hygiene::{self, Blanks};
+use super::second_opinion::SecondOpinion;
 use crate::checkers::{Comparison, Outcome, Source};
 use crate::engine::{Objection, OpenCase};
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
+use crate::exec::Program;
 use crate::files::{self, Content};
 use crate::formats;
 use crate::model::{Case, CaseSpec, Code, Fault, Finding, InputKind};
@@ -25,6 +27,8 @@ pub(super) struct Inspection {
     pub(super) classes: Option<[usize; 2]>,
     /// Whether the case is declared. Its files are then mended by mending that.
     pub(super) is_declared: bool,
+    /// Whether the case's problem is only a guess. Nothing that depends on the problem is then written.
+    pub(super) is_guess: bool,
 }
 
 impl Inspection {
@@ -58,7 +62,11 @@ struct Insight {
 impl Validator<'_> {
     pub(super) fn inspect(&self, subject: Subject) -> Inspection {
         let input = &subject.case.input;
-        let mut found = Inspection { is_declared: subject.case.declared.is_some(), ..Inspection::default() };
+        let mut found = Inspection {
+            is_declared: subject.case.declared.is_some(),
+            is_guess: subject.is_guess,
+            ..Inspection::default()
+        };
         match subject.case.fault.as_deref() {
             Some(Fault::NoInput) => found.add(Code::MissingInput, input, None, "this answer has no input"),
             Some(Fault::Unusable(cause)) => found.add(Code::NameCollision, input, None, cause),
@@ -75,7 +83,7 @@ impl Validator<'_> {
         found
     }
 
-    fn inspect_files(&self, Subject { case, problem }: Subject, found: &mut Inspection) {
+    fn inspect_files(&self, Subject { case, problem, .. }: Subject, found: &mut Inspection) {
         let Some(input) = found.or_report(Code::Unreadable, &case.input, Content::open(&case.input)) else {
             return;
         };
@@ -86,7 +94,10 @@ impl Validator<'_> {
         let insight = Insight { is_valid, solved };
         match case.answer.as_deref() {
             Some(path) => self.inspect_answer(&mut open, path, insight, found),
-            None if open.needs_answer() => self.supply_answer(&open, insight, found),
+            // If the guess is wrong, the answer that the user asked for is needed after all.
+            None if open.needs_answer() || (found.is_guess && self.options.write_answers) => {
+                self.supply_answer(&mut open, insight, found)
+            }
             None => {}
         }
     }
@@ -98,14 +109,10 @@ impl Validator<'_> {
         };
         let insight = Insight { is_valid: self.ask_validators(&open, found), solved: None };
         if case.lacks_answer() {
-            return self.supply_answer(&open, insight, found);
+            return self.supply_answer(&mut open, insight, found);
         }
         let path = case.answer.as_deref().unwrap_or(&case.input);
-        match self.reference_objection(&mut open) {
-            Ok(None) => {}
-            Ok(Some(Objection { line, message })) => found.add(Code::WrongAnswer, path, line, message),
-            Err(error) => found.add(Code::CannotCheck, path, None, error),
-        }
+        found.findings.extend(self.check_with_reference(&mut open, path));
     }
 
     /// Returns whether the input is known to be valid.
@@ -137,9 +144,8 @@ impl Validator<'_> {
         let path = open.input_path;
         if let Some(instance) = &open.instance {
             let clean = instance.clean_text();
-            self.tidy(open.spec, path, &mut open.input, found, |bytes| {
-                hygiene::tidy_to(bytes, clean.as_bytes())
-            });
+            let tidy = if found.is_guess { hygiene::tidy_towards } else { hygiene::tidy_to };
+            self.tidy(open.spec, path, &mut open.input, found, |bytes| tidy(bytes, clean.as_bytes()));
             return;
         }
         let tidy = |bytes: &[u8]| hygiene::tidy(bytes, Blanks::MaybeData);
@@ -167,23 +173,32 @@ impl Validator<'_> {
         if !insight.is_valid {
             return;
         }
-        let mut objection = built_in_objection(open, &answer, insight.solved).cannot("read", path);
-        if matches!(objection, Ok(None)) {
-            open.answer = Some(answer);
-            open.answer_path = Some(path);
-            found.findings.extend(self.findings_on_answer_alone(open, path));
-            objection = self.reference_objection(open);
-        }
-        match objection {
+        match built_in_objection(open, &answer, insight.solved).cannot("read", path) {
             Ok(None) => {}
-            Ok(Some(_)) if self.refresh_answer(open, path, found) => {}
-            Ok(Some(Objection { line, message })) => found.add(Code::WrongAnswer, path, line, message),
-            Err(error) => found.add(Code::CannotCheck, path, None, error),
+            Ok(Some(_)) if self.refresh_answer(open, path, found) => return,
+            Ok(Some(Objection { line, message })) => {
+                let mut finding = Finding::new(Code::WrongAnswer, path, line, message);
+                if found.is_guess {
+                    finding.fix =
+                        "correct the answer, or run `casejudge validate --refresh` with `--problem`";
+                }
+                return found.findings.push(finding);
+            }
+            Err(error) => return found.add(Code::CannotCheck, path, None, error),
+        }
+        open.answer = Some(answer);
+        open.answer_path = Some(path);
+        found.findings.extend(self.findings_on_answer_alone(open, path));
+        let Some(finding) = self.check_with_reference(open, path) else { return };
+        // An answer that the built-in solver agrees with stays, whatever the reference solution prints.
+        let is_refuted = finding.code == Code::WrongAnswer && open.instance.is_none();
+        if !(is_refuted && self.refresh_answer(open, path, found)) {
+            found.findings.push(finding);
         }
     }
 
     /// Replaces a wrong answer under `--refresh`, and says whether it did.
-    fn refresh_answer(&self, open: &OpenCase, path: &Path, found: &mut Inspection) -> bool {
+    fn refresh_answer(&self, open: &mut OpenCase, path: &Path, found: &mut Inspection) -> bool {
         let asks_for_more = open.spec.routine.as_ref().is_some_and(|routine| routine.needs_a_program());
         if !self.options.refresh
             || found.is_declared
@@ -204,11 +219,11 @@ impl Validator<'_> {
     }
 
     /// Writes the missing answer under `--write-answers`, or else reports it.
-    fn supply_answer(&self, open: &OpenCase, insight: Insight, found: &mut Inspection) {
+    fn supply_answer(&self, open: &mut OpenCase, insight: Insight, found: &mut Inspection) {
         let may_write = self.options.write_answers && insight.is_valid;
         let answer = if may_write { self.new_answer(open, insight.solved, found) } else { None };
         let Some(answer) = answer else {
-            found.findings.push(missing_answer(open));
+            found.findings.push(missing_answer(open, found.is_guess));
             return;
         };
         let own_path = open.spec.routine.as_ref().and_then(|routine| routine.answer.file());
@@ -219,18 +234,35 @@ impl Validator<'_> {
         }
     }
 
-    /// `solved` is the built-in solver's output.
+    /// The answer to write, if one is certain. `solved` is the built-in solver's output.
     fn new_answer(
         &self,
-        open: &OpenCase,
+        open: &mut OpenCase,
         solved: Option<Vec<u8>>,
         found: &mut Inspection,
     ) -> Option<Content> {
+        if found.is_guess {
+            return None;
+        }
         if let Some(solved) = solved {
             return Some(Content::Small(solved));
         }
-        let output = self.judge.reference_output(open, self.reference_program(open.spec)?);
+        let output = self.undisputed_output(open, self.reference_program(open.spec)?);
         found.or_report(Code::CannotCheck, open.input_path, output)
+    }
+
+    /// The reference solution's output, unless a package's other accepted submissions all contradict it.
+    fn undisputed_output(&self, open: &mut OpenCase, reference: &Program) -> Result<Content> {
+        let output = self.judge.reference_output(open, reference)?;
+        open.answer = Some(output.try_clone().cannot("read", "the reference solution's output")?);
+        open.answer_path = None;
+        match self.second_opinion(open)? {
+            SecondOpinion::Disagrees(other) => Err(Error::setup(format!(
+                "no answer was written, since {other} disagrees with the reference solution; \
+                 name the one that is right with --reference"
+            ))),
+            _ => Ok(output),
+        }
     }
 }
 
@@ -272,7 +304,7 @@ fn identity(spec: &CaseSpec, clean_input: &Content) -> Option<u128> {
 }
 
 /// What a built-in problem's solver, or else its checker, has against the answer.
-fn built_in_objection(
+pub(super) fn built_in_objection(
     open: &OpenCase,
     answer: &Content,
     solved: Option<Vec<u8>>,
@@ -299,9 +331,12 @@ fn objection_in(outcome: Outcome, opening: &str) -> Option<Objection> {
     Some(Objection { line: Some(rejection.line), message })
 }
 
-fn missing_answer(open: &OpenCase) -> Finding {
+fn missing_answer(open: &OpenCase, is_guess: bool) -> Finding {
     let mut finding = Finding::new(Code::MissingAnswer, open.input_path, None, "this input has no answer");
-    if open.problem.is_none() && open.spec.validation.reference.is_none() {
+    if is_guess {
+        finding.fix =
+            "add the answer, or run `casejudge validate --write-answers` with `--problem` or `--reference`";
+    } else if open.problem.is_none() && open.spec.validation.reference.is_none() {
         finding.fix = "add the answer, or run `casejudge validate --write-answers --reference SOLUTION`";
     }
     finding
@@ -310,7 +345,6 @@ fn missing_answer(open: &OpenCase) -> Finding {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error::Error;
 
     #[test]
     fn an_identity_depends_on_the_input_and_on_what_comes_with_it() {

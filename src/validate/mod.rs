@@ -14,6 +14,7 @@ mod inspection;
 pub(crate) mod probes;
 mod programs;
 pub(crate) mod render;
+mod second_opinion;
 mod survey;
 mod tidying;
 
@@ -26,9 +27,11 @@ use crate::engine::{Judge, SolutionForm};
 use crate::error::Result;
 use crate::exec::Sandbox;
 use crate::model::{Code, Finding, RecipeId, Remark, Severity, Suite};
+use crate::report::audience::Audience;
 use building::Programs;
 use coverage::Coverage;
 use hiding::FullFinding;
+use second_opinion::AcceptedSubmissions;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
@@ -36,7 +39,9 @@ pub(crate) struct Options {
     pub(crate) write_answers: bool,
     pub(crate) refresh: bool,
     pub(crate) strict: bool,
-    pub(crate) show_hidden: bool,
+    /// Whether the user named the reference solution, so that it overrules a package's accepted submissions.
+    pub(crate) trust_reference: bool,
+    pub(crate) audience: Audience,
 }
 
 /// What the reader is told.
@@ -46,6 +51,8 @@ pub(crate) struct Validation {
     /// False if it was interrupted.
     complete: bool,
     cases: usize,
+    /// How many of the findings say that something was not checked. Any rules out a pass.
+    pub(crate) unchecked: usize,
     fixed: Vec<String>,
     written: Vec<String>,
     notes: Vec<String>,
@@ -62,6 +69,7 @@ struct Validator<'a> {
     judge: &'a Judge<'a>,
     /// The reference solutions that were built.
     references: BTreeMap<RecipeId, SolutionForm>,
+    accepted: AcceptedSubmissions<'a>,
     options: Options,
 }
 
@@ -75,7 +83,8 @@ pub(crate) fn validate(
     let audit = declared::audit(suite, sandbox, &builder, options)?;
     let suite = &*suite;
     let Programs { judge, references, failures, pace } = Programs::build(suite, sandbox, &builder)?;
-    let validator = Validator { judge: &judge, references, options };
+    let accepted = AcceptedSubmissions::new(&suite.packages, &builder);
+    let validator = Validator { judge: &judge, references, accepted, options };
 
     let mut facts = validator.survey(suite, pace);
 
@@ -87,7 +96,7 @@ pub(crate) fn validate(
             .push(format!("{}: statements and visualisers are not checked: {names}", package.path.display()));
     }
     let mut general = audit.findings;
-    general.extend(failures.into_iter().chain(remarks(suite)).map(FullFinding::general));
+    general.extend(failures.into_iter().chain(faults_in_reading(suite)).map(FullFinding::general));
     if facts.complete {
         let findings = validator.test_helpers(suite);
         // An interrupted helper looks like one that fails.
@@ -99,34 +108,41 @@ pub(crate) fn validate(
     general.retain(|full| !is_ignored_everywhere(suite, full.finding.code));
     facts.findings.extend(general);
 
-    if options.strict {
-        for full in &mut facts.findings {
-            full.finding.severity = Severity::Error;
+    let mut validation = facts.disclose(options.audience);
+    for finding in &mut validation.findings {
+        if matches!(finding.code, Code::CannotCheck | Code::Unsupported) {
+            finding.severity = Severity::Error;
+            validation.unchecked += 1;
         }
     }
-    Ok(facts.disclose(options))
+    // These may have the code `unsupported` too, as an unknown key has, but they leave nothing unchecked.
+    let notes = suite.notes.iter().chain(suite.packages.iter().flat_map(|package| &package.lacks));
+    let notes = notes.filter(|remark| !is_ignored_everywhere(suite, remark.code));
+    validation.findings.extend(notes.map(|remark| finding_of(remark.code, remark)));
+    if options.strict {
+        for finding in &mut validation.findings {
+            finding.severity = Severity::Error;
+        }
+    }
+    Ok(validation)
 }
 
-/// What was noticed while the suite was read.
-fn remarks(suite: &Suite) -> impl Iterator<Item = Finding> {
-    let finding = |code: Code, remark: &Remark| {
-        let (line, cause) = remark.line_and_cause();
-        Finding::new(code, &remark.path, line, cause)
-    };
-    let errors = suite.errors.iter().map(move |remark| match remark.code {
-        Code::UnusedFile => {
-            Finding { fix: "mend what the message names, or remove it", ..finding(Code::Unreadable, remark) }
-        }
-        own => finding(own, remark),
+/// The parts of the suite that could not be read, or that cannot be run.
+fn faults_in_reading(suite: &Suite) -> impl Iterator<Item = Finding> {
+    let errors = suite.errors.iter().map(|remark| match remark.code {
+        Code::UnusedFile => Finding {
+            fix: "mend what the message names, or remove it",
+            ..finding_of(Code::Unreadable, remark)
+        },
+        own => finding_of(own, remark),
     });
-    let lacks = suite.packages.iter().flat_map(|package| &package.lacks);
-    let notes = suite.notes.iter().chain(lacks).map(move |remark| finding(remark.code, remark));
-    let unsupported = suite
-        .packages
-        .iter()
-        .flat_map(|package| &package.unsupported)
-        .map(move |remark| finding(Code::Unsupported, remark));
-    errors.chain(notes).chain(unsupported)
+    let unsupported = suite.packages.iter().flat_map(|package| &package.unsupported);
+    errors.chain(unsupported.map(|remark| finding_of(Code::Unsupported, remark)))
+}
+
+fn finding_of(code: Code, remark: &Remark) -> Finding {
+    let (line, cause) = remark.line_and_cause();
+    Finding::new(code, &remark.path, line, cause)
 }
 
 fn is_ignored_everywhere(suite: &Suite, code: Code) -> bool {

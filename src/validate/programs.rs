@@ -3,29 +3,44 @@
 use std::path::Path;
 
 use super::Validator;
+use super::second_opinion::SecondOpinion;
 use crate::engine::{Clock, Objection, OpenCase, SolutionForm};
 use crate::error::{Error, Result};
 use crate::exec::Program;
 use crate::model::{CaseSpec, Code, Finding, Helper, Verdict};
 
 impl Validator<'_> {
-    /// Judges the reference solution by the answer.
-    pub(super) fn reference_objection(&self, open: &mut OpenCase) -> Result<Option<Objection>> {
-        let Some(reference) = self.reference(open.spec) else { return Ok(None) };
-        if !open.uses_answer() || !self.can_check(open.spec) {
+    /// Judges the reference solution by the answer at `path`, and says which of the two is at fault if it fails.
+    pub(super) fn check_with_reference(&self, open: &mut OpenCase, path: &Path) -> Option<Finding> {
+        self.try_reference(open, path)
+            .unwrap_or_else(|error| Some(Finding::new(Code::CannotCheck, path, None, error)))
+    }
+
+    fn try_reference(&self, open: &mut OpenCase, path: &Path) -> Result<Option<Finding>> {
+        let spec = open.spec;
+        let (Some(recipe), Some(reference)) = (&spec.validation.reference, self.reference(spec)) else {
+            return Ok(None);
+        };
+        if !open.uses_answer() || !self.can_check(spec) {
             return Ok(None);
         }
         open.settle_answer(false)?;
         let result = self.judge.attempt(open, "", reference, Clock::PATIENT)?;
-        let message = result.message().unwrap_or_default();
-        match result.verdict {
-            Verdict::Accepted => Ok(None),
-            Verdict::WrongAnswer => Ok(Some(Objection {
-                line: result.line.map(u64::from),
-                message: format!("the reference solution is rejected by this answer: {message}"),
-            })),
-            verdict => Err(Error::setup(format!("the reference solution got {verdict}: {message}"))),
+        let (verdict, message) = (result.verdict, result.message().unwrap_or_default());
+        if verdict == Verdict::Accepted {
+            return Ok(None);
         }
+        if let SecondOpinion::Agrees(other) = self.second_opinion(open)? {
+            let answer = path.display();
+            let message =
+                format!("it gets {verdict} on {answer}, although {other} agrees with that answer: {message}");
+            return Ok(Some(Finding::new(Code::FailingSubmission, &recipe.path, None, message)));
+        }
+        if verdict != Verdict::WrongAnswer {
+            return Err(Error::setup(format!("the reference solution got {verdict}: {message}")));
+        }
+        let message = format!("the reference solution is rejected by this answer: {message}");
+        Ok(Some(Finding::new(Code::WrongAnswer, path, result.line.map(u64::from), message)))
     }
 
     /// What the answer validators, or else the checker, have against an answer.

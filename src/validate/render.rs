@@ -49,8 +49,8 @@ impl Validation {
     pub(crate) fn write_junit(&self, output: impl Write) -> io::Result<()> {
         let whole = TestCase {
             name: "all cases were checked".into(),
-            status: if self.complete { Status::Passed } else { Status::Error },
-            kind: "interrupted",
+            status: if self.complete && self.unchecked == 0 { Status::Passed } else { Status::Error },
+            kind: if self.complete { "unchecked" } else { "interrupted" },
             message: self.totals(),
             ..TestCase::default()
         };
@@ -80,7 +80,8 @@ impl Validation {
         let cases = counted(self.cases, "case");
         let errors = counted(self.count(Severity::Error), "error");
         let warnings = counted(self.count(Severity::Warning), "warning");
-        format!("{prefix}{cases}: {errors}, {warnings}")
+        let caveat = if self.unchecked > 0 { "; not everything was checked" } else { "" };
+        format!("{prefix}{cases}: {errors}, {warnings}{caveat}")
     }
 }
 

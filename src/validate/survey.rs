@@ -12,8 +12,9 @@ use super::guessing::{self, Subject};
 use super::hiding::{Facts, FullFinding};
 use super::inspection::Inspection;
 use crate::files;
-use crate::model::{Case, Code, Declaration, Suite};
+use crate::model::{Case, Code, Declaration, Finding, Suite};
 use crate::parallel::{self, Pace};
+use crate::report::audience::Audience;
 use crate::report::progress::Progress;
 
 /// What a worker hands over for one case.
@@ -29,7 +30,7 @@ impl Validator<'_> {
     pub(super) fn survey(&self, suite: &Suite, pace: Pace) -> Facts {
         let mut facts = Facts::default();
         let subjects = guessing::subjects(suite, &mut facts.notes);
-        let mut survey = Survey::new(&mut facts, subjects.len());
+        let mut survey = Survey::new(&mut facts, subjects.len(), self.options.audience);
         let cancel = self.judge.cancel();
         let work = |index: usize| self.visit(subjects[index]);
         let files_of = |index: usize| {
@@ -54,22 +55,24 @@ impl Validator<'_> {
 /// Takes the visits in the order of the cases.
 struct Survey<'a> {
     facts: &'a mut Facts,
+    audience: Audience,
     progress: Progress,
     inputs: FirstSeen<'a>,
     names: FirstSeen<'a>,
 }
 
 impl<'a> Survey<'a> {
-    fn new(facts: &'a mut Facts, cases: usize) -> Self {
+    fn new(facts: &'a mut Facts, cases: usize, audience: Audience) -> Self {
         Self {
             facts,
+            audience,
             progress: Progress::start("validating", cases),
             inputs: FirstSeen::with_capacity(cases),
             names: FirstSeen::with_capacity(cases),
         }
     }
 
-    fn record(&mut self, Subject { case, problem }: Subject<'a>, mut visit: Visit) {
+    fn record(&mut self, Subject { case, problem, .. }: Subject<'a>, mut visit: Visit) {
         self.compare_with_earlier(case, &mut visit);
         let Inspection { mut findings, fixed, written, classes, .. } = visit.inspection;
         if visit.was_cut_short {
@@ -83,8 +86,11 @@ impl<'a> Survey<'a> {
         facts.findings.extend(findings.into_iter().map(|finding| FullFinding::on_case(&case.spec, finding)));
         facts.fixed.extend(fixed.iter().map(files::name_text));
         facts.written.extend(written.iter().map(files::name_text));
-        if let (Some(problem), Some(classes)) = (problem, classes) {
-            facts.cover(&case.spec, problem, classes);
+        // The classes that a case falls in say something of its data.
+        if let (Some(problem), Some(classes)) = (problem, classes)
+            && self.audience.sees(&case.spec)
+        {
+            facts.cover(problem, classes);
         }
     }
 
@@ -95,8 +101,16 @@ impl<'a> Survey<'a> {
             && let Some(first) = self.inputs.note(identity, case)
             && !is_meant_to_repeat(first, case)
         {
-            let message = format!("the same input as {}", first.input_place().display());
-            inspection.add(Code::DuplicateInput, input, None, message);
+            let repeats = |copy: &Case, original: &Case| {
+                let message = format!("the same input as {}", original.input_place().display());
+                Finding::new(Code::DuplicateInput, copy.input_place(), None, message)
+            };
+            if self.audience.sees(&first.spec) || !self.audience.sees(&case.spec) {
+                inspection.findings.push(repeats(case, first));
+            } else if !case.spec.validation.ignored_codes.contains(&Code::DuplicateInput) {
+                // Naming the visible one of the two would tell what the hidden one holds.
+                self.facts.findings.push(FullFinding::on_case(&first.spec, repeats(first, case)));
+            }
         }
         if let Some(first) = self.names.note(visit.folded_name, case) {
             let message = format!(

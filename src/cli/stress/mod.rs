@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::exec::{Program, Role};
 use crate::files::name_text;
 use crate::model::{CaseSpec, Recipe, Report};
+use crate::report::audience::Audience;
 use crate::report::render::terminal::{self, GOOD};
 use crate::stress::{Failure, Generator, Stress, Supply};
 use crate::units::counted;
@@ -53,6 +54,9 @@ pub(super) struct Arguments {
     /// The seed; a generator gets S, S+1, and so on
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
+    /// Show the failing case, although --out is in a hidden group
+    #[arg(long)]
+    show_hidden: bool,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -155,6 +159,7 @@ impl Arguments {
     fn save_and_show(&self, mut failure: Failure, surroundings: &Surroundings) -> Result<()> {
         let path = name_text(failure.save(&self.out)?);
         failure.result.case = path.as_str().into();
+        let result = Audience::new(self.show_hidden).result(&surroundings.spec, failure.result);
         let mut shrunk = match failure.shrunk {
             0 => String::new(),
             times => format!(", and was shrunk {}", counted(times, "time")),
@@ -169,7 +174,7 @@ impl Arguments {
         };
         console::print(&format!(
             "{}\nInput number {} failed{shrunk}. It is saved as {}. {next_step}\n",
-            terminal::failure(&Report::default(), &failure.result),
+            terminal::failure(&Report::default(), &result),
             failure.tried,
             escape(&path),
         ));
