@@ -23,16 +23,14 @@ use crate::report::audience;
 /// The report as students may see it. One whose scores are only a part of the grades is refused.
 pub(crate) fn load(path: &Path) -> Result<Report> {
     let report = Report::load(path)?;
-    let cause = if !report.complete {
-        "the run was interrupted, so it has no grades; run it again".into()
-    } else if !report.is_whole() {
-        "the run left cases out, so its scores are no grades; run all cases, or merge the shards".into()
-    } else if let Some(error) = report.errors.first() {
+    let cause = if let Some(error) = report.errors.first() {
         format!("the run could not judge everything, so its scores are no grades: {error}")
+    } else if let Some(reason) = report.coverage().why_partial() {
+        format!("{reason}, so the scores are no grades; export a whole run, or the merge of all its shards")
     } else if report.grades.is_empty() {
         "the report has no grades".into()
     } else {
-        return Ok(audience::report_for_everyone(report));
+        return Ok(audience::report_for_students(report));
     };
     Err(Error::content(path, None, cause))
 }

@@ -62,6 +62,9 @@ pub struct CaseResult {
     /// Whether the case's data is kept out of reports.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) hidden: bool,
+    /// Whether the case is a package's and not one of its samples. Reports show it, and exports treat it as hidden.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) secret: bool,
     /// Whether the message is about the solution alone, as a compiler's is, and so gives no hidden case away.
     #[serde(skip)]
     pub(crate) is_about_solution: bool,

@@ -3,6 +3,8 @@
 //! Commands work with whole results, errors and findings, and pass them through this module just before they are
 //! printed or stored. Whatever touched a hidden case is withheld whole. No text is searched for secrets.
 
+use std::collections::HashSet;
+
 use crate::engine::Event;
 use crate::error::Error;
 use crate::model::{CaseResult, CaseSpec, Finding, Report, Verdict};
@@ -82,6 +84,24 @@ pub(crate) fn report_for_everyone(mut report: Report) -> Report {
     report
 }
 
+/// A stored report as students may see it. A package's secret cases, which its setter sees, are hidden as well.
+pub(crate) fn report_for_students(mut report: Report) -> Report {
+    let secret_folders: HashSet<String> = report.results.iter().filter_map(secret_folder_of).collect();
+    for result in &mut report.results {
+        result.hidden |= result.secret || secret_folders.iter().any(|folder| result.case.starts_with(folder));
+    }
+    report_for_everyone(Report { shows_hidden: true, ..report })
+}
+
+/// The start of the ids in `data/secret`, if this failure's file lies there.
+/// A report need not mark its secret cases, and then nothing else tells them.
+fn secret_folder_of(result: &CaseResult) -> Option<String> {
+    let file = format!("/{}", result.file.as_ref()?);
+    let case = format!("/{}", result.case);
+    let (package, _) = case.split_once("/secret/").filter(|_| file.contains("/data/secret/"))?;
+    Some(format!("{package}/secret/")[1..].into())
+}
+
 /// For a result that was read from a report, which does not say what a message is about.
 pub(crate) fn stored_without_secrets(result: CaseResult) -> CaseResult {
     let is_about_solution = matches!(result.verdict, Verdict::CompileError | Verdict::Skipped);
@@ -127,6 +147,7 @@ fn without_case_data(result: CaseResult) -> CaseResult {
         partial: result.partial,
         group: result.group,
         hidden: result.hidden,
+        secret: result.secret,
         is_about_solution: result.is_about_solution,
         position: result.position,
         expected_messages: result.expected_messages,

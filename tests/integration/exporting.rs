@@ -462,3 +462,14 @@ fn a_sheet_that_export_did_not_write_is_not_replaced() {
     project.run(&format!("{export} /dev/stdout")).exits(0).prints("Ada,1,A,3\n");
     assert_eq!(project.tree(""), before);
 }
+
+#[test]
+fn cases_that_fail_fast_skipped_are_not_exported_as_failures() {
+    let project = assignment();
+    project.write("class/ada_1_11_sum.sh", "read a b; [ $a = 1 ] || echo $((a + b))\n");
+    project.run("--submissions class --fail-fast -j 1");
+    fill_in(&project, "canvas", "Student,ID,Section,Lab (7)\nAda,1,A,\n")
+        .exits(2)
+        .complains("--fail-fast skipped");
+    assert!(!project.path("out.csv").exists());
+}

@@ -258,7 +258,7 @@ fn one_look_alike_does_not_make_a_set_a_built_in_problem() {
         .case("cases/3", MISSION, "3\n")
         .case("boards/1", BOARD, "7\n");
     assert_eq!(findings(&project, "", 0), "");
-    assert_eq!(findings(&project, "boards", 1), "boards/1.ans=wrong-answer");
+    assert_eq!(findings(&project, "boards --problem rush-hour", 1), "boards/1.ans=wrong-answer");
 }
 
 #[test]
@@ -275,4 +275,77 @@ fn an_interrupted_probe_is_no_finding_and_no_pass() {
         (&outcome["complete"], summarise(&outcome["findings"], "file", "code")),
         (&false.into(), String::new())
     );
+}
+
+#[test]
+fn a_guess_from_the_shape_is_dropped_when_the_answers_disagree() {
+    let project = Project::new();
+    project.case("sums/1", "1 2 3 4 5 6\n7 8 9 10 11 12\n", "78\n").case("sums/2", mission(5000), "5019\n");
+    project.case("counts/1", BOARD, "36\n");
+    let before = [project.tree("sums"), project.tree("counts")];
+    for folder in ["sums", "counts"] {
+        assert_eq!(findings(&project, &format!("{folder} --refresh --fix --write-answers"), 0), "");
+    }
+    assert_eq!([project.tree("sums"), project.tree("counts")], before);
+}
+
+#[test]
+fn a_guess_that_the_answers_bear_out_finds_faults_and_writes_nothing() {
+    let project = Project::new();
+    let board = |row: &str| format!("{0}{0}{row}\n{0}{0}{0}", "0 0 0 0 0 0\n");
+    project.case("cases/1", BOARD, "6\n").case("cases/2", board("0 0 0 0 1 1").replace(' ', ","), "2\n");
+    project.case("cases/3", board("1 1 0 0 0 0"), "4\n").write("cases/4.in", board("0 1 1 0 0 0"));
+    let before = project.tree("cases");
+    let flags = "--refresh --fix --write-answers";
+    assert_eq!(findings(&project, flags, 1), "2.in=odd-separator 3.ans=wrong-answer 4.in=missing-answer");
+    assert_eq!(project.tree("cases"), before);
+
+    assert_eq!(findings(&project, &format!("{flags} --problem rush-hour"), 0), "");
+    assert_eq!([project.read("cases/3.ans"), project.read("cases/4.ans")], ["6\n", "5\n"]);
+}
+
+/// A package whose reference solution, the first of its accepted submissions, is `first`.
+fn package_with_submissions(first: &str, second: &str) -> Project {
+    let project = Project::new();
+    project.write("p/problem.yaml", "name: Echo\n").case("p/data/secret/1", "4\n", "4\n");
+    project.write("p/casejudge.toml", "validate.ignore = ['incomplete']");
+    project.write("p/submissions/accepted/a.sh", first).write("p/submissions/accepted/b.sh", second);
+    project
+}
+
+#[test]
+fn an_accepted_submission_is_blamed_if_another_agrees_with_the_answer() {
+    for faulty in ["echo 0", "exit 3"] {
+        let project = package_with_submissions(faulty, "cat");
+        assert_eq!(findings(&project, "p --refresh", 1), "p/submissions/accepted/a.sh=failing-submission");
+        assert_eq!(project.read("p/data/secret/1.ans"), "4\n");
+    }
+    let project = package_with_submissions("echo 0", "cat");
+    findings(&project, "p --refresh --reference p/submissions/accepted/a.sh", 0);
+    assert_eq!(project.read("p/data/secret/1.ans"), "0\n");
+}
+
+#[test]
+fn an_answer_is_written_only_if_the_accepted_submissions_do_not_dispute_it() {
+    let project = package_with_submissions("echo 0", "echo 1");
+    let before = project.write("p/data/secret/2.in", "5\n").tree("p");
+    project.run("validate p --refresh --write-answers").exits(2).prints("b.sh disagrees");
+    assert_eq!(project.tree("p"), before);
+
+    project
+        .write("p/submissions/accepted/b.sh", "echo 0")
+        .run("validate p")
+        .exits(1)
+        .prints("error[wrong-answer]");
+    project.run("validate p --refresh --write-answers").exits(0);
+    assert_eq!([project.read("p/data/secret/1.ans"), project.read("p/data/secret/2.ans")], ["0\n"; 2]);
+}
+
+#[test]
+fn a_check_that_was_not_made_rules_out_a_pass_until_it_is_waived() {
+    let project = package_with_submissions("cat", "cat");
+    project.write("p/problem.yaml", "name: Echo\ncolour: red\n").run("validate p").exits(0).prints("colour");
+    project.write("p/input_validators/format.viva", "<n>;");
+    project.run("validate p").exits(2).prints("error[unsupported]").prints("not everything was checked");
+    project.write("p/casejudge.toml", "validate.ignore = ['unsupported']").run("validate p").exits(0);
 }
