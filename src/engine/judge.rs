@@ -296,6 +296,7 @@ pub(super) fn on_case(case: &Case, mut result: CaseResult) -> CaseResult {
     result.case = case.id.clone();
     result.group = scoring.group.clone();
     result.hidden = case.spec.hidden;
+    result.secret = case.is_secret;
     if result.verdict == Verdict::Accepted && scoring.has_own_worth {
         result.score = result.score.or(scoring.worth);
     }

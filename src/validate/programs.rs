@@ -26,9 +26,13 @@ impl Validator<'_> {
         }
         open.settle_answer(false)?;
         let result = self.judge.attempt(open, "", reference, Clock::PATIENT)?;
-        let (verdict, message) = (result.verdict, result.message().unwrap_or_default());
+        let verdict = result.verdict;
         if verdict == Verdict::Accepted {
             return Ok(None);
+        }
+        let mut message = result.message().unwrap_or_default().to_string();
+        if let Some(evidence) = result.evidence.as_ref().filter(|_| verdict == Verdict::RuntimeError) {
+            message += format!("\n{}", evidence.stderr).trim_end();
         }
         if let SecondOpinion::Agrees(other) = self.second_opinion(open)? {
             let answer = path.display();

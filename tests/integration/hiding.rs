@@ -141,8 +141,8 @@ fn exports_hide_the_tests_of_a_polygon_package_that_are_not_samples() {
         <memory-limit>268435456</memory-limit><test-count>2</test-count>
         <input-path-pattern>tests/%02d</input-path-pattern><answer-path-pattern>tests/%02d.a</answer-path-pattern>
         <tests><test method="manual" sample="true"/><test method="manual"/></tests></testset></judging>
-        <assets><checker name="std::wcmp.cpp"/></assets></problem>"#;
-    project.write("p/problem.xml", description);
+        <assets><checker><source path="check.sh"/></checker></assets></problem>"#;
+    project.write("p/problem.xml", description).write("p/check.sh", "exit 1");
     for (test, text) in [("01", "1112223"), ("02", SECRET)] {
         project.write(format!("p/tests/{test}"), text).write(format!("p/tests/{test}.a"), text);
     }
