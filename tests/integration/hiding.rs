@@ -5,8 +5,13 @@ use crate::support::Project;
 /// A number that only the hidden case holds.
 const SECRET: &str = "7654321";
 const GROUP: &str = "groups.secret.hidden = true\n";
+const RIGHT: &str = r#"#include <stdio.h>
+int main(void) { int n; scanf("%d", &n); printf("%d\n", n); }
+"#;
 /// It fails on the hidden case, and quotes it.
-const TALKATIVE: &str = "read a; [ $a = 1 ] && echo 1 && exit; echo \"cannot read $a\" >&2; exit 1\n";
+const TALKATIVE: &str = r#"#include <stdio.h>
+int main(void) { int n; scanf("%d", &n); fprintf(n == 1 ? stdout : stderr, "%d\n", n); return n != 1; }
+"#;
 
 /// A set that asks for its input back, with `settings` in its `casejudge.toml`.
 fn echoing(settings: &str) -> Project {
@@ -17,7 +22,7 @@ fn echoing(settings: &str) -> Project {
         format!("{SECRET}\n"),
     );
     project.write("cases/casejudge.toml", format!("{GROUP}{settings}"));
-    project.write("cases/right.sh", "cat").write("cases/talkative.sh", TALKATIVE);
+    project.write("cases/right.c", RIGHT).write("cases/talkative.c", TALKATIVE);
     project
 }
 
@@ -35,10 +40,10 @@ fn assert_withheld(project: &Project, command: &str) {
 fn no_helper_or_reference_solution_is_quoted_on_a_hidden_case() {
     let checker = "read a < $1; [ $a = 1 ] && exit 42; echo $a >&2; exit 1\n";
     for (settings, commands) in [
-        ("reference = 'talkative.sh'", &["validate", "validate --json", "strength"][..]),
-        ("reference = 'right.sh'\nvalidator = 'testlib:talkative.sh'", &["validate"]),
+        ("reference = 'talkative.c'", &["validate", "validate --json", "strength cases"][..]),
+        ("reference = 'right.c'\nvalidator = 'testlib:talkative.c'", &["validate"]),
         (
-            "reference = 'right.sh'\nchecker = 'icpc:checker.sh'",
+            "reference = 'right.c'\nchecker = 'icpc:checker.sh'",
             &["validate", "strength cases", "run --command cat"],
         ),
     ] {
@@ -51,7 +56,7 @@ fn no_helper_or_reference_solution_is_quoted_on_a_hidden_case() {
 #[test]
 fn nothing_is_said_of_how_a_hidden_case_failed_to_be_made() {
     let declaration = format!("[[generate]]\nname = 'secret/2'\ncommand = 'make.sh {SECRET}'\n");
-    for (generator, reference) in [("exit 1", "right.sh"), ("echo $1", "talkative.sh")] {
+    for (generator, reference) in [("exit 1", "right.c"), ("echo $1", "talkative.c")] {
         for command in ["validate", "run --command cat", "gen cases --out made", "strength cases"] {
             for is_on_disk in [false, true] {
                 let project = echoing(&format!("reference = '{reference}'\n{declaration}"));
@@ -82,7 +87,7 @@ fn validate_does_not_name_the_visible_case_that_a_hidden_one_repeats() {
 
 #[test]
 fn stress_does_not_print_a_case_that_it_saves_in_a_hidden_group() {
-    let project = echoing("reference = 'right.sh'");
+    let project = echoing("reference = 'right.c'");
     project.write("make.sh", format!("echo {SECRET}")).write("wrong.sh", "echo 0");
     let stress = "stress --generator make.sh --solution wrong.sh --count 1 --out";
     assert_withheld(&project, &format!("{stress} cases/secret"));
