@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
         let languages = Languages::for_recipe(recipe);
         let is_fenced = role != Role::Trusted && self.sandbox.is_isolating();
         let mut fence = Fence::around(&recipe.path, self.secrets, &languages, is_fenced);
-        fence.has_setters_links = recipe.is_setters;
+        fence.fit_to(recipe, self.sandbox.allowed());
         fence.check_link(&recipe.path)?;
         let mut recipe = recipe.clone();
         let overlay = if role == Role::Solution { recipe.toolset.overlay.clone() } else { None };
@@ -172,6 +172,7 @@ impl<'a> Builder<'a> {
         }
         let mut program = self.program(runs_as, command, place, &recipe.toolset);
         program.digest = stored.manifest.digest;
+        program.driver = fitted.driver;
         let account = stored.manifest.account;
         let digest = *Key::of("home", 1, &(stored.contents.key(), &account.build)).as_bytes();
         program.home = Some(Home { folder: stored.folder, digest });

@@ -123,6 +123,11 @@ impl<'a> Fence<'a> {
         Self { secrets, languages, home: files::resolve(path), is_raised, has_setters_links: false }
     }
 
+    /// Takes from `recipe` whose program this is. `allowed` are the paths of `--allow-read`.
+    pub(super) fn fit_to(&mut self, recipe: &crate::model::Recipe, _allowed: &[PathBuf]) {
+        self.has_setters_links = recipe.is_setters;
+    }
+
     /// The same secrets, as the setter's own folder sees them.
     pub(super) fn lowered_around(&self, path: &Path) -> Self {
         Self::around(path, self.secrets, self.languages, false)

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::protocol::Surroundings;
 use super::{Needs, Role, Sandbox, Stock};
-use crate::model::{INPUT_WORD, Limits};
+use crate::model::{Driver, INPUT_WORD, Limits};
 use crate::units::Bytes;
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,8 @@ pub(crate) struct Program {
     pub(crate) place: Place,
     /// Set if it was built.
     pub(crate) home: Option<Home>,
+    /// Set if the code of an overlay starts it.
+    pub(crate) driver: Option<Arc<Driver>>,
     /// What its runtime needs besides a heap of the size of the memory limit.
     runtime_memory: Bytes,
     words: Vec<Word>,
@@ -92,6 +94,7 @@ impl Program {
             out_of_memory: command.out_of_memory,
             place,
             home: None,
+            driver: None,
             runtime_memory: command.runtime_memory,
             words: command.words,
             variables: command.variables,

@@ -16,6 +16,7 @@ use super::scratch::{Scratch, Usage};
 use super::{Breach, Confinement, Ending, Invocation, Place, Reads, Role};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
+use crate::model::Driver;
 use crate::units::Bytes;
 
 pub(crate) struct Runner {
@@ -49,6 +50,8 @@ struct Current {
     provided: Usage,
     workshop: Option<PathBuf>,
     output_limit: Bytes,
+    /// Where the program's driver writes its status, if it does.
+    status_path: Option<PathBuf>,
 }
 
 /// All that is known of a run, apart from its standard output.
@@ -58,6 +61,8 @@ pub(crate) struct Finished {
     /// The start and the end of standard error, escaped.
     pub(crate) stderr: String,
     pub(crate) hindrance: Hindrance,
+    /// The status that the program's driver wrote. See [`Driver::STATUS_VARIABLE`].
+    pub(crate) driver_status: Option<String>,
     /// Whether it may have written files, even if it left none.
     pub(crate) may_have_written_files: bool,
     /// `None` unless its lease asked for them, and the system can tell.
@@ -76,6 +81,7 @@ impl Finished {
             ending,
             stderr: String::new(),
             hindrance: Hindrance::default(),
+            driver_status: None,
             may_have_written_files: false,
             reads: None,
             files: Bytes(0),
@@ -125,16 +131,20 @@ impl Runner {
         let provided = self.usage(workshop.as_deref());
         let mut arguments = program.command_line(limits);
         arguments.extend(invocation.arguments.iter().cloned());
+        let writes_status = program.driver.as_ref().is_some_and(|driver| driver.writes_status);
+        let status_path = writes_status.then(|| self.scratch.root.join(".casejudge-status"));
+        let mut variables = program.variables(limits);
+        variables.extend(status_path.iter().map(|path| (Driver::STATUS_VARIABLE.into(), path.into())));
         let job = Job {
             arguments,
-            variables: program.variables(limits),
+            variables,
             folder: folder.into(),
             is_workshop: workshop.is_some(),
             limits: program.enforced(*limits),
             provided,
             partner,
         };
-        self.current = Some(Current { provided, workshop, output_limit: limits.output });
+        self.current = Some(Current { provided, workshop, output_limit: limits.output, status_path });
         if !self.prepared.as_ref().is_some_and(|prepared| Arc::ptr_eq(prepared, &program.surroundings)) {
             protocol::send(&self.socket, &Request::Prepare(Arc::clone(&program.surroundings)), &[])
                 .map_err(lost)?;
@@ -165,6 +175,7 @@ impl Runner {
         let Outcome { mut ending, mut footprint, bytes_written } =
             reply.map_err(lost)?.0.map_err(Error::setup)?;
         let current = self.current.take().expect("a run is finished only after its start");
+        let driver_status = current.status_path.as_deref().and_then(take_status);
         match &footprint {
             Some(footprint) if footprint.changed_attributes => self.scratch.mark_changed(),
             Some(footprint) if !footprint.may_have_changed_files => {}
@@ -181,6 +192,7 @@ impl Runner {
             ending,
             stderr: self.without_folders(stderr, &current),
             hindrance,
+            driver_status,
             may_have_written_files,
             reads,
             files,
@@ -221,6 +233,13 @@ impl Drop for Runner {
     fn drop(&mut self) {
         self.dismiss();
     }
+}
+
+/// Reads and removes a driver's status, so that the next run finds the scratch folder without it.
+fn take_status(path: &Path) -> Option<String> {
+    let status = std::fs::read_link(path).ok()?;
+    std::fs::remove_file(path).ok()?;
+    Some(status.to_string_lossy().into_owned())
 }
 
 fn lost(error: io::Error) -> Error {

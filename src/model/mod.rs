@@ -2,6 +2,7 @@
 
 mod circumstances;
 mod declaration;
+mod driver;
 mod evidence;
 mod expectation;
 mod finding;
@@ -26,6 +27,7 @@ pub(crate) use circumstances::{Circumstances, EarlierRun};
 pub(crate) use declaration::{
     ANSWER, AnswerSource, Declaration, GeneratorCall, Given, INPUT, OUTPUT, Origin, Promise,
 };
+pub(crate) use driver::Driver;
 pub(crate) use evidence::{Evidence, Excerpt};
 pub(crate) use expectation::{Expectation, PathGlob, lies_within, within};
 pub(crate) use finding::{Code, Finding, Severity};

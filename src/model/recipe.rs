@@ -26,6 +26,10 @@ pub(crate) struct Recipe {
     pub(crate) other_entries: Vec<String>,
     /// The setter chose the path, so it may be a link to any other program.
     pub(crate) is_setters: bool,
+    /// Whether it is a student's, from `--submissions`. It then takes in nothing from outside its own path.
+    pub(crate) is_hand_in: bool,
+    /// Whether every answer of its cases is empty, so that no output can show that an overlay's tests have run.
+    pub(crate) expects_no_output: bool,
     /// For the build commands of built-in languages.
     pub(crate) flags: Vec<BuildFlag>,
     /// By language, or for [`Recipe::ANY_LANGUAGE`]: a folder that is copied over the source.

@@ -28,6 +28,8 @@ pub(super) struct Fitted {
     /// What to say if the build finds no such entry after all.
     pub(super) doubt: Option<BuildError>,
     pub(super) note: Option<String>,
+    /// Set if the teacher's code starts the program.
+    pub(super) driver: Option<std::sync::Arc<crate::model::Driver>>,
 }
 
 /// `recipe` gets the entry to build from.
@@ -56,7 +58,7 @@ pub(super) fn fit(
     if let Some(overlay) = overlay {
         overlay::lay(overlay, sources, recipe, languages)?;
     }
-    Ok(Fitted { doubt, note })
+    Ok(Fitted { doubt, note, driver: None })
 }
 
 /// For a file that is no source code, and would run as it is.
