@@ -36,7 +36,11 @@ pub(crate) struct Watcher {
 struct Interest {
     /// Files, and folders with all that is in them.
     paths: BTreeSet<PathBuf>,
-    /// Where a lone source file lies. Any code beside it may be what it lacks.
+    /// Files that a build or a program read, and paths at which one found nothing.
+    read: BTreeSet<PathBuf>,
+    /// Folders that a program listed, where a new folder may be a module or package that it would find.
+    listed_folders: BTreeSet<PathBuf>,
+    /// Where a lone source file lies, or a program listed the names. Any code there may be what it lacks.
     code_folders: BTreeSet<PathBuf>,
     /// What a run itself writes to.
     ignored: Vec<PathBuf>,
@@ -52,6 +56,8 @@ impl Watcher {
             ["/dev/stdout", "/dev/stderr"].into_iter().filter_map(|stream| fs::metadata(stream).ok());
         let interest = Arc::new(Mutex::new(Interest {
             paths: BTreeSet::new(),
+            read: BTreeSet::new(),
+            listed_folders: BTreeSet::new(),
             code_folders: BTreeSet::new(),
             ignored: ignored.iter().map(|path| files::resolve(path)).collect(),
             own_streams: streams.map(|stream| (stream.dev(), stream.ino())).collect(),
@@ -74,11 +80,25 @@ impl Watcher {
         Ok(Self { system, interest, changes, watched: BTreeMap::new() })
     }
 
-    /// Watches `paths` too. Gives one of them that changed `since`, when it was not yet watched.
+    /// Watches `paths` too, and all that is in them. Gives one that changed `since`, when it was not yet watched.
     pub(crate) fn add(&mut self, paths: &[PathBuf], since: SystemTime) -> Result<Option<PathBuf>> {
+        self.add_with(Interest::add, paths, since)
+    }
+
+    /// Like [`Watcher::add`], for paths that programs read or sought. Of a folder, they saw only the names.
+    pub(crate) fn add_read(&mut self, paths: &[PathBuf], since: SystemTime) -> Result<Option<PathBuf>> {
+        self.add_with(Interest::add_read, paths, since)
+    }
+
+    fn add_with(
+        &mut self,
+        add: fn(&mut Interest, &Path) -> bool,
+        paths: &[PathBuf],
+        since: SystemTime,
+    ) -> Result<Option<PathBuf>> {
         let mut missed = None;
         for path in paths.iter().flat_map(|path| [files::location(path), files::resolve(path)]) {
-            let is_new = lock(&self.interest).add(&path);
+            let is_new = add(&mut lock(&self.interest), &path);
             let has_changed = |file: fs::Metadata| {
                 let is_future = !FileHashes::is_unchanged_since(&file, SystemTime::now());
                 file.is_file() && !FileHashes::is_unchanged_since(&file, since) && !is_future
@@ -87,14 +107,19 @@ impl Watcher {
                 missed = Some(path);
             }
         }
-        let paths = lock(&self.interest).paths.clone();
-        for tree in paths.iter().filter(|path| path.is_dir() && !path.is_symlink()) {
+        let interest = lock(&self.interest);
+        let (trees, files, listed) =
+            (interest.paths.clone(), interest.read.clone(), interest.listed_folders.clone());
+        drop(interest);
+        for tree in trees.iter().filter(|path| path.is_dir() && !path.is_symlink()) {
             self.watch(tree, RecursiveMode::Recursive).map_err(|error| {
                 Error::setup(format!("cannot watch {} for changes: {error}", tree.display()))
             })?;
         }
         // A file is often saved by moving another into its place, which only its folder sees.
-        let folders: BTreeSet<&Path> = paths.iter().flat_map(|path| path.ancestors().skip(1)).collect();
+        let parents = trees.iter().chain(&files).map(|path| folder_of(path));
+        let folders: BTreeSet<&Path> =
+            parents.chain(listed.iter().map(PathBuf::as_path)).flat_map(Path::ancestors).collect();
         for folder in folders {
             // One far above may not be ours to list.
             let _ = self.watch(folder, RecursiveMode::NonRecursive);
@@ -162,6 +187,19 @@ impl Interest {
         !was_known
     }
 
+    /// Says whether it was not of interest before.
+    fn add_read(&mut self, path: &Path) -> bool {
+        let was_known = self.holds(path);
+        if !path.is_dir() {
+            self.read.insert(path.into());
+        } else if path != files::resolve(&std::env::temp_dir()) {
+            // Each run makes its own scratch folders in the temporary one.
+            self.listed_folders.insert(path.into());
+            self.code_folders.insert(path.into());
+        }
+        !was_known
+    }
+
     fn changed_path(&self, event: Event) -> Option<PathBuf> {
         if event.need_rescan() {
             return self.paths.first().cloned();
@@ -170,6 +208,9 @@ impl Interest {
     }
 
     fn holds(&self, path: &Path) -> bool {
+        if self.read.contains(path) {
+            return true;
+        }
         if let Some(depth) = path.ancestors().position(|place| self.paths.contains(place)) {
             return !path.iter().rev().take(depth).any(is_passing);
         }
@@ -179,13 +220,16 @@ impl Interest {
         let folder = folder_of(path);
         let is_config = path.ends_with(config::FILE_NAME) && self.has_a_path_within(folder);
         // Such a folder may have been removed, or made again.
-        let is_on_the_way = self.has_a_path_within(path);
-        is_config || is_on_the_way || (self.code_folders.contains(folder) && self.languages.is_code(path))
+        let is_on_the_way = self.has_a_path_within(path) || has_one_within(&self.read, path);
+        let is_module = self.listed_folders.contains(folder) && path.is_dir();
+        is_config
+            || is_on_the_way
+            || is_module
+            || (self.code_folders.contains(folder) && self.languages.is_code(path))
     }
 
     fn has_a_path_within(&self, folder: &Path) -> bool {
-        // Paths sort by their parts, so all that lie in a folder follow it at once.
-        self.paths.range(folder.to_path_buf()..).next().is_some_and(|own| own.starts_with(folder))
+        has_one_within(&self.paths, folder)
     }
 
     fn is_our_own(&self, path: &Path) -> bool {
@@ -195,6 +239,11 @@ impl Interest {
         let is_on_the_way = |own: &PathBuf| own.starts_with(path) && !self.paths.contains(path);
         is_stream || self.ignored.iter().any(|own| path.starts_with(own) || is_on_the_way(own))
     }
+}
+
+fn has_one_within(paths: &BTreeSet<PathBuf>, folder: &Path) -> bool {
+    // Paths sort by their parts, so all that lie in a folder follow it at once.
+    paths.range(folder.to_path_buf()..).next().is_some_and(|own| own.starts_with(folder))
 }
 
 /// Litter comes and goes as editors work. A package's `.timelimit` is hidden, and no litter.
@@ -211,6 +260,8 @@ mod tests {
     fn a_folder_above_a_watched_path_is_of_interest_and_its_neighbours_are_not() {
         let interest = Interest {
             paths: ["/top/a-b/cases", "/top/a/cases"].map(PathBuf::from).into(),
+            read: BTreeSet::new(),
+            listed_folders: BTreeSet::new(),
             code_folders: BTreeSet::new(),
             ignored: Vec::new(),
             own_streams: Vec::new(),

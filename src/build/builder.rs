@@ -7,10 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Serialize;
 
-use super::dependencies::stamp_of_trees;
+use super::dependencies::{SearchPaths, absolute_paths_in};
 use super::evidence::{Survey, python};
 use super::fence::{Fence, Secrets};
-use super::fingerprints::Fingerprints;
 use super::languages::{Languages, Syntax};
 use super::manifest::{Inputs, Manifest, StoredBuild};
 use super::rejections::Rejection;
@@ -28,7 +27,7 @@ use crate::parallel::lock;
 use crate::store::{Cache, Key, content_hash};
 
 /// Raised whenever the same key could give another program, or a manifest changes its layout.
-const KEY_VERSION: u32 = 8;
+const KEY_VERSION: u32 = 9;
 
 /// All that is known to go into a build before it runs. Its manifest has the rest.
 #[derive(Serialize)]
@@ -48,7 +47,9 @@ struct Ingredients<'a> {
     entry: Option<&'a str>,
     prefers_pypy: bool,
     limits: Option<Limits>,
-    reachable: [u8; 32],
+    other_entries: &'a [String],
+    header_folders: Vec<OsString>,
+    reachable: Vec<OsString>,
     environment: BTreeMap<OsString, OsString>,
 }
 
@@ -56,36 +57,26 @@ struct Ingredients<'a> {
 pub(crate) struct Builder<'a> {
     pub(super) sandbox: &'a Sandbox,
     pub(super) secrets: &'a Secrets,
-    pub(super) tools: Arc<Tools>,
+    pub(super) tools: Tools,
     pub(super) newest_standard: NewestStandard,
-    pub(super) fingerprints: Fingerprints,
+    pub(super) search_paths: SearchPaths,
     pub(super) precompiled: precompiled::Supply,
     users_files: Mutex<BTreeSet<PathBuf>>,
-    cache: OnceLock<Result<Arc<Cache>, String>>,
+    missing_headers: Mutex<BTreeSet<PathBuf>>,
+    cache: OnceLock<Result<Cache, String>>,
 }
 
 impl<'a> Builder<'a> {
     pub(crate) fn new(sandbox: &'a Sandbox, secrets: &'a Secrets) -> Self {
-        Self::with_tools(sandbox, secrets, Arc::default())
-    }
-
-    /// For work that gives no verdict.
-    pub(crate) fn remembering_tools(sandbox: &'a Sandbox, secrets: &'a Secrets) -> Result<Self> {
-        let cache = Arc::new(Cache::open()?);
-        let tools = Arc::new(Tools::remembering(Arc::clone(&cache)));
-        Ok(Self { cache: OnceLock::from(Ok(cache)), ..Self::with_tools(sandbox, secrets, tools) })
-    }
-
-    /// `tools` may have been looked up for an earlier builder.
-    pub(crate) fn with_tools(sandbox: &'a Sandbox, secrets: &'a Secrets, tools: Arc<Tools>) -> Self {
         Self {
             sandbox,
             secrets,
-            tools,
+            tools: Tools::default(),
             newest_standard: NewestStandard::default(),
-            fingerprints: Fingerprints::default(),
+            search_paths: SearchPaths::default(),
             precompiled: precompiled::Supply::default(),
             users_files: Mutex::default(),
+            missing_headers: Mutex::default(),
             cache: OnceLock::new(),
         }
     }
@@ -97,6 +88,21 @@ impl<'a> Builder<'a> {
 
     pub(super) fn note_users_files(&self, paths: impl IntoIterator<Item = PathBuf>) {
         lock(&self.users_files).extend(paths);
+    }
+
+    /// The paths at which a new file would change a build, although no command looked there: where a tool was sought,
+    /// and where a missing header could be.
+    pub(crate) fn paths_sought(&self) -> Vec<PathBuf> {
+        self.tools.paths_sought().into_iter().chain(lock(&self.missing_headers).iter().cloned()).collect()
+    }
+
+    pub(super) fn note_missing(&self, paths: impl IntoIterator<Item = PathBuf>) {
+        lock(&self.missing_headers).extend(paths);
+    }
+
+    /// The folders that the tools of these builds are installed in.
+    pub(crate) fn installations(&self) -> Vec<PathBuf> {
+        self.tools.installations()
     }
 
     /// Names the programs that are about to be built, so that work which they share is done once if that pays.
@@ -192,6 +198,34 @@ impl<'a> Builder<'a> {
         fence: &Fence,
         role: Role,
     ) -> Key {
+        // The fields that are left out have had their effect by now: on the sources, the language or its commands.
+        let Recipe {
+            entry,
+            other_entries,
+            prefers_pypy,
+            headers,
+            build_limits,
+            path: _,
+            toolset: _,
+            language: _,
+            permitted_languages: _,
+            is_setters: _,
+            is_hand_in: _,
+            expects_no_output: _,
+            flags: _,
+            overlays: _,
+            graders: _,
+            parts: _,
+            made_header: _,
+            altered: _,
+            constants: _,
+            reuses: _,
+        } = recipe;
+        // Under isolation a build inherits nothing, except that a setter's finds its tools as the user does.
+        let is_inherited = |(name, _): &(OsString, OsString)| {
+            !self.sandbox.is_isolating() || (role == Role::Trusted && (name == "PATH" || name == "HOME"))
+        };
+        let from_sources = |folder: &PathBuf| files::way(&sources.root, &files::resolve(folder)).into();
         let ingredients = Ingredients {
             release: env!("CARGO_PKG_VERSION"),
             role,
@@ -205,15 +239,13 @@ impl<'a> Builder<'a> {
             has_driver: sources.has_driver,
             languages: &fence.languages.0,
             language,
-            entry: recipe.entry.as_deref(),
-            prefers_pypy: recipe.prefers_pypy,
-            limits: recipe.build_limits,
-            reachable: *stamp_of_trees(&self.reachable(recipe, language, fence)).as_bytes(),
-            environment: if self.sandbox.is_isolating() {
-                BTreeMap::new()
-            } else {
-                std::env::vars_os().collect()
-            },
+            entry: entry.as_deref(),
+            prefers_pypy: *prefers_pypy,
+            limits: *build_limits,
+            other_entries,
+            header_folders: headers.iter().map(from_sources).collect(),
+            reachable: self.reachable(recipe, language, fence).into_iter().map(OsString::from).collect(),
+            environment: std::env::vars_os().filter(is_inherited).collect(),
         };
         Key::of("build", KEY_VERSION, &ingredients)
     }
@@ -224,11 +256,7 @@ impl<'a> Builder<'a> {
         if let Some(language) = language.and_then(|name| fence.languages.named(name)) {
             paths.extend(language.allow_read.iter().cloned());
             for word in language.build.iter().flat_map(|build| &build.words[1..]) {
-                let parts =
-                    word.trim_start_matches("-I").trim_start_matches("-L").split([' ', ':', '=', ',']);
-                let is_users =
-                    |part: &&str| part.len() > 1 && part.starts_with('/') && !part.starts_with("/dev/");
-                paths.extend(parts.filter(is_users).map(PathBuf::from));
+                paths.extend(absolute_paths_in(word));
             }
         }
         self.sandbox.opened(&paths)
@@ -241,7 +269,7 @@ impl<'a> Builder<'a> {
             self.tools.find(name).ok().map(|tool| tool.identity()) == *identity
         };
         inputs.tools.iter().all(is_same_tool)
-            && self.fingerprints.are_current(&inputs.read_in_place)
+            && self.cache().is_ok_and(|cache| inputs.dependencies.iter().all(|list| list.are_current(cache)))
             && inputs.supplied.iter().all(|(path, hash)| {
                 let path = files::resolve(&sources.root.join(path));
                 fence.admits(&path) && has_hash(&path, hash)
@@ -267,15 +295,20 @@ impl<'a> Builder<'a> {
         let mut workshop = Workshop::new(self, recipe, fence, role, draft.folder(), sources.root.clone());
         let digest = sources.digest();
         let built = projects::build(&mut workshop, &mut sources);
-        workshop.note_dependencies(&sources);
+        let dependencies = workshop.store_dependencies();
+        let may_be_kept = recipe.reuses && dependencies.is_some() && !workshop.was_ever_stopped;
+        workshop.inputs.dependencies.extend(dependencies);
         let projects::BuiltProject { start, note } = match built {
-            Err(BuildError::Rejected(log)) if recipe.reuses && !workshop.was_ever_stopped => {
+            Err(BuildError::Rejected(log)) if may_be_kept => {
                 let rejection = Rejection { inputs: workshop.inputs, log };
                 rejection.keep(self.cache()?, key);
                 return Err(BuildError::Rejected(rejection.log));
             }
             built => built?,
         };
+        if dependencies.is_none() {
+            workshop.inputs.dependencies.push(self.cache()?.keep_for_this_run(&draft));
+        }
         workshop.tidy(&sources)?;
         assignment::remove_compiled_overlay(&workshop, &sources, &start)?;
         let language = match &start {
@@ -328,9 +361,14 @@ impl<'a> Builder<'a> {
 
     pub(crate) fn cache(&self) -> Result<&Cache> {
         self.cache
-            .get_or_init(|| Cache::open().map(Arc::new).map_err(|error| error.to_string()))
-            .as_deref()
+            .get_or_init(|| Cache::open().map_err(|error| error.to_string()))
+            .as_ref()
             .map_err(Error::setup)
+    }
+
+    /// The cache, unless nothing has needed it.
+    pub(crate) fn cache_if_open(&self) -> Option<&Cache> {
+        self.cache.get()?.as_ref().ok()
     }
 }
 

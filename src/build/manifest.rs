@@ -6,8 +6,8 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 use super::Account;
-use super::fingerprints::ReadFiles;
 use super::start::Start;
+use crate::store::Dependencies;
 
 /// A finished build.
 pub(super) type StoredBuild = crate::store::Stored<Manifest>;
@@ -26,8 +26,8 @@ pub(super) struct Manifest {
 pub(super) struct Inputs {
     /// Each tool that was looked for, and which one was found.
     pub(super) tools: BTreeMap<String, Option<String>>,
-    /// Files that the compiler read in place.
-    pub(super) read_in_place: ReadFiles,
+    /// The paths outside the build's folder that its commands looked at, and those of any precompiled header.
+    pub(super) dependencies: Vec<Dependencies>,
     /// Files that the compiler asked for, from the folder of the sources, with their hashes.
     pub(super) supplied: BTreeMap<OsString, Option<u64>>,
     /// Where it was built, if a project's tool may have written that into the program.

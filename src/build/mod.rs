@@ -11,7 +11,6 @@ mod dependencies;
 mod direct;
 mod evidence;
 mod fence;
-mod fingerprints;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 mod gather;

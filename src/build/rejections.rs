@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::manifest::Inputs;
 use crate::store::{Cache, Key};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// One of these shows that a compiler has read the source, and found a fault in it.
 const SIGNS_OF_A_FAULT: [&str; 6] =

@@ -1,5 +1,6 @@
 //! The folder in which one program is built. It runs the build's commands, and notes what they depend on.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
@@ -14,10 +15,10 @@ use super::tools::{self, Tool};
 use super::{BuildError, Builder, dependencies, script};
 use crate::checkers::{Source, visible};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Breach, Captured, Command, Invocation, Place, Program, Role};
+use crate::exec::{self, Breach, Captured, Command, Invocation, Place, Program, ReadLog, Role, Terms};
 use crate::files::{self, Content, folder_of};
 use crate::model::{Limits, Recipe};
-use crate::store::{self, Cache};
+use crate::store::{self, Cache, Dependencies};
 use crate::units::Bytes;
 
 /// The most that a build may print or write.
@@ -35,6 +36,10 @@ pub(super) struct Workshop<'a> {
     origin: PathBuf,
     opened: SystemTime,
     pub(super) inputs: Inputs,
+    /// What its commands have looked at, if the system can note that.
+    reads: ReadLog,
+    /// The words of each command that has run where it cannot.
+    unnoted: Vec<Vec<String>>,
     /// The commands that ran since the sources were last laid out.
     pub(super) steps: Vec<String>,
     /// Whether the last command was stopped at a limit, which another try would pass too.
@@ -64,6 +69,8 @@ impl<'a> Workshop<'a> {
             origin,
             opened: SystemTime::now(),
             inputs: Inputs::default(),
+            reads: ReadLog::default(),
+            unnoted: Vec::new(),
             steps: Vec::new(),
             was_stopped: false,
             ran_out_of_time: false,
@@ -115,7 +122,10 @@ impl<'a> Workshop<'a> {
     /// Runs a step of the build in the folder. Its failure is [`BuildError::Rejected`].
     pub(super) fn run(&mut self, mut command: Command) -> Result<(), BuildError> {
         self.steps.push(describe(&command, &self.folder));
-        dependencies::ask_for_lists(&mut command);
+        if !self.builder.sandbox.pool.can_note_reads() {
+            dependencies::ask_for_lists(&mut command);
+            self.unnoted.push(command.words.iter().map(|word| word.text().into()).collect());
+        }
         let (run, limits) = self.execute(command)?;
         let ending = run.finished.ending;
         self.was_stopped = ending.breach.is_some();
@@ -161,7 +171,15 @@ impl<'a> Workshop<'a> {
         let limits = self.recipe.build_limits.unwrap_or(Limits::generous(BUILD_OUTPUT));
         let limits = Limits { output: BUILD_OUTPUT, ..limits };
         let invocation = Invocation { program: &program, arguments: Vec::new(), limits };
-        Ok((sandbox.pool.lease(&program)?.run(&invocation, Source::Bytes(b""))?, limits))
+        let run_on = |terms| sandbox.pool.lease_on(&program, terms)?.run(&invocation, Source::Bytes(b""));
+        let run = run_on(self.reads.terms())?;
+        // Noting lets a signal interrupt a call, and a build must not fail for that.
+        let was_interrupted = run.finished.reads.as_ref().is_some_and(|reads| reads.was_interrupted);
+        let ending = run.finished.ending;
+        if was_interrupted && ending.breach.is_none() && ending.code() != Some(0) {
+            return Ok((run_on(Terms::default())?, limits));
+        }
+        Ok((run, limits))
     }
 
     /// The plain files that the build has made, or changed from `sources`. Links are never followed.
@@ -208,25 +226,43 @@ impl<'a> Workshop<'a> {
         digest.to_hex()[..16].into()
     }
 
-    /// Notes the files outside the folder that compilers say they read.
-    pub(super) fn note_dependencies(&mut self, sources: &Sources) {
-        for list in self.products(sources) {
-            let list = self.folder.join(list);
-            for listed in dependencies::listed_in(&list) {
-                let path = files::without_dots(&folder_of(&list).join(listed));
-                if path.starts_with(&self.folder) || self.inputs.read_in_place.contains_key(path.as_os_str())
-                {
-                    continue;
-                }
-                let Ok(metadata) = fs::metadata(&path) else { continue };
-                let fingerprint = if metadata.len() <= BUILD_OUTPUT.0 {
-                    self.builder.fingerprints.take(&path, &metadata, self.opened)
-                } else {
-                    None
-                };
-                self.inputs.read_in_place.insert(path.into(), fingerprint);
+    /// Notes a header that the compiler asked for and that is in none of `folders`, so that `watch` waits for it.
+    pub(super) fn note_missing(&self, header: &Path, folders: &[&Path]) {
+        let folders = folders.iter().copied().chain(self.recipe.headers.iter().map(PathBuf::as_path));
+        self.builder.note_missing(folders.map(|folder| files::without_dots(&folder.join(header))));
+    }
+
+    /// Stores which files outside the cache the build has depended on. It gives `None` if that is not known.
+    pub(super) fn store_dependencies(&self) -> Option<Dependencies> {
+        let cache = self.cache().ok()?;
+        let reads =
+            if self.builder.sandbox.pool.can_note_reads() { self.reads.clone() } else { self.told_reads()? };
+        // The key covers the build's own folder, and a tool checks the files that it keeps between builds.
+        let is_covered = |path: &Path| {
+            path.starts_with(cache.folder()) && files::without_dots(path).starts_with(cache.folder())
+        };
+        // A cache that is full costs only time.
+        Dependencies::store(cache, &reads, self.opened, is_covered).ok()?
+    }
+
+    /// What the commands read, by their own account. It is `None` unless each was a C or C++ compiler.
+    fn told_reads(&self) -> Option<ReadLog> {
+        let mut headers = BTreeSet::new();
+        for entry in walkdir::WalkDir::new(&self.folder).into_iter().flatten() {
+            if entry.file_type().is_file() {
+                let listed = dependencies::listed_in(entry.path()).into_iter();
+                headers.extend(listed.map(|path| files::without_dots(&folder_of(entry.path()).join(path))));
             }
         }
+        let reads = ReadLog::default();
+        for words in &self.unnoted {
+            let (program, arguments) = words.split_first()?;
+            let mut tools = self.inputs.tools.keys().filter_map(|name| self.builder.tools.find(name).ok());
+            let compiler = tools.find(|tool| tool.path == Path::new(program) && tool.is_c_compiler())?;
+            let paths = self.builder.search_paths.paths_behind(&compiler, arguments, &headers)?;
+            paths.iter().for_each(|path| reads.assume_read(path));
+        }
+        Some(reads)
     }
 
     /// Leaves only plain, usable files, without what was made on the way. A link could lead anywhere,

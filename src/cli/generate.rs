@@ -15,6 +15,7 @@ use crate::exec::{Pool, Sandbox};
 use crate::generate::{self, Written};
 use crate::model::{IsolationMode, Layer, Suite};
 use crate::problems::{self, Problem};
+use crate::report::audience::Audience;
 use crate::units::counted;
 use crate::{files, formats};
 
@@ -43,6 +44,9 @@ pub(super) struct Arguments {
     /// Confinement of generators and solutions
     #[arg(long, value_enum, value_name = "MODE", default_value_t)]
     isolation: IsolationMode,
+    /// Give the details of failures in hidden groups
+    #[arg(long)]
+    show_hidden: bool,
     #[command(flatten)]
     jobs: Jobs,
 }
@@ -82,9 +86,9 @@ impl Arguments {
         check_declares_cases(&suite, &self.subject)?;
         let secrets = suite.secrets(&[], &[]);
         let sandbox = Sandbox::new(Pool::new(self.isolation, cancel)?, secrets.private_paths(), Vec::new())?;
-        let builder = Builder::remembering_tools(&sandbox, &secrets)?;
+        let builder = Builder::new(&sandbox, &secrets);
         let Written { cases, mut failures, doubts } =
-            generate::write_declared(&suite, &self.out, &sandbox, &builder)?;
+            generate::write_declared(&suite, &self.out, &sandbox, &builder, Audience::new(self.show_hidden))?;
         failures.extend(suite.errors.iter().map(|error| error.text.clone()));
         show_some(&doubts, console::warning);
         show_some(&failures, |cause| console::error(&Error::setup(cause)));

@@ -12,6 +12,7 @@ use crate::build::Builder;
 use crate::cancel::Cancel;
 use crate::error::{Error, IoContext, Result};
 use crate::model::{Case, GeneratorCall, Helper, Layer, Recipe, Suite};
+use crate::report::audience::Audience;
 use crate::report::folder::ReportFolder;
 use crate::report::{circumstances, html, journal};
 use crate::strength::{self, Options};
@@ -140,7 +141,7 @@ impl Arguments {
             most_mutants: self.mutants.into(),
             tries: self.count.map(|count| count as usize),
             budget: self.budget,
-            show_hidden: self.show_hidden,
+            audience: Audience::new(self.show_hidden),
         })
     }
 }

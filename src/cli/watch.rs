@@ -59,8 +59,15 @@ fn round(
 ) -> Result<Option<PathBuf>> {
     let began = SystemTime::now();
     watcher.add(&request.named_paths(), began)?;
-    let mut live =
-        Live { watcher, began, earlier: None, has_several_solutions: false, lines: 0, sources: Vec::new() };
+    let mut live = Live {
+        watcher,
+        began,
+        earlier: None,
+        has_several_solutions: false,
+        lines: 0,
+        sources: Vec::new(),
+        files_read: Vec::new(),
+    };
     let outcome = match arguments.judge(session, request.clone(), Instant::now(), &mut live) {
         // What an outdated run found is in the cache, and its report would only be in the way.
         Ok(Some(judged)) if !judged.report.complete => {
@@ -78,6 +85,7 @@ fn round(
         console::error(&error);
     }
     let missed = live.watcher.add(&live.sources, began)?;
+    let missed = live.watcher.add_read(&live.files_read, began)?.or(missed);
     console::remark("Watching for changes. Ctrl-C ends it.");
     Ok(missed)
 }
@@ -90,6 +98,7 @@ struct Live<'a> {
     has_several_solutions: bool,
     lines: usize,
     sources: Vec<PathBuf>,
+    files_read: Vec<PathBuf>,
 }
 
 impl Observer for Live<'_> {
@@ -108,7 +117,10 @@ impl Observer for Live<'_> {
                 self.lines += 1;
                 progress.above(|| console::print(&terminal::heading(result, self.has_several_solutions)));
             }
-            Event::Finished(closing) => self.sources.clone_from(&closing.sources),
+            Event::Finished(closing) => {
+                self.sources.clone_from(&closing.sources);
+                self.files_read.clone_from(&closing.files_read);
+            }
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! What a run tells its sinks, in the order in which it does.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -42,6 +42,12 @@ pub(crate) struct Closing {
     pub(crate) speed: Option<SpeedCheck>,
     /// The files that the programs were made from, or are known to have read.
     pub(crate) sources: Vec<PathBuf>,
+    /// Every path that the builds and programs are known to have read or sought, also among the system's files.
+    pub(crate) files_read: Vec<PathBuf>,
+    /// For a class, the users' files that its grades rest on besides the cases and the hand-ins, each with a hash.
+    ///
+    /// It is `None` for other runs, and if a checker or interactor ran where reads cannot be noted.
+    pub(crate) helper_files: Option<BTreeMap<String, String>>,
 }
 
 /// Takes each event. It is called from the workers, but never from two at once.

@@ -291,6 +291,8 @@ impl Description<'_> {
             entry,
             other_entries,
             is_setters,
+            is_hand_in: _,
+            expects_no_output: _,
             flags,
             overlays,
             graders: Graders { files: graders, modules },
@@ -460,7 +462,6 @@ fn keys_of_run(purpose: Purpose, plan: &Plan, judge: &Judge, hashes: &FileHashes
     settings.value(GRADING, &serde_json::to_string(&suite.groups).unwrap_or_default());
     let allowed: Vec<_> = request.allow_read.iter().map(|path| path.file_name()).collect();
     settings.value(GRADING, &(&request.entry, request.repeat, allowed, judge.sandbox.is_isolating()));
-    settings.value(&[Regrade], &request.lazy);
     (Key::of("cases", VERSION, &cases), settings.into_key_despite_gaps())
 }
 

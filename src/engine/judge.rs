@@ -13,7 +13,7 @@ use super::{Clock, OpenCase, SolutionForm, hints, launching};
 use crate::build::{BuildError, Builder};
 use crate::cancel::Cancel;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{Program, Role, Sandbox, Terms};
+use crate::exec::{Program, ReadLog, Role, Sandbox, Terms};
 use crate::files::{self, Content};
 use crate::model::{Case, CaseResult, Fingerprint, Recipe, RecipeId, Verdict, within};
 use crate::scoring::rounded;
@@ -25,6 +25,10 @@ pub(crate) struct Judge<'a> {
     helpers: BTreeMap<RecipeId, HelperBuild>,
     /// Set if results can be stored.
     pub(super) reuse: Option<Reuse<'a>>,
+    /// Whether the reads of checkers and interactors are noted even on cases whose results are not stored.
+    pub(super) notes_helpers_reads: bool,
+    /// All reads that were noted while cases were judged.
+    pub(super) reads: ReadLog,
     /// Shared by every run and build, and held alone by a rerun.
     machine: RwLock<()>,
 }
@@ -82,7 +86,14 @@ impl<'a> Judge<'a> {
                 .entry(recipe.id())
                 .or_insert_with(|| HelperBuild { recipe: recipe.clone(), built: OnceLock::new() });
         }
-        Self { sandbox, helpers, reuse: None, machine: RwLock::default() }
+        Self {
+            sandbox,
+            helpers,
+            reuse: None,
+            notes_helpers_reads: false,
+            reads: ReadLog::default(),
+            machine: RwLock::default(),
+        }
     }
 
     pub(super) fn helper_count(&self) -> usize {
@@ -188,7 +199,14 @@ impl<'a> Judge<'a> {
         }
         let recollection =
             reuse.map(|(reuse, program, opened)| Recollection::new(reuse, self, case, program, opened));
-        open.terms = Terms { notes_reads: recollection.is_some(), cancel: sitting.cancel };
+        // A multi-pass case is never stored, but `watch` still has to learn what its checker reads.
+        let has_watched_passes = self.reuse.is_some() && case.spec.checking.most_passes.is_some();
+        open.terms = Terms {
+            notes_reads: recollection.is_some() || self.notes_helpers_reads || has_watched_passes,
+            notes_helpers_only: recollection.is_none(),
+            log: Some(&self.reads),
+            cancel: sitting.cancel,
+        };
         self.attempt_in(&open, &case.id, sitting, recollection.as_ref())
     }
 

@@ -6,7 +6,7 @@ use super::clock::RunLimits;
 use super::run::{Exchange, Facts, Output, Run, Trail, Word};
 use super::{Judge, OpenCase, failure, outside};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Captured, Hindrance, Program};
+use crate::exec::{self, Captured, Hindrance, Program, Terms};
 use crate::files::Content;
 use crate::model::{CaseResult, Checker, Verdict};
 use crate::protocol::icpc::{FEEDBACK_FOLDER, NEXT_INPUT};
@@ -90,10 +90,26 @@ impl Judge<'_> {
         Ok(Run { facts, output: Output::AtHand(Content::Small(Vec::new())), leavings: Vec::new() })
     }
 
+    /// A pass that the noting of its reads may have disturbed is repeated without that.
     fn run_pass(&self, case: &OpenCase, program: &Program, limits: RunLimits) -> Result<Pass> {
-        let trail = &mut Trail::default();
+        let mut trail = Trail::default();
+        let pass = self.try_pass(case, program, limits, case.terms, &mut trail);
+        if !trail.was_interrupted() {
+            return pass;
+        }
+        self.try_pass(case, program, limits, Terms { notes_reads: false, ..case.terms }, &mut trail)
+    }
+
+    fn try_pass<'p>(
+        &'p self,
+        case: &OpenCase,
+        program: &'p Program,
+        limits: RunLimits,
+        terms: Terms,
+        trail: &mut Trail<'p>,
+    ) -> Result<Pass> {
         if let Some(interactor) = &case.spec.checking.interactor {
-            let (run, feedback) = self.interact(case, program, interactor, limits, case.terms, trail)?;
+            let (run, feedback) = self.interact(case, program, interactor, limits, terms, trail)?;
             let result = run.facts.outcome_of_dialogue().cloned().ok_or_else(needs_icpc_helper)?;
             return Ok(Pass { facts: run.facts, result, feedback });
         }
@@ -102,11 +118,11 @@ impl Judge<'_> {
         };
         let [checker] = &checkers[..] else { return Err(needs_icpc_helper()) };
         let (Captured { finished, stdout, written, .. }, _) =
-            self.execute(case, program, limits.enforced, case.terms)?;
+            self.execute(case, program, limits.enforced, terms)?;
         let facts = Facts { finished, written, exchange: None };
         let (mut result, feedback) = match failure::of_run(&facts, case.spec, &limits.judged, program) {
             Some(failure) => (failure, Feedback::default()),
-            None => self.ask(checker, case, stdout.source(), case.terms, trail)?,
+            None => self.ask(checker, case, stdout.source(), terms, trail)?,
         };
         if result.verdict != Verdict::Accepted {
             outside::show_openings(&mut result, case, stdout.source())?;

@@ -1,16 +1,18 @@
 //! One run from start to end.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::event::{Closing, Event, Sink};
-use super::reuse::Reuse;
+use super::making::Kept;
+use super::reuse::{Reuse, files_read};
 use super::rulings::Docket;
 use super::schedule::Schedule;
 use super::solutions::{self, PlannedSolution};
 use super::speed::Speedway;
 use super::time_limits::TimeLimits;
 use super::{Judge, Plan, Steering, choosing, making};
-use crate::build::tools::Tools;
 use crate::build::{Builder, Secrets};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -22,7 +24,6 @@ use crate::store::{self, FileHashes};
 pub(crate) struct Session {
     isolation: IsolationMode,
     pool: Arc<Pool>,
-    tools: Arc<Tools>,
     hashes: FileHashes,
 }
 
@@ -31,7 +32,7 @@ impl Session {
         // A slip in it would otherwise show as a JE for each case.
         store::size_limit()?;
         let pool = Arc::new(Pool::new(isolation, cancel)?);
-        Ok(Self { isolation, pool, tools: Arc::default(), hashes: FileHashes::default() })
+        Ok(Self { isolation, pool, hashes: FileHashes::default() })
     }
 
     /// See [`Pool::warm_up`].
@@ -44,7 +45,7 @@ impl Session {
         self.pool.wind_down();
     }
 
-    /// Makes the declared data that the plan's cases lack, and judges them.
+    /// Makes the plan's declared data, checks any copy on disk against it, and judges the cases.
     pub(crate) fn run(
         &self,
         plan: &mut Plan,
@@ -58,7 +59,7 @@ impl Session {
         if !sandbox.protections().files && !plan.request.accepts_weak_isolation {
             refuse_secrets(plan)?;
         }
-        let builder = Builder::with_tools(&sandbox, &secrets, Arc::clone(&self.tools));
+        let builder = Builder::new(&sandbox, &secrets);
         if self.isolation == IsolationMode::Auto
             && (plan.request.names_programs() || !programs.is_empty())
             && let Some(gaps) = sandbox.protections().gaps()
@@ -69,10 +70,17 @@ impl Session {
         let declared = plan.declared_cases();
         if !declared.is_empty() {
             // A slip in the flags is better found before a long wait than after it.
-            solutions::list(plan)?;
-            let doubts = making::doubts(&plan.suite, &declared);
-            plan.suite.notes.extend(doubts);
-            match making::supply(&mut plan.suite, &declared, &sandbox, &builder, &self.hashes, &mut sink) {
+            let judged = must_pass(plan, &solutions::list(plan)?);
+            let kept = Kept::Checked { judged: &judged };
+            match making::supply(
+                &mut plan.suite,
+                &declared,
+                kept,
+                &sandbox,
+                &builder,
+                &self.hashes,
+                &mut sink,
+            ) {
                 // The run then ends as any that is cancelled does.
                 Err(error) if error.is_interrupted() => {}
                 outcome => outcome?,
@@ -94,6 +102,8 @@ impl Session {
         let graders = suite.packages.iter().flat_map(|package| package.scorers.values());
         let helpers = suite.specs().flat_map(|spec| spec.judging_helpers()).chain(graders);
         let mut judge = Judge::with_unbuilt(sandbox, helpers.map(|helper| &helper.recipe));
+        judge.notes_helpers_reads = !plan.request.classes.is_empty();
+        let began = SystemTime::now();
         let mut closing = Closing::default();
         if wants_reuse(plan, &solutions) {
             match Reuse::new(&judge, builder, &self.hashes) {
@@ -120,9 +130,7 @@ impl Session {
             closing.notes.push(format!("some results could not be stored in the cache: {error}"));
         }
         closing.notes.extend(choosing::unanswered(plan, &solutions));
-        closing.sources = builder.users_files();
-        closing.sources.extend(judge.reuse.iter().flat_map(Reuse::files_read));
-        closing.sources.retain(|path| !plan.is_temporary(path));
+        files_read::describe(plan, &judge, builder, began, &mut closing);
         sink(Event::Finished(closing));
         Ok(())
     }
@@ -147,6 +155,16 @@ fn refuse_secrets(plan: &Plan) -> Result<()> {
         "this system cannot isolate files, so solutions could read {secrets}; see `casejudge doctor`. To run them \
          all the same, with what isolation there is, pass --isolation auto"
     )))
+}
+
+/// The locations of the programs that this run holds to passing every case.
+fn must_pass(plan: &Plan, solutions: &[PlannedSolution]) -> Vec<PathBuf> {
+    let must_pass = |solution: &&PlannedSolution| {
+        let may_fail = solution.record.expect.iter().any(|rule| rule.permits_a_failure());
+        solution.is_reported() && !may_fail && plan.only_failed.is_none()
+    };
+    let recipes = solutions.iter().filter(must_pass).filter_map(|solution| solution.source.recipe());
+    recipes.map(|recipe| crate::files::location(&recipe.path)).collect()
 }
 
 /// Built-in solvers and saved outputs are judged faster than they could be looked up.

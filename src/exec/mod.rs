@@ -29,7 +29,7 @@ pub(crate) use platform::exchange;
 pub(crate) use platform::read_listing_for_fuzzing;
 pub(crate) use pool::{Lease, Pool, Terms};
 pub(crate) use program::{Command, Home, Place, Program, Word};
-pub(crate) use reads::{Read, Reads, Touch};
+pub(crate) use reads::{LoggedRead, ReadLog, Reads, Touch};
 pub(crate) use runner::Finished;
 pub(crate) use sandbox::{Needs, Sandbox};
 pub(crate) use scratch::{Stock, WORKING_FOLDER, left_in, put_in, remove as remove_folder};

@@ -1,11 +1,11 @@
 //! The supervisors that are waiting for work, all confined alike.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::platform::Birth;
 use super::runner::Runner;
-use super::{Confinement, Place, Program, Role};
+use super::{Confinement, Place, Program, ReadLog, Role};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::model::IsolationMode;
@@ -16,6 +16,7 @@ pub(crate) struct Pool {
     pub(super) confinement: Confinement,
     /// Ends the programs that are running, and keeps others from starting.
     pub(crate) cancel: Cancel,
+    can_note_reads: OnceLock<bool>,
     idle: Mutex<Vec<Runner>>,
 }
 
@@ -24,6 +25,10 @@ pub(crate) struct Pool {
 pub(crate) struct Terms<'a> {
     /// To learn which files the program looks at.
     pub(crate) notes_reads: bool,
+    /// Limits that to the setter's programs, so that solutions keep their full speed.
+    pub(crate) notes_helpers_only: bool,
+    /// Gets the reads of each run that should be noted. It has a gap where the system cannot do that.
+    pub(crate) log: Option<&'a ReadLog>,
     /// Ends this program alone.
     pub(crate) cancel: Option<&'a Cancel>,
 }
@@ -38,7 +43,13 @@ impl Pool {
                 "--isolation required: this system cannot keep solutions from {gaps}; see `casejudge doctor`"
             )));
         }
-        Ok(Self { mode, confinement, cancel: cancel.clone(), idle: Mutex::default() })
+        Ok(Self {
+            mode,
+            confinement,
+            cancel: cancel.clone(),
+            can_note_reads: OnceLock::new(),
+            idle: Mutex::default(),
+        })
     }
 
     /// Lets a supervisor start while the judge does other work. If it cannot, the first real lease says why.
@@ -50,7 +61,9 @@ impl Pool {
 
     /// Whether programs are kept from files, and a lease can learn which ones they look at.
     pub(crate) fn can_note_reads(&self) -> bool {
-        self.confinement.protections(self.mode).files && !self.confinement.lacks_broker()
+        *self
+            .can_note_reads
+            .get_or_init(|| self.confinement.protections(self.mode).files && !self.confinement.lacks_broker())
     }
 
     /// Lets the supervisors end while the judge does other work. They are waited for when the pool is dropped.
@@ -64,7 +77,9 @@ impl Pool {
     }
 
     pub(crate) fn lease_on(&self, program: &Program, terms: Terms) -> Result<Lease<'_>> {
-        let confinement = Confinement { notes_reads: terms.notes_reads, ..self.confinement };
+        let wants_reads = terms.notes_reads && (program.role == Role::Trusted || !terms.notes_helpers_only);
+        let confinement =
+            Confinement { notes_reads: wants_reads && self.can_note_reads(), ..self.confinement };
         let stock = match &program.place {
             Place::Stocked(stock) => Some(stock),
             _ => None,
@@ -80,6 +95,7 @@ impl Pool {
         };
         runner.scratch.restock(stock)?;
         runner.cancel.of_lease = terms.cancel.cloned();
+        runner.read_log = terms.log.filter(|_| wants_reads).map(|log| (log.clone(), program.clone()));
         Ok(Lease { pool: self, runner: Some(runner) })
     }
 

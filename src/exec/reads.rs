@@ -6,12 +6,17 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Past this many calls, their paths are no longer noted.
-const MOST_CALLS: u32 = 20_000;
+use super::{Program, Terms};
+use crate::files;
+use crate::parallel::lock;
+
+/// Past this many different paths, no more are noted.
+const MOST_PATHS: usize = 20_000;
 /// About three times what noting a call was measured to add to a program's CPU time.
 const COST_OF_A_CALL: Duration = Duration::from_micros(10);
 
@@ -23,16 +28,15 @@ pub(crate) enum Touch {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Read {
-    pub(crate) touch: Touch,
+struct Read {
+    touch: Touch,
     /// The device and inode that the path led to then.
     found: Option<(u64, u64)>,
 }
 
 impl Read {
-    /// Whether the path still leads where it did. `now` is `None` if it leads nowhere.
-    pub(crate) fn found(&self, now: Option<&Metadata>) -> bool {
-        self.found == now.map(identity)
+    fn now(path: &Path, touch: Touch) -> Self {
+        Self { touch, found: fs::metadata(path).ok().as_ref().map(identity) }
     }
 }
 
@@ -51,14 +55,6 @@ pub(crate) struct Reads {
 }
 
 impl Reads {
-    /// `None` unless they are all known.
-    pub(crate) fn paths(&self) -> Option<impl Iterator<Item = (&Path, Read)>> {
-        if self.has_gaps {
-            return None;
-        }
-        Some(self.paths.iter().map(|(path, read)| (Path::new(path), *read)))
-    }
-
     /// The most CPU time that noting them may have cost the program.
     pub(crate) fn cost(&self) -> Duration {
         COST_OF_A_CALL * self.calls
@@ -67,7 +63,7 @@ impl Reads {
     /// Counts a call, and says whether its path is still wanted.
     pub(super) fn count_call(&mut self) -> bool {
         self.calls = self.calls.saturating_add(1);
-        self.has_gaps |= self.calls > MOST_CALLS;
+        self.has_gaps |= self.paths.len() > MOST_PATHS;
         !self.has_gaps
     }
 
@@ -82,10 +78,114 @@ impl Reads {
         } else if let Some(read) = self.paths.get_mut(path.as_os_str()) {
             read.touch = read.touch.max(touch);
         } else if !is_state_of_the_moment(path) {
-            self.paths
-                .insert(path.into(), Read { touch, found: fs::metadata(path).ok().as_ref().map(identity) });
+            self.paths.insert(path.into(), Read::now(path, touch));
         }
     }
+}
+
+/// Collects the reads of all the runs that go into one piece of work. Its clones share one log.
+#[derive(Clone, Default)]
+pub(crate) struct ReadLog(Arc<Mutex<Entries>>);
+
+#[derive(Default)]
+struct Entries {
+    /// The program is `None` for reads that nobody saw, and that may be of any file.
+    by_program: Vec<(Option<Program>, BTreeMap<OsString, Read>)>,
+    has_gaps: bool,
+    interruptions: u64,
+}
+
+/// One path that a program looked at.
+pub(crate) struct LoggedRead<'a> {
+    pub(crate) path: &'a Path,
+    read: Read,
+    program: Option<&'a Program>,
+}
+
+impl LoggedRead<'_> {
+    pub(crate) fn touch(&self) -> Touch {
+        self.read.touch
+    }
+
+    /// Whether the path still leads where it did. `now` is `None` if it leads nowhere.
+    pub(crate) fn found(&self, now: Option<&Metadata>) -> bool {
+        self.read.found == now.map(identity)
+    }
+
+    /// Whether isolation let the program see into what is at the `resolved` form of the path.
+    pub(crate) fn may_read(&self, resolved: &Path, is_folder: bool) -> bool {
+        self.program.is_none_or(|program| program.may_read(resolved, is_folder))
+    }
+}
+
+impl ReadLog {
+    /// The terms of a lease whose runs are added to this log.
+    pub(crate) fn terms(&self) -> Terms<'_> {
+        Terms { notes_reads: true, log: Some(self), ..Terms::default() }
+    }
+
+    /// Does `work`, which must run its programs on the terms that it is given.
+    ///
+    /// Noting lets a signal interrupt a call. If that happened, the outcome comes from a second try without noting.
+    pub(crate) fn record<'a, T>(&'a self, mut work: impl FnMut(Terms<'a>) -> T) -> T {
+        let before = self.interruptions();
+        let outcome = work(self.terms());
+        if self.interruptions() == before { outcome } else { work(Terms::default()) }
+    }
+
+    /// Adds one run. `reads` is `None` if they were not noted. A program's own files are left out, since its key
+    /// covers them.
+    pub(crate) fn add(&self, program: &Program, reads: Option<&Reads>) {
+        let entries = &mut *lock(&self.0);
+        entries.has_gaps |= reads.is_none_or(|reads| reads.has_gaps);
+        let Some(reads) = reads else { return };
+        entries.interruptions += u64::from(reads.was_interrupted);
+        let is_same = |other: &Program| Arc::ptr_eq(&other.surroundings, &program.surroundings);
+        let known = entries.by_program.iter().rposition(|(other, _)| other.as_ref().is_some_and(is_same));
+        let index = known.unwrap_or_else(|| {
+            entries.by_program.push((Some(program.clone()), BTreeMap::new()));
+            entries.by_program.len() - 1
+        });
+        let paths = &mut entries.by_program[index].1;
+        for (path, read) in &reads.paths {
+            if let Some(earlier) = paths.get_mut(path) {
+                earlier.touch = earlier.touch.max(read.touch);
+                entries.has_gaps |= earlier.found != read.found;
+            } else if !is_own(program, path.as_ref(), read.touch) {
+                paths.insert(path.clone(), *read);
+            }
+        }
+    }
+
+    /// Adds a path that a program is known to have opened or sought, although that was not noted.
+    pub(crate) fn assume_read(&self, path: &Path) {
+        lock(&self.0).by_program.push((None, [(path.into(), Read::now(path, Touch::Opened))].into()));
+    }
+
+    /// Whether it holds every read of every run that was added.
+    pub(crate) fn is_complete(&self) -> bool {
+        !lock(&self.0).has_gaps
+    }
+
+    /// How many of the runs had a call interrupted while it was being noted.
+    pub(crate) fn interruptions(&self) -> u64 {
+        lock(&self.0).interruptions
+    }
+
+    pub(crate) fn for_each(&self, mut visit: impl FnMut(LoggedRead)) {
+        for (program, paths) in &lock(&self.0).by_program {
+            for (path, read) in paths {
+                visit(LoggedRead { path: path.as_ref(), read: *read, program: program.as_ref() });
+            }
+        }
+    }
+}
+
+/// Whether a path lies in the program's entry of the cache, or is only asked about on the way there.
+fn is_own(program: &Program, path: &Path, touch: Touch) -> bool {
+    let Some(home) = &program.home else { return false };
+    let is_inside = path.starts_with(&home.folder) && files::without_dots(path).starts_with(&home.folder);
+    is_inside || (touch == Touch::Asked && home.folder.starts_with(path))
 }
 
 fn is_state_of_the_moment(path: &Path) -> bool {

@@ -13,7 +13,7 @@ use super::hindrance::{self, Footprint, Hindrance};
 use super::platform::{Birth, Partner, Pid, Twin};
 use super::protocol::{self, Job, Outcome, Reply, Request, Setup, Surroundings};
 use super::scratch::{Scratch, Usage};
-use super::{Breach, Confinement, Ending, Invocation, Place, Reads, Role};
+use super::{Breach, Confinement, Ending, Invocation, Place, Program, ReadLog, Reads, Role};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::model::Driver;
@@ -24,6 +24,8 @@ pub(crate) struct Runner {
     pub(super) socket: UnixStream,
     pub(super) confinement: Confinement,
     pub(super) cancel: Cancels,
+    /// Where the reads of the lease's program are to be added.
+    pub(super) read_log: Option<(ReadLog, Program)>,
     // Fields are dropped in order: the supervisor has to be gone before its folder goes.
     process: Twin,
     pub(super) scratch: Scratch,
@@ -102,7 +104,17 @@ impl Runner {
         let (socket, process) =
             launch().map_err(|error| Error::setup(format!("cannot start a supervisor: {error}")))?;
         let cancel = Cancels { of_pool: cancel, of_lease: None };
-        Ok(Self { role, socket, confinement, cancel, process, scratch, prepared: None, current: None })
+        Ok(Self {
+            role,
+            socket,
+            confinement,
+            cancel,
+            read_log: None,
+            process,
+            scratch,
+            prepared: None,
+            current: None,
+        })
     }
 
     /// The working folder of programs run here. Files put in it before a run do not count as its output.
@@ -185,6 +197,9 @@ impl Runner {
         let wrote_too_much = usage.exceeds(current.provided, current.output_limit);
         ending.breach = breach.or(ending.breach).or(wrote_too_much.then_some(Breach::Files));
         let reads = footprint.as_mut().and_then(|footprint| footprint.reads.take());
+        if let Some((log, program)) = &self.read_log {
+            log.add(program, reads.as_ref());
+        }
         let may_have_written_files = footprint.as_ref().is_none_or(|footprint| footprint.wrote_files);
         let hindrance = self.hindrance(footprint, &current, &stderr);
         let files = Bytes(usage.bytes.saturating_sub(current.provided.bytes));

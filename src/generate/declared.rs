@@ -6,11 +6,12 @@ use rayon::prelude::*;
 
 use crate::build::Builder;
 use crate::engine::Event;
-use crate::engine::making::{Kept, Maker};
-use crate::error::Result;
+use crate::engine::making::{Kept, MadeCase, Maker};
+use crate::error::{Error, Result};
 use crate::exec::Sandbox;
 use crate::files::{self, Original};
 use crate::model::{Case, Fault, Suite};
+use crate::report::audience::Audience;
 use crate::report::progress::ProgressSink;
 use crate::store::FileHashes;
 
@@ -29,6 +30,7 @@ pub(crate) fn write_declared(
     folder: &Path,
     sandbox: &Sandbox,
     builder: &Builder,
+    audience: Audience,
 ) -> Result<Written> {
     let (judged, mut others) = suite.declared_cases();
     let is_whole = suite.cases.iter().all(|case| case.selected);
@@ -45,20 +47,26 @@ pub(crate) fn write_declared(
     let mut made_cases = Vec::new();
     for (case, outcome) in judged.into_iter().chain(others).zip(&outcomes) {
         match (outcome, &case.declared) {
+            (Err(Fault::Unmade(_, cause)) | Ok(MadeCase { answer_failure: Some(cause), .. }), _) => {
+                written.failures.push(audience.error(&case.spec, &case.id, Error::setup(cause)).to_string());
+            }
             (Ok(made), Some(declaration)) => made_cases.push((case, declaration, made)),
-            (Err(Fault::Unmade(_, cause)), _) => written.failures.push(cause.clone()),
             _ => {}
         }
     }
     written.cases = made_cases.len();
-    let broken = made_cases.par_iter().map(|(_, declaration, made)| made.broken_promises(declaration));
+    let broken = made_cases.par_iter().map(|(case, declaration, made)| {
+        let findings =
+            made.broken_promises(declaration).map_err(|error| audience.error(&case.spec, &case.id, error))?;
+        Ok(findings.into_iter().map(|finding| audience.finding(&case.spec, finding)))
+    });
     for finding in broken.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
         written.doubts.push(format!("{}: {}", finding.file, finding.message));
     }
 
     let mut wanted = Vec::new();
     for (case, declaration, made) in made_cases {
-        for (part, file) in &made.0 {
+        for (part, file) in &made.parts {
             wanted
                 .push((folder.join(name_of(&declaration.place_of(part), case, suite)), Original::File(file)));
         }

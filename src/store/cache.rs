@@ -8,7 +8,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use etcetera::BaseStrategy;
 use serde::Serialize;
@@ -16,10 +16,12 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use super::contents::Contents;
+use super::dependencies::{Dependencies, Tracker};
 use super::pruning::{self, Tenancy};
 use super::sealing::{seal, unseal};
 use super::{Key, disk};
 use crate::error::{IoContext, Result};
+use crate::parallel::lock;
 use crate::{exec, files};
 
 pub(super) const ENTRY_PREFIX: &str = "entry-";
@@ -40,6 +42,9 @@ pub(crate) fn cache_folder() -> Option<PathBuf> {
 pub(crate) struct Cache {
     pub(super) folder: PathBuf,
     pub(super) tenancy: Arc<Tenancy>,
+    pub(super) tracker: Tracker,
+    /// The folders of the entries that no later run can use.
+    single_use: Mutex<Vec<PathBuf>>,
     /// Stands in for one run where the user's cache cannot be written.
     temporary: Option<TempDir>,
 }
@@ -71,10 +76,10 @@ impl Cache {
         Self::in_folder(&PathBuf::from(temporary.path()), Some(temporary))
     }
 
-    fn in_folder(folder: &Path, temporary: Option<TempDir>) -> Result<Self> {
+    pub(super) fn in_folder(folder: &Path, temporary: Option<TempDir>) -> Result<Self> {
         let folder = files::resolve(folder);
         let tenancy = Arc::new(Tenancy::begin(&folder, pruning::size_limit()?));
-        Ok(Self { folder, tenancy, temporary })
+        Ok(Self { folder, tenancy, tracker: Tracker::default(), single_use: Mutex::default(), temporary })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -129,6 +134,24 @@ impl Cache {
         let place = begin().or_else(|_| begin()).cannot("make a build folder in", &self.folder)?;
         Ok(Draft { place: place.keep(), tenancy: Arc::clone(&self.tenancy), is_published: false })
     }
+
+    /// For a draft whose dependencies are not known: makes it serve this run alone, and removes it afterwards.
+    pub(crate) fn keep_for_this_run(&self, draft: &Draft) -> Dependencies {
+        lock(&self.single_use).push(draft.place.clone());
+        Dependencies::for_this_run(self)
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        lock(&self.single_use).iter().for_each(|place| remove_entry(place));
+    }
+}
+
+/// A key's folder goes with its last entry.
+fn remove_entry(place: &Path) {
+    exec::remove_folder(place);
+    let _ = fs::remove_dir(files::folder_of(place));
 }
 
 /// Makes a folder of the cache, in place of any file that damage has left there.
@@ -168,8 +191,7 @@ impl Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         if !self.is_published {
-            exec::remove_folder(&self.place);
-            let _ = fs::remove_dir(files::folder_of(&self.place));
+            remove_entry(&self.place);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cache;
 mod contents;
+mod dependencies;
 mod disk;
 mod hashes;
 mod inventory;
@@ -12,6 +13,7 @@ mod sealing;
 
 pub(crate) use cache::{Cache, Stored, cache_folder, make_folder, make_private_folder};
 pub(crate) use contents::content_hash;
+pub(crate) use dependencies::{Dependencies, names_in};
 pub(crate) use hashes::FileHashes;
 pub(crate) use inventory::Inventory;
 pub(crate) use key::Key;

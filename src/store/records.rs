@@ -32,7 +32,11 @@ impl Cache {
 
     /// Like [`Cache::record`], for one of any size.
     pub(crate) fn large_record<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        unseal(&fs::read(self.record_path(key)).ok()?)
+        let path = self.record_path(key);
+        // Damage may have left a pipe here, which would block.
+        let value = unseal(&fs::read(Some(&path).filter(|path| path.is_file())?).ok()?)?;
+        disk::mark_used(&path);
+        Some(value)
     }
 
     /// Bytes that replace those before under the same key. Whoever reads them has to check them.

@@ -14,8 +14,9 @@ use crate::checkers::Source;
 use crate::engine::{Clock, Judge, OpenCase, Unchecked};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::Program;
-use crate::files::Content;
+use crate::files::{self, Content};
 use crate::model::{Case, CaseResult, CaseSpec, Verdict};
+use crate::report::audience::Audience;
 use crate::store::{Cache, FileHashes, Key};
 
 /// A mutant that takes this long, and [`SLOWDOWN`] times the reference solution's time besides, is taken to hang.
@@ -26,6 +27,7 @@ pub(super) struct Bench<'a> {
     pub(super) judge: &'a Judge<'a>,
     pub(super) ledger: &'a Ledger<'a>,
     pub(super) budget: &'a Budget,
+    pub(super) audience: Audience,
     pub(super) cache: &'a Cache,
     pub(super) hashes: &'a FileHashes,
     pub(super) reference: &'a Runnable,
@@ -85,10 +87,30 @@ pub(super) struct Baseline {
     output: u64,
 }
 
-impl Bench<'_> {
+impl<'a> Bench<'a> {
+    /// Does `work` on a case, and notes which files its programs read, since what they find out is stored.
+    pub(super) fn logged<'c, T>(
+        &self,
+        open: &mut OpenCase<'c>,
+        work: impl Fn(&OpenCase) -> Result<T>,
+    ) -> Result<T>
+    where
+        'a: 'c,
+    {
+        let ledger: &'a Ledger = self.ledger;
+        ledger
+            .reads
+            .record(|terms| {
+                open.terms = terms;
+                work(open)
+            })
+            .map_err(|error| self.audience.error(open.spec, &files::name_text(open.input_path), error))
+    }
+
     pub(super) fn case<'c>(&self, case: &'c Case) -> Result<Sample<'c>> {
         // This says what is wrong with a case that cannot be judged.
-        OpenCase::open(case, false)?.settle_answer(true)?;
+        let settled = OpenCase::open(case, false).and_then(|mut open| open.settle_answer(true));
+        settled.map_err(|error| self.audience.error(&case.spec, &case.id, error))?;
         let unreadable = || Error::content(&case.input, None, "cannot read this file");
         let files = (self.hashes.of(&case.input).ok_or_else(unreadable)?, case.answer.as_deref());
         // A checker is told the case's path, and may go by it.
@@ -140,7 +162,7 @@ impl Bench<'_> {
     /// Whether the reference solution gets through an input that may be nonsense within `time`.
     pub(super) fn ends_within(&self, sample: &Sample, time: Duration) -> Result<bool> {
         self.ledger.recall(&("ends", sample.key), || {
-            let run = self.run(&self.open(sample)?, self.reference, Clock::limited(time))?;
+            let run = self.run(&mut self.open(sample)?, self.reference, Clock::limited(time))?;
             Ok(run.result.is_none_or(|result| result.verdict != Verdict::TimeLimit))
         })
     }
@@ -148,7 +170,10 @@ impl Bench<'_> {
     /// A validator that hangs or runs out of memory has not vouched for the input.
     pub(super) fn objection(&self, like: &Case, input: &[u8]) -> Result<Option<String>> {
         let mut open = OpenCase::new(&like.spec, Content::Small(input.into()), Path::new("the input"));
-        match open.understand(false).and_then(|()| self.judge.objection_to_input(&open)) {
+        match open
+            .understand(false)
+            .and_then(|()| self.logged(&mut open, |open| self.judge.objection_to_input(open)))
+        {
             Ok(objection) => Ok(objection.map(|objection| objection.message)),
             Err(error) if error.is_interrupted() => Err(error),
             Err(error) => Ok(Some(error.to_string())),
@@ -172,14 +197,18 @@ impl Bench<'_> {
     }
 
     /// A built-in problem has its own solver and checker, which the reference solution is held against.
-    fn give_answer(&self, sample: &Sample, open: &mut OpenCase) -> Result<()> {
+    fn give_answer<'c>(&self, sample: &Sample, open: &mut OpenCase<'c>) -> Result<()>
+    where
+        'a: 'c,
+    {
         if sample.new_input.is_none() || open.instance.is_some() {
             return Ok(());
         }
         let answer = match sample.new_answer.get() {
             Some(answer) => answer,
             None => {
-                let output = self.judge.reference_output(open, &self.reference.program)?;
+                let output =
+                    self.logged(open, |open| self.judge.reference_output(open, &self.reference.program))?;
                 sample.new_answer.get_or_init(|| output.into())
             }
         };
@@ -222,7 +251,7 @@ impl Bench<'_> {
             sample.new_input.is_none() && spec.limits.time.is_none() && self.least_derived_limit.is_some();
         let clock = if sets_the_limit { Clock::PATIENT } else { Clock::limited(self.time_limit(spec)) };
         let mut open = self.open(sample)?;
-        let Unchecked { result, output, cpu } = self.run(&open, self.reference, clock)?;
+        let Unchecked { result, output, cpu } = self.run(&mut open, self.reference, clock)?;
         let fingerprint = output.fingerprint().cannot("read", "the output")?;
         let _ = sample.new_answer.set(output.try_clone().cannot("read", "the output")?.into());
         let result = match result {
@@ -285,7 +314,7 @@ impl Bench<'_> {
         if !open.spec.checks_one_output() {
             self.give_answer(sample, &mut open)?;
         }
-        let Unchecked { result, output, .. } = self.run(&open, runnable, Clock::limited(time))?;
+        let Unchecked { result, output, .. } = self.run(&mut open, runnable, Clock::limited(time))?;
         if let Some(result) = result {
             return Ok(result);
         }
@@ -295,8 +324,11 @@ impl Bench<'_> {
         self.check(sample, &mut open, &output)
     }
 
-    fn run(&self, open: &OpenCase, runnable: &Runnable, clock: Clock) -> Result<Unchecked> {
-        match self.judge.run_unchecked(open, &runnable.program, clock) {
+    fn run<'c>(&self, open: &mut OpenCase<'c>, runnable: &Runnable, clock: Clock) -> Result<Unchecked>
+    where
+        'a: 'c,
+    {
+        match self.logged(open, |open| self.judge.run_unchecked(open, &runnable.program, clock)) {
             Err(error) if !open.spec.checks_one_output() => Ok(Unchecked {
                 result: Some(helper_failure(error)?),
                 output: Content::Small(Vec::new()),
@@ -306,9 +338,12 @@ impl Bench<'_> {
         }
     }
 
-    fn check(&self, sample: &Sample, open: &mut OpenCase, output: &Content) -> Result<CaseResult> {
+    fn check<'c>(&self, sample: &Sample, open: &mut OpenCase<'c>, output: &Content) -> Result<CaseResult>
+    where
+        'a: 'c,
+    {
         self.give_answer(sample, open)?;
-        self.judge.check(open, output).or_else(helper_failure)
+        self.logged(open, |open| self.judge.check(open, output)).or_else(helper_failure)
     }
 }
 

@@ -19,12 +19,12 @@ use crate::validate::probes::{CheckerFault, Depth, Leniency, probe_checker};
 
 const MOST_REFUSED: usize = 5;
 
-pub(super) fn checkers_fault(bench: &Bench, subject: &Subject, show_hidden: bool) -> Option<Finding> {
+pub(super) fn checkers_fault(bench: &Bench, subject: &Subject) -> Option<Finding> {
     let reference = Some(&bench.reference.program);
     let CheckerFault { case, mut finding, error } =
         probe_checker(bench.judge, &subject.cases, reference, Depth::Thorough)?;
     if let Some(error) = error
-        && (show_hidden || !case.spec.hidden)
+        && bench.audience.sees(&case.spec)
     {
         finding.message += &format!(": {error}");
     }

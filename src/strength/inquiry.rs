@@ -63,7 +63,7 @@ impl<'a> Inquiry<'a> {
                     "the reference solution must pass every case, but gets {} on {}",
                     result.verdict, case.like.id
                 );
-                if setting.options.show_hidden || !case.like.spec.hidden {
+                if bench.audience.sees(&case.like.spec) {
                     cause += &format!(": {}", result.explanation());
                 }
                 Error::content(&reference.recipe.path, None, cause)
@@ -82,8 +82,8 @@ impl<'a> Inquiry<'a> {
 
     pub(super) fn run(&self, rivals: Vec<Solution>, found: &mut Strength) -> Result<()> {
         let bench = &self.bench;
-        let Setting { builder, options, .. } = self.setting;
-        let mut findings = Vec::from_iter(helpers::checkers_fault(bench, self.subject, options.show_hidden));
+        let builder = self.setting.builder;
+        let mut findings = Vec::from_iter(helpers::checkers_fault(bench, self.subject));
         let leniency = probe_validators(bench.judge, &self.subject.cases, Depth::Thorough);
         let vouching = helpers::vouching(bench, self.subject, leniency.as_ref(), &mut found.notes)?;
         findings.extend(leniency.map(|leniency| leniency.finding));

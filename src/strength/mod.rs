@@ -47,6 +47,7 @@ use crate::engine::{Event, Judge, making};
 use crate::error::{Error, Result};
 use crate::exec::Sandbox;
 use crate::model::{Case, GeneratorCall, InputKind, Suite};
+use crate::report::audience::Audience;
 use crate::report::progress::{Progress, ProgressSink};
 use crate::scoring::time_limit;
 use crate::store::FileHashes;
@@ -63,7 +64,7 @@ pub(crate) struct Options {
     pub(crate) tries: Option<usize>,
     /// For each problem.
     pub(crate) budget: Duration,
-    pub(crate) show_hidden: bool,
+    pub(crate) audience: Audience,
 }
 
 /// What all problems of a run share.
@@ -84,7 +85,15 @@ pub(crate) fn measure(
     let hashes = FileHashes::default();
     let declared = suite.selected_declared();
     let mut progress = ProgressSink::default();
-    making::supply(suite, &declared, sandbox, builder, &hashes, &mut |event: Event| progress.take(&event))?;
+    making::supply(
+        suite,
+        &declared,
+        making::Kept::Checked { judged: &[] },
+        sandbox,
+        builder,
+        &hashes,
+        &mut |event: Event| progress.take(&event),
+    )?;
     drop(progress);
 
     let subjects = subject::subjects(suite, options.reference.is_some());
@@ -124,6 +133,7 @@ impl Setting<'_> {
             judge: &judge,
             ledger: &ledger,
             budget: &budget,
+            audience: self.options.audience,
             cache: self.builder.cache()?,
             hashes: self.hashes,
             reference: &cast.reference.runnable,
@@ -132,16 +142,17 @@ impl Setting<'_> {
         let outcome = Inquiry::open(self, subject, bench, &cast.reference, timing)
             .and_then(|inquiry| inquiry.run(cast.rivals, found));
         // Also after an interruption, so that the next run goes on from here.
-        if let Err(error) = ledger.save() {
+        let saved = ledger.save();
+        if let Err(error) = &saved {
             found.notes.push(format!("the work could not be stored in the cache: {error}"));
         }
         if budget.has_cut() {
             found.complete = false;
             let place =
                 if subject.name.is_empty() { String::new() } else { format!(" for {}", subject.name) };
-            found
-                .notes
-                .push(format!("the time ran out{place}; run again to go on from there, or raise --budget"));
+            let go_on =
+                if saved.is_ok_and(|is_saved| is_saved) { "run again to go on from there, or " } else { "" };
+            found.notes.push(format!("the time ran out{place}; {go_on}raise --budget"));
         }
         outcome
     }

@@ -56,12 +56,8 @@ fn log_of(bench: &Bench, case: &Case, validator: &Helper) -> Result<Option<Strin
     let mut validators = case.spec.validation.validators.iter();
     let Some(own) = validators.find(|own| own.recipe.path == validator.recipe.path) else { return Ok(None) };
     bench.ledger.recall(&("overview", bench.case(case)?.key, own.name()), || {
-        let log = bench.judge.validators_log(
-            &OpenCase::open(case, false)?,
-            own,
-            &[LOG_FLAG, LOG_FILE],
-            LOG_FILE,
-        )?;
+        let ask = |open: &OpenCase| bench.judge.validators_log(open, own, &[LOG_FLAG, LOG_FILE], LOG_FILE);
+        let log = bench.logged(&mut OpenCase::open(case, false)?, ask)?;
         log.map(|log| Ok(String::from_utf8_lossy(log.small(LOG_FILE.as_ref())?).into())).transpose()
     })
 }

@@ -22,7 +22,6 @@ pub(super) struct Saver<'a> {
     cache: &'a Cache,
     /// Without one, they are kept in the cache.
     folder: Option<PathBuf>,
-    show_hidden: bool,
     /// Whether it matters which group a case is put in.
     do_groups_differ: bool,
 }
@@ -41,7 +40,6 @@ impl<'a> Saver<'a> {
             bench,
             cache: setting.builder.cache()?,
             folder: setting.options.out.as_ref().map(|out| out.join(&subject.name)),
-            show_hidden: setting.options.show_hidden,
             do_groups_differ: terms.len() > 1,
         })
     }
@@ -96,7 +94,7 @@ impl<'a> Saver<'a> {
     }
 
     fn may_show(&self, sample: &Sample) -> bool {
-        self.show_hidden || !sample.like.spec.hidden
+        self.bench.audience.sees(&sample.like.spec)
     }
 
     /// The first of `contents` is the input.

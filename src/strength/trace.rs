@@ -48,7 +48,8 @@ impl Bench<'_> {
             open.spec = &spec;
             let program = shared.program.with_variables(&[(switch::CHOICE, switch::TRACING.into())]);
             let clock = Clock::limited(patience(unknown.cpu));
-            let Unchecked { result, output, cpu } = self.judge.run_unchecked(&open, &program, clock)?;
+            let Unchecked { result, output, cpu } =
+                self.logged(&mut open, |open| self.judge.run_unchecked(open, &program, clock))?;
             let reached = if result.is_none() { bits_of(output.small(open.input_path)?) } else { None };
             Ok(Trace { reached, cpu })
         })

@@ -9,12 +9,11 @@ use super::Options;
 use super::hiding::FullFinding;
 use super::inspection::Inspection;
 use crate::build::Builder;
-use crate::checkers::{Comparison, Outcome};
 use crate::engine::Event;
-use crate::engine::making::{self, Kept, MadeCase, Maker};
-use crate::error::{IoContext, Result};
+use crate::engine::making::{self, Kept, MadeCase, Maker, first_difference};
+use crate::error::Result;
 use crate::exec::Sandbox;
-use crate::files::{self, Content, Original};
+use crate::files::{self, Original};
 use crate::model::{
     ANSWER, Case, Claim, Code, Declaration, Fault, Finding, INPUT, OUTPUT, Package, SelfTest, Severity, Suite,
 };
@@ -56,12 +55,13 @@ pub(super) fn audit(
     }
     let wanted = suite.selected_declared();
     let notes_before = suite.notes.len();
-    making::supply(suite, &wanted, sandbox, builder, &hashes, &mut sink)?;
+    making::supply(suite, &wanted, Kept::Taken, sandbox, builder, &hashes, &mut sink)?;
     // A validator that cannot run gets a finding of its own.
     suite.notes.truncate(notes_before);
     if options.write_answers {
         for index in wanted {
-            audit.add(write_answer(&suite.cases[index]), FullFinding::general);
+            let case = &suite.cases[index];
+            audit.add(write_answer(case), |finding| FullFinding::on_case(&case.spec, finding));
         }
     }
     Ok(audit)
@@ -80,16 +80,20 @@ fn compare_case(case: &Case, outcome: &Result<MadeCase, Fault>, options: Options
     let place = &declaration.input_place;
     let made = match outcome {
         Ok(made) => made,
-        Err(Fault::Unmade(_, cause)) if place.exists() => {
-            found.add(Code::Unsupported, place, None, format!("not compared with its declaration: {cause}"));
+        Err(Fault::Unmade(code, cause)) if place.exists() => {
+            found.add(*code, place, None, format!("not compared with its declaration: {cause}"));
             return found;
         }
         // A missing case says why when it is inspected.
         Err(_) => return found,
     };
+    if let Some(cause) = &made.answer_failure {
+        let message = format!("not compared with its declaration: {cause}");
+        found.add(Code::Unsupported, &declaration.answer_place, None, message);
+    }
     let broken = found.or_report(Code::CannotCheck, place, made.broken_promises(declaration));
     found.findings.extend(broken.into_iter().flatten());
-    for (part, file) in &made.0 {
+    for (part, file) in &made.parts {
         let place = declaration.place_of(part);
         if case.spec.io.drops_carriage_returns
             && place.exists()
@@ -151,21 +155,11 @@ fn compare(
     None
 }
 
-/// The line of `place`. `None` if the two differ only as editors and systems make files differ.
-fn first_difference(declared: &Path, place: &Path) -> Result<Option<u64>> {
-    let declared = Content::open(declared)?;
-    let kept = Content::open(place)?;
-    match Comparison::exact().check_sources(kept.source(), declared.source()).cannot("read", place)? {
-        Outcome::Accepted => Ok(None),
-        Outcome::Rejected(rejection) => Ok(Some(rejection.line)),
-    }
-}
-
 /// Points a self-test at the made files that stand in for its missing ones.
 fn lend(test: &mut SelfTest, outcome: Result<MadeCase, Fault>) {
     let case = &mut test.case;
     let mut parts = match outcome {
-        Ok(made) => made.0,
+        Ok(made) => made.parts,
         Err(fault) if !case.input.exists() => {
             case.fault = Some(fault.into());
             return;

@@ -57,7 +57,8 @@ fn a_build_is_not_removed_from_under_a_run() {
     let child = project.judge("--solution sleep.c --time-limit 600s --report-dir other").spawn().unwrap();
     let is_running = |line: &String| line.starts_with(project.cache().to_str().unwrap());
     eventually("the program runs", || project.processes().iter().any(is_running));
-    let builds = tree(&project.cache());
+    let mut builds = tree(&project.cache());
+    builds.retain(|name, _| !name.starts_with("results/"));
     project.run("--solution a.c").exits(0);
     project.run("cache --clear").exits(2).complains("a run is using the cache");
     assert!(builds.keys().all(|name| project.cache().join(name).exists()));

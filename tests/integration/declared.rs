@@ -1,7 +1,5 @@
 //! Cases that are declared and not committed: `generators.yaml` and `[[generate]]`.
 
-use std::fs;
-
 use crate::support::{Project, can_isolate, summarise};
 
 const ADD: &str = "read a b; echo $((a + b))\n";
@@ -117,6 +115,9 @@ fn data_is_made_again_only_when_what_makes_it_changes() {
         project.run(&format!("gen p --out {folder}")).exits(0);
         ["in", "ans"].map(|part| project.read(&format!("{folder}/secret/one.{part}")))
     };
+    if !can_isolate(&project) {
+        return;
+    }
     project.write("p/generators/chance.sh", "echo 1 $(od -An -N4 -tu4 /dev/urandom)\n");
     let first = made("a");
     assert_eq!(made("b"), first);
@@ -132,7 +133,7 @@ fn committed_data_is_held_against_its_declaration() {
     project.run("gen p --out p/data").exits(0);
     assert!(!codes(&project, "validate p").contains("not-as-declared"));
     project.write("p/generators/pair.sh", "echo $1 9\n");
-    project.run("p").exits(0).prints("2 generated cases taken from the disk");
+    project.run("p").exits(2).prints("p/data/secret/1-one.in: this is not what");
     project.run("validate p").exits(1).prints("error[not-as-declared] p/data/secret/1-one.in:1");
 
     let before = project.tree("p");
@@ -144,11 +145,14 @@ fn committed_data_is_held_against_its_declaration() {
 }
 
 #[test]
-fn an_answer_is_made_for_the_input_on_disk() {
+fn an_answer_is_made_for_an_input_on_disk_only_if_that_is_the_declared_one() {
     let project = two_pairs();
-    project.write("p/data/secret/1-one.in", "20 22\n").write("always.sh", "echo 42\n");
+    project.write("p/data/secret/1-one.in", "1 2\r\n").write("always.sh", "echo 3\n");
     project.run("p --solution always.sh").exits(1);
     assert_eq!(project.verdicts(), "secret/1-one=AC secret/2-two=WA");
+    project.write("p/data/secret/1-one.in", "2 1\n");
+    project.run("p --solution always.sh").exits(2);
+    assert_eq!(project.verdicts(), "secret/1-one=JE secret/2-two=WA");
 }
 
 #[test]
@@ -249,54 +253,27 @@ fn a_folder_of_an_unknown_format_gets_one_message() {
     assert!(!said.contains("row"), "{said}");
 }
 
-/// Installs a stand-in for pyenv that notes each question. Its Pythons print their version, whatever they run.
-fn with_pyenv(project: Project, shim: &str) -> Project {
+#[test]
+fn gen_uses_the_python_that_pyenv_chooses_now() {
+    let project = declaring("  secret:\n    data:\n      one: version.py\n");
     let root = project.path("pyenv").display().to_string();
-    for version in 1..=4 {
+    // These Pythons print their version, whatever they run.
+    for version in 1..=2 {
         let python = format!("pyenv/versions/{version}/bin/python3");
         project.write_executable(&python, format!("#!/bin/sh\necho {version} 0\n"));
     }
-    let answer = format!(
-        "#!/bin/sh
-        echo >> {root}/questions
-        chosen=${{PYENV_VERSION:-$(cat .python-version 2> /dev/null || cat {root}/version)}}
-        home={root}/versions/$chosen
-        printf 'path:%s\\n' $home/bin/python3 $home $home"
+    let shim = format!(
+        "#!/bin/sh\nhome={root}/versions/$(cat {root}/version)\nprintf 'path:%s\\n' $home/bin/python3 $home $home"
     );
-    project.write_executable(&format!("{shim}/python3"), answer);
-    project.write("pyenv/version", "1\n").write("p/generators/version.py", "");
-    let path = format!("{}:{}", project.path(shim).display(), std::env::var("PATH").unwrap());
-    project.with_env("PATH", &path).with_env("PYENV_VERSION", "")
-}
-
-/// The version that made the input, and how often pyenv has been asked by now.
-fn made_by(project: &Project) -> (char, usize) {
-    let _ = fs::remove_dir_all(project.path("made"));
-    project.run("gen p --out made").exits(0);
-    (project.read("made/secret/one.in").chars().next().unwrap(), project.read("pyenv/questions").len())
-}
-
-#[test]
-fn gen_asks_pyenv_again_only_when_it_may_choose_another_python() {
-    let data = "  secret:\n    data:\n      one: version.py\n";
-    let project = with_pyenv(declaring(data), "pyenv/shims");
-    assert_eq!(made_by(&project), ('1', 1));
-    assert_eq!(made_by(&project), ('1', 1));
-    project.write("pyenv/version", "2");
-    assert_eq!(made_by(&project), ('2', 2));
-    project.write(".python-version", "3");
-    assert_eq!(made_by(&project), ('3', 3));
-    let project = project.with_env("PYENV_VERSION", "4");
-    assert_eq!(made_by(&project), ('4', 4));
-    project.write("pyenv/versions/4/bin/python3", "#!/bin/sh\necho 5 10\n");
-    assert_eq!(made_by(&project), ('5', 5));
-
-    project.run("p").exits(0);
-    assert!(project.read("pyenv/questions").len() > 5, "a verdict rests on no remembered answer");
-
-    let unknown_shim = with_pyenv(declaring(data), "bin");
-    assert_eq!(made_by(&unknown_shim), ('1', 1));
-    assert_eq!(made_by(&unknown_shim), ('1', 2));
+    // A package prefers PyPy, so a real one must not be found either.
+    project.write_executable("pyenv/shims/python3", &shim).write_executable("pyenv/shims/pypy3", &shim);
+    project.write("p/generators/version.py", "");
+    let path = format!("{root}/shims:{}", std::env::var("PATH").unwrap());
+    let project = project.with_env("PATH", &path);
+    for version in ["1", "2"] {
+        project.write("pyenv/version", version).run(&format!("gen p --out {version}")).exits(0);
+        assert_eq!(project.read(&format!("{version}/secret/one.in")), format!("{version} 0\n"));
+    }
 }
 
 #[test]

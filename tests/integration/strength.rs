@@ -135,23 +135,33 @@ fn a_seed_gives_one_result_whatever_is_stored_and_however_many_jobs() {
 #[test]
 fn work_is_stored_until_what_it_rests_on_changes() {
     let project = weak_set();
-    let log = project.path("log");
+    if !crate::support::can_isolate(&project) {
+        return;
+    }
+    // No key holds a file's time, so only a checker that is run again can see that the switch has been thrown.
+    let switch = project.write("switch", "").path("switch");
     let checker = |test: &str| {
-        format!("echo >> {}; read got; read want < $2; {test} && exit 42; exit 43", log.display())
+        let by_time = format!("[ {switch:?} -ot /bin/sh ] && exit 42");
+        format!("{by_time}; read got; read want < $2; {test} && exit 42; exit 43")
     };
-    let checks_and_kills = || {
-        project.write("log", "");
-        let flags =
-            "--reference sum.c --generator generator.sh --count 40 --checker icpc:checker.sh --isolation off";
-        let found = project.run(&format!("strength --json {flags}")).json();
-        (project.read("log").len(), found["killed"].as_u64().unwrap())
+    let killed = |isolation: &str| {
+        let flags = "--reference sum.c --generator generator.sh --count 40 --checker icpc:checker.sh";
+        project.run(&format!("strength --json {flags} --isolation {isolation}")).json()["killed"]
+            .as_u64()
+            .unwrap()
     };
+    let set_time = |time| std::fs::File::open(&switch).unwrap().set_modified(time).unwrap();
     project.write("checker.sh", checker("[ \"$got\" = $want ]"));
-    let (first_checks, killed) = checks_and_kills();
-    let (later_checks, killed_again) = checks_and_kills();
-    assert!(later_checks + 20 < first_checks && killed_again == killed, "{later_checks} of {first_checks}");
+    let by_strict_checker = killed("auto");
+    assert_eq!(killed("off"), by_strict_checker);
+
+    set_time(std::time::SystemTime::UNIX_EPOCH);
+    assert_eq!(killed("auto"), by_strict_checker);
+    assert!(killed("off") < by_strict_checker, "nothing is stored where reads cannot be noted");
+
+    set_time(std::time::SystemTime::now());
     project.write("checker.sh", checker("[ \"$got\" -ge $want ]"));
-    assert!(checks_and_kills().1 < killed);
+    assert!(killed("auto") < by_strict_checker);
 }
 
 #[test]

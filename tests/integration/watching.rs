@@ -132,3 +132,42 @@ fn the_target_of_a_link_and_a_checkers_own_data_are_watched() {
     project.write("pool/answer", "b\n");
     watch.until("1 WA");
 }
+
+#[test]
+fn a_missing_header_is_watched_for_in_another_folder() {
+    let project = adding();
+    project.write("src/a.c", format!("#include \"../lib/deep/own.h\"\n{SUM_IN_C}"));
+    let mut watch = Watch::start(&project, "--solution src/a.c");
+    watch.until("2 CE");
+    project.write("new/deep/own.h", "\n");
+    fs::rename(project.path("new"), project.path("lib")).unwrap();
+    watch.until("2 AC");
+}
+
+#[test]
+fn a_newly_installed_language_is_noticed() {
+    let project = adding();
+    let path = format!("{}:{}", project.path("tools/bin").display(), std::env::var("PATH").unwrap());
+    let project = project.with_env("PATH", &path);
+    project.write("casejudge.toml", "[languages.new]\nextensions = ['new']\nrun = 'new-language {main}'\n");
+    project.write("a.new", "read a b; echo $((a + b))").write("tools/bin/other", "");
+    let mut watch = Watch::start(&project, "--solution a.new");
+    watch.until("2 JE");
+    project.write_executable("tools/download", "#!/bin/sh\nexec sh \"$@\"\n");
+    fs::rename(project.path("tools/download"), project.path("tools/bin/new-language")).unwrap();
+    watch.until("2 AC");
+}
+
+#[test]
+fn a_file_that_a_checker_missed_is_watched_for() {
+    let project = adding();
+    if !can_isolate(&project) {
+        return;
+    }
+    project.write("check.sh", format!("exit $(cat {:?} || echo 1)\n", project.path("pool/code")));
+    project.write("pool/other", "");
+    let mut watch = Watch::start(&project, "cases --command cat --checker icpc:check.sh");
+    watch.until("2 JE");
+    project.write("pool/code", "42");
+    watch.until("2 AC");
+}

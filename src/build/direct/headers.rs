@@ -38,6 +38,7 @@ pub(super) fn supply_missing(
             continue;
         }
         let Some(companion) = find_companion(&mention, &folders, workshop.recipe, workshop.fence) else {
+            workshop.note_missing(&mention, &folders);
             has_gained |= respell(sources, &mention);
             continue;
         };

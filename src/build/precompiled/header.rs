@@ -2,20 +2,16 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-use super::search_path::SearchPath;
 use crate::build::Builder;
-use crate::build::fingerprints::ReadFiles;
 use crate::build::sources::Sources;
 use crate::build::tools::Tool;
 use crate::build::workshop::Workshop;
 use crate::exec::{Command, Role};
 use crate::model::Recipe;
-use crate::store::{Key, Stored};
+use crate::store::{Dependencies, Key, Stored};
 
 /// Raised whenever the same key could give another header, or the manifest changes its layout.
-const KEY_VERSION: u32 = 1;
+const KEY_VERSION: u32 = 2;
 /// It only includes the real header. The compiler reads it if it cannot use the compiled one beside it.
 const STUB: &str = "casejudge-precompiled.h";
 const COMPILED: &str = "casejudge-precompiled.h.gch";
@@ -34,21 +30,12 @@ impl Design<'_> {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    read: ReadFiles,
-    search_path: SearchPath,
-}
-
-pub(super) struct Header(Stored<Manifest>);
+pub(super) struct Header(Stored<Dependencies>);
 
 impl Header {
     pub(super) fn find(builder: &Builder, key: Key) -> Option<Self> {
-        let is_current = |stored: &Stored<Manifest>| {
-            let Manifest { read, search_path } = &stored.manifest;
-            builder.fingerprints.are_current(read) && search_path.is_current(read)
-        };
-        builder.cache().ok()?.find(key, is_current).map(Self)
+        let cache = builder.cache().ok()?;
+        cache.find(key, |stored: &Stored<Dependencies>| stored.manifest.are_current(cache)).map(Self)
     }
 
     /// Compiles it in a workshop of its own. A failure is nobody's fault, and only costs time.
@@ -72,16 +59,9 @@ impl Header {
 
         workshop.lay_out(&sources).ok()?;
         workshop.run(command).ok()?;
-        workshop.note_dependencies(&sources);
+        let dependencies = workshop.store_dependencies()?;
         workshop.tidy(&sources).ok()?;
-
-        let read = workshop.inputs.read_in_place;
-        // Without the compiler's list, nothing would show that the header has gone stale.
-        if read.is_empty() {
-            return None;
-        }
-        let search_path = SearchPath::of(design.compiler, &read)?;
-        draft.publish(Manifest { read, search_path }).ok().map(Self)
+        draft.publish(dependencies).ok().map(Self)
     }
 
     /// Lets `command` read it, and no more. The source's own `#include` then meets the header's guards.
@@ -91,8 +71,8 @@ impl Header {
         command.needs.readable.push(self.0.folder.clone());
     }
 
-    pub(super) fn read_files(&self) -> &ReadFiles {
-        &self.0.manifest.read
+    pub(super) fn dependencies(&self) -> Dependencies {
+        self.0.manifest
     }
 
     pub(super) fn is_named_in(&self, log: &str) -> bool {

@@ -6,7 +6,6 @@
 mod call;
 mod header;
 mod opening;
-mod search_path;
 mod supply;
 
 use std::path::Path;
@@ -38,8 +37,8 @@ pub(super) fn try_build(
         Ok(()) => {
             // The report must not depend on what the cache held.
             workshop.steps = vec![plain_step];
-            // The compiler lists none of the files that it took from the header.
-            workshop.inputs.read_in_place.extend(header.read_files().clone());
+            // The compiler opens none of the files that it takes from the header.
+            workshop.inputs.dependencies.push(header.dependencies());
             Ok(true)
         }
         // Without the header it would only take longer.
@@ -78,5 +77,5 @@ fn design_for<'a>(
 #[cfg(fuzzing)]
 pub(super) fn read_for_fuzzing(text: &str) {
     opening::first_header(text);
-    search_path::folders_in(text);
+    super::dependencies::folders_in(text);
 }

@@ -31,7 +31,6 @@ pub(super) fn parts(
     workshop: &mut Workshop,
     sources: &Sources,
 ) -> Result<Vec<(PathBuf, Vec<u8>)>, BuildError> {
-    workshop.note_dependencies(sources);
     workshop.tidy(sources)?;
     let mut parts = Vec::new();
     for path in workshop.products(sources) {

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{Read, Seek};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -19,7 +19,6 @@ use super::evidence;
 use crate::exec;
 use crate::files::{self, folder_of};
 use crate::parallel::lock;
-use crate::store::Cache;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -104,7 +103,8 @@ impl Tool {
     /// Changes when the tool is upgraded.
     pub(super) fn identity(&self) -> String {
         let resolved = files::resolve(&self.path);
-        format!("{} {}", resolved.display(), super::dependencies::stamp(&resolved))
+        let stamp = fs::metadata(&resolved).ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
+        format!("{} {stamp:?}", resolved.display())
     }
 
     /// What it prints for these arguments, outside the sandbox.
@@ -124,20 +124,36 @@ type Lookup = Arc<OnceLock<Result<Tool, String>>>;
 #[derive(Default)]
 pub(crate) struct Tools {
     lookups: Mutex<HashMap<String, Lookup>>,
-    memory: Option<Arc<Cache>>,
 }
 
 impl Tools {
-    /// Takes earlier runs' word for where Python is. A plugin of pyenv could outdate that, so this is not for judging.
-    pub(super) fn remembering(cache: Arc<Cache>) -> Self {
-        Self { memory: Some(cache), ..Self::default() }
-    }
-
     pub(crate) fn find(&self, name: &str) -> Result<Tool, String> {
         let mut lookups = lock(&self.lookups);
         let lookup = Arc::clone(lookups.entry(name.into()).or_default());
         drop(lookups);
-        lookup.get_or_init(|| locate(name, self.memory.as_deref())).clone()
+        lookup.get_or_init(|| locate(name)).clone()
+    }
+
+    /// Every path at which a tool was sought, or was found behind a shim.
+    pub(super) fn paths_sought(&self) -> Vec<PathBuf> {
+        let folders: Vec<PathBuf> =
+            std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+        let mut paths = Vec::new();
+        for (name, lookup) in lock(&self.lookups).iter() {
+            if name.contains('/') {
+                paths.push(name.into());
+            } else {
+                paths.extend(folders.iter().map(|folder| folder.join(name)));
+            }
+            paths.extend(lookup.get().into_iter().flatten().map(|tool| tool.path.clone()));
+        }
+        paths
+    }
+
+    pub(super) fn installations(&self) -> Vec<PathBuf> {
+        let lookups = lock(&self.lookups);
+        let found = lookups.values().filter_map(|lookup| lookup.get()?.as_ref().ok());
+        found.flat_map(|tool| tool.installations.iter().cloned()).collect()
     }
 }
 
@@ -150,7 +166,7 @@ fn not_installed(name: &str) -> String {
     format!("`{name}` is not installed, or not on PATH{advice}")
 }
 
-fn locate(name: &str, memory: Option<&Cache>) -> Result<Tool, String> {
+fn locate(name: &str) -> Result<Tool, String> {
     let found = if !name.contains('/') {
         which::which(name).map_err(|_| not_installed(name))?
     } else if is_executable(name.as_ref()) {
@@ -161,7 +177,7 @@ fn locate(name: &str, memory: Option<&Cache>) -> Result<Tool, String> {
     let path = std::path::absolute(found).map_err(|error| format!("cannot find `{name}`: {error}"))?;
     let inside = |root: &str| Path::new(root.trim()).join("bin").join(path.file_name().unwrap_or_default());
     let real_path = match kind_of(&path) {
-        "python" | "pypy" => return python::locate(&path, memory),
+        "python" | "pypy" => return python::locate(&path),
         "rustc" => inside(&ask(&path, &["--print", "sysroot"])?),
         "cargo" if is_proxy(&path) => inside(&ask(&path.with_file_name("rustc"), &["--print", "sysroot"])?),
         "go" if is_shim(&path) => inside(&ask(&path, &["env", "GOROOT"])?),

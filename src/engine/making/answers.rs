@@ -6,6 +6,7 @@ use super::{KEY_VERSION, Order, Workbench, open};
 use crate::engine::identity::Purpose;
 use crate::engine::{Clock, Judge};
 use crate::error::{Error, Result};
+use crate::exec::Terms;
 use crate::files::Content;
 use crate::model::{AnswerSource, Recipe};
 use crate::problems::Problem;
@@ -32,19 +33,19 @@ impl Workbench<'_> {
         let limits = Clock::PATIENT.limits(&order.case.spec).judged;
         let case = self.case_key(Purpose::Run, order, input, None)?;
         let key = Key::of("answer", KEY_VERSION, &(Judge::key_of_program(program, self.cache), limits, case));
-        self.file_under(key, || {
-            let output = self.programs.judge.reference_output(&open(order, input)?, program);
+        self.file_under(key, &[input], |terms| {
+            let output = self.programs.judge.reference_output(&open(order, input, terms)?, program);
             output.map_err(|error| Error::content(&reference.path, None, error))
         })
     }
 
     fn answer_of_solver(&self, order: Order, input: &Path, problem: &dyn Problem) -> Result<Option<PathBuf>> {
-        let Some(instance) = open(order, input)?.instance else { return Ok(None) };
+        let Some(instance) = open(order, input, Terms::default())?.instance else { return Ok(None) };
         if !problem.has_answers() {
             return Ok(None);
         }
         let key = Key::of("solved", KEY_VERSION, &self.case_key(Purpose::Run, order, input, None)?);
-        self.file_under(key, || Ok(Content::Small(instance.solve()))).map(Some)
+        self.file_under(key, &[], |_| Ok(Content::Small(instance.solve()))).map(Some)
     }
 
     pub(super) fn case_key(

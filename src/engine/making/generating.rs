@@ -9,7 +9,7 @@ use super::{KEY_VERSION, MadeCase, Order, Workbench, put_privately};
 use crate::checkers::Source;
 use crate::engine::{Judge, os_strings};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Breach, Invocation, Program};
+use crate::exec::{self, Breach, Invocation, Lease, Program, Terms};
 use crate::files::{self, Content};
 use crate::model::{GeneratorCall, INPUT};
 use crate::parallel::lock;
@@ -38,9 +38,9 @@ impl Workbench<'_> {
             if let Some(cause) = call.vet.and_then(|vet| vet(part, &file)) {
                 return Err(Error::setup(format!("`{}` wrote {name}, which {cause}", shown(call, 0))));
             }
-            made.0.entry(part).or_insert(file);
+            made.parts.entry(part).or_insert(file);
         }
-        if !made.0.contains_key(INPUT) {
+        if !made.parts.contains_key(INPUT) {
             let printed = folder.join(PRINTED);
             // Where printing is the only way, an empty input may be meant.
             if !call.writes.is_empty() && fs::metadata(&printed).cannot("read", &printed)?.len() == 0 {
@@ -50,7 +50,7 @@ impl Workbench<'_> {
                     shown(call, 0)
                 )));
             }
-            made.0.insert(INPUT, printed);
+            made.parts.insert(INPUT, printed);
         }
         Ok(made)
     }
@@ -66,19 +66,27 @@ impl Workbench<'_> {
         let mut generations = lock(&self.generations.0);
         let generation = Arc::clone(generations.entry(key).or_default());
         drop(generations);
-        let find_or_make = || match self.cache.find::<()>(key, |_| true) {
-            Some(stored) => Ok(stored.folder),
-            None => self.generate(key, program, call).map_err(|error| error.to_string()),
+        let make = || {
+            let ((printed, mut runner), dependencies) =
+                self.with_dependencies(&[], |terms| self.generate(program, call, terms))?;
+            self.publish(key, dependencies, |folder| keep(&printed, runner.working_folder(), folder))
         };
+        let find_or_make = || self.find(key).map_or_else(make, Ok).map_err(|error| error.to_string());
         generation.get_or_init(find_or_make).clone().map_err(Error::setup)
     }
 
-    /// Tries one seed after another, unless the generator is too slow.
-    fn generate(&self, key: Key, program: &Program, call: &GeneratorCall) -> Result<PathBuf> {
+    /// Tries one seed after another, unless the generator is too slow. Gives what it printed, and the lease that holds
+    /// what it wrote.
+    fn generate(
+        &self,
+        program: &Program,
+        call: &GeneratorCall,
+        terms: Terms,
+    ) -> Result<(Content, Lease<'_>)> {
         let limits = GeneratorCall::limits(call.time);
         let mut attempt = 0;
         loop {
-            let mut runner = self.programs.judge.sandbox.pool.lease(program)?;
+            let mut runner = self.programs.judge.sandbox.pool.lease_on(program, terms)?;
             for (name, original) in &call.files {
                 exec::put_in(runner.working_folder(), name, Content::open(original)?.source())?;
             }
@@ -87,7 +95,7 @@ impl Workbench<'_> {
             let ending = run.finished.ending;
             if ending.code() == Some(0) {
                 run.finished.hindrance.check_disk()?;
-                return self.keep(key, &run.stdout, runner.working_folder());
+                return Ok((run.stdout, runner));
             }
             let is_too_slow = matches!(ending.breach, Some(Breach::Cpu | Breach::Wall));
             if is_too_slow || attempt + 1 >= call.tries {
@@ -98,18 +106,18 @@ impl Workbench<'_> {
             attempt += 1;
         }
     }
+}
 
-    fn keep(&self, key: Key, printed: &Content, working_folder: &Path) -> Result<PathBuf> {
-        let draft = self.cache.begin(key)?;
-        put_privately(&draft.folder(), PRINTED, printed.source())?;
-        for entry in fs::read_dir(working_folder).cannot("list", working_folder)? {
-            let name = entry.cannot("list", working_folder)?.file_name();
-            if let Some(content) = exec::left_in(working_folder, &name)? {
-                put_privately(&draft.folder().join(WRITTEN), name, content.source())?;
-            }
+/// Copies what a generator printed and wrote into the `entry` of the cache.
+fn keep(printed: &Content, working_folder: &Path, entry: &Path) -> Result<()> {
+    put_privately(entry, PRINTED, printed.source())?;
+    for written in fs::read_dir(working_folder).cannot("list", working_folder)? {
+        let name = written.cannot("list", working_folder)?.file_name();
+        if let Some(content) = exec::left_in(working_folder, &name)? {
+            put_privately(&entry.join(WRITTEN), name, content.source())?;
         }
-        Ok(draft.publish(())?.folder)
     }
+    Ok(())
 }
 
 /// The call as a setter would type it.

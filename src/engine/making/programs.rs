@@ -43,6 +43,9 @@ impl<'a> Programs<'a> {
             if order.needs_validators() {
                 helpers.extend(&spec.validation.validators);
             }
+            if order.has_answer_to_check() {
+                helpers.extend(spec.judging_helpers());
+            }
             if let Some(reference) = &spec.validation.reference
                 && may_need_reference(order)
             {
@@ -73,6 +76,11 @@ impl<'a> Programs<'a> {
 
     pub(super) fn reference(&self, recipe: &Recipe) -> Result<&Program> {
         self.find(&reference_id(recipe), recipe)
+    }
+
+    /// Whether a reference solution cannot run because its language is not installed.
+    pub(super) fn lacks_language_of(&self, reference: &Recipe) -> bool {
+        matches!(self.built.get(&reference_id(reference)), Some(Err(BuildError::Unsupported(_))))
     }
 
     fn find(&self, id: &ProgramId, recipe: &Recipe) -> Result<&Program> {
@@ -120,7 +128,9 @@ impl<'a> Programs<'a> {
 }
 
 fn may_need_reference(order: &Order) -> bool {
-    order.declaration.answer == AnswerSource::Reference && !order.declaration.given.contains_key(ANSWER)
+    let is_made =
+        order.declaration.answer == AnswerSource::Reference && !order.declaration.given.contains_key(ANSWER);
+    is_made && (!order.has_answer_to_check() || order.needs_answer_to_compare())
 }
 
 fn generator_recipe(call: &GeneratorCall, spec: &CaseSpec) -> Recipe {

@@ -20,7 +20,7 @@ impl MadeCase {
         let mut findings = Vec::new();
         for promise in &declaration.promises {
             let (Promise::Sha256 { part, .. } | Promise::Matches { part, .. }) = promise;
-            let Some(file) = self.0.get(part) else { continue };
+            let Some(file) = self.parts.get(part) else { continue };
             let place = declaration.place_of(part);
             match promise {
                 Promise::Sha256 { hex, origin, .. } if !sha256(file)?.eq_ignore_ascii_case(hex) => {

@@ -1,11 +1,11 @@
 //! Stores what solutions did and what checkers said, and finds it again.
 //!
 //! A run is stored under all that is known to go into it beforehand ([`keys`]), with the files that it then looked
-//! at ([`sightings`]). Limits are no part of that: [`standing`] says whether the stored facts still tell what would
+//! at (its [`Dependencies`]). Limits are no part of that: [`standing`] says whether the stored facts still tell what would
 //! happen. A checker's word is stored apart, under the output that it is about.
 
+pub(super) mod files_read;
 pub(super) mod keys;
-mod sightings;
 mod standing;
 
 use std::cell::OnceCell;
@@ -19,11 +19,10 @@ use serde::{Deserialize, Serialize};
 use super::run::{Facts, Output, Run, Trail, Word};
 use super::{Clock, Judge};
 use crate::build::Builder;
-use crate::exec::Program;
+use crate::exec::{Program, ReadLog};
 use crate::files::Content;
 use crate::model::{Case, CaseResult, Checker, Excerpt, Limits, Verdict};
-use crate::store::{Cache, FileHashes, Key};
-use sightings::Witness;
+use crate::store::{Cache, Dependencies, FileHashes, Key};
 use standing::Occasion;
 
 /// An output up to this many bytes lies in its run's record, and is quicker to compare again than to look up.
@@ -32,7 +31,6 @@ const LONGEST_INLINE: usize = 3 << 10;
 pub(super) struct Reuse<'a> {
     cache: &'a Cache,
     hashes: &'a FileHashes,
-    witness: Witness<'a>,
     machine: Key,
     /// Why something could not be stored.
     trouble: OnceLock<io::Error>,
@@ -47,7 +45,7 @@ struct StoredRun {
     /// Those that it was judged by.
     limits: Limits,
     machine: Key,
-    sightings: Key,
+    dependencies: Dependencies,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,7 +58,7 @@ enum StoredOutput {
 #[derive(Serialize, Deserialize)]
 struct StoredWord {
     word: Word,
-    sightings: Key,
+    dependencies: Dependencies,
 }
 
 impl<'a> Reuse<'a> {
@@ -75,13 +73,7 @@ impl<'a> Reuse<'a> {
         if !cache.is_lasting() {
             return Err("the cache folder cannot be written; point CASEJUDGE_CACHE_DIR elsewhere".into());
         }
-        let witness = Witness::new(cache, hashes);
-        Ok(Self { cache, hashes, witness, machine: keys::of_machine(), trouble: OnceLock::new() })
-    }
-
-    /// See [`Witness::files`].
-    pub(super) fn files_read(&self) -> Vec<PathBuf> {
-        self.witness.files()
+        Ok(Self { cache, hashes, machine: keys::of_machine(), trouble: OnceLock::new() })
     }
 
     pub(super) fn trouble(&self) -> Option<&io::Error> {
@@ -119,7 +111,7 @@ impl<'a> Recollection<'a> {
 
     /// The stored run, as it would go under `clock`.
     pub(super) fn run(&self, clock: Clock) -> Option<Run<'a>> {
-        let Reuse { cache, witness, machine, .. } = self.reuse;
+        let Reuse { cache, machine, .. } = self.reuse;
         let limits = clock.limits(&self.case.spec).judged;
         let stored: StoredRun = cache.record(self.run_key(&limits)?)?;
         let occasion = Occasion {
@@ -130,7 +122,7 @@ impl<'a> Recollection<'a> {
             is_same_machine: stored.machine == *machine,
         };
         let facts = occasion.replay(stored.facts)?;
-        if !witness.still_sees(stored.sightings) {
+        if !stored.dependencies.are_current(cache) {
             return None;
         }
         let output = match stored.output {
@@ -156,14 +148,14 @@ impl<'a> Recollection<'a> {
 
     fn store_run(&self, run: &Run, trail: &Trail, limits: Limits) -> io::Result<()> {
         let Some(key) = self.run_key(&limits) else { return Ok(()) };
-        let Some(sightings) = self.sightings(trail)? else { return Ok(()) };
+        let Some(dependencies) = self.dependencies(trail)? else { return Ok(()) };
         let output = self.store_output(run)?;
         let mut leavings = Vec::new();
         for left in &run.leavings {
             leavings.push(left.as_ref().map(|content| self.store_blob(content)).transpose()?);
         }
         let machine = self.reuse.machine;
-        let stored = StoredRun { facts: run.facts.clone(), output, leavings, limits, machine, sightings };
+        let stored = StoredRun { facts: run.facts.clone(), output, leavings, limits, machine, dependencies };
         self.reuse.cache.put_record(key, &stored)
     }
 
@@ -200,8 +192,14 @@ impl<'a> Recollection<'a> {
     }
 
     /// `None` if it is not known what the programs of `trail` got from the case, or from other files.
-    fn sightings(&self, trail: &Trail) -> io::Result<Option<Key>> {
-        self.reuse.witness.testify(trail, self.case, self.opened)
+    fn dependencies(&self, trail: &Trail) -> io::Result<Option<Dependencies>> {
+        let log = ReadLog::default();
+        trail.0.iter().for_each(|(program, reads)| log.add(program, reads.as_ref()));
+        let case_files = self.case.answer.iter().chain([&self.case.input]);
+        let case_files: Vec<PathBuf> = case_files.filter_map(|path| std::path::absolute(path).ok()).collect();
+        Dependencies::store(self.reuse.cache, &log, self.opened, |path| {
+            case_files.iter().any(|file| file == path)
+        })
     }
 }
 
@@ -215,7 +213,7 @@ impl WordSlot<'_> {
     pub(super) fn find(&self) -> Option<CaseResult> {
         let reuse = self.recollection.reuse;
         let stored: StoredWord = reuse.cache.record(self.key)?;
-        reuse.witness.still_sees(stored.sightings).then_some(stored.word.0)
+        stored.dependencies.are_current(reuse.cache).then_some(stored.word.0)
     }
 
     pub(super) fn keep(&self, word: &CaseResult, trail: &Trail) {
@@ -226,10 +224,10 @@ impl WordSlot<'_> {
     }
 
     fn store(&self, word: &CaseResult, trail: &Trail) -> io::Result<()> {
-        let Some(sightings) = self.recollection.sightings(trail)? else { return Ok(()) };
+        let Some(dependencies) = self.recollection.dependencies(trail)? else { return Ok(()) };
         self.recollection
             .reuse
             .cache
-            .put_record(self.key, &StoredWord { word: Word(word.clone()), sightings })
+            .put_record(self.key, &StoredWord { word: Word(word.clone()), dependencies })
     }
 }
