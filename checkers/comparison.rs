@@ -12,7 +12,7 @@ use crate::checkers::encoding::{self, Encoding};
 use crate::checkers::excerpt::View;
 use crate::checkers::number::{self, Tolerance};
 use crate::checkers::tokens::TokenRules;
-use crate::checkers::values::{self, Makeup, ValueRules};
+use crate::checkers::values::{self, Leads, Makeup, ValueRules};
 use crate::checkers::window::{Reading, Window};
 use crate::checkers::{Outcome, Source, explain, icpc_flags, lines};
 
@@ -123,6 +123,16 @@ impl Method {
     }
 
     pub(super) fn first_mismatch(self, output: Source, answer: Source) -> io::Result<Option<Mismatch>> {
+        let Some(strict) = self.compare(output, answer, Leads::AsLabels)? else { return Ok(None) };
+        if matches!(self, Self::Values(_)) {
+            self.compare(output, answer, Leads::AsValues)
+        } else {
+            Ok(Some(strict))
+        }
+    }
+
+    /// `leads` matters only to `values`.
+    fn compare(self, output: Source, answer: Source, leads: Leads) -> io::Result<Option<Mismatch>> {
         let reading = self.view().reading;
         let answer_source = answer;
         let mut output = Window::open(output, reading);
@@ -134,7 +144,7 @@ impl Method {
             Self::Values(rules) => match makeup_of(answer_source)? {
                 // Otherwise any drawing would pass for a drawing.
                 Makeup::Nothing => TokenRules::default().compare(&mut output, &mut answer),
-                makeup => rules.compare(&mut output, &mut answer, makeup),
+                makeup => rules.compare(&mut output, &mut answer, makeup, leads),
             },
         };
         output.finish()?;

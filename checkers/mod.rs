@@ -10,6 +10,7 @@ mod icpc_flags;
 mod lines;
 pub(crate) mod number;
 mod prefix;
+mod prompts;
 mod source;
 mod tokens;
 mod utf16;

@@ -2,19 +2,25 @@
 //!
 //! Prompts, punctuation and letter case are dropped from both sides. What is left must be the same, except that where
 //! the answer is only numbers, no word counts.
+//!
+//! The words before a label, such as `Ann` in `Name: Ann Age: 3`, may be a value or a part of the label. Here they
+//! are called a lead. An answer's leads are values, so that no doubt can make a wrong output pass. An output's are
+//! tried both ways.
 
 use crate::checkers::comparison::Mismatch;
 use crate::checkers::number::{self, Tolerance};
+use crate::checkers::prompts::{self, Before, Prompt};
 use crate::checkers::window::Window;
 
-/// Longer text before a colon is no prompt.
-const LONGEST_PROMPT: usize = 200;
 /// A longer number or word is taken in pieces.
 const LONGEST_VALUE: usize = 4096;
 /// Each is a word, since it may be all that tells `B+` from `B-`.
 const SYMBOLS: &[u8] = b"+-*/<>^&|#@~\\";
-/// U+2212, which some locales print.
-const TYPESET_MINUS: &[u8] = "\u{2212}".as_bytes();
+/// Each is a word too. Without its `=` it would be taken for another, or for punctuation.
+const COMPARISONS: [&str; 3] = ["<=", ">=", "!="];
+/// Some locales print U+2212 or an en dash.
+const MINUS_SIGNS: [&str; 3] = ["-", "\u{2212}", "\u{2013}"];
+const CURRENCY_SIGNS: [&str; 5] = ["$", "£", "€", "¥", "₹"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct ValueRules {
@@ -29,15 +35,36 @@ pub(super) enum Makeup {
     Words,
 }
 
+/// How the leads of an output are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Leads {
+    AsLabels,
+    /// As values, as far as the answer has them.
+    AsValues,
+}
+
 struct Value {
     offset: u64,
     is_number: bool,
     text: Vec<u8>,
+    /// If it is part of a lead, the offset at which that ends.
+    lead: Option<u64>,
 }
 
-fn values(window: &mut Window) -> impl Iterator<Item = Value> {
-    let mut follows_value = false;
-    std::iter::from_fn(move || next_value(window, std::mem::replace(&mut follows_value, true)))
+/// The values of a stream, in order.
+struct Values<'a, 'w> {
+    window: &'a mut Window<'w>,
+    before: Before,
+    /// While a lead is read: the offsets at which it and its label end, and what the label leaves.
+    pending_label: Option<(u64, u64, Before)>,
+    /// Whether a dash here would be no minus, as in `1-5`.
+    follows_number: bool,
+    /// Whether a point here would start no fraction, as in `is...5`.
+    is_attached: bool,
+}
+
+fn values<'a, 'w>(window: &'a mut Window<'w>) -> Values<'a, 'w> {
+    Values { window, before: Before::Nothing, pending_label: None, follows_number: false, is_attached: false }
 }
 
 pub(super) fn makeup(answer: &mut Window) -> Makeup {
@@ -57,8 +84,9 @@ impl ValueRules {
         output: &mut Window,
         answer: &mut Window,
         makeup: Makeup,
+        leads: Leads,
     ) -> Option<Mismatch> {
-        let (found, expected) = self.first_difference(output, answer, makeup)?;
+        let (found, expected) = self.first_difference(output, answer, makeup, leads)?;
         Some(Mismatch {
             output: found.map_or(output.offset(), |value| value.offset),
             answer: expected.map_or(answer.offset(), |value| value.offset),
@@ -71,16 +99,23 @@ impl ValueRules {
         output: &mut Window,
         answer: &mut Window,
         makeup: Makeup,
+        leads: Leads,
     ) -> Option<(Option<Value>, Option<Value>)> {
-        let mut found = values(output).filter(|value| value.is_number || makeup != Makeup::Numbers);
-        let mut expected = values(answer);
-        loop {
-            match (found.next(), expected.next()) {
-                (None, None) => return None,
-                (Some(found), Some(expected)) if self.are_same(&found, &expected) => {}
-                difference => return Some(difference),
+        let mut expected = values(answer).peekable();
+        // The lead whose remaining words belong to the label, and the one that has to be matched to its end.
+        let (mut spent_lead, mut binding_lead) = (None, None);
+        for found in values(output).filter(|value| value.is_number || makeup != Makeup::Numbers) {
+            if found.lead.is_some() && (leads == Leads::AsLabels || found.lead == spent_lead) {
+                continue;
+            }
+            match expected.next_if(|expected| self.are_same(&found, expected)) {
+                // Where both sides have a lead, a longer one is another value: `Ann Lee` is not `Ann`.
+                Some(matched) => binding_lead = matched.lead.and(found.lead),
+                None if found.lead.is_some() && found.lead != binding_lead => spent_lead = found.lead,
+                None => return Some((Some(found), expected.next())),
             }
         }
+        expected.next().map(|expected| (None, Some(expected)))
     }
 
     fn are_same(self, found: &Value, expected: &Value) -> bool {
@@ -133,35 +168,71 @@ impl Decimal {
     }
 }
 
-/// A dash or a point that `is_attached` to what came before belongs to no number, as in `1-5` or `is...5`.
-fn next_value(window: &mut Window, mut is_attached: bool) -> Option<Value> {
-    loop {
-        let offset = window.offset();
-        let view = window.at_least(LONGEST_VALUE);
-        let view = &view[..view.len().min(LONGEST_VALUE)];
-        let first = *view.first()?;
-        let number = if is_attached && !first.is_ascii_digit() { None } else { number_length(view) };
-        let (length, is_value) = match number {
-            Some(length) => (length, true),
-            None if is_letter(first) => match prompt_length(view) {
-                Some(length) => (length, false),
-                None => (word_length(view), true),
-            },
-            None => (colour_code_length(view).unwrap_or(1), SYMBOLS.contains(&first)),
-        };
-        let mut text = view[..length].to_vec();
-        window.advance(length);
-        if is_value {
-            if number.is_some() {
-                text.retain(|byte| !b"$,".contains(byte));
-                if let Some(digits) = text.strip_prefix(TYPESET_MINUS) {
-                    text = [b"-", digits].concat();
-                }
+impl Iterator for Values<'_, '_> {
+    type Item = Value;
+
+    fn next(&mut self) -> Option<Value> {
+        loop {
+            let offset = self.window.offset();
+            let view = self.window.at_least(LONGEST_VALUE);
+            let view = &view[..view.len().min(LONGEST_VALUE)];
+            let first = *view.first()?;
+            if let Some((_, end, leaves)) = self.pending_label.take_if(|(lead_end, ..)| offset >= *lead_end) {
+                self.window.advance(end.saturating_sub(offset) as usize);
+                (self.before, self.follows_number, self.is_attached) = (leaves, false, false);
+                continue;
             }
-            return Some(Value { offset, is_number: number.is_some(), text });
+            let minus = sign_length(view, &MINUS_SIGNS);
+            let starts_no_number = (minus > 0 && self.follows_number) || (first == b'.' && self.is_attached);
+            let number = if starts_no_number { None } else { number_length(view) };
+            let (length, is_value) = match number {
+                Some(length) => (length, true),
+                None if minus > 0 => (minus, true),
+                None if is_letter(first) => {
+                    if self.pending_label.is_none()
+                        && let Some(Prompt { lead, whole, leaves }) = Prompt::at_start(view, &self.before)
+                    {
+                        self.pending_label = Some((offset + lead as u64, offset + whole as u64, leaves));
+                        continue;
+                    }
+                    (word_length(view), true)
+                }
+                None => match sign_length(view, &COMPARISONS) {
+                    0 => (colour_code_length(view).unwrap_or(1), SYMBOLS.contains(&first)),
+                    length => (length, true),
+                },
+            };
+            let text = is_value.then(|| {
+                if number.is_some() { plain_number(&view[..length]) } else { view[..length].into() }
+            });
+            self.window.advance(length);
+            (self.follows_number, self.is_attached) = (number.is_some(), is_value || first == b'.');
+            if let Some(text) = text {
+                self.before = Before::Value;
+                let lead = self.pending_label.as_ref().map(|(lead_end, ..)| *lead_end);
+                return Some(Value { offset, is_number: number.is_some(), text, lead });
+            }
+            if matches!(first, b'\n' | b'\r') {
+                self.before = Before::Nothing;
+            }
         }
-        is_attached = first == b'.';
     }
+}
+
+/// The length of the one of `signs` that `text` starts with, or else 0.
+fn sign_length(text: &[u8], signs: &[&str]) -> usize {
+    signs.iter().find(|sign| text.starts_with(sign.as_bytes())).map_or(0, |sign| sign.len())
+}
+
+/// A number with an ASCII minus, and without its currency sign and the commas between its thousands.
+fn plain_number(number: &[u8]) -> Vec<u8> {
+    let minus = sign_length(number, &MINUS_SIGNS);
+    let digits = &number[minus + sign_length(&number[minus..], &CURRENCY_SIGNS)..];
+    (minus > 0)
+        .then_some(b'-')
+        .into_iter()
+        .chain(digits.iter().copied().filter(|byte| *byte != b','))
+        .collect()
 }
 
 fn colour_code_length(text: &[u8]) -> Option<usize> {
@@ -174,23 +245,21 @@ fn is_letter(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || !byte.is_ascii()
 }
 
-/// A digit is part of a word like `x1`, but not in scripts that leave no space before a number.
+/// A digit is part of a word like `x1`, but not in `is3`, nor in scripts that leave no space before a number.
 fn word_length(text: &[u8]) -> usize {
-    let continues =
-        |[before, byte]: &[u8; 2]| is_letter(*byte) || (byte.is_ascii_digit() && before.is_ascii());
-    1 + text.array_windows().take_while(|pair| continues(pair)).count()
+    let continues = |end: &usize| match text[*end] {
+        b'0'..=b'9' => text[end - 1].is_ascii() && !prompts::is_linking_word(&text[..*end]),
+        byte => is_letter(byte) && sign_length(&text[*end..], &MINUS_SIGNS) == 0,
+    };
+    1 + (1..text.len()).take_while(continues).count()
 }
 
 /// `-1.5e3`, `.5`, `7` or `-$1,200`. The point that ends a sentence is no part of it.
 fn number_length(text: &[u8]) -> Option<usize> {
     let digits_at = |start: usize| text.iter().skip(start).take_while(|byte| byte.is_ascii_digit()).count();
-    let minus = if text.starts_with(TYPESET_MINUS) {
-        TYPESET_MINUS.len()
-    } else {
-        usize::from(text.starts_with(b"-"))
-    };
-    let is_money = text.get(minus) == Some(&b'$');
-    let sign = minus + usize::from(is_money);
+    let minus = sign_length(text, &MINUS_SIGNS);
+    let sign = minus + sign_length(&text[minus..], &CURRENCY_SIGNS);
+    let is_money = sign > minus;
     let mut end = sign + digits_at(sign);
     let mut grouped = end;
     while (1..=3).contains(&(end - sign)) && text.get(grouped) == Some(&b',') && digits_at(grouped + 1) == 3 {
@@ -213,27 +282,6 @@ fn number_length(text: &[u8]) -> Option<usize> {
         }
     }
     Some(end)
-}
-
-/// Of the prompt or label that `text` starts with.
-fn prompt_length(text: &[u8]) -> Option<usize> {
-    for position in 1..text.len().min(LONGEST_PROMPT) {
-        let follows_digit = text[position - 1].is_ascii_digit();
-        let precedes_digit = text.get(position + 1).is_some_and(u8::is_ascii_digit);
-        let precedes_capital = matches!(text.get(position + 1..position + 3), Some([b' ', b'A'..=b'Z']));
-        match text[position] {
-            b'\n' | b'\r' => return None,
-            // `12:30` and `1.5` end nothing.
-            b':' | b',' | b'.' if follows_digit && precedes_digit => {}
-            // In `the sum is 3, the mean: 1`, the first clause ends with a value.
-            b',' | b';' | b'.' | b'!' if follows_digit => return None,
-            b',' | b';' if precedes_capital => return None,
-            b':' if text.get(position + 1) == Some(&b')') => {}
-            b':' | b'?' | b'=' => return Some(position + 1),
-            _ => {}
-        }
-    }
-    None
 }
 
 #[cfg(test)]
@@ -262,9 +310,31 @@ mod tests {
             ("Summa: \u{2212}3", "-3"),
             ("Sum is...5 :)", "5"),
             ("Name: Al, Score: 90", "Al 90"),
+            ("The sum is-3", "-3"),
+            ("The sum is3", "3"),
+            ("Name: Ann Age: 3", "Ann 3"),
+            ("Name: Ann Age: 3", "Who: Ann Years: 3"),
+            ("Ann 3", "Name: Ann Age: 3"),
+            ("Name: Ann Lee Final Score: 3", "Ann Lee 3"),
+            ("name=ann age=3", "ann 3"),
+            ("name: ann, date of birth: 3", "ann 3"),
+            ("Prime? yes Count: 3", "yes 3"),
+            ("7 is prime. Again? ", "7 is prime"),
+            ("Welcome! Enter n: Prime check: prime", "prime"),
+            ("n: Prime check: prime", "prime"),
+            ("The sum is 5 and the count: 3", "5 3"),
+            ("Choose a number (the limit is 10): 3", "3"),
+            ("Student 1 Name: Student 2 Name: Best: Al", "Al"),
+            ("a? b? 3", "Enter a: Enter b: The sum is: 3"),
+            ("3", "First number: Second number: Sum of both: 3"),
+            ("3", "First Number: Second Number: Sum: 3"),
+            ("3", "Side a: Side b: Side c: Longest side: 3"),
+            ("3", "Width: Height: Surface area: 3"),
+            ("Enter n (n >= 0): 3", "3"),
+            ("Owed: £1,200", "1200"),
             (">>> \x1b[1;32m5\x1b[0m", "5"),
         ] {
-            assert!(accepts("values", output, answer), "{output}");
+            assert!(accepts("values", output, answer), "{output} for {answer}");
         }
     }
 
@@ -289,6 +359,28 @@ mod tests {
             ("Grade: A-", "A"),
             ("3 > 5", "3 < 5"),
             ("Oops", ""),
+            ("The sum is-3", "3"),
+            ("The sum is...-3", "3"),
+            ("The sum is\u{2212}3", "3"),
+            ("Balance: -€5", "5"),
+            ("Name: Bob Age: 3", "Name: Ann Age: 3"),
+            ("Name: Bob Age: 3", "Ann 3"),
+            ("Name: Age: 3", "Name: Ann Age: 3"),
+            ("Name: Ann Lee Age: 3", "Name: Ann Age: 3"),
+            ("Name: Ann Kim Age: 3", "Name: Ann Lee Age: 3"),
+            ("Enter n: Name: Bob Age: 3", "Enter n: Name: Ann Age: 3"),
+            ("Enter n: no Count: 3", "Enter n: yes Count: 3"),
+            ("name=bob age=3", "name=ann age=3"),
+            ("name=bob,age=3", "name=ann,age=3"),
+            ("Name: Bob age: 3", "Name: Ann age: 3"),
+            ("Grade: B- Score: 3", "Grade: B+ Score: 3"),
+            ("Result: not prime Count: 3", "prime 3"),
+            ("Stock: 3 pears Cost: 5", "Stock: 3 apples Cost: 5"),
+            ("7 is not prime. Again?", "7 is prime. Again?"),
+            ("Sum is 6 Count: 3", "Sum is 5 Count: 3"),
+            ("Even or odd? ", "even"),
+            ("3 <= 5", "3 < 5"),
+            ("a != b", "a == b"),
         ] {
             assert!(!accepts("values", output, answer), "{output}");
         }
