@@ -8,6 +8,7 @@ mod cache;
 mod checkers;
 mod cms;
 mod command_line;
+mod confinement;
 mod coverage;
 mod declared;
 mod discovery;

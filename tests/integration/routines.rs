@@ -1,6 +1,6 @@
 //! Cases that are more than standard input: arguments, files, exit codes, masks and layouts of one's own.
 
-use crate::support::{Project, SUM_IN_C, adding, in_repository};
+use crate::support::{Project, SUM_IN_C, adding, in_repository, summarise, utf16};
 
 #[test]
 fn arguments_are_split_into_words_and_need_no_input() {
@@ -185,4 +185,166 @@ fn files_too_large_to_copy_are_refused() {
         project.run(&format!("--command true {flags}")).exits(2);
         project.assert_result("1", "JE", "cannot copy cases/1.files: it holds over 4096 MiB");
     }
+}
+
+/// A set of one case, whose shell line is `line` and whose answer is `answer`.
+fn with_line(project: &Project, line: &str, answer: &str) {
+    let layout = "input = '{name}.src'\nanswer = '{name}.out'\nexit-code = '{name}.rc'";
+    project.write("cases/casejudge.toml", format!("[layout]\n{layout}\nrun = '''{line}'''\n"));
+    project.write("cases/a.src", "./solution abort | sort\n").write("cases/a.out", answer);
+}
+
+const ENDS_AS_TOLD: &str = r#"#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    const char *order = words[count - 1];
+    if (!strcmp(order, "name")) return puts(words[0]) < 0;
+    if (!strcmp(order, "copy")) return putchar(getchar()) < 0;
+    if (!strcmp(order, "persist")) signal(SIGPIPE, SIG_IGN);
+    puts("half");
+    fflush(stdout);
+    if (!strcmp(order, "abort")) abort();
+    if (!strcmp(order, "wait")) pause();
+    if (!strcmp(order, "throw")) fputs("Traceback (most recent call last):\n", stderr);
+    if (!strcmp(order, "flood") || !strcmp(order, "persist")) while (puts("more") >= 0) {}
+    return 3;
+}
+"#;
+
+#[test]
+fn a_shell_line_hides_no_crash() {
+    let project = Project::new();
+    project.write("a.c", ENDS_AS_TOLD);
+    for (line, cause) in [
+        ("./solution abort | sort", "SIGABRT"),
+        ("./solution abort; true", "SIGABRT"),
+        ("echo $(./solution abort 2>/dev/null)", "SIGABRT"),
+        ("sh {input}", "SIGABRT"),
+        ("./solution fail | sort", "code 3"),
+        ("./solution throw || true", "code 3"),
+    ] {
+        with_line(&project, line, "half\n");
+        project.run("--solution a.c").exits(1);
+        project.assert_result("a", "RTE", cause);
+    }
+    with_line(&project, "./solution abort | sort", "whole\n");
+    project.run("--solution a.c").exits(1);
+    project.run("accept").exits(1);
+    assert_eq!(project.read("cases/a.out"), "whole\n");
+}
+
+#[test]
+fn a_script_that_crashes_in_a_pipeline_is_seen_under_any_name() {
+    let project = Project::new();
+    with_line(&project, "./solution | sort", "half\n");
+    for name in ["a.sh", "own/solution"] {
+        let solution = name.trim_end_matches("/solution");
+        project
+            .write_executable(name, "#!/bin/sh\necho half\n")
+            .run(&format!("--solution {solution}"))
+            .exits(0);
+        project.write_executable(name, "#!/bin/sh\necho half; kill -SEGV $$\n");
+        project.run(&format!("--solution {solution}")).exits(1);
+        project.assert_result("a", "RTE", "SIGSEGV");
+    }
+}
+
+#[test]
+fn what_a_shell_line_does_on_purpose_is_no_crash() {
+    let project = Project::new();
+    project.write("a.c", ENDS_AS_TOLD);
+    let mut lines = vec![
+        ("./solution flood | head -n 1", "half\n"),
+        ("./solution fail; echo $?", "half\n3\n"),
+        ("./solution fail || echo refused", "half\nrefused\n"),
+        ("echo x | ./solution copy", "x"),
+        ("mkfifo f; ./solution wait > f & read word < f; kill $!; wait $!; echo $word $?", "half 143\n"),
+    ];
+    if std::path::Path::new("/bin/bash").exists() {
+        lines.extend([("./solution persist | head -n 1", "half\n"), ("./solution name", "./solution\n")]);
+    }
+    for (line, answer) in lines {
+        with_line(&project, line, answer);
+        project.run("--solution a.c").exits(0);
+    }
+    with_line(&project, "./solution fail | sort", "half\n");
+    project.write("cases/a.rc", "3").run("--solution a.c").exits(0);
+}
+
+#[test]
+fn a_replacement_cannot_name_a_group_that_its_pattern_lacks() {
+    let project = Project::new();
+    project.case("cases/1", "99 items in 5ms", "3 items in 4ms");
+    let with_mask = |replacement: &str| {
+        project.write(
+            "cases/casejudge.toml",
+            format!(r"mask = [['(?<count>\d+) items in \S+', '{replacement}']]"),
+        )
+    };
+    for (replacement, group) in [("$1items", "1items"), ("$2", "2"), ("${cuont}", "cuont")] {
+        with_mask(replacement).run("--command cat").exits(2).complains(&format!("the group `{group}`"));
+    }
+    for replacement in ["${1}items", "$count $$5"] {
+        with_mask(replacement).run("--command cat").exits(1);
+    }
+    let with_mark = |template: &str| {
+        let layout =
+            format!("[layout]\ninput = '{{name}}.in'\nmarks = [{{ find = '# (.)', stdout = '{template}' }}]");
+        project.write("cases/casejudge.toml", layout).write("cases/1.in", "echo a1 # a")
+    };
+    with_mark("$2").run("--command sh").exits(2).complains("the group `2`");
+    with_mark("$1{line}").run("--command sh").exits(0);
+}
+
+#[test]
+fn a_mask_matches_however_the_answer_was_saved() {
+    let project = Project::new();
+    let answer = "\u{feff}99 ms\r\nend\r\n";
+    project.write("cases/casejudge.toml", r"mask = ['^\d+ ms\n']");
+    project.case("cases/1", "12 ms\nend\n", answer).case("cases/2", "12 ms\nend\n", utf16(answer, false));
+    project.case("cases/3", "12 ms\nother\n", utf16(answer, true)).run("--command cat").exits(1);
+    assert_eq!(project.verdicts(), "1=AC 2=AC 3=WA");
+}
+
+#[test]
+fn an_empty_folder_of_written_files_is_no_check() {
+    let project = Project::new();
+    project.case("cases/1", "echo hi > made", "").write("cases/1.written/.gitkeep", "");
+    project.run("--command sh").exits(2);
+    project.assert_result("1", "JE", "1.written: this folder is empty");
+    project.write("cases/1.written/made", "").run("--command sh").exits(1);
+    project.run("accept").exits(0);
+    assert_eq!(project.read("cases/1.written/made"), "hi\n");
+}
+
+#[test]
+fn a_class_gets_marked_text_as_plain_text_and_others_get_the_bytes() {
+    let project = Project::new();
+    let marked = "\u{feff}1 2\r\n";
+    project.case("cases/bom", marked, "1 2\n").case("cases/wide", utf16(marked, true), utf16(marked, false));
+    project.case("cases/binary", b"\xff\xfe\x00\xd8\r", b"\xff\xfe\x00\xd8\r");
+    project.write("cases/file.args", "\u{feff}data").write("cases/file.rc", utf16("\u{feff}0\r\n", false));
+    project.write("cases/file.files/data", marked).write("cases/file.ans", "1 2\n");
+    project.write("class/a.sh", "cat \"$@\"\n");
+    let fingerprints = || summarise(&project.report()["results"], "case", "fingerprint");
+
+    project.run("--solution class/a.sh --checker bytes").exits(1);
+    assert_eq!(project.verdicts(), "binary=AC bom=WA file=WA wide=WA");
+    let of_saved_bytes = fingerprints();
+    project.run("--submissions class --checker bytes --isolation auto").exits(0);
+    assert_eq!(fingerprints(), of_saved_bytes);
+
+    project.write("same.sh", "cmp \"$1\" \"$2\" && cmp \"$1\" \"$3\"\n");
+    project.run("--submissions class --checker testlib:same.sh --filter '{bom,wide}' --isolation auto --report-dir r").exits(0);
+}
+
+#[test]
+fn a_class_is_not_failed_on_an_input_that_may_be_unmarked_utf16() {
+    let project = Project::new();
+    project.case("cases/1", utf16("1 2\n", false), "1 2\n").write("class/a.sh", "cat\n");
+    project.run("--submissions class --isolation auto").exits(2);
+    project.assert_result("1", "JE", "save it as UTF-8");
 }
