@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config::{Config, DeclaredGroups, GroupPoints};
 use super::plain::CustomLayout;
 use crate::error::Result;
-use crate::model::CaseSpec;
+use crate::model::{CaseSpec, Remark};
 use crate::{files, problems};
 
 /// A folder that changes nothing shares the context of the one above it.
@@ -22,6 +22,8 @@ pub(super) struct Context {
     pub(super) scored: Option<ScoredFolder>,
     /// The nearest one, which takes the place of the usual layouts.
     pub(super) layout: Option<Arc<CustomLayout>>,
+    /// What to tell the user if a package is found here: the keys above that do not reach it.
+    pub(super) notes_for_packages: Vec<Remark>,
 }
 
 #[derive(Clone)]
@@ -31,19 +33,28 @@ pub(super) struct ScoredFolder {
 }
 
 impl Context {
-    /// That of a resolved `folder`, which need not exist.
-    pub(super) fn of(folder: &Path) -> Result<Arc<Self>> {
+    /// That of a resolved `folder`, which need not exist. `is_in_path` says which folders are at or below PATH.
+    pub(super) fn of(folder: &Path, is_in_path: impl Fn(&Path) -> bool) -> Result<Arc<Self>> {
         let mut context = Arc::new(Self::default());
         for above in folder.ancestors().collect::<Vec<_>>().into_iter().rev() {
-            context = context.enter(above, Config::in_folder(above)?.as_ref());
+            context = context.enter(above, Config::in_folder(above, None)?.as_ref(), is_in_path(above));
         }
         Ok(context)
     }
 
     /// The context of `folder`, which is directly inside this one's and may have a `config`.
-    pub(super) fn enter(self: &Arc<Self>, folder: &Path, config: Option<&Config>) -> Arc<Self> {
+    ///
+    /// Its name declares a built-in problem only if it `is_in_path`: at or below the PATH that the user gave.
+    /// What the folders above that are called is chance.
+    pub(super) fn enter(
+        self: &Arc<Self>,
+        folder: &Path,
+        config: Option<&Config>,
+        is_in_path: bool,
+    ) -> Arc<Self> {
         let mut context = Arc::clone(self);
-        if !self.is_problem_chosen
+        if is_in_path
+            && !self.is_problem_chosen
             && let Some(problem) = folder.file_name().and_then(|name| problems::named(name.to_str()?))
         {
             Arc::make_mut(&mut context).spec.checking.problem = Some(problem);
@@ -72,6 +83,14 @@ impl Context {
         if let Some(layout) = &config.layout {
             self.layout = Some(Arc::new(CustomLayout::new(Arc::clone(layout.get_ref()), folder)));
         }
+        let keys = config.keys_that_packages_ignore();
+        if !keys.is_empty() {
+            let cause = format!(
+                "a package below this folder has its own `{}`; only a file in its top folder overrides that",
+                keys.join("`, `")
+            );
+            self.notes_for_packages.push(Remark::new(&config.path, cause));
+        }
         if !config.declared_groups.is_empty() {
             self.groups.push(Arc::clone(&config.declared_groups));
         }
@@ -79,6 +98,11 @@ impl Context {
 
     pub(super) fn hides(&self, resolved: &Path) -> bool {
         self.groups.iter().any(|groups| groups.hides(resolved))
+    }
+
+    /// Whether `folder`, or one in it, is given points.
+    pub(super) fn has_points_within(&self, folder: &Path) -> bool {
+        self.groups.iter().any(|groups| groups.has_points_within(&files::resolve(folder)))
     }
 
     fn points_of(&self, resolved: &Path) -> Option<GroupPoints> {
@@ -93,7 +117,8 @@ mod tests {
     use super::*;
 
     fn enter(above: &Arc<Context>, folder: &Path, text: &str) -> Arc<Context> {
-        above.enter(folder, Some(&Config::parse(text, &folder.join("casejudge.toml")).unwrap()))
+        fs::write(folder.join("casejudge.toml"), text).unwrap();
+        above.enter(folder, Config::in_folder(folder, None).unwrap().as_ref(), true)
     }
 
     #[test]
@@ -105,19 +130,25 @@ mod tests {
         let inner = enter(&outer, &root.join("a"), "groups.b.points = 2");
         assert!(inner.scored.is_none() && !inner.spec.hidden);
 
-        let group = inner.enter(&root.join("a/b"), None);
+        let group = inner.enter(&root.join("a/b"), None, true);
         assert_eq!(group.scored.as_ref().unwrap().points.total, 2.0);
         assert!(group.spec.hidden);
         assert!(Arc::ptr_eq(&group.groups[0], &outer.groups[0]), "a file's groups are never copied");
-        assert!(Arc::ptr_eq(&group.enter(&root.join("a/b/c"), None), &group));
+        assert!(Arc::ptr_eq(&group.enter(&root.join("a/b/c"), None, true), &group));
     }
 
     #[test]
     fn a_folder_names_the_problem_until_a_file_does() {
         let problem_in = |above: &Arc<Context>| {
-            above.enter(Path::new("/a/rush-hour"), None).spec.checking.problem.map(|problem| problem.name())
+            above
+                .enter(Path::new("/a/rush-hour"), None, true)
+                .spec
+                .checking
+                .problem
+                .map(|problem| problem.name())
         };
         assert_eq!(problem_in(&Arc::default()), Some("rush-hour"));
-        assert_eq!(problem_in(&enter(&Arc::default(), Path::new("/a"), "problem = 'none'")), None);
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(problem_in(&enter(&Arc::default(), folder.path(), "problem = 'none'")), None);
     }
 }

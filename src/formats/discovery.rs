@@ -6,38 +6,49 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::archive::{self, Contents, Unpacked};
 use super::config::{self, Config, Generated};
 use super::context::Context;
 use super::package::{PackageFormat, PackageSource, ReadPackage};
 use super::plain::{self, PlainReader};
 use super::roots::{self, Root};
-use super::walk::{self, Depth, Folder, Place};
-use super::{PACKAGE_FORMATS, icpc, natural_key};
+use super::walk::{self, Anchor, Depth, Folder, Place};
+use super::{PACKAGE_FORMATS, contest, icpc, natural_key, settings_files};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::model::{Case, CaseSpec, ExpectedVerdict, Layer, Remark, Suite, lies_within};
 
-/// `skipped` are folders that hold no cases, such as solutions and reports.
+/// A contest's archive may hold those of its packages. Much deeper nesting is an archive that holds itself.
+const MOST_NESTED_ARCHIVES: usize = 2;
+const NOT_SEARCHED: &str = "this archive was not searched; to judge what it holds, give it as a PATH";
+
+/// `skipped` are folders that hold no cases, such as solutions. A report folder is not one of them:
+/// the search leaves out its report's files by itself, and finds any cases beside them.
 pub(crate) fn discover(paths: &[PathBuf], overrides: &Layer, skipped: &[PathBuf]) -> Result<Suite> {
     let mut suite = Suite::default();
     let mut roots = Vec::new();
     for path in paths {
         roots.push(Root::open(path, &mut suite.unpacked)?);
     }
-    let anchor = files::common_folder(roots.iter().map(|root| root.resolved.as_path()));
+    let anchor = files::common_folder(roots.iter().map(Root::nominal));
     // Where a solution that is a link leads is up to its author, who must not choose which cases are left out.
     let skipped: Vec<_> = skipped.iter().map(|path| files::location(path)).collect();
     let mut search = Search {
         suite,
-        plain: PlainReader::new(&anchor, overrides),
+        plain: PlainReader::new(overrides),
         packages: BTreeMap::new(),
         declared: Vec::new(),
         scored: BTreeMap::new(),
+        listings: Vec::new(),
+        package_names: Vec::new(),
+        unreadable_archives: Vec::new(),
         anchor: &anchor,
+        skipped: &skipped,
         overrides,
     };
     for root in &roots {
-        search.search(root, &skipped)?;
+        let outer = search.context_above(root)?;
+        search.search(root, &outer, 0)?;
     }
     let layout = search.plain.last_layout();
     let suite = search.finish();
@@ -71,8 +82,9 @@ fn why_no_cases(suite: &Suite, paths: &[PathBuf], layout: Option<String>) -> Err
         return Error::setup(format!("no cases under {searched}. Looked for {inputs}, as `[layout]` says"));
     }
     for format in PACKAGE_FORMATS {
-        let mut markers = paths.iter().flat_map(|path| format.markers.iter().map(|marker| path.join(marker)));
-        if let Some(marker) = markers.find(|marker| marker.is_file())
+        let marker_in =
+            |path| format.markers.iter().find_map(|marker| settings_files::find(path, marker).ok()?);
+        if let Some(marker) = paths.iter().map(PathBuf::as_path).find_map(marker_in)
             && !(format.recognises)(files::folder_of(&marker))
         {
             return Error::content(&marker, None, format!("no cases: a package also needs {}", format.needs));
@@ -97,47 +109,140 @@ struct Search<'a> {
     declared: Vec<(PathBuf, Arc<Generated>)>,
     /// The folders that are given points, by name.
     scored: BTreeMap<String, PathBuf>,
+    /// The files that list a contest's problems, each with the name of its folder.
+    listings: Vec<(String, PathBuf)>,
+    /// The scope of each package that was met, readable or not, with a name that a listing may know it by.
+    package_names: Vec<(String, String)>,
+    /// The archives that may hold packages, and cannot be opened to tell.
+    unreadable_archives: Vec<Remark>,
     /// The folder that ids start from.
     anchor: &'a Path,
+    skipped: &'a [PathBuf],
     overrides: &'a Layer,
 }
 
-impl Search<'_> {
-    fn search(&mut self, root: &Root, skipped: &[PathBuf]) -> Result<()> {
+/// An archive that the search has met in a folder.
+struct FoundArchive {
+    /// As the user would write it.
+    path: PathBuf,
+    resolved: PathBuf,
+    /// That of its folder.
+    context: Arc<Context>,
+}
+
+/// What the search does with the subfolders of a folder.
+enum Descent {
+    Search(Arc<Context>),
+    /// They belong to the package with this scope, whose reader has seen to them.
+    Package(Arc<str>),
+    Skip,
+}
+
+impl<'a> Search<'a> {
+    /// `nesting` counts the archives that the search has entered on its way to `root`.
+    fn search(&mut self, root: &Root, outer: &Arc<Context>, nesting: usize) -> Result<()> {
         self.suite.case_folders.push(root.resolved.clone());
+        self.suite.case_folders.extend(root.archive.iter().map(|archive| files::resolve(&archive.location)));
         self.suite.case_folders.extend(plain::answer_folder(&root.folder, &root.resolved));
-        let outer = self.context_above(root)?;
         let depth = if root.only.is_some() { Depth::RootOnly } else { Depth::WholeTree };
-        let folders = walk::list(&root.folder, skipped, depth);
-        // `None` for a folder whose subfolders are not searched.
-        let mut contexts: Vec<Option<Arc<Context>>> = Vec::with_capacity(folders.len());
+        let folders = walk::list(&root.folder, self.skipped, depth);
+        let mut descents: Vec<Descent> = Vec::with_capacity(folders.len());
+        let mut archives = Vec::new();
         for folder in folders {
-            let above = match folder.parent {
-                None => Some(&outer),
-                Some(_) if folder.holds_report || self.plain.is_part_of_a_case(&folder.path) => None,
-                Some(parent) => contexts[parent].as_ref(),
+            let descent = match folder.parent.map(|parent| &descents[parent]) {
+                None => self.read_folder(root, folder, outer, &mut archives)?,
+                Some(Descent::Search(above)) if !self.plain.is_part_of_a_case(&folder.path) => {
+                    self.read_folder(root, folder, above, &mut archives)?
+                }
+                Some(Descent::Package(scope)) => {
+                    self.refuse_settings_among_cases(&folder, scope)?;
+                    Descent::Package(Arc::clone(scope))
+                }
+                Some(_) => Descent::Skip,
             };
-            let context = match above {
-                Some(above) => self.read_folder(root, folder, above)?,
-                None => None,
-            };
-            contexts.push(context);
+            descents.push(descent);
         }
         for (folder, generated) in std::mem::take(&mut self.declared) {
             self.add_declared(root, &folder, &generated)?;
         }
+        for archive in archives {
+            self.search_archive(root, archive, nesting)?;
+        }
         Ok(())
+    }
+
+    fn anchor_for<'r>(&self, root: &'r Root) -> Anchor<'r>
+    where
+        'a: 'r,
+    {
+        Anchor { folder: self.anchor, archive: root.archive.as_ref() }
+    }
+
+    /// A package's reader would pass over a `casejudge.toml` in a folder of its cases.
+    fn refuse_settings_among_cases(&self, folder: &Folder, scope: &str) -> Result<()> {
+        if let Some(path) = folder.settings_file(config::FILE_NAME)
+            && let Some(read) = self.packages.get(&natural_key(scope))
+            && read.cases.iter().any(|case| case.input.starts_with(&folder.path))
+        {
+            return Err(Error::content(
+                &path,
+                None,
+                "a package takes this file only in its top folder; move it there",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Searches an archive that lies among the cases if it holds packages. One with plain cases is only named,
+    /// since it is as likely a copy of those around it.
+    fn search_archive(&mut self, holder: &Root, found: FoundArchive, nesting: usize) -> Result<()> {
+        let FoundArchive { path, resolved, context } = found;
+        let contents = match archive::contents_of(&path) {
+            Ok(contents) => contents,
+            Err(error) => {
+                self.unreadable_archives.push(Remark { text: error.to_string(), ..Remark::new(&path, "") });
+                return Ok(());
+            }
+        };
+        if contents == Contents::Other {
+            return Ok(());
+        }
+        if contents == Contents::CasesOrArchives || path.with_extension("").is_dir() {
+            self.suite.notes.push(Remark::new(&path, NOT_SEARCHED));
+            return Ok(());
+        }
+        let unpacked = if nesting < MOST_NESTED_ARCHIVES {
+            Unpacked::new(&path, &mut self.suite.unpacked)
+        } else {
+            Err(Error::content(&path, None, "not searched: it lies within too many other archives"))
+        };
+        let mut unpacked = match unpacked {
+            Ok(unpacked) => unpacked,
+            Err(error) => {
+                self.suite.errors.push(Remark { text: error.to_string(), ..Remark::new(&path, "") });
+                return Ok(());
+            }
+        };
+        if !unpacked.holds_a_package() {
+            self.suite.unpacked.pop();
+            return Ok(());
+        }
+        let nominal = resolved.with_file_name(unpacked.nominal.file_name().unwrap_or_default());
+        unpacked.nominal =
+            holder.archive.as_ref().and_then(|outer| outer.nominal_path(&nominal)).unwrap_or(nominal);
+        self.search(&Root::in_archive(unpacked), &context, nesting + 1)
     }
 
     /// Adds those of an entry's cases that `root` takes in. Their folder need not exist.
     fn add_declared(&mut self, root: &Root, config_folder: &Path, generated: &Generated) -> Result<()> {
         let resolved = config_folder.join(&generated.folder);
-        let context = Context::of(&resolved)?;
-        let name = files::name_text(resolved.strip_prefix(self.anchor).unwrap_or(&resolved));
+        let context = Context::of(&resolved, |folder| root.takes_in(folder))?;
+        let anchor = self.anchor_for(root);
+        let name = anchor.name_of(&resolved).unwrap_or_else(|| files::name_text(&resolved));
         for (stem, declaration) in &generated.cases {
             let input = resolved.join(declaration.input_place.file_name().unwrap_or_default());
             if input.starts_with(root.only.as_ref().unwrap_or(&root.resolved)) {
-                self.plain.declare(&name, stem, declaration.clone(), &context);
+                self.plain.declare(&name, stem, declaration.clone(), &context, anchor);
             }
         }
         Ok(())
@@ -145,26 +250,30 @@ impl Search<'_> {
 
     /// What `root` inherits from the folders above it, which are not searched.
     fn context_above(&mut self, root: &Root) -> Result<Arc<Context>> {
-        let ancestors: Vec<&Path> = root.resolved.ancestors().skip(1).collect();
         let mut context = Arc::new(Context::default());
-        for ancestor in ancestors.into_iter().rev() {
-            let config = Config::in_folder(ancestor)?;
+        for ancestor in root.folders_above() {
+            let config = Config::in_folder(&ancestor, root.archive.as_ref())?;
             if let Some(config) = &config {
-                self.adopt(config, ancestor)?;
+                self.adopt(config, &ancestor, self.anchor_for(root))?;
             }
-            context = context.enter(ancestor, config.as_ref());
+            context = context.enter(&ancestor, config.as_ref(), root.takes_in(&ancestor));
+        }
+        if let (Some(archive), Some(layout)) = (&root.archive, &context.layout)
+            && let Some(layout) = layout.within(archive)
+        {
+            Arc::make_mut(&mut context).layout = Some(Arc::new(layout));
         }
         Ok(context)
     }
 
     /// Takes from a `casejudge.toml` what belongs to the suite, and not to its cases.
-    fn adopt(&mut self, config: &Config, resolved: &Path) -> Result<()> {
+    fn adopt(&mut self, config: &Config, resolved: &Path, anchor: Anchor) -> Result<()> {
         for path in &config.allow_read {
             fs::metadata(path).cannot("allow reading", path)?;
         }
         self.declared
             .extend(config.generated.iter().map(|generated| (resolved.into(), Arc::clone(generated))));
-        let folder = resolved.strip_prefix(self.anchor).map(files::name_text).unwrap_or_default();
+        let folder = anchor.name_of(resolved).unwrap_or_default();
         for (solutions, choice) in &config.expect {
             self.suite.expect.push(ExpectedVerdict {
                 folder: folder.clone(),
@@ -175,41 +284,48 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Gives the context for the subfolders, or `None` for a package, whose reader has seen to them.
+    /// Reads one folder as a package or as plain cases. The archives in it are added to `archives`.
     fn read_folder(
         &mut self,
         root: &Root,
         mut folder: Folder,
         above: &Arc<Context>,
-    ) -> Result<Option<Arc<Context>>> {
+        archives: &mut Vec<FoundArchive>,
+    ) -> Result<Descent> {
         let resolved = match folder.parent {
             Some(_) => root.resolved.join(&folder.relative),
             None => root.resolved.clone(),
         };
+        let anchor = self.anchor_for(root);
         let declared_above = self.declared.len();
-        let config = if folder.has(config::FILE_NAME) { Config::in_folder(&folder.path)? } else { None };
+        let has_config = folder.files.iter().any(|name| config::is_file_name(name));
+        let config = if has_config { Config::in_folder(&folder.path, None)? } else { None };
         if let Some(config) = &config {
-            self.adopt(config, &resolved)?;
+            self.adopt(config, &resolved, anchor)?;
         }
-        let context = above.enter(&resolved, config.as_ref());
-        let name = files::name_text(resolved.strip_prefix(self.anchor).unwrap_or(&resolved));
-        let place = Place { name: &name, resolved: &resolved, only: root.only.as_deref() };
+        let context = above.enter(&resolved, config.as_ref(), root.takes_in(&resolved));
+        let name = anchor.name_of(&resolved).unwrap_or_else(|| files::name_text(&resolved));
+        let place = Place { name: &name, resolved: &resolved, only: root.only.as_deref(), anchor };
 
         let is_its_format = |format: &&PackageFormat| {
-            format.markers.iter().any(|marker| folder.has(marker)) && (format.recognises)(&folder.path)
+            folder.files.iter().any(|name| format.is_marker(name)) && (format.recognises)(&folder.path)
         };
         let Some(format) = PACKAGE_FORMATS.iter().find(is_its_format) else {
             self.suite.case_folders.append(&mut folder.link_targets);
             self.suite.errors.append(&mut folder.errors);
-            let is_scored = context.scored.as_ref().is_some_and(|scored| scored.path == resolved);
-            if is_scored && place.only.is_none() {
-                self.scored.insert(name.clone(), folder.path.clone());
+            if place.only.is_none() {
+                self.note_what_must_be_found(&folder, place, &context);
+                archives.extend(self.archives_in(&folder, place, &context));
             }
             self.suite.notes.extend(icpc::unused_settings(&folder));
             self.plain.read(folder, place, &context);
-            return Ok(Some(context));
+            return Ok(Descent::Search(context));
         };
         self.declared.truncate(declared_above);
+        self.package_names.push((name.clone(), files::name_of(&resolved)));
+        if let Some(archive) = root.archive.as_ref().filter(|_| folder.parent.is_none()) {
+            self.package_names.push((name.clone(), files::name_of(&archive.location.with_extension(""))));
+        }
         match self.read_package(format, &folder.path, place, above, config.as_ref()) {
             Ok(mut read) => {
                 select_and_hide(&mut read, place, &context);
@@ -219,7 +335,34 @@ impl Search<'_> {
                 self.suite.errors.push(Remark { text: error.to_string(), ..Remark::new(&folder.path, "") });
             }
         }
-        Ok(None)
+        Ok(Descent::Package(name.into()))
+    }
+
+    /// Notes the groups and problems that a plain folder promises, so that none goes missing in silence.
+    fn note_what_must_be_found(&mut self, folder: &Folder, place: Place, context: &Context) {
+        if context.scored.as_ref().is_some_and(|scored| scored.path == place.resolved) {
+            self.scored.insert(place.name.into(), folder.path.clone());
+        }
+        for path in folder.passed_over.iter().filter(|path| context.has_points_within(path)) {
+            let cause = "a group here is given points, but this folder is taken for a solution, a backup or a \
+                         hidden folder, and is not searched";
+            self.suite.errors.push(Remark::new(path, cause));
+        }
+        for name in folder.files.iter().filter(|name| contest::is_listing(name)) {
+            self.listings.push((place.name.into(), folder.path.join(&**name)));
+        }
+    }
+
+    /// Under a `[layout]` there are none, since an archive may then be a case's own file.
+    fn archives_in(&self, folder: &Folder, place: Place, context: &Arc<Context>) -> Vec<FoundArchive> {
+        let names =
+            folder.files.iter().filter(|name| context.layout.is_none() && archive::has_archive_name(name));
+        let found = names.map(|name| FoundArchive {
+            path: folder.path.join(&**name),
+            resolved: place.resolved.join(&**name),
+            context: Arc::clone(context),
+        });
+        found.filter(|found| found.path.is_file() && !self.skipped.contains(&found.resolved)).collect()
     }
 
     fn read_package(
@@ -230,26 +373,28 @@ impl Search<'_> {
         above: &Context,
         config: Option<&Config>,
     ) -> Result<ReadPackage> {
-        if config.is_some_and(|config| !config.generated.is_empty()) {
+        if let Some(config) = config.filter(|config| !config.generated.is_empty()) {
             let cause =
                 "`[[generate]]` is for plain sets; a package declares its cases as its own format does";
-            return Err(Error::content(&folder.join(config::FILE_NAME), None, cause));
+            return Err(Error::content(&config.path, None, cause));
         }
         // A package has limits and a checker of its own, so it inherits little.
-        let mut base = CaseSpec { toolset: Arc::clone(&above.spec.toolset), ..CaseSpec::default() };
+        let toolset = Arc::clone(&above.spec.toolset);
+        let mut base = CaseSpec { toolset, reuse: above.spec.reuse, ..CaseSpec::default() };
         base.checking.never_guess = true;
         base.validation.ignored_codes.clone_from(&above.spec.validation.ignored_codes);
         base.validation.home = Some(place.resolved.into());
-        if config.is_some_and(|config| config.layout.is_some()) {
+        if let Some(config) = config.filter(|config| config.layout.is_some()) {
             let cause = "`[layout]` is for plain sets; a package is laid out as its own format says";
-            return Err(Error::content(&folder.join(config::FILE_NAME), None, cause));
+            return Err(Error::content(&config.path, None, cause));
         }
         let own_layer = config.map(Config::layer).unwrap_or_default();
         let finish = |spec: CaseSpec| Arc::new(spec.under(&own_layer).under(self.overrides).settled());
         let mut read = (format.read)(PackageSource { folder, scope: place.name, base, finish: &finish })?;
-        if config.is_some_and(|config| config.declared_groups.has_points()) {
+        read.notes.extend(above.notes_for_packages.iter().cloned());
+        if let Some(config) = config.filter(|config| config.declared_groups.has_points()) {
             let cause = "`points` are not used; a package scores its groups as its own format says";
-            read.notes.push(Remark::new(&folder.join(config::FILE_NAME), cause));
+            read.notes.push(Remark::new(&config.path, cause));
         }
         Ok(read)
     }
@@ -271,6 +416,17 @@ impl Search<'_> {
     fn finish(self) -> Suite {
         let mut suite = self.suite;
         self.plain.finish(&mut suite);
+        for (folder, path) in &self.listings {
+            let packages = self.package_names.iter().filter(|(scope, _)| lies_within(folder, scope));
+            let packages: Vec<&str> = packages.map(|(_, name)| name.as_str()).collect();
+            let groups =
+                suite.groups.iter().filter(|group| group.cases > 0 && lies_within(folder, &group.name));
+            let plain_folders: Vec<&str> = groups.flat_map(|group| group.name.split('/')).collect();
+            suite.errors.extend(contest::missing_problems(path, &packages, &plain_folders));
+        }
+        // Beside packages, such an archive is likely one of them.
+        let remarks = if self.package_names.is_empty() { &mut suite.notes } else { &mut suite.errors };
+        remarks.extend(self.unreadable_archives);
         for read in self.packages.into_values() {
             append_package(&mut suite, read);
         }
@@ -297,7 +453,10 @@ fn select_and_hide(read: &mut ReadPackage, place: Place, context: &Context) {
 }
 
 fn append_package(suite: &mut Suite, read: ReadPackage) {
-    let ReadPackage { mut package, cases, groups, notes, errors } = read;
+    let ReadPackage { mut package, mut cases, samples, groups, notes, errors } = read;
+    for case in &mut cases {
+        case.is_secret = !samples.contains(&case.id);
+    }
     package.cases = suite.cases.len()..suite.cases.len() + cases.len();
     if package.scope.is_empty() {
         // The package's root group is the suite's.

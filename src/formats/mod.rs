@@ -3,6 +3,7 @@
 mod archive;
 mod cms;
 pub(crate) mod config;
+mod contest;
 mod context;
 mod discovery;
 pub(crate) mod icpc;
@@ -14,6 +15,7 @@ pub(crate) mod polygon;
 mod roots;
 pub(crate) mod selection;
 mod setting;
+mod settings_files;
 mod tags;
 mod walk;
 mod words;

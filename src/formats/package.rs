@@ -1,10 +1,11 @@
 //! What the reader of a package format is given, and what it gives back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::join;
+use super::{join, settings_files};
 use crate::error::Result;
 use crate::model::{Case, CaseSpec, Code, Group, Package, Remark};
 
@@ -22,7 +23,11 @@ pub(super) struct PackageFormat {
 
 impl PackageFormat {
     pub(super) fn is_format_of(&self, folder: &Path) -> bool {
-        self.markers.iter().any(|marker| folder.join(marker).is_file()) && (self.recognises)(folder)
+        self.markers.iter().any(|marker| settings_files::exists(folder, marker)) && (self.recognises)(folder)
+    }
+
+    pub(super) fn is_marker(&self, name: &OsStr) -> bool {
+        self.markers.iter().any(|marker| settings_files::is_called(name, marker))
     }
 }
 
@@ -47,6 +52,8 @@ pub(super) type Finish<'a> = &'a dyn Fn(CaseSpec) -> Arc<CaseSpec>;
 pub(super) struct ReadPackage {
     pub(super) package: Package,
     pub(super) cases: Vec<Case>,
+    /// The ids of the cases that contestants are shown. All others are secret.
+    pub(super) samples: HashSet<Arc<str>>,
     pub(super) groups: GroupList,
     pub(super) notes: Vec<Remark>,
     /// What it declares and cannot be judged. The rest is, but the run does not pass.
@@ -58,6 +65,7 @@ impl ReadPackage {
         Self {
             package: Package::new(path, scope),
             cases: Vec::new(),
+            samples: HashSet::new(),
             groups: GroupList::default(),
             notes: Vec::new(),
             errors: Vec::new(),

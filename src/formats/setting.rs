@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
-use super::{PACKAGE_FORMATS, config, discover};
+use super::{PACKAGE_FORMATS, config, discover, settings_files};
 use crate::error::Result;
 use crate::files;
 use crate::model::{CaseSpec, Layer, Suite};
@@ -20,7 +20,7 @@ pub(crate) struct Setting {
 pub(crate) fn setting_in(folder: &Path, flags: &Layer) -> Result<Option<Setting>> {
     let resolved = files::resolve(folder);
     let is_package = |folder: &&Path| PACKAGE_FORMATS.iter().any(|format| format.is_format_of(folder));
-    let configured = resolved.ancestors().find(|folder| folder.join(config::FILE_NAME).is_file());
+    let configured = resolved.ancestors().find(|folder| settings_files::exists(folder, config::FILE_NAME));
     let package = resolved.ancestors().find(is_package);
     if let Some(package) =
         package.filter(|package| configured.is_none_or(|folder| package.starts_with(folder)))
@@ -33,6 +33,7 @@ pub(crate) fn setting_in(folder: &Path, flags: &Layer) -> Result<Option<Setting>
         return Ok(Some(Setting { spec, package: Some((suite, index)), home: package.into() }));
     }
     let Some(home) = configured else { return Ok(None) };
-    let spec = Context::of(&resolved)?.spec.clone().under(flags).settled();
+    // A run of the configured set, or of this folder, would take in these.
+    let spec = Context::of(&resolved, |folder| folder.starts_with(home))?.spec.clone().under(flags).settled();
     Ok(Some(Setting { spec, package: None, home: home.into() }))
 }

@@ -1,16 +1,22 @@
-//! Lists a tree of folders, following links, without ever opening a file.
+//! Lists a tree of folders, following links, without opening any case.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{PACKAGE_FORMATS, plain};
+use super::archive::Unpacked;
+use super::{PACKAGE_FORMATS, plain, settings_files};
 use crate::files;
 use crate::model::REPORT_MARK;
 use crate::model::Remark;
+use crate::units::Bytes;
 
 pub(super) const DEEPEST: usize = 64;
+const LARGEST_REPORT_MARK: Bytes = Bytes::mib(256);
 
 pub(super) struct Folder {
     /// As the user would write it.
@@ -24,7 +30,9 @@ pub(super) struct Folder {
     /// The subfolders that are named as parts of a case are, such as `NAME.files`.
     pub(super) case_folders: Vec<Box<OsStr>>,
     /// Whether casejudge writes reports here.
-    pub(super) holds_report: bool,
+    holds_report: bool,
+    /// The subfolders that are not searched, because they are hidden, backups or solutions.
+    pub(super) passed_over: Vec<PathBuf>,
     /// Where links in it lead.
     pub(super) link_targets: Vec<PathBuf>,
     /// Links that lead nowhere or in a circle.
@@ -42,14 +50,19 @@ impl Folder {
             files: Vec::new(),
             case_folders: Vec::new(),
             holds_report: false,
+            passed_over: Vec::new(),
             link_targets: Vec::new(),
             bad_links: Vec::new(),
             errors: Vec::new(),
         }
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
-        self.files.iter().any(|file| **file == *name)
+    /// The settings file with this name, in any spelling.
+    pub(super) fn settings_file(&self, name: &str) -> Option<PathBuf> {
+        self.files
+            .iter()
+            .find(|file| settings_files::is_called(file, name))
+            .map(|file| self.path.join(&**file))
     }
 
     fn note_entry(&mut self, entry: &DirEntry) {
@@ -91,6 +104,24 @@ pub(super) struct Place<'a> {
     pub(super) resolved: &'a Path,
     /// The resolved path that cases must be at or under, if only some are wanted.
     pub(super) only: Option<&'a Path>,
+    pub(super) anchor: Anchor<'a>,
+}
+
+/// Turns the path of a folder or case into its part of an id.
+#[derive(Clone, Copy)]
+pub(super) struct Anchor<'a> {
+    /// The resolved folder that ids start from.
+    pub(super) folder: &'a Path,
+    /// The archive that is being searched. Its files are named as if it were a folder.
+    pub(super) archive: Option<&'a Unpacked>,
+}
+
+impl Anchor<'_> {
+    /// `None` for a path that is not at or below the anchor.
+    pub(super) fn name_of(self, resolved: &Path) -> Option<String> {
+        let in_archive = self.archive.and_then(|archive| archive.nominal_path(resolved));
+        in_archive.as_deref().unwrap_or(resolved).strip_prefix(self.folder).ok().map(files::name_text)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -133,6 +164,7 @@ pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<Folder
         let folder = Folder::new(entry.path(), root, Some(parent));
         if is_litter || depth == Depth::RootOnly || skipped.contains(&resolved_root.join(&folder.relative)) {
             entries.skip_current_dir();
+            folders[parent].passed_over.push(folder.path);
         } else if entry.depth() > DEEPEST {
             let cause = format!("over {DEEPEST} folders deep, so it was not searched");
             folders[parent].errors.push(Remark::new(entry.path(), cause));
@@ -141,11 +173,27 @@ pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<Folder
             folders.push(folder);
         }
     }
+    leave_out_reports(&mut folders);
     folders
+}
+
+/// Drops the files that casejudge wrote as reports. Any other file in a report folder may belong to a case.
+fn leave_out_reports(folders: &mut [Folder]) {
+    let marked = folders.iter().filter(|folder| folder.holds_report);
+    let report_files: HashSet<PathBuf> = marked.flat_map(|folder| files_of_report(&folder.path)).collect();
+    let holders: HashSet<&Path> = report_files.iter().filter_map(|path| path.parent()).collect();
+    for folder in folders.iter_mut().filter(|folder| holders.contains(folder.path.as_path())) {
+        folder.files.retain(|name| !report_files.contains(&folder.path.join(&**name)));
+    }
+}
+
+/// The files that the report mark in `folder` lists, if it has one.
+pub(super) fn files_of_report(folder: &Path) -> Vec<PathBuf> {
+    let list = files::read_up_to(&folder.join(REPORT_MARK), LARGEST_REPORT_MARK).unwrap_or_default();
+    list.lines().map(|name| folder.join(OsStr::from_bytes(name))).collect()
 }
 
 /// A package's marker may look like a backup, as `task.yaml.orig` does.
 fn is_litter(name: &OsStr) -> bool {
-    let mut markers = PACKAGE_FORMATS.iter().flat_map(|format| format.markers);
-    files::is_litter(name) && !markers.any(|marker| name == *marker)
+    files::is_litter(name) && !PACKAGE_FORMATS.iter().any(|format| format.is_marker(name))
 }

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::support::{BOARD, MISSION, Project, Ran, for_each_account, utf16};
+use crate::support::{BOARD, MISSION, Project, Ran, for_each_account, utf16, zip_of};
 
 #[test]
 fn every_layout_is_found_in_natural_order() {
@@ -78,7 +78,7 @@ fn litter_and_reports_are_ignored() {
         project.write(name, "junk");
     }
     project.run(". --report-dir old").exits(0);
-    project.write("old/stray.in", "junk").run(".").exits(0);
+    project.run(".").exits(0);
     assert_eq!(project.verdicts(), "1=AC");
 }
 
@@ -237,4 +237,135 @@ fn each_of_thousands_of_groups_has_its_own_points() {
     }
     assert_eq!(report["grades"][0]["max_score"], 2_001_000.0);
     assert_eq!(report["grades"][0]["score"], 1_999_500.0);
+}
+
+/// The files of a package below `top`, whose accepted submission is `script`.
+fn echo_package(top: &str, script: &str) -> Vec<(String, String)> {
+    let files = [
+        ("problem.yaml", "problem_format_version: 2025-09\nlimits:\n  time_limit: 5\n"),
+        ("data/secret/1.in", "4\n"),
+        ("data/secret/1.ans", "4\n"),
+        ("submissions/accepted/a.sh", script),
+    ];
+    files.iter().map(|(name, text)| (format!("{top}{name}"), text.to_string())).collect()
+}
+
+fn contest() -> Project {
+    let project = Project::new();
+    for (name, text) in echo_package("contest/first/", "cat") {
+        project.write(name, text);
+    }
+    project
+}
+
+#[test]
+fn a_zipped_package_in_a_contest_is_judged() {
+    let project = contest();
+    project.write("contest/second.zip", zip_of(&echo_package("", "echo 0")));
+    project.write("contest/third.kpp", zip_of(&echo_package("wrapper/", "cat")));
+    project.write("contest/first.zip", zip_of(&echo_package("", "echo old")));
+    project.write("contest/pictures.zip", zip_of(&[("a.png", "")]));
+    project.run("contest").exits(1).prints("first.zip: this archive was not searched");
+    assert_eq!(project.verdicts(), "first/secret/1=AC second/secret/1=WA third/secret/1=AC");
+    project.run("contest/second.zip contest/third.kpp").exits(1);
+    assert_eq!(project.verdicts(), "second/secret/1=WA third/secret/1=AC");
+
+    let packages = [("a.zip", zip_of(&echo_package("", "cat"))), ("b.zip", zip_of(&echo_package("", "cat")))];
+    project.write("all.zip", zip_of(&packages)).run("all.zip").exits(0);
+    assert_eq!(project.verdicts(), "a/secret/1=AC b/secret/1=AC");
+
+    project.write("contest/second.zip", "cut short").run("contest").exits(2).prints("second.zip");
+}
+
+#[test]
+fn a_listed_problem_that_is_absent_stops_the_pass() {
+    for (name, listing) in [
+        ("problems.yaml", "- {id: first, label: A}\n- {id: second, label: B}"),
+        ("Problemset.yml", "problems:\n- {letter: A, short-name: first}\n- {letter: B, short-name: second}"),
+        ("problems.json", r#"[{"id": "first"}, {"id": "second"}]"#),
+        ("contest.yaml", "tasks: [first, second]"),
+        (
+            "contest.xml",
+            "<contest><problems><problem url='p/first'/><problem url='p/second'/></problems></contest>",
+        ),
+    ] {
+        let project = contest();
+        project
+            .write(format!("contest/{name}"), listing)
+            .run("contest")
+            .exits(2)
+            .prints("the problem `second`");
+        project.run("contest/first").exits(0);
+        project.write("contest/second.zip", zip_of(&echo_package("", "cat"))).run("contest").exits(0);
+    }
+    let project = Project::new();
+    project
+        .case("cases/1", BOARD, "6")
+        .write("cases/contest.yaml", "tasks: [of, another, tool]")
+        .run("")
+        .exits(0);
+}
+
+#[test]
+fn a_packages_misnamed_data_stops_the_pass() {
+    for name in ["secret/2.IN", "secret/2.in.txt", "Samples/1.in"] {
+        let project = contest();
+        project
+            .write(format!("contest/first/data/{name}"), "5\n")
+            .run("contest")
+            .exits(2)
+            .prints("not judged");
+    }
+}
+
+#[test]
+fn a_report_never_hides_the_cases_beside_it() {
+    let project = Project::new();
+    project.case("cases/small/1", BOARD, "6").case("cases/large/1", BOARD, "7");
+    for line in ["--report-dir cases/large", ""] {
+        project.run(line).exits(1).prints("2 cases");
+    }
+    assert_eq!(project.verdicts(), "large/1=WA small/1=AC");
+    // The report's own files are no cases, even where a layout would take them.
+    project.write("cases/casejudge.toml", "[layout]\ninput = '{name}.json'\nanswer = '{name}.want'");
+    project.write("cases/large/a.json", "1").write("cases/large/a.want", "1").run("--command cat").exits(0);
+    assert_eq!(project.verdicts(), "large/a=AC");
+}
+
+#[test]
+fn a_scored_group_is_never_passed_over() {
+    let project = Project::new();
+    project.case("cases/small/1", "1", "1").case("cases/.large/1", "1", "2");
+    project.write("cases/casejudge.toml", "groups.small.points = 4\ngroups.'.large'.points = 6");
+    project.run("--command cat").exits(2).prints(".large: a group here is given points");
+}
+
+#[test]
+fn an_extra_txt_hides_no_part_of_a_case() {
+    let project = Project::new();
+    project.case("cases/1", "echo a", "a").write("cases/2.in.txt", "echo a").write("cases/2.ans.txt", "b");
+    project.case("cases/3", "exit 3", "").write("cases/3.rc.txt", "3").run("--command sh").exits(1);
+    assert_eq!(project.verdicts(), "1=AC 2=WA 3=AC");
+}
+
+#[test]
+fn two_cases_with_one_id_are_both_reported() {
+    let project = Project::new();
+    for folder in ["cases", "cases/cases"] {
+        project.write(format!("{folder}/input.txt"), "1").write(format!("{folder}/output.txt"), "1");
+    }
+    project.run("--command cat").exits(2);
+    assert_eq!(project.verdicts(), "cases=AC cases (input.txt)=JE");
+}
+
+#[test]
+fn only_a_folder_at_or_below_the_path_declares_a_problem() {
+    let project = Project::new();
+    project.case("rush-hour/homework/1", "text", "text");
+    project.run("rush-hour/homework --command cat").exits(0);
+    project.write("rush-hour.zip", zip_of(&[("homework/1.in", "text"), ("homework/1.ans", "text")]));
+    for path in [".", "rush-hour", "rush-hour.zip"] {
+        project.run(&format!("{path} --command cat")).exits(2);
+        assert_eq!(project.results()[0]["verdict"], "JE", "the input is no board");
+    }
 }

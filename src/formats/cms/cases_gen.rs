@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Helper, Recipe};
 
-pub(super) const PATH: &str = "gen/cases.gen";
+pub(super) const NAME: &str = "cases.gen";
 
 struct Reader<'a> {
     folder: &'a Path,
@@ -40,19 +40,18 @@ struct Named {
     default: Option<Program>,
 }
 
-pub(super) fn read(folder: &Path, programs: &Programs) -> Result<Outline> {
-    let path = folder.join(PATH);
+pub(super) fn read(folder: &Path, path: &Path, programs: &Programs) -> Result<Outline> {
     let mut reader = Reader {
         folder,
         programs,
-        outline: Outline::new(&path),
+        outline: Outline::new(path),
         generators: Named::default(),
         validators: Named::default(),
         generator: None,
         global_constraints: Vec::new(),
         subtask_constraints: Vec::new(),
     };
-    for (number, line) in (1..).zip(files::read_text(&path)?.lines()) {
+    for (number, line) in (1..).zip(files::read_text(path)?.lines()) {
         let outcome = reader.read_line(number, without_comment(line).trim());
         outcome.map_err(|cause| Error::content(&path, Some(number), cause))?;
     }

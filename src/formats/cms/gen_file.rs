@@ -7,12 +7,11 @@ use super::programs::Programs;
 use crate::error::{Error, Result};
 use crate::files;
 
-pub(super) const PATH: &str = "gen/GEN";
+pub(super) const NAME: &str = "GEN";
 
-pub(super) fn read(folder: &Path, programs: &Programs) -> Result<Outline> {
-    let path = folder.join(PATH);
-    let text = files::read_text(&path)?;
-    let mut outline = Outline::new(&path);
+pub(super) fn read(folder: &Path, path: &Path, programs: &Programs) -> Result<Outline> {
+    let text = files::read_text(path)?;
+    let mut outline = Outline::new(path);
     let fault = |line: u64, cause: String| Error::content(&path, Some(line), cause);
     let has_subtasks = text.lines().any(|line| directive(line).is_some_and(|(name, _)| name == "ST"));
     if !has_subtasks {

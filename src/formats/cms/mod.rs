@@ -16,9 +16,9 @@ use programs::Programs;
 use settings::Settings;
 
 use super::package::{NO_REFERENCE, NO_VALIDATOR, PackageFormat, PackageSource, ReadPackage};
+use super::settings_files;
 use crate::checkers::Comparison;
 use crate::error::Result;
-use crate::files;
 use crate::model::{Checker, Helper, Layer, Limits};
 use crate::protocol;
 use crate::units::Bytes;
@@ -36,9 +36,11 @@ const LARGEST_OUTPUT: Bytes = Bytes::mib(1024);
 
 /// Other tools have a `task.yaml` too.
 fn recognises(folder: &Path) -> bool {
-    let has_cases = [gen_file::PATH, cases_gen::PATH, "input"].iter().any(|name| folder.join(name).exists());
-    let path = settings::path_in(folder);
-    has_cases && settings::TELLING_KEYS.iter().any(|key| files::mentions(&path, key))
+    let has_cases = folder.join("input").exists()
+        || [gen_file::NAME, cases_gen::NAME]
+            .iter()
+            .any(|name| settings_files::exists(&folder.join("gen"), name));
+    has_cases && settings_files::mentions(settings::path_in(folder), &settings::TELLING_KEYS)
 }
 
 fn read(source: PackageSource) -> Result<ReadPackage> {
@@ -46,10 +48,10 @@ fn read(source: PackageSource) -> Result<ReadPackage> {
     let mut read = ReadPackage::new(folder, scope);
     let settings = Settings::read(folder, &mut read.notes)?;
     let programs = Programs::find(folder, &settings)?;
-    let mut outline = if folder.join(cases_gen::PATH).exists() {
-        cases_gen::read(folder, &programs)?
-    } else if folder.join(gen_file::PATH).exists() {
-        gen_file::read(folder, &programs)?
+    let mut outline = if let Some(path) = settings_files::find(&folder.join("gen"), cases_gen::NAME)? {
+        cases_gen::read(folder, &path, &programs)?
+    } else if let Some(path) = settings_files::find(&folder.join("gen"), gen_file::NAME)? {
+        gen_file::read(folder, &path, &programs)?
     } else {
         listing::read(folder, &settings, &programs, &mut read.errors)?
     };

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use super::outline::{MOST_SUBTASKS, Outline, Subtask};
 use crate::error::{Error, Result};
 use crate::files::{self, name_text};
-use crate::formats::BAD_TIME_LIMIT;
 use crate::formats::yaml::{Document, Value};
+use crate::formats::{BAD_TIME_LIMIT, settings_files};
 use crate::model::Remark;
 use crate::units::{self, Bytes};
 
@@ -54,13 +54,13 @@ pub(super) struct Settings {
     pub(super) input_count: Option<usize>,
 }
 
-pub(super) fn path_in(folder: &Path) -> PathBuf {
-    Some(folder.join(ORIGINAL_FILE)).filter(|original| original.exists()).unwrap_or(folder.join(FILE))
+pub(super) fn path_in(folder: &Path) -> Result<PathBuf> {
+    settings_files::find(folder, ORIGINAL_FILE)?.map_or_else(|| settings_files::locate(folder, FILE), Ok)
 }
 
 impl Settings {
     pub(super) fn read(folder: &Path, notes: &mut Vec<Remark>) -> Result<Self> {
-        let path = path_in(folder);
+        let path = path_in(folder)?;
         let document = Document::new(&path, files::read_text(&path)?);
         let file: File = document.parse()?;
         notes.extend(document.unknown_keys(&[], document.keys()?, KEYS));
@@ -171,7 +171,9 @@ impl Settings {
 /// `None` for a standard stream, which is the default only in `task.yaml.orig`.
 fn stream_file(document: &Document, key: &str, usual: &str) -> Result<Option<String>> {
     match document.parse::<Value>()?.get(key) {
-        None if document.path().ends_with(FILE) => Ok(Some(usual.into())),
+        None if settings_files::is_called(document.path().file_name().unwrap_or_default(), FILE) => {
+            Ok(Some(usual.into()))
+        }
         None | Some(Value::Null) => Ok(None),
         Some(Value::Text(name)) if name.is_empty() => Ok(None),
         Some(Value::Text(name)) if is_plain_name(name) => Ok(Some(name.clone())),

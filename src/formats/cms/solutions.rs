@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::package::ReadPackage;
 use crate::formats::tags;
-use crate::model::{Expectation, PackageSolution, PathGlob, Remark, Verdict};
+use crate::model::{Code, Expectation, PackageSolution, PathGlob, Remark, Verdict};
 
 const MARK: &str = "@check-";
 /// A score this close to an end of its range is that end.
@@ -22,7 +22,7 @@ pub(super) fn read(programs: &Programs, outline: &Outline, read: &mut ReadPackag
         let mut expect = vec![Expectation::new(&[], tolerated)];
         for (line, check) in tags::in_file(&recipe.path, MARK)? {
             let place = Place { path: &recipe.path, line };
-            expect.extend(place.expectations(&check, outline, &mut read.notes)?);
+            expect.extend(place.expectations(&check, outline, &mut read.errors)?);
         }
         read.package.solutions.push(PackageSolution::new(recipe.clone(), expect));
     }
@@ -51,7 +51,7 @@ impl Place<'_> {
         &self,
         check: &str,
         outline: &Outline,
-        notes: &mut Vec<Remark>,
+        errors: &mut Vec<Remark>,
     ) -> Result<Vec<Expectation>> {
         let (result, patterns) = check.split_once(':').unwrap_or((check, ""));
         let Some(expectation) = expectation(result).filter(|_| check.contains(':')) else {
@@ -73,9 +73,8 @@ impl Place<'_> {
                 }
             }
             if expectations.len() == count_before {
-                notes.push(Remark::of_fault(
-                    &self.fault(format!("not checked: no subtask has a name like `{pattern}`")),
-                ));
+                let fault = self.fault(format!("not checked: no subtask has a name like `{pattern}`"));
+                errors.push(Remark::of_fault(&fault).with_code(Code::CannotCheck));
             }
         }
         Ok(expectations)

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::files;
 use crate::model::Scoring;
 
 const MOST_POINTS: f64 = 1e12;
@@ -16,6 +15,17 @@ pub(super) struct GroupConfig {
     points: Option<f64>,
     scoring: Option<Scoring>,
     hidden: bool,
+}
+
+impl GroupConfig {
+    /// An error says what is wrong with the group.
+    pub(super) fn check(&self) -> Result<(), &'static str> {
+        match self.points {
+            Some(total) if !(0.0..MOST_POINTS).contains(&total) => Err("needs points of 0 or more"),
+            None if self.scoring.is_some() => Err("has `scoring` but no `points`"),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// What a group is worth, and how its cases earn that.
@@ -37,31 +47,19 @@ impl DeclaredGroups {
         !self.points.is_empty()
     }
 
-    /// An error says what is wrong with the group.
-    pub(super) fn add(
-        &mut self,
-        folder: &Path,
-        is_generated: bool,
-        entry: &GroupConfig,
-    ) -> Result<(), &'static str> {
-        // A slip in the name would leave a hidden group on show.
-        if !folder.is_dir() && !is_generated {
-            return Err("is not a folder beside this file");
-        }
-        let resolved = files::resolve(folder);
+    pub(super) fn add(&mut self, resolved: PathBuf, entry: &GroupConfig) {
         if let Some(total) = entry.points {
-            if !(0.0..MOST_POINTS).contains(&total) {
-                return Err("needs points of 0 or more");
-            }
-            let scoring = entry.scoring.unwrap_or_default();
-            self.points.insert(resolved.clone(), GroupPoints { total, scoring });
-        } else if entry.scoring.is_some() {
-            return Err("has `scoring` but no `points`");
+            self.points
+                .insert(resolved.clone(), GroupPoints { total, scoring: entry.scoring.unwrap_or_default() });
         }
         if entry.hidden {
             self.hidden.insert(resolved);
         }
-        Ok(())
+    }
+
+    /// Whether `resolved`, or a folder in it, is given points.
+    pub(crate) fn has_points_within(&self, resolved: &Path) -> bool {
+        self.points.keys().any(|folder| folder.starts_with(resolved))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

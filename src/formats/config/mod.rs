@@ -7,6 +7,7 @@ mod marks;
 mod values;
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,6 +21,8 @@ use serde::Deserialize;
 use toml::Spanned;
 use values::{CheckerName, InteractorName, MaskEntry, ProblemName, Size, Time, ValidatorName};
 
+use super::archive::Unpacked;
+use super::settings_files;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{
@@ -65,6 +68,9 @@ pub(crate) struct Config {
     languages: BTreeMap<String, Language>,
     validate: ValidateConfig,
     generate: Vec<Spanned<GenerateConfig>>,
+    /// The file that it was read from.
+    #[serde(skip)]
+    pub(super) path: PathBuf,
     /// The cases of each entry of `generate`.
     #[serde(skip)]
     pub(super) generated: Vec<Arc<Generated>>,
@@ -80,19 +86,21 @@ struct ValidateConfig {
 }
 
 impl Config {
-    /// The file in `folder`, if there is one.
-    pub(super) fn in_folder(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(FILE_NAME);
-        if path.symlink_metadata().is_err() {
-            return Ok(None);
-        }
-        Self::parse(&files::read_text(&path)?, &path).map(Some)
+    /// The file in `folder`, if there is one. `archive` is the one being searched, whose folders it may name.
+    pub(super) fn in_folder(folder: &Path, archive: Option<&Unpacked>) -> Result<Option<Self>> {
+        let Some(path) = file_in(folder)? else { return Ok(None) };
+        let text = files::read_text(&path)?;
+        let mut config = Self::parse(&text, &path)?;
+        config.find_groups(&File { text: &text, path: &path }, archive)?;
+        Ok(Some(config))
     }
 
+    /// Reads all but the folders of the groups.
     pub(crate) fn parse(text: &str, path: &Path) -> Result<Self> {
         let file = File { text, path };
         file.check_format()?;
         let mut config: Self = toml::from_str(text).map_err(|error| file.parse_fault(&error))?;
+        config.path = path.into();
         for pattern in config.expect.keys() {
             PathGlob::new(pattern.get_ref()).map_err(|cause| file.fault(pattern.span().start, cause))?;
         }
@@ -104,15 +112,9 @@ impl Config {
         }
         let folder = files::folder_of(path);
         config.generated = file.generated(&config.generate)?;
-        let mut declared = DeclaredGroups::default();
         for (name, entry) in &config.groups {
-            let within = files::without_dots(name.get_ref().as_ref());
-            let is_generated = config.generated.iter().any(|generated| generated.folder.starts_with(&within));
-            if let Err(cause) = declared.add(&folder.join(name.get_ref()), is_generated, entry) {
-                return Err(file.fault(name.span().start, format!("the group `{}` {cause}", name.get_ref())));
-            }
+            entry.check().map_err(|cause| file.group_fault(name, cause))?;
         }
-        config.declared_groups = Arc::new(declared);
         config.anchor_paths(folder);
         if let Some(overlay) = &config.overlay
             && !overlay.get_ref().is_dir()
@@ -121,6 +123,44 @@ impl Config {
             return Err(file.fault(overlay.span().start, cause));
         }
         Ok(config)
+    }
+
+    fn find_groups(&mut self, file: &File, archive: Option<&Unpacked>) -> Result<()> {
+        let mut declared = DeclaredGroups::default();
+        for (name, entry) in &self.groups {
+            let within = files::without_dots(name.get_ref().as_ref());
+            let is_generated = self.generated.iter().any(|generated| generated.folder.starts_with(&within));
+            let named = files::resolve(&files::folder_of(file.path).join(name.get_ref()));
+            let mut folders = archive.map(|archive| archive.folders_meant_by(&named)).unwrap_or_default();
+            if named.is_dir() || is_generated {
+                folders.push(named);
+            }
+            // A slip in the name would leave a hidden group on show.
+            if folders.is_empty() {
+                return Err(file.group_fault(name, "is not a folder beside this file"));
+            }
+            folders.into_iter().for_each(|folder| declared.add(folder, entry));
+        }
+        self.declared_groups = Arc::new(declared);
+        Ok(())
+    }
+
+    /// The keys that it sets and that a package below its folder has for itself.
+    pub(super) fn keys_that_packages_ignore(&self) -> Vec<&'static str> {
+        let keys = [
+            ("checker", self.checker.is_some()),
+            ("interactor", self.interactor.is_some()),
+            ("validator", self.validator.is_some()),
+            ("reference", self.reference.is_some()),
+            ("time-limit", self.time_limit.is_some()),
+            ("memory-limit", self.memory_limit.is_some()),
+            ("output-limit", self.output_limit.is_some()),
+            ("checker-time-limit", self.checker_time_limit.is_some()),
+            ("checker-points", self.checker_points.is_some()),
+            ("mask", self.mask.is_some()),
+            ("check-stderr", self.check_stderr.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)).collect()
     }
 
     /// Paths in the file are relative to it.
@@ -175,12 +215,22 @@ impl Config {
     }
 }
 
+/// The `casejudge.toml` of `folder`, under any spelling of that name.
+pub(crate) fn file_in(folder: &Path) -> Result<Option<PathBuf>> {
+    settings_files::find(folder, FILE_NAME)
+}
+
+/// Whether `name` is a spelling of `casejudge.toml`.
+pub(crate) fn is_file_name(name: &OsStr) -> bool {
+    settings_files::is_called(name, FILE_NAME)
+}
+
 /// The languages added in or above the current folder, for commands that have no cases to start from.
 pub(crate) fn nearby_toolset() -> Result<Arc<Toolset>> {
     let mut languages = BTreeMap::new();
     for folder in files::resolve(Path::new(".")).ancestors() {
-        let Some(config) = Config::in_folder(folder)? else { continue };
-        for (name, language) in config.languages {
+        let Some(path) = file_in(folder)? else { continue };
+        for (name, language) in Config::parse(&files::read_text(&path)?, &path)?.languages {
             languages.entry(name).or_insert(language);
         }
     }
@@ -229,6 +279,10 @@ impl File<'_> {
 
     fn fault(&self, offset: usize, cause: String) -> Error {
         Error::content(self.path, Some(files::line_at(self.text.as_bytes(), offset)), cause)
+    }
+
+    fn group_fault(&self, name: &Spanned<String>, cause: &str) -> Error {
+        self.fault(name.span().start, format!("the group `{}` {cause}", name.get_ref()))
     }
 
     fn parse_fault(&self, error: &toml::de::Error) -> Error {

@@ -239,7 +239,8 @@ impl<'a> DataReader<'a> {
     ) -> Result<Case> {
         let mut spec = Arc::clone(shared);
         if self.metadata.version != Version::Legacy {
-            let own_path = input.with_extension("yaml");
+            let found = folder.file_of_case(input.file_stem().unwrap_or_default())?;
+            let own_path = found.unwrap_or_else(|| input.with_extension("yaml"));
             let document = match declared.map(|declared| &declared.own_file) {
                 Some(DeclaredFile::Written(document)) => Some(document.clone()),
                 // The format has constants filled in only in a group's file.

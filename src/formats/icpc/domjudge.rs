@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::formats::tags;
 use crate::formats::words::is_one_of;
+use crate::formats::{settings_files, tags};
 use crate::model::{Expectation, Remark, Verdict};
 use crate::{files, units};
 
@@ -22,8 +22,8 @@ pub(super) fn time_limit(
     has_own_checker: bool,
     notes: &mut Vec<Remark>,
 ) -> Result<Option<Duration>> {
-    let of_ini = read_ini(&package.join(INI_FILE), has_own_checker, notes)?;
-    let path = package.join(".timelimit");
+    let of_ini = read_ini(&settings_files::locate(package, INI_FILE)?, has_own_checker, notes)?;
+    let path = settings_files::locate(package, ".timelimit")?;
     if !path.is_file() {
         return Ok(of_ini);
     }

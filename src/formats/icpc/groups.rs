@@ -216,7 +216,7 @@ fn is_max_score(words: &Words) -> bool {
 /// The names that a group's file may have in `version`, the preferred one first.
 pub(super) fn file_names(version: Version) -> &'static [&'static str] {
     match version {
-        Version::Legacy => &["testdata.yaml"],
+        Version::Legacy => &["testdata.yaml", "test_group.yaml"],
         Version::Draft | Version::Final => &["test_group.yaml", "testdata.yaml"],
     }
 }

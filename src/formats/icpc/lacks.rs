@@ -20,6 +20,7 @@ pub(super) fn check(data: &DataFolder, is_declared: bool, read: &mut ReadPackage
         let cause = format!("no cases: looked for NAME.in under sample and secret{advice}");
         return Err(Error::content(&data.path, None, cause));
     }
+    read.errors.extend(data.misnamed.iter().cloned());
     let secret = read.full_name("secret");
     let lack = |path: &Path, cause: &str| Remark {
         code: Code::NoSecretData,

@@ -28,10 +28,11 @@ use tree::DataFolder;
 use version::Version;
 
 use super::package::{NO_REFERENCE, PackageFormat, PackageSource, ReadPackage};
+use super::settings_files;
 use super::walk::Folder;
 use super::yaml::Document;
 use crate::error::{Error, Result};
-use crate::model::{CaseSpec, Layer, Package, Recipe, Remark};
+use crate::model::{CaseSpec, Layer, Package, Recipe, Remark, lies_within};
 
 pub(super) const FORMAT: PackageFormat = PackageFormat {
     markers: &[MARKER, domjudge::INI_FILE],
@@ -48,18 +49,19 @@ const LEFT_ASIDE: [&str; 5] =
 
 /// DOMjudge's oldest packages have their cases beside the ini file, as a plain set does.
 fn recognises(folder: &Path) -> bool {
-    [MARKER, "data/sample", "data/secret"].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
+    ["data/sample", "data/secret"].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
+        || settings_files::exists(folder, MARKER)
 }
 
 /// For a folder that is read as a plain set.
 pub(super) fn unused_settings(folder: &Folder) -> Option<Remark> {
     let cause = "not used without `data/secret`; give the time limit and checker in casejudge.toml";
-    folder.has(domjudge::INI_FILE).then(|| Remark::new(&folder.path.join(domjudge::INI_FILE), cause))
+    folder.settings_file(domjudge::INI_FILE).map(|path| Remark::new(&path, cause))
 }
 
 fn read(source: PackageSource) -> Result<ReadPackage> {
     let PackageSource { folder, scope, base, finish } = source;
-    let document = Document::read_or_empty(&folder.join(MARKER))?;
+    let document = Document::read_or_empty(&settings_files::locate(folder, MARKER)?)?;
     let mut metadata = Metadata::parse(&document)?;
     if folder.join("static_validator").exists() {
         return Err(unsupported(folder, "static validation"));
@@ -86,6 +88,9 @@ fn read(source: PackageSource) -> Result<ReadPackage> {
         return Err(unsupported(folder, "static validation"));
     }
     DataReader::new(&helpers, &data, base, finish).read_into(declared.as_ref(), &mut read)?;
+    let sample = read.full_name("sample");
+    read.samples =
+        read.cases.iter().map(|case| case.id.clone()).filter(|id| lies_within(&sample, id)).collect();
     lacks::check(&data, declared.is_some(), &mut read)?;
     rules.check_globs(&mut read);
     Ok(read)

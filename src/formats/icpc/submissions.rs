@@ -10,6 +10,7 @@ use super::{domjudge, languages};
 use crate::error::Result;
 use crate::files::{self, name_text};
 use crate::formats::package::ReadPackage;
+use crate::formats::settings_files;
 use crate::formats::yaml::Document;
 use crate::model::{Package, PackageSolution, Recipe, Remark};
 
@@ -19,7 +20,7 @@ const REFERENCE_EXTENSIONS: [&str; 6] = ["cpp", "cc", "c", "rs", "py", "java"];
 const TELLING_FOLDERS: [&str; 4] = ["accepted", "wrong_answer", "time_limit_exceeded", "run_time_error"];
 
 pub(super) fn read(folder: &Path, version: Version, read: &mut ReadPackage) -> Result<Rules> {
-    let rules_path = folder.join("submissions.yaml");
+    let rules_path = settings_files::locate(folder, "submissions.yaml")?;
     let mut rules = Rules::parse(Document::read_or_empty(&rules_path)?, version)?;
     read.notes.append(&mut rules.notes);
     if !folder.is_dir() {

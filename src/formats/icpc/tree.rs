@@ -1,7 +1,7 @@
 //! Lists a folder of test data, on disk and as declared, in lexicographic order and with its group files read.
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::generators::{DeclaredCase, DeclaredFile, DeclaredFolder};
@@ -10,9 +10,15 @@ use super::metadata::Metadata;
 use super::version::Version;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::formats::words::is_one_of;
 use crate::formats::yaml::Document;
-use crate::formats::{join, walk};
+use crate::formats::{join, settings_files, walk};
 use crate::model::Remark;
+
+const OUTSIDE_THE_DATA: &str = "not used; a package's cases are in data/sample and data/secret";
+/// The folders of `data` that hold inputs for other purposes than judging solutions.
+const OTHER_DATA_FOLDERS: &str = "invalid_input invalid_inputs invalid_answer invalid_answers invalid_output \
+    invalid_outputs valid_output valid_outputs";
 
 pub(super) struct DataFolder {
     pub(super) path: PathBuf,
@@ -24,6 +30,10 @@ pub(super) struct DataFolder {
     pub(super) entries: Vec<Entry>,
     /// The folders in and below it that have a group file on disk, and no case.
     pub(super) hollow_groups: Vec<PathBuf>,
+    /// What lies in and below it that is meant as test data, and is not named as the format demands.
+    pub(super) misnamed: Vec<Remark>,
+    /// Its YAML files, in any spelling, by the name of the case that each would belong to.
+    yaml_files: HashMap<OsString, Vec<PathBuf>>,
     /// About it and all below it.
     pub(super) notes: Vec<Remark>,
 }
@@ -70,6 +80,8 @@ impl DataFolder {
             file: own_file.unwrap_or_default().inheriting(above),
             entries: Vec::new(),
             hollow_groups: Vec::new(),
+            misnamed: Vec::new(),
+            yaml_files: HashMap::new(),
             notes,
         };
         if let Some(cause) = folder.file.unknown_grader_flag() {
@@ -81,10 +93,7 @@ impl DataFolder {
             } else if !folder.is_root() {
                 folder.add_file(path, declared);
             } else if path.extension().is_some_and(|extension| extension == "in") {
-                folder.notes.push(Remark::new(
-                    &path,
-                    "not used; a package's cases are in data/sample and data/secret",
-                ));
+                folder.notes.push(Remark::new(&path, OUTSIDE_THE_DATA));
             }
         }
         Ok(folder)
@@ -98,12 +107,22 @@ impl DataFolder {
     ) -> Result<()> {
         let name = files::name_of(path);
         let belongs_to_a_case = path.extension().is_some_and(|extension| extension == "files");
-        if belongs_to_a_case || (self.is_root() && name != "sample" && name != "secret") {
+        if belongs_to_a_case {
+            return Ok(());
+        }
+        if self.is_root() && name != "sample" && name != "secret" {
+            if ["sample", "secret"].contains(&name.to_lowercase().trim_end_matches('s')) {
+                let cause = "not judged: the format's folders of cases are data/sample and data/secret";
+                self.misnamed.push(Remark::new(path, cause));
+            } else if !is_one_of(&name, OTHER_DATA_FOLDERS) && holds_inputs(path) {
+                self.notes.push(Remark::new(path, OUTSIDE_THE_DATA));
+            }
             return Ok(());
         }
         let declared = declared.and_then(|declared| declared.folders.get(&name));
         let mut folder = Self::list(path, &join(&self.name, &name), &self.file, declared, metadata)?;
         self.hollow_groups.append(&mut folder.hollow_groups);
+        self.misnamed.append(&mut folder.misnamed);
         self.notes.append(&mut folder.notes);
         if !folder.entries.is_empty() {
             self.entries.push(Entry::Folder(folder.into()));
@@ -123,7 +142,28 @@ impl DataFolder {
             && path.with_extension("in").symlink_metadata().is_err()
         {
             self.entries.push(Entry::LoneAnswer(path));
+        } else {
+            self.add_other_file(path);
         }
+    }
+
+    fn add_other_file(&mut self, path: PathBuf) {
+        let name = Path::new(settings_files::without_txt(path.file_name().unwrap_or_default()));
+        let (Some(stem), Some(extension)) = (name.file_stem(), name.extension()) else { return };
+        if extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml") {
+            self.yaml_files.entry(stem.into()).or_default().push(path);
+        } else if extension.eq_ignore_ascii_case("in") {
+            let proper_name = format!("{}.in", files::name_text(stem));
+            if !self.path.join(&proper_name).exists() {
+                self.misnamed
+                    .push(Remark::new(&path, format!("not judged: the format needs the name {proper_name}")));
+            }
+        }
+    }
+
+    /// The settings file of the case whose input has this `stem`.
+    pub(super) fn file_of_case(&self, stem: &OsStr) -> Result<Option<PathBuf>> {
+        settings_files::only_one(self.yaml_files.get(stem).cloned().unwrap_or_default())
     }
 
     /// Whether it is `data` itself.
@@ -140,14 +180,23 @@ impl DataFolder {
 
 /// The folder's own group file, if it has one, before it inherits anything.
 fn folder_file(folder: &Path, metadata: &Metadata) -> Result<Option<GroupFile>> {
+    let mut found = Vec::new();
     for name in groups::file_names(metadata.version) {
-        if let Some(document) =
-            Document::read(&folder.join(name), |text| metadata.constants.substitute(text))?
-        {
-            return GroupFile::parse(&document, metadata.version).map(Some);
-        }
+        found.extend(settings_files::find(folder, name)?);
     }
-    Ok(None)
+    let Some((path, others)) = found.split_first() else { return Ok(None) };
+    let Some(document) = Document::read(path, |text| metadata.constants.substitute(text))? else {
+        return Ok(None);
+    };
+    let mut file = GroupFile::parse(&document, metadata.version)?;
+    let cause = format!("not used, because this version of the format reads {}", files::name_of(path));
+    file.notes.extend(others.iter().map(|other| Remark::new(other, &cause)));
+    Ok(Some(file))
+}
+
+fn holds_inputs(folder: &Path) -> bool {
+    let mut entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    entries.any(|entry| entry.path().extension().is_some_and(|extension| extension == "in"))
 }
 
 fn is_loop(path: &Path) -> bool {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use info::{Info, Solution, Test};
 
 use super::package::{PackageFormat, PackageSource, ReadPackage};
+use super::settings_files;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{
@@ -34,12 +35,12 @@ const LARGEST_OUTPUT: Bytes = Bytes::mib(1024);
 
 fn recognises(folder: &Path) -> bool {
     let has_programs = folder.join("gen").is_dir() || folder.join("sol").is_dir();
-    has_programs && files::mentions(&folder.join(MARKER), "timelimit")
+    has_programs && settings_files::mentions(settings_files::locate(folder, MARKER), &["timelimit"])
 }
 
 fn read(source: PackageSource) -> Result<ReadPackage> {
     let PackageSource { folder, scope, base, finish } = source;
-    let mut info = Info::read(&folder.join(MARKER))?;
+    let mut info = Info::read(&settings_files::locate(folder, MARKER)?)?;
     let problem = Problem::new(folder, &info)?;
     let mut read = ReadPackage::new(folder, scope);
     read.package.recipe = Recipe { is_setters: false, ..problem.recipe.clone() };
@@ -57,6 +58,9 @@ fn read(source: PackageSource) -> Result<ReadPackage> {
     for test in &info.tests {
         for index in 0..test.count {
             let id = read.full_name(&format!("in/{}", test.case_name(index)));
+            if test.name == "example.in" {
+                read.samples.insert(id.as_str().into());
+            }
             read.cases.push(Case::declared(id, problem.declaration(test, index), Arc::clone(&spec)));
         }
     }
@@ -83,7 +87,7 @@ impl<'a> Problem<'a> {
             made_header: Some((folder.join("params.h"), info.params_header.as_str().into())),
             ..Recipe::default()
         };
-        Ok(Self { folder, recipe, hashes: hashes(&folder.join(HASHES))? })
+        Ok(Self { folder, recipe, hashes: hashes(&settings_files::locate(folder, HASHES)?)? })
     }
 
     fn program(&self, path: impl AsRef<Path>) -> Recipe {

@@ -1,5 +1,6 @@
 //! Reads cases by the patterns of a `[layout]`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -9,11 +10,12 @@ use super::sidecars;
 use crate::checkers::encoding;
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content, name_text};
+use crate::formats::archive::Unpacked;
 use crate::formats::config::{LayoutConfig, Marked, PathPattern};
 use crate::formats::context::Context;
+use crate::formats::walk;
 use crate::model::{
-    CaseSpec, Channel, Demand, Expected, ExpectedExit, GivenFile, InputKind, NAME_WORD, REPORT_MARK, Routine,
-    Script,
+    CaseSpec, Channel, Demand, Expected, ExpectedExit, GivenFile, InputKind, NAME_WORD, Routine, Script,
 };
 use crate::units::Bytes;
 
@@ -56,6 +58,17 @@ impl CustomLayout {
             shown_root: files::from_here(root).into(),
             offered: OnceLock::new(),
         }
+    }
+
+    /// The same layout for an archive that lies in its own folder, as if that had been unpacked in place.
+    /// `None` if the archive lies elsewhere, or has no folder where the inputs would be.
+    pub(in crate::formats) fn within(&self, archive: &Unpacked) -> Option<Self> {
+        if files::folder_of(&archive.location) != self.root {
+            return None;
+        }
+        let input_folder = self.config.input.before.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let mut roots = archive.root.ancestors().take_while(|root| root.starts_with(&archive.temporary));
+        Some(Self::new(Arc::clone(&self.config), roots.find(|root| root.join(input_folder).is_dir())?))
     }
 
     /// For a message.
@@ -174,7 +187,8 @@ impl CustomLayout {
         for glob in self.config.files.iter().filter(|glob| glob.0.contains(NAME_WORD)) {
             own_globs.push(glob.for_case(name).map_err(Error::setup)?);
         }
-        let mut text = Content::open(input)?.head(SEARCHED_FOR_PATHS).cannot("read", input)?;
+        let start = Content::open(input)?.head(SEARCHED_FOR_PATHS).cannot("read", input)?;
+        let mut text = encoding::decode(&start).into_owned();
         text.extend(spec.io.arguments.join(" ").bytes());
 
         let offered =
@@ -228,14 +242,14 @@ impl CustomLayout {
 }
 
 fn files_below(start: &Path) -> Result<Vec<PathBuf>> {
-    let is_data = |entry: &walkdir::DirEntry| {
-        let is_litter = entry.depth() > 0 && files::is_litter(entry.file_name());
-        !is_litter && !entry.path().join(REPORT_MARK).exists()
-    };
+    let is_data = |entry: &walkdir::DirEntry| entry.depth() == 0 || !files::is_litter(entry.file_name());
     let mut paths = Vec::new();
+    let mut report_files = HashSet::new();
     for entry in walkdir::WalkDir::new(start).follow_links(true).into_iter().filter_entry(is_data) {
         let entry = entry.cannot("read the layout's `files` in", start)?;
-        if entry.file_type().is_file() {
+        if entry.file_type().is_dir() {
+            report_files.extend(walk::files_of_report(entry.path()));
+        } else if entry.file_type().is_file() && !report_files.contains(entry.path()) {
             paths.push(entry.into_path());
         }
     }

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::files::{self, name_text};
+use crate::formats::settings_files;
 
 /// The layouts, as a user who has none of them is told.
 pub(crate) const LAYOUTS: &[&str] = &[
@@ -67,25 +68,27 @@ pub(super) struct CaseFile<'a> {
 
 impl<'a> CaseFile<'a> {
     pub(super) fn classify(folder: &'a Path, name: &'a OsStr) -> Option<Self> {
-        let bytes = name.as_bytes();
-        let dot = memchr::memrchr(b'.', bytes)?;
-        let stem = &bytes[..dot];
-        let has_extension = |known: &str| bytes[dot + 1..].eq_ignore_ascii_case(known.as_bytes());
         let file = |key, role| Some(Self { folder, name, key, role });
-        if has_extension("in") || has_extension("inp") {
-            return file(Key::Stem(stem), Role::Input);
+        // Notepad saves `1.in` as `1.in.txt`.
+        let bytes = settings_files::without_txt(name).as_bytes();
+        let has_txt = bytes.len() < name.len();
+        if let Some(dot) = memchr::memrchr(b'.', bytes) {
+            let has_extension = |known: &str| bytes[dot + 1..].eq_ignore_ascii_case(known.as_bytes());
+            if has_extension("in") || has_extension("inp") {
+                return file(Key::Stem(&bytes[..dot]), Role::Input);
+            }
+            if let Some(rank) = ANSWER_EXTENSIONS.into_iter().position(has_extension) {
+                return file(Key::Stem(&bytes[..dot]), Role::Answer { rank });
+            }
         }
-        if let Some(rank) = ANSWER_EXTENSIONS.into_iter().position(has_extension) {
-            return file(Key::Stem(stem), Role::Answer { rank });
-        }
-        if !has_extension("txt") {
+        if !has_txt {
             return None;
         }
-        if let Some(suffix) = suffix_after("input", stem) {
+        if let Some(suffix) = suffix_after("input", bytes) {
             return file(Key::Suffix(suffix), Role::Input);
         }
         for (rank, prefix) in ANSWER_PREFIXES.into_iter().enumerate() {
-            if let Some(suffix) = suffix_after(prefix, stem) {
+            if let Some(suffix) = suffix_after(prefix, bytes) {
                 return file(Key::Suffix(suffix), Role::Answer { rank });
             }
         }
@@ -98,7 +101,7 @@ impl<'a> CaseFile<'a> {
     }
 
     pub(super) fn in_place_of_input(folder: &'a Path, name: &'a OsStr) -> Self {
-        let stem = Path::new(name).file_stem().unwrap_or_default();
+        let stem = Path::new(settings_files::without_txt(name)).file_stem().unwrap_or_default();
         Self { folder, name, key: Key::Stem(stem.as_bytes()), role: Role::Input }
     }
 
@@ -133,6 +136,11 @@ impl<'a> CaseFile<'a> {
     pub(super) fn is_likely_answer(&self) -> bool {
         if self.is_dot_a() { self.is_numbered() } else { self.name != "a.out" }
     }
+}
+
+/// Whether `name` is that of an input, in a layout that needs no other file to tell.
+pub(crate) fn is_input_name(name: &OsStr) -> bool {
+    CaseFile::classify(Path::new(""), name).is_some_and(|file| file.role == Role::Input)
 }
 
 /// What follows `prefix` in `stem`, if that is nothing or starts with a number.
@@ -176,7 +184,7 @@ pub(crate) fn answer_path_for(input: &Path) -> PathBuf {
     let folder = files::folder_of(input);
     let file = CaseFile::classify(folder, input.file_name().unwrap_or_default());
     let beside = match file.map(|file| file.key) {
-        Some(Key::Stem(_)) => input.with_extension("ans"),
+        Some(Key::Stem(stem)) => input.with_file_name(OsStr::from_bytes(&[stem, b".ans"].concat())),
         Some(Key::Suffix(suffix)) => {
             input.with_file_name(OsStr::from_bytes(&[b"output", suffix, b".txt"].concat()))
         }

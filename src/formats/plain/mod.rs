@@ -14,14 +14,14 @@ pub(super) use custom::CustomLayout;
 use custom::Part;
 use groups::PlainGroups;
 pub(crate) use layouts::answer_path_for;
-pub(super) use layouts::{LAYOUTS, answer_folder};
+pub(super) use layouts::{LAYOUTS, answer_folder, is_input_name};
 use pairing::Pair;
 use rayon::prelude::*;
 use sidecars::Sidecars;
 pub(super) use sidecars::may_be_folder_of_a_case;
 
 use super::context::Context;
-use super::walk::{Folder, Place};
+use super::walk::{Anchor, Folder, Place};
 use super::{join, natural_key};
 use crate::error::Result;
 use crate::files::{self, name_text};
@@ -33,7 +33,6 @@ const UNCHECKED: &str =
     "standard error was not checked; that takes a NAME.rc, or `check-stderr = true` in casejudge.toml";
 
 pub(super) struct PlainReader<'a> {
-    anchor: &'a Path,
     overrides: &'a Layer,
     cases: Vec<Case>,
     /// By id.
@@ -56,9 +55,8 @@ struct SpecInContext {
 }
 
 impl<'a> PlainReader<'a> {
-    pub(super) fn new(anchor: &'a Path, overrides: &'a Layer) -> Self {
+    pub(super) fn new(overrides: &'a Layer) -> Self {
         Self {
-            anchor,
             overrides,
             cases: Vec::new(),
             declared: BTreeMap::new(),
@@ -90,7 +88,7 @@ impl<'a> PlainReader<'a> {
         let layout = pairing::pair_up(&folder, place.resolved);
         let mut sidecars = sidecars::sort_out(&folder, &layout.pairs);
         self.parts_of_cases.extend(sidecars.by_pair.values().flat_map(Sidecars::folders).cloned());
-        let scored_group = self.scored_group(context);
+        let scored_group = scored_group(context, place.anchor);
         let mut unexplained_links: BTreeMap<PathBuf, Remark> =
             folder.bad_links.into_iter().map(|link| (link.path.clone(), link)).collect();
         for (index, pair) in layout.pairs.into_iter().enumerate() {
@@ -123,7 +121,7 @@ impl<'a> PlainReader<'a> {
 
     fn read_by(&mut self, layout: &Arc<CustomLayout>, folder: Folder, place: Place, context: &Arc<Context>) {
         self.last_layout = Some(Arc::clone(layout));
-        let scored_group = self.scored_group(context);
+        let scored_group = scored_group(context, place.anchor);
         for file_name in &folder.files {
             let resolved = place.resolved.join(&**file_name);
             if place.only.is_some_and(|only| only != resolved) {
@@ -131,10 +129,8 @@ impl<'a> PlainReader<'a> {
             }
             let Some(part) = layout.part(&resolved) else { continue };
             let (Part::Input(name) | Part::AnswerWithoutInput(name)) = &part;
-            let id = match layout.stem(name).strip_prefix(self.anchor).map(name_text) {
-                Ok(id) if !id.is_empty() => id,
-                _ => name.clone(),
-            };
+            let id = place.anchor.name_of(&layout.stem(name)).filter(|id| !id.is_empty());
+            let id = id.unwrap_or_else(|| name.clone());
             let shared = self.spec(context, scored_group.as_deref().unwrap_or(parent_name(&id)));
             let path = folder.path.join(&**file_name);
             match &part {
@@ -159,19 +155,12 @@ impl<'a> PlainReader<'a> {
         stem: &str,
         declaration: Declaration,
         context: &Arc<Context>,
+        anchor: Anchor,
     ) {
-        let scored_group = self.scored_group(context);
+        let scored_group = scored_group(context, anchor);
         let spec = self.spec(context, scored_group.as_deref().unwrap_or(folder));
         let case = Case::declared(join(folder, stem), declaration, spec);
         self.declared.insert(case.id.clone(), case);
-    }
-
-    /// The anchor and the folders above it have no name, and "" is the root's.
-    fn scored_group(&self, context: &Context) -> Option<String> {
-        match context.scored.as_ref()?.path.strip_prefix(self.anchor).map(name_text) {
-            Ok(name) if !name.is_empty() => Some(name),
-            _ => Some(".".into()),
-        }
     }
 
     fn spec(&mut self, context: &Arc<Context>, group: &str) -> Arc<CaseSpec> {
@@ -229,6 +218,12 @@ impl<'a> PlainReader<'a> {
         suite.notes.extend(sidecars::note_on(&self.stray_sidecars, STRAY));
         suite.notes.extend(sidecars::note_on(&self.unchecked_errors, UNCHECKED));
     }
+}
+
+/// The anchor and the folders above it have no name, and "" is the root's.
+fn scored_group(context: &Context, anchor: Anchor) -> Option<String> {
+    let name = anchor.name_of(&context.scored.as_ref()?.path).filter(|name| !name.is_empty());
+    Some(name.unwrap_or_else(|| ".".into()))
 }
 
 fn parent_name(name: &str) -> &str {
@@ -292,7 +287,9 @@ fn drop_repeats(cases: &mut Vec<Case>) {
     for run in twins(cases) {
         run.sort_by(|left, right| left.input.file_name().cmp(&right.input.file_name()));
     }
-    cases.dedup_by(|next, first| next.id == first.id && next.input.file_name() == first.input.file_name());
+    let is_same_file =
+        |left: &Path, right: &Path| left == right || files::location(left) == files::location(right);
+    cases.dedup_by(|next, first| next.id == first.id && is_same_file(&next.input, &first.input));
 }
 
 /// Of files that would share an id, only the first is judged.

@@ -9,6 +9,7 @@ use super::layouts::answer_path_for;
 use super::pairing::Pair;
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, name_text};
+use crate::formats::settings_files;
 use crate::formats::walk::Folder;
 use crate::model::{CaseSpec, Channel, Demand, Expected, ExpectedExit, InputKind, Remark, Routine};
 
@@ -31,7 +32,7 @@ pub(super) struct Sorted {
 }
 
 fn extension_among(name: &OsStr, known: &[&'static str]) -> Option<&'static str> {
-    let own = Path::new(name).extension()?;
+    let own = Path::new(settings_files::without_txt(name)).extension()?;
     known.iter().copied().find(|extension| own.eq_ignore_ascii_case(extension))
 }
 
@@ -66,7 +67,7 @@ pub(super) fn sort_out(folder: &Folder, pairs: &[Pair]) -> Sorted {
     }
     for (name, kind) in found {
         let path = folder.path.join(&**name);
-        let stem = name_text(path.file_stem().unwrap_or_default());
+        let stem = name_text(Path::new(settings_files::without_txt(name)).file_stem().unwrap_or_default());
         let owner = match by_folded_stem.get(&stem.to_lowercase()).map(Vec::as_slice) {
             Some([only]) => Some(*only),
             Some(several) => several.iter().copied().find(|index| pairs[*index].stem == stem),
@@ -107,7 +108,7 @@ impl Sidecars {
         let lacks_input = holds_arguments(input.as_os_str());
         let answer = match &pair.answer {
             Some(answer) => answer.clone(),
-            None if lacks_input => input.with_extension("ans"),
+            None if lacks_input => beside("ans"),
             None => answer_path_for(input),
         };
         let mut demands = Vec::new();
@@ -148,6 +149,11 @@ fn files_to_write(folder: &Path) -> Result<Vec<Demand>> {
         {
             demands.push(Demand { channel: Channel::File(place.into()), expected: Expected::File(path) });
         }
+    }
+    if demands.is_empty() {
+        let cause = "this folder is empty, so it checks nothing; put in it the files that must be written. \
+                     They may be empty, and `casejudge accept` then fills them";
+        return Err(Error::content(folder, None, cause));
     }
     Ok(demands)
 }

@@ -4,7 +4,7 @@ mod assets;
 mod resources;
 mod self_tests;
 mod testset;
-mod xml;
+pub(super) mod xml;
 
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
@@ -13,6 +13,7 @@ use resources::Resources;
 use xml::{Document, Element};
 
 use super::package::{NO_REFERENCE, NO_VALIDATOR, PackageFormat, PackageSource, ReadPackage};
+use super::settings_files;
 use crate::error::Result;
 use crate::files;
 use crate::formats::BAD_TIME_LIMIT;
@@ -31,7 +32,7 @@ const MARKER: &str = "problem.xml";
 const MOST_MEMORY: u64 = 1 << 40;
 
 fn read(source: PackageSource) -> Result<ReadPackage> {
-    parse(&files::read_text(&source.folder.join(MARKER))?, source)
+    parse(&files::read_text(&settings_files::locate(source.folder, MARKER)?)?, source)
 }
 
 #[cfg(fuzzing)]
@@ -43,7 +44,7 @@ pub(crate) fn parse_for_fuzzing(text: &str, folder: &Path) {
 }
 
 fn parse(text: &str, source: PackageSource) -> Result<ReadPackage> {
-    let document = Document::parse(text, &source.folder.join(MARKER))?;
+    let document = Document::parse(text, &settings_files::locate(source.folder, MARKER)?)?;
     let judging = document.root().child("judging")?;
     if judging.attribute_as_number::<u32>("run-count")?.is_some_and(|count| count > 1) {
         return Err(judging.fault("not judged: multi-pass problems are not supported"));
@@ -53,6 +54,7 @@ fn parse(text: &str, source: PackageSource) -> Result<ReadPackage> {
     for other in judging.children("testset") {
         if !other.is(testset) {
             read.notes.push(unjudged_testset(other));
+            read.package.unsupported.push(unjudged_testset(other));
         }
     }
     let assets = document.root().child("assets")?;

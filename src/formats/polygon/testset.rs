@@ -53,6 +53,9 @@ pub(super) fn read(
         let declaration = testset.declaration(test, number)?;
         let input = &declaration.input_place;
         let name = files::name_text(input.strip_prefix(&read.package.path).unwrap_or(input));
+        if test.and_then(|test| test.attribute("sample")) == Some("true") {
+            read.samples.insert(read.full_name(&name).into());
+        }
         read.cases.push(Case::declared(read.full_name(&name), declaration, finish(spec)));
     }
     if let Some(surplus) = tests.next() {

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use super::metadata::Metadata;
 use crate::error::Result;
 use crate::formats::package::ReadPackage;
+use crate::formats::settings_files;
 use crate::formats::yaml::{Document, Value};
 use crate::model::{Declaration, Package, Recipe, Remark};
 use section::Section;
@@ -80,7 +81,7 @@ pub(super) fn read(
     recipe: &Recipe,
     metadata: &Metadata,
 ) -> Result<Option<DeclaredFolder>> {
-    let path = read.package.path.join(FOLDER).join(FILE);
+    let path = settings_files::locate(&read.package.path.join(FOLDER), FILE)?;
     let Some(document) = Document::read(&path, str::to_string)? else { return Ok(None) };
     let root: Value = document.parse()?;
     let mut reader = Reader {

@@ -10,14 +10,14 @@ use crate::files;
 use crate::model::Origin;
 use tree::{Malformed, Node};
 
-pub(super) struct Document {
+pub(in crate::formats) struct Document {
     path: PathBuf,
     line_starts: Vec<usize>,
     root: Node,
 }
 
 impl Document {
-    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
+    pub(in crate::formats) fn parse(text: &str, path: &Path) -> Result<Self> {
         // The parser would skip it, and count its offsets from there.
         let text = text.trim_start_matches('\u{feff}');
         match tree::parse(text) {
@@ -35,13 +35,13 @@ impl Document {
         }
     }
 
-    pub(super) fn root(&self) -> Element<'_> {
+    pub(in crate::formats) fn root(&self) -> Element<'_> {
         Element { node: &self.root, document: self }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Element<'a> {
+pub(in crate::formats) struct Element<'a> {
     node: &'a Node,
     document: &'a Document,
 }
@@ -71,7 +71,11 @@ impl<'a> Element<'a> {
     }
 
     /// The `item` elements inside its `list` elements.
-    pub(super) fn items(self, list: &'static str, item: &'static str) -> impl Iterator<Item = Self> {
+    pub(in crate::formats) fn items(
+        self,
+        list: &'static str,
+        item: &'static str,
+    ) -> impl Iterator<Item = Self> {
         self.children(list).flat_map(move |list| list.children(item))
     }
 
@@ -79,7 +83,7 @@ impl<'a> Element<'a> {
         self.children(name).next().ok_or_else(|| self.fault(format!("<{}> has no <{name}>", self.node.name)))
     }
 
-    pub(super) fn attribute(self, name: &str) -> Option<&'a str> {
+    pub(in crate::formats) fn attribute(self, name: &str) -> Option<&'a str> {
         self.node.attributes.get(name).map(String::as_str)
     }
 
