@@ -1,4 +1,8 @@
 //! Compares the name of a person or a group in a download with its name in a sheet.
+//!
+//! Names are compared in composed form, since macOS may store an accent in a file's name as a character of its own.
+
+use unicode_normalization::UnicodeNormalization;
 
 use super::sheet::letters;
 
@@ -7,8 +11,8 @@ const LEFT_OUT_BY_MOODLE: &str = "&<>\"`|':\\/";
 
 /// A group's name as Moodle's download spells it. All else in the name counts: `Team 1-12` is not `Team 11-2`.
 pub(super) fn group_key(name: &str) -> String {
-    let kept = name.replace(|character| LEFT_OUT_BY_MOODLE.contains(character), "").replace('_', " ");
-    kept.split_whitespace().collect::<Vec<_>>().join(" ")
+    let kept: String = name.nfc().filter(|character| !LEFT_OUT_BY_MOODLE.contains(*character)).collect();
+    kept.replace('_', " ").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Whether `written` is the name `full`, apart from letter case, punctuation and words that are run together.
@@ -44,7 +48,10 @@ pub(super) fn is_garbled(name: &str) -> bool {
 
 /// The runs of letters and digits, in lower case.
 fn words(name: &str) -> impl Iterator<Item = String> {
-    name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).map(letters)
+    let composed: String = name.nfc().collect();
+    let words =
+        composed.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(letters).collect::<Vec<_>>().into_iter()
 }
 
 #[cfg(test)]
@@ -67,5 +74,11 @@ mod tests {
     fn a_group_keeps_all_that_moodle_keeps() {
         assert_eq!(group_key("R&D_team:  A/B"), "RD team AB");
         assert_ne!(group_key("C++"), group_key("C#"));
+    }
+
+    #[test]
+    fn an_accent_is_the_same_in_either_form() {
+        assert!(have_a_common_word("Jose\u{301} Mun\u{303}oz", "Mu\u{f1}oz"));
+        assert_eq!(group_key("E\u{301}quipe 1"), group_key("\u{c9}quipe 1"));
     }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::checkers::encoding::{self, Encoding};
 use crate::error::{Error, Result};
 use crate::files;
@@ -49,7 +51,7 @@ impl Row {
 
 /// Its letters and digits, in lower case. Downloads and spreadsheets change the rest.
 pub(super) fn letters(text: &str) -> String {
-    text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.nfc().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// Finds the index of a sheet's header.

@@ -161,3 +161,29 @@ fn exports_hide_the_cases_of_a_cms_task() {
     project.write("p/input/input0.txt", SECRET).write("p/output/output0.txt", SECRET);
     assert_only_the_setter_sees_the_secret(&project, false);
 }
+
+#[test]
+fn a_link_to_a_hidden_case_is_hidden_too() {
+    let project = echoing("");
+    project.link("cases/open/2.in", "../secret/1.in").link("cases/open/2.ans", "../secret/1.ans");
+    for command in ["run --solution cases/talkative.c", "validate --reference cases/talkative.c"] {
+        assert_withheld(&project, command);
+    }
+}
+
+#[test]
+fn exports_hide_all_but_the_examples_of_library_checker() {
+    let project = Project::new();
+    let tests = "[[tests]]\nname = 'example.in'\nnumber = 1\n[[tests]]\nname = 'small.in'\nnumber = 1\n";
+    project.write("p/info.toml", format!("title = 'Echo'\ntimelimit = 2.0\n{tests}"));
+    project.write("p/casejudge.toml", "checker = 'exact'");
+    for (case, text) in [("example_00", "1112223"), ("small_00", SECRET)] {
+        for file in [format!("gen/{case}.in"), format!("in/{case}.in"), format!("out/{case}.out")] {
+            project.write(format!("p/{file}"), text);
+        }
+    }
+    for program in ["checker.cpp", "verifier.cpp", "sol/correct.cpp"] {
+        project.write(format!("p/{program}"), "");
+    }
+    assert_only_the_setter_sees_the_secret(&project, true);
+}
