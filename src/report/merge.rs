@@ -72,7 +72,7 @@ impl<'a> ShardReport<'a> {
         if self.shard.count != other.shard.count {
             Some("number of shards")
         } else if self.shard.cases != other.shard.cases {
-            Some("set of cases, or --balance-by")
+            Some("set of cases, content of a case, or --balance-by")
         } else if self.shard.settings != other.shard.settings {
             Some("checker, limit or scoring, or is from another release")
         } else if self.report.repeat != other.report.repeat {
@@ -263,7 +263,7 @@ mod tests {
         assert_eq!(difference(|other| other.shard.count = 3), Some("number of shards"));
         assert_eq!(
             difference(|other| other.shard.cases = Fingerprint::of(b"")),
-            Some("set of cases, or --balance-by")
+            Some("set of cases, content of a case, or --balance-by")
         );
         assert_eq!(
             difference(|other| other.shard.settings = Fingerprint::of(b"")),
