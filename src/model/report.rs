@@ -39,6 +39,10 @@ pub struct Report {
     /// Set for a run with `--submissions`: a hash of the paths that the cases were taken from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) case_paths: Option<Fingerprint>,
+    /// Set for a run with `--submissions`: the other files that its grades rest on, such as a checker's data, each
+    /// with a hash. It is absent if isolation was too weak to show which those are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) helper_files: Option<BTreeMap<String, String>>,
     /// Whether it is the teacher's view, with hidden cases in full.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) shows_hidden: bool,
@@ -186,6 +190,14 @@ impl Build {
 }
 
 impl Report {
+    /// Adds the files that the grades of another part of the same class rest on.
+    pub(crate) fn add_helper_files(&mut self, more: Option<BTreeMap<String, String>>) {
+        self.helper_files = self.helper_files.take().zip(more).map(|(own, mut more)| {
+            more.extend(own);
+            more
+        });
+    }
+
     /// The only format so far.
     pub(crate) const FORMAT: u32 = 1;
     /// A case that ends the same way in this many runs is not flaky.

@@ -75,6 +75,8 @@ impl<'a> ShardReport<'a> {
             Some("set of cases, content of a case, or --balance-by")
         } else if self.shard.settings != other.shard.settings {
             Some("checker, limit or scoring, or is from another release")
+        } else if have_other_helper_files(&self.report, &other.report) {
+            Some("file that the checker reads")
         } else if self.report.repeat != other.report.repeat {
             Some("--repeat")
         } else if speed_gate(&self.report) != speed_gate(&other.report) {
@@ -93,6 +95,11 @@ impl fmt::Display for ShardReport<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "shard {}/{} ({})", self.shard.index, self.shard.count, self.path.display())
     }
+}
+
+fn have_other_helper_files(left: &Report, right: &Report) -> bool {
+    let (Some(left), Some(right)) = (&left.helper_files, &right.helper_files) else { return false };
+    left.iter().any(|(path, hash)| right.get(path).is_some_and(|other| other != hash))
 }
 
 /// The slowdown that fails the run, in percent.
@@ -172,6 +179,7 @@ fn join(mut shards: Vec<ShardReport>) -> Merged {
 
 /// Takes in what another shard says about the run as a whole.
 fn absorb(whole: &mut Report, other: Report) {
+    whole.add_helper_files(other.helper_files);
     whole.shows_hidden |= other.shows_hidden;
     add_new_lines(&mut whole.notes, other.notes);
     add_new_lines(&mut whole.errors, other.errors);
@@ -285,7 +293,7 @@ mod tests {
         assert_eq!(
             disagreements(&shards),
             [
-                "shard 3/3 (s/report.json) is incomplete, as it was interrupted; run it again",
+                "shard 3/3 (s/report.json) is incomplete: the run was interrupted; run all of it again",
                 "shard 1/3 (s/report.json) is repeated in s/report.json",
                 "shard 2/3 is missing; run it with --shard 2/3",
             ]

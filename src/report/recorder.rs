@@ -46,6 +46,7 @@ impl<'a> Recorder<'a> {
                 }
                 self.report.complete = closing.is_complete;
                 self.report.speed = closing.speed;
+                self.report.helper_files = closing.helper_files;
                 self.report.notes.extend(closing.notes);
                 self.report.errors.extend(closing.errors);
             }

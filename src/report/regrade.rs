@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::audience;
 use super::publisher::Publisher;
-use crate::model::{Grade, Report, Solution, Student};
+use crate::engine::Plan;
+use crate::model::{Report, Solution, Student};
 use crate::units::counted;
 
 /// The class as it was last judged.
@@ -50,18 +51,26 @@ impl<'a> Regrade<'a> {
 
     /// Says why `part` and the earlier grades together would not be what a run of the whole class gives, if so.
     pub(super) fn why_impossible(self, part: &Report) -> Option<String> {
-        let has_no_score = |grade: &Grade| grade.verdict.is_judged() && grade.score.is_none();
-        if self.earlier.assignment != part.assignment
-            || self.earlier.time_limits_ms() != part.time_limits_ms()
-        {
-            Some(
+        if let Some(cause) = part.coverage().why_partial() {
+            return Some(cause);
+        }
+        if part.grades.iter().any(|grade| grade.verdict.is_judged() && grade.score.is_none()) {
+            return Some("--lazy left a student without a score".into());
+        }
+        let earlier = self.earlier;
+        if earlier.assignment != part.assignment || earlier.time_limits_ms() != part.time_limits_ms() {
+            return Some(
                 "the cases, the settings or the release of casejudge differ from those of the class's run"
                     .into(),
-            )
-        } else if let Some(cause) = part.coverage().why_partial() {
-            Some(cause)
-        } else {
-            part.grades.iter().any(has_no_score).then(|| "--lazy left a student without a score".into())
+            );
+        }
+        match &earlier.helper_files {
+            Some(files) => Plan::changed_helper_file(files)
+                .map(|path| format!("{path} has changed since the class's run")),
+            None => Some(
+                "without full isolation, nothing shows that the files which the checker reads are unchanged"
+                    .into(),
+            ),
         }
     }
 
@@ -112,6 +121,7 @@ impl<'a> Regrade<'a> {
         report.solutions.extend(solutions.iter().filter(|own| names.contains(&*own.name)).cloned());
         report.builds.extend(builds.iter().filter(|own| names.contains(&*own.solution)).cloned());
         report.origins.extend(origins.clone().into_iter().filter(|(name, _)| names.contains(&**name)));
+        report.add_helper_files(self.earlier.helper_files.clone());
         report.left_out.retain(|name| !names.contains(&**name));
         report.isolation =
             report.isolation.into_iter().chain(*isolation).reduce(|own, other| own.weakest(other));

@@ -122,3 +122,18 @@ fn a_case_that_ends_with_an_exit_code_is_accepted_once_it_says_so() {
     project.run("accept").exits(0);
     assert_eq!(project.read("cases/1.ans"), "no\n");
 }
+
+#[test]
+fn the_answers_of_known_failures_stay_unless_the_case_is_named() {
+    for naming in ["cases/bug.in", "--filter bug"] {
+        let project = scripted(&[("bug", "echo wrong"), ("fine", "echo old")]);
+        project.run("--command sh --save-baseline base.json").exits(1);
+        project.write("cases/fine.in", "echo new").run("--command sh --baseline base.json").exits(1);
+        for choice in ["", "cases", "--filter '*'"] {
+            project.run(&format!("accept {choice}")).exits(0).prints("1 known failure of the baseline: bug.");
+            assert_eq!([project.read("cases/bug.ans"), project.read("cases/fine.ans")], ["old\n", "new\n"]);
+        }
+        project.run(&format!("accept {naming}")).exits(0).prints("Accepted 1 case.");
+        assert_eq!(project.read("cases/bug.ans"), "wrong\n");
+    }
+}

@@ -35,7 +35,7 @@ fn a_renamed_case_is_known_and_a_removed_one_is_named() {
     project.run("compare base.json reports/latest --fail-removed").exits(1);
     project.run(&format!("{gate} --fail-removed")).exits(1);
     project.case("cases/3", "", "3\n");
-    project.run(&format!("{gate} --fail-removed --filter two")).exits(0).complains("checked nothing");
+    project.run(&format!("{gate} --fail-removed --filter two")).exits(2).prints("needs a whole run");
 }
 
 /// Its solution fails every second run on the case `1`, and counts them in a file outside its own folder.
@@ -58,6 +58,9 @@ fn a_flaky_case_is_found_remembered_and_blocks_nobody() {
     project.run("accept").exits(1).prints("it is flaky");
 
     for verdicts in ["1=WA 2=AC", "1=AC 2=AC"] {
+        if verdicts.starts_with("1=AC") {
+            project.write("count", "");
+        }
         run("--baseline base.json --save-baseline base.json").exits(0).prints("1 flaky").prints("unchanged");
         assert_eq!(project.verdicts(), verdicts);
     }
@@ -104,7 +107,7 @@ fn an_older_program_is_timed_in_turns() {
     project.run("--solution slow.sh --baseline-solution quick.sh").exits(0).prints("1 slower");
     // The time of a wrong run is no evidence.
     project.write("wrong.sh", "echo 1\n");
-    project.run(&format!("--solution slow.sh {gate} wrong.sh")).prints("the baseline solution got WA");
+    project.run(&format!("--solution slow.sh {gate} wrong.sh")).exits(2).prints("no old time for 1 case");
     project.write("broken.c", "?").run(&format!("--solution slow.sh {gate} broken.c")).exits(2);
 }
 
@@ -118,7 +121,7 @@ fn stored_times_count_only_on_their_own_machine() {
     let machine = project.json("old/report.json")["machine"].as_str().unwrap().to_string();
     let foreign = project.read("old/report.json").replace(&machine, &"1".repeat(machine.len()));
     project.write("old/report.json", foreign);
-    project.run(gate).exits(0).prints("no evidence").prints("; speed was not judged");
+    project.run(gate).exits(2).prints("no evidence").prints("; speed was not judged");
 }
 
 #[test]
@@ -202,7 +205,7 @@ fn a_slowdown_is_a_failure_to_run_again_and_a_reused_time_is_no_evidence() {
     project.write("old.json", old.to_string());
     project
         .run("--solution slow.sh --baseline old.json --fail-slower 10")
-        .exits(0)
+        .exits(2)
         .prints("speed was not judged");
 }
 

@@ -31,7 +31,7 @@ fn groups_score_by_sum_or_all_or_nothing() {
     let table: Vec<_> = ran.stdout.lines().skip_while(|line| !line.starts_with("solution")).take(4).collect();
     insta::assert_snapshot!(format!("{}\n\n{}", table.join("\n"), project.read("reports/latest/grades.csv")));
     project.run("--solution class/full.sh --filter secret/1").exits(0);
-    assert_eq!(project.report()["grades"][0]["score"], 0.0, "all-or-nothing needs every case");
+    assert_eq!(project.scores(), "full.sh=null", "all-or-nothing needs every case");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Project, adding, can_isolate, zip_of};
+use crate::support::{Project, Ran, adding, can_isolate, zip_of};
 
 const RIGHT: &str = "read a b; echo $((a + b))\n";
 
@@ -40,28 +40,92 @@ fn a_regrade_leaves_the_report_of_a_whole_run() {
         .run("--submissions more.zip --only '*'")
         .exits(0);
     assert_eq!(project.scores(), "a_1=1.0 b_2=2.0 c_3=0.0 d_4=2.0");
-    project.run("--submissions late.zip").exits(0).complains("replaces one that had 3 other students");
+    project.run("--submissions late.zip").exits(0).prints("was moved to reports/latest-1");
+}
+
+/// A class of three that has been judged.
+fn graded_class() -> Project {
+    let project = adding();
+    project.write("class.zip", download(("b_2_12_sum.sh", RIGHT))).run("--submissions class.zip").exits(1);
+    project
 }
 
 #[test]
-fn grades_on_other_cases_are_not_kept() {
-    let project = adding();
-    project.write("class.zip", download(("b_2_12_sum.sh", RIGHT)));
-    for change in ["echo 4 > cases/1.ans", "echo \"checker = 'tokens'\" > cases/casejudge.toml"] {
-        project.run("--submissions class.zip").exits(1);
+fn a_regrade_that_would_differ_from_a_whole_run_is_refused() {
+    for (change, flags, cause) in [
+        ("echo 4 > cases/1.ans", "", "the cases, the settings"),
+        ("echo \"checker = 'tokens'\" > cases/casejudge.toml", "", "the cases, the settings"),
+        ("", "--time-limit 5s", "the cases, the settings"),
+        ("", "--filter 1", "left cases out"),
+        ("", "--only c --fail-fast", "--fail-fast skipped"),
+        ("truncate -s -40 reports/latest/report.json", "", "cannot be read"),
+        ("sed -i 's/\"format\":1/\"format\":9/' reports/latest/report.json", "", "newer than"),
+    ] {
+        let project = graded_class();
         project.shell(change).exits(0);
-        project.run("--submissions class.zip --only b").exits(1).prints("grades were not kept");
-        assert_eq!(project.grades(), "b_2=WA");
-        project.run("--submissions class.zip --only a").exits(1);
-        assert!(!project.grades().contains("c_3"));
+        let before = project.text_in("reports");
+        project.run(&format!("--submissions class.zip --only a {flags}")).exits(2).complains(cause);
+        assert_eq!(project.text_in("reports"), before, "{change}{flags}");
     }
+}
 
-    project.run("--submissions class.zip").exits(1);
+#[test]
+fn a_regrade_is_refused_once_the_checkers_data_has_changed() {
+    let project = adding();
+    if !can_isolate(&project) {
+        return;
+    }
     project
-        .write("class.zip", download(("b_2_14_sum.sh", "echo 4\n")))
-        .run("--submissions class.zip --filter 1")
-        .exits(1);
-    project.run("--submissions class.zip --only a").exits(1).prints("grades were not kept");
+        .write("check.sh", format!("exit $(cat {})\n", project.path("code").display()))
+        .write("code", "42");
+    let run = "--submissions class.zip --checker icpc:check.sh";
+    project.write("class.zip", download(("b_2_12_sum.sh", RIGHT))).run(run).exits(1);
+    project.run(&format!("{run} --only a")).exits(0);
+    project.write("code", "43").run(&format!("{run} --only a")).exits(2).complains("code has changed");
+}
+
+#[test]
+fn only_a_whole_run_of_the_class_replaces_its_grades() {
+    for (change, line, is_moved) in [
+        ("", "--submissions class.zip", false),
+        ("echo 4 > cases/1.ans", "--submissions class.zip --time-limit 5s", false),
+        ("", "--command true", true),
+        ("", "--submissions class.zip --filter 1", true),
+        ("", "--submissions class.zip --fail-fast", true),
+        ("cp -r cases next; echo 4 > next/1.ans", "next --submissions class.zip", true),
+        ("cp -r cases next; echo 4 > next/1.ans", "next --submissions class.zip --only a", true),
+        ("echo 4 | tee cases/1.ans > cases/2.ans", "--submissions class.zip", true),
+        ("echo > reports/latest/report.json", "--submissions class.zip", true),
+        ("echo by hand >> reports/latest/grades.csv", "--submissions class.zip --only a", true),
+    ] {
+        let project = graded_class();
+        project.shell(change).exits(0);
+        let sheet = project.read("reports/latest/grades.csv");
+        let ran = project.run(line).exits(1);
+        assert_eq!(ran.stdout.contains("was moved to reports/latest-1."), is_moved, "{change}: {line}");
+        assert_eq!(project.path("reports/latest-1").exists(), is_moved);
+        assert!(!is_moved || project.read("reports/latest-1/grades.csv") == sheet);
+    }
+}
+
+#[test]
+fn a_report_that_was_moved_can_be_regraded_where_it_is() {
+    let project = graded_class();
+    project.run("--command true").exits(1);
+    let regrade = "--submissions class.zip --only b --report-dir reports/latest-1";
+    project.run(regrade).exits(0).prints("keeps the grades of 2 other students");
+}
+
+#[test]
+fn two_regrades_at_once_both_count() {
+    let project = graded_class();
+    let slow = format!("sleep 0.3; {RIGHT}");
+    project.write("late.zip", zip_of(&[("a_1_21_sum.sh", &slow), ("c_3_23_sum.sh", &slow)]));
+    let start = |name| project.judge(&format!("--submissions late.zip --only {name}")).spawn().unwrap();
+    for child in ["a", "c"].map(start) {
+        Ran::finish(child).exits(0);
+    }
+    assert_eq!(project.scores(), "a_1=2.0 b_2=2.0 c_3=2.0");
 }
 
 #[test]

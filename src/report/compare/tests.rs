@@ -181,11 +181,12 @@ fn a_permitted_failure_counts_where_it_costs_points() {
 }
 
 #[test]
-fn a_case_that_is_known_to_be_flaky_blocks_nothing() {
+fn a_case_that_is_known_to_be_flaky_blocks_nothing_while_it_can_pass() {
     let flaky = |verdict| report(vec![CaseResult { flaky: true, ..holding("1", verdict, "x") }]);
     let steady = |verdict, data| report(vec![holding("1", verdict, data)]);
     for old in [flaky(AC), flaky(WA), flaky(SKIP)] {
-        assert_eq!(summary(&old, &steady(WA, "x")), "1 flaky");
+        assert_eq!(summary(&old, &flaky(WA)), "1 flaky");
+        assert_eq!(summary(&old, &steady(WA, "x")), "1 regressed");
         assert_eq!(summary(&old, &steady(AC, "x")), "1 flaky");
         assert_eq!(summary(&old, &steady(Verdict::CompileError, "x")), "1 regressed");
         assert_eq!(summary(&old, &Report { repeat: Some(20), ..steady(AC, "x") }), "1 fixed");

@@ -201,6 +201,7 @@ pub(crate) fn varied<T, Kind: Hash + Eq>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Expectation;
     use crate::model::Verdict::{Accepted as AC, JudgeError as JE, WrongAnswer as WA};
     use crate::report::outcome::Outcome;
     use crate::report::samples::{report, result};
@@ -213,8 +214,9 @@ mod tests {
 
     #[test]
     fn totals_count_expected_failures() {
-        let report =
+        let mut report =
             report(vec![result("a", "1", AC), CaseResult { expected: true, ..result("b", "1", WA) }]);
+        report.solutions[1].expect = vec![Expectation::new(&[WA], &[])];
         assert_eq!(totals(&report), "2 solutions, 2 results: 1 AC, 1 WA (1 failure expected)");
         assert_eq!(Outcome::of(&report, None), Outcome::Passed);
     }
