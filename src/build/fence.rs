@@ -6,10 +6,12 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::BuildError;
 use super::languages::{Languages, is_header};
 use crate::files::{self, folder_of, location};
+use crate::model::Recipe;
 
 /// More than any system follows.
 const MOST_LINKS: usize = 64;
@@ -71,7 +73,7 @@ impl Secrets {
     /// The paths that isolation must keep unreadable.
     pub(crate) fn private_paths(&self) -> Vec<PathBuf> {
         let closed = self.closed.iter().filter(|path| !path.is_symlink());
-        closed.chain(&self.case_folders).cloned().collect()
+        closed.chain(&self.case_folders).chain(&self.link_targets).cloned().collect()
     }
 
     /// What is wrong with where a solution that is a link leads.
@@ -111,6 +113,10 @@ pub(super) struct Fence<'a> {
     pub(super) is_raised: bool,
     /// Whether the setter made its links, which may then lead to the source of any other program.
     pub(super) has_setters_links: bool,
+    /// For a student's hand-in, the only paths outside it that it may take from. `None` for any other program.
+    allowed_outside: Option<Vec<PathBuf>>,
+    /// The first path that was refused only for lying outside those.
+    first_refused: OnceLock<PathBuf>,
 }
 
 impl<'a> Fence<'a> {
@@ -120,12 +126,40 @@ impl<'a> Fence<'a> {
         languages: &'a Languages,
         is_raised: bool,
     ) -> Self {
-        Self { secrets, languages, home: files::resolve(path), is_raised, has_setters_links: false }
+        Self {
+            secrets,
+            languages,
+            home: files::resolve(path),
+            is_raised,
+            has_setters_links: false,
+            allowed_outside: None,
+            first_refused: OnceLock::new(),
+        }
     }
 
     /// Takes from `recipe` whose program this is. `allowed` are the paths of `--allow-read`.
-    pub(super) fn fit_to(&mut self, recipe: &crate::model::Recipe, _allowed: &[PathBuf]) {
+    pub(super) fn fit_to(&mut self, recipe: &Recipe, allowed: &[PathBuf]) {
         self.has_setters_links = recipe.is_setters;
+        if recipe.is_hand_in {
+            let paths = allowed.iter().chain(&recipe.toolset.allow_read);
+            self.allowed_outside = Some(paths.map(|path| files::resolve(path)).collect());
+        }
+    }
+
+    /// Whether the program may have a resolved `path` outside its own, as far as the teacher's leave goes.
+    fn is_allowed(&self, path: &Path) -> bool {
+        self.allowed_outside.as_ref().is_none_or(|allowed| allowed.iter().any(|root| path.starts_with(root)))
+    }
+
+    /// The error for a hand-in that asked for source code outside itself. That may be a library which the teacher
+    /// meant to allow, so it is no zero.
+    pub(super) fn refusal(&self) -> Option<BuildError> {
+        self.first_refused.get().map(|path| {
+            BuildError::Unsupported(format!(
+                "it asks for {}, which is outside the hand-in; if students may use that, allow it with --allow-read",
+                files::name_of(path)
+            ))
+        })
     }
 
     /// The same secrets, as the setter's own folder sees them.
@@ -151,6 +185,11 @@ impl<'a> Fence<'a> {
         };
         match objection {
             Some(what) => Err(BuildError::Rejected(format!("the solution is a link to {what}"))),
+            None if !self.is_allowed(&self.home) => Err(BuildError::Unsupported(
+                "the hand-in is a link that leads outside it; if that is meant, allow the folder above its target \
+                 with --allow-read"
+                    .into(),
+            )),
             None => Ok(()),
         }
     }
@@ -161,7 +200,15 @@ impl<'a> Fence<'a> {
             return !self.is_lodged(path);
         }
         let is_shareable = path.is_dir() || self.languages.is_code(path) || path.ends_with("package.json");
-        !self.is_raised || (is_shareable && !self.is_others(path))
+        if !self.is_raised {
+            return true;
+        }
+        let is_library = is_shareable && !self.is_others(path);
+        if is_library && !self.is_allowed(path) {
+            self.first_refused.get_or_init(|| path.into());
+            return false;
+        }
+        is_library
     }
 
     /// Whether `path` lies in the program's own folder without being the program's, as a repository's cases do.
@@ -185,7 +232,14 @@ impl<'a> Fence<'a> {
         let is_installed =
             path.is_absolute() && (folder_of(path).ends_with("bin") || folder_of(path).ends_with("shims"));
         let is_handed_in = |path: PathBuf| path.starts_with(&self.home) || self.is_others(&path);
+        // Any folder may be called `bin`, so a student gets only the system's, or else the tool of that name.
+        let is_systems =
+            ["/bin", "/usr/bin", "/usr/local/bin"].iter().any(|bin| folder_of(path) == Path::new(bin));
+        let is_open = is_systems || self.is_allowed(&files::resolve(path));
         !self.is_raised
-            || (is_installed && !is_handed_in(location(path)) && !is_handed_in(files::resolve(path)))
+            || (is_installed
+                && is_open
+                && !is_handed_in(location(path))
+                && !is_handed_in(files::resolve(path)))
     }
 }

@@ -33,7 +33,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use assignment::overlay_code;
+pub(crate) use assignment::{overlay_code, setup_fault_in_run};
 pub(crate) use builder::Builder;
 pub(crate) use fence::Secrets;
 pub(crate) use languages::is_header;
@@ -66,6 +66,9 @@ pub(crate) enum BuildError {
     /// The same, from the cache. Only a recipe that `reuses` gets this.
     #[error("{0}")]
     RejectedBefore(String),
+    /// The build failed with a message that may quote the overlay. Only the teacher may see the `whole` of it.
+    #[error("{shown}\n{whole}")]
+    WithOverlay { is_setups_fault: bool, shown: String, whole: String },
     /// Its language, or something that it depends on, is not known or not installed.
     #[error("{0}")]
     Unsupported(String),
@@ -93,6 +96,11 @@ impl BuildError {
         match (self, note) {
             (Self::Rejected(log), Some(note)) => Self::Rejected(format!("{log}\nnote: {note}")),
             (Self::RejectedBefore(log), Some(note)) => Self::RejectedBefore(format!("{log}\nnote: {note}")),
+            (Self::WithOverlay { is_setups_fault: false, shown, whole }, Some(note)) => Self::WithOverlay {
+                is_setups_fault: false,
+                shown: format!("{shown}\nnote: {note}"),
+                whole: format!("{whole}\nnote: {note}"),
+            },
             (error, _) => error,
         }
     }

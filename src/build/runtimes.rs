@@ -19,11 +19,8 @@ const JVM_MEMORY: Bytes = Bytes::mib(64);
 const NODE_MEMORY: Bytes = Bytes::mib(128);
 const DOTNET_MEMORY: Bytes = Bytes::mib(48);
 
-/// Node queues what does not fit in a pipe, and `process.exit` drops the queue. On a terminal it waits instead.
-const NODE_PRELUDE: &str = "for (const stream of [process.stdout, process.stderr]) {
-  if (stream._handle && stream._handle.setBlocking) stream._handle.setBlocking(true);
-}
-";
+/// Node loads this before every program.
+const NODE_PRELUDE: &str = include_str!("node_prelude.cjs");
 
 /// How a command reaches its runtime.
 #[derive(Clone, Copy, PartialEq)]
@@ -110,7 +107,7 @@ fn fit_node(command: &mut Command, prelude: PathBuf) {
 
 fn node_prelude(cache: &Cache) -> Result<PathBuf> {
     let folder = cache.tool_folder("node-prelude");
-    let path = folder.join("wait-for-output.cjs");
+    let path = folder.join("prelude.cjs");
     if !fs::read(&path).is_ok_and(|bytes| bytes == NODE_PRELUDE.as_bytes()) {
         store::make_folder(&folder).cannot("create", &folder)?;
         files::replace(&path, |file| file.write_all(NODE_PRELUDE.as_bytes()))?;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
@@ -13,7 +14,7 @@ use super::{BuildError, script};
 use crate::checkers::encoding;
 use crate::error::{Error, IoContext};
 use crate::files::{self, Content, folder_of};
-use crate::model::{Constants, Language};
+use crate::model::{Constants, Driver, Language};
 use crate::units::Bytes;
 
 const LARGEST_CODE: Bytes = Bytes::mib(32);
@@ -38,6 +39,10 @@ pub(super) struct Sources {
     pub(super) overlaid: BTreeSet<PathBuf>,
     /// Whether one of those starts the program.
     pub(super) has_driver: bool,
+    /// What is known of the teacher's code, if there is an overlay.
+    pub(super) driver: Option<Arc<Driver>>,
+    /// Whether only the compiler's first message is wanted, so that no other way of building is tried.
+    pub(super) is_built_for_messages: bool,
     /// The first source file that was left out for being a link to what the program may not have.
     pub(super) withheld_link: Option<PathBuf>,
     size: u64,

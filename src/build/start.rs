@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::assignment::PYTHON_RUNNER;
 use super::fence::Fence;
 use super::languages::{Syntax, has_extension};
 use super::manifest::StoredBuild;
@@ -48,6 +49,8 @@ pub(super) struct ByLanguage {
     pub(super) arguments: Vec<String>,
     /// More places for Java's classes or Python's modules.
     pub(super) search_path: Vec<OsString>,
+    /// Whether `main` is the driver of an overlay.
+    pub(super) has_driver: bool,
 }
 
 /// A stored build, on its way to being a program.
@@ -113,6 +116,12 @@ impl Starter<'_> {
             Syntax::Go => runtimes::fit_go(&mut command),
             _ => self.add_class_path(start, &mut command),
         }
+        if start.has_driver
+            && matches!(syntax, Syntax::Java | Syntax::Kotlin)
+            && language.run.tool().is_some_and(|tool| tool.ends_with("java"))
+        {
+            command.words.insert(1, Word::Fixed("-enableassertions".into()));
+        }
         for argument in &start.arguments {
             command.push(argument);
         }
@@ -153,6 +162,10 @@ impl Starter<'_> {
                 None => ["-m".into(), module.clone()],
             };
             command.words.splice(position..=position, words.map(|word: String| Word::Fixed(word.into())));
+        }
+        let runner = self.stored.contents.files().find(|path| path.ends_with(PYTHON_RUNNER));
+        if let (Some(runner), Some(position), true) = (runner, position, start.has_driver) {
+            command.words.insert(position, Word::Fixed(self.source_folder().join(runner).into()));
         }
     }
 

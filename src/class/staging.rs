@@ -50,6 +50,15 @@ impl Stage<'_> {
         }
         let is_work = |entry: &&Entry| !matches!(content_of(entry), Some(Content::Typed | Content::Receipt));
         let work: Vec<&Entry> = self.upload.entries.iter().copied().filter(is_work).collect();
+        // The builder judges a hand-in that is itself a link. Here, copying or listing one would follow it unseen.
+        let is_judged_in_place =
+            matches!(work[..], [only] if self.is_ready(only)) && !self.is_from_a_course_system();
+        if let Some(link) = work.iter().find(|entry| !is_judged_in_place && entry.path.is_symlink()) {
+            return Err(io::Error::other(format!(
+                "{} is a link; put what was handed in in its place",
+                link.name
+            )));
+        }
         match work[..] {
             [] => return Err(io::Error::other("no file was handed in, only text, a link or a comment")),
             [only] if self.is_ready(only) && self.is_from_a_course_system() => {

@@ -8,6 +8,7 @@ use crate::build::languages::Languages;
 use crate::build::overlay_code;
 use crate::class::{Assignment, Class};
 use crate::error::Result;
+use crate::files;
 use crate::formats::natural_key;
 use crate::model::{AssignedProblem, Case, Suite, Toolset, lies_within};
 
@@ -28,7 +29,25 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
         own_words: own_words.join("\n"),
         takes_headers: toolsets.iter().any(|toolset| toolset.overlay.is_some()),
     };
-    Class::gather(&request.classes, &assignment)
+    let mut class = Class::gather(&request.classes, &assignment)?;
+    refuse_copies_of_cases(&mut class, request);
+    Ok(class)
+}
+
+/// A hand-in that holds archives is copied and unpacked. In the copy, cases that lay in it would pass for its own.
+fn refuse_copies_of_cases(class: &mut Class, request: &Request) {
+    let case_paths: Vec<_> = request.paths.iter().map(|path| files::resolve(path)).collect();
+    for index in 0..class.hand_ins.len() {
+        if !class.is_temporary(&class.hand_ins[index].path) {
+            continue;
+        }
+        let hand_in = &mut class.hand_ins[index];
+        let place = files::resolve(&hand_in.place);
+        if case_paths.iter().any(|path| path.starts_with(&place)) {
+            hand_in.fault =
+                Some("it holds the cases of this run; move them out of the class's folder".into());
+        }
+    }
 }
 
 impl Suite {

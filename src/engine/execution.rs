@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::reuse::Recollection;
 use super::run::{Facts, Output, Run, Trail};
-use super::{Clock, Judge, OpenCase, checking, clock, failure};
+use super::{Clock, Judge, OpenCase, checking, clock, driver, failure};
 use crate::checkers::Outcome;
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{Captured, Program, Terms};
@@ -141,9 +141,16 @@ impl Judge<'_> {
         } else if let Some(mut result) = failure::of_run(facts, case.spec, limits, program) {
             show_unfinished_output(case, &mut result, output)?;
             result
+        } else if driver::has_passed_tests(case, &facts.finished) {
+            self.check_once(case, &Output::AtHand(Content::Small(Vec::new())), None)?
         } else {
             self.check_run(case, run, recollection)?
         };
+        if let Some(driver) = &program.driver
+            && let Some(overruled) = driver::overrule(result.verdict, driver, case, &facts.finished)
+        {
+            result = overruled;
+        }
         if let Some(exchange) = &facts.exchange
             && result.verdict.is_failure()
         {
@@ -184,6 +191,10 @@ impl Judge<'_> {
             Some(outcome) => Some(outcome.clone()),
             None => failure::of_run(&facts, case.spec, &limits, program),
         };
+        let verdict = result.as_ref().map_or(Verdict::Accepted, |result| result.verdict);
+        let overruled =
+            program.driver.as_ref().and_then(|own| driver::overrule(verdict, own, case, &facts.finished));
+        let result = overruled.or(result);
         Ok(Unchecked {
             result: result.map(|result| failure::with_facts(result, &facts.finished)).transpose()?,
             output: output.content()?.try_clone().cannot("read", "the output")?,

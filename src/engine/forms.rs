@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::solutions::{PlannedSolution, SolutionSource};
-use super::veil::Veil;
-use super::{OpenCase, Plan};
-use crate::build::{self, Account, BuildError, Builder, Built};
+use super::{OpenCase, Plan, driver};
+use crate::build::{Account, BuildError, Builder, Built};
 use crate::checkers::visible;
 use crate::class::HandIn;
 use crate::exec::{Program, Role};
+use crate::files::Content;
 use crate::model::{
     Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe, Solution, Suite, Toolset, Verdict,
 };
@@ -55,8 +55,6 @@ pub(super) struct Forms {
 struct Form {
     toolset: Arc<Toolset>,
     form: SolutionForm,
-    /// Set if it has an overlay.
-    veil: Option<Veil>,
 }
 
 enum Made {
@@ -68,7 +66,6 @@ enum Made {
 /// One build, as the report is to tell of it.
 struct Occasion<'a> {
     toolset: &'a Toolset,
-    veil: Option<&'a Veil>,
     /// The report has to say which build is which only if there are several.
     first_case: Option<Arc<str>>,
     keeps_whole_log: bool,
@@ -84,10 +81,8 @@ impl PlannedSolution<'_> {
         let samples = first_of_each_toolset(&plan.suite.cases[self.cases.clone()]);
         for case in &samples {
             let toolset = &case.spec.toolset;
-            let veil = Veil::over(&build::overlay_code(toolset));
             let occasion = Occasion {
                 toolset,
-                veil: veil.as_ref(),
                 first_case: if samples.len() > 1 { Some(case.id.clone()) } else { None },
                 keeps_whole_log: plan.has_each_log_once(),
             };
@@ -95,7 +90,7 @@ impl PlannedSolution<'_> {
                 Made::Ready(form) => form,
                 Made::Built(built) => self.note(built, occasion, &mut forms),
             };
-            forms.by_toolset.push(Form { toolset: Arc::clone(toolset), form, veil });
+            forms.by_toolset.push(Form { toolset: Arc::clone(toolset), form });
         }
         forms
     }
@@ -103,8 +98,13 @@ impl PlannedSolution<'_> {
     fn form(&self, suite: &Suite, spec: &CaseSpec, builder: &Builder) -> Made {
         use SolutionSource::{BuiltIn, Command, InPackage, Outputs, Program, Student};
         let toolset = &spec.toolset;
-        let fitted =
-            |recipe: &Recipe| Recipe { toolset: Arc::clone(toolset), reuses: spec.reuse, ..recipe.clone() };
+        let fitted = |recipe: &Recipe| Recipe {
+            toolset: Arc::clone(toolset),
+            reuses: spec.reuse,
+            is_hand_in: matches!(self.source, Student(..)),
+            expects_no_output: toolset.overlay.is_some() && expects_no_output(suite, toolset),
+            ..recipe.clone()
+        };
         let refusal = |cause: &str| Made::Built(Err(BuildError::Unsupported(cause.into())));
         match &self.source {
             BuiltIn => Made::Ready(built_in(&suite.cases[self.cases.clone()])),
@@ -121,7 +121,8 @@ impl PlannedSolution<'_> {
                     recipe.entry.clone_from(&toolset.entry);
                     recipe.other_entries = self.other_entries(suite, &recipe);
                 }
-                Made::Built(build_within_limit(&recipe, *package, builder))
+                let built = build_within_limit(&recipe, *package, builder);
+                Made::Built(built.map_err(|error| checked_against_reference(error, spec, builder)))
             }
             InPackage(PackageSolution { skip: Some(reason), .. }, _) => {
                 Made::Ready(SolutionForm::absent(Verdict::Skipped, reason))
@@ -144,29 +145,21 @@ impl PlannedSolution<'_> {
 
     /// Notes for the report how a build went.
     fn note(&self, built: Result<Built, BuildError>, occasion: Occasion, forms: &mut Forms) -> SolutionForm {
-        let Occasion { toolset, veil, first_case, keeps_whole_log } = occasion;
+        let Occasion { toolset, first_case, keeps_whole_log } = occasion;
         let mut withheld = String::new();
-        let mut covered = |text: String| match veil {
-            Some(veil) => veil.cover_log(&text, &mut withheld),
-            None => text,
-        };
+        let built = built.map_err(|error| match toolset.overlay {
+            Some(_) => for_the_student(error, &mut withheld),
+            None => error,
+        });
         let reused = matches!(built, Err(BuildError::RejectedBefore(_)));
         let (verdict, message) = match built {
             Ok(Built { program, account: Account { language, build, run, note } }) => {
                 forms.digest.get_or_insert_with(|| program.digest.clone());
                 let solution = self.record.name.clone();
-                forms.builds.push(Build {
-                    solution,
-                    first_case,
-                    language,
-                    build,
-                    run,
-                    note: note.map(covered),
-                });
+                forms.builds.push(Build { solution, first_case, language, build, run, note });
                 return SolutionForm::Program(program);
             }
             Err(BuildError::Rejected(log) | BuildError::RejectedBefore(log)) => {
-                let log = covered(log);
                 // The report has one log for a solution, and so none for one that is built in several ways.
                 let is_only_build = first_case.is_none();
                 let room = if keeps_whole_log || !is_only_build { log.len() } else { SHORT_LOG };
@@ -180,15 +173,16 @@ impl PlannedSolution<'_> {
                 add_once(&mut forms.missing, toolset.entry.as_deref().unwrap_or_default());
                 (Verdict::CompileError, cause)
             }
-            Err(BuildError::Unsupported(reason)) if self.in_package().is_some() => {
-                (Verdict::Skipped, covered(reason))
-            }
-            Err(BuildError::Unsupported(cause) | BuildError::Unclear(cause)) => {
-                let cause = covered(cause);
+            Err(BuildError::Unsupported(reason)) if self.in_package().is_some() => (Verdict::Skipped, reason),
+            Err(
+                BuildError::Unsupported(cause)
+                | BuildError::Unclear(cause)
+                | BuildError::WithOverlay { shown: cause, .. },
+            ) => {
                 add_once(&mut forms.faults, &cause);
                 (Verdict::JudgeError, cause)
             }
-            Err(BuildError::Failed(error)) => (Verdict::JudgeError, covered(error.to_string())),
+            Err(BuildError::Failed(error)) => (Verdict::JudgeError, error.to_string()),
         };
         let mut result = CaseResult { is_about_solution: true, reused, ..CaseResult::new(verdict, message) };
         if !withheld.is_empty() {
@@ -217,10 +211,6 @@ impl PlannedSolution<'_> {
         &self.built_for(case).form
     }
 
-    pub(super) fn veil_for(&self, case: &Case) -> Option<&Veil> {
-        self.built_for(case).veil.as_ref()
-    }
-
     /// A case that is not selected, and is run only for timing, may have no form of its own. It gets the first.
     fn built_for(&self, case: &Case) -> &Form {
         let forms = &self.forms.get().expect("a solution is built before it is judged").by_toolset;
@@ -236,6 +226,57 @@ impl PlannedSolution<'_> {
         let is_skipped = |form: &SolutionForm| matches!(form, SolutionForm::Absent(result) if result.verdict == Verdict::Skipped);
         self.forms.get().is_some_and(|forms| forms.by_toolset.iter().all(|own| is_skipped(&own.form)))
     }
+}
+
+/// Moves to `withheld` the part of an error that may quote the overlay.
+fn for_the_student(error: BuildError, withheld: &mut String) -> BuildError {
+    match error {
+        BuildError::WithOverlay { is_setups_fault, shown, whole } => {
+            *withheld = whole;
+            if is_setups_fault { BuildError::Unsupported(shown) } else { BuildError::Rejected(shown) }
+        }
+        // The builder has made sure that these concern only the student's files.
+        BuildError::Rejected(_) | BuildError::RejectedBefore(_) => error,
+        // The first line of any other is the judge's own, and what follows is a tool's.
+        _ => match error.to_string().split_once('\n') {
+            Some((first_line, _)) => {
+                *withheld = error.to_string();
+                BuildError::Unsupported(first_line.into())
+            }
+            None => error,
+        },
+    }
+}
+
+/// If the overlay does not build with the reference solution either, the fault is not the student's.
+fn checked_against_reference(error: BuildError, spec: &CaseSpec, builder: &Builder) -> BuildError {
+    let (BuildError::WithOverlay { is_setups_fault: false, .. }, Some(reference)) =
+        (&error, &spec.validation.reference)
+    else {
+        return error;
+    };
+    let reference = Recipe { toolset: Arc::clone(&spec.toolset), is_setters: true, ..reference.clone() };
+    match builder.build(&reference, Role::Solution) {
+        Err(BuildError::WithOverlay { whole, .. }) => BuildError::WithOverlay {
+            is_setups_fault: true,
+            shown: "the overlay does not build with the reference solution either; --show-hidden shows the message".into(),
+            whole,
+        },
+        _ => error,
+    }
+}
+
+/// Whether all the cases that are built with `toolset` ask for an empty output and nothing else.
+fn expects_no_output(suite: &Suite, toolset: &Arc<Toolset>) -> bool {
+    let is_blank = |path: &Path| Content::open(path).is_ok_and(|answer| driver::is_blank(&answer));
+    suite.cases.iter().filter(|case| case.spec.toolset == *toolset).all(|case| {
+        let asks_for_more = case.spec.routine.as_ref().is_some_and(|routine| {
+            routine.script.is_some()
+                || !routine.demands.is_empty()
+                || routine.exit.as_ref().is_some_and(|exit| exit.code != 0)
+        });
+        case.spec.compares_with_answer() && !asks_for_more && case.answer.as_deref().is_some_and(is_blank)
+    })
 }
 
 fn add_once(lines: &mut Vec<String>, line: &str) {

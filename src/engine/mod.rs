@@ -10,6 +10,7 @@ mod checking;
 mod choosing;
 mod clock;
 mod demands;
+mod driver;
 mod event;
 mod excerpts;
 mod execution;
@@ -42,7 +43,6 @@ mod speed;
 mod terms;
 mod time_limits;
 mod validators;
-mod veil;
 
 pub(crate) use checking::check_in_process;
 pub(crate) use choosing::Failures;

@@ -1,14 +1,14 @@
 //! What the judge knows about the teacher's code that starts a solution.
 
-/// The teacher's driver, tests or script, which an overlay has made the start of a program.
+/// The teacher's code in a program that has an overlay: a driver, tests, a script, or only modules for the student.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Driver {
     /// Whether the driver writes a status when it reaches its end. A driver in some languages cannot.
     pub(crate) writes_status: bool,
     /// Whether the driver checks the student's code itself, so that a right output alone is no pass.
     pub(crate) has_assertions: bool,
-    /// Whether unittest or pytest decides the result. Only an answer that holds text is then compared.
-    pub(crate) has_framework: bool,
+    /// Whether every answer of its cases is empty.
+    pub(crate) expects_no_output: bool,
     /// The names of the teacher's source files, without their folders.
     pub(crate) file_names: Vec<String>,
     /// The text of the teacher's source files and scripts.
@@ -25,6 +25,10 @@ impl Driver {
     pub(crate) const STATUS_VARIABLE: &str = "CASEJUDGE_DRIVER_STATUS";
     /// The status of a driver that has reached its end.
     pub(crate) const FINISHED: &str = "finished";
+    /// The status of a run in which a test framework has passed all of the tests.
+    pub(crate) const PASSED: &str = "passed";
+    /// The status of a driver that has reached its end, but has assertions and ran none of them.
+    pub(crate) const UNCHECKED: &str = "unchecked";
     /// The start of the status of a driver that could not check the solution. The reason follows.
     pub(crate) const UNJUDGED: &str = "unjudged: ";
 }

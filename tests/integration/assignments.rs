@@ -29,6 +29,7 @@ fn each_problem_takes_its_own_part_and_a_missing_one_scores_nothing() {
     assert_eq!(ran.stdout.matches("return nothing").count(), 1, "{}", ran.stdout);
     ran.prints("JE foreign: no language is known for p2.lua");
 
+    project.shell("rm -r reports").exits(0);
     project.run("--submissions class --filter times --only half").exits(1);
     project.assert_result("half", "CE", "p2 is missing");
 }
@@ -102,7 +103,7 @@ fn only_the_teacher_sees_the_drivers_text() {
 
     let [run, feedback] = everything(&project, "");
     assert!(!run.contains("TOPSECRET"), "{run}");
-    for needed in ["undefined reference to `add'", "int add(int a, int b) { return c; }"] {
+    for needed in ["does not define: add", "int add(int a, int b) { return c; }"] {
         assert!(run.contains(needed) && feedback.contains(needed), "{needed}: {feedback}");
     }
 }
@@ -130,7 +131,10 @@ fn an_overlay_has_a_driver_for_each_language() {
         )
     );
     assert!(!run.contains("TOPSECRET") && !feedback.contains("TOPSECRET"), "{feedback}");
-    assert!(feedback.contains("ZeroDivisionError") && feedback.contains("cannot find symbol"), "{feedback}");
+    assert!(
+        feedback.contains("ZeroDivisionError") && feedback.contains("does not define: add"),
+        "{feedback}"
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A solution gains nothing by copying, by a stale build, or by a fault of ours, and loses nothing by those either.
 
-use crate::support::{Project, SUM_IN_C, adding, can_isolate, skip, utf16};
+use crate::support::{Project, SUM_IN_C, adding, can_isolate, skip, utf16, zip_of};
 
 fn wrong_in_c() -> String {
     SUM_IN_C.replace("a + b", "a - b")
@@ -52,7 +52,7 @@ fn no_link_include_or_script_reaches_another_program() {
     project.write("class/copy-build/build", format!("ln -s {} run", absolute("class/a-ready")));
     project.write("class/copy-compile/build", format!("cc -o run {}", absolute("class/a/main.c")));
     project.write("class/copy-run/run", format!("exec {}", absolute("class/a-ready")));
-    project.run("--submissions class");
+    project.run("--submissions class --allow-read repositories");
     for result in project.results() {
         assert_eq!(
             result["verdict"] == "AC",
@@ -66,6 +66,66 @@ fn no_link_include_or_script_reaches_another_program() {
 }
 
 #[test]
+fn a_hand_in_takes_in_nothing_from_outside_unless_that_is_allowed() {
+    let project = adding();
+    if !can_isolate(&project) {
+        return;
+    }
+    let absolute = |name: &str| project.path(name).display().to_string();
+    project.write("model/sum.c", SUM_IN_C).write("model/sum.sh", "read a b; echo $((a + b))");
+    project.shell("mkdir bin && cc model/sum.c -o bin/sum").exits(0);
+    project
+        .write("class/file.c", "#include \"../model/sum.c\"")
+        .write("class/macro.c", "#define FILE_ \"../model/sum.c\"\n#include FILE_")
+        .write("class/folder/main.c", "#include \"../../model/sum.c\"")
+        .write("class/script.sh", ". ../model/sum.sh")
+        .write("class/interpreter", format!("#!{}\n", absolute("bin/sum")))
+        .write("class/built/build", format!("cc -o run {}", absolute("model/sum.c")))
+        .write("class/running/run", format!(". {}", absolute("model/sum.sh")));
+    project.link("links/link.c", "../model/sum.c").link("class/inner/main.c", "../../model/sum.c");
+    project.link("canvas/student_101_9001_sum.c", "../model/sum.c");
+    let include = format!("#include \"{}\"", absolute("model/sum.c"));
+    project.write(
+        "class.zip",
+        zip_of(&[("absolute.c", &*include), ("relative.c", "#include \"../model/sum.c\"")]),
+    );
+    for class in ["class.zip", "canvas", "links", "class"] {
+        project.run(&format!("--submissions {class}"));
+        assert!(!project.grades().contains("=AC"), "{}", project.grades());
+    }
+    project.assert_result("file.c", "JE", "--allow-read");
+    project.run("--solution class/file.c --solution class/folder --solution class/inner").exits(0);
+
+    project
+        .run(
+            "--submissions class --allow-read model --allow-read bin --only 'f*' --only inner --only macro.c --report-dir allowed",
+        )
+        .exits(0);
+    project
+        .write("cases/casejudge.toml", "allow-read = ['../model']")
+        .run("--submissions class --only file.c --report-dir configured")
+        .exits(0);
+}
+
+#[test]
+fn an_archive_of_the_cases_is_out_of_reach() {
+    let project = Project::new();
+    if !can_isolate(&project) {
+        return;
+    }
+    let reader = format!(
+        "if cat cases.zip || cat {}; then echo read; fi 2>&1 | grep -c 'read$'; true",
+        project.path("class/own/cases.zip").display()
+    );
+    project
+        .write("class/own/cases.zip", zip_of(&[("1.in", ""), ("1.ans", "0\n")]))
+        .write("class/own/main.sh", reader);
+    for flags in ["--submissions class", "--solution class/own", "--submissions class --allow-read ."] {
+        project.run(&format!("class/own/cases.zip {flags}")).exits(0);
+    }
+}
+
+#[test]
 fn a_link_changes_nothing_for_the_others() {
     let project = adding();
     project.write("cases/casejudge.toml", "groups.secret.hidden = true").case(
@@ -75,7 +135,7 @@ fn a_link_changes_nothing_for_the_others() {
     );
     project.write("class/a.c", "#include \"shared.h\"").write("class/shared.h", SUM_IN_C);
     project.link("class/b", "../cases/secret").link("class/c", "..").link("class/d", "/usr/include");
-    project.run("--submissions class");
+    project.run("--submissions class --allow-read class/shared.h");
     assert!(project.grades().starts_with("a.c=AC b="));
     assert_eq!(project.report()["grades"][0]["cases"], 3);
 }

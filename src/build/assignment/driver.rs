@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::steers_the_build;
+use super::{python_tests, steers_the_build};
 use crate::build::BuildError;
 use crate::build::evidence::{self, SourceFile, Survey, layout, mentions, prefer, python};
 use crate::build::languages::{Languages, Syntax, is_header};
@@ -16,11 +16,52 @@ const INSTALLED_MODULES: &str = "__future__ abc argparse array ast bisect builti
     runpy scipy shlex shutil signal statistics string struct subprocess sys tempfile textwrap threading time timeit \
     traceback types typing unittest warnings";
 
+/// A source that holds one of these is written for a test framework whose results the judge cannot read.
+const OTHER_FRAMEWORKS: [&str; 22] = [
+    "unity.h\"",
+    "unity.h>",
+    "catch.hpp",
+    "catch2/",
+    "catch_amalgamated",
+    "gtest/",
+    "doctest.h",
+    "<check.h>",
+    "CUnit/",
+    "cmocka.h",
+    "criterion/",
+    "boost/test",
+    "acutest.h",
+    "org.junit",
+    "junit.framework",
+    "org.testng",
+    "#[test]",
+    "*testing.T",
+    "node:test",
+    "@jest/",
+    "vitest",
+    "minitest",
+];
+
+/// The ways, besides an import, in which a script can run the student's code.
+const WAYS_TO_CALL: [&str; 6] = ["importlib", "__import__", "runpy", "exec", "subprocess", "child_process"];
+
 /// The overlay's files that could start a program.
+#[derive(Default)]
 pub(super) struct Drivers {
     pub(super) chosen: Option<PathBuf>,
+    /// The files of Python tests that run after the driver, or in place of one.
+    pub(super) python_tests: Vec<PathBuf>,
+    /// Another driver in the same language that is named as a test, although no entry chose between them.
+    passed_over_test: Option<PathBuf>,
     /// Those for other languages, or other entries.
     pub(super) spare: Vec<PathBuf>,
+}
+
+impl Drivers {
+    /// The file that the program is built from.
+    pub(super) fn start(&self) -> Option<&PathBuf> {
+        self.chosen.as_ref().or(self.python_tests.first())
+    }
 }
 
 /// `own` are the student's sources.
@@ -32,10 +73,19 @@ pub(super) fn choose(
 ) -> Result<Drivers, BuildError> {
     let survey = Survey::of(overlay, languages);
     let is_wanted = |file: &&SourceFile| entry.is_some_and(|entry| evidence::names(entry, file.path));
-    let starts = survey.files.iter().filter(|file| file.can_start && !file.is_imported);
+    let python_tests = python_tests(overlay, own, entry);
+    let is_test = |file: &SourceFile| python_tests::holds_tests(file.path, &overlay.text(file.path));
+    let starts = survey.files.iter().filter(|file| {
+        let is_run_by_framework = python_tests::is_support(file.path) || is_test(file);
+        file.can_start && !file.is_imported && !is_run_by_framework
+    });
     let all: Vec<&SourceFile> = starts.filter(|file| is_wanted(file) || !is_library(file, overlay)).collect();
     let mut fitting = all.clone();
-    if fitting.iter().any(is_wanted) {
+    let is_entry_a_test =
+        survey.files.iter().any(|file| is_wanted(&file) && python_tests.iter().any(|test| test == file.path));
+    if is_entry_a_test {
+        fitting.clear();
+    } else if fitting.iter().any(is_wanted) {
         fitting.retain(is_wanted);
         prefer(&mut fitting, |file| is_in_language(file, own));
     } else {
@@ -43,9 +93,17 @@ pub(super) fn choose(
     }
     prefer(&mut fitting, |file| own.iter().any(|path| languages.of_file(path) == Some(file.language)));
     prefer(&mut fitting, |file| file.language == "cpp");
+    if !python_tests.is_empty() {
+        fitting.retain(|file| file.syntax == Syntax::Python || is_wanted(file));
+    }
+    let rivals = fitting.clone();
     prefer(&mut fitting, is_named_as_driver);
     let chosen = match fitting[..] {
         [only] => Some(only.path.to_path_buf()),
+        [] if !python_tests.is_empty() => match &python_tests[..] {
+            [only] if python_tests::starts_itself(&overlay.text(only)) => Some(only.clone()),
+            _ => None,
+        },
         [] => {
             check_needs_no_driver(overlay, &survey, &all)?;
             None
@@ -55,7 +113,11 @@ pub(super) fn choose(
     let others =
         all.iter().filter(|file| file.syntax != Syntax::Shell && chosen.as_deref() != Some(file.path));
     let spare = others.map(|file| file.path.to_path_buf()).collect();
-    Ok(Drivers { chosen, spare })
+    let mut passed_over = rivals.iter().map(|file| file.path).filter(|path| chosen.as_deref() != Some(path));
+    let passed_over_test = passed_over.find(|path| layout::is_named_as_test(path)).map(PathBuf::from);
+    let is_python = chosen.as_deref().is_none_or(|path| Syntax::of(path) == Syntax::Python);
+    let python_tests = if is_python { python_tests } else { Vec::new() };
+    Ok(Drivers { chosen, python_tests, passed_over_test, spare })
 }
 
 /// The student's own program must not pass in place of tests that never ran.
@@ -73,7 +135,11 @@ fn check_needs_no_driver(
         let cause = format!("the overlay has no driver in its language, only {}", names.join(", "));
         return Err(BuildError::Unsupported(cause));
     }
-    match survey.files.iter().find(|file| is_named_as_test(file.path) && file.syntax != Syntax::Shell) {
+    let is_test = |file: &&SourceFile| {
+        let holds_tests = python_tests::holds_tests(file.path, &overlay.text(file.path));
+        holds_tests || (layout::is_named_as_test(file.path) && file.syntax != Syntax::Shell)
+    };
+    match survey.files.iter().find(is_test) {
         Some(test) => Err(BuildError::Unsupported(format!(
             "nothing starts the overlay's {}; give it a `main`, or add a `run` script that starts the tests",
             name_text(test.path)
@@ -82,16 +148,35 @@ fn check_needs_no_driver(
     }
 }
 
-/// Makes a file of `unittest` cases a driver, as `python -m unittest` would.
-pub(super) fn start_unit_tests(overlay: &mut Sources) {
-    for (path, bytes) in &mut overlay.files {
-        let text = String::from_utf8_lossy(bytes);
-        let has_cases =
-            Syntax::of(path) == Syntax::Python && text.contains("TestCase") && text.contains("def test");
-        if has_cases && !python::does_something(&text) {
-            bytes.extend(b"\nif __name__ == '__main__':\n    __import__('unittest').main()\n");
-        }
+/// The Python tests that are to be run: all of them, unless `entry` names one of the overlay's Python files.
+fn python_tests(overlay: &Sources, own: &[PathBuf], entry: Option<&str>) -> Vec<PathBuf> {
+    if !own.iter().any(|path| Syntax::of(path) == Syntax::Python) {
+        return Vec::new();
     }
+    let is_wanted = |path: &&Path| entry.is_some_and(|entry| evidence::names(entry, path));
+    let is_start = |path: &&Path| {
+        let text = overlay.text(path);
+        Syntax::of(path) == Syntax::Python
+            && (python::does_something(&text) || python_tests::holds_tests(path, &text))
+    };
+    let mut paths: Vec<&Path> = overlay.paths().filter(is_start).collect();
+    if paths.iter().any(is_wanted) {
+        paths.retain(is_wanted);
+    }
+    paths.retain(|path| python_tests::holds_tests(path, &overlay.text(path)));
+    paths.into_iter().map(PathBuf::from).collect()
+}
+
+/// A file of tests that nothing here runs, and that only a case's answer could show to have passed.
+pub(super) fn tests_not_followed(overlay: &Sources, own: &[PathBuf], drivers: &Drivers) -> Option<PathBuf> {
+    let is_students_language = |path: &&Path| own.iter().any(|own| Syntax::of(own) == Syntax::of(path));
+    let mut paths =
+        overlay.paths().filter(is_students_language).filter(|path| Syntax::of(path) != Syntax::Unknown);
+    let uses_framework = |path: &&Path| {
+        let text = overlay.text(path);
+        Syntax::of(path) != Syntax::Python && OTHER_FRAMEWORKS.iter().any(|sign| text.contains(sign))
+    };
+    paths.find(uses_framework).map(PathBuf::from).or(drivers.passed_over_test.clone())
 }
 
 /// A shell script beside other sources only builds or tries them.
@@ -108,20 +193,13 @@ fn is_named_as_driver(file: &&SourceFile) -> bool {
     ["main", "__main__", "driver"].contains(&stem.as_str())
 }
 
-fn is_named_as_test(path: &Path) -> bool {
-    layout::is_in_tests(path)
-        || (layout::is_named_as_aside(path) && name_text(path).to_lowercase().contains("test"))
-}
-
 /// A script that asks for nothing of the student's is a module for the student to use, with a demo in it.
 fn is_library(file: &SourceFile, overlay: &Sources) -> bool {
-    const WAYS_TO_CALL: [&str; 6] =
-        ["importlib", "__import__", "runpy", "exec", "subprocess", "child_process"];
     let is_script = matches!(file.syntax, Syntax::Python | Syntax::JavaScript | Syntax::Ruby);
     let text = overlay.text(file.path);
     let calls_student = !names_wanted(file.path, overlay, file.path).is_empty()
         || WAYS_TO_CALL.iter().any(|way| text.contains(way));
-    is_script && !calls_student && !is_named_as_driver(&file) && !is_named_as_test(file.path)
+    is_script && !calls_student && !is_named_as_driver(&file) && !layout::is_named_as_test(file.path)
 }
 
 /// The paths, from the top of the overlay, of what the driver names and the overlay does not hold.
@@ -147,6 +225,34 @@ pub(super) fn names_mentioned(overlay: &Sources) -> Vec<String> {
     }
     names.sort();
     names.dedup();
+    names
+}
+
+/// Whether the overlay's Python files may reach any of the student's. They do not if the overlay holds a starter.
+pub(super) fn reaches_students_python(overlay: &Sources, sources: &Sources) -> bool {
+    overlay.paths().filter(|path| Syntax::of(path) == Syntax::Python).any(|path| {
+        let text = overlay.text(path);
+        let is_handed_in = |name: &PathBuf| sources.paths().any(|own| own.ends_with(name));
+        !names_wanted(path, overlay, path).is_empty()
+            || asked_for(overlay, path).iter().any(is_handed_in)
+            || WAYS_TO_CALL.iter().chain(&["open(", "system(", "pathlib"]).any(|way| text.contains(way))
+    })
+}
+
+/// The modules and headers that the overlay uses and that only the student can be meant to bring.
+///
+/// That is one which is named like a file of the student's, or the only one that a script or a Rust driver lacks.
+pub(super) fn students_modules(overlay: &Sources, own: &[PathBuf], start: Option<&Path>) -> Vec<String> {
+    let stem = |path: &PathBuf| name_text(path.file_stem().unwrap_or_default());
+    let mut names: Vec<String> = own.iter().filter(|path| Syntax::of(path) == Syntax::C).map(stem).collect();
+    if let Some(start) = start.filter(|start| Syntax::of(start) != Syntax::C) {
+        let mut wanted: Vec<String> = names_wanted(start, overlay, start).iter().map(stem).collect();
+        wanted.sort();
+        wanted.dedup();
+        if wanted.len() == 1 {
+            names.append(&mut wanted);
+        }
+    }
     names
 }
 

@@ -1,25 +1,32 @@
 //! Makes a student's files into the program that one problem of an assignment asks for.
 
+mod blame;
+pub(super) mod build_failure;
 mod caller;
+mod completion;
 mod driver;
 mod finding;
 mod java_packages;
 mod overlay;
 mod parts;
 mod python_packages;
+mod python_tests;
 mod versions;
 
 use std::path::Path;
+use std::sync::Arc;
 
+pub(crate) use blame::setup_fault_in_run;
 pub(super) use caller::RENAMED_MAIN;
 pub(crate) use overlay::overlay_code;
 pub(super) use overlay::remove_compiled_overlay;
+pub(super) use python_tests::PYTHON_RUNNER;
 
 use super::BuildError;
 use super::languages::Languages;
 use super::projects::make;
 use super::sources::Sources;
-use crate::model::Recipe;
+use crate::model::{Driver, Recipe};
 
 /// Either of these takes the build out of our hands.
 const SCRIPTS: [&str; 2] = ["build", "run"];
@@ -28,8 +35,8 @@ pub(super) struct Fitted {
     /// What to say if the build finds no such entry after all.
     pub(super) doubt: Option<BuildError>,
     pub(super) note: Option<String>,
-    /// Set if the teacher's code starts the program.
-    pub(super) driver: Option<std::sync::Arc<crate::model::Driver>>,
+    /// Set if the program has an overlay.
+    pub(super) driver: Option<Arc<Driver>>,
 }
 
 /// `recipe` gets the entry to build from.
@@ -58,7 +65,7 @@ pub(super) fn fit(
     if let Some(overlay) = overlay {
         overlay::lay(overlay, sources, recipe, languages)?;
     }
-    Ok(Fitted { doubt, note, driver: None })
+    Ok(Fitted { doubt, note, driver: sources.driver.clone() })
 }
 
 /// For a file that is no source code, and would run as it is.

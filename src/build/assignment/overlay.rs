@@ -4,12 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use super::caller::{self, Caller};
-use super::{SCRIPTS, driver, java_packages, parts, python_packages, steers_the_build, versions};
-use crate::build::evidence::layout;
+use super::driver::Drivers;
+use super::python_tests::{self, PYTHON_RUNNER};
+use super::{SCRIPTS, completion, driver, java_packages, parts, python_packages, steers_the_build, versions};
+use crate::build::evidence::{code, layout};
 use crate::build::languages::{Languages, Syntax, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::build::start::Start;
@@ -17,7 +20,7 @@ use crate::build::workshop::Workshop;
 use crate::build::{BuildError, script};
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, name_text};
-use crate::model::{Recipe, Toolset};
+use crate::model::{Driver, Recipe, Toolset};
 
 /// Unlike a student's folder, it is taken whole: its tests and their data are what it is for.
 pub(super) fn read(folder: &Path, languages: &Languages) -> Result<Sources, BuildError> {
@@ -75,14 +78,15 @@ pub(super) fn lay(
         return Err(without_source());
     }
     let has_script = SCRIPTS.iter().any(|name| overlay.has(name));
-    let mut driver = None;
+    let mut drivers = Drivers::default();
     if !has_script && !own.is_empty() {
-        driver::start_unit_tests(&mut overlay);
-        let drivers = driver::choose(&overlay, &own, recipe.entry.as_deref(), languages)?;
-        // The teacher's own Makefile may count on all of them.
-        overlay.files.retain(|path, _| has_build_file || !drivers.spare.contains(path));
-        driver = drivers.chosen;
+        drivers = driver::choose(&overlay, &own, recipe.entry.as_deref(), languages)?;
     }
+    let tests_not_followed = driver::tests_not_followed(&overlay, &own, &drivers);
+    // The teacher's own Makefile may count on all of them, and Python's tests may import any.
+    let keeps_all = has_build_file || !drivers.python_tests.is_empty();
+    overlay.files.retain(|path, _| keeps_all || !drivers.spare.contains(path));
+    let driver = drivers.start().cloned();
     let mut anchor = anchor(sources, &own, &overlay, driver.as_deref());
     if let Some(driver) = &driver {
         let asked_for = driver::asked_for(&overlay, driver);
@@ -115,8 +119,70 @@ pub(super) fn lay(
         recipe.entry = Some(name_text(anchor.join(driver)));
     }
     sources.has_driver = driver.is_some();
+    let mut description = describe(&overlay, &own, &drivers, languages);
+    description.has_assertions |= tests_not_followed.is_some();
+    description.expects_no_output = recipe.expects_no_output;
+    let mut runner = None;
+    let mut reaches_student = true;
+    match &driver {
+        Some(driver) if languages.of_file(driver) == Some("python3") => {
+            python_tests::remove_students_settings(sources);
+            reaches_student = driver::reaches_students_python(&overlay, sources);
+            runner = Some(python_tests::runner(&overlay, drivers.chosen.as_deref(), &drivers.python_tests));
+            description.writes_status = true;
+        }
+        Some(driver) => description.writes_status = completion::add_to(&mut overlay, driver),
+        None => {}
+    }
+    if recipe.expects_no_output {
+        let start = driver.as_deref().or(SCRIPTS.iter().map(Path::new).rfind(|name| overlay.has(name)));
+        let unrun = overlay.paths().find(|path| layout::is_named_as_test(path) && languages.is_code(path));
+        let silent_start = start.or(unrun).filter(|_| !description.writes_status);
+        if let Some(path) = tests_not_followed.as_deref().or(silent_start) {
+            return Err(cannot_follow(path));
+        }
+    }
+    sources.driver = Some(Arc::new(description));
     put_over(sources, overlay, &anchor);
+    let is_students = |path: &Path| languages.is_code(path) && !sources.overlaid.contains(path);
+    if driver.is_some() && !(reaches_student && sources.paths().any(is_students)) {
+        return Err(BuildError::Unsupported(
+            "the overlay uses none of the files that were handed in; if it holds a starter or a solution, take that out"
+                .into(),
+        ));
+    }
+    if let Some(runner) = runner {
+        sources.companions.insert(anchor.join(PYTHON_RUNNER));
+        sources.files.insert(anchor.join(PYTHON_RUNNER), runner);
+    }
     Ok(())
+}
+
+fn describe(overlay: &Sources, own: &[PathBuf], drivers: &Drivers, languages: &Languages) -> Driver {
+    let is_text =
+        |path: &&Path| languages.is_code(path) || steers_the_build(path) || path.ends_with("Cargo.toml");
+    let start = drivers.start().map(PathBuf::as_path);
+    let asserts = |path: &Path| {
+        let code = code::bare(Syntax::of(path), &overlay.text(path)).to_lowercase();
+        code.lines().any(|line| line.contains("assert") && !line.contains("#include"))
+    };
+    let mut alike = overlay.paths().filter(|path| start.map(Syntax::of) == Some(Syntax::of(path)));
+    Driver {
+        has_assertions: !drivers.python_tests.is_empty()
+            || alike.any(|path| languages.is_code(path) && asserts(path)),
+        file_names: overlay.paths().filter(is_text).map(files::name_of).collect(),
+        text: overlay.paths().filter(is_text).map(|path| overlay.text(path) + "\n").collect(),
+        students_modules: driver::students_modules(overlay, own, start),
+        ..Driver::default()
+    }
+}
+
+fn cannot_follow(path: &Path) -> BuildError {
+    BuildError::Unsupported(format!(
+        "nothing can show that the tests of the overlay's {} ran to their end, since every answer is empty; start \
+         them from a `main` or a `run` script, have them print their result last, and make that the answer",
+        name_text(path)
+    ))
 }
 
 /// The student's sources, without copies of the teacher's unless those are all.

@@ -139,6 +139,10 @@ fn always_imported(sources: &Sources, main: &Path) -> Vec<String> {
     let syntax = Syntax::of(main);
     let mut imported = Vec::new();
     let mut seen = vec![main];
+    // Python's tests may be several files, and `main` is only the first.
+    let is_test =
+        |path: &&Path| *path != main && Syntax::of(path) == syntax && layout::is_named_as_test(path);
+    seen.extend(sources.overlaid.iter().map(PathBuf::as_path).filter(is_test));
     let mut next = 0;
     while let Some(path) = seen.get(next).copied() {
         for name in imported_packages(syntax, &sources.text(path)) {

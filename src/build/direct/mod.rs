@@ -59,6 +59,9 @@ pub(super) fn build(workshop: &mut Workshop, sources: &mut Sources) -> Result<St
             Err(BuildError::Rejected(log)) => log,
             Err(error) => return Err(error),
         };
+        if sources.is_built_for_messages {
+            return Err(BuildError::Rejected(log));
+        }
         if !workshop.was_stopped && headers::supply_missing(workshop, sources, &plan, first)? {
             continue;
         }
@@ -263,6 +266,7 @@ impl Plan {
             language: self.name.clone(),
             units: units.iter().map(|unit| unit.into()).collect(),
             main: main.clone().into(),
+            has_driver: sources.has_driver,
             ..ByLanguage::default()
         };
         if self.language.mentions("class") {
@@ -294,7 +298,9 @@ fn place_in_package(start: &mut ByLanguage, sources: &Sources, main: &Path) {
     let root = python::import_root(sources, main);
     let command = declared::python_command(sources).filter(|command| {
         let is_its_file = names(&command.module, main) || names(&command.module, parent(main));
-        is_its_file && (!python::does_something(&text) || main.ends_with("__init__.py"))
+        is_its_file
+            && !sources.has_driver
+            && (!python::does_something(&text) || main.ends_with("__init__.py"))
     });
     if let Some(command) = command {
         start.module = Some(command.module);

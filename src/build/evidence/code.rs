@@ -18,7 +18,7 @@ fn delimiters(syntax: Syntax) -> Delimiters {
 }
 
 /// The text with a space in place of each comment and string.
-pub(super) fn bare(syntax: Syntax, text: &str) -> String {
+pub(crate) fn bare(syntax: Syntax, text: &str) -> String {
     let mut code = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(character) = rest.chars().next() {
@@ -31,6 +31,26 @@ pub(super) fn bare(syntax: Syntax, text: &str) -> String {
                 code.push(character);
                 rest = &rest[character.len_utf8()..];
             }
+        }
+    }
+    code
+}
+
+/// The source with blanks over its comments and strings. Every other ASCII byte, and each line end, keeps its place.
+pub(crate) fn blanked(syntax: Syntax, source: &[u8]) -> String {
+    let text: String =
+        source.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { '_' }).collect();
+    let mut code = String::with_capacity(text.len());
+    while code.len() < text.len() {
+        let rest = &text[code.len()..];
+        match delimiters(syntax).iter().find(|(open, _)| rest.starts_with(open)) {
+            Some((open, close)) => {
+                let length = rest.len() - after(close, &rest[open.len()..], syntax != Syntax::Pascal).len();
+                code.extend(
+                    rest[..length].chars().map(|character| if character == '\n' { '\n' } else { ' ' }),
+                );
+            }
+            None => code.push_str(&rest[..1]),
         }
     }
     code

@@ -30,6 +30,10 @@ pub(crate) fn is_in_tests(path: &Path) -> bool {
     lies_in(path, TEST_FOLDERS)
 }
 
+pub(crate) fn is_named_as_test(path: &Path) -> bool {
+    is_in_tests(path) || (is_named_as_aside(path) && path.to_string_lossy().to_lowercase().contains("test"))
+}
+
 pub(super) fn is_in_sources(path: &Path) -> bool {
     lies_in(path, SOURCE_FOLDERS) || parent(path).starts_with("src/main")
 }

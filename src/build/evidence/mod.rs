@@ -1,7 +1,7 @@
 //! Reads from a program's files what they are for, and where the program starts.
 
 pub(super) mod class_file;
-mod code;
+pub(super) mod code;
 pub(super) mod declared;
 mod entry;
 pub(super) mod functions;

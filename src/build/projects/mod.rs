@@ -10,12 +10,15 @@ mod scripts;
 
 use std::path::{Path, PathBuf};
 
+use super::assignment::build_failure;
 use super::evidence::{Entry, Survey, layout};
 use super::sources::{Sources, parent};
 use super::start::Start;
 use super::workshop::Workshop;
 use super::{BuildError, direct};
 use crate::files::name_text;
+
+const BEFORE_CAUSE: &str = ", because: ";
 
 /// A program's files, and what they say of it.
 struct Project<'a> {
@@ -52,8 +55,37 @@ pub(super) struct BuiltProject {
     pub(super) note: Option<String>,
 }
 
-/// Where a folder's own tool is absent, fails or makes no program, its language's command still gets a try.
+/// Builds the program. If that fails, the error says whose fault it is and what a student may see of it.
 pub(super) fn build(workshop: &mut Workshop, sources: &mut Sources) -> Result<BuiltProject, BuildError> {
+    let built = build_with_any_tool(workshop, sources);
+    if let (Err(BuildError::Rejected(_)), Some(refusal)) = (&built, workshop.fence.refusal()) {
+        return Err(refusal);
+    }
+    let Some(driver) = sources.driver.clone() else { return built };
+    match built {
+        Err(BuildError::Rejected(log)) => {
+            let second_log = if workshop.was_stopped {
+                String::new()
+            } else {
+                match build_with_any_tool(workshop, &mut build_failure::without_teachers_text(sources)) {
+                    Err(BuildError::Rejected(second_log)) => second_log,
+                    Err(BuildError::Failed(error)) => return Err(error.into()),
+                    _ => String::new(),
+                }
+            };
+            Err(build_failure::explain(log, &second_log, sources, &driver))
+        }
+        Ok(BuiltProject { start, note }) => {
+            // The cause is a line of a compiler's message, which may quote the overlay.
+            let note = note.map(|note| note.split(BEFORE_CAUSE).next().unwrap_or_default().into());
+            Ok(BuiltProject { start, note })
+        }
+        other => other,
+    }
+}
+
+/// Where a folder's own tool is absent, fails or makes no program, its language's command still gets a try.
+fn build_with_any_tool(workshop: &mut Workshop, sources: &mut Sources) -> Result<BuiltProject, BuildError> {
     let survey = Survey::of(sources, workshop.fence.languages);
     let wanted = workshop.recipe.entry.as_deref();
     let entry = survey.entry(wanted);
@@ -112,7 +144,7 @@ fn note(tool: &str, error: &BuildError) -> String {
     let telling =
         text.lines().find(|line| is_compilers_error(line) || line.contains("***") || line.contains("Error"));
     let cause = telling.or(text.lines().next()).unwrap_or_default().trim();
-    format!("built without {tool}, because: {}", &cause[..cause.floor_char_boundary(300)])
+    format!("built without {tool}{BEFORE_CAUSE}{}", &cause[..cause.floor_char_boundary(300)])
 }
 
 fn is_compilers_error(text: &str) -> bool {

@@ -58,6 +58,10 @@ pub(super) fn build_loosely(workshop: &mut Workshop, sources: &Sources) -> Resul
     let Some(script) = LOOSE_BUILD_SCRIPTS.into_iter().find(|name| sources.has(name)) else {
         return Ok(None);
     };
+    // A student's script could make a program without the teacher's driver.
+    if sources.has_driver && !sources.overlaid.contains(Path::new(script)) {
+        return Ok(None);
+    }
     let survey = Survey::of(sources, workshop.fence.languages);
     let wanted = workshop.recipe.entry.as_deref();
     let entry = survey.entry(wanted);
@@ -113,6 +117,8 @@ fn run_make_if_any(workshop: &mut Workshop, project: &Project) -> Result<Option<
         Ok(()) => None,
         Err(error @ BuildError::Rejected(_)) if may_need_committed_program => Some(note("make", &error)),
         Err(BuildError::Rejected(_)) if has_run_script && has_made_a_program => return Ok(None),
+        // The teacher's script counts on what the teacher's Makefile makes.
+        Err(error) if sources.overlaid.contains(Path::new(makefile)) && !calls_a_tool => return Err(error),
         Err(BuildError::Rejected(log)) if is_compilers_error(&log) && !calls_a_tool => {
             return Err(BuildError::Rejected(log));
         }

@@ -190,11 +190,6 @@ impl<'a> Schedule<'a> {
             }
             result = repeats.into_result();
         }
-        if let Some(veil) = self.solutions[job.solution()].veil_for(case)
-            && !result.is_about_solution
-        {
-            veil.cover(&mut result);
-        }
         Some(result)
     }
 }

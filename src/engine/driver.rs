@@ -1,0 +1,62 @@
+//! What the status of an overlay's driver means for a result.
+
+use super::OpenCase;
+use crate::build;
+use crate::exec::Finished;
+use crate::files::Content;
+use crate::model::{CaseResult, Driver, Verdict};
+
+/// An answer of more bytes than this is taken to hold text.
+const LONGEST_BLANK_ANSWER: usize = 64;
+
+pub(super) fn is_blank(answer: &Content) -> bool {
+    let start = answer.head(LONGEST_BLANK_ANSWER + 1);
+    start.is_ok_and(|start| start.len() <= LONGEST_BLANK_ANSWER && start.trim_ascii().is_empty())
+}
+
+/// Whether a test framework has passed the solution and the case asks for nothing more. What the solution printed
+/// then does not count.
+pub(super) fn has_passed_tests(case: &OpenCase, finished: &Finished) -> bool {
+    finished.driver_status.as_deref() == Some(Driver::PASSED)
+        && case.spec.routine.is_none()
+        && case.spec.compares_with_answer()
+        && case.answer_path.is_some_and(|path| path.is_file())
+        && case.answer.as_ref().is_some_and(is_blank)
+}
+
+/// The result that replaces one with `verdict`, if the set-up is at fault or nothing shows that the solution passed.
+pub(super) fn overrule(
+    verdict: Verdict,
+    driver: &Driver,
+    case: &OpenCase,
+    finished: &Finished,
+) -> Option<CaseResult> {
+    let unjudged = |cause: &str| Some(CaseResult::new(Verdict::JudgeError, cause));
+    let status = finished.driver_status.as_deref();
+    let is_failure = matches!(verdict, Verdict::WrongAnswer | Verdict::RuntimeError);
+    if is_failure && let Some(cause) = build::setup_fault_in_run(&finished.stderr, driver) {
+        return unjudged(&cause);
+    }
+    if let Some(cause) = status.and_then(|status| status.strip_prefix(Driver::UNJUDGED))
+        && (is_failure || verdict == Verdict::Accepted)
+    {
+        return unjudged(&crate::checkers::visible::escape(cause));
+    }
+    // A case that expects another exit code has that as its evidence.
+    if verdict != Verdict::Accepted || !driver.writes_status || finished.ending.code() != Some(0) {
+        return None;
+    }
+    let must_finish = driver.has_assertions || case.answer.as_ref().is_some_and(is_blank);
+    match status {
+        Some(Driver::UNCHECKED) if driver.expects_no_output => {
+            unjudged("none of the assertions in the overlay's driver ran, and the case expects no output")
+        }
+        Some(Driver::FINISHED | Driver::PASSED | Driver::UNCHECKED) => None,
+        _ => must_finish.then(|| {
+            CaseResult::new(
+                Verdict::RuntimeError,
+                "the solution ended the program before the teacher's code had finished",
+            )
+        }),
+    }
+}
