@@ -16,8 +16,8 @@ use crate::model::REPORT_MARK;
 
 /// A folder that holds one of these was made by a tool.
 const MARKS_OF_TOOLS: [&str; 5] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt", REPORT_MARK];
-const FOLDERS_OF_TOOLS: [&str; 6] =
-    ["node_modules", "site-packages", "CMakeFiles", "dist-newstyle", "nbproject", "casejudge.toml"];
+const FOLDERS_OF_TOOLS: [&str; 5] =
+    ["node_modules", "site-packages", "CMakeFiles", "dist-newstyle", "nbproject"];
 const ENDINGS_OF_TOOLS: [&str; 4] = [".xcodeproj", ".xcworkspace", ".dSYM", ".egg-info"];
 
 pub(crate) fn of_folder(fence: &Fence) -> Result<Sources, BuildError> {
@@ -98,6 +98,7 @@ fn is_left_by_tools(entry: &DirEntry, is_package: bool) -> bool {
 fn has_a_tools_name(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     FOLDERS_OF_TOOLS.contains(&&*name)
+        || name.to_lowercase().trim_end_matches(".txt") == "casejudge.toml"
         || name.starts_with("cmake-build-")
         || ENDINGS_OF_TOOLS.iter().any(|ending| name.ends_with(ending))
 }
