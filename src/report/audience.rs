@@ -31,11 +31,6 @@ impl Audience {
         self == Self::Teacher || !spec.hidden
     }
 
-    /// A message about a case, such as why it failed or could not be made.
-    pub(crate) fn message(self, spec: &CaseSpec, message: impl ToString) -> String {
-        if self.sees(spec) { message.to_string() } else { WITHHELD.into() }
-    }
-
     /// An error from work on the case with this `id`. It may quote a generator, a checker or a solution.
     pub(crate) fn error(self, spec: &CaseSpec, id: &str, error: Error) -> Error {
         if self.sees(spec) || error.is_interrupted() {
@@ -85,12 +80,15 @@ pub(crate) fn report_for_everyone(mut report: Report) -> Report {
 }
 
 /// A stored report as students may see it. A package's secret cases, which its setter sees, are hidden as well.
-pub(crate) fn report_for_students(mut report: Report) -> Report {
+pub(crate) fn report_for_students(report: Report) -> Report {
+    let mut report = report_for_everyone(report);
     let secret_folders: HashSet<String> = report.results.iter().filter_map(secret_folder_of).collect();
-    for result in &mut report.results {
-        result.hidden |= result.secret || secret_folders.iter().any(|folder| result.case.starts_with(folder));
+    for result in report.results.iter_mut().filter(|result| !result.hidden) {
+        if result.secret || secret_folders.iter().any(|folder| result.case.starts_with(folder)) {
+            *result = stored_without_secrets(CaseResult { hidden: true, ..std::mem::take(result) });
+        }
     }
-    report_for_everyone(Report { shows_hidden: true, ..report })
+    report
 }
 
 /// The start of the ids in `data/secret`, if this failure's file lies there.

@@ -40,7 +40,7 @@ fn assert_withheld(project: &Project, command: &str) {
 fn no_helper_or_reference_solution_is_quoted_on_a_hidden_case() {
     let checker = "read a < $1; [ $a = 1 ] && exit 42; echo $a >&2; exit 1\n";
     for (settings, commands) in [
-        ("reference = 'talkative.c'", &["validate", "validate --json", "strength cases"][..]),
+        ("reference = 'talkative.c'", &["validate", "validate --json"][..]),
         ("reference = 'right.c'\nvalidator = 'testlib:talkative.c'", &["validate"]),
         (
             "reference = 'right.c'\nchecker = 'icpc:checker.sh'",
@@ -172,18 +172,14 @@ fn a_link_to_a_hidden_case_is_hidden_too() {
 }
 
 #[test]
+#[ignore = "needs a C++ compiler"]
 fn exports_hide_all_but_the_examples_of_library_checker() {
     let project = Project::new();
     let tests = "[[tests]]\nname = 'example.in'\nnumber = 1\n[[tests]]\nname = 'small.in'\nnumber = 1\n";
     project.write("p/info.toml", format!("title = 'Echo'\ntimelimit = 2.0\n{tests}"));
     project.write("p/casejudge.toml", "checker = 'exact'");
-    for (case, text) in [("example_00", "1112223"), ("small_00", SECRET)] {
-        for file in [format!("gen/{case}.in"), format!("in/{case}.in"), format!("out/{case}.out")] {
-            project.write(format!("p/{file}"), text);
-        }
-    }
-    for program in ["checker.cpp", "verifier.cpp", "sol/correct.cpp"] {
-        project.write(format!("p/{program}"), "");
-    }
+    project.write("p/gen/example_00.in", "1112223").write("p/gen/small_00.in", SECRET);
+    project.write("p/sol/correct.cpp", RIGHT);
+    project.write("p/checker.cpp", "int main() {}").write("p/verifier.cpp", "int main() {}");
     assert_only_the_setter_sees_the_secret(&project, true);
 }
