@@ -33,7 +33,7 @@ use crate::report::{Recorder, audience};
 /// })?;
 ///
 /// assert_eq!(failed, ["2"]);
-/// assert!(report.complete && report.results.len() == 2);
+/// assert!(!report.passed() && report.results.len() == 2);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]

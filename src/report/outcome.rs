@@ -26,6 +26,14 @@ pub(crate) fn coverage(report: &Report, changes: Option<&Changes>) -> Coverage {
     coverage
 }
 
+impl Report {
+    /// Whether all that was asked for was judged, and every solution passed or did what was expected of it.
+    /// `casejudge run` then exits with 0.
+    pub fn passed(&self) -> bool {
+        Outcome::of(self, None).is_pass()
+    }
+}
+
 impl Outcome {
     /// `changes` are those against the baseline, if there is one.
     ///

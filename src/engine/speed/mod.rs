@@ -259,15 +259,10 @@ impl Track<'_> {
         times_of(&self.result_of(solution, who)?, who)
     }
 
-    /// `who` is what an error calls the solution.
+    /// `who` is what an error calls the solution. The cause is left out, since it may quote a hidden case.
     fn result_of(&self, solution: &PlannedSolution, who: &str) -> Result<CaseResult> {
-        match self.attempt(solution) {
-            // A checker's fault may quote the case.
-            Err(error) if self.case.spec.hidden && !error.is_interrupted() => {
-                Err(Error::setup(format!("{who} could not be judged")))
-            }
-            attempt => attempt,
-        }
+        let unjudged = || Error::setup(format!("{who} could not be judged"));
+        self.attempt(solution).map_err(|error| if error.is_interrupted() { error } else { unjudged() })
     }
 
     fn attempt(&self, solution: &PlannedSolution) -> Result<CaseResult> {

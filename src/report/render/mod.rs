@@ -87,8 +87,10 @@ pub(crate) fn caveats(report: &Report, changes: Option<&Changes>) -> String {
     if coverage.submissions_not_run > 0 {
         parts.push(format!("{} not run", counted(coverage.submissions_not_run, "submission")));
     }
-    if coverage.selection == Some(Selection::Filter) {
-        parts.push(Selection::Filter.to_string());
+    // The totals start by naming a shard.
+    parts.extend(coverage.selection.filter(|selection| *selection != Selection::Shard).map(|own| own.to_string()));
+    if coverage.skipped_as_settled > 0 {
+        parts.push(format!("--lazy skipped {}", counted(coverage.skipped_as_settled, "case")));
     }
     for gap in coverage.gaps {
         match gap {
