@@ -218,7 +218,7 @@ impl Interest {
             return false;
         }
         let folder = folder_of(path);
-        let is_config = path.ends_with(config::FILE_NAME) && self.has_a_path_within(folder);
+        let is_config = path.file_name().is_some_and(config::is_file_name) && self.has_a_path_within(folder);
         // Such a folder may have been removed, or made again.
         let is_on_the_way = self.has_a_path_within(path) || has_one_within(&self.read, path);
         let is_module = self.listed_folders.contains(folder) && path.is_dir();

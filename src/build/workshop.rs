@@ -15,7 +15,7 @@ use super::tools::{self, Tool};
 use super::{BuildError, Builder, dependencies, script};
 use crate::checkers::{Source, visible};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Breach, Captured, Command, Invocation, Place, Program, ReadLog, Role, Terms};
+use crate::exec::{self, Breach, Captured, Command, Invocation, Place, Program, ReadLog, Role, Terms, Word};
 use crate::files::{self, Content, folder_of};
 use crate::model::{Limits, Recipe};
 use crate::store::{self, Cache, Dependencies};
@@ -89,6 +89,12 @@ impl<'a> Workshop<'a> {
         found.map_err(BuildError::Unsupported)
     }
 
+    /// The tool of this build that has this path.
+    fn tool_at(&self, path: &str) -> Option<Tool> {
+        let mut tools = self.inputs.tools.keys().filter_map(|name| self.builder.tools.find(name).ok());
+        tools.find(|tool| tool.path == Path::new(path))
+    }
+
     /// Lets `command` run the usual tools that `text` names.
     pub(super) fn offer_tools(&mut self, text: &str, command: &mut Command) {
         for name in tools::named_in(text) {
@@ -125,6 +131,9 @@ impl<'a> Workshop<'a> {
         if !self.builder.sandbox.pool.can_note_reads() {
             dependencies::ask_for_lists(&mut command);
             self.unnoted.push(command.words.iter().map(|word| word.text().into()).collect());
+        } else if self.tool_at(&command.words[0].text()).is_some_and(|tool| tool.is_gcc()) {
+            // Shortening the paths of system headers takes three quarters of GCC's calls, and each would be noted.
+            command.words.insert(1, Word::Fixed("-fno-canonical-system-headers".into()));
         }
         let (run, limits) = self.execute(command)?;
         let ending = run.finished.ending;
@@ -257,8 +266,7 @@ impl<'a> Workshop<'a> {
         let reads = ReadLog::default();
         for words in &self.unnoted {
             let (program, arguments) = words.split_first()?;
-            let mut tools = self.inputs.tools.keys().filter_map(|name| self.builder.tools.find(name).ok());
-            let compiler = tools.find(|tool| tool.path == Path::new(program) && tool.is_c_compiler())?;
+            let compiler = self.tool_at(program).filter(Tool::is_c_compiler)?;
             let paths = self.builder.search_paths.paths_behind(&compiler, arguments, &headers)?;
             paths.iter().for_each(|path| reads.assume_read(path));
         }

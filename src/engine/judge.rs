@@ -199,10 +199,8 @@ impl<'a> Judge<'a> {
         }
         let recollection =
             reuse.map(|(reuse, program, opened)| Recollection::new(reuse, self, case, program, opened));
-        // A multi-pass case is never stored, but `watch` still has to learn what its checker reads.
-        let has_watched_passes = self.reuse.is_some() && case.spec.checking.most_passes.is_some();
         open.terms = Terms {
-            notes_reads: recollection.is_some() || self.notes_helpers_reads || has_watched_passes,
+            notes_reads: recollection.is_some() || self.notes_helpers_reads,
             notes_helpers_only: recollection.is_none(),
             log: Some(&self.reads),
             cancel: sitting.cancel,

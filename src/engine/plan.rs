@@ -67,7 +67,7 @@ impl Request {
 
     /// What is passed over in the search for cases.
     pub(crate) fn not_cases(&self) -> Result<Vec<PathBuf>> {
-        let mut paths = [&self.programs[..], &self.outputs, &self.classes, &self.reports].concat();
+        let mut paths = [&self.programs[..], &self.outputs, &self.classes].concat();
         for folder in self.classes.iter().filter(|path| path.is_dir()) {
             paths.extend(files::visible_entries(folder)?);
         }
@@ -187,7 +187,10 @@ impl Plan {
         for spec in self.suite.specs() {
             named.extend(spec.judging_helpers().map(|helper| helper.recipe.path.clone()));
             named.extend(spec.toolset.allow_read.iter().chain(&spec.toolset.overlay).cloned());
-            named.extend(spec.validation.home.iter().map(|folder| folder.join(formats::config::FILE_NAME)));
+            if let Some(home) = &spec.validation.home {
+                let present = formats::config::file_in(home).ok().flatten();
+                named.push(present.unwrap_or_else(|| home.join(formats::config::FILE_NAME)));
+            }
         }
         for case in self.suite.cases.iter().filter(|case| case.declared.is_some()) {
             named.extend(

@@ -25,6 +25,8 @@ pub(crate) struct Session {
     isolation: IsolationMode,
     pool: Arc<Pool>,
     hashes: FileHashes,
+    /// Whether somebody waits for changes to the files that a run reads, so that they are noted even without reuse.
+    pub(crate) is_watched: bool,
 }
 
 impl Session {
@@ -32,7 +34,7 @@ impl Session {
         // A slip in it would otherwise show as a JE for each case.
         store::size_limit()?;
         let pool = Arc::new(Pool::new(isolation, cancel)?);
-        Ok(Self { isolation, pool, hashes: FileHashes::default() })
+        Ok(Self { isolation, pool, hashes: FileHashes::default(), is_watched: false })
     }
 
     /// See [`Pool::warm_up`].
@@ -102,7 +104,7 @@ impl Session {
         let graders = suite.packages.iter().flat_map(|package| package.scorers.values());
         let helpers = suite.specs().flat_map(|spec| spec.judging_helpers()).chain(graders);
         let mut judge = Judge::with_unbuilt(sandbox, helpers.map(|helper| &helper.recipe));
-        judge.notes_helpers_reads = !plan.request.classes.is_empty();
+        judge.notes_helpers_reads = self.is_watched || !plan.request.classes.is_empty();
         let began = SystemTime::now();
         let mut closing = Closing::default();
         if wants_reuse(plan, &solutions) {

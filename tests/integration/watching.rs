@@ -166,8 +166,17 @@ fn a_file_that_a_checker_missed_is_watched_for() {
     }
     project.write("check.sh", format!("exit $(cat {:?} || echo 1)\n", project.path("pool/code")));
     project.write("pool/other", "");
-    let mut watch = Watch::start(&project, "cases --command cat --checker icpc:check.sh");
+    let mut watch = Watch::start(&project, "cases --command cat --checker icpc:check.sh --no-reuse");
     watch.until("2 JE");
     project.write("pool/code", "42");
     watch.until("2 AC");
+}
+
+#[test]
+fn a_settings_file_is_watched_in_any_spelling() {
+    let project = adding();
+    let mut watch = Watch::start(&project, "cases --command cat");
+    watch.until("2 WA");
+    project.write("CaseJudge.toml.txt", "checker = 3");
+    watch.until("CaseJudge.toml.txt:1");
 }

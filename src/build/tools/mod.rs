@@ -65,6 +65,13 @@ impl Tool {
         cfg!(target_os = "linux") && kind_of(&resolved).rsplit('-').next() == Some("g++")
     }
 
+    /// Whether it is GCC's own program for C or C++, and no script in front of some compiler.
+    pub(super) fn is_gcc(&self) -> bool {
+        let resolved = files::resolve(&self.path);
+        let is_named_so = matches!(kind_of(&resolved).rsplit('-').next(), Some("gcc" | "g++"));
+        cfg!(target_os = "linux") && is_named_so && !self.is_script()
+    }
+
     pub(super) fn is_script(&self) -> bool {
         is_script(&self.path)
     }

@@ -31,7 +31,7 @@ pub(in crate::engine) fn describe(
     closing.files_read.retain(|path| !plan.is_temporary(path));
     if judge.reuse.is_some() || judge.notes_helpers_reads {
         let users_paths = of_users(&closing.files_read, builder);
-        if judge.notes_helpers_reads {
+        if !plan.request.classes.is_empty() {
             closing.helper_files = of_helpers(plan, judge, &users_paths, began);
         }
         closing.sources.extend(users_paths.into_iter().filter(|path| path.is_file()));
