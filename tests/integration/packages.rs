@@ -120,6 +120,7 @@ fn a_polygon_package_has_tags_points_and_limits() {
         "input-file=\"input.txt\" output-file=\"output.txt\"",
     );
     project
+        .write("p/solutions/main.sh", "cp input.txt output.txt")
         .write("files.sh", "cp input.txt output.txt")
         .write("link.sh", format!("ln -s {} output.txt", project.path("p/tests/01.a").display()));
     project.run("p --solution files.sh --solution link.sh").exits(1);
