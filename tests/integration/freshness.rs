@@ -306,3 +306,18 @@ fn the_key_of_a_class_changes_with_each_setting_that_can_change_a_grade_and_with
     project.write("data/table", "2");
     assert!(with_table != usual && key("", "--allow-read data") != with_table);
 }
+
+#[test]
+fn a_class_report_names_a_checkers_data_and_none_of_the_machines_tools() {
+    let project = with_own_compiler();
+    if !can_isolate(&project) {
+        return;
+    }
+    let code = project.write("pool/code", "42").path("pool/code");
+    project.write("class/ann.c", "int main(void) {}\n");
+    project.write_executable("check", format!("#!/bin/sh\nread code < {code:?}; exit $code\n"));
+    project.run("run cases --submissions class --checker icpc:./check").exits(0);
+    let report = project.report();
+    let paths: Vec<&String> = report["helper_files"].as_object().unwrap().keys().collect();
+    assert_eq!(paths, [project.path("check").to_str().unwrap(), code.to_str().unwrap()]);
+}

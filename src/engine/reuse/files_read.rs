@@ -37,16 +37,16 @@ pub(in crate::engine) fn describe(
         closing.sources.extend(users_paths.into_iter().filter(|path| path.is_file()));
     }
     closing.sources.retain(|path| !plan.is_temporary(path));
+    closing.files_read.extend(builder.paths_sought());
 }
 
 /// Every path outside the cache that the run's builds and programs depended on. Some do not exist.
 fn all(judge: &Judge, builder: &Builder) -> Vec<PathBuf> {
-    let mut paths = builder.paths_sought();
-    if let Some(cache) = builder.cache_if_open() {
-        cache.note_reads(&judge.reads);
-        paths.extend(cache.paths_read().into_iter().filter(|path| !path.starts_with(cache.folder())));
-    }
-    paths
+    // A checker that runs in place needs no build, so its reads may be the first use of the cache.
+    let cache = if judge.notes_helpers_reads { builder.cache().ok() } else { builder.cache_if_open() };
+    let Some(cache) = cache else { return Vec::new() };
+    cache.note_reads(&judge.reads);
+    cache.paths_read().into_iter().filter(|path| !path.starts_with(cache.folder())).collect()
 }
 
 /// Those of `paths` that belong to neither the system nor an installed language.
@@ -57,12 +57,15 @@ fn of_users(paths: &[PathBuf], builder: &Builder) -> BTreeSet<PathBuf> {
         |folder: &PathBuf| !working_folders.iter().flatten().any(|own| own.starts_with(folder));
     let mut foreign: Vec<PathBuf> = builder.installations().into_iter().filter(is_only_a_tools).collect();
     foreign.extend(SYSTEM_FOLDERS.map(PathBuf::from).into_iter().filter(is_only_a_tools));
+    // Shells look for commands along PATH, and Python for its library in each folder above its own.
     let search_path: Vec<PathBuf> =
         std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let libraries: Vec<PathBuf> =
+        foreign.iter().flat_map(|folder| folder.ancestors()).map(|above| above.join("lib")).collect();
     let is_users = |path: &&PathBuf| {
-        let is_missing_command =
-            search_path.iter().any(|folder| folder == files::folder_of(path)) && !path.exists();
-        !is_missing_command && !foreign.iter().any(|folder| path.starts_with(folder))
+        let is_routine_search = search_path.iter().any(|folder| folder == files::folder_of(path))
+            || libraries.iter().any(|folder| folder == *path || folder == files::folder_of(path));
+        (!is_routine_search || path.exists()) && !foreign.iter().any(|folder| path.starts_with(folder))
     };
     paths.iter().filter(is_users).cloned().collect()
 }

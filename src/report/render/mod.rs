@@ -88,7 +88,9 @@ pub(crate) fn caveats(report: &Report, changes: Option<&Changes>) -> String {
         parts.push(format!("{} not run", counted(coverage.submissions_not_run, "submission")));
     }
     // The totals start by naming a shard.
-    parts.extend(coverage.selection.filter(|selection| *selection != Selection::Shard).map(|own| own.to_string()));
+    parts.extend(
+        coverage.selection.filter(|selection| *selection != Selection::Shard).map(|own| own.to_string()),
+    );
     if coverage.skipped_as_settled > 0 {
         parts.push(format!("--lazy skipped {}", counted(coverage.skipped_as_settled, "case")));
     }
