@@ -332,6 +332,13 @@ fn a_frameworks_verdict_does_not_depend_on_what_is_printed() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_lone_file_is_the_module_that_any_file_of_tests_imports() {
+    let overlay = [("tests/test_a.py", PASSING_CASE), ("tests/test_b.py", TEST_CASE)];
+    assert_named_verdicts(&assignment(&overlay, &[("ac.py", RIGHT), ("rte.py", WRONG)]));
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_case_may_choose_which_tests_the_driver_runs() {
     let tests = format!("{TEST_CASE}if __name__ == '__main__':\n    unittest.main(argv=['', input()])");
     let project = assignment(&[("test_work.py", &tests)], &[("own.py", WRONG)]);
@@ -374,6 +381,7 @@ fn a_fault_in_the_teachers_python_is_no_zero() {
         ("import absent_kit", "needs absent_kit"),
         (hidden_import, "needs absent_kit"),
         ("broken = = 1", "does not compile"),
+        ("open('forgotten.txt')", "raises FileNotFoundError"),
         ("misspelt()", "raises NameError"),
         ("from os import absent_function", "raises ImportError"),
     ] {

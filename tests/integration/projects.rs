@@ -7,6 +7,7 @@ const GENEROUS: &str = "--submissions class --time-limit 10s --memory-limit 256M
 #[test]
 fn every_shape_of_project_in_c_rust_or_shell_is_accepted() {
     let project = adding();
+    project.write("cases/casejudge.toml", "allow-read = ['../class/body.h', '../class/inner.h']");
     project.unpack("c", "class").run(GENEROUS).exits(0).prints("23 solutions, 46 results: 46 AC");
     let account = project.account("src-and-include");
     assert!(

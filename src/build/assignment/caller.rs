@@ -49,8 +49,11 @@ impl Caller<'_> {
         {
             return None;
         }
-        if let [only] = wanted {
-            return Some(only.clone());
+        // A driver in a folder looks for one name both there and at the top.
+        if let Some(topmost) = wanted.iter().min_by_key(|path| path.iter().count())
+            && wanted.iter().all(|path| path.file_name() == topmost.file_name())
+        {
+            return Some(if syntax == Syntax::Python { topmost } else { &wanted[0] }.clone());
         }
         if let Some(stated) = entry.map(|entry| files::without_dots(entry.as_ref()))
             && stated.extension() == lone.extension()

@@ -116,7 +116,9 @@ pub(super) fn choose(
     let mut passed_over = rivals.iter().map(|file| file.path).filter(|path| chosen.as_deref() != Some(path));
     let passed_over_test = passed_over.find(|path| layout::is_named_as_test(path)).map(PathBuf::from);
     let is_python = chosen.as_deref().is_none_or(|path| Syntax::of(path) == Syntax::Python);
-    let python_tests = if is_python { python_tests } else { Vec::new() };
+    let mut python_tests = if is_python { python_tests } else { Vec::new() };
+    // The first file says where the student's work goes and what a lone file is called.
+    python_tests.sort_by_cached_key(|path| names_wanted(path, overlay, path).is_empty());
     Ok(Drivers { chosen, python_tests, passed_over_test, spare })
 }
 

@@ -115,6 +115,15 @@ def files_of(error: BaseException) -> list[str]:
     return files
 
 
+def is_raised_in_preparation(error: BaseException) -> bool:
+    """Whether the error comes from outside a test, where a file is no product of the student's code."""
+    entry = error.__traceback__
+    while entry and entry.tb_next:
+        entry = entry.tb_next
+    names = ("<module>", "setUp", "setUpClass", "setUpModule")
+    return entry is not None and entry.tb_frame.f_code.co_name in names
+
+
 def text_of(path: str) -> bytes:
     with open(path, "rb") as file:
         return file.read()
@@ -136,6 +145,8 @@ def note_failure(error: BaseException) -> None:
         elif isinstance(cause, ModuleNotFoundError):
             record.missing_modules.append(cause.name or "")
             is_broken = False
+        elif isinstance(cause, FileNotFoundError):
+            is_broken = is_teachers(place) and is_raised_in_preparation(cause)
         elif isinstance(cause, ImportError):
             is_broken = (
                 is_teachers(place)
