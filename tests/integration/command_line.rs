@@ -40,7 +40,7 @@ fn a_closed_pipe_changes_nothing() {
     project.case("cases/1", BOARD, "7").write("far.in", "-1000 0 0 1000 9 9\n1 1 1 0 0 0\n");
     for (line, code) in [
         ("", 1),
-        ("validate", 1),
+        ("validate --problem rush-hour", 1),
         ("solve gentlebots far.in", 0),
         ("completions bash", 0),
         ("doctor", 0),

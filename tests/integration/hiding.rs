@@ -164,9 +164,9 @@ fn exports_hide_the_cases_of_a_cms_task() {
 
 #[test]
 fn a_link_to_a_hidden_case_is_hidden_too() {
-    let project = echoing("");
-    project.link("cases/open/2.in", "../secret/1.in").link("cases/open/2.ans", "../secret/1.ans");
     for command in ["run --solution cases/talkative.c", "validate --reference cases/talkative.c"] {
+        let project = echoing("");
+        project.link("cases/open/2.in", "../secret/1.in").link("cases/open/2.ans", "../secret/1.ans");
         assert_withheld(&project, command);
     }
 }
