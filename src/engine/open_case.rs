@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::keeping::Basket;
 use super::passes::Feedback;
 use super::{demands, identity};
@@ -134,7 +136,13 @@ impl<'a> OpenCase<'a> {
 
     /// Undoes the line ends and the encoding that the input was saved with, where the case asks for that.
     fn normalize_input(&mut self) -> std::io::Result<()> {
-        let text = as_plain_text(self.spec, &self.input)?;
+        let mut text = as_plain_text(self.spec, &self.input)?;
+        // Where the checker counts line ends, those of the input may be part of the task.
+        let keeps_line_ends = matches!(&self.spec.checking.checker, Some(Checker::Compare(comparison)) if comparison.counts_whitespace());
+        if text.is_none() && self.spec.io.decodes_text && !keeps_line_ends && is_text_with_crlf(&self.input)?
+        {
+            text = self.input.with_unix_line_ends()?;
+        }
         if self.spec.io.drops_carriage_returns
             && let Some(plain) = self.input.with_unix_line_ends()?
         {
@@ -275,11 +283,18 @@ fn decoded(content: &Content) -> std::io::Result<Option<Content>> {
     }
     let plain = Content::spool(content.source().decoded(encoding), Bytes(u64::MAX / 2))?;
     // Binary data can start like a mark.
-    let is_text = match str::from_utf8(&plain.head(SMALL_FILE.0 as usize)?) {
-        Ok(_) => true,
-        Err(error) => error.error_len().is_none() && matches!(plain, Content::Large(_)),
-    };
-    Ok(is_text.then_some(plain))
+    Ok(is_utf8(&plain.head(SMALL_FILE.0 as usize)?).then_some(plain))
+}
+
+fn is_text_with_crlf(content: &Content) -> std::io::Result<bool> {
+    let start = content.head(SMALL_FILE.0 as usize)?;
+    Ok(start.contains_str("\r\n") && !start.contains(&0) && is_utf8(&start))
+}
+
+/// `start` is the first [`SMALL_FILE`] bytes of a file, which may end within a character if there are more.
+fn is_utf8(start: &[u8]) -> bool {
+    let is_cut_short = start.len() as u64 == SMALL_FILE.0;
+    str::from_utf8(start).err().is_none_or(|error| is_cut_short && error.error_len().is_none())
 }
 
 /// Each run gets a copy of them. Whatever cannot be read is reported when it is copied.

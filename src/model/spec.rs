@@ -48,7 +48,8 @@ pub(crate) struct CaseIo {
     /// Whether the input and the answer are read without their carriage returns.
     pub(crate) drops_carriage_returns: bool,
     /// Whether a case's file that starts with a byte order mark is read as the text that it holds: in UTF-8,
-    /// without the mark, and with Unix line ends. It is set for a class, whose programs expect plain text.
+    /// without the mark, and with Unix line ends. A text input without a mark gets those line ends too.
+    /// It is set for a class, whose programs expect plain text.
     pub(crate) decodes_text: bool,
 }
 

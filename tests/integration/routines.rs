@@ -342,6 +342,18 @@ fn a_class_gets_marked_text_as_plain_text_and_others_get_the_bytes() {
 }
 
 #[test]
+fn a_class_gets_a_text_input_with_unix_line_ends() {
+    let project = Project::new();
+    project.case("cases/text", "1 2\r\n", "4\n").case("cases/binary", "1\0\r\n", "4\n");
+    project.write("class/a.sh", "echo $(wc -c)\n").run("--solution class/a.sh").exits(1);
+    let of_saved_bytes = project.result("text")["fingerprint"].clone();
+    project.run("--submissions class --isolation auto").exits(0);
+    assert_eq!(project.result("text")["fingerprint"], of_saved_bytes);
+    project.run("--submissions class --isolation auto --checker bytes").exits(1);
+    assert_eq!(project.verdicts(), "binary=AC text=WA");
+}
+
+#[test]
 fn a_class_is_not_failed_on_an_input_that_may_be_unmarked_utf16() {
     let project = Project::new();
     project.case("cases/1", utf16("1 2\n", false), "1 2\n").write("class/a.sh", "cat\n");
