@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config::{Config, DeclaredGroups, GroupPoints};
 use super::plain::CustomLayout;
 use crate::error::Result;
-use crate::model::{CaseSpec, Remark};
+use crate::model::{Case, CaseSpec, Remark};
 use crate::{files, problems};
 
 /// A folder that changes nothing shares the context of the one above it.
@@ -98,6 +98,16 @@ impl Context {
 
     pub(super) fn hides(&self, resolved: &Path) -> bool {
         self.groups.iter().any(|groups| groups.hides(resolved))
+    }
+
+    /// Hides `case` if one of its files is a link into a hidden group.
+    pub(super) fn hide_if_linked(&self, case: &mut Case) {
+        if !case.spec.hidden
+            && self.groups.iter().any(|groups| groups.hides_any())
+            && case.files().any(|file| file.is_symlink() && self.hides(&files::resolve(file)))
+        {
+            Arc::make_mut(&mut case.spec).hidden = true;
+        }
     }
 
     /// Whether `folder`, or one in it, is given points.

@@ -449,6 +449,7 @@ fn select_and_hide(read: &mut ReadPackage, place: Place, context: &Context) {
         if context.hides(&input) {
             Arc::make_mut(&mut case.spec).hidden = true;
         }
+        context.hide_if_linked(case);
     }
 }
 

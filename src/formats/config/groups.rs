@@ -66,9 +66,13 @@ impl DeclaredGroups {
         self.hidden.is_empty() && self.points.is_empty()
     }
 
+    pub(crate) fn hides_any(&self) -> bool {
+        !self.hidden.is_empty()
+    }
+
     /// Whether `resolved` is a hidden group, or lies in one.
     pub(crate) fn hides(&self, resolved: &Path) -> bool {
-        !self.hidden.is_empty() && resolved.ancestors().any(|folder| self.hidden.contains(folder))
+        self.hides_any() && resolved.ancestors().any(|folder| self.hidden.contains(folder))
     }
 
     pub(crate) fn points_of(&self, resolved: &Path) -> Option<GroupPoints> {

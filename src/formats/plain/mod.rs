@@ -82,9 +82,15 @@ impl<'a> PlainReader<'a> {
 
     /// If `place` asks for only one file, just the case that has that file is taken.
     pub(super) fn read(&mut self, folder: Folder, place: Place, context: &Arc<Context>) {
-        if let Some(layout) = &context.layout {
-            return self.read_by(layout, folder, place, context);
+        let known = self.cases.len();
+        match &context.layout {
+            Some(layout) => self.read_by(layout, folder, place, context),
+            None => self.read_by_names(folder, place, context),
         }
+        self.cases[known..].iter_mut().for_each(|case| context.hide_if_linked(case));
+    }
+
+    fn read_by_names(&mut self, folder: Folder, place: Place, context: &Arc<Context>) {
         let layout = pairing::pair_up(&folder, place.resolved);
         let mut sidecars = sidecars::sort_out(&folder, &layout.pairs);
         self.parts_of_cases.extend(sidecars.by_pair.values().flat_map(Sidecars::folders).cloned());
