@@ -1,11 +1,13 @@
 //! Points out what, besides the solution, may have caused a failure.
 
-use std::io;
+use std::path::Path;
+use std::{fs, io};
 
 use super::{OpenCase, SolutionForm};
 use crate::checkers::encoding::{self, Encoding};
 use crate::checkers::excerpt::{self, Place, View};
-use crate::exec::{Exit, Finished};
+use crate::checkers::visible::escape;
+use crate::exec::{Exit, Finished, Sandbox};
 use crate::model::{CaseResult, InputKind, Verdict};
 use crate::problems;
 
@@ -43,6 +45,50 @@ pub(super) fn about_isolation(finished: &Finished, verdict: Verdict) -> Option<S
         return Some(UNREADABLE_FILE.into());
     }
     (has_crashed && stderr.contains("No such file or directory")).then(|| MISSING_FILE.into())
+}
+
+/// Turns a failure into `JE` if the case sends the solution to a path that isolation keeps from it.
+///
+/// Such a path is absolute, exists, and is none of the cases or other private files, which no flag would open. It
+/// is an argument, a word of the `run` line, or a file in the first lines of the input. A path in an input may be
+/// mere text, so it counts only if it has a line to itself or the solution complains of it.
+pub(super) fn blame_isolation(
+    sandbox: &Sandbox,
+    case: &OpenCase,
+    form: &SolutionForm,
+    result: &mut CaseResult,
+) -> io::Result<()> {
+    let SolutionForm::Program(program) = form else { return Ok(()) };
+    if !matches!(result.verdict, Verdict::WrongAnswer | Verdict::RuntimeError) || !sandbox.protections().files
+    {
+        return Ok(());
+    }
+    let is_refused = |word: &&str| {
+        // A lone slash is far likelier a division.
+        if !word.starts_with('/') || word.trim_matches('/').is_empty() {
+            return false;
+        }
+        let Ok(path) = fs::canonicalize(word) else { return false };
+        // These lead elsewhere for each process.
+        let is_special = word.starts_with("/dev/") || word.starts_with("/proc/");
+        !is_special && !sandbox.is_private(&path) && !program.may_read(&path, path.is_dir())
+    };
+    let stderr = result.evidence.as_ref().map_or("", |evidence| &evidence.stderr);
+    let start = case.input.head(encoding::SAMPLE_BYTES)?;
+    let start = String::from_utf8_lossy(&start);
+    let complained_of = start.split_whitespace().filter(|word| stderr.contains(word));
+    let in_input = start.lines().map(str::trim).chain(complained_of).filter(is_refused);
+    let arguments = case.spec.io.arguments.iter().flat_map(|word| word.split('='));
+    let line = case.script().map_or("", |script| &script.line);
+    let in_command =
+        arguments.chain(line.split([' ', '\t', '\n', '=', '<', ';', '"', '\''])).filter(is_refused);
+    if let Some(path) = in_command.chain(in_input.filter(|word| Path::new(word).is_file())).next() {
+        let cause = format!(
+            "the case names {path}, which isolation keeps from the solution; pass --allow-read {path}"
+        );
+        *result = CaseResult::new(Verdict::JudgeError, escape(&cause));
+    }
+    Ok(())
 }
 
 /// Shows the start of the input, and says what is odd about it.

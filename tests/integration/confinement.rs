@@ -66,3 +66,21 @@ fn no_landlock_version_lets_a_solution_change_a_file_or_aim_a_signal() {
     prepare("worked");
     project.run("--solution attempt.c --isolation off").exits(0);
 }
+
+#[test]
+fn a_case_that_names_a_refused_file_is_the_set_ups_fault() {
+    let project = Project::new();
+    if !can_isolate(&project) {
+        return;
+    }
+    let [table, answer] =
+        ["table.txt", "cases/text.ans"].map(|name| project.path(name).display().to_string());
+    project.write("table.txt", "7\n").write("a.sh", "read path rest; cat \"${1:-$path}\"\n");
+    project.write("cases/argument.args", &table).write("cases/argument.ans", "7\n");
+    project.case("cases/input", &table, "7\n").case("cases/private", answer, "7\n");
+    project.case("cases/text", format!("/dev/null {table}"), "7\n").run("--solution a.sh").exits(2);
+    assert_eq!(project.verdicts(), "argument=JE input=JE private=RTE text=WA");
+    project.assert_result("input", "JE", &format!("--allow-read {table}"));
+    project.run("--solution a.sh --allow-read table.txt").exits(1);
+    assert_eq!(project.verdicts(), "argument=AC input=AC private=RTE text=WA");
+}
