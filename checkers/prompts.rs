@@ -49,7 +49,8 @@ impl Prompt {
         let start = start_of_label(&words, before, is_question);
         let first = words.get(start)?;
         let is_in_a_row = start == 0 && matches!(before, Before::Request | Before::Label { .. });
-        let leaves = if first.is_among(&REQUESTS) {
+        // Alone, `Type` or `Input` is an ordinary label.
+        let leaves = if first.is_among(&REQUESTS) && start + 1 < words.len() {
             Before::Request
         } else {
             Before::Label { first_word: first.text.into(), is_in_a_row }
@@ -59,18 +60,24 @@ impl Prompt {
 }
 
 pub(super) fn is_linking_word(word: &[u8]) -> bool {
-    Word { offset: 0, text: word }.is_among(&LINKING_WORDS)
+    is_among(word, &LINKING_WORDS)
+}
+
+fn is_among(word: &[u8], known: &[&str]) -> bool {
+    known.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 /// What stands between blanks, with any punctuation.
 struct Word<'a> {
     offset: usize,
     text: &'a [u8],
+    /// Whether a tab follows it.
+    ends_column: bool,
 }
 
 impl Word<'_> {
     fn is_among(&self, known: &[&str]) -> bool {
-        known.iter().any(|word| self.text.eq_ignore_ascii_case(word.as_bytes()))
+        is_among(self.text, known)
     }
 
     /// `Age` is, and the variable `N` is not.
@@ -90,7 +97,7 @@ fn words_of(text: &[u8]) -> Vec<Word<'_>> {
     let mut offset = 0;
     for piece in text.split_inclusive(|byte| byte.is_ascii_whitespace() || b",;|".contains(byte)) {
         if !piece.trim_ascii().is_empty() {
-            words.push(Word { offset, text: piece.trim_ascii() });
+            words.push(Word { offset, text: piece.trim_ascii(), ends_column: piece.ends_with(b"\t") });
         }
         offset += piece.len();
     }
@@ -111,7 +118,9 @@ fn start_of_label(words: &[Word], before: &Before, is_question: bool) -> usize {
     let last_start = |starts_label: &dyn Fn(&Word, &Word) -> bool| {
         (1..words.len()).rev().find(|index| starts_label(&words[index - 1], &words[*index]))
     };
-    if let Some(start) = last_start(&|left, word| left.ends_with_any(b".!") && word.is_capitalized()) {
+    let starts_afresh =
+        |left: &Word, word: &Word| left.ends_column || (left.ends_with_any(b".!") && word.is_capitalized());
+    if let Some(start) = last_start(&starts_afresh) {
         return start;
     }
     let capitalized = last_start(&|_, word| word.is_capitalized());
@@ -128,7 +137,11 @@ fn start_of_label(words: &[Word], before: &Before, is_question: bool) -> usize {
         return start;
     }
     // In a title-case label such as `Second Number`, a capital starts nothing new.
-    if first.is_among(&LABEL_STARTS) && (starts_with_capital || capitalized.is_none()) {
+    let follows_prompt = match before {
+        Before::Label { first_word, is_in_a_row } => *is_in_a_row || is_among(first_word, &LABEL_STARTS),
+        _ => true,
+    };
+    if first.is_among(&LABEL_STARTS) && (capitalized.is_none() || (starts_with_capital && follows_prompt)) {
         return 0;
     }
     let last = words.len() - 1;

@@ -104,18 +104,25 @@ impl ValueRules {
         let mut expected = values(answer).peekable();
         // The lead whose remaining words belong to the label, and the one that has to be matched to its end.
         let (mut spent_lead, mut binding_lead) = (None, None);
+        // The word of a lead that stood where the next value was expected. A rejection points at it.
+        let mut unmatched = None;
         for found in values(output).filter(|value| value.is_number || makeup != Makeup::Numbers) {
             if found.lead.is_some() && (leads == Leads::AsLabels || found.lead == spent_lead) {
                 continue;
             }
             match expected.next_if(|expected| self.are_same(&found, expected)) {
                 // Where both sides have a lead, a longer one is another value: `Ann Lee` is not `Ann`.
-                Some(matched) => binding_lead = matched.lead.and(found.lead),
-                None if found.lead.is_some() && found.lead != binding_lead => spent_lead = found.lead,
-                None => return Some((Some(found), expected.next())),
+                Some(matched) => (binding_lead, unmatched) = (matched.lead.and(found.lead), None),
+                None if found.lead.is_some() && found.lead != binding_lead => {
+                    spent_lead = found.lead;
+                    if expected.peek().is_some_and(|expected| !expected.is_number) {
+                        unmatched = Some(found);
+                    }
+                }
+                None => return Some((unmatched.or(Some(found)), expected.next())),
             }
         }
-        expected.next().map(|expected| (None, Some(expected)))
+        expected.next().map(|expected| (unmatched, Some(expected)))
     }
 
     fn are_same(self, found: &Value, expected: &Value) -> bool {
@@ -370,6 +377,9 @@ mod tests {
             ("Name: Ann Kim Age: 3", "Name: Ann Lee Age: 3"),
             ("Enter n: Name: Bob Age: 3", "Enter n: Name: Ann Age: 3"),
             ("Enter n: no Count: 3", "Enter n: yes Count: 3"),
+            ("Type: dog age: 3", "Type: cat age: 3"),
+            ("Place: Second Time: 3", "Place: First Time: 3"),
+            ("Ann\tBob\tTotal: 2", "Ann\tCid\tTotal: 2"),
             ("name=bob age=3", "name=ann age=3"),
             ("name=bob,age=3", "name=ann,age=3"),
             ("Name: Bob age: 3", "Name: Ann age: 3"),
@@ -384,6 +394,12 @@ mod tests {
         ] {
             assert!(!accepts("values", output, answer), "{output}");
         }
+    }
+
+    #[test]
+    fn a_rejection_points_at_the_word_before_a_label() {
+        let outcome = "values".parse::<Comparison>().unwrap().check(b"Name: Bob Age: 3", b"Ann 3");
+        assert!(matches!(outcome, Outcome::Rejected(why) if why.message == "expected `Ann`, found `Bob`"));
     }
 
     #[test]
