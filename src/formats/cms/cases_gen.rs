@@ -53,7 +53,7 @@ pub(super) fn read(folder: &Path, path: &Path, programs: &Programs) -> Result<Ou
     };
     for (number, line) in (1..).zip(files::read_text(path)?.lines()) {
         let outcome = reader.read_line(number, without_comment(line).trim());
-        outcome.map_err(|cause| Error::content(&path, Some(number), cause))?;
+        outcome.map_err(|cause| Error::content(path, Some(number), cause))?;
     }
     Ok(reader.outline)
 }

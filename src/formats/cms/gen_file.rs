@@ -12,7 +12,7 @@ pub(super) const NAME: &str = "GEN";
 pub(super) fn read(folder: &Path, path: &Path, programs: &Programs) -> Result<Outline> {
     let text = files::read_text(path)?;
     let mut outline = Outline::new(path);
-    let fault = |line: u64, cause: String| Error::content(&path, Some(line), cause);
+    let fault = |line: u64, cause: String| Error::content(path, Some(line), cause);
     let has_subtasks = text.lines().any(|line| directive(line).is_some_and(|(name, _)| name == "ST"));
     if !has_subtasks {
         outline.add_subtask(1, &FULL_SCORE.to_string()).map_err(|cause| fault(1, cause))?;
