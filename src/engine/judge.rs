@@ -280,6 +280,8 @@ impl<'a> Judge<'a> {
         };
         note_expected_messages(case, &mut result);
         if result.verdict.is_failure() {
+            hints::blame_isolation(self.sandbox, case, sitting.form, &mut result)
+                .cannot("read", case.input_path)?;
             hints::show_input(case, sitting.form, &mut result).cannot("read", case.input_path)?;
         }
         Ok(result)
