@@ -50,7 +50,7 @@ pub(crate) enum Outcome {
     NothingFailed,
     /// Cases failed, and none left an output to take.
     NothingKept(Vec<Refusal>),
-    Proposed(Proposal),
+    Proposed(Box<Proposal>),
 }
 
 pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> {
@@ -98,7 +98,7 @@ pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> 
             Err(cause) => refusals.push(Refusal::of(result, cause)),
         }
     }
-    Ok(Outcome::Proposed(Proposal { stash, changes, refusals, left_alone }))
+    Ok(Outcome::Proposed(Box::new(Proposal { stash, changes, refusals, left_alone })))
 }
 
 fn last_run(report_folder: &Path) -> Result<Report> {

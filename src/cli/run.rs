@@ -309,12 +309,14 @@ impl Arguments {
         if !failures.is_empty() {
             return Ok(Some(failures));
         }
-        if !plan.is_covered_by(last)? {
-            return refuse("the last run did not judge all of these solutions; run the whole first");
-        }
         if !last.is_whole() || !last.coverage().gaps.is_empty() || failures.has_skipped() {
             return refuse(
                 "no case failed in the last run, but it did not judge everything; run the whole again",
+            );
+        }
+        if !plan.is_covered_by(last)? {
+            return refuse(
+                "the last run did not judge all of these solutions and cases; run the whole first",
             );
         }
         Ok(None)

@@ -159,14 +159,16 @@ impl Plan {
         solutions::sources(self).map_or(0, |sources| sources.len())
     }
 
-    /// Whether `report` has results of every solution that this run would judge.
+    /// Whether `report` has a result of every solution on every case that this run would judge.
     pub(crate) fn is_covered_by(&self, report: &Report) -> Result<bool> {
-        let names: HashSet<&str> = report.by_solution().map(|results| &*results[0].solution).collect();
+        let judged: HashSet<(&str, &str)> =
+            report.results.iter().map(|result| (&*result.solution, &*result.case)).collect();
         let is_covered = |solution: &PlannedSolution| {
             let name = &solution.record.name;
             let is_namesake =
                 report.origins.get(name).is_some_and(|own| solution.origin(&self.suite) != Some(*own));
-            !solution.is_reported() || (names.contains(&**name) && !is_namesake)
+            let mut cases = self.suite.cases[solution.cases.clone()].iter().filter(|case| case.selected);
+            !solution.is_reported() || (!is_namesake && cases.all(|case| judged.contains(&(name, &case.id))))
         };
         Ok(solutions::list(self)?.iter().all(is_covered))
     }

@@ -167,3 +167,15 @@ fn a_solution_of_which_nothing_is_expected_is_not_called_as_expected() {
     let row = ran.stdout.lines().find(|line| line.starts_with("other.sh")).unwrap();
     assert!(!row.contains("yes"), "{row}");
 }
+
+#[test]
+fn only_failed_does_not_pass_a_case_that_was_never_judged() {
+    let project = adding();
+    project.write("add.sh", ADD).run("--solution add.sh").exits(0);
+    project.run("--solution add.sh --only-failed").exits(0);
+    project
+        .case("cases/3", "1 1\n", "0\n")
+        .run("--solution add.sh --only-failed")
+        .exits(2)
+        .complains("did not judge");
+}
