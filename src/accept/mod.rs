@@ -16,6 +16,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content, Replacement};
 use crate::formats;
 use crate::model::{Case, CaseResult, Layer, Report, Suite, Verdict};
+use crate::report::audience::Audience;
 use stash::Stash;
 
 /// What accepting would do.
@@ -208,7 +209,10 @@ impl Review<'_> {
                 files::from_here(shared).display()
             ));
         }
-        Ok(Some(Change { is_hidden: result.hidden || case.spec.hidden, files: files.clone() }))
+        Ok(Some(Change {
+            is_hidden: result.hidden || !Audience::Everyone.sees(&case.spec),
+            files: files.clone(),
+        }))
     }
 }
 

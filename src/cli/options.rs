@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::Args;
 use clap::builder::{PossibleValue, TypedValueParser};
+use clap::{Args, ValueEnum};
 
 use super::signals::Signals;
 use super::{Exit, console};
@@ -63,8 +63,9 @@ pub(super) struct Judging {
     #[arg(long, value_name = "SIZE")]
     output_limit: Option<Bytes>,
     /// Confinement of programs: auto (as far as the kernel allows), required, or off
-    #[arg(long, value_enum, value_name = "MODE", default_value_t, hide_possible_values = true)]
-    pub(super) isolation: IsolationMode,
+    /// [default: auto, but a class or a hidden group needs its files isolated]
+    #[arg(long, value_enum, value_name = "MODE", hide_possible_values = true)]
+    pub(super) isolation: Option<IsolationMode>,
     /// A file or folder that solutions may read; repeatable
     #[arg(long, value_name = "PATH")]
     pub(super) allow_read: Vec<PathBuf>,
@@ -94,15 +95,19 @@ impl Judging {
         })
     }
 
+    pub(super) fn isolation(&self) -> IsolationMode {
+        self.isolation.unwrap_or_default()
+    }
+
     pub(super) fn pool(&self, cancel: &Cancel) -> Result<Pool> {
-        Pool::new(self.isolation, cancel)
+        Pool::new(self.isolation(), cancel)
     }
 
     /// With `warns`, says once what this system cannot confine.
     pub(super) fn sandbox(&self, pool: Pool, private: Vec<PathBuf>, warns: bool) -> Result<Sandbox> {
         let sandbox = Sandbox::new(pool, private, self.allow_read.clone())?;
         if warns
-            && self.isolation == IsolationMode::Auto
+            && self.isolation() == IsolationMode::Auto
             && let Some(gaps) = sandbox.protections().gaps()
         {
             warn_of_gaps(&gaps);
@@ -129,8 +134,8 @@ impl Judging {
         if let Some(size) = self.output_limit {
             add("--output-limit", exact_size(size));
         }
-        if self.isolation == IsolationMode::Off {
-            add("--isolation", "off".into());
+        if let Some(mode) = self.isolation.and_then(|mode| mode.to_possible_value()) {
+            add("--isolation", mode.get_name().into());
         }
         for path in &self.allow_read {
             add("--allow-read", path.display().to_string());

@@ -154,7 +154,7 @@ struct Recording<'a, O> {
 impl Arguments {
     pub(super) fn execute(self, signals: &Signals) -> Result<Exit> {
         let started = Instant::now();
-        let session = Session::new(self.judging.isolation, &signals.cancel)?;
+        let session = Session::new(self.judging.isolation(), &signals.cancel)?;
         let request = self.request(None)?;
         if request.names_programs() {
             session.warm_up(self.reuse);
@@ -191,7 +191,7 @@ impl Arguments {
             repeat: self.repeat.filter(|runs| *runs > 1),
             speed: self.speed.request(),
             allow_read: self.judging.allow_read.clone(),
-            accepts_weak_isolation: self.judging.isolation == crate::model::IsolationMode::Off,
+            accepts_weak_isolation: self.judging.isolation.is_some(),
             reports: self.reporting.paths().collect(),
         })
     }

@@ -24,7 +24,7 @@ It takes the flags of `run`, has --reuse on, and ends with Ctrl-C.";
 const MOST_LIVE_LINES: usize = 10;
 
 pub(super) fn execute(arguments: &run::Arguments, signals: &Signals) -> Result<Exit> {
-    let mut session = Session::new(arguments.judging.isolation, &signals.cancel)?;
+    let mut session = Session::new(arguments.judging.isolation(), &signals.cancel)?;
     session.is_watched = true;
     let request = arguments.request(Some(true))?;
     for path in request.named_paths() {

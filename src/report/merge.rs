@@ -77,6 +77,8 @@ impl<'a> ShardReport<'a> {
             Some("checker, limit or scoring, or is from another release")
         } else if have_other_helper_files(&self.report, &other.report) {
             Some("file that the checker reads")
+        } else if self.report.shows_hidden != other.report.shows_hidden {
+            Some("--show-hidden")
         } else if self.report.repeat != other.report.repeat {
             Some("--repeat")
         } else if speed_gate(&self.report) != speed_gate(&other.report) {
@@ -180,7 +182,6 @@ fn join(mut shards: Vec<ShardReport>) -> Merged {
 /// Takes in what another shard says about the run as a whole.
 fn absorb(whole: &mut Report, other: Report) {
     whole.add_helper_files(other.helper_files);
-    whole.shows_hidden |= other.shows_hidden;
     add_new_lines(&mut whole.notes, other.notes);
     add_new_lines(&mut whole.errors, other.errors);
     if whole.machine != other.machine {

@@ -135,3 +135,18 @@ fn a_weaker_kernel_warns_once_or_refuses_and_the_report_says_so() {
         assert_eq!(project.run("--command cat --isolation off").exits(0).stderr, "");
     }
 }
+
+#[test]
+fn secrets_need_file_isolation_unless_the_user_waives_it() {
+    let project = Project::new().with_env("CASEJUDGE_SANDBOX", "landlock:0");
+    project.case("cases/closed/1", "1\n", "1\n").write("class/a.sh", "cat\n");
+    project.run("--solution class/a.sh").exits(0).complains("isolation is incomplete");
+    let is_refused_by_default = |flags: &str| {
+        project.run(flags).exits(2).complains("cannot isolate files").complains("--isolation auto");
+        project.run(&format!("{flags} --isolation auto")).exits(0).complains("isolation is incomplete");
+    };
+    is_refused_by_default("--submissions class");
+    project.write("cases/casejudge.toml", "groups.closed.hidden = true");
+    is_refused_by_default("--solution class/a.sh");
+    project.write("outputs/closed/1.out", "1\n").run("--outputs outputs").exits(0);
+}

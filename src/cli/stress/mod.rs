@@ -78,7 +78,7 @@ impl Arguments {
     fn work(&self, cancel: &Cancel) -> Result<Exit> {
         let mut surroundings = Surroundings::find(&self.out, &self.judging.overrides(None)?)?;
         let programs = self.programs(&surroundings)?;
-        surroundings.settle_time_limit(&self.solution, self.judging.isolation, cancel)?;
+        surroundings.settle_time_limit(&self.solution, self.judging.isolation(), cancel)?;
         let spec = &surroundings.spec;
         let secrets = self.secrets(&surroundings, &programs);
         let sandbox = self.judging.sandbox(self.judging.pool(cancel)?, secrets.private_paths(), true)?;
