@@ -3,12 +3,12 @@
 mod preview;
 mod stash;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use globset::Glob;
 
-pub(crate) use stash::Occasion;
+pub(crate) use stash::{Occasion, known_failures};
 
 use crate::engine::hints;
 use crate::engine::keeping::{self, KeptCase, KeptFile};
@@ -80,7 +80,7 @@ pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> 
     if !report.results.iter().any(|result| cases.get(&*result.case).is_some_and(|case| case.selected)) {
         return Err(Error::content(report_folder, None, "the last run judged none of the chosen cases"));
     }
-    let review = Review { suite: &suite, stash: &stash, uses: uses_of_files(&suite) };
+    let review = Review { suite: &suite, stash: &stash, uses: uses_of_files(&suite, &stash) };
     let mut changes = Vec::new();
     let mut refusals = Vec::new();
     let mut left_alone = Vec::new();
@@ -160,9 +160,18 @@ impl Choice<'_> {
 }
 
 /// By its real path, how many inputs and answers a file is.
-fn uses_of_files(suite: &Suite) -> HashMap<PathBuf, usize> {
+fn uses_of_files(suite: &Suite, stash: &Stash) -> HashMap<PathBuf, usize> {
+    // A case that was run by itself may share its answer with the cases beside it.
+    let lone_inputs = stash.paths().into_iter().filter(|path| path.is_file());
+    let folders: Vec<PathBuf> = lone_inputs.map(|path| files::folder_of(&path).into()).collect();
+    let around =
+        (!folders.is_empty()).then(|| formats::discover(&folders, &Layer::default(), &stash.not_cases()));
+    let around = around.and_then(Result::ok).unwrap_or_default();
+    let mut seen = HashSet::new();
     let mut uses = HashMap::new();
-    for case in &suite.cases {
+    for case in
+        suite.cases.iter().chain(&around.cases).filter(|case| seen.insert(files::location(&case.input)))
+    {
         let mut own: Vec<&Path> = case.files().collect();
         own.sort_unstable();
         own.dedup();

@@ -114,6 +114,11 @@ impl Occasion {
     }
 }
 
+/// The known failures of the last run into a report folder, for a run that judges its failures again.
+pub(crate) fn known_failures(report_folder: &Path) -> BTreeSet<String> {
+    Stash::find(report_folder).ok().flatten().map(|stash| stash.index.known_failures).unwrap_or_default()
+}
+
 impl Stash {
     /// `None` unless the cache has that of the run whose report is in the folder.
     pub(super) fn find(report_folder: &Path) -> Result<Option<Self>> {

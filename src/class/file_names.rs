@@ -11,7 +11,7 @@ const UUID_SHAPE: &str = "-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 /// `uploaded` are one student's names, the earliest first. `texts` are all that may name them.
 /// Gives `None` for a file that a later one replaces.
 pub(super) fn restore(uploaded: &[&str], is_from_canvas: bool, texts: &[&str]) -> Vec<Option<String>> {
-    let is_named = |stem: &str| texts.iter().any(|text| has_word(text, stem));
+    let is_named = |stem: &str| texts.iter().any(|text| has_word(text, stem) || has_line_like(text, stem));
     let restored: Vec<String> =
         uploaded.iter().map(|name| own_name(name, is_from_canvas, is_named)).collect();
     let mut names = Vec::new();
@@ -69,6 +69,14 @@ fn is_count(text: &str) -> bool {
     is_number(text) && text.len() <= 2 && !text.starts_with('0')
 }
 
+/// Whether `text` has a line, such as an `entry`, that is `stem` apart from letter case, separators and an extension.
+/// So `problem-2` is named by `problem2`. Two numbers are never run together.
+fn has_line_like(text: &str, stem: &str) -> bool {
+    let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+    let has_two_numbers = stem.rsplit_once('-').is_some_and(|(start, _)| start.ends_with(char::is_numeric));
+    !has_two_numbers && text.lines().any(|line| plain(split_extension(line).0) == plain(stem))
+}
+
 /// In quotes, in a path or on a line of its own. `n-1` in an expression does not name `n-1.c`.
 pub(super) fn has_word(text: &str, stem: &str) -> bool {
     let is_edge = |character: Option<char>, edges: &str| character.is_none_or(|own| edges.contains(own));
@@ -82,6 +90,12 @@ pub(super) fn has_word(text: &str, stem: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_that_an_entry_has_is_no_suffix() {
+        let restored = restore(&["problem-1.py", "Problem-2-1.py"], true, &["problem1\nproblem2.py"]);
+        assert_eq!(restored, [Some("problem-1.py".into()), Some("Problem-2.py".into())]);
+    }
 
     fn restored(uploaded: &[&str], text: &str) -> String {
         let names = restore(uploaded, true, &[text]);

@@ -27,13 +27,13 @@ use crate::{files, units};
 pub(super) struct Reporting {
     /// Fail only on regressions from this report.json, or the folder that holds it
     #[arg(long, value_name = "REPORT")]
-    baseline: Option<PathBuf>,
+    pub(super) baseline: Option<PathBuf>,
     /// Count a case of the baseline that is gone as a regression
     #[arg(long, requires = "baseline")]
     fail_removed: bool,
     /// Write a baseline for version control, which has no times or messages
     #[arg(long, value_name = "FILE")]
-    save_baseline: Option<PathBuf>,
+    pub(super) save_baseline: Option<PathBuf>,
     /// Where to write the report
     #[arg(long, value_name = "DIR", default_value = "reports/latest")]
     pub(super) report_dir: PathBuf,

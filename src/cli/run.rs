@@ -12,7 +12,7 @@ use super::options::{JUDGING, Jobs, Judging, warn_of_gaps};
 use super::signals::Signals;
 use super::speed::Speed;
 use super::{Exit, console};
-use crate::accept::Occasion;
+use crate::accept::{self, Occasion};
 use crate::engine::keeping::Keeper;
 use crate::engine::{Event, Failures, Plan, Request, Session, SpeedRequest, Steering};
 use crate::error::{Error, Result};
@@ -242,13 +242,23 @@ impl Arguments {
         let has_failure = !report.has_several_solutions()
             && !report.is_of_a_class()
             && report.results.iter().any(is_failure);
-        let known_failures = match &earlier.baseline {
-            Some(baseline) if has_failure => Changes::between(baseline, &report).known_failures(),
-            _ => BTreeSet::new(),
-        };
+        let known_failures =
+            if has_failure { self.known_failures(&report, &earlier) } else { BTreeSet::new() };
         let kept = keeper.into_kept();
         let occasion = Occasion { request, began, sources, kept, has_failure, known_failures };
         Ok(Some(Judged { publisher, report, earlier, started, occasion }))
+    }
+
+    /// The ids of the cases that a baseline records as failing. `accept` takes their answers to be right.
+    fn known_failures(&self, report: &Report, earlier: &Earlier) -> BTreeSet<String> {
+        match &earlier.baseline {
+            Some(baseline) => Changes::between(baseline, report).known_failures(),
+            None if self.reporting.save_baseline.is_some() => {
+                Changes::between(report, report).known_failures()
+            }
+            None if self.only_failed => accept::known_failures(&self.reporting.report_dir),
+            None => BTreeSet::new(),
+        }
     }
 
     /// Gives the report, and the files that the programs were made from.

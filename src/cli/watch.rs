@@ -60,6 +60,7 @@ fn round(
 ) -> Result<Option<PathBuf>> {
     let began = SystemTime::now();
     watcher.add(&request.named_paths(), began)?;
+    watcher.add(arguments.reporting.baseline.as_slice(), began)?;
     let mut live = Live {
         watcher,
         began,

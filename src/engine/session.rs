@@ -140,8 +140,23 @@ impl Session {
     fn sandbox(&self, plan: &Plan, secrets: &Secrets) -> Result<Sandbox> {
         let mut private = secrets.private_paths();
         private.extend(plan.request.classes.iter().cloned());
+        private.extend(secret_case_files(plan));
         Sandbox::new(Arc::clone(&self.pool), private, plan.request.allow_read.clone())
     }
+}
+
+/// The files of hidden cases and of a class's cases. They stay closed even where the user allows reading their folder.
+fn secret_case_files(plan: &Plan) -> Vec<PathBuf> {
+    let Plan { request, suite, .. } = plan;
+    if request.allow_read.is_empty() && suite.specs().all(|spec| spec.toolset.allow_read.is_empty()) {
+        return Vec::new();
+    }
+    let mut paths = Vec::new();
+    for case in suite.cases.iter().filter(|case| case.spec.hidden || !request.classes.is_empty()) {
+        paths.extend(case.files().map(PathBuf::from));
+        paths.extend(case.spec.io.files.clone().filter(|_| case.spec.hidden));
+    }
+    paths
 }
 
 /// Refuses a run in which a solution could read a classmate's work or a hidden case.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::gradebook::Person;
-use super::names::{group_key, have_a_common_word, is_garbled, is_spelling_of};
+use super::names::{group_key, have_a_common_word, is_garbled, is_one_name, is_spelling_of};
 use super::sheet::letters;
 use super::work::Work;
 use crate::build::languages::{Languages, has_extension};
@@ -147,7 +147,13 @@ impl<'a> Directory<'a> {
             // Under blind marking, the download or the sheet has only the word for a participant.
             let is_anonymous = letters(identifier) == letters(&format!("{}{}", student.name, student.id));
             let has_no_name = name == identifier || (is_garbled(name) && !student.name.is_ascii());
-            is_anonymous || have_a_common_word(&student.name, name) || (has_no_name && group.is_empty())
+            // Two people may share a surname, so one common word is enough only where letters were lost.
+            let is_same_name = if is_garbled(name) {
+                have_a_common_word(&student.name, name)
+            } else {
+                is_one_name(&student.name, name)
+            };
+            is_anonymous || is_same_name || (has_no_name && group.is_empty())
         });
         rows
     }

@@ -41,6 +41,14 @@ pub(super) fn have_a_common_word(left: &str, right: &str) -> bool {
         || words(left).filter(is_telling).any(|word| words(right).any(|other| other == word))
 }
 
+/// Whether one name has every word of the other, in any order, as when one of them leaves out a middle name.
+pub(super) fn is_one_name(left: &str, right: &str) -> bool {
+    let has_words_of =
+        |full: &str, short: &str| words(short).all(|word| words(full).any(|other| other == word));
+    letters(left) == letters(right)
+        || (have_a_common_word(left, right) && (has_words_of(left, right) || has_words_of(right, left)))
+}
+
 /// Whether the name has lost letters, as it does in a sheet that was not saved as UTF-8.
 pub(super) fn is_garbled(name: &str) -> bool {
     name.contains([char::REPLACEMENT_CHARACTER, '?'])
@@ -78,6 +86,7 @@ mod tests {
 
     #[test]
     fn an_accent_is_the_same_in_either_form() {
+        assert!(is_one_name("Ann Lee", "Lee, Ann Marie") && !is_one_name("Ann Lee", "Tom Lee"));
         assert!(have_a_common_word("Jose\u{301} Mun\u{303}oz", "Mu\u{f1}oz"));
         assert_eq!(group_key("E\u{301}quipe 1"), group_key("\u{c9}quipe 1"));
     }

@@ -62,6 +62,11 @@ pub(crate) fn keep(
         }
         whole_class = Some(regrade.update(new, publisher, &folder));
     }
+    if (Regrade { earlier: &old }).has_later_attempts_than(new) {
+        let kept =
+            move_aside(publisher, "The class's report, which has later attempts than this run,", None)?;
+        return Ok(KeptGrades { whole_class, ..kept });
+    }
     if has_sheet && has_edited_sheet(&old, &folder) {
         let kept = move_aside(publisher, "The edited grades.csv", Some(grade_sheet::FILE_NAME))?;
         return Ok(KeptGrades { whole_class, ..kept });
@@ -83,16 +88,20 @@ fn is_superseded(old: &Report, new: &Report) -> bool {
         && Regrade { earlier: old }.others(new).next().is_none()
 }
 
-/// An assignment stays the same while its teacher mends some cases or changes a setting.
+/// An assignment stays the same while its teacher mends some cases or changes a setting. Next week's may lie in the
+/// same folder and even have the same cases, but then no program is the same.
 fn is_same_assignment(old: &Report, new: &Report) -> bool {
-    let has_common_case = || {
-        let cases = |report: &Report| -> HashSet<_> {
-            report.results.iter().filter_map(|result| result.fingerprint).collect()
-        };
-        !cases(old).is_disjoint(&cases(new))
+    let cases = |report: &Report| -> HashSet<_> {
+        report.results.iter().filter_map(|result| result.fingerprint).collect()
     };
+    let programs = |report: &Report| -> HashSet<_> {
+        report.solutions.iter().filter_map(|own| own.digest.clone()).collect()
+    };
+    let has_same_paths = old.case_paths.is_some() && old.case_paths == new.case_paths;
     old.assignment == new.assignment
-        || (old.case_paths.is_some() && old.case_paths == new.case_paths && has_common_case())
+        || (has_same_paths
+            && !cases(old).is_disjoint(&cases(new))
+            && !programs(old).is_disjoint(&programs(new)))
 }
 
 fn is_of_other_cases(old: &Report, new: &Report) -> bool {

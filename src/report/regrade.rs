@@ -30,23 +30,21 @@ impl<'a> Regrade<'a> {
 
     /// A download of a few students tells less about them than that of the class did.
     fn recognise(self, outline: &mut Report) {
-        let known: HashMap<&str, &Student> = self
-            .earlier
-            .solutions
-            .iter()
-            .filter_map(|own| Some((&*own.name, own.student.as_ref()?)))
-            .collect();
+        let known = students(self.earlier);
         let prefixes =
             known.iter().filter_map(|(name, student)| student.prefix_in(name)).map(String::from).collect();
         for Solution { name, student, .. } in &mut outline.solutions {
             let Some(student) = student else { continue };
             student.refit_login(name, &prefixes);
-            if known.get(&**name).is_some_and(|before| before.attempt > student.attempt) {
-                outline
-                    .notes
-                    .push(format!("{name}: this attempt is older than the one that the last report had"));
-            }
         }
+    }
+
+    /// Whether `new` judges some student on an older attempt than the earlier run did.
+    pub(super) fn has_later_attempts_than(self, new: &Report) -> bool {
+        let before = students(self.earlier);
+        students(new)
+            .iter()
+            .any(|(name, now)| before.get(name).is_some_and(|then| then.attempt > now.attempt))
     }
 
     /// Says why `part` and the earlier grades together would not be what a run of the whole class gives, if so.
@@ -137,4 +135,9 @@ impl<'a> Regrade<'a> {
         report.builds.sort_by_key(|build| position(&build.solution));
         report.results.sort_by_cached_key(|result| position(&result.solution));
     }
+}
+
+/// The report's students, by the names of their solutions.
+fn students(report: &Report) -> HashMap<&str, &Student> {
+    report.solutions.iter().filter_map(|own| Some((&*own.name, own.student.as_ref()?))).collect()
 }

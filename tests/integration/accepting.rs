@@ -128,7 +128,11 @@ fn the_answers_of_known_failures_stay_unless_the_case_is_named() {
     for naming in ["cases/bug.in", "--filter bug"] {
         let project = scripted(&[("bug", "echo wrong"), ("fine", "echo old")]);
         project.run("--command sh --save-baseline base.json").exits(1);
+        project.run("accept").exits(0).prints("Nothing to accept");
         project.write("cases/fine.in", "echo new").run("--command sh --baseline base.json").exits(1);
+        if naming.starts_with("--") {
+            project.run("--command sh --only-failed").exits(1);
+        }
         for choice in ["", "cases", "--filter '*'"] {
             project.run(&format!("accept {choice}")).exits(0).prints("1 known failure of the baseline: bug.");
             assert_eq!([project.read("cases/bug.ans"), project.read("cases/fine.ans")], ["old\n", "new\n"]);
@@ -136,4 +140,16 @@ fn the_answers_of_known_failures_stay_unless_the_case_is_named() {
         project.run(&format!("accept {naming}")).exits(0).prints("Accepted 1 case.");
         assert_eq!(project.read("cases/bug.ans"), "wrong\n");
     }
+}
+
+#[test]
+fn a_case_that_ran_alone_does_not_replace_the_answer_that_it_shares() {
+    let project = scripted(&[("1", "echo old")]);
+    project
+        .write("cases/2.in", "echo new")
+        .link("cases/2.ans", "1.ans")
+        .run("cases/2.in --command sh")
+        .exits(1);
+    project.run("accept").exits(1).prints("another case's answer");
+    assert_eq!(project.read("cases/1.ans"), "old\n");
 }

@@ -179,3 +179,39 @@ fn only_failed_does_not_pass_a_case_that_was_never_judged() {
         .exits(2)
         .complains("did not judge");
 }
+
+#[test]
+fn a_program_that_no_longer_builds_has_regressed_on_its_known_failures() {
+    let project = adding();
+    project
+        .write("a.c", "int main(void) { return 1; }")
+        .run("--solution a.c --save-baseline base.json")
+        .exits(1);
+    project.write("a.c", "broken").run("--solution a.c --baseline base.json").exits(1).prints("RTE -> CE");
+}
+
+#[test]
+fn words_after_a_pipe_do_not_excuse_an_exit_code() {
+    let project = Project::new();
+    project.case("cases/1", "a\n", "a\n").write("a.sh", "cat; exit 3\n");
+    for (line, code) in [("./solution < {input} | grep -v true", 1), ("./solution < {input} || true", 0)] {
+        let layout = format!("[layout]\ninput = '{{name}}.in'\nanswer = '{{name}}.ans'\nrun = '{line}'\n");
+        project.write("cases/casejudge.toml", layout).run("--solution a.sh").exits(code);
+    }
+}
+
+#[test]
+fn a_case_that_the_reference_fails_under_the_overlay_gives_no_zero() {
+    let project = Project::new();
+    project.case("cases/1", "", "4\n").write("cases/casejudge.toml", "reference = '../model.c'");
+    project
+        .write("model.c", "int twice(int n) { return 2 * n; }")
+        .write("class/wrong.c", "int twice(int n) { return n; }");
+    for (argument, scores) in [(2, "wrong.c=0.0"), (3, "wrong.c=null")] {
+        let driver = format!(
+            "#include <stdio.h>\nint twice(int);\nint main(void) {{ printf(\"%d\", twice({argument})); }}"
+        );
+        project.write("teacher/main.c", driver).run("--submissions class --overlay teacher");
+        assert_eq!(project.scores(), scores);
+    }
+}

@@ -150,3 +150,15 @@ fn secrets_need_file_isolation_unless_the_user_waives_it() {
     is_refused_by_default("--solution class/a.sh");
     project.write("outputs/closed/1.out", "1\n").run("--outputs outputs").exits(0);
 }
+
+#[test]
+fn allowing_the_folder_of_the_cases_opens_no_hidden_case() {
+    let project = Project::new();
+    if can_isolate(&project) {
+        let reading = |name: &str| format!("cat {} 2> /dev/null; true", project.path(name).display());
+        project.case("cases/data", reading("cases/words"), "open\n").write("cases/words", "open\n");
+        project.case("cases/peek", reading("cases/closed/1.ans"), "").case("cases/closed/1", "echo 7", "7\n");
+        project.write("cases/casejudge.toml", "allow-read = ['.']\ngroups.closed.hidden = true");
+        project.run("--command sh").exits(0);
+    }
+}

@@ -40,7 +40,7 @@ fn a_regrade_leaves_the_report_of_a_whole_run() {
         .run("--submissions more.zip --only '*'")
         .exits(0);
     assert_eq!(project.scores(), "a_1=1.0 b_2=2.0 c_3=0.0 d_4=2.0");
-    project.run("--submissions late.zip").exits(0).prints("was moved to reports/latest-1");
+    project.run("--submissions late.zip").exits(0).prints("The class's report was moved to");
 }
 
 /// A class of three that has been judged.
@@ -95,6 +95,11 @@ fn only_a_whole_run_of_the_class_replaces_its_grades() {
         ("cp -r cases next; echo 4 > next/1.ans", "next --submissions class.zip", true),
         ("cp -r cases next; echo 4 > next/1.ans", "next --submissions class.zip --only a", true),
         ("echo 4 | tee cases/1.ans > cases/2.ans", "--submissions class.zip", true),
+        (
+            "mkdir next; echo 'echo 1' > next/a_1_31_b.sh; cp next/a_1_31_b.sh next/b_2_32_b.sh; cp next/a_1_31_b.sh next/c_3_33_b.sh",
+            "--submissions next --checker tokens",
+            true,
+        ),
         ("echo > reports/latest/report.json", "--submissions class.zip", true),
         ("echo by hand >> reports/latest/grades.csv", "--submissions class.zip --only a", true),
     ] {
@@ -162,9 +167,11 @@ fn a_compile_error_is_reused_only_while_nothing_could_mend_it() {
     if !can_isolate(&project) {
         return;
     }
-    project
-        .write("class/typo.c", "#define OWN \"value.h\"\n#include OWN\nint main(void) { return value; }\n");
-    project.write("class/lacking.c", "#include <absent.h>\n").write("class/value.h", "");
+    project.write(
+        "class/typo/main.c",
+        "#define OWN \"value.h\"\n#include OWN\nint main(void) { return value; }\n",
+    );
+    project.write("class/lacking.c", "#include <absent.h>\n").write("class/typo/value.h", "");
     let mut logs = Vec::new();
     for (flags, reused) in [("--reuse", 0), ("--reuse", 2), ("", 0)] {
         project.run(&format!("--submissions class {flags}")).exits(1);
@@ -172,8 +179,8 @@ fn a_compile_error_is_reused_only_while_nothing_could_mend_it() {
         logs.push(project.text_in("reports/latest/diffs"));
     }
     assert_eq!(logs[0], logs[1]);
-    project.write("class/value.h", "int value;\n").run("--submissions class --reuse").exits(1);
-    assert_eq!(project.grades(), "lacking.c=CE typo.c=WA");
+    project.write("class/typo/value.h", "int value;\n").run("--submissions class --reuse").exits(1);
+    assert_eq!(project.grades(), "lacking.c=CE typo=WA");
 }
 
 #[test]
@@ -201,5 +208,8 @@ fn a_few_late_students_are_known_by_the_logins_of_the_class() {
         .exits(0);
     project.run("--submissions late.zip --only '*'").exits(1);
     assert_eq!([logins(), project.scores()], ["a b_a", "Lab_a=2.0 Lab_b_a=1.0"]);
-    project.run("--submissions first.zip --only b_a").exits(0).prints("this attempt is older");
+    project
+        .run("--submissions first.zip --only b_a")
+        .exits(0)
+        .prints("has later attempts than this run, was moved to");
 }

@@ -180,3 +180,14 @@ fn a_settings_file_is_watched_in_any_spelling() {
     project.write("CaseJudge.toml.txt", "checker = 3");
     watch.until("CaseJudge.toml.txt:1");
 }
+
+#[test]
+fn a_changed_baseline_is_compared_again() {
+    let project = adding();
+    project.run("--command 'echo 3' --save-baseline base.json").exits(1);
+    project.run("--command 'echo 42' --save-baseline other.json").exits(1);
+    let mut watch = Watch::start(&project, "--command 'echo 3' --baseline base.json");
+    watch.until("No regressions");
+    project.write("base.json", project.read("other.json"));
+    watch.until("Regressed");
+}

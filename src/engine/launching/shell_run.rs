@@ -125,7 +125,7 @@ impl<'a> ShellRun<'a> {
 
     /// Whether the line names the solution. Otherwise the commands that start it are in the case's input.
     fn starts_solution_itself(&self) -> bool {
-        self.script.line.contains(&format!("./{}", self.script.program))
+        self.script.line.contains(&format!("/{}", self.script.program))
     }
 
     /// Whether the line starts the solution and never asks how it ended.
@@ -133,7 +133,14 @@ impl<'a> ShellRun<'a> {
         let line = &self.script.line;
         let asks = STATUS_OPERATORS.iter().any(|operator| line.contains(operator))
             || has_any_word(line.as_bytes(), &STATUS_WORDS);
-        self.starts_solution_itself() && !asks
+        // The status of a pipeline is that of its last command, so nothing after the pipe asks about the solution.
+        let is_piped = |rest: &str| {
+            let rest = rest.replace("||", ";").replace("&&", ";");
+            rest.chars().find(|character| ";\n|".contains(*character)) == Some('|')
+        };
+        let sees_into_pipes = has_any_word(line.as_bytes(), &["PIPESTATUS", "pipefail"]);
+        let is_always_piped = line.split(&format!("/{}", self.script.program)).skip(1).all(is_piped);
+        self.starts_solution_itself() && (!asks || (is_always_piped && !sees_into_pipes))
     }
 }
 

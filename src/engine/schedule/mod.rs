@@ -8,6 +8,7 @@ mod judging;
 mod lane;
 mod order;
 mod outlet;
+mod reference_check;
 mod repeating;
 mod timing;
 mod twins;
@@ -26,6 +27,7 @@ use crate::cancel::Cancel;
 use crate::model::{Case, CaseResult, Fingerprint, Report, Verdict};
 use crate::store::FileHashes;
 use board::Build;
+use reference_check::ReferenceFailures;
 use repeating::Repeats;
 use twins::Twins;
 
@@ -66,6 +68,7 @@ pub(super) struct Schedule<'a> {
     twins: Twins,
     /// By case, so that several solutions hash it once. Empty if there is one solution.
     fingerprints: Vec<OnceLock<Fingerprint>>,
+    reference_failures: ReferenceFailures,
 }
 
 impl<'a> Schedule<'a> {
@@ -85,6 +88,7 @@ impl<'a> Schedule<'a> {
         let twins = if is_slow { Twins::find(&plan.suite, hashes) } else { Twins::default() };
         let shared_cases = if solutions.len() > 1 { plan.suite.cases.len() } else { 0 };
         let fingerprints = vec![OnceLock::new(); shared_cases];
+        let class_cases = if plan.request.classes.is_empty() { 0 } else { plan.suite.cases.len() };
         Self {
             plan,
             solutions,
@@ -96,6 +100,7 @@ impl<'a> Schedule<'a> {
             is_slow,
             twins,
             fingerprints,
+            reference_failures: ReferenceFailures::new(class_cases),
         }
     }
 
@@ -190,7 +195,7 @@ impl<'a> Schedule<'a> {
             }
             result = repeats.into_result();
         }
-        Some(result)
+        Some(self.checked_against_reference(job.case(), result))
     }
 }
 

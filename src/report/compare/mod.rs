@@ -146,6 +146,10 @@ impl<'a> Changes<'a> {
         let score = context.scores.change(old, new);
         match (old.is_surprise(), new.is_surprise()) {
             (false, true) => self.regressed.push(pair),
+            // A program that no longer builds was not run, so nothing shows that it fails as it did.
+            (true, true) if new.verdict == Verdict::CompileError && old.verdict != new.verdict => {
+                self.regressed.push(pair)
+            }
             _ if score == ScoreChange::Worse => self.regressed.push(pair),
             (true, false) if new.verdict != Verdict::Skipped => self.fixed.push(pair),
             (true, true) => self.still_failing.push(pair),
