@@ -150,7 +150,8 @@ impl<'a> Builder<'a> {
         gather::add_made_header(&mut sources, &recipe);
         self.note_users_files(recipe.parts.iter().chain(&recipe.graders.files).cloned());
         self.note_users_files(sources.companions.iter().map(|path| sources.root.join(path)));
-        let fitted = assignment::fit(&mut sources, &mut recipe, overlay.as_deref(), &languages)?;
+        let fitted =
+            assignment::fit(&mut sources, &mut recipe, overlay.as_deref(), self.secrets, &languages)?;
         let root = sources.root.clone();
         let language = prepare(&mut sources, &recipe, &fence)?;
         let is_single = sources.single.is_some();
@@ -164,9 +165,11 @@ impl<'a> Builder<'a> {
             Some(stored) => stored,
             None => match (self.make(key, sources, &recipe, &fence, role), fitted.doubt) {
                 (Err(BuildError::Unclear(_)), Some(cause)) => return Err(cause),
-                (made, _) => made.map_err(|error| error.with_note(fitted.note.as_deref()))?,
+                (Err(error), _) => return Err(fitted.usage.explain(error).with_note(fitted.note.as_deref())),
+                (Ok(stored), _) => stored,
             },
         };
+        fitted.usage.check_built()?;
         self.note_users_files(stored.manifest.inputs.supplied.keys().map(|path| root.join(path)));
         let (mut command, run, place) =
             Starter { builder: self, stored: &stored, fence: &fence, role, is_single }.start()?;

@@ -29,6 +29,10 @@ pub(crate) struct Secrets {
     link_targets: Vec<PathBuf>,
     /// Of a package, only the headers are shared.
     packages: Vec<PathBuf>,
+    /// The overlays, which are among the closed paths too.
+    overlays: Vec<PathBuf>,
+    /// The files and folders that cases are made of. They are listed only if there is an overlay.
+    case_parts: HashSet<PathBuf>,
 }
 
 impl Secrets {
@@ -51,6 +55,37 @@ impl Secrets {
     /// For what the user or the setter made, whose links can be believed.
     pub(crate) fn close(&mut self, path: &Path) {
         self.closed.push(files::resolve(path));
+    }
+
+    pub(crate) fn add_overlay(&mut self, folder: &Path) {
+        self.close(folder);
+        self.overlays.push(files::resolve(folder));
+    }
+
+    pub(crate) fn add_case_parts<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
+        self.case_parts.extend(paths.map(files::resolve));
+    }
+
+    /// Whether the file or folder at `path`, in the overlay at the resolved `root`, must stay out of students' programs.
+    ///
+    /// A folder of cases is not left out whole, since the teacher's tests may lie in it.
+    pub(super) fn is_kept_from_overlay(&self, root: &Path, path: &Path, is_code: bool) -> bool {
+        let place = location(path);
+        let is_secret = |path: &Path| {
+            let holds_path = |folder: &PathBuf| path.starts_with(folder) && !root.starts_with(folder);
+            // An overlay may link to a file that it shares with another.
+            let is_shared = |folder: &PathBuf| self.overlays.contains(folder) && !place.starts_with(folder);
+            let is_beside_a_case =
+                !is_code && path.extension().is_some() && self.case_stems.contains(&path.with_extension(""));
+            self.closed.iter().any(|folder| holds_path(folder) && !is_shared(folder))
+                || self.link_targets.iter().chain(&self.packages).any(holds_path)
+                || path.ancestors().any(|part| self.case_parts.contains(part) && !root.starts_with(part))
+                || is_beside_a_case
+                || (self.case_folders.iter().any(|archive| archive == path) && path.is_file())
+        };
+        let is_earlier_report = ["report.json", "index.html"].iter().all(|name| path.join(name).is_file());
+        let is_settings = files::name_of(path).to_lowercase().trim_end_matches(".txt") == "casejudge.toml";
+        is_earlier_report || is_settings || is_secret(&place) || is_secret(&files::resolve(path))
     }
 
     /// Call it last. A link counts only if it leads to a place of its own; otherwise one student could

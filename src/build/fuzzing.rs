@@ -72,6 +72,6 @@ pub(crate) fn find_part(text: &str) {
         sources.files.extend(paths.clone().map(|path| (path, text.into())));
         let mut recipe =
             Recipe { entry: entry.map(String::from), other_entries: vec!["p2".into()], ..Recipe::default() };
-        drop(assignment::fit(&mut sources, &mut recipe, overlay, &languages));
+        drop(assignment::fit(&mut sources, &mut recipe, overlay, &Default::default(), &languages));
     }
 }

@@ -21,16 +21,21 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
     let languages = Languages::with(&added);
     let entries = toolsets.iter().flat_map(|toolset| &toolset.entry).chain(&request.entry);
     let mut own_words: Vec<String> = entries.cloned().collect();
-    for (name, text) in toolsets.iter().flat_map(|toolset| overlay_code(toolset)) {
-        own_words.extend([name, text]);
+    let takes_headers = toolsets.iter().any(|toolset| toolset.overlay.is_some());
+    if takes_headers {
+        let secrets = suite.secrets(&[], &[&request.classes[..], &request.reports].concat());
+        for (name, text) in toolsets.iter().flat_map(|toolset| overlay_code(toolset, &secrets)) {
+            own_words.extend([name, text]);
+        }
     }
     let assignment = Assignment {
         is_code: &|path: &Path| languages.is_code(path),
         own_words: own_words.join("\n"),
-        takes_headers: toolsets.iter().any(|toolset| toolset.overlay.is_some()),
+        takes_headers,
     };
     let mut class = Class::gather(&request.classes, &assignment)?;
     refuse_copies_of_cases(&mut class, request);
+    class.private.extend(request.classes.iter().filter(|archive| archive.is_file()).cloned());
     Ok(class)
 }
 

@@ -1,5 +1,6 @@
 //! What a suite holds that solutions must not get at.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::build::Secrets;
@@ -16,8 +17,17 @@ impl Suite {
         for package in &self.packages {
             secrets.add_package(&package.path);
         }
+        let overlays: BTreeSet<&PathBuf> =
+            self.specs().filter_map(|spec| spec.toolset.overlay.as_ref()).collect();
+        for folder in &overlays {
+            secrets.add_overlay(folder);
+        }
+        if !overlays.is_empty() {
+            secrets.add_case_parts(self.cases.iter().flat_map(Case::files));
+            secrets.add_case_parts(self.specs().filter_map(|spec| spec.io.files.as_deref()));
+        }
         // Only a folder can have cases inside it.
-        if solutions.iter().any(|path| path.is_dir()) {
+        if !overlays.is_empty() || solutions.iter().any(|path| path.is_dir()) {
             secrets.add_case_files(self.cases.iter().flat_map(Case::files));
         }
         let mut programs = Vec::new();
@@ -26,7 +36,6 @@ impl Suite {
                 spec.judging_helpers().chain(spec.validation.all_validators()).map(|helper| &helper.recipe);
             programs.extend(helpers.chain(&spec.validation.reference).map(|recipe| &recipe.path));
         }
-        programs.extend(self.specs().filter_map(|spec| spec.toolset.overlay.as_ref()));
         let scorers = self.packages.iter().flat_map(|package| package.scorers.values());
         programs.extend(scorers.map(|scorer| &scorer.recipe.path));
         let sources =

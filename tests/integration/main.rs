@@ -35,6 +35,7 @@ mod limits;
 mod manual;
 mod oracles;
 mod outside_checkers;
+mod overlays;
 mod packages;
 mod partial;
 mod polygon;

@@ -120,7 +120,32 @@ pub(crate) fn setup_fault_in_run(stderr: &str, driver: &Driver) -> Option<String
                 .into(),
         );
     }
-    absent_dependency(stderr, driver)
+    absent_dependency(stderr, driver).or_else(|| absent_data(stderr, driver))
+}
+
+/// Says which file the teacher's code opened in vain, if the trace of that error has none of the student's code.
+fn absent_data(stderr: &str, driver: &Driver) -> Option<String> {
+    /// These are the errors of Node, Java, Go and Ruby. Each pattern captures the path.
+    static ABSENT_FILES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        compiled(&[
+            r"ENOENT: no such file or directory, \w+ '([^']+)'",
+            r"(?m)(?:FileNotFound|NoSuchFile)Exception: (.+?)(?: \(No such file.*)?$",
+            r"panic: open (.+): no such file",
+            r"No such file or directory @ \w+ - (.+) \(Errno",
+        ])
+    });
+    static FRAME: LazyLock<Vec<Regex>> =
+        LazyLock::new(|| compiled(&[r"([^/\s(]+\.(?:[cm]?js|java|go|rb)):\d"]));
+    let name = captured(&ABSENT_FILES, stderr).next()?.rsplit('/').next()?;
+    let is_runtimes = |line: &&str| line.contains("at java.base/") || line.contains("/node-prelude/");
+    let mut frames = stderr.lines().filter(|line| !is_runtimes(line)).flat_map(|line| captured(&FRAME, line));
+    let is_teachers = frames.all(|file| driver.file_names.iter().any(|own| own == file));
+    (is_teachers && !name.is_empty() && has_word(&driver.text, name)).then(|| {
+        format!(
+            "the overlay opens {name}, which is not there; put it in the overlay, or if the solution is to write it, \
+             have the driver check that it exists"
+        )
+    })
 }
 
 #[cfg(test)]

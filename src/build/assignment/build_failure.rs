@@ -85,6 +85,10 @@ pub(crate) fn explain(log: String, second_log: &str, sources: &Sources, driver: 
     let own_lines = students_lines(&log, second_log, sources, driver);
     let has_own_error = own_lines.iter().any(|line| is_error(line));
     let names = blame::lacking_names(&log, driver);
+    if sources.has_driver && names.contains(&"main") {
+        let shown = "the `main` of the overlay's driver is not compiled; if that file is a library, remove its `main`";
+        return BuildError::WithOverlay { is_setups_fault: true, shown: shown.into(), whole: log };
+    }
     if !has_own_error && let Some(cause) = broken_overlay(&log, sources, driver, !names.is_empty()) {
         let shown = format!("{cause}; --show-hidden shows the message");
         return BuildError::WithOverlay { is_setups_fault: true, shown, whole: log };

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use regex::Regex;
 
-use super::driver;
-use crate::build::evidence;
+use super::{driver, usage};
+use crate::build::evidence::{self, code};
 use crate::build::languages::Syntax;
 use crate::build::sources::Sources;
 use crate::files;
@@ -16,6 +17,8 @@ pub(crate) const RENAMED_MAIN: &str = "unused_main_";
 pub(super) struct Caller<'a> {
     pub(super) overlay: &'a Sources,
     pub(super) driver: &'a Path,
+    /// The files of tests that run besides the driver.
+    pub(super) tests: &'a [PathBuf],
     /// The student's folder that stands for the top of the overlay.
     pub(super) anchor: &'a Path,
 }
@@ -25,11 +28,15 @@ impl Caller<'_> {
     pub(super) fn name_files(&self, sources: &mut Sources, own: &[PathBuf], entry: Option<&str>) {
         for path in own {
             let Ok(within) = path.strip_prefix(self.anchor) else { continue };
-            let wanted = driver::names_wanted(path, self.overlay, self.driver);
+            let running = [self.driver].into_iter().chain(self.tests.iter().map(PathBuf::as_path));
+            let wanted: Vec<PathBuf> =
+                running.flat_map(|caller| driver::names_wanted(path, self.overlay, caller)).collect();
             let is_alike = |name: &&PathBuf| name.as_os_str().eq_ignore_ascii_case(within);
             let name = match wanted.iter().find(is_alike) {
                 Some(name) => Some(name.clone()),
-                None if own.len() == 1 => self.name_for_lone(within, &wanted, entry),
+                None if own.len() == 1 && !self.is_program_over_library(sources, path) => {
+                    self.name_for_lone(within, &wanted, entry)
+                }
                 None => None,
             };
             if let Some(place) = name.map(|name| self.anchor.join(name))
@@ -41,12 +48,21 @@ impl Caller<'_> {
         }
     }
 
+    /// Whether the student's file imports the driver, which then cannot be importing it under another name.
+    fn is_program_over_library(&self, sources: &Sources, path: &Path) -> bool {
+        let imported = evidence::mentions::of(Syntax::of(path), path, &sources.text(path));
+        Syntax::of(path) == Syntax::Python && imported.iter().any(|name| name == self.driver)
+    }
+
     /// A student's only file is what the driver asks for, whatever it is called.
     fn name_for_lone(&self, lone: &Path, wanted: &[PathBuf], entry: Option<&str>) -> Option<PathBuf> {
         let syntax = Syntax::of(lone);
-        if syntax == Syntax::Java
-            || driver::asked_for(self.overlay, self.driver).iter().any(|path| path == lone)
-        {
+        let is_named = if syntax == Syntax::Python {
+            !self.overlay.has(lone) && usage::names_file(self.overlay, lone)
+        } else {
+            driver::asked_for(self.overlay, self.driver).iter().any(|path| path == lone)
+        };
+        if syntax == Syntax::Java || is_named {
             return None;
         }
         // A driver in a folder looks for one name both there and at the top.
@@ -72,11 +88,52 @@ impl Caller<'_> {
 /// A `main` that the student tried the work with would clash with the driver's.
 pub(super) fn rename_mains(sources: &mut Sources, syntax: Syntax) {
     for (index, (path, bytes)) in sources.files.iter_mut().enumerate() {
-        if Syntax::of(path) != syntax || !evidence::defines_main(syntax, &String::from_utf8_lossy(bytes)) {
-            continue;
+        if Syntax::of(path) == syntax {
+            rename_main(bytes, syntax, &format!("{RENAMED_MAIN}{index}"));
         }
-        let name = format!("{RENAMED_MAIN}{index}");
-        *bytes = bytes.lines_with_terminator().flat_map(|line| with_main_called(&name, line)).collect();
+    }
+}
+
+/// Renames the `main` of each of the teacher's compiled `libraries`, so that it starts nothing and clashes with none.
+pub(super) fn rename_demos(overlay: &mut Sources, libraries: &[PathBuf]) {
+    for (index, path) in libraries.iter().enumerate() {
+        if let (syntax @ (Syntax::C | Syntax::Go | Syntax::Java), Some(bytes)) =
+            (Syntax::of(path), overlay.files.get_mut(path))
+        {
+            rename_main(bytes, syntax, &format!("unused_demo_{index}"));
+        }
+    }
+}
+
+fn rename_main(bytes: &mut Vec<u8>, syntax: Syntax, name: &str) {
+    if !evidence::defines_main(syntax, &String::from_utf8_lossy(bytes)) {
+        return;
+    }
+    if syntax == Syntax::C {
+        make_ordinary_function(bytes);
+    }
+    *bytes = bytes.lines_with_terminator().flat_map(|line| with_main_called(name, line)).collect();
+}
+
+/// Gives `main` the prototype and the last `return` that only it may do without, since warnings may be errors.
+fn make_ordinary_function(bytes: &mut Vec<u8>) {
+    let code = code::blanked(Syntax::C, bytes);
+    let head =
+        Regex::new(r"\b(?:int|signed|int32_t)\s+(main\s*\([^(){};#]*\))\s*\{").expect("the pattern is valid");
+    let mut insertions = Vec::new();
+    for found in head.captures_iter(&code) {
+        let (Some(whole), Some(declarator)) = (found.get(0), found.get(1)) else { continue };
+        let before = &code[..whole.start()];
+        if before.matches('{').count() == before.matches('}').count() {
+            insertions
+                .push((declarator.start(), format!("{}; int ", declarator.as_str().replace('\n', " "))));
+            insertions
+                .extend(code::closing(&code, whole.end(), *b"{}").map(|end| (end, "return 0; ".into())));
+        }
+    }
+    insertions.sort();
+    for (place, text) in insertions.into_iter().rev() {
+        bytes.splice(place..place, text.bytes());
     }
 }
 

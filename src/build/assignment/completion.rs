@@ -9,8 +9,8 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::build::evidence::code;
-use crate::build::languages::Syntax;
+use crate::build::evidence::code::{self, closing};
+use crate::build::languages::{Syntax, is_header};
 use crate::build::sources::Sources;
 use crate::model::Driver;
 
@@ -44,19 +44,32 @@ const C: Additions = Additions {
     ending: "",
 };
 
-/// Only a file with `main` gets the definitions. With `NDEBUG`, no `assert` has checked anything.
+/// Every file that shares the flag defines it, so that each of them links without the others.
+const C_FLAG: &str = r#"
+#ifndef CASEJUDGE_HAS_FLAG
+#define CASEJUDGE_HAS_FLAG
+extern int casejudge_unchecked __asm__("@_casejudge_unchecked") __attribute__((weak));
+int casejudge_unchecked = 0;
+#endif
+"#;
+
+/// A file with assertions gets this. With `NDEBUG`, none of them checks anything.
+const C_ASSERTIONS: &str = r#"
+#ifdef NDEBUG
+__attribute__((constructor)) static void casejudge_note_unchecked@N(void) { casejudge_unchecked = 1; }
+#endif
+"#;
+
+/// Only a file with `main` gets the definitions. The system keeps only the lowest byte of an exit code, which would
+/// make a success of 256 failures.
 const C_DEFINITIONS: &str = r#"
 extern char *casejudge_getenv(const char *) __asm__("@_getenv");
 extern int casejudge_symlink(const char *, const char *) __asm__("@_symlink");
 int casejudge_finish(int casejudge_code) {
     const char *casejudge_path = casejudge_getenv("@VARIABLE");
-#ifdef NDEBUG
-    const char *casejudge_status = "@UNCHECKED";
-#else
-    const char *casejudge_status = "@FINISHED";
-#endif
+    const char *casejudge_status = casejudge_unchecked ? "@UNCHECKED" : "@FINISHED";
     if (casejudge_path && casejudge_code == 0) { casejudge_symlink(casejudge_status, casejudge_path); }
-    return casejudge_code;
+    return casejudge_code != 0 && casejudge_code % 256 == 0 ? 1 : casejudge_code;
 }
 void casejudge_return(int *casejudge_code) { casejudge_finish(*casejudge_code); }
 "#;
@@ -100,6 +113,13 @@ final class CasejudgeStatus@N {
 "#,
 };
 
+/// By itself, Java only prints an error that ends a thread, and tests often run in one for the sake of a time-out.
+const JAVA_THREADS: &str = " java.lang.Thread.setDefaultUncaughtExceptionHandler(\
+    new java.lang.Thread.UncaughtExceptionHandler() { \
+    @java.lang.Override public void uncaughtException(java.lang.Thread casejudgeThread, java.lang.Throwable casejudgeError) { \
+    try { java.lang.System.out.flush(); casejudgeError.printStackTrace(); } \
+    finally { java.lang.Runtime.getRuntime().halt(1); } } }); try {";
+
 /// The function is defined by the file that Node loads before every program, which also sees the driver return.
 const JAVASCRIPT: Additions = Additions {
     main: "",
@@ -129,20 +149,31 @@ const RUST: Additions = Additions {
 };
 
 /// Changes the overlay's sources in the language of `driver`. Says whether the driver will now write its status.
-pub(super) fn add_to(overlay: &mut Sources, driver: &Path) -> bool {
+///
+/// `is_a_test` says that the driver's own checks decide, and not only its output.
+pub(super) fn add_to(overlay: &mut Sources, driver: &Path, is_a_test: bool) -> bool {
     let syntax = Syntax::of(driver);
     let additions = match syntax {
         // A `main` that ends its own thread never returns.
         Syntax::C if !overlay.text(driver).contains("pthread_exit") => C,
         Syntax::Go => GO,
+        Syntax::Java if is_a_test => Additions { around_main: [JAVA_THREADS, JAVA.around_main[1]], ..JAVA },
         Syntax::Java => JAVA,
         Syntax::JavaScript => JAVASCRIPT,
         Syntax::Rust => RUST,
         _ => return false,
     };
     let mut writes_status = syntax == Syntax::JavaScript;
+    let asserts = |bytes: &[u8]| {
+        syntax == Syntax::C
+            && code::tokens(&code::blanked(syntax, bytes)).windows(2).any(|two| two == ["assert", "("])
+    };
+    let a_header_asserts = overlay.files.iter().any(|(path, bytes)| is_header(path) && asserts(bytes));
     for (number, (path, bytes)) in overlay.files.iter_mut().enumerate() {
         if Syntax::of(path) == syntax {
+            if !is_header(path) && (a_header_asserts || asserts(bytes)) {
+                bytes.extend(filled_in(&[C_FLAG, C_ASSERTIONS].concat(), number).bytes());
+            }
             let has_main = add_to_file(bytes, syntax, &additions, number);
             writes_status |= has_main && path == driver;
         }
@@ -161,6 +192,11 @@ fn add_to_file(bytes: &mut Vec<u8>, syntax: Syntax, additions: &Additions, numbe
     let heads = if additions.main.is_empty() { Vec::new() } else { ends_of(additions.main) };
     for (start, end) in heads.into_iter().filter_map(|parameters| body_after(&code, parameters, syntax)) {
         insertions.extend([(start, additions.around_main[0]), (end, additions.around_main[1])]);
+        if syntax == Syntax::C {
+            for (start, end) in returned_values(&code, start) {
+                insertions.extend([(start, " casejudge_finish(("), (end, "))")]);
+            }
+        }
     }
     let has_main = !insertions.is_empty();
     let calls =
@@ -186,20 +222,22 @@ fn add_to_file(bytes: &mut Vec<u8>, syntax: Syntax, additions: &Additions, numbe
     let (first_declaration, needs_own_line) = place_for_opening(&code, bytes, syntax);
     let opening = [additions.opening, if needs_own_line { "\n" } else { "" }].concat();
     insertions.insert(0, (first_declaration, &opening));
-    let ending = if syntax == Syntax::C && has_main { C_DEFINITIONS } else { additions.ending };
-    insertions.push((bytes.len(), ending));
+    let ending =
+        if syntax == Syntax::C && has_main { &[C_FLAG, C_DEFINITIONS][..] } else { &[additions.ending] };
+    insertions.extend(ending.iter().map(|text| (bytes.len(), *text)));
     insertions.sort_by_key(|(place, _)| *place);
-    let without_asserts = if code.contains("assert") { Driver::UNCHECKED } else { Driver::FINISHED };
     for (place, text) in insertions.into_iter().rev() {
-        let text = text
-            .replace("@N", &number.to_string())
-            .replace("@VARIABLE", Driver::STATUS_VARIABLE)
-            .replace("@FINISHED", Driver::FINISHED)
-            .replace("@UNCHECKED", without_asserts)
-            .replace("@_", if cfg!(target_vendor = "apple") { "_" } else { "" });
-        bytes.splice(place..place, text.bytes());
+        bytes.splice(place..place, filled_in(text, number).bytes());
     }
     has_main
+}
+
+fn filled_in(text: &str, number: usize) -> String {
+    text.replace("@N", &number.to_string())
+        .replace("@VARIABLE", Driver::STATUS_VARIABLE)
+        .replace("@FINISHED", Driver::FINISHED)
+        .replace("@UNCHECKED", Driver::UNCHECKED)
+        .replace("@_", if cfg!(target_vendor = "apple") { "_" } else { "" })
 }
 
 fn is_assert_macro(code: &str, start: usize) -> bool {
@@ -229,14 +267,31 @@ fn body_after(code: &str, parameters: usize, syntax: Syntax) -> Option<(usize, u
     Some((start, end))
 }
 
-/// The place of the bracket that closes the one just before `start`.
-fn closing(code: &str, start: usize, [open, close]: [u8; 2]) -> Option<usize> {
-    let mut depth = 1;
-    let offset = code[start..].bytes().position(|byte| {
-        depth += i32::from(byte == open) - i32::from(byte == close);
-        depth == 0
-    })?;
-    Some(start + offset)
+/// The places around the value of each `return` of the C function whose body starts at `start`.
+///
+/// Only the blocks of statements are entered, since any other may belong to a lambda or a local class.
+fn returned_values(code: &str, start: usize) -> Vec<(usize, usize)> {
+    let pattern = r"\b(?:if|for|while|switch|catch)\s*\(|\b(?:else|do|try)\s*\{|\breturn\b|\{";
+    let pattern = Regex::new(pattern).expect("the pattern is valid");
+    let body = &code[..closing(code, start, *b"{}").unwrap_or(start)];
+    let mut values = Vec::new();
+    let mut place = start;
+    while let Some(found) = pattern.find_at(body, place) {
+        place = found.end();
+        if found.as_str() == "{" {
+            place = closing(body, place, *b"{}").unwrap_or(body.len());
+        } else if found.as_str().ends_with('(') {
+            let rest = closing(body, place, *b"()").map_or("", |end| body[end + 1..].trim_start());
+            place = body.len() - rest.strip_prefix('{').unwrap_or(rest).len();
+        } else if found.as_str() == "return"
+            && let Some((value, _)) = body[place..].split_once(';')
+            && !value.contains(['{', '#'])
+            && !["", "0"].contains(&value.trim())
+        {
+            values.push((place, place + value.len()));
+        }
+    }
+    values
 }
 
 /// Where declarations may go, and whether they then need a line of their own.
@@ -268,7 +323,7 @@ mod tests {
 
     fn changed(name: &str, text: &str) -> String {
         let mut overlay = Sources::of(&[(name, text)]);
-        assert!(add_to(&mut overlay, name.as_ref()));
+        assert!(add_to(&mut overlay, name.as_ref(), true));
         overlay.text(name).into_owned()
     }
 
@@ -286,7 +341,7 @@ mod tests {
     #[test]
     fn a_driver_without_a_main_that_can_be_found_writes_no_status() {
         for (name, text) in [("main.c", "#include \"catch.hpp\""), ("Main.hs", "main = pure ()")] {
-            assert!(!add_to(&mut Sources::of(&[(name, text)]), name.as_ref()));
+            assert!(!add_to(&mut Sources::of(&[(name, text)]), name.as_ref(), true));
         }
     }
 }

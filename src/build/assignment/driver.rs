@@ -2,19 +2,34 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{python_tests, steers_the_build};
+use super::{python_tests, steers_the_build, usage};
 use crate::build::BuildError;
-use crate::build::evidence::{self, SourceFile, Survey, layout, mentions, prefer, python};
+use crate::build::evidence::{self, SourceFile, Survey, code, layout, mentions, prefer, python};
 use crate::build::languages::{Languages, Syntax, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::files::{name_text, without_dots};
+use crate::model::Recipe;
 
-/// Modules that a Python driver does not expect from a student.
-const INSTALLED_MODULES: &str = "__future__ abc argparse array ast bisect builtins cmath collections contextlib copy \
-    csv dataclasses datetime decimal doctest enum fileinput fractions functools gc glob hashlib heapq importlib inspect \
-    io itertools json logging math numbers numpy operator os pandas pathlib pickle pprint pytest queue random re resource \
-    runpy scipy shlex shutil signal statistics string struct subprocess sys tempfile textwrap threading time timeit \
-    traceback types typing unittest warnings";
+/// Modules that a Python driver does not expect from a student: the standard library, and the commonest packages.
+const INSTALLED_MODULES: &str = "\
+    __future__ __main__ _thread abc aifc annotationlib antigravity argparse array ast asynchat asyncio \
+    asyncore atexit audioop base64 bdb binascii bisect builtins bz2 calendar cgi cgitb chunk cmath cmd code \
+    codecs codeop collections colorsys compileall compression concurrent configparser contextlib contextvars \
+    copy copyreg cProfile crypt csv ctypes curses dataclasses datetime dbm decimal difflib dis distutils \
+    doctest email encodings ensurepip enum errno faulthandler fcntl filecmp fileinput fnmatch fractions \
+    ftplib functools gc genericpath getopt getpass gettext glob graphlib grp gzip hashlib heapq hmac html \
+    http idlelib imaplib imghdr imp importlib inspect io ipaddress itertools json keyword lib2to3 linecache \
+    locale logging lzma mailbox mailcap marshal math mimetypes mmap modulefinder msilib msvcrt \
+    multiprocessing netrc nis nntplib nt ntpath nturl2path numbers numpy opcode operator optparse os \
+    ossaudiodev pandas pathlib pdb pickle pickletools pipes pkgutil platform plistlib poplib posix posixpath \
+    pprint profile pstats pty pwd py_compile pyclbr pydoc pydoc_data pyexpat pytest queue quopri random re \
+    readline reprlib resource rlcompleter runpy sched scipy secrets select selectors shelve shlex shutil \
+    signal site smtpd smtplib sndhdr socket socketserver spwd sqlite3 sre_compile sre_constants sre_parse \
+    ssl stat statistics string stringprep struct subprocess sunau symtable sys sysconfig syslog tabnanny \
+    tarfile telnetlib tempfile termios textwrap this threading time timeit tkinter token tokenize tomllib \
+    trace traceback tracemalloc tty turtle turtledemo types typing unicodedata unittest urllib uu uuid venv \
+    warnings wave weakref webbrowser winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib \
+    zoneinfo";
 
 /// A source that holds one of these is written for a test framework whose results the judge cannot read.
 const OTHER_FRAMEWORKS: [&str; 22] = [
@@ -42,8 +57,9 @@ const OTHER_FRAMEWORKS: [&str; 22] = [
     "minitest",
 ];
 
-/// The ways, besides an import, in which a script can run the student's code.
-const WAYS_TO_CALL: [&str; 6] = ["importlib", "__import__", "runpy", "exec", "subprocess", "child_process"];
+/// The names by which code can reach the student's without an import.
+const WAYS_TO_CALL: &str = "__import__ child_process doctest eval exec glob importlib iterdir listdir pexpect popen rglob \
+    runpy scandir spawn subprocess system vm";
 
 /// The overlay's files that could start a program.
 #[derive(Default)]
@@ -51,10 +67,12 @@ pub(super) struct Drivers {
     pub(super) chosen: Option<PathBuf>,
     /// The files of Python tests that run after the driver, or in place of one.
     pub(super) python_tests: Vec<PathBuf>,
-    /// Another driver in the same language that is named as a test, although no entry chose between them.
+    /// Another driver in the same language that may hold tests, although no entry chose between them.
     passed_over_test: Option<PathBuf>,
     /// Those for other languages, or other entries.
     pub(super) spare: Vec<PathBuf>,
+    /// Those that are there to be called, and whose own start is only a demonstration.
+    pub(super) libraries: Vec<PathBuf>,
 }
 
 impl Drivers {
@@ -62,15 +80,22 @@ impl Drivers {
     pub(super) fn start(&self) -> Option<&PathBuf> {
         self.chosen.as_ref().or(self.python_tests.first())
     }
+
+    /// The driver and the files of tests.
+    pub(super) fn running(&self) -> impl Iterator<Item = &PathBuf> {
+        self.chosen.iter().chain(&self.python_tests)
+    }
 }
 
 /// `own` are the student's sources.
 pub(super) fn choose(
     overlay: &Sources,
+    sources: &Sources,
     own: &[PathBuf],
-    entry: Option<&str>,
+    recipe: &Recipe,
     languages: &Languages,
 ) -> Result<Drivers, BuildError> {
+    let entry = recipe.entry.as_deref();
     let survey = Survey::of(overlay, languages);
     let is_wanted = |file: &&SourceFile| entry.is_some_and(|entry| evidence::names(entry, file.path));
     let python_tests = python_tests(overlay, own, entry);
@@ -79,7 +104,14 @@ pub(super) fn choose(
         let is_run_by_framework = python_tests::is_support(file.path) || is_test(file);
         file.can_start && !file.is_imported && !is_run_by_framework
     });
-    let all: Vec<&SourceFile> = starts.filter(|file| is_wanted(file) || !is_library(file, overlay)).collect();
+    let starts: Vec<&SourceFile> = starts.collect();
+    let (all, libraries): (Vec<&SourceFile>, Vec<&SourceFile>) = starts.iter().partition(|file| {
+        let serves_student = || !recipe.expects_no_output && serves_student(file, overlay, sources, own);
+        let is_meant_to_start = is_wanted(file) || is_named_as_driver(file);
+        is_meant_to_start
+            || !(is_library(file, overlay) || serves_driver(file, overlay, &starts) || serves_student())
+    });
+    let libraries = libraries.iter().map(|file| file.path.to_path_buf()).collect();
     let mut fitting = all.clone();
     let is_entry_a_test =
         survey.files.iter().any(|file| is_wanted(&file) && python_tests.iter().any(|test| test == file.path));
@@ -114,12 +146,14 @@ pub(super) fn choose(
         all.iter().filter(|file| file.syntax != Syntax::Shell && chosen.as_deref() != Some(file.path));
     let spare = others.map(|file| file.path.to_path_buf()).collect();
     let mut passed_over = rivals.iter().map(|file| file.path).filter(|path| chosen.as_deref() != Some(path));
-    let passed_over_test = passed_over.find(|path| layout::is_named_as_test(path)).map(PathBuf::from);
+    let passed_over_test = passed_over
+        .find(|path| recipe.expects_no_output || layout::is_named_as_test(path))
+        .map(PathBuf::from);
     let is_python = chosen.as_deref().is_none_or(|path| Syntax::of(path) == Syntax::Python);
     let mut python_tests = if is_python { python_tests } else { Vec::new() };
     // The first file says where the student's work goes and what a lone file is called.
     python_tests.sort_by_cached_key(|path| names_wanted(path, overlay, path).is_empty());
-    Ok(Drivers { chosen, python_tests, passed_over_test, spare })
+    Ok(Drivers { chosen, python_tests, passed_over_test, spare, libraries })
 }
 
 /// The student's own program must not pass in place of tests that never ran.
@@ -198,15 +232,64 @@ fn is_named_as_driver(file: &&SourceFile) -> bool {
 /// A script that asks for nothing of the student's is a module for the student to use, with a demo in it.
 fn is_library(file: &SourceFile, overlay: &Sources) -> bool {
     let is_script = matches!(file.syntax, Syntax::Python | Syntax::JavaScript | Syntax::Ruby);
+    let calls_student =
+        || !names_wanted(file.path, overlay, file.path).is_empty() || may_call_any(overlay, file.path);
+    is_script && !layout::is_named_as_test(file.path) && !calls_student()
+}
+
+/// Whether another of the overlay's compiled programs calls `file`, and is not called by it.
+fn serves_driver(file: &SourceFile, overlay: &Sources, starts: &[&SourceFile]) -> bool {
     let text = overlay.text(file.path);
-    let calls_student = !names_wanted(file.path, overlay, file.path).is_empty()
-        || WAYS_TO_CALL.iter().any(|way| text.contains(way));
-    is_script && !calls_student && !is_named_as_driver(&file) && !layout::is_named_as_test(file.path)
+    starts.iter().filter(|other| other.syntax == file.syntax && other.path != file.path).any(|other| {
+        let others = overlay.text(other.path);
+        usage::calls(file.syntax, &others, &text) && !usage::calls(file.syntax, &text, &others)
+    })
+}
+
+/// Whether the student's own compiled program calls `file`, which checks nothing and calls nothing of theirs.
+fn serves_student(file: &SourceFile, overlay: &Sources, sources: &Sources, own: &[PathBuf]) -> bool {
+    let text = overlay.text(file.path);
+    let alike = own.iter().filter(|path| Syntax::of(path) == file.syntax);
+    let students: String = alike.map(|path| sources.text(path) + "\n").collect();
+    evidence::defines_main(file.syntax, &students)
+        && !layout::is_named_as_test(file.path)
+        && !code::bare(file.syntax, &text).contains("assert")
+        && usage::calls(file.syntax, &students, &text)
+        && !usage::calls(file.syntax, &text, &students)
+}
+
+/// Whether the overlay's script at `path` has a way to run code that it does not import by name.
+pub(super) fn may_call_any(overlay: &Sources, path: &Path) -> bool {
+    let (syntax, text) = (Syntax::of(path), overlay.text(path));
+    let code = code::bare(syntax, &text);
+    let tokens = code::tokens(&code);
+    let is_way = |name: &&str| WAYS_TO_CALL.split_whitespace().any(|way| way == *name);
+    // A name that is written out is a string, and so is not among the tokens.
+    let computes_a_name = |three: &[&str]| matches!(three, ["require" | "import", "(", name] if *name != ")");
+    let is_module = |name: &str| ["child_process", "vm"].contains(&name.trim_start_matches("node:"));
+    tokens.iter().any(is_way)
+        || (syntax == Syntax::JavaScript
+            && (tokens.windows(3).any(computes_a_name)
+                || code::strings(syntax, &text).into_iter().any(is_module)))
+}
+
+/// The scripts in its own language that the overlay's file names in a string, and has a way to run.
+fn scripts_run_by(overlay: &Sources, path: &Path) -> Vec<PathBuf> {
+    let (syntax, text) = (Syntax::of(path), overlay.text(path));
+    if !matches!(syntax, Syntax::Python | Syntax::JavaScript) || !may_call_any(overlay, path) {
+        return Vec::new();
+    }
+    let words = code::strings(syntax, &text).into_iter().flat_map(str::split_whitespace);
+    let is_plain = |word: &&str| evidence::words(word).eq([*word]);
+    let names = words.map(|word| word.trim_start_matches("./")).filter(is_plain).map(PathBuf::from);
+    names.filter(|name| Syntax::of(name) == syntax).collect()
 }
 
 /// The paths, from the top of the overlay, of what the driver names and the overlay does not hold.
 pub(super) fn asked_for(overlay: &Sources, driver: &Path) -> Vec<PathBuf> {
-    let mentioned = mentions::of(Syntax::of(driver), driver, &overlay.text(driver));
+    let mut mentioned = mentions::of(Syntax::of(driver), driver, &overlay.text(driver));
+    let is_teachers = |name: &PathBuf| overlay.paths().any(|path| path.ends_with(name));
+    mentioned.extend(scripts_run_by(overlay, driver).into_iter().filter(|name| !is_teachers(name)));
     let places = |mention: &PathBuf| [without_dots(&parent(driver).join(mention)), without_dots(mention)];
     let is_held = |mention: &&PathBuf| places(mention).iter().any(|place| overlay.has(place));
     let mut paths: Vec<PathBuf> =
@@ -230,28 +313,21 @@ pub(super) fn names_mentioned(overlay: &Sources) -> Vec<String> {
     names
 }
 
-/// Whether the overlay's Python files may reach any of the student's. They do not if the overlay holds a starter.
-pub(super) fn reaches_students_python(overlay: &Sources, sources: &Sources) -> bool {
-    overlay.paths().filter(|path| Syntax::of(path) == Syntax::Python).any(|path| {
-        let text = overlay.text(path);
-        let is_handed_in = |name: &PathBuf| sources.paths().any(|own| own.ends_with(name));
-        !names_wanted(path, overlay, path).is_empty()
-            || asked_for(overlay, path).iter().any(is_handed_in)
-            || WAYS_TO_CALL.iter().chain(&["open(", "system(", "pathlib"]).any(|way| text.contains(way))
-    })
-}
-
 /// The modules and headers that the overlay uses and that only the student can be meant to bring.
 ///
 /// That is one which is named like a file of the student's, or the only one that a script or a Rust driver lacks.
-pub(super) fn students_modules(overlay: &Sources, own: &[PathBuf], start: Option<&Path>) -> Vec<String> {
+pub(super) fn students_modules(overlay: &Sources, own: &[PathBuf], drivers: &Drivers) -> Vec<String> {
     let stem = |path: &PathBuf| name_text(path.file_stem().unwrap_or_default());
     let mut names: Vec<String> = own.iter().filter(|path| Syntax::of(path) == Syntax::C).map(stem).collect();
-    if let Some(start) = start.filter(|start| Syntax::of(start) != Syntax::C) {
-        let mut wanted: Vec<String> = names_wanted(start, overlay, start).iter().map(stem).collect();
+    if let Some(start) = drivers.start().filter(|start| Syntax::of(start) != Syntax::C) {
+        let wanted = drivers.running().flat_map(|path| names_wanted(start, overlay, path));
+        let mut wanted: Vec<String> = wanted.map(|path| stem(&path)).collect();
         wanted.sort();
         wanted.dedup();
-        if wanted.len() == 1 {
+        // If the overlay reaches the work under another name, the module is something that the teacher needs.
+        let is_other_work =
+            |path: &PathBuf| !wanted.contains(&stem(path)) && usage::names_file(overlay, path);
+        if wanted.len() == 1 && !own.iter().any(is_other_work) {
             names.append(&mut wanted);
         }
     }
@@ -294,7 +370,8 @@ mod tests {
     fn chosen(overlay: &[(&str, &str)], student: &[(&str, &str)], entry: Option<&str>) -> String {
         let student = Sources::of(student);
         let own: Vec<PathBuf> = student.paths().map(PathBuf::from).collect();
-        match choose(&Sources::of(overlay), &own, entry, &Languages::with(&Default::default())) {
+        let recipe = Recipe { entry: entry.map(String::from), ..Recipe::default() };
+        match choose(&Sources::of(overlay), &student, &own, &recipe, &Languages::with(&Default::default())) {
             Ok(drivers) => name_text(drivers.chosen.unwrap_or_default()),
             Err(error) => error.to_string(),
         }

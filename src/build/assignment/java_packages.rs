@@ -70,7 +70,7 @@ fn java_files(sources: &Sources) -> Vec<PathBuf> {
     sources.own_paths().filter(|path| Syntax::of(path) == Syntax::Java).map(PathBuf::from).collect()
 }
 
-fn package_of(java: &str) -> Option<String> {
+pub(super) fn package_of(java: &str) -> Option<String> {
     let declared = java.lines().find_map(|line| line.trim_start().strip_prefix("package ")?.split_once(';'));
     declared.map(|(name, _)| name.into())
 }

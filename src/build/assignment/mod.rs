@@ -11,6 +11,7 @@ mod overlay;
 mod parts;
 mod python_packages;
 mod python_tests;
+mod usage;
 mod versions;
 
 use std::path::Path;
@@ -22,10 +23,11 @@ pub(crate) use overlay::overlay_code;
 pub(super) use overlay::remove_compiled_overlay;
 pub(super) use python_tests::PYTHON_RUNNER;
 
-use super::BuildError;
+use self::usage::Usage;
 use super::languages::Languages;
 use super::projects::make;
 use super::sources::Sources;
+use super::{BuildError, Secrets};
 use crate::model::{Driver, Recipe};
 
 /// Either of these takes the build out of our hands.
@@ -37,6 +39,7 @@ pub(super) struct Fitted {
     pub(super) note: Option<String>,
     /// Set if the program has an overlay.
     pub(super) driver: Option<Arc<Driver>>,
+    pub(super) usage: Usage,
 }
 
 /// `recipe` gets the entry to build from.
@@ -44,9 +47,13 @@ pub(super) fn fit(
     sources: &mut Sources,
     recipe: &mut Recipe,
     overlay: Option<&Path>,
+    secrets: &Secrets,
     languages: &Languages,
 ) -> Result<Fitted, BuildError> {
-    let overlay = overlay.map(|folder| overlay::read(folder, languages)).transpose()?;
+    let mut overlay = overlay.map(|folder| overlay::read(folder, secrets, languages)).transpose()?;
+    if let Some(overlay) = overlay.as_mut().filter(|_| recipe.is_hand_in) {
+        overlay::decode_data(overlay);
+    }
     let is_teachers = |entry: &str| overlay.as_ref().is_some_and(|own| parts::has_file_called(own, entry));
     let names_students_work = recipe.entry.as_deref().is_some_and(|entry| !is_teachers(entry));
     let is_one_of_several = !recipe.other_entries.is_empty();
@@ -62,10 +69,11 @@ pub(super) fn fit(
     if names_students_work && is_one_of_several {
         doubt = parts::select(sources, recipe, languages, overlay.is_some())?;
     }
-    if let Some(overlay) = overlay {
-        overlay::lay(overlay, sources, recipe, languages)?;
-    }
-    Ok(Fitted { doubt, note, driver: sources.driver.clone() })
+    let usage = match overlay {
+        Some(overlay) => overlay::lay(overlay, sources, recipe, languages)?,
+        None => Usage::Used,
+    };
+    Ok(Fitted { doubt, note, driver: sources.driver.clone(), usage })
 }
 
 /// For a file that is no source code, and would run as it is.

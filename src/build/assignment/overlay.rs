@@ -6,27 +6,36 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use walkdir::WalkDir;
+use bstr::ByteSlice;
+use walkdir::{DirEntry, WalkDir};
 
 use super::caller::{self, Caller};
 use super::driver::Drivers;
 use super::python_tests::{self, PYTHON_RUNNER};
+use super::usage::{self, Usage};
 use super::{SCRIPTS, completion, driver, java_packages, parts, python_packages, steers_the_build, versions};
 use crate::build::evidence::{code, layout};
 use crate::build::languages::{Languages, Syntax, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::build::start::Start;
 use crate::build::workshop::Workshop;
-use crate::build::{BuildError, script};
+use crate::build::{BuildError, Secrets, script};
+use crate::checkers::encoding::{self, Encoding};
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, name_text};
 use crate::model::{Driver, Recipe, Toolset};
 
-/// Unlike a student's folder, it is taken whole: its tests and their data are what it is for.
-pub(super) fn read(folder: &Path, languages: &Languages) -> Result<Sources, BuildError> {
+/// Reads the overlay with its tests and their data, but without the cases, reports, hand-ins and other programs that
+/// lie in its folder.
+pub(super) fn read(folder: &Path, secrets: &Secrets, languages: &Languages) -> Result<Sources, BuildError> {
     let mut overlay = Sources::default();
-    let entries = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter();
-    for entry in entries.filter_entry(|entry| !files::is_litter(entry.file_name())) {
+    let root = files::resolve(folder);
+    let is_taken = |entry: &DirEntry| {
+        let path = entry.path();
+        !files::is_litter(entry.file_name())
+            && !secrets.is_kept_from_overlay(&root, path, languages.is_code(path) || steers_the_build(path))
+    };
+    for entry in WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_taken) {
         let entry = entry.cannot("read the overlay", folder)?;
         let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
         if entry.file_type().is_dir() {
@@ -38,18 +47,34 @@ pub(super) fn read(folder: &Path, languages: &Languages) -> Result<Sources, Buil
         }
     }
     if overlay.files.is_empty() {
-        return Err(Error::content(folder, None, "the overlay holds no files").into());
+        return Err(Error::content(
+            folder,
+            None,
+            "the overlay holds no files, apart from any cases, reports, hand-ins and reference",
+        )
+        .into());
     }
     // Its Java files get their names here, so that they win over the student's under those too.
     overlay.adapt();
     Ok(overlay)
 }
 
+/// Makes plain text of the data files that were saved with a byte order mark, as a class's cases are made.
+pub(super) fn decode_data(overlay: &mut Sources) {
+    for bytes in overlay.files.values_mut().filter(|bytes| Encoding::detect(bytes) != Encoding::Plain) {
+        let text = encoding::decode(bytes);
+        // Binary data can start like a mark.
+        if text.is_utf8() {
+            *bytes = text.replace("\r\n", "\n");
+        }
+    }
+}
+
 /// The name and the text of each source file in the toolset's overlay. One that cannot be read has none.
-pub(crate) fn overlay_code(toolset: &Toolset) -> Vec<(String, String)> {
+pub(crate) fn overlay_code(toolset: &Toolset, secrets: &Secrets) -> Vec<(String, String)> {
     let Some(folder) = &toolset.overlay else { return Vec::new() };
     let languages = Languages::with(&toolset.languages);
-    let overlay = read(folder, &languages).unwrap_or_default();
+    let overlay = read(folder, secrets, &languages).unwrap_or_default();
     let code = overlay.paths().filter(|path| languages.is_code(path));
     code.map(|path| (files::name_of(path), overlay.text(path).into())).collect()
 }
@@ -63,7 +88,7 @@ pub(super) fn lay(
     sources: &mut Sources,
     recipe: &mut Recipe,
     languages: &Languages,
-) -> Result<(), BuildError> {
+) -> Result<Usage, BuildError> {
     // C may be built with a driver in C++.
     if sources.single.take().is_some_and(|single| Syntax::of(&single) == Syntax::C) {
         recipe.language = None;
@@ -80,19 +105,22 @@ pub(super) fn lay(
     let has_script = SCRIPTS.iter().any(|name| overlay.has(name));
     let mut drivers = Drivers::default();
     if !has_script && !own.is_empty() {
-        drivers = driver::choose(&overlay, &own, recipe.entry.as_deref(), languages)?;
+        drivers = driver::choose(&overlay, sources, &own, recipe, languages)?;
     }
     let tests_not_followed = driver::tests_not_followed(&overlay, &own, &drivers);
     // The teacher's own Makefile may count on all of them, and Python's tests may import any.
     let keeps_all = has_build_file || !drivers.python_tests.is_empty();
     overlay.files.retain(|path, _| keeps_all || !drivers.spare.contains(path));
+    if !has_build_file {
+        caller::rename_demos(&mut overlay, &drivers.libraries);
+    }
     let driver = drivers.start().cloned();
     let mut anchor = anchor(sources, &own, &overlay, driver.as_deref());
     if let Some(driver) = &driver {
         let asked_for = driver::asked_for(&overlay, driver);
         versions::check_only_one(sources, &own, &asked_for, &anchor)?;
         versions::check_not_a_starter(&own, driver, &anchor)?;
-        let caller = Caller { overlay: &overlay, driver, anchor: &anchor };
+        let caller = Caller { overlay: &overlay, driver, tests: &drivers.python_tests, anchor: &anchor };
         caller.name_files(sources, &own, recipe.entry.as_deref());
         match Syntax::of(driver) {
             syntax @ (Syntax::C | Syntax::Go) => caller::rename_mains(sources, syntax),
@@ -123,15 +151,16 @@ pub(super) fn lay(
     description.has_assertions |= tests_not_followed.is_some();
     description.expects_no_output = recipe.expects_no_output;
     let mut runner = None;
-    let mut reaches_student = true;
+    let replaced = remove_students_copies(sources, &overlay, &anchor);
+    let usage = usage::of(&overlay, sources, &drivers, &replaced, languages)?;
+    let must_finish = description.has_assertions || description.expects_no_output;
     match &driver {
         Some(driver) if languages.of_file(driver) == Some("python3") => {
             python_tests::remove_students_settings(sources);
-            reaches_student = driver::reaches_students_python(&overlay, sources);
             runner = Some(python_tests::runner(&overlay, drivers.chosen.as_deref(), &drivers.python_tests));
             description.writes_status = true;
         }
-        Some(driver) => description.writes_status = completion::add_to(&mut overlay, driver),
+        Some(driver) => description.writes_status = completion::add_to(&mut overlay, driver, must_finish),
         None => {}
     }
     if recipe.expects_no_output {
@@ -144,18 +173,11 @@ pub(super) fn lay(
     }
     sources.driver = Some(Arc::new(description));
     put_over(sources, overlay, &anchor);
-    let is_students = |path: &Path| languages.is_code(path) && !sources.overlaid.contains(path);
-    if driver.is_some() && !(reaches_student && sources.paths().any(is_students)) {
-        return Err(BuildError::Unsupported(
-            "the overlay uses none of the files that were handed in; if it holds a starter or a solution, take that out"
-                .into(),
-        ));
-    }
     if let Some(runner) = runner {
         sources.companions.insert(anchor.join(PYTHON_RUNNER));
         sources.files.insert(anchor.join(PYTHON_RUNNER), runner);
     }
-    Ok(())
+    Ok(usage)
 }
 
 fn describe(overlay: &Sources, own: &[PathBuf], drivers: &Drivers, languages: &Languages) -> Driver {
@@ -172,7 +194,7 @@ fn describe(overlay: &Sources, own: &[PathBuf], drivers: &Drivers, languages: &L
             || alike.any(|path| languages.is_code(path) && asserts(path)),
         file_names: overlay.paths().filter(is_text).map(files::name_of).collect(),
         text: overlay.paths().filter(is_text).map(|path| overlay.text(path) + "\n").collect(),
-        students_modules: driver::students_modules(overlay, own, start),
+        students_modules: driver::students_modules(overlay, own, drivers),
         ..Driver::default()
     }
 }
@@ -219,6 +241,38 @@ fn anchor(sources: &Sources, own: &[PathBuf], overlay: &Sources, driver: Option<
         }
     });
     best.map(PathBuf::from).unwrap_or_default()
+}
+
+/// Takes out the student's files that the overlay has its own version of, also where another folder or a package
+/// would let the student's win or clash. Gives the paths, within the overlay, of those whose versions differ.
+fn remove_students_copies(sources: &mut Sources, overlay: &Sources, anchor: &Path) -> Vec<PathBuf> {
+    let mut replaced = Vec::new();
+    for (path, bytes) in &overlay.files {
+        let place = anchor.join(path);
+        let is_copy = |own: &&Path| {
+            let is_namesake = own.file_name() == path.file_name();
+            *own == place
+                || match Syntax::of(path) {
+                    Syntax::Python => *own == place.with_extension("").join("__init__.py"),
+                    Syntax::Java if is_namesake => {
+                        java_packages::package_of(&sources.text(own))
+                            == java_packages::package_of(&overlay.text(path))
+                    }
+                    Syntax::C if is_namesake && !is_header(path) => {
+                        usage::defines_nothing_more(&sources.text(own), &overlay.text(path))
+                    }
+                    _ => false,
+                }
+        };
+        for own in sources.paths().filter(is_copy).map(PathBuf::from).collect::<Vec<_>>() {
+            let words = |text: &[u8]| text.fields_with(char::is_whitespace).collect::<Vec<_>>().concat();
+            sources.companions.remove(&own);
+            if sources.files.remove(&own).is_some_and(|copy| words(&copy) != words(bytes)) {
+                replaced.push(path.clone());
+            }
+        }
+    }
+    replaced
 }
 
 fn put_over(sources: &mut Sources, overlay: Sources, anchor: &Path) {

@@ -56,6 +56,34 @@ pub(crate) fn blanked(syntax: Syntax, source: &[u8]) -> String {
     code
 }
 
+/// The contents of the strings in single or double quotes. Comments and triple-quoted strings are passed over.
+pub(crate) fn strings(syntax: Syntax, text: &str) -> Vec<&str> {
+    let mut strings = Vec::new();
+    let mut rest = text;
+    while let Some(character) = rest.chars().next() {
+        let Some((open, close)) = delimiters(syntax).iter().find(|(open, _)| rest.starts_with(open)) else {
+            rest = &rest[character.len_utf8()..];
+            continue;
+        };
+        let inside = &rest[open.len()..];
+        rest = after(close, inside, syntax != Syntax::Pascal);
+        if ["\"", "'"].contains(open) {
+            strings.push(inside[..inside.len() - rest.len()].trim_end_matches(close));
+        }
+    }
+    strings
+}
+
+/// The place of the bracket that closes the one just before `start`.
+pub(crate) fn closing(code: &str, start: usize, [open, close]: [u8; 2]) -> Option<usize> {
+    let mut depth = 1;
+    let offset = code[start..].bytes().position(|byte| {
+        depth += i32::from(byte == open) - i32::from(byte == close);
+        depth == 0
+    })?;
+    Some(start + offset)
+}
+
 /// What follows `close`. A plain string ends with its line at the latest, so that one stray quote hides little.
 fn after<'a>(close: &str, text: &'a str, has_escapes: bool) -> &'a str {
     let ends_with_line = ["\n", "\"", "'"].contains(&close);
@@ -79,7 +107,7 @@ fn is_in_name(character: char) -> bool {
 }
 
 /// Names and single marks, without the blanks between them.
-pub(super) fn tokens(code: &str) -> Vec<&str> {
+pub(crate) fn tokens(code: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     let mut rest = code.trim_start();
     while let Some(first) = rest.chars().next() {
