@@ -52,6 +52,18 @@ pub(super) fn overrule(
             unjudged("none of the assertions in the overlay's driver ran, and the case expects no output")
         }
         Some(Driver::FINISHED | Driver::PASSED | Driver::UNCHECKED) => None,
+        Some(Driver::FAILED) => must_finish.then(|| {
+            CaseResult::new(
+                Verdict::RuntimeError,
+                "a check in another thread or process failed or did not finish",
+            )
+        }),
+        Some(Driver::WAITING) => must_finish.then(|| {
+            CaseResult::new(
+                Verdict::RuntimeError,
+                "the teacher's code waited for a promise that never settled",
+            )
+        }),
         _ => must_finish.then(|| {
             CaseResult::new(
                 Verdict::RuntimeError,

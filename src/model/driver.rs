@@ -29,6 +29,10 @@ impl Driver {
     pub(crate) const PASSED: &str = "passed";
     /// The status of a driver that has reached its end, but has assertions and ran none of them.
     pub(crate) const UNCHECKED: &str = "unchecked";
+    /// The status of a run in which a check has failed where the exit code may not show it, as in another thread.
+    pub(crate) const FAILED: &str = "failed";
+    /// The status of a driver whose program ran out of work while the driver was waiting for something.
+    pub(crate) const WAITING: &str = "waiting";
     /// The start of the status of a driver that could not check the solution. The reason follows.
     pub(crate) const UNJUDGED: &str = "unjudged: ";
 }

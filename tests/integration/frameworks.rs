@@ -439,3 +439,190 @@ fn pytest_runs_its_tests() {
     let with_plugin = "from work import twice\ndef test_four(absent_fixture): pass";
     assert_unjudged(&assignment(&[("test_work.py", with_plugin)], &[("own.py", RIGHT)]), "plug-in");
 }
+
+const RIGHT_AND_WRONG: Files = &[("ac/work.py", RIGHT), ("rte/work.py", WRONG)];
+
+#[test]
+#[ignore = "needs Python"]
+fn inherited_tests_and_doctest_files_are_run() {
+    let base = "import unittest\nfrom work import twice\nclass Base(unittest.TestCase):\n    n = 0\n    \
+        def test(self): self.assertEqual(twice(self.n), 2 * self.n)";
+    let examples = ">>> from work import twice\n>>> twice(2)\n4";
+    let in_docstring = format!("'''\n{examples}\n'''\nimport sys, work\nsys.path.insert(0, '.')");
+    let overlays: [Files; 4] = [
+        &[("test_a.py", base), ("more.py", "from test_a import Base\nclass More(Base):\n    n = 2")],
+        &[("test_a.py", base), ("test_more.txt", examples)],
+        &[("main.py", "import work\nwork.twice(0)"), ("test_more.txt", examples)],
+        &[("test_work.py", &in_docstring)],
+    ];
+    for overlay in overlays {
+        assert_named_verdicts(&assignment(overlay, RIGHT_AND_WRONG));
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn checks_count_in_other_threads_and_processes() {
+    let class = [RIGHT_AND_WRONG, &[("rte-raise/work.py", "def twice(n): raise ValueError")]].concat();
+    let check =
+        "import multiprocessing, os, threading\nfrom work import twice\ndef check(): assert twice(2) == 4";
+    for start in [
+        "t = threading.Thread(target=check)\nt.start(); t.join()",
+        "threading.Timer(0.05, check).start()",
+        "p = multiprocessing.Process(target=check)\np.start(); p.join(); raise SystemExit(p.exitcode)",
+        "multiprocessing.Process(target=check).start()",
+        "os.wait() if os.fork() else check()",
+    ] {
+        assert_named_verdicts(&assignment(&[("main.py", &format!("{check}\n{start}"))], &class));
+    }
+    let hanging = [("ac/work.py", RIGHT), ("rte/work.py", "import time\ndef twice(n): time.sleep(30)")];
+    for kind in ["threading.Thread", "multiprocessing.Process"] {
+        let driver = format!("{check}\nw = {kind}(target=check, daemon=True)\nw.start(); w.join(2)");
+        assert_named_verdicts(&assignment(&[("main.py", &driver)], &hanging));
+    }
+    let in_pool = format!("{check}\nimport concurrent.futures as f\nf.ThreadPoolExecutor().submit(check)");
+    assert_named_verdicts(&assignment(&[("main.py", &in_pool)], RIGHT_AND_WRONG));
+    let in_case = "import threading, unittest\nfrom work import twice\nclass Check(unittest.TestCase):\n    \
+        def test(self): threading.Thread(target=lambda: self.assertEqual(twice(2), 4)).start()";
+    assert_named_verdicts(&assignment(&[("test_work.py", in_case)], &class));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_test_whose_checks_have_no_effect_is_no_pass() {
+    let returning = TEST_CASE.replace("self.assertEqual(twice(2), 4)", "return twice(2) == 4");
+    assert_named_verdicts(&assignment(&[("test_work.py", &returning)], RIGHT_AND_WRONG));
+    let never_awaited = TEST_CASE.replace("def test_four", "async def test_four");
+    assert_unjudged(&assignment(&[("test_work.py", &never_awaited)], RIGHT_AND_WRONG), "never ran");
+    let awaited = never_awaited.replace("TestCase", "IsolatedAsyncioTestCase");
+    assert_named_verdicts(&assignment(&[("test_work.py", &awaited)], RIGHT_AND_WRONG));
+
+    let driver = "import doctest, work\nassert not doctest.testmod(work).failed";
+    let documented = format!("'''\n>>> twice(2)\n4\n'''\n{RIGHT}");
+    assert_named_verdicts(&assignment(&[("main.py", driver)], &[("ac.py", &documented), ("je.py", WRONG)]));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_plain_driver_may_name_its_code_like_tests() {
+    for driver in [
+        "def test_a(): print(twice(2))\ndef test_b(): print(twice(3))\n{'2': test_a, '3': test_b}[input()]()",
+        "def test_2(): print(twice(2))\ndef test_3(): assert twice(3)\nglobals()['test_' + input()]()",
+        "def test_b(): assert twice(3)\nif input() == '3': test_b()\nelse: print(twice(2))",
+        "class Tester:\n    def test(self): print(twice(2))\n    def test_more(self): pass\nTester().test()",
+        "class TestCase:\n    n = 2\nprint(twice(TestCase.n))",
+    ] {
+        let driver = format!("from work import twice\n{driver}");
+        let project = assignment(&[("main.py", &driver)], &[("ac.py", RIGHT), ("wa.py", WRONG)]);
+        project.case("cases/1", "2\n", "4\n");
+        assert_named_verdicts(&project);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn what_a_test_needs_or_misspells_is_no_zero() {
+    let with = |line: &str| format!("{TEST_CASE}{line}");
+    for (tests, cause) in [
+        (with("import pathlib\npathlib.Path('data.json').read_text()"), "data.json"),
+        (with("def read(): return open('data.json')\nDATA = read()"), "data.json"),
+        (
+            with("    def test_style(self): subprocess.run(['absent-linter'])\nimport subprocess"),
+            "absent-linter",
+        ),
+        (with("    def test_more(self): self.assertEqaul(1, 1)"), "raises AttributeError"),
+        (with("import time\ntime.absent()"), "raises AttributeError"),
+    ] {
+        assert_unjudged(&assignment(&[("test_work.py", &tests)], RIGHT_AND_WRONG), cause);
+    }
+    for line in ["open('written.txt')", "import work; work.absent()", "twice(1).absent"] {
+        let tests = with(&format!("    def test_more(self): {line}"));
+        assert_named_verdicts(&assignment(&[("test_work.py", &tests)], &[("rte/work.py", RIGHT)]));
+    }
+}
+
+const STRAY_FILES: Files = &[
+    ("ac-package/work.py", RIGHT),
+    ("ac-package/__init__.py", ""),
+    ("ac-nested/README", ""),
+    ("ac-nested/src/work.py", RIGHT),
+    ("ac-nested/src/__init__.py", ""),
+    ("ac-modules/work.py", RIGHT),
+    ("ac-modules/random.py", "input()"),
+    ("ac-modules/code.py", "input()"),
+    ("ac-modules/difflib.py", "input()"),
+    ("ac-settings/work.py", RIGHT),
+    ("ac-settings/pytest.ini", "[pytest]\naddopts = --absent"),
+    ("ac-tests/work.py", RIGHT),
+    (
+        "ac-tests/test_own.py",
+        "import unittest\nclass Own(unittest.TestCase):\n    def test(self): self.fail()",
+    ),
+    ("rte/work.py", WRONG),
+];
+
+#[test]
+#[ignore = "needs Python"]
+fn a_students_other_files_do_not_disturb_unittest() {
+    let driver = "import tempfile, unittest\nfound = unittest.defaultTestLoader.discover('.')\n\
+        raise SystemExit(not unittest.TextTestRunner().run(found).wasSuccessful())";
+    assert_named_verdicts(&assignment(&[("run_tests.py", driver), ("test_work.py", TEST_CASE)], STRAY_FILES));
+}
+
+#[test]
+#[ignore = "needs Python with pytest"]
+fn a_students_other_files_do_not_disturb_pytest() {
+    let starting =
+        format!("{TEST_FUNCTIONS}import pytest\nif __name__ == '__main__':\n    exit(pytest.main([]))");
+    for tests in [TEST_FUNCTIONS, &starting] {
+        assert_named_verdicts(&assignment(&[("test_work.py", tests)], STRAY_FILES));
+    }
+    let of_standard_name = [("test_code.py", &*TEST_FUNCTIONS.replace("work", "code"))];
+    assert_named_verdicts(&assignment(&of_standard_name, &[("ac/code.py", RIGHT), ("rte/code.py", WRONG)]));
+}
+
+#[test]
+#[ignore = "needs Python with pytest"]
+fn pytest_follows_the_teachers_settings_and_fixtures() {
+    let overlay = [
+        (
+            "setup.cfg",
+            "[tool:pytest]\npython_files = check_*.py test_*.py\npython_functions = check_* test_*",
+        ),
+        ("test_a.py", PASSING_CASE),
+        ("check_b.py", "from work import twice\ndef check_four(): return twice(2) == 4"),
+    ];
+    assert_named_verdicts(&assignment(&overlay, RIGHT_AND_WRONG));
+    let tests =
+        "import pytest, work\n@pytest.fixture\ndef data(): return open('data.json')\ndef test(data): pass";
+    assert_unjudged(&assignment(&[("test_work.py", tests)], RIGHT_AND_WRONG), "data.json");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_javascript_driver_that_is_left_waiting_passes_nobody() {
+    let driver =
+        |rest: &str| format!("const assert = require('assert'), {{ twice }} = require('./work');\n{rest}");
+    let class = [
+        ("ac.js", "exports.twice = n => new Promise(resolve => setTimeout(resolve, 1, 2 * n))"),
+        ("rte-wrong.js", "exports.twice = async n => 0"),
+        ("rte-pending.js", "exports.twice = n => new Promise(resolve => 2 * n)"),
+    ];
+    for rest in [
+        "async function main() { assert.ok(twice); assert.equal(await twice(2), 4) }\nmain()",
+        "twice(2).then(four => assert(four === 4))",
+        "(async () => assert.strict.equal(await Promise.race([twice(2), new Promise(() => {})]), 4))()",
+        "const late = new Promise(() => {}).then(() => 0)\nPromise.race([twice(2), late]).then(n => assert(n === 4))",
+    ] {
+        assert_named_verdicts(&assignment(&[("main.js", &driver(rest))], &class));
+    }
+    let class = [
+        ("ac.js", "exports.twice = (n, done) => done(2 * n)"),
+        ("je.js", "exports.twice = (n, done) => 2 * n"),
+        ("rte.js", "exports.twice = (n, done) => done(0)"),
+    ];
+    for check in ["assert(four === 4)", "assert.equal(four, 4)", "console.assert(four === 4)"] {
+        let driver = driver(&format!("twice(2, four => {check})"));
+        assert_named_verdicts(&assignment(&[("main.js", &driver)], &class));
+    }
+}

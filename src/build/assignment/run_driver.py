@@ -10,6 +10,7 @@ Most drivers have no tests, so modules that are slow to load are imported where 
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 
@@ -17,14 +18,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import unittest
     from collections.abc import Callable, Iterator
-    from types import CodeType, ModuleType
+    from types import CodeType, FrameType, ModuleType
     from typing import Any, NoReturn
 
 ROOT = os.path.dirname(os.path.realpath(__file__))
 STATUS_PATH = os.environ.pop("CASEJUDGE_DRIVER_STATUS", "")
+PROCESS = os.getpid()
 PYTEST_SETTINGS = (
     "pytest.toml",
+    ".pytest.toml",
     "pytest.ini",
+    ".pytest.ini",
     "pyproject.toml",
     "tox.ini",
     "setup.cfg",
@@ -36,14 +40,23 @@ class Record:
     """What has happened in this run. A test is known by its file and its qualified name."""
 
     def __init__(self) -> None:
+        self.driver: str | None = None
         self.teachers_files: set[str] = set()
+        # The text of all of the teacher's Python files.
+        self.teachers_code = b""
         self.started: set[tuple[str, str]] = set()
         self.passed = 0
         self.has_failed = False
         self.is_in_test_case = False
         self.has_called_function = False
         self.has_assertions = False
-        self.has_asserted = False
+        # One byte, which forked processes share. It becomes 1 when an assertion runs.
+        self.asserted: Any = bytearray(1)
+        self.has_sought_students_examples = False
+        self.has_run_examples = False
+        self.final_status = ""
+        # Each forked process that has assertions to run, with a shared byte that becomes 1 when it is done.
+        self.checking_processes: dict[object, Any] = {}
         self.missing_modules: list[str] = []
         self.reasons_not_judged: list[str] = []
 
@@ -53,8 +66,22 @@ record = Record()
 
 def write_status(status: str) -> None:
     """Writes the status as the target of a link. The first one stays."""
-    if STATUS_PATH and not os.path.lexists(STATUS_PATH):
-        os.symlink(status[:250].encode("utf-8", "replace"), STATUS_PATH)
+    try:
+        if STATUS_PATH and status:
+            os.symlink(status[:250].encode("utf-8", "replace"), STATUS_PATH)
+    except FileExistsError:
+        pass
+
+
+def write_failure() -> None:
+    """Tells the judge of a failure that the exit code may not show."""
+    reasons = record.reasons_not_judged
+    write_status("unjudged: " + reasons[0] if reasons else "failed")
+
+
+def is_inside(path: str) -> bool:
+    """Whether the path lies among the files of the student and the teacher."""
+    return (os.path.realpath(path) + os.sep).startswith(ROOT + os.sep)
 
 
 def is_teachers(path: str) -> bool:
@@ -70,11 +97,7 @@ def is_students(path: str) -> bool:
 def load(name: str) -> Any:
     """Imports an installed module, even if the student has a file of its name or of one that it needs."""
     search_path, before = sys.path[:], set(sys.modules)
-    own = [
-        path
-        for path in search_path
-        if (os.path.realpath(path) + os.sep).startswith(ROOT + os.sep)
-    ]
+    own = [path for path in search_path if is_inside(path)]
     shadows = {
         key: sys.modules.pop(key)
         for key, module in list(sys.modules.items())
@@ -95,33 +118,111 @@ def load(name: str) -> Any:
         sys.modules.update(shadows)
 
 
+def protect_standard_modules() -> None:
+    """Keeps installed code from importing a student's file, such as `random.py`, in place of a standard module."""
+    folders = {ROOT, sys.path[0] or ROOT, *map(os.path.dirname, record.teachers_files)}
+    names = {
+        os.path.splitext(name)[0]
+        for folder in folders
+        if is_inside(folder)
+        for name in os.listdir(folder)
+    }
+    names &= set(getattr(sys, "stdlib_module_names", ()))
+    names -= {*sys.modules, *sys.builtin_module_names}
+    if not names:
+        return
+    builtins = vars(sys.modules["builtins"])
+    import_plainly = builtins["__import__"]
+    # For each name, these are the modules that are not in `sys.modules` at present.
+    set_aside: dict[str, dict[str, ModuleType]] = {name: {} for name in names}
+
+    def swap(top: str, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
+        keys = [key for key in list(sys.modules) if key.partition(".")[0] == top]
+        removed = {key: sys.modules.pop(key) for key in keys}
+        sys.modules.update(modules)
+        return removed
+
+    def import_for_caller(name: str, *rest: Any, **named: Any) -> Any:
+        top, caller = name.partition(".")[0], sys._getframe(1).f_code.co_filename
+        is_relative = rest[3] if len(rest) > 3 else named.get("level")
+        if (
+            top not in set_aside
+            or is_relative
+            or not os.path.isabs(caller)
+            or is_inside(caller)
+        ):
+            return import_plainly(name, *rest, **named)
+        search_path = sys.path[:]
+        sys.path[:] = [path for path in search_path if not is_inside(path)]
+        own = swap(top, set_aside.pop(top))
+        try:
+            return import_plainly(name, *rest, **named)
+        finally:
+            set_aside[top] = swap(top, own)
+            sys.path[:] = search_path
+
+    builtins["__import__"] = import_for_caller
+
+
 def hide_teachers_lines() -> None:
     """Makes tracebacks name the places in the teacher's files without quoting them."""
     linecache = load("linecache")
     getline = linecache.getline
-    linecache.getline = (
-        lambda path, *rest, **named: ""
-        if is_teachers(path)
-        else getline(path, *rest, **named)
+    linecache.getline = lambda path, *rest, **named: (
+        "" if is_teachers(path) else getline(path, *rest, **named)
     )
 
 
-def files_of(error: BaseException) -> list[str]:
-    """The file of each frame that the error passed through, ending with the one that raised it."""
-    files, entry = [], error.__traceback__
+def frames_of(error: BaseException) -> list[FrameType]:
+    """Each frame that the error passed through, ending with the one that raised it."""
+    frames, entry = [], error.__traceback__
     while entry:
-        files.append(entry.tb_frame.f_code.co_filename)
+        frames.append(entry.tb_frame)
         entry = entry.tb_next
-    return files
+    return frames
 
 
-def is_raised_in_preparation(error: BaseException) -> bool:
-    """Whether the error comes from outside a test, where a file is no product of the student's code."""
-    entry = error.__traceback__
-    while entry and entry.tb_next:
-        entry = entry.tb_next
-    names = ("<module>", "setUp", "setUpClass", "setUpModule")
-    return entry is not None and entry.tb_frame.f_code.co_name in names
+def files_of(error: BaseException) -> list[str]:
+    return [frame.f_code.co_filename for frame in frames_of(error)]
+
+
+def owners_files_of(error: BaseException) -> list[str]:
+    """Those of `files_of` that are the teacher's or the student's."""
+    return [file for file in files_of(error) if is_teachers(file) or is_students(file)]
+
+
+def is_teachers_need(error: FileNotFoundError, is_in_fixture: bool) -> bool:
+    """Whether the absent file is a program, or is opened outside a test, where it is no product of the student's code."""
+    files = owners_files_of(error)
+    if not files or any(map(is_students, files)):
+        return False
+    codes = [frame.f_code for frame in frames_of(error)]
+    if codes[-1].co_name == "_execute_child":
+        return os.sep not in str(error.filename)
+    codes = [code for code in codes if is_teachers(code.co_filename)]
+    # All that a driver does happens below its top level, so only that level itself counts as preparation.
+    return (
+        is_in_fixture
+        or codes[-1].co_name == "<module>"
+        or any(
+            code.co_name in ("setUp", "asyncSetUp", "setUpClass", "setUpModule")
+            or (code.co_name == "<module>" and code.co_filename != record.driver)
+            for code in codes
+        )
+    )
+
+
+def is_misspelt(error: AttributeError) -> bool:
+    """Whether the attribute is missing from a test case or an installed module, which no student could add it to."""
+    owner = getattr(error, "obj", None)
+    if isinstance(owner, type(sys)):
+        places = [getattr(owner, "__file__", None), *getattr(owner, "__path__", ())]
+        is_found = owner.__spec__ is not None
+        return is_found and not any(place and is_inside(place) for place in places)
+    # A test case lacks an attribute of its own if the student's code failed before that was set.
+    assignment = f".{getattr(error, 'name', '')}=".encode()
+    is_set = assignment in record.teachers_code.replace(b" ", b"")
+    return hasattr(type(owner), "assertEqual") and not is_set
 
 
 def text_of(path: str) -> bytes:
@@ -129,7 +230,7 @@ def text_of(path: str) -> bytes:
         return file.read()
 
 
-def note_failure(error: BaseException) -> None:
+def note_failure(error: BaseException, is_in_fixture: bool = False) -> None:
     """Records a failure, and whether it proves the teacher's files to be at fault."""
     record.has_failed = True
     cause: BaseException | None = error
@@ -137,6 +238,7 @@ def note_failure(error: BaseException) -> None:
     while cause and cause not in seen:
         seen.append(cause)
         place = (files_of(cause) or [""])[-1]
+        remedy = "correct it"
         if isinstance(cause, SyntaxError):
             place = cause.filename or ""
             is_broken = is_teachers(place)
@@ -146,7 +248,12 @@ def note_failure(error: BaseException) -> None:
             record.missing_modules.append(cause.name or "")
             is_broken = False
         elif isinstance(cause, FileNotFoundError):
-            is_broken = is_teachers(place) and is_raised_in_preparation(cause)
+            is_broken = is_teachers_need(cause, is_in_fixture)
+            place = (owners_files_of(cause) or [""])[-1]
+            needed = os.path.basename(str(cause.filename or "what it needs"))
+            remedy = f"install {needed}, or put it in the overlay"
+        elif isinstance(cause, AttributeError):
+            is_broken = is_teachers(place) and is_misspelt(cause)
         elif isinstance(cause, ImportError):
             is_broken = (
                 is_teachers(place)
@@ -162,7 +269,7 @@ def note_failure(error: BaseException) -> None:
         if is_broken:
             name = os.path.basename(place)
             record.reasons_not_judged.append(
-                f"the overlay's {name} raises {type(cause).__name__}; correct it"
+                f"the overlay's {name} raises {type(cause).__name__}; {remedy}"
             )
         cause = cause.__cause__ or cause.__context__
 
@@ -189,8 +296,25 @@ def watched(function: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
+def checking_result(test: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a test that a framework is about to call, since frameworks pass a test whatever it returns."""
+
+    def call(*arguments: Any, **named: Any) -> Any:
+        result = test(*arguments, **named)
+        if result is False:
+            raise AssertionError("the test returned False")
+        if type(result).__name__ in ("coroutine", "generator", "async_generator"):
+            record.reasons_not_judged.append(
+                "the body of a test with `async` or `yield` never ran; use IsolatedAsyncioTestCase or a plain function"
+            )
+        return result
+
+    wrapper: Callable[..., Any] = load("functools").update_wrapper(call, test)
+    return wrapper
+
+
 def note_assertion() -> bool:
-    record.has_asserted = True
+    record.asserted[0] = 1
     return True
 
 
@@ -209,7 +333,8 @@ def compile_teachers(path: str) -> CodeType:
 
         for node in list(ast.walk(source)):
             if isinstance(node, ast.Assert):
-                record.has_assertions = True
+                # A right solution never reaches `assert False`.
+                record.has_assertions |= not isinstance(node.test, ast.Constant)
                 both = ast.BoolOp(
                     ast.And(),
                     [expression("_casejudge_assertion()", node.test), node.test],
@@ -235,16 +360,13 @@ def watch_teachers_code() -> None:
     )
     loader = load("importlib.machinery").SourceFileLoader
     get_code = loader.get_code
-    loader.get_code = (
-        lambda self, name: compile_teachers(self.path)
-        if is_teachers(self.path)
-        else get_code(self, name)
+    loader.get_code = lambda self, name: (
+        compile_teachers(self.path) if is_teachers(self.path) else get_code(self, name)
     )
     end_process = os._exit
-    process = os.getpid()
 
     def exit_at_once(status: int) -> NoReturn:
-        is_drivers_end = os.getpid() == process and is_teachers(
+        is_drivers_end = os.getpid() == PROCESS and is_teachers(
             sys._getframe(1).f_code.co_filename
         )
         if (
@@ -257,6 +379,147 @@ def watch_teachers_code() -> None:
         end_process(status)
 
     os._exit = exit_at_once
+
+
+def teacher_mentions(*words: bytes) -> bool:
+    return any(word in record.teachers_code for word in words)
+
+
+def watch_workers(kind: Any) -> None:
+    """Fails the run if an error ends the teacher's code in a thread or a process of this class."""
+    bootstrap = kind._bootstrap
+
+    def bootstrap_watched(worker: Any, *arguments: Any, **named: Any) -> Any:
+        run = worker.run
+
+        is_done = record.checking_processes.get(worker, bytearray(1))
+
+        def run_watched() -> None:
+            try:
+                run()
+                is_done[0] = 1
+            except BaseException as error:
+                is_done[0] = 1
+                files = owners_files_of(error)
+                is_meant = isinstance(error, SystemExit) and all(
+                    map(is_teachers, files)
+                )
+                if files and is_teachers(files[0]) and not is_meant:
+                    note_failure_elsewhere(error)
+                raise
+
+        worker.run = run_watched
+        return bootstrap(worker, *arguments, **named)
+
+    kind._bootstrap = bootstrap_watched
+
+
+def has_teachers_assertions(code: CodeType) -> bool:
+    return is_teachers(code.co_filename) and any(
+        name.startswith(("assert", "_casejudge_assertion")) for name in code.co_names
+    )
+
+
+def watch_processes() -> None:
+    # Only a forked process can be watched, and not every Python forks by default.
+    contexts = load("multiprocessing.context")
+    default = contexts._default_context
+    default._default_context = default.get_context("fork")
+    kind = load("multiprocessing.process").BaseProcess
+    watch_workers(kind)
+    start = kind.start
+
+    def start_and_record(process: Any) -> None:
+        code = getattr(process._target or process.run, "__code__", None)
+        method = process._start_method or default.get_start_method()
+        if method == "fork" and code and has_teachers_assertions(code):
+            record.checking_processes[process] = load("mmap").mmap(-1, 1)
+        start(process)
+
+    kind.start = start_and_record
+
+
+def has_unfinished_checks() -> bool:
+    """Whether a process was ended amid its assertions, or those of a thread still wait for the student's code."""
+    for innermost in sys._current_frames().values():
+        frame: FrameType | None = innermost
+        is_waiting = False
+        while frame:
+            is_waiting |= is_students(frame.f_code.co_filename)
+            if is_waiting and has_teachers_assertions(frame.f_code):
+                return True
+            frame = frame.f_back
+    return not all(is_done[0] for is_done in record.checking_processes.values())
+
+
+def note_failure_elsewhere(error: BaseException) -> None:
+    """Records a failure in another thread or process. The judge decides whether it counts."""
+    has_failed = record.has_failed
+    note_failure(error)
+    record.has_failed = has_failed
+    write_failure()
+
+
+def watch_concurrency() -> None:
+    """Makes the teacher's checks count in other threads and in forked processes."""
+
+    def share_record() -> None:
+        if isinstance(record.asserted, bytearray):
+            shared = load("mmap").mmap(-1, 1)
+            shared[0] = record.asserted[0]
+            record.asserted = shared
+
+    os.register_at_fork(before=share_record)
+    if teacher_mentions(b"threading"):
+        hide_teachers_lines()
+        watch_workers(load("threading").Thread)
+    if teacher_mentions(b"multiprocessing", b"ProcessPool"):
+        hide_teachers_lines()
+        watch_processes()
+    if teacher_mentions(b"concurrent"):
+        future = load("concurrent.futures").Future
+        set_exception = future.set_exception
+
+        def set_watched(self: Any, error: Any) -> None:
+            # Nothing shows a future's error unless its result is asked for.
+            if isinstance(error, AssertionError) and is_teachers(
+                (owners_files_of(error) or [""])[-1]
+            ):
+                note_failure_elsewhere(error)
+            set_exception(self, error)
+
+        future.set_exception = set_watched
+
+
+def watch_doctest() -> None:
+    """Records whether examples are sought in the student's docstrings, and whether any example runs."""
+    doctest = load("doctest")
+    find, run = doctest.DocTestFinder.find, doctest.DocTestRunner.run
+
+    def find_and_record(finder: Any, target: Any, *rest: Any, **named: Any) -> Any:
+        module = sys.modules.get(getattr(target, "__module__", ""), target)
+        if is_students(getattr(module, "__file__", None) or ""):
+            record.has_sought_students_examples = True
+        return find(finder, target, *rest, **named)
+
+    def run_and_record(runner: Any, test: Any, *rest: Any, **named: Any) -> Any:
+        result = run(runner, test, *rest, **named)
+        record.has_run_examples |= result.attempted > 0
+        return result
+
+    doctest.DocTestFinder.find = find_and_record
+    doctest.DocTestRunner.run = run_and_record
+
+
+def run_examples(path: str) -> None:
+    """Runs the doctest examples of one of the teacher's files."""
+    doctest = load("doctest")
+    if path.endswith(".py"):
+        result = doctest.testmod(import_file(path), verbose=False)
+    else:
+        result = doctest.testfile(path, module_relative=False, verbose=False)
+    record.passed += result.attempted - result.failed
+    record.has_failed |= result.failed > 0
 
 
 def key_of(test: unittest.TestCase) -> tuple[str, str]:
@@ -329,6 +592,23 @@ def watch_unittest() -> None:
 
         setattr(framework.TestResult, name, both)
 
+    matches = framework.TestLoader._match_path
+    call_method = framework.TestCase._callTestMethod
+
+    def matches_teachers(loader: Any, name: str, path: str, pattern: str) -> bool:
+        # A search that finds the teacher's tests is not meant to find the student's too.
+        is_stray = is_students(path) and any(
+            matches(loader, os.path.basename(file), file, pattern)
+            and (file.startswith(os.path.realpath(loader._top_level_dir) + os.sep))
+            for file in record.teachers_files - {record.driver}
+        )
+        is_wanted = record.is_in_test_case or not is_stray
+        return is_wanted and bool(matches(loader, name, path, pattern))
+
+    framework.TestLoader._match_path = matches_teachers
+    framework.TestCase._callTestMethod = lambda test, method: call_method(
+        test, checking_result(method)
+    )
     framework.skip = skip_always
     framework.TestCase.run = run_and_record
     for name in ("addSuccess", "addExpectedFailure"):
@@ -408,16 +688,40 @@ def has_tests_for_pytest(module: ModuleType, path: str) -> bool:
     return any((path, name) not in record.started for name in names)
 
 
-class PytestListener:
+class PytestGuard:
+    """A pytest plug-in that leaves the student's files out of a search for tests, and checks what tests return."""
+
+    def pytest_collection(self, session: Any) -> None:
+        # Paths that pytest is told to collect are collected all the same.
+        option = session.config.option
+        for folder, _, names in os.walk(ROOT):
+            paths = [os.path.join(folder, name) for name in names]
+            option.ignore = [*(option.ignore or ()), *filter(is_students, paths)]
+
+    def pytest_pyfunc_call(self, pyfuncitem: Any) -> None:
+        if not load("inspect").iscoroutinefunction(pyfuncitem.obj):
+            pyfuncitem.obj = checking_result(pyfuncitem.obj)
+
+
+class PytestListener(PytestGuard):
     """A pytest plug-in that records the outcome of each test."""
 
-    def __init__(self, output: Any) -> None:
+    def __init__(self, output: Any, candidates: list[str]) -> None:
         self.output = output
+        self.candidates = candidates
         self.was_ended_by_student = False
         self.unfinished: set[str] = set()
         self.marks: dict[str, set[str]] = {}
 
-    def pytest_sessionstart(self) -> None:
+    def pytest_sessionstart(self, session: Any) -> None:
+        config, matches = session.config, load("fnmatch").fnmatch
+        for path in self.candidates:
+            if path not in config.args and any(
+                matches(path, "*/" + pattern)
+                and (os.sep in pattern or matches(os.path.basename(path), pattern))
+                for pattern in config.getini("python_files")
+            ):
+                config.args.append(path)
         # By now pytest's own report is bound to standard error.
         sys.stdout = self.output
 
@@ -455,7 +759,7 @@ class PytestListener:
 
     def pytest_exception_interact(self, call: Any) -> None:
         error = call.excinfo.value
-        note_failure(error)
+        note_failure(error, is_in_fixture=call.when == "setup")
         is_pytests_own = not any(
             is_teachers(file) or is_students(file) for file in files_of(error)
         )
@@ -480,7 +784,47 @@ class PytestListener:
             self.unfinished.discard(report.nodeid)
 
 
-def run_pytest(paths: list[str]) -> None:
+def pytest_settings() -> list[str]:
+    """The teacher's files of settings for pytest, starting with the one that it would prefer."""
+    paths = sorted(record.teachers_files, key=lambda path: (path.count(os.sep), path))
+    return [
+        path
+        for name in PYTEST_SETTINGS
+        for path in paths
+        if os.path.basename(path) == name
+        and ("pytest" in name or b"pytest" in text_of(path))
+    ]
+
+
+def pytest_flags() -> list[str]:
+    """The flags that keep pytest from settings that are not the teacher's."""
+    settings = (pytest_settings() or [os.devnull])[0]
+    folders = ["--rootdir", ROOT, "--confcutdir", ROOT]
+    return ["-c", settings, *folders, "-p", "no:cacheprovider"]
+
+
+def guard_drivers_pytest(has_tests: bool) -> None:
+    """Keeps the student's settings and tests out of a pytest that the driver starts itself."""
+    flags = " ".join(map(load("shlex").quote, pytest_flags()))
+    os.environ["PYTEST_ADDOPTS"] = f"{flags} {os.environ.get('PYTEST_ADDOPTS', '')}"
+    if not has_tests or not teacher_mentions(b"pytest.main"):
+        return
+    try:
+        pytest = load("pytest")
+    except ImportError:
+        # The driver's own import reports this.
+        return
+    start = pytest.main
+
+    def start_guarded(args: Any = None, plugins: Any = None) -> Any:
+        guards = [] if "PYTEST_CURRENT_TEST" in os.environ else [PytestGuard()]
+        return start(args, [*(plugins or ()), *guards])
+
+    pytest.main = start_guarded
+
+
+def run_pytest(paths: list[str], candidates: list[str]) -> None:
+    """Runs the tests in `paths`, and in those of `candidates` whose names pytest's settings ask for."""
     try:
         pytest = load("pytest")
     except ImportError:
@@ -495,26 +839,12 @@ def run_pytest(paths: list[str]) -> None:
             and os.path.realpath(getattr(module, "__file__", None) or "") in paths
         ):
             del sys.modules[name]
-    settings = [
-        path
-        for path in (os.path.join(ROOT, name) for name in PYTEST_SETTINGS)
-        if is_teachers(path)
-    ]
-    flags = [
-        "-c",
-        (settings or [os.devnull])[0],
-        "--rootdir",
-        ROOT,
-        "--confcutdir",
-        ROOT,
-        "-p",
-        "no:cacheprovider",
-    ]
+    flags = pytest_flags()
     if len({os.path.basename(path) for path in paths}) < len(paths):
         flags.append("--import-mode=importlib")
-    listener = PytestListener(sys.stdout)
+    listener = PytestListener(sys.stdout, candidates)
     sys.stdout = sys.stderr
-    code = pytest.main(
+    code = load("_pytest.config").main(
         [*flags, "-q", "-s", "--tb=line", "--disable-warnings", *paths],
         plugins=[listener],
     )
@@ -530,22 +860,32 @@ def run_pytest(paths: list[str]) -> None:
         record.has_failed = True
 
 
-def run_remaining_tests(paths: list[str]) -> None:
-    """Runs the tests in these files that the driver has not run."""
-    if any(
-        os.path.basename(path) in ("conftest.py", "pytest.ini")
-        for path in record.teachers_files
-    ):
-        return run_pytest(paths)
-    for path in paths:
-        if any(
+def has_chosen() -> bool:
+    """Whether the teacher's code has started tests that the case's input or arguments may have chosen."""
+    return bool(record.started) and (len(sys.argv) > 1 or os.fstat(0).st_size > 0)
+
+
+def needs_pytest(paths: list[str]) -> bool:
+    return (
+        bool(pytest_settings())
+        or "conftest.py" in map(os.path.basename, record.teachers_files)
+        or any(
             line.split()[:2] in ([b"import", b"pytest"], [b"from", b"pytest"])
+            for path in paths
             for line in text_of(path).splitlines()
-        ):
-            return run_pytest(paths)
+        )
+    )
+
+
+def run_remaining_tests(paths: list[str], candidates: list[str]) -> None:
+    """Runs the tests in these files that the driver has not run."""
+    if needs_pytest(paths):
+        return run_pytest(paths, candidates)
     modules = [import_file(path) for path in paths]
+    if len(paths) == 1 and has_chosen():
+        return None
     if any(has_tests_for_pytest(module, path) for module, path in zip(modules, paths)):
-        return run_pytest(paths)
+        return run_pytest(paths, candidates)
     framework = load("unittest")
     found = [
         test
@@ -561,15 +901,23 @@ def run_remaining_tests(paths: list[str]) -> None:
     return None
 
 
-def run_everything(driver: str | None, tests: list[str]) -> int:
-    """Runs the driver and then the tests. Writes the status of a run that went well, and gives the exit code."""
+def run_everything(
+    driver: str | None, tests: list[str], examples: list[str], candidates: list[str]
+) -> int:
+    """Runs the driver and then the tests. Records the status of a run that went well, and gives the exit code."""
     module_name = sys.argv[2] if sys.argv[1] == "-m" else ""
     del sys.argv[: 2 if module_name else 1]
     if driver and not module_name:
         sys.path[0] = os.path.dirname(driver)
     if ROOT not in sys.path:
         sys.path.insert(1, ROOT)
+    protect_standard_modules()
     watch_teachers_code()
+    watch_concurrency()
+    if teacher_mentions(b"doctest"):
+        watch_doctest()
+    if driver and teacher_mentions(b"pytest"):
+        guard_drivers_pytest(bool(tests))
     if tests or (driver and b"unittest" in text_of(driver)):
         hide_teachers_lines()
         watch_unittest()
@@ -577,42 +925,72 @@ def run_everything(driver: str | None, tests: list[str]) -> int:
     is_frameworks_verdict = (
         not driver or bool(record.started) or "pytest" in sys.modules
     )
-    # With an input or arguments, the case may have told the driver which tests to run.
-    has_chosen = bool(record.started) and (len(sys.argv) > 1 or os.fstat(0).st_size > 0)
-    if tests and code in (0, 5) and not record.has_failed and not has_chosen:
+    has_tests = bool(tests or examples)
+    if has_tests and code in (0, 5) and not record.has_failed and not has_chosen():
         # unittest and pytest exit with 5 if they find no tests.
         code = 0
         if driver:
             sys.stdout.flush()
             os.dup2(2, 1)
-        run_remaining_tests(tests)
+        if tests:
+            run_remaining_tests(tests, candidates)
+        sys.stdout = sys.stderr if examples else sys.stdout
+        for path in examples:
+            run_examples(path)
     if code or record.has_failed:
         return code or 1
-    if tests and not record.passed:
+    if record.has_sought_students_examples and not record.has_run_examples:
+        record.reasons_not_judged.append(
+            "the solution's docstrings have no examples for doctest to run; put the examples in the overlay"
+        )
+    if has_tests and not record.passed:
         record.reasons_not_judged.append(
             "none of the overlay's tests ran; give it one that is not skipped"
         )
     if record.reasons_not_judged:
         return 1
     if record.passed and is_frameworks_verdict and not record.has_called_function:
-        write_status("passed")
-    elif record.has_assertions and not record.has_asserted and not record.passed:
-        write_status("unchecked")
+        record.final_status = "passed"
     else:
-        write_status("finished")
+        record.final_status = "finished"
     return 0
 
 
-def main(driver: str | None, tests: list[str], teachers_files: list[str]) -> None:
-    """All paths are relative to the folder of this file."""
+def write_final_status() -> None:
+    """Runs once Python has waited for the other threads and processes, whose checks count too."""
+    if os.getpid() == PROCESS and record.final_status:
+        if has_unfinished_checks():
+            write_failure()
+        is_unchecked = record.has_assertions and not (
+            record.asserted[0] or record.passed
+        )
+        write_status("unchecked" if is_unchecked else record.final_status)
 
-    def place(path: str) -> str:
-        return os.path.join(ROOT, path)
 
-    record.teachers_files.update(map(place, teachers_files))
+def main(
+    driver: str | None,
+    tests: list[str],
+    examples: list[str],
+    candidates: list[str],
+    teachers_files: list[str],
+) -> None:
+    """All paths are relative to the folder of this file.
+
+    `examples` are files for doctest. `candidates` hold tests only if pytest's settings say so.
+    """
+
+    def places(paths: list[str]) -> list[str]:
+        return [os.path.join(ROOT, path) for path in paths]
+
+    record.driver = os.path.join(ROOT, driver) if driver else None
+    record.teachers_files.update(places(teachers_files))
+    record.teachers_code = b"\n".join(
+        text_of(path) for path in record.teachers_files if path.endswith(".py")
+    )
+    atexit.register(write_final_status)
     try:
         code = run_everything(
-            place(driver) if driver else None, [place(path) for path in tests]
+            record.driver, places(tests), places(examples), places(candidates)
         )
     except BaseException as error:
         if isinstance(error, SystemExit) and any(
@@ -632,8 +1010,8 @@ def main(driver: str | None, tests: list[str], teachers_files: list[str]) -> Non
             entry = entry.tb_next
         load("traceback").print_exception(type(error), error, entry)
         code = 1
-    if record.reasons_not_judged:
-        write_status("unjudged: " + record.reasons_not_judged[0])
+    if record.reasons_not_judged or (record.has_failed and os.getpid() != PROCESS):
+        write_failure()
     # The judge reads these last lines, since a test may have hidden the error or a long log may be cut.
     for name in sorted(set(record.missing_modules)):
         print(f"No module named {name!r}", file=sys.stderr)
