@@ -1,6 +1,5 @@
 //! Everything that can be found out about one case by itself.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -8,20 +7,23 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Validator;
 use super::guessing::Subject;
 use super::hygiene::{self, Blanks};
-use super::second_opinion::SecondOpinion;
+use super::writing::{NewContent, NewFile, Proposal};
 use crate::checkers::{Comparison, Outcome, Source};
 use crate::engine::{Objection, OpenCase};
-use crate::error::{Error, IoContext, Result};
-use crate::exec::Program;
+use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
 use crate::formats;
-use crate::model::{Case, CaseSpec, Code, Fault, Finding, InputKind};
+use crate::model::{ANSWER, Case, CaseSpec, Code, Fault, Finding, InputKind};
 
 #[derive(Default)]
 pub(super) struct Inspection {
     pub(super) findings: Vec<Finding>,
     pub(super) fixed: Vec<PathBuf>,
-    pub(super) written: Vec<PathBuf>,
+    pub(super) proposal: Option<Box<Proposal>>,
+    /// Whether the case shows that the reference solution is wrong.
+    pub(super) refutes_reference: bool,
+    /// Whether the answer is better evidence than the reference solution alone.
+    pub(super) answer_outranks_reference: bool,
     /// Equal for inputs that are the same test.
     pub(super) identity: Option<u128>,
     pub(super) classes: Option<[usize; 2]>,
@@ -65,6 +67,7 @@ impl Validator<'_> {
         let mut found = Inspection {
             is_declared: subject.case.declared.is_some(),
             is_guess: subject.is_guess,
+            answer_outranks_reference: self.answer_outranks_reference(subject.case),
             ..Inspection::default()
         };
         match subject.case.fault.as_deref() {
@@ -79,8 +82,24 @@ impl Validator<'_> {
             None if is_literal(subject.case) => self.inspect_as_it_is(subject.case, &mut found),
             None => self.inspect_files(subject, &mut found),
         }
+        if found.is_declared {
+            self.propose_declared_files(subject.case, &mut found);
+        }
         name_by_places(subject.case, &mut found.findings);
         found
+    }
+
+    /// A package's sample answers, and those that a declaration spells out, were checked by a person.
+    fn answer_outranks_reference(&self, case: &Case) -> bool {
+        let Some(reference) = &case.spec.validation.reference else { return false };
+        !self.options.trust_reference
+            && match &case.declared {
+                Some(declaration) => declaration.given.contains_key(ANSWER),
+                None => {
+                    let package = self.accepted.package_of(reference);
+                    !case.is_secret && package.is_some_and(|package| case.input.starts_with(&package.path))
+                }
+            }
     }
 
     fn inspect_files(&self, Subject { case, problem, .. }: Subject, found: &mut Inspection) {
@@ -112,7 +131,8 @@ impl Validator<'_> {
             return self.supply_answer(&mut open, insight, found);
         }
         let path = case.answer.as_deref().unwrap_or(&case.input);
-        found.findings.extend(self.check_with_reference(&mut open, path));
+        let finding = self.check_with_reference(&mut open, path, found);
+        found.findings.extend(finding);
     }
 
     /// Returns whether the input is known to be valid.
@@ -175,94 +195,82 @@ impl Validator<'_> {
         }
         match built_in_objection(open, &answer, insight.solved).cannot("read", path) {
             Ok(None) => {}
-            Ok(Some(_)) if self.refresh_answer(open, path, found) => return,
             Ok(Some(Objection { line, message })) => {
                 let mut finding = Finding::new(Code::WrongAnswer, path, line, message);
                 if found.is_guess {
                     finding.fix =
                         "correct the answer, or run `casejudge validate --refresh` with `--problem`";
                 }
-                return found.findings.push(finding);
+                return self.refresh_answer(open, path, finding, found);
             }
             Err(error) => return found.add(Code::CannotCheck, path, None, error),
         }
         open.answer = Some(answer);
         open.answer_path = Some(path);
         found.findings.extend(self.findings_on_answer_alone(open, path));
-        let Some(finding) = self.check_with_reference(open, path) else { return };
+        let Some(finding) = self.check_with_reference(open, path, found) else { return };
         // An answer that the built-in solver agrees with stays, whatever the reference solution prints.
-        let is_refuted = finding.code == Code::WrongAnswer && open.instance.is_none();
-        if !(is_refuted && self.refresh_answer(open, path, found)) {
+        if finding.code == Code::WrongAnswer && open.instance.is_none() {
+            self.refresh_answer(open, path, finding, found);
+        } else {
             found.findings.push(finding);
         }
     }
 
-    /// Replaces a wrong answer under `--refresh`, and says whether it did.
-    fn refresh_answer(&self, open: &mut OpenCase, path: &Path, found: &mut Inspection) -> bool {
+    /// Proposes to replace a wrong answer under `--refresh`, or else reports it with `finding`.
+    fn refresh_answer(&self, open: &mut OpenCase, path: &Path, finding: Finding, found: &mut Inspection) {
         let asks_for_more = open.spec.routine.as_ref().is_some_and(|routine| routine.needs_a_program());
         if !self.options.refresh
             || found.is_declared
             || open.spec.checking.interactor.is_some()
             || asks_for_more
         {
-            return false;
+            return found.findings.push(finding);
         }
         let solved = open.instance.as_ref().map(|instance| instance.solve());
-        let Some(answer) = self.new_answer(open, solved, found) else { return false };
-        let rewrite = files::replace(path, |file| {
-            files::for_each_chunk(answer.source(), |chunk| file.write_all(chunk))
-        });
-        if found.or_report(Code::CannotCheck, path, rewrite).is_some() {
-            found.written.push(path.into());
-        }
-        true
+        self.propose_answer(open, path.into(), solved, finding, found);
     }
 
-    /// Writes the missing answer under `--write-answers`, or else reports it.
+    /// Proposes the missing answer under `--write-answers`, or else reports it.
     fn supply_answer(&self, open: &mut OpenCase, insight: Insight, found: &mut Inspection) {
-        let may_write = self.options.write_answers && insight.is_valid;
-        let answer = if may_write { self.new_answer(open, insight.solved, found) } else { None };
-        let Some(answer) = answer else {
-            found.findings.push(missing_answer(open, found.is_guess));
-            return;
-        };
+        let finding = missing_answer(open, found.is_guess);
+        if !(self.options.write_answers && insight.is_valid) {
+            return found.findings.push(finding);
+        }
         let own_path = open.spec.routine.as_ref().and_then(|routine| routine.answer.file());
         let path = own_path.map_or_else(|| formats::answer_path_for(open.input_path), PathBuf::from);
-        match files::create(&path, answer.source()) {
-            Ok(()) => found.written.push(path),
-            Err(error) => found.add(Code::CannotCheck, &path, None, error),
-        }
+        self.propose_answer(open, path, insight.solved, finding, found);
     }
 
-    /// The answer to write, if one is certain. `solved` is the built-in solver's output.
-    fn new_answer(
+    /// Proposes an answer that resolves `finding` if one is certain, and otherwise reports the finding.
+    ///
+    /// `solved` is the built-in solver's output.
+    fn propose_answer(
         &self,
         open: &mut OpenCase,
+        path: PathBuf,
         solved: Option<Vec<u8>>,
+        finding: Finding,
         found: &mut Inspection,
-    ) -> Option<Content> {
-        if found.is_guess {
-            return None;
-        }
-        if let Some(solved) = solved {
-            return Some(Content::Small(solved));
-        }
-        let output = self.undisputed_output(open, self.reference_program(open.spec)?);
-        found.or_report(Code::CannotCheck, open.input_path, output)
-    }
-
-    /// The reference solution's output, unless a package's other accepted submissions all contradict it.
-    fn undisputed_output(&self, open: &mut OpenCase, reference: &Program) -> Result<Content> {
-        let output = self.judge.reference_output(open, reference)?;
-        open.answer = Some(output.try_clone().cannot("read", "the reference solution's output")?);
-        open.answer_path = None;
-        match self.second_opinion(open)? {
-            SecondOpinion::Disagrees(other) => Err(Error::setup(format!(
-                "no answer was written, since {other} disagrees with the reference solution; \
-                 name the one that is right with --reference"
-            ))),
-            _ => Ok(output),
-        }
+    ) {
+        let replaces = finding.code == Code::WrongAnswer;
+        let mut reference = None;
+        let content = match (solved, self.reference_program(open.spec)) {
+            _ if found.is_guess => None,
+            (Some(solved), _) => Some(NewContent::Bytes(solved)),
+            (None, Some(program)) => {
+                reference = open.spec.validation.reference.as_ref().map(|recipe| recipe.path.clone());
+                let content = self.judge.reference_output(open, program).and_then(|output| {
+                    self.approve_answer(open, &output, replaces)?;
+                    NewContent::of_output(&output)
+                });
+                found.or_report(Code::CannotCheck, open.input_path, content)
+            }
+            (None, None) => None,
+        };
+        let Some(content) = content else { return found.findings.push(finding) };
+        let files = vec![NewFile { path, content, replaces }];
+        found.proposal = Some(Box::new(Proposal { files, reference, findings: vec![finding] }));
     }
 }
 
@@ -345,6 +353,7 @@ fn missing_answer(open: &OpenCase, is_guess: bool) -> Finding {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::error::Error;
 
     #[test]
     fn an_identity_depends_on_the_input_and_on_what_comes_with_it() {

@@ -1,7 +1,8 @@
 //! Finds the faults in a suite, and mends those that it is asked to.
 //!
 //! Each case is inspected by itself, in parallel, and `survey` sets the inspections side by side. Then the helpers
-//! are tested. All of that gathers the full facts; `hiding` comes last, and decides what the reader may see.
+//! are tested. `writing` decides which answers may be written. All of that gathers the full facts; `hiding` comes
+//! last, and decides what the reader may see.
 
 mod building;
 mod coverage;
@@ -17,8 +18,10 @@ pub(crate) mod render;
 mod second_opinion;
 mod survey;
 mod tidying;
+mod writing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
@@ -30,6 +33,7 @@ use crate::model::{Code, Finding, RecipeId, Remark, Severity, Suite};
 use crate::report::audience::Audience;
 use building::Programs;
 use coverage::Coverage;
+use declared::PendingFiles;
 use hiding::FullFinding;
 use second_opinion::AcceptedSubmissions;
 
@@ -70,6 +74,8 @@ struct Validator<'a> {
     /// The reference solutions that were built.
     references: BTreeMap<RecipeId, SolutionForm>,
     accepted: AcceptedSubmissions<'a>,
+    /// The declared files that are to be written, by the id of their case. Inspecting a case takes its entry.
+    pending: Mutex<HashMap<Arc<str>, PendingFiles>>,
     options: Options,
 }
 
@@ -84,11 +90,11 @@ pub(crate) fn validate(
     let suite = &*suite;
     let Programs { judge, references, failures, pace } = Programs::build(suite, sandbox, &builder)?;
     let accepted = AcceptedSubmissions::new(&suite.packages, &builder);
-    let validator = Validator { judge: &judge, references, accepted, options };
+    let validator =
+        Validator { judge: &judge, references, accepted, pending: Mutex::new(audit.pending), options };
 
-    let mut facts = validator.survey(suite, pace);
+    let mut facts = validator.survey(suite, pace, audit.proposals);
 
-    facts.written.extend(audit.written);
     for package in suite.packages.iter().filter(|package| !package.left_aside.is_empty()) {
         let names = package.left_aside.join(", ");
         facts

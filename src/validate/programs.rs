@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Validator;
+use super::inspection::Inspection;
 use super::second_opinion::SecondOpinion;
 use crate::engine::{Clock, Objection, OpenCase, SolutionForm};
 use crate::error::{Error, Result};
@@ -11,12 +12,22 @@ use crate::model::{CaseSpec, Code, Finding, Helper, Verdict};
 
 impl Validator<'_> {
     /// Judges the reference solution by the answer at `path`, and says which of the two is at fault if it fails.
-    pub(super) fn check_with_reference(&self, open: &mut OpenCase, path: &Path) -> Option<Finding> {
-        self.try_reference(open, path)
+    pub(super) fn check_with_reference(
+        &self,
+        open: &mut OpenCase,
+        path: &Path,
+        found: &mut Inspection,
+    ) -> Option<Finding> {
+        self.try_reference(open, path, found)
             .unwrap_or_else(|error| Some(Finding::new(Code::CannotCheck, path, None, error)))
     }
 
-    fn try_reference(&self, open: &mut OpenCase, path: &Path) -> Result<Option<Finding>> {
+    fn try_reference(
+        &self,
+        open: &mut OpenCase,
+        path: &Path,
+        found: &mut Inspection,
+    ) -> Result<Option<Finding>> {
         let spec = open.spec;
         let (Some(recipe), Some(reference)) = (&spec.validation.reference, self.reference(spec)) else {
             return Ok(None);
@@ -34,7 +45,13 @@ impl Validator<'_> {
         if let Some(evidence) = result.evidence.as_ref().filter(|_| verdict == Verdict::RuntimeError) {
             message += format!("\n{}", evidence.stderr).trim_end();
         }
-        if let SecondOpinion::Agrees(other) = self.second_opinion(open)? {
+        let opinion = self.second_opinion(open)?;
+        found.refutes_reference |= match opinion {
+            SecondOpinion::Agrees(_) => true,
+            SecondOpinion::Disagrees(_) => false,
+            SecondOpinion::Unavailable | SecondOpinion::CannotRun(_) => found.answer_outranks_reference,
+        };
+        if let SecondOpinion::Agrees(other) = opinion {
             let answer = path.display();
             let message =
                 format!("it gets {verdict} on {answer}, although {other} agrees with that answer: {message}");
@@ -81,7 +98,7 @@ impl Validator<'_> {
         Ok(Some((Code::RejectedAnswer, Objection { line: None, message })))
     }
 
-    fn reference(&self, spec: &CaseSpec) -> Option<&SolutionForm> {
+    pub(super) fn reference(&self, spec: &CaseSpec) -> Option<&SolutionForm> {
         let recipe = spec.validation.reference.as_ref()?;
         self.references.get(&recipe.id())
     }

@@ -26,11 +26,13 @@ pub(super) struct AcceptedSubmissions<'a> {
 
 /// What the other accepted submissions make of an answer.
 pub(super) enum SecondOpinion {
-    /// There is no other that can run here.
+    /// There is no other to ask.
     Unavailable,
+    /// None of them can run here. This is the name of the first.
+    CannotRun(String),
     /// The submission with this name passes the case.
     Agrees(String),
-    /// They all fail the case. This is the name of the first.
+    /// All that can run fail the case. This is the name of the first.
     Disagrees(String),
 }
 
@@ -39,17 +41,20 @@ impl<'a> AcceptedSubmissions<'a> {
         Self { packages, builder, built: Mutex::default() }
     }
 
-    /// The accepted submissions of the package that `reference` is a submission of, apart from that one.
+    /// The accepted submissions of the package that holds `reference`, apart from that one.
     fn beside(&self, reference: &Recipe) -> impl Iterator<Item = &Recipe> {
         let is_reference = |solution: &PackageSolution| solution.recipe.path == reference.path;
         let must_pass = |solution: &PackageSolution| {
             solution.expect.iter().any(|own| own.cases.is_none() && !own.permits_a_failure())
         };
-        let package = self.packages.iter().find(|package| package.solutions.iter().any(is_reference));
-        let solutions = package.into_iter().flat_map(|package| &package.solutions);
+        let solutions = self.package_of(reference).into_iter().flat_map(|package| &package.solutions);
         solutions
             .filter(move |own| own.skip.is_none() && must_pass(own) && !is_reference(own))
             .map(|own| &own.recipe)
+    }
+
+    pub(super) fn package_of(&self, reference: &Recipe) -> Option<&Package> {
+        self.packages.iter().find(|package| reference.path.starts_with(&package.path))
     }
 
     fn program(&self, recipe: &Recipe) -> Option<Program> {
@@ -72,13 +77,18 @@ impl Validator<'_> {
             return Ok(opinion);
         }
         for recipe in self.accepted.beside(reference) {
-            let Some(program) = self.accepted.program(recipe) else { continue };
-            let result = self.judge.attempt(open, "", &SolutionForm::Program(program), Clock::PATIENT)?;
             let name = files::name_of(&recipe.path);
+            let Some(program) = self.accepted.program(recipe) else {
+                if matches!(opinion, SecondOpinion::Unavailable) {
+                    opinion = SecondOpinion::CannotRun(name);
+                }
+                continue;
+            };
+            let result = self.judge.attempt(open, "", &SolutionForm::Program(program), Clock::PATIENT)?;
             if result.verdict == Verdict::Accepted {
                 return Ok(SecondOpinion::Agrees(name));
             }
-            if matches!(opinion, SecondOpinion::Unavailable) {
+            if !matches!(opinion, SecondOpinion::Disagrees(_)) {
                 opinion = SecondOpinion::Disagrees(name);
             }
         }

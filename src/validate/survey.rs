@@ -1,9 +1,10 @@
 //! Inspects every case, and finds what shows only between cases: repeated inputs and colliding names.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::iter;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -11,6 +12,7 @@ use super::Validator;
 use super::guessing::{self, Subject};
 use super::hiding::{Facts, FullFinding};
 use super::inspection::Inspection;
+use super::writing::{self, CaseProposal, Proposal};
 use crate::files;
 use crate::model::{Case, Code, Declaration, Finding, Suite};
 use crate::parallel::{self, Pace};
@@ -27,7 +29,8 @@ struct Visit {
 }
 
 impl Validator<'_> {
-    pub(super) fn survey(&self, suite: &Suite, pace: Pace) -> Facts {
+    /// Inspects the cases, and then writes what they propose. `others` are proposals for files of no judged case.
+    pub(super) fn survey(&self, suite: &Suite, pace: Pace, others: Vec<Proposal>) -> Facts {
         let mut facts = Facts::default();
         let subjects = guessing::subjects(suite, &mut facts.notes);
         let mut survey = Survey::new(&mut facts, subjects.len(), self.options.audience);
@@ -41,7 +44,10 @@ impl Validator<'_> {
             survey.record(subjects[index], visit);
             ControlFlow::Continue(())
         });
+        let Survey { mut proposals, refuted, .. } = { survey };
         facts.complete = !cancel.is_cancelled();
+        proposals.extend(others.into_iter().map(|proposal| (None, proposal)));
+        writing::write_files(suite, proposals, &refuted, &mut facts);
         facts
     }
 
@@ -53,28 +59,37 @@ impl Validator<'_> {
 }
 
 /// Takes the visits in the order of the cases.
-struct Survey<'a> {
-    facts: &'a mut Facts,
+struct Survey<'a, 'f> {
+    facts: &'f mut Facts,
     audience: Audience,
     progress: Progress,
     inputs: FirstSeen<'a>,
     names: FirstSeen<'a>,
+    proposals: Vec<CaseProposal<'a>>,
+    /// The reference solutions that were shown to be wrong, each with the first case that showed it.
+    refuted: BTreeMap<PathBuf, String>,
 }
 
-impl<'a> Survey<'a> {
-    fn new(facts: &'a mut Facts, cases: usize, audience: Audience) -> Self {
+impl<'a, 'f> Survey<'a, 'f> {
+    fn new(facts: &'f mut Facts, cases: usize, audience: Audience) -> Self {
         Self {
             facts,
             audience,
             progress: Progress::start("validating", cases),
             inputs: FirstSeen::with_capacity(cases),
             names: FirstSeen::with_capacity(cases),
+            proposals: Vec::new(),
+            refuted: BTreeMap::new(),
         }
     }
 
     fn record(&mut self, Subject { case, problem, .. }: Subject<'a>, mut visit: Visit) {
         self.compare_with_earlier(case, &mut visit);
-        let Inspection { mut findings, fixed, written, classes, .. } = visit.inspection;
+        let Inspection { mut findings, fixed, proposal, refutes_reference, classes, .. } = visit.inspection;
+        self.proposals.extend(proposal.map(|proposal| (Some(&*case.spec), *proposal)));
+        if refutes_reference && let Some(reference) = &case.spec.validation.reference {
+            self.refuted.entry(reference.path.clone()).or_insert_with(|| case.id.to_string());
+        }
         if visit.was_cut_short {
             findings.clear();
         }
@@ -85,7 +100,6 @@ impl<'a> Survey<'a> {
         facts.cases += 1;
         facts.findings.extend(findings.into_iter().map(|finding| FullFinding::on_case(&case.spec, finding)));
         facts.fixed.extend(fixed.iter().map(files::name_text));
-        facts.written.extend(written.iter().map(files::name_text));
         // The classes that a case falls in say something of its data.
         if let (Some(problem), Some(classes)) = (problem, classes)
             && self.audience.sees(&case.spec)

@@ -349,3 +349,61 @@ fn a_check_that_was_not_made_rules_out_a_pass_until_it_is_waived() {
     project.run("validate p").exits(2).prints("error[unsupported]").prints("not everything was checked");
     project.write("p/casejudge.toml", "validate.ignore = ['unsupported']").run("validate p").exits(0);
 }
+
+#[test]
+fn an_answer_is_kept_if_the_other_accepted_submissions_cannot_run() {
+    let project = package_with_submissions("echo 0", "");
+    project.shell("mv p/submissions/accepted/b.sh p/submissions/accepted/b.unknown").exits(0);
+    project.run("validate p --refresh").exits(2).prints("b.unknown cannot run here");
+    assert_eq!(project.read("p/data/secret/1.ans"), "4\n");
+}
+
+#[test]
+fn nothing_is_written_from_a_reference_that_fails_a_sample() {
+    let project = package_with_submissions("echo 0", "");
+    project.shell("rm p/submissions/accepted/b.sh").exits(0);
+    let before = project.case("p/data/sample/1", "7\n", "7\n").write("p/data/secret/2.in", "5\n").tree("p");
+    project.run("validate p --refresh --write-answers").exits(1).prints("since it fails sample/1");
+    assert_eq!(project.tree("p"), before);
+    project.run("validate p --refresh --write-answers --reference p/submissions/accepted/a.sh").exits(0);
+    assert_eq!(project.read("p/data/sample/1.ans"), "0\n");
+}
+
+#[test]
+fn an_answer_that_the_checker_rejects_is_not_written() {
+    let project = Project::new();
+    project
+        .case("cases/1", "6\n", "2 3\n")
+        .write("cases/2.in", "9\n")
+        .write("wrong.sh", "echo 2 4\n")
+        .write("factors.sh", "read n < $1; read a b; [ $((a * b)) = $n ] && exit 42; exit 43\n");
+    let before = project.tree("cases");
+    project
+        .run("validate --reference wrong.sh --checker icpc:factors.sh --refresh --write-answers")
+        .exits(2)
+        .prints("even with the new one");
+    assert_eq!(project.tree("cases"), before);
+}
+
+#[test]
+fn a_linked_answer_is_replaced_only_if_all_its_cases_need_the_same_one() {
+    let project = Project::new();
+    project.case("cases/1", "a\n", "a\n").write("cases/2.in", "b\n").link("cases/2.ans", "1.ans");
+    for (reference, paths) in
+        [("cat", "cases"), ("cat", "cases/2.in"), ("tr ab ba", "cases"), ("tr ab ca", "cases")]
+    {
+        project.write("model.sh", reference);
+        project
+            .run(&format!("validate {paths} --reference model.sh --refresh"))
+            .exits(2)
+            .prints("the same file");
+        assert_eq!(project.read("cases/1.ans"), "a\n");
+    }
+    project.write("model.sh", "echo c").run("validate --reference model.sh --refresh").exits(0);
+    assert_eq!(project.read("cases/2.ans"), "c\n");
+    assert!(project.path("cases/2.ans").is_symlink());
+
+    project.write("echo/1.in", "a\n").link("echo/1.ans", "1.in");
+    project.run("validate echo --reference model.sh --refresh").exits(2);
+    assert_eq!(project.read("echo/1.in"), "a\n");
+}

@@ -49,7 +49,7 @@ impl Case {
     }
 
     /// Points the case at the files that were made for it.
-    fn take(&mut self, outcome: Result<MadeCase, Fault>) {
+    pub(crate) fn take(&mut self, outcome: Result<MadeCase, Fault>) {
         match outcome {
             Ok(MadeCase { mut parts, .. }) => {
                 if let Some(input) = parts.remove(INPUT) {

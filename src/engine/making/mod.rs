@@ -160,8 +160,9 @@ impl Order<'_> {
     fn needs_validators(&self) -> bool {
         let is_own_place =
             |given: &Given| matches!(given, Given::Copy(path) if *path == self.declaration.input_place);
-        let is_setters = self.is_input_on_disk && self.kept != Kept::Ignored;
-        self.must_be_valid && !is_setters && !self.declaration.given.get(INPUT).is_some_and(is_own_place)
+        self.must_be_valid
+            && !self.takes_input()
+            && !self.declaration.given.get(INPUT).is_some_and(is_own_place)
     }
 
     fn fault(&self, code: Code, cause: impl std::fmt::Display) -> Fault {
@@ -212,6 +213,8 @@ impl Workbench<'_> {
     fn add_answer(&self, order: Order, input: &Path, made: &mut MadeCase) -> Result<(), Fault> {
         if order.has_answer_to_check() {
             self.check_answer_on_disk(order, input, made.parts.get(ANSWER))?;
+        }
+        if order.keeps_answer() {
             made.parts.insert(ANSWER, order.declaration.answer_place.clone());
         } else if !made.parts.contains_key(ANSWER) {
             match self.answer(order, input) {

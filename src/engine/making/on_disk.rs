@@ -17,8 +17,12 @@ const REMEDY: &str = "`casejudge validate --refresh` rewrites it";
 impl Order<'_> {
     /// Whether an answer is on disk that a program made, and that is to be checked.
     pub(super) fn has_answer_to_check(&self) -> bool {
-        matches!(self.kept, Kept::Checked { .. })
-            && self.is_input_on_disk
+        matches!(self.kept, Kept::Checked { .. }) && self.keeps_answer()
+    }
+
+    /// Whether the case is judged by an answer on disk that a program made. Its input need not be on disk too.
+    pub(super) fn keeps_answer(&self) -> bool {
+        self.kept != Kept::Ignored
             && !self.declaration.given.contains_key(ANSWER)
             && exists(&self.declaration.answer_place)
     }
@@ -92,9 +96,11 @@ impl Workbench<'_> {
         let cannot = |error| order.fault(Code::CannotCheck, error);
         // Like any submission in a language that is not installed, such a reference does not stop the others.
         let reference = order.case.spec.validation.reference.as_ref();
-        let can_run = !reference.is_some_and(|recipe| self.programs.lacks_language_of(recipe));
+        // Without the input on disk, though, nothing else shows that the answer is still for this input.
+        let is_excused =
+            order.is_input_on_disk && reference.is_some_and(|recipe| self.programs.lacks_language_of(recipe));
         let new_answer = match generated {
-            None if order.needs_answer_to_compare() && can_run => {
+            None if order.needs_answer_to_compare() && !is_excused => {
                 self.answer(order, input).map_err(cannot)?
             }
             generated => generated.cloned(),
