@@ -98,6 +98,7 @@ impl<'a> Inquiry<'a> {
         }
 
         let all = order.all();
+        let before = (found.inputs, found.errors.len());
         let rivals = self.working(rivals, all[0], &mut found.notes)?;
         for (index, fate) in self.prosecute(&entries, &breeder, &all, &rivals, vouching, found)? {
             entries[index].fate = fate;
@@ -107,6 +108,19 @@ impl<'a> Inquiry<'a> {
             self.sweep(&mut entries, &order.large, "mutants on large cases", Stage::Proving)?;
         }
         self.report_fates(&entries, found);
+        let has_survivors = entries.iter().any(|entry| entry.fate == Fate::Survived);
+        if has_survivors
+            && before == (found.inputs, found.errors.len())
+            && self.setting.options.tries != Some(0)
+        {
+            let remedy = if bench.budget.has_cut() {
+                "raise --budget"
+            } else {
+                "give --generator, or an input validator with --validator"
+            };
+            let name = self.reference.name();
+            found.errors.push(format!("no hole in {name} can be proved without new inputs; {remedy}"));
+        }
         let fates: Vec<Fate> = entries.iter().map(|entry| entry.fate).collect();
         let redundant = redundancy::redundant(bench, builder, self.subject, &self.cases, &all, fates)?;
         found.redundant.extend(redundant);
@@ -272,12 +286,6 @@ impl<'a> Inquiry<'a> {
         )?;
         let bounds = helpers::likely_bounds(self.subject, &self.reference.recipe);
         let inputs = Inputs::new(sandbox, &self.subject.cases, generators, vouching, bounds, options.seed);
-        if !inputs.has_any_way() {
-            found.notes.push(format!(
-                "no hole in {} can be proved without new inputs; give --generator, or an input validator with --validator",
-                self.reference.name()
-            ));
-        }
         let users_generator = options.generator.as_ref().map(|_| 0);
         let search = Search {
             bench: &self.bench,

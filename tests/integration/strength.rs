@@ -108,8 +108,8 @@ fn a_shared_build_judges_each_mutant_as_its_own_build_does() {
         }\n";
     // Mistakes in a header are never switched.
     project.write("one.c", source).write("apart/all.h", source).write("apart/main.c", "#include \"all.h\"\n");
-    let together = strength(&project, "--reference one.c", 0);
-    let alone = strength(&project, "--reference apart", 0);
+    let together = strength(&project, "--reference one.c", 2);
+    let alone = strength(&project, "--reference apart", 2);
     assert!(together["killed"].as_u64().unwrap() > 10 && items(&together["unproven"]).len() > 10);
     assert_eq!(
         (&together["killed"], changes(&together["unproven"])),
@@ -171,9 +171,9 @@ fn without_a_valid_new_input_nothing_is_a_hole() {
         .write("any.sh", "exit 42")
         .write("counts-only.sh", "read n; read values; [ -n \"$values\" ] && [ $n -gt 0 ] && exit 42");
     for flags in ["", "--validator icpc:any.sh", "--validator icpc:counts-only.sh"] {
-        let found = strength(&project, &format!("--reference sum.c {flags}"), 0);
+        let found = strength(&project, &format!("--reference sum.c {flags}"), 2);
         with_change(&found["unproven"], BOUNDARY);
-        assert!(found["notes"].to_string().contains("give --generator"), "{found}");
+        assert!(found["errors"].to_string().contains("give --generator"), "{found}");
         assert_eq!(found["findings"].to_string().contains("lenient-validator"), !flags.is_empty());
     }
     project
@@ -250,10 +250,10 @@ fn bounds_that_no_case_reaches_are_named() {
     let command = "strength --reference sum.c --validator testlib:overview.sh";
     project
         .run(command)
-        .exits(0)
+        .exits(2)
         .prints("warning[unreached-bound] overview.sh: no case has the greatest `n` (50)\n");
     project.write("cases/casejudge.toml", "validate.ignore = ['unreached-bound']");
-    assert!(!project.run(command).exits(0).stdout.contains("unreached-bound"));
+    assert!(!project.run(command).exits(2).stdout.contains("unreached-bound"));
 }
 
 #[test]
@@ -284,9 +284,9 @@ fn mutants_are_confined() {
     }
     let trespass = format!("if (n == 99) fopen(\"{}\", \"w\"); printf(", project.path("trace").display());
     project.write("sum.c", project.read("sum.c").replace("printf(", &trespass));
-    strength(&project, "--reference sum.c", 0);
+    strength(&project, "--reference sum.c", 2);
     assert!(!project.path("trace").exists());
-    strength(&project, "--reference sum.c --isolation off", 0);
+    strength(&project, "--reference sum.c --isolation off", 2);
     assert!(project.path("trace").exists());
 }
 
