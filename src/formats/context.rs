@@ -76,6 +76,22 @@ impl Context {
         context
     }
 
+    /// Adds the settings from above the folder that `link` leads to, which hold for its cases however they are reached.
+    pub(super) fn through_link(self: &Arc<Self>, link: &Path) -> Result<Arc<Self>> {
+        let (location, target) = (files::location(link), files::resolve(link));
+        let only_above_target = target.ancestors().skip(1).take_while(|above| !location.starts_with(above));
+        let mut context = Arc::clone(self);
+        for above in only_above_target.collect::<Vec<_>>().into_iter().rev() {
+            if let Some(config) = Config::in_folder(above, None)? {
+                let context = Arc::make_mut(&mut context);
+                context.lay(&config, above);
+                // A layout describes paths from its own folder, and the link's path is not one of them.
+                context.layout.clone_from(&self.layout);
+            }
+        }
+        Ok(context)
+    }
+
     fn lay(&mut self, config: &Config, folder: &Path) {
         self.spec = std::mem::take(&mut self.spec).under(&config.layer());
         self.spec.validation.home = Some(folder.into());
@@ -100,11 +116,17 @@ impl Context {
         self.groups.iter().any(|groups| groups.hides(resolved))
     }
 
-    /// Hides `case` if one of its files is a link into a hidden group.
+    /// Hides `case` if it takes a file from a hidden group: by a link, or by a declaration that copies it.
     pub(super) fn hide_if_linked(&self, case: &mut Case) {
-        if !case.spec.hidden
-            && self.groups.iter().any(|groups| groups.hides_any())
-            && case.files().any(|file| file.is_symlink() && self.hides(&files::resolve(file)))
+        if case.spec.hidden || !self.groups.iter().any(|groups| groups.hides_any()) {
+            return;
+        }
+        let declared = case.declared.iter().flat_map(|own| own.sources());
+        if case
+            .files()
+            .filter(|file| file.is_symlink())
+            .chain(declared)
+            .any(|file| self.hides(&files::resolve(file)))
         {
             Arc::make_mut(&mut case.spec).hidden = true;
         }

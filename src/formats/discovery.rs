@@ -20,6 +20,8 @@ use crate::model::{Case, CaseSpec, ExpectedVerdict, Layer, Remark, Suite, lies_w
 
 /// A contest's archive may hold those of its packages. Much deeper nesting is an archive that holds itself.
 const MOST_NESTED_ARCHIVES: usize = 2;
+/// The folders of a package that only its contestants need.
+const FOR_CONTESTANTS: [&str; 4] = ["attachments", "att", "statement", "problem_statement"];
 const NOT_SEARCHED: &str = "this archive was not searched; to judge what it holds, give it as a PATH";
 
 /// `skipped` are folders that hold no cases, such as solutions. A report folder is not one of them:
@@ -42,16 +44,23 @@ pub(crate) fn discover(paths: &[PathBuf], overrides: &Layer, skipped: &[PathBuf]
         listings: Vec::new(),
         package_names: Vec::new(),
         unreadable_archives: Vec::new(),
+        cases_met: 0,
         anchor: &anchor,
         skipped: &skipped,
         overrides,
     };
-    for root in &roots {
+    let mut empty_paths = Vec::new();
+    for (root, path) in roots.iter().zip(paths) {
+        let met_before = search.cases_met;
         let outer = search.context_above(root)?;
         search.search(root, &outer, 0)?;
+        // A shell's `*` also names the files that merely lie beside the cases.
+        if search.cases_met == met_before && (path.is_dir() || root.archive.is_some()) {
+            empty_paths.push(Remark::new(path, "not judged: this was given as a PATH, and holds no cases"));
+        }
     }
     let layout = search.plain.last_layout();
-    let suite = search.finish();
+    let mut suite = search.finish();
     for root in &roots {
         if let (Some(path), Some(only)) = (&root.absent, &root.only)
             && suite.errors.is_empty()
@@ -61,6 +70,7 @@ pub(crate) fn discover(paths: &[PathBuf], overrides: &Layer, skipped: &[PathBuf]
         }
     }
     if suite.cases.iter().any(|case| case.selected) {
+        suite.errors.extend(empty_paths);
         return Ok(suite);
     }
     Err(why_no_cases(&suite, paths, layout))
@@ -115,6 +125,8 @@ struct Search<'a> {
     package_names: Vec<(String, String)>,
     /// The archives that may hold packages, and cannot be opened to tell.
     unreadable_archives: Vec<Remark>,
+    /// How many cases the paths have taken in so far. One that several paths take in counts for each.
+    cases_met: usize,
     /// The folder that ids start from.
     anchor: &'a Path,
     skipped: &'a [PathBuf],
@@ -144,7 +156,8 @@ impl<'a> Search<'a> {
         self.suite.case_folders.push(root.resolved.clone());
         self.suite.case_folders.extend(root.archive.iter().map(|archive| files::resolve(&archive.location)));
         self.suite.case_folders.extend(plain::answer_folder(&root.folder, &root.resolved));
-        let depth = if root.only.is_some() { Depth::RootOnly } else { Depth::WholeTree };
+        let is_package = || PACKAGE_FORMATS.iter().any(|format| format.is_format_of(&root.folder));
+        let depth = if root.only.is_some() && !is_package() { Depth::RootOnly } else { Depth::WholeTree };
         let folders = walk::list(&root.folder, self.skipped, depth);
         let mut descents: Vec<Descent> = Vec::with_capacity(folders.len());
         let mut archives = Vec::new();
@@ -152,10 +165,11 @@ impl<'a> Search<'a> {
             let descent = match folder.parent.map(|parent| &descents[parent]) {
                 None => self.read_folder(root, folder, outer, &mut archives)?,
                 Some(Descent::Search(above)) if !self.plain.is_part_of_a_case(&folder.path) => {
+                    let above = if folder.is_link { &above.through_link(&folder.path)? } else { above };
                     self.read_folder(root, folder, above, &mut archives)?
                 }
                 Some(Descent::Package(scope)) => {
-                    self.refuse_settings_among_cases(&folder, scope)?;
+                    self.check_folder_of_package(root, &folder, scope)?;
                     Descent::Package(Arc::clone(scope))
                 }
                 Some(_) => Descent::Skip,
@@ -178,17 +192,42 @@ impl<'a> Search<'a> {
         Anchor { folder: self.anchor, archive: root.archive.as_ref() }
     }
 
-    /// A package's reader would pass over a `casejudge.toml` in a folder of its cases.
-    fn refuse_settings_among_cases(&self, folder: &Folder, scope: &str) -> Result<()> {
+    /// Finds what a package's reader would pass over in one of its folders: dangling links, a `casejudge.toml` below
+    /// the top, and expectations that only a plain set can have.
+    fn check_folder_of_package(&mut self, root: &Root, folder: &Folder, scope: &str) -> Result<()> {
+        let Some(ReadPackage { package, cases, .. }) = self.packages.get(&natural_key(scope)) else {
+            return Ok(());
+        };
+        let holds_cases = || cases.iter().any(|case| case.input.starts_with(&folder.path));
+        let holds_solutions = || {
+            package.solutions.iter().any(|own| files::folder_of(&own.recipe.path).starts_with(&folder.path))
+        };
         if let Some(path) = folder.settings_file(config::FILE_NAME)
-            && let Some(read) = self.packages.get(&natural_key(scope))
-            && read.cases.iter().any(|case| case.input.starts_with(&folder.path))
+            && folder.path != package.path
+            && (holds_cases() || holds_solutions())
         {
-            return Err(Error::content(
-                &path,
-                None,
-                "a package takes this file only in its top folder; move it there",
-            ));
+            let cause = "a package takes this file only in its top folder; move it there";
+            return Err(Error::content(&path, None, cause));
+        }
+        let is_needed = |path: &Path| {
+            let within = path.strip_prefix(&package.path).unwrap_or(path);
+            let is_data = PACKAGE_FORMATS.iter().any(|format| within.starts_with(format.data_folder));
+            let is_left_out = |only: &PathBuf| is_data && !root.resolved.join(within).starts_with(only);
+            !root.only.as_ref().is_some_and(is_left_out)
+                && !package.left_aside.iter().chain(&FOR_CONTESTANTS).any(|name| within.starts_with(name))
+                // A case is made if it is declared, and otherwise fails by itself.
+                && !cases.iter().any(|case| *case.input == *path)
+        };
+        self.suite.errors.extend(folder.missing_parts.iter().filter(|link| is_needed(&link.path)).cloned());
+        for name in folder.files.iter().chain(&folder.case_folders) {
+            if plain::may_be_expectation(name)
+                && let path = folder.path.join(&**name)
+                && cases.iter().any(|case| case.input.with_extension("") == path.with_extension(""))
+                && is_needed(&path)
+            {
+                let cause = "not checked: only the cases of a plain set can expect an exit code or files";
+                self.suite.errors.push(Remark::new(&path, cause));
+            }
         }
         Ok(())
     }
@@ -242,6 +281,7 @@ impl<'a> Search<'a> {
         for (stem, declaration) in &generated.cases {
             let input = resolved.join(declaration.input_place.file_name().unwrap_or_default());
             if input.starts_with(root.only.as_ref().unwrap_or(&root.resolved)) {
+                self.cases_met += 1;
                 self.plain.declare(&name, stem, declaration.clone(), &context, anchor);
             }
         }
@@ -318,7 +358,10 @@ impl<'a> Search<'a> {
                 archives.extend(self.archives_in(&folder, place, &context));
             }
             self.suite.notes.extend(icpc::unused_settings(&folder));
-            self.plain.read(folder, place, &context);
+            let declared_here = self.declared.iter().filter(|(home, own)| home.join(&own.folder) == resolved);
+            let declared: Vec<&str> =
+                declared_here.flat_map(|(_, own)| &own.cases).map(|(stem, _)| stem.as_str()).collect();
+            self.cases_met += self.plain.read(folder, place, &context, &declared);
             return Ok(Descent::Search(context));
         };
         self.declared.truncate(declared_above);
@@ -329,7 +372,9 @@ impl<'a> Search<'a> {
         match self.read_package(format, &folder.path, place, above, config.as_ref()) {
             Ok(mut read) => {
                 select_and_hide(&mut read, place, &context);
+                self.cases_met += read.cases.iter().filter(|case| case.selected).count();
                 self.add_package(read);
+                self.check_folder_of_package(root, &folder, &name)?;
             }
             Err(error) => {
                 self.suite.errors.push(Remark { text: error.to_string(), ..Remark::new(&folder.path, "") });
@@ -347,6 +392,12 @@ impl<'a> Search<'a> {
             let cause = "a group here is given points, but this folder is taken for a solution, a backup or a \
                          hidden folder, and is not searched";
             self.suite.errors.push(Remark::new(path, cause));
+        }
+        for link in &folder.missing_parts {
+            let resolved = place.resolved.join(link.path.file_name().unwrap_or_default());
+            if context.layout.as_ref().is_none_or(|layout| layout.may_have_inputs_in(&resolved)) {
+                self.suite.errors.push(link.clone());
+            }
         }
         for name in folder.files.iter().filter(|name| contest::is_listing(name)) {
             self.listings.push((place.name.into(), folder.path.join(&**name)));
@@ -446,7 +497,9 @@ fn select_and_hide(read: &mut ReadPackage, place: Place, context: &Context) {
     for case in &mut read.cases {
         let input = place.resolved.join(case.input.strip_prefix(&read.package.path).unwrap_or(&case.input));
         case.selected = place.only.is_none_or(|only| input.starts_with(only));
-        if context.hides(&input) {
+        let original = read.included.get(&case.id);
+        if context.hides(&input) || original.is_some_and(|original| context.hides(&files::resolve(original)))
+        {
             Arc::make_mut(&mut case.spec).hidden = true;
         }
         context.hide_if_linked(case);
@@ -454,7 +507,7 @@ fn select_and_hide(read: &mut ReadPackage, place: Place, context: &Context) {
 }
 
 fn append_package(suite: &mut Suite, read: ReadPackage) {
-    let ReadPackage { mut package, mut cases, samples, groups, notes, errors } = read;
+    let ReadPackage { mut package, mut cases, samples, included: _, groups, notes, errors } = read;
     for case in &mut cases {
         case.is_secret = !samples.contains(&case.id);
     }

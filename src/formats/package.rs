@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{join, settings_files};
@@ -54,6 +54,8 @@ pub(super) struct ReadPackage {
     pub(super) cases: Vec<Case>,
     /// The ids of the cases that contestants are shown. All others are secret.
     pub(super) samples: HashSet<Arc<str>>,
+    /// The place of the original input of each case that one group includes from another, by the case's id.
+    pub(super) included: HashMap<Arc<str>, PathBuf>,
     pub(super) groups: GroupList,
     pub(super) notes: Vec<Remark>,
     /// What it declares and cannot be judged. The rest is, but the run does not pass.
@@ -66,6 +68,7 @@ impl ReadPackage {
             package: Package::new(path, scope),
             cases: Vec::new(),
             samples: HashSet::new(),
+            included: HashMap::new(),
             groups: GroupList::default(),
             notes: Vec::new(),
             errors: Vec::new(),

@@ -39,24 +39,32 @@ impl ShardChoice {
 
 impl Suite {
     /// Keeps the cases for which some glob matches the id, the id's last part, or a folder in it.
+    /// Each glob must match a case.
     pub(crate) fn filter(&mut self, globs: &[Glob], searched: &str) -> Result<()> {
-        if globs.is_empty() {
+        if globs.is_empty() || self.cases.is_empty() {
             return Ok(());
+        }
+        // A slip in one glob would leave its cases out of a run that passes on the others.
+        let mut unmatched = Vec::new();
+        for glob in globs {
+            let set = GlobSet::new([glob]).map_err(Error::setup)?;
+            if !self.cases.iter().any(|case| case.selected && matches_some_part(&set, &case.id)) {
+                unmatched.push(glob.glob());
+            }
+        }
+        if !unmatched.is_empty() {
+            return Err(Error::setup(format!(
+                "none of the {} cases under {searched} matches the filter `{}`; ids look like `{}`",
+                self.cases.len(),
+                unmatched.join("` or `"),
+                self.cases[0].id,
+            )));
         }
         let set = GlobSet::new(globs).map_err(Error::setup)?;
         for case in &mut self.cases {
             case.selected &= matches_some_part(&set, &case.id);
         }
-        if self.cases.is_empty() || self.cases.iter().any(|case| case.selected) {
-            return Ok(());
-        }
-        let patterns: Vec<&str> = globs.iter().map(Glob::glob).collect();
-        Err(Error::setup(format!(
-            "none of the {} cases under {searched} matches the filter `{}`; ids look like `{}`",
-            self.cases.len(),
-            patterns.join("` or `"),
-            self.cases[0].id,
-        )))
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use walkdir::{DirEntry, WalkDir};
 
-use super::archive::Unpacked;
+use super::archive::{self, Unpacked};
 use super::{PACKAGE_FORMATS, plain, settings_files};
 use crate::files;
 use crate::model::REPORT_MARK;
@@ -35,8 +35,12 @@ pub(super) struct Folder {
     pub(super) passed_over: Vec<PathBuf>,
     /// Where links in it lead.
     pub(super) link_targets: Vec<PathBuf>,
-    /// Links that lead nowhere or in a circle.
+    /// Whether it is reached by a link.
+    pub(super) is_link: bool,
+    /// Links that lead in a circle, or to a missing file.
     pub(super) bad_links: Vec<Remark>,
+    /// Links that lead nowhere, and may stand for a folder, an archive or settings. What they held is not judged.
+    pub(super) missing_parts: Vec<Remark>,
     /// Subfolders that could not be listed.
     pub(super) errors: Vec<Remark>,
 }
@@ -52,7 +56,9 @@ impl Folder {
             holds_report: false,
             passed_over: Vec::new(),
             link_targets: Vec::new(),
+            is_link: false,
             bad_links: Vec::new(),
+            missing_parts: Vec::new(),
             errors: Vec::new(),
         }
     }
@@ -89,11 +95,22 @@ impl Folder {
             }
             Some(cause) if path.is_symlink() && !path.exists() => {
                 self.files.push(name.into());
-                self.bad_links.push(Remark::new(path, format!("a dangling link: {cause}")));
+                let links = if may_be_missed(name) { &mut self.missing_parts } else { &mut self.bad_links };
+                links.push(Remark::new(path, format!("a dangling link: {cause}")));
             }
             Some(cause) => self.errors.push(Remark::new(path, format!("cannot list this folder: {cause}"))),
         }
     }
+}
+
+/// Whether a dangling link with this name could go unnoticed. A case's file or a source fails when it is opened.
+fn may_be_missed(name: &OsStr) -> bool {
+    let extension = Path::new(name).extension().unwrap_or_default();
+    let is_file = extension.as_bytes().first().is_some_and(u8::is_ascii_alphabetic);
+    !is_file
+        || archive::has_archive_name(name)
+        || plain::may_be_folder_of_a_case(name)
+        || ["yaml", "yml", "ini"].iter().any(|settings| extension.eq_ignore_ascii_case(settings))
 }
 
 /// Where a folder stands in the search.
@@ -161,7 +178,8 @@ pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<Folder
         if !entry.file_type().is_dir() {
             continue;
         }
-        let folder = Folder::new(entry.path(), root, Some(parent));
+        let folder =
+            Folder { is_link: entry.path_is_symlink(), ..Folder::new(entry.path(), root, Some(parent)) };
         if is_litter || depth == Depth::RootOnly || skipped.contains(&resolved_root.join(&folder.relative)) {
             entries.skip_current_dir();
             folders[parent].passed_over.push(folder.path);

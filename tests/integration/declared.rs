@@ -295,3 +295,74 @@ int main(int count, char **words) {
         .run("stress --solution zero.sh --generator p/generators/both --count 1 --out p/data/secret")
         .exits(1);
 }
+
+#[test]
+fn declared_answers_are_not_refreshed_from_a_reference_that_is_shown_to_be_wrong() {
+    let project = two_pairs();
+    project.run("gen p --out p/data").exits(0);
+    let before = project.tree("p/data");
+    project.write("p/submissions/accepted/add.sh", "echo 0\n").write("p/submissions/accepted/right.sh", ADD);
+    project.run("validate p --refresh").exits(1).prints("error[failing-submission]");
+    assert_eq!(project.tree("p/data"), before);
+    // A new input is not written without its answer.
+    project
+        .write("p/generators/pair.sh", "echo $1 9\n")
+        .run("validate p --refresh")
+        .exits(2)
+        .prints("right.sh disagrees");
+    assert_eq!(project.tree("p/data"), before);
+}
+
+#[test]
+fn a_reference_that_fails_a_spelled_out_answer_refreshes_no_other() {
+    let project =
+        declaring("  secret:\n    data:\n      - one: pair.sh 1 2\n      - two: {in: 2 2, ans: '4'}\n");
+    project.run("gen p --out p/data").exits(0);
+    project.write("p/submissions/accepted/add.sh", "echo 0\n").run("validate p --refresh").exits(1);
+    assert_eq!(project.read("p/data/secret/1-one.ans"), "3\n");
+}
+
+#[test]
+fn an_answer_on_disk_counts_without_its_input() {
+    let project = two_pairs();
+    project.write("p/data/secret/1-one.ans", "3\n").run("p").exits(0);
+    project.write("p/submissions/accepted/add.sh", "echo 0\n").run("p").exits(1);
+    assert_eq!(project.verdicts(), "secret/1-one=WA secret/2-two=AC");
+    project.run("validate p").exits(1).prints("error[wrong-answer] p/data/secret/1-one.ans");
+}
+
+#[test]
+fn a_declared_input_on_disk_must_be_valid_too() {
+    let project = two_pairs();
+    project.run("gen p --out p/data").exits(0);
+    project.write("p/input_validators/small.sh", "read a b; [ $a -le 1 ] && exit 42; exit 43\n");
+    project.run("p").exits(2);
+    assert_eq!(project.verdicts(), "secret/1-one=AC secret/2-two=JE");
+}
+
+#[test]
+fn a_declared_case_has_the_expectations_of_any_other() {
+    let entry = "reference = 'add.sh'\n[[generate]]\nname = 'x'\ncommand = 'pair.sh'\n";
+    let project = Project::new();
+    project.write("set/casejudge.toml", entry).write("set/pair.sh", "echo 1 2\n").write("set/x.rc", "3\n");
+    project.write("set/add.sh", "echo 3; exit 3\n").run("set --solution set/add.sh").exits(0);
+    project.write("add.sh", ADD).run("set --solution add.sh").exits(1);
+
+    project.write("set/casejudge.toml", format!("check-stderr = true\n{}", entry.replace("'x'", "'new/x'")));
+    project.write("set/add.sh", ADD).shell("rm set/x.rc").exits(0);
+    project.run("set --solution add.sh").exits(0);
+    project.write("noisy.sh", "echo 3; echo noise >&2\n").run("set --solution noisy.sh").exits(1);
+}
+
+#[test]
+fn a_case_that_is_included_from_a_hidden_group_is_hidden() {
+    let project = declaring(
+        "  secret:\n    data:\n      g1:\n        data:\n          a: pair.sh 1 987653\n      g2:\n        include: [g1]\n",
+    );
+    project
+        .write("p/data/secret/g1/.keep", "")
+        .write("p/casejudge.toml", "groups.'data/secret/g1'.hidden = true");
+    let ran = project.write("zero.sh", "echo 0\n").run("p --solution zero.sh").exits(1);
+    assert_eq!(project.verdicts(), "secret/g1/a=WA secret/g2/a=WA");
+    assert!(!(ran.stdout + &project.text_in("reports")).contains("98765"));
+}

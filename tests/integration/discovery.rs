@@ -369,3 +369,84 @@ fn only_a_folder_at_or_below_the_path_declares_a_problem() {
         assert_eq!(project.results()[0]["verdict"], "JE", "the input is no board");
     }
 }
+
+/// A plain set `cases` and a package `p`, each of which passes with `cat`.
+fn set_and_package() -> Project {
+    let project = Project::new();
+    project.case("cases/1", "a\n", "a\n").case("p/data/secret/1", "a\n", "a\n").case(
+        "p/data/sample/1",
+        "b\n",
+        "b\n",
+    );
+    project.write("p/problem.yaml", "problem_format_version: 2025-09\nlimits:\n  time_limit: 1\n");
+    project.write("p/submissions/accepted/a.sh", "cat");
+    project
+}
+
+#[test]
+fn a_dangling_link_that_may_have_held_cases_or_helpers_stops_the_pass() {
+    for (link, path, code) in [
+        ("cases/group", "cases", 2),
+        ("cases/more.zip", "cases", 2),
+        ("cases/notes.md", "cases", 0),
+        ("cases/group", "cases/1.in", 0),
+        ("p/data/secret/big", "p", 2),
+        ("p/data/secret/big", "p/data/secret", 2),
+        ("p/data/secret/big", "p/data/sample", 0),
+        ("p/output_validator", "p/data/sample", 2),
+        ("p/generators", "p", 2),
+        ("p/submissions/wrong_answer", "p", 2),
+        ("p/statement", "p", 0),
+    ] {
+        let project = set_and_package();
+        let ran = project.link(link, "gone").run(&format!("{path} --command cat")).exits(code);
+        if code == 2 {
+            ran.prints(&format!("{link}: a dangling link"));
+            project.run(&format!("validate {path}")).exits(1).prints("error[unreadable]");
+        }
+    }
+}
+
+#[test]
+fn an_expectation_that_is_not_checked_stops_the_pass() {
+    for (file, text, code) in [
+        ("cases/1.written", "x", 2),
+        ("cases/2.written/made", "x", 2),
+        ("cases/01.rc", "3", 2),
+        ("cases/editor.rc", "set number", 0),
+        ("p/data/secret/1.rc", "3", 2),
+        ("p/submissions/casejudge.toml", "checker = 'bytes'", 2),
+    ] {
+        set_and_package().write(file, text).run("cases p --command cat").exits(code);
+    }
+}
+
+#[test]
+fn the_settings_above_a_linked_folder_hold_however_it_is_reached() {
+    let project = Project::new();
+    project.case("real/set/1", "a\n", "a \n").write("real/casejudge.toml", "checker = 'bytes'");
+    project.link("top/set", "../real/set");
+    for path in ["top/set", "top"] {
+        project.run(&format!("{path} --command cat")).exits(1);
+    }
+}
+
+#[test]
+fn each_folder_and_each_filter_must_give_a_case() {
+    let project = set_and_package();
+    project.write("empty/.keep", "").run("cases empty --command cat").exits(2).prints("empty: not judged");
+    project.run("cases --filter 1 --filter typo --command cat").exits(2).complains("filter `typo`");
+    project.run("cases cases p p/data/sample empty/.keep --command cat").exits(0);
+}
+
+#[test]
+fn a_mark_that_is_not_utf8_is_never_cut_short() {
+    let layout = |find: &str| {
+        format!("[layout]\ninput = '{{name}}.src'\n[[layout.marks]]\nfind = '{find}'\nstdout = '$1'\n")
+    };
+    let project = Project::new();
+    project.write("cases/1.src", b"# out: caf\xe9\n").write("cases/casejudge.toml", layout("# out: (.*)"));
+    project.run("--command 'echo caf'").exits(2);
+    project.assert_result("1", "JE", "1.src:1: this comment is not UTF-8");
+    project.write("cases/casejudge.toml", layout("(?-u)# out: (.*)")).run("--command 'echo caf'").exits(1);
+}

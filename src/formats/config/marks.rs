@@ -24,6 +24,13 @@ pub(in crate::formats) struct Mark {
 }
 
 impl Mark {
+    /// Whether bytes that are not UTF-8 keep `find` from matching what it would match if they were letters.
+    fn is_cut_short_in(&self, line: &[u8]) -> bool {
+        let matched =
+            |line: &[u8]| self.find.0.find(line).map(|found| found.as_bytes().to_str_lossy().into_owned());
+        !line.is_utf8() && matched(line) != matched(line.to_str_lossy().as_bytes())
+    }
+
     /// Refuses a template that names a group which `find` lacks.
     pub(super) fn check(&self) -> Result<(), String> {
         let mut pieces =
@@ -47,6 +54,11 @@ impl Marked {
         let mut stderr = Vec::new();
         let mut exit_code = None;
         for (line, number) in text.lines().zip(1..) {
+            if marks.iter().any(|mark| mark.is_cut_short_in(line)) {
+                let cause = "this comment is not UTF-8, so not all of it can be read; save the file as UTF-8, \
+                             or start `find` with `(?-u)` to match bytes";
+                return Err(Error::content(path, Some(number), cause));
+            }
             let found = marks.iter().find_map(|mark| Some((mark, mark.find.0.captures(line)?)));
             let Some((mark, groups)) = found else { continue };
             add_line(&mut stdout, mark.stdout.as_deref(), &groups, number);

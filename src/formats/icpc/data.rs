@@ -258,6 +258,8 @@ impl<'a> DataReader<'a> {
         }
         let id = join(&read.full_name(&folder.name), &name_text(input.file_stem().unwrap_or_default()));
         if let Some(declared) = declared {
+            read.included
+                .extend(declared.included_from.clone().map(|original| (id.as_str().into(), original)));
             return Ok(Case::declared(id, declared.declaration.clone(), with_solution(spec, declared)));
         }
         let answer = Some(input.with_extension("ans")).filter(|answer| answer.symlink_metadata().is_ok());

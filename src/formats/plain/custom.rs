@@ -88,6 +88,13 @@ impl CustomLayout {
         (is_orphan && is_wanted).then(|| Part::AnswerWithoutInput(name.into()))
     }
 
+    /// Whether inputs could lie in the folder at `resolved`.
+    pub(in crate::formats) fn may_have_inputs_in(&self, resolved: &Path) -> bool {
+        let Ok(place) = resolved.strip_prefix(&self.root) else { return false };
+        let (folder, start) = (name_text(place) + "/", &self.config.input.before);
+        (folder.starts_with(start) || start.starts_with(&folder)) && !self.config.skip.0.is_match(place)
+    }
+
     /// `{name}.txt` leaves `1.out.txt` to `{name}.out.txt`.
     fn input_name<'a>(&self, place: &'a str) -> Option<&'a str> {
         let input = &self.config.input;

@@ -18,7 +18,7 @@ pub(super) use layouts::{LAYOUTS, answer_folder, is_input_name};
 use pairing::Pair;
 use rayon::prelude::*;
 use sidecars::Sidecars;
-pub(super) use sidecars::may_be_folder_of_a_case;
+pub(super) use sidecars::{may_be_expectation, may_be_folder_of_a_case};
 
 use super::context::Context;
 use super::walk::{Anchor, Folder, Place};
@@ -81,17 +81,27 @@ impl<'a> PlainReader<'a> {
     }
 
     /// If `place` asks for only one file, just the case that has that file is taken.
-    pub(super) fn read(&mut self, folder: Folder, place: Place, context: &Arc<Context>) {
+    ///
+    /// `declared` are the names of the cases that are declared in the folder. Returns how many cases were taken.
+    pub(super) fn read(
+        &mut self,
+        folder: Folder,
+        place: Place,
+        context: &Arc<Context>,
+        declared: &[&str],
+    ) -> usize {
         let known = self.cases.len();
         match &context.layout {
             Some(layout) => self.read_by(layout, folder, place, context),
-            None => self.read_by_names(folder, place, context),
+            None => self.read_by_names(folder, place, context, declared),
         }
         self.cases[known..].iter_mut().for_each(|case| context.hide_if_linked(case));
+        self.cases.len() - known
     }
 
-    fn read_by_names(&mut self, folder: Folder, place: Place, context: &Arc<Context>) {
-        let layout = pairing::pair_up(&folder, place.resolved);
+    fn read_by_names(&mut self, folder: Folder, place: Place, context: &Arc<Context>, declared: &[&str]) {
+        let mut layout = pairing::pair_up(&folder, place.resolved);
+        layout.add_declared(&folder.path, declared);
         let mut sidecars = sidecars::sort_out(&folder, &layout.pairs);
         self.parts_of_cases.extend(sidecars.by_pair.values().flat_map(Sidecars::folders).cloned());
         let scored_group = scored_group(context, place.anchor);
@@ -165,7 +175,12 @@ impl<'a> PlainReader<'a> {
     ) {
         let scored_group = scored_group(context, anchor);
         let spec = self.spec(context, scored_group.as_deref().unwrap_or(folder));
-        let case = Case::declared(join(folder, stem), declaration, spec);
+        let mut case = Case::declared(join(folder, stem), declaration, spec);
+        // Its folder may not exist, and `check-stderr` holds for it all the same.
+        let pair = Pair::of_input(stem, case.input.to_path_buf());
+        if let Ok(Some(own)) = Sidecars::default().describe(&pair, &case.input, &case.spec, &mut Vec::new()) {
+            case.spec = Arc::new(own);
+        }
         self.declared.insert(case.id.clone(), case);
     }
 
@@ -221,7 +236,10 @@ impl<'a> PlainReader<'a> {
         suite.cases = cases;
         suite.notes.extend(self.notes);
         suite.notes.extend(self.second_answers.into_note());
-        suite.notes.extend(sidecars::note_on(&self.stray_sidecars, STRAY));
+        let (expectations, others): (Vec<_>, Vec<_>) =
+            self.stray_sidecars.into_iter().partition(|path| sidecars::is_expectation(path));
+        suite.errors.extend(sidecars::note_on(&expectations, STRAY));
+        suite.notes.extend(sidecars::note_on(&others, STRAY));
         suite.notes.extend(sidecars::note_on(&self.unchecked_errors, UNCHECKED));
     }
 }

@@ -36,8 +36,30 @@ impl Pair {
         }
     }
 
+    pub(super) fn of_input(stem: &str, input: PathBuf) -> Self {
+        Self { stem: stem.into(), input: Some(input), answer: None, unused_answer: None }
+    }
+
     pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.input.iter().chain(&self.answer)
+    }
+}
+
+impl Layout {
+    /// Gives an input to each of the declared `stems` that has none on disk, so that it gets its other files.
+    pub(super) fn add_declared(&mut self, folder: &Path, stems: &[&str]) {
+        if stems.is_empty() {
+            return;
+        }
+        let known: HashMap<String, usize> =
+            self.pairs.iter().map(|pair| pair.stem.clone()).zip(0..).collect();
+        for stem in stems {
+            let input = folder.join(format!("{stem}.in"));
+            match known.get(*stem) {
+                Some(index) => _ = self.pairs[*index].input.get_or_insert(input),
+                None => self.pairs.push(Pair::of_input(stem, input)),
+            }
+        }
     }
 }
 

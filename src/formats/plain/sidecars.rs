@@ -44,6 +44,16 @@ pub(in crate::formats) fn may_be_folder_of_a_case(name: &OsStr) -> bool {
     extension_among(name, &[GIVEN, WRITTEN]).is_some()
 }
 
+/// Whether the name is that of a `NAME.rc` or a `NAME.written`.
+pub(in crate::formats) fn may_be_expectation(name: &OsStr) -> bool {
+    extension_among(name, &[EXIT_CODE, WRITTEN]).is_some()
+}
+
+/// Whether a sidecar without a case says what is expected. Other tools' files are called `.rc` too.
+pub(super) fn is_expectation(path: &Path) -> bool {
+    may_be_expectation(path.as_os_str()) && (path.is_dir() || read_exit_code(path.into()).is_ok())
+}
+
 /// The `NAME` that a case's sidecars have. In a folder that is one case, it is that of `input.txt`.
 pub(super) fn stem_for(case_stem: &str) -> &str {
     if case_stem.is_empty() { "input" } else { case_stem }
@@ -52,7 +62,10 @@ pub(super) fn stem_for(case_stem: &str) -> &str {
 pub(super) fn sort_out(folder: &Folder, pairs: &[Pair]) -> Sorted {
     let mut found = Vec::new();
     for name in &folder.files {
-        found.extend(extension_among(name, &[ARGUMENTS, EXIT_CODE, STANDARD_ERROR]).map(|kind| (name, kind)));
+        found.extend(
+            extension_among(name, &[ARGUMENTS, EXIT_CODE, STANDARD_ERROR, GIVEN, WRITTEN])
+                .map(|kind| (name, kind)),
+        );
     }
     for name in &folder.case_folders {
         found.extend(extension_among(name, &[GIVEN, WRITTEN]).map(|kind| (name, kind)));
@@ -103,6 +116,9 @@ impl Sidecars {
         }
         if self.0.is_empty() && !checks_stderr {
             return Ok(None);
+        }
+        if let Some(file) = self.folders().find(|folder| !folder.is_dir()) {
+            return Err(Error::content(file, None, "this must be a folder that holds the files"));
         }
         let beside = |extension: &str| input.with_file_name(format!("{}.{extension}", stem_for(&pair.stem)));
         let lacks_input = holds_arguments(input.as_os_str());

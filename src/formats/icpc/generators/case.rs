@@ -87,7 +87,13 @@ impl Reader<'_> {
                 self.fault(entry.line, "this case has no `generate`, `copy` or `in` that gives it an input")
             );
         }
-        Ok(DeclaredCase { declaration, own_file, solution: inherited.solution, has_input })
+        Ok(DeclaredCase {
+            declaration,
+            own_file,
+            solution: inherited.solution,
+            has_input,
+            included_from: None,
+        })
     }
 
     fn answer_source(&self, path: &str) -> AnswerSource {

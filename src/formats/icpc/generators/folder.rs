@@ -274,6 +274,7 @@ impl Reader<'_> {
             match open.folder.cases.entry(name.clone()) {
                 Slot::Vacant(slot) => {
                     open.members.push((home, name.clone(), case.clone()));
+                    case.included_from = Some(case.declaration.input_place.clone());
                     case.move_to(self.place(&open.path), &name);
                     slot.insert(case);
                 }

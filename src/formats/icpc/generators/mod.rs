@@ -47,6 +47,8 @@ pub(super) struct DeclaredCase {
     pub(super) solution: Option<Option<Recipe>>,
     /// False for a sample that exists only in the statement.
     pub(super) has_input: bool,
+    /// The place of the original input, if its folder includes it from another.
+    pub(super) included_from: Option<PathBuf>,
 }
 
 /// What a folder hands down.
