@@ -224,3 +224,20 @@ fn data_that_the_driver_lacks_is_no_zero() {
     assert_unjudged(&[("main.js", driver)], &class, "opens data.txt");
     assert_eq!(grades("", &[("main.js", "require('./work').load('data.txt')")], &class), "work.js=RTE");
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn no_python_check_is_passed_over() {
+    let class = [("own/work.py", "LIMIT = 0\ndef fail(): raise ValueError")];
+    for driver in [
+        ("check.py", "assert work.LIMIT == 4"),
+        ("check.py", "n = 1; work.fail()"),
+        ("main.py", "n = work.fail()"),
+    ] {
+        assert_eq!(grades("", &[(driver.0, &format!("import work\n{}", driver.1))], &class), "own=RTE");
+    }
+    let check = ("check.py", "import work\nassert work.LIMIT == 4");
+    assert_unjudged(&[("main.py", "import work\nprint(end='')"), check], &class, "check.py");
+    assert_unjudged(&[("check.py", "import work\nn = work.fail()")], &class, "check.py");
+    assert_ne!(grades("", &[("test_work.txt", ">>> import work\n>>> work.LIMIT\n4")], &class), "own=AC");
+}

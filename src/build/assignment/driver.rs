@@ -102,7 +102,13 @@ pub(super) fn choose(
     let is_test = |file: &SourceFile| python_tests::holds_tests(file.path, &overlay.text(file.path));
     let starts = survey.files.iter().filter(|file| {
         let is_run_by_framework = python_tests::is_support(file.path) || is_test(file);
-        file.can_start && !file.is_imported && !is_run_by_framework
+        // A script may do all of its work in an assignment, such as `result = check()`.
+        let only_assigns = || {
+            file.syntax == Syntax::Python
+                && is_named_as_driver(file)
+                && !names_wanted(file.path, overlay, file.path).is_empty()
+        };
+        (file.can_start || only_assigns()) && !file.is_imported && !is_run_by_framework
     });
     let starts: Vec<&SourceFile> = starts.collect();
     let (all, libraries): (Vec<&SourceFile>, Vec<&SourceFile>) = starts.iter().partition(|file| {
@@ -175,10 +181,16 @@ fn check_needs_no_driver(
         let holds_tests = python_tests::holds_tests(file.path, &overlay.text(file.path));
         holds_tests || (layout::is_named_as_test(file.path) && file.syntax != Syntax::Shell)
     };
-    match survey.files.iter().find(is_test) {
+    let is_for_pytest = |path: &&Path| {
+        let holds_doctests = name_text(path).ends_with(".txt") && overlay.text(path).contains(">>> ");
+        python_tests::is_support(path)
+            || path.ends_with("pytest.ini")
+            || (holds_doctests && layout::is_named_as_test(path))
+    };
+    match survey.files.iter().find(is_test).map(|file| file.path).or(overlay.paths().find(is_for_pytest)) {
         Some(test) => Err(BuildError::Unsupported(format!(
             "nothing starts the overlay's {}; give it a `main`, or add a `run` script that starts the tests",
-            name_text(test.path)
+            name_text(test)
         ))),
         None => Ok(()),
     }

@@ -165,7 +165,12 @@ pub(super) fn lay(
     }
     if recipe.expects_no_output {
         let start = driver.as_deref().or(SCRIPTS.iter().map(Path::new).rfind(|name| overlay.has(name)));
-        let unrun = overlay.paths().find(|path| layout::is_named_as_test(path) && languages.is_code(path));
+        let may_be_a_test = |path: &Path| {
+            let is_script = matches!(Syntax::of(path), Syntax::Python | Syntax::JavaScript);
+            layout::is_named_as_test(path)
+                || (is_script && !driver::names_wanted(path, &overlay, path).is_empty())
+        };
+        let unrun = overlay.paths().find(|path| languages.is_code(path) && may_be_a_test(path));
         let silent_start = start.or(unrun).filter(|_| !description.writes_status);
         if let Some(path) = tests_not_followed.as_deref().or(silent_start) {
             return Err(cannot_follow(path));

@@ -142,7 +142,8 @@ fn by_definitions(
     let called: BTreeSet<String> = defined.filter(|name| named.contains(name.as_str())).collect();
     let is_included = |path: &&Path| included.iter().any(|name| name.file_stem() == path.file_stem());
     let has_assembly = sources.paths().any(|path| has_extension(path, &["s", "asm"]));
-    let may_be_used = (replaced.is_empty() && !called.is_empty())
+    let looks_names_up = ["forName", "loadClass", "dlsym"].iter().any(|way| named.contains(way));
+    let may_be_used = (replaced.is_empty() && (looks_names_up || !called.is_empty()))
         || (own.iter().any(is_included) && replaced.iter().all(|path| is_header(path)));
     if !called.is_subset(&teachers_names) || has_assembly {
         Usage::Used
@@ -218,6 +219,7 @@ fn defined_names(syntax: Syntax, text: &str) -> BTreeSet<String> {
                     names.insert(next);
                 }
             }
+            "operator" if syntax == Syntax::C => _ = names.insert("operator"),
             "(" => open_brackets.push(index),
             ")" => {
                 let name = open_brackets.pop().and_then(|open| tokens.get(open.checked_sub(1)?));

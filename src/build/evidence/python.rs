@@ -11,16 +11,28 @@ fn statements(text: &str) -> Vec<String> {
     let code = code::bare(Syntax::Python, text).replace("\\\r\n", " ").replace("\\\n", " ");
     let mut statements = vec![String::new()];
     let mut depth = 0usize;
+    let mut is_after_semicolon = false;
     for character in code.chars() {
         match character {
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' => depth = depth.saturating_sub(1),
-            '\n' | ';' if depth == 0 => {
+            '\n' if depth == 0 => {
                 statements.push(String::new());
+                is_after_semicolon = false;
                 continue;
             }
+            ';' if depth == 0 => {
+                // The next statement belongs to the same block, also in `def f(): a; b`.
+                let is_in_block =
+                    statements.last().is_some_and(|last| last.starts_with([' ', '\t']) || last.contains(':'));
+                statements.push(if is_in_block { " ".into() } else { String::new() });
+                is_after_semicolon = true;
+                continue;
+            }
+            ' ' | '\t' if is_after_semicolon => continue,
             _ => {}
         }
+        is_after_semicolon = false;
         statements.last_mut().expect("it starts with one").push(character);
     }
     statements
@@ -79,7 +91,7 @@ pub(crate) fn does_something(text: &str) -> bool {
         match tokens.first() {
             _ if statement.starts_with(char::is_whitespace) => false,
             None | Some(&("import" | "from" | "def" | "async" | "class" | "@" | "pass")) => false,
-            Some(&("if" | "for" | "while" | "with" | "try")) => true,
+            Some(&("if" | "for" | "while" | "with" | "try" | "assert")) => true,
             Some(_) => before_brackets.clone().all(|token| *token != "=") && tokens.contains(&"("),
         }
     };
@@ -175,5 +187,7 @@ mod tests {
         ));
         assert!(does_something("def f(): pass\nif __name__ == '__main__':\n    f()\n"));
         assert!(does_something("print(1, end='')"));
+        assert!(does_something("t = Thread(); t.start()") && does_something("assert work.LIMIT == 4"));
+        assert!(!does_something("def f(): a = 1; print(a); print(a)"));
     }
 }
