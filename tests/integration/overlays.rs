@@ -241,3 +241,12 @@ fn no_python_check_is_passed_over() {
     assert_unjudged(&[("check.py", "import work\nn = work.fail()")], &class, "check.py");
     assert_ne!(grades("", &[("test_work.txt", ">>> import work\n>>> work.LIMIT\n4")], &class), "own=AC");
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn an_import_in_a_doctest_counts_only_if_it_is_run() {
+    let examples = "'''\n>>> from work import four\n>>> four\n4\n'''\nimport sys\nsys.path.insert(0, '.')";
+    let class = [("right/work.py", "four = 4"), ("wrong/work.py", "four = 0")];
+    assert_eq!(grades("", &[("test_work.py", examples)], &class), "right=AC wrong=RTE");
+    assert_unjudged(&[("test_work.py", &format!("{examples}\ndef test_nothing(): pass"))], &class, UNUSED);
+}

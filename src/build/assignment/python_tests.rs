@@ -65,7 +65,7 @@ fn calls_its_own_tests(code: &str, text: &str) -> bool {
 }
 
 /// Whether a file is named as a test and has examples for doctest, but no other checks.
-fn holds_only_examples(path: &Path, text: &str) -> bool {
+pub(super) fn holds_only_examples(path: &Path, text: &str) -> bool {
     let name = name_of(path);
     let has_no_other_checks = || {
         let code = code::bare(Syntax::Python, text);

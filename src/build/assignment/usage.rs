@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::driver::{self, Drivers};
-use super::{SCRIPTS, steers_the_build};
+use super::{SCRIPTS, python_tests, steers_the_build};
 use crate::build::BuildError;
 use crate::build::evidence::{self, Survey, code, layout, mentions};
 use crate::build::languages::{Languages, Syntax, has_extension, is_header};
@@ -159,6 +159,9 @@ pub(super) fn names_file(overlay: &Sources, path: &Path) -> bool {
     let is_its_name = |word: &str| path.file_name() == Some(word.as_ref());
     overlay.paths().any(|teachers| {
         let syntax = Syntax::of(teachers);
+        if layout::is_named_as_test(teachers) && is_imported_in_doctest(overlay, teachers, path) {
+            return true;
+        }
         if syntax == Syntax::Unknown && !steers_the_build(teachers) {
             return false;
         }
@@ -176,6 +179,17 @@ pub(super) fn names_file(overlay: &Sources, path: &Path) -> bool {
             || strings.iter().flat_map(|text| evidence::words(text)).any(is_its_name)
             || (strings.iter().any(is_its_module) && driver::may_call_any(overlay, teachers))
     })
+}
+
+/// Whether the file `test` has doctest examples that are run, and that import the student's file at `path`.
+fn is_imported_in_doctest(overlay: &Sources, test: &Path, path: &Path) -> bool {
+    let text = overlay.text(test);
+    if !python_tests::holds_only_examples(test, &text) {
+        return false;
+    }
+    let examples: Vec<&str> =
+        text.lines().filter_map(|line| line.trim_start().strip_prefix(">>> ")).collect();
+    mentions::of(Syntax::Python, path, &examples.join("\n")).iter().any(|name| path.ends_with(name))
 }
 
 /// Whether the source `caller` names something that `callee` defines and that it does not define itself.
