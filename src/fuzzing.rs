@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::checkers::{Comparison, Outcome, Source, gentlebots, visible};
-use crate::class::{Assignment, Class};
-use crate::export::{Destination, gradebook};
 use crate::files::Content;
-use crate::files::archive::{self, Allowance, Kind};
+use crate::files::archive::{self, Kind, UnpackBudget};
 use crate::formats::config::Config;
 use crate::formats::selection::ShardChoice;
 use crate::formats::{self, icpc, polygon};
-use crate::model::{Constants, CourseSystem, Layer, Report, Template, VerdictChoice};
+use crate::lms::export::{Destination, gradebook};
+use crate::lms::{Assignment, Class};
+use crate::model::{Constants, CourseSystem, Report, SettingsLayer, Template, VerdictChoice};
 use crate::problems::{self, rush_hour};
 use crate::report::compare::Changes;
 use crate::report::journal::Journal;
@@ -141,7 +141,7 @@ fn discover_beside(others: &[(&str, &str)], fuzzed: &str, data: &[u8]) {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
-    drop(formats::discover(&[folder.path().into()], &Layer::default(), &[]));
+    drop(formats::discover(&[folder.path().into()], &SettingsLayer::default(), &[]));
 }
 
 /// Each line names a file of a download, and all of the data is what each holds.
@@ -184,9 +184,9 @@ fn report(data: &[u8]) {
 fn history(data: &[u8]) {
     let Ok(mut journal) = serde_json::from_slice::<Journal>(data) else { return };
     journal.regressed_in_between(&REPORT);
-    let onsets = journal.add(&REPORT, None, None).into_iter().map(|onset| onset.when);
+    let failing_since = journal.add(&REPORT, None, None).into_iter().map(|onset| onset.when);
     let earlier = journal.earlier_runs().into_iter().map(|run| run.when);
-    assert!(!onsets.chain(earlier).any(|when| when.contains('\x1b')));
+    assert!(!failing_since.chain(earlier).any(|when| when.contains('\x1b')));
 }
 
 /// Nothing comes to lie beside the folder that is unpacked into, and no link leads out of it.
@@ -196,7 +196,7 @@ fn archives(data: &[u8]) {
         let file = folder.path().join("archive");
         let root = folder.path().join("root");
         std::fs::write(&file, data).unwrap();
-        let unpacked = archive::unpack(&file, kind, &root, &mut Allowance::new(units::Bytes::mib(1), 100));
+        let unpacked = archive::unpack(&file, kind, &root, &mut UnpackBudget::new(units::Bytes::mib(1), 100));
         assert_eq!(folder.path().read_dir().unwrap().count(), 2);
         if unpacked.is_err() {
             continue;

@@ -24,12 +24,10 @@ mod build;
 mod cancel;
 #[path = "../checkers/mod.rs"]
 mod checkers;
-mod class;
 mod cli;
 mod engine;
 mod error;
 mod exec;
-mod export;
 mod files;
 mod formats;
 #[cfg(fuzzing)]
@@ -37,6 +35,7 @@ pub mod fuzzing;
 mod generate;
 mod library;
 mod lines;
+mod lms;
 mod model;
 mod parallel;
 mod problems;

@@ -118,8 +118,8 @@ pub(crate) fn millis(time: Duration) -> f64 {
 
 /// `count` and `noun`, made plural where needed.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    let ending = if count == 1 { "" } else { "s" };
-    format!("{count} {noun}{ending}")
+    let termination = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{termination}")
 }
 
 fn to_tenths(value: f64) -> f64 {

@@ -77,8 +77,8 @@ fn scaled_near_the_edge(epsilon: i128) -> impl Strategy<Value = (String, String)
 }
 
 fn token_pair(epsilon: i128) -> impl Strategy<Value = (String, String)> {
-    let ending = || select(&["", "", "", "0", "1", "e", "e0", "E", ".", "x", "\0", "é"]);
-    let with_endings = (number_text(), ending(), ending())
+    let termination = || select(&["", "", "", "0", "1", "e", "e0", "E", ".", "x", "\0", "é"]);
+    let with_endings = (number_text(), termination(), termination())
         .prop_map(|(text, left, right)| (text.clone() + left, text + right));
     let word = || {
         select(&["Case", "case", "Cases", "nan", "-", ".", "-.", "0", "-0.0", "1e999"]).prop_map(String::from)

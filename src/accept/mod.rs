@@ -15,7 +15,7 @@ use crate::engine::keeping::{self, KeptCase, KeptFile};
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content, Replacement};
 use crate::formats;
-use crate::model::{Case, CaseResult, Layer, Report, Suite, Verdict};
+use crate::model::{Case, CaseResult, Report, SettingsLayer, Suite, Verdict};
 use crate::report::audience::Audience;
 use stash::Stash;
 
@@ -74,7 +74,7 @@ pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> 
         return Err(Error::content(files::from_here(source), None, cause));
     }
 
-    let mut suite = formats::discover(&stash.paths(), &Layer::default(), &stash.not_cases())?;
+    let mut suite = formats::discover(&stash.paths(), &SettingsLayer::default(), &stash.not_cases())?;
     choice.apply(&mut suite)?;
     let cases: HashMap<&str, &Case> = suite.cases.iter().map(|case| (&*case.id, case)).collect();
     if !report.results.iter().any(|result| cases.get(&*result.case).is_some_and(|case| case.selected)) {
@@ -164,8 +164,8 @@ fn uses_of_files(suite: &Suite, stash: &Stash) -> HashMap<PathBuf, usize> {
     // A case that was run by itself may share its answer with the cases beside it.
     let lone_inputs = stash.paths().into_iter().filter(|path| path.is_file());
     let folders: Vec<PathBuf> = lone_inputs.map(|path| files::folder_of(&path).into()).collect();
-    let around =
-        (!folders.is_empty()).then(|| formats::discover(&folders, &Layer::default(), &stash.not_cases()));
+    let around = (!folders.is_empty())
+        .then(|| formats::discover(&folders, &SettingsLayer::default(), &stash.not_cases()));
     let around = around.and_then(Result::ok).unwrap_or_default();
     let mut seen = HashSet::new();
     let mut uses = HashMap::new();

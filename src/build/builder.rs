@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::dependencies::{SearchPaths, absolute_paths_in};
 use super::evidence::{Survey, python};
-use super::fence::{Fence, Secrets};
+use super::fence::{AccessPolicy, ProtectedPaths};
 use super::languages::{Languages, Syntax};
 use super::manifest::{Inputs, Manifest, StoredBuild};
 use super::rejections::Rejection;
@@ -18,11 +18,11 @@ use super::standard::NewestStandard;
 use super::start::{self, GENERATORS_FOLDER, Start, Starter};
 use super::tools::Tools;
 use super::workshop::Workshop;
-use super::{Account, BuildError, Built, assignment, direct, gather, precompiled, projects, script};
+use super::{BuildError, BuildSummary, Built, assignment, direct, gather, precompiled, projects, script};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{Command, Home, Place, Program, Role, Sandbox, Stock, WORKING_FOLDER, Word};
+use crate::exec::{Command, Home, Place, Program, ProgramFiles, Role, Sandbox, WORKING_FOLDER, Word};
 use crate::files::{self, Content};
-use crate::model::{Language, Limits, Protections, Recipe, Toolset};
+use crate::model::{Language, Limits, Protections, Recipe, ToolSettings};
 use crate::parallel::lock;
 use crate::store::{Cache, Key, content_hash};
 
@@ -56,7 +56,7 @@ struct Ingredients<'a> {
 /// Programs stay runnable for as long as their builder lives.
 pub(crate) struct Builder<'a> {
     pub(super) sandbox: &'a Sandbox,
-    pub(super) secrets: &'a Secrets,
+    pub(super) secrets: &'a ProtectedPaths,
     pub(super) tools: Tools,
     pub(super) newest_standard: NewestStandard,
     pub(super) search_paths: SearchPaths,
@@ -67,7 +67,7 @@ pub(crate) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(crate) fn new(sandbox: &'a Sandbox, secrets: &'a Secrets) -> Self {
+    pub(crate) fn new(sandbox: &'a Sandbox, secrets: &'a ProtectedPaths) -> Self {
         Self {
             sandbox,
             secrets,
@@ -124,11 +124,11 @@ impl<'a> Builder<'a> {
     fn build_to_run_as(&self, recipe: &Recipe, role: Role, runs_as: Role) -> Result<Built, BuildError> {
         let languages = Languages::for_recipe(recipe);
         let is_fenced = role != Role::Trusted && self.sandbox.is_isolating();
-        let mut fence = Fence::around(&recipe.path, self.secrets, &languages, is_fenced);
+        let mut fence = AccessPolicy::around(&recipe.path, self.secrets, &languages, is_fenced);
         fence.fit_to(recipe, self.sandbox.allowed());
         fence.check_link(&recipe.path)?;
         let mut recipe = recipe.clone();
-        let overlay = if role == Role::Solution { recipe.toolset.overlay.clone() } else { None };
+        let overlay = if role == Role::Solution { recipe.tool_settings.overlay.clone() } else { None };
         let mut sources = if recipe.path.is_dir() {
             gather::of_folder(&fence)?
         } else {
@@ -179,7 +179,7 @@ impl<'a> Builder<'a> {
         if is_generator && matches!(place, Place::EmptyFolder) {
             place = start::as_generator(&mut command, &stored.folder);
         }
-        let mut program = self.program(runs_as, command, place, &recipe.toolset);
+        let mut program = self.program(runs_as, command, place, &recipe.tool_settings);
         program.digest = stored.manifest.digest;
         program.driver = fitted.driver;
         let account = stored.manifest.account;
@@ -190,7 +190,7 @@ impl<'a> Builder<'a> {
             .into_iter()
             .flatten()
             .reduce(|first, next| format!("{first}; {next}"));
-        Ok(Built { program, account: Account { language, build: account.build, run, note } })
+        Ok(Built { program, account: BuildSummary { language, build: account.build, run, note } })
     }
 
     fn key(
@@ -198,7 +198,7 @@ impl<'a> Builder<'a> {
         sources: &Sources,
         recipe: &Recipe,
         language: Option<&str>,
-        fence: &Fence,
+        fence: &AccessPolicy,
         role: Role,
     ) -> Key {
         // The fields that are left out have had their effect by now: on the sources, the language or its commands.
@@ -209,11 +209,11 @@ impl<'a> Builder<'a> {
             headers,
             build_limits,
             path: _,
-            toolset: _,
+            tool_settings: _,
             language: _,
             permitted_languages: _,
-            is_setters: _,
-            is_hand_in: _,
+            is_jury_program: _,
+            is_from_student: _,
             expects_no_output: _,
             flags: _,
             overlays: _,
@@ -254,8 +254,8 @@ impl<'a> Builder<'a> {
     }
 
     /// The user's files that a build may read in place: what is allowed, and what its command names.
-    fn reachable(&self, recipe: &Recipe, language: Option<&str>, fence: &Fence) -> Vec<PathBuf> {
-        let mut paths = recipe.toolset.allow_read.clone();
+    fn reachable(&self, recipe: &Recipe, language: Option<&str>, fence: &AccessPolicy) -> Vec<PathBuf> {
+        let mut paths = recipe.tool_settings.allow_read.clone();
         if let Some(language) = language.and_then(|name| fence.languages.named(name)) {
             paths.extend(language.allow_read.iter().cloned());
             for word in language.build.iter().flat_map(|build| &build.words[1..]) {
@@ -266,7 +266,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Whether what only building showed a program to depend on is still as it was.
-    fn are_unchanged(&self, inputs: &Inputs, sources: &Sources, fence: &Fence) -> bool {
+    fn are_unchanged(&self, inputs: &Inputs, sources: &Sources, fence: &AccessPolicy) -> bool {
         let has_hash = |path: &Path, hash: &Option<u64>| hash.is_some() && content_hash(path) == *hash;
         let is_same_tool = |(name, identity): (&String, &Option<String>)| {
             self.tools.find(name).ok().map(|tool| tool.identity()) == *identity
@@ -284,7 +284,7 @@ impl<'a> Builder<'a> {
         key: Key,
         mut sources: Sources,
         recipe: &Recipe,
-        fence: &Fence,
+        fence: &AccessPolicy,
         role: Role,
     ) -> Result<StoredBuild, BuildError> {
         if recipe.reuses
@@ -320,7 +320,7 @@ impl<'a> Builder<'a> {
         };
         let manifest = Manifest {
             digest: workshop.digest_with_supplied(digest),
-            account: Account { language, build: workshop.steps, run: String::new(), note },
+            account: BuildSummary { language, build: workshop.steps, run: String::new(), note },
             inputs: workshop.inputs,
             start,
         };
@@ -332,23 +332,23 @@ impl<'a> Builder<'a> {
         role: Role,
         mut command: Command,
         place: Place,
-        toolset: &Toolset,
+        tool_settings: &ToolSettings,
     ) -> Program {
-        command.needs.readable.extend(toolset.allow_read.iter().cloned());
+        command.needs.readable.extend(tool_settings.allow_read.iter().cloned());
         if role != Role::Solution {
             return Program::new(self.sandbox, role, command, place);
         }
         command.variables.insert(0, ("ONLINE_JUDGE".into(), Word::Fixed("1".into())));
         let place = match place {
-            Place::EmptyFolder => self.with_allowed_files(Stock::default()),
-            Place::Stocked(stock) => self.with_allowed_files(Arc::unwrap_or_clone(stock)),
+            Place::EmptyFolder => self.with_allowed_files(ProgramFiles::default()),
+            Place::CopyOf(stock) => self.with_allowed_files(Arc::unwrap_or_clone(stock)),
             other => other,
         };
         Program::new(self.sandbox, role, command, place)
     }
 
     /// What `--allow-read` names in the current folder is found under the same name in the working folder.
-    fn with_allowed_files(&self, mut stock: Stock) -> Place {
+    fn with_allowed_files(&self, mut stock: ProgramFiles) -> Place {
         for path in self.sandbox.allowed() {
             let name = files::without_dots(path);
             if matches!(name.components().next(), Some(std::path::Component::Normal(_))) {
@@ -358,7 +358,7 @@ impl<'a> Builder<'a> {
         if stock.files.is_empty() && stock.links.is_empty() {
             Place::EmptyFolder
         } else {
-            Place::Stocked(Arc::new(stock))
+            Place::CopyOf(Arc::new(stock))
         }
     }
 
@@ -379,7 +379,7 @@ impl<'a> Builder<'a> {
 fn language_of_file(recipe: &Recipe, languages: &Languages) -> Result<Option<String>> {
     let start = Content::open(&recipe.path)?.head(script::START_BYTES).cannot("read", &recipe.path)?;
     // A setter may commit a built program under the name that the format wants.
-    if recipe.is_setters && script::is_native(&start) {
+    if recipe.is_jury_program && script::is_native(&start) {
         return Ok(None);
     }
     let asks_for_python2 =
@@ -396,8 +396,12 @@ fn language_of_file(recipe: &Recipe, languages: &Languages) -> Result<Option<Str
 }
 
 /// Brings the sources into the shape in which they are built. Gives their language, if that is clear.
-fn prepare(sources: &mut Sources, recipe: &Recipe, fence: &Fence) -> Result<Option<String>, BuildError> {
-    if recipe.is_setters {
+fn prepare(
+    sources: &mut Sources,
+    recipe: &Recipe,
+    fence: &AccessPolicy,
+) -> Result<Option<String>, BuildError> {
+    if recipe.is_jury_program {
         sources.fill_in(&recipe.constants);
     }
     let survey = Survey::of(sources, fence.languages);

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::fence::Fence;
+use super::fence::AccessPolicy;
 use super::languages::{Languages, Syntax};
 use super::runtimes::{self, Reach};
 use super::tools::{self, Tool};
-use super::{Account, BuildError, Builder, Built, gather, script, workshop};
+use super::{BuildError, BuildSummary, Builder, Built, gather, script, workshop};
 use crate::build::languages::CLASS_PATH_FLAGS;
 use crate::error::{Error, IoContext};
 use crate::exec::{Command, Place, Role, Word};
 use crate::files::{self, Content, folder_of};
-use crate::model::{Recipe, Template, Toolset};
+use crate::model::{Recipe, Template, ToolSettings};
 use crate::store::content_hash;
 
 /// A folder that a command names is hashed up to this many files.
@@ -24,7 +24,7 @@ impl Builder<'_> {
         &self,
         start: &[u8],
         path: PathBuf,
-        fence: &Fence,
+        fence: &AccessPolicy,
     ) -> Result<(Command, Option<Tool>), BuildError> {
         if script::is_native(start) {
             let mut command = Command::default();
@@ -40,7 +40,12 @@ impl Builder<'_> {
     }
 
     /// Runs in place, so that it finds its own libraries.
-    pub(super) fn executable(&self, recipe: &Recipe, role: Role, fence: &Fence) -> Result<Built, BuildError> {
+    pub(super) fn executable(
+        &self,
+        recipe: &Recipe,
+        role: Role,
+        fence: &AccessPolicy,
+    ) -> Result<Built, BuildError> {
         let content = Content::open(&recipe.path)?;
         let path = files::resolve(&recipe.path);
         let start = content.head(script::START_BYTES).cannot("read", &path)?;
@@ -55,7 +60,8 @@ impl Builder<'_> {
             return Err(Error::content(&path, None, "not executable; mend that with `chmod +x`").into());
         }
         let (mut command, interpreter) = self.script_command(&start, path.clone(), fence)?;
-        let account = Account { run: workshop::describe(&command, folder_of(&path)), ..Account::default() };
+        let account =
+            BuildSummary { run: workshop::describe(&command, folder_of(&path)), ..BuildSummary::default() };
         let mut named = BTreeSet::new();
         if let Some(interpreter) = &interpreter {
             self.fit_script(interpreter, &path, &mut command)?;
@@ -64,17 +70,17 @@ impl Builder<'_> {
         }
         command.needs.readable.push(path.clone());
         let own = content.fingerprint().cannot("read", &path)?;
-        let mut program = self.program(role, command, Place::EmptyFolder, &recipe.toolset);
+        let mut program = self.program(role, command, Place::EmptyFolder, &recipe.tool_settings);
         program.digest = self.digest_with(own, &named);
         Ok(Built { program, account })
     }
 
     /// Files that the command names become absolute and readable, since it runs elsewhere. Case data does not.
-    pub(crate) fn command(&self, line: &str, toolset: &Toolset) -> Result<Built, BuildError> {
+    pub(crate) fn command(&self, line: &str, tool_settings: &ToolSettings) -> Result<Built, BuildError> {
         let template = Template::split(line).map_err(|cause| Error::setup(format!("--command: {cause}")))?;
         let tool = self.tools.find(&template.words[0]).map_err(Error::setup)?;
-        let languages = Languages::with(&toolset.languages);
-        let users_own = Fence::around(&tool.path, self.secrets, &languages, false);
+        let languages = Languages::with(&tool_settings.languages);
+        let users_own = AccessPolicy::around(&tool.path, self.secrets, &languages, false);
         let start = Content::open(&tool.path)?.head(script::START_BYTES).cannot("read", &tool.path)?;
         let (mut command, interpreter) = self.script_command(&start, tool.path.clone(), &users_own)?;
         tool.offer_to(&mut command);
@@ -106,13 +112,13 @@ impl Builder<'_> {
             }
             None => runtimes::fit(&tool, Reach::Direct, &mut command, || self.cache())?,
         }
-        let mut program = self.program(Role::Solution, command, Place::EmptyFolder, toolset);
+        let mut program = self.program(Role::Solution, command, Place::EmptyFolder, tool_settings);
         program.digest = self.digest_with(xxhash_rust::xxh3::xxh3_64(line.as_bytes()), &named);
-        Ok(Built { program, account: Account { run: line.into(), ..Account::default() } })
+        Ok(Built { program, account: BuildSummary { run: line.into(), ..BuildSummary::default() } })
     }
 
-    fn fence_around<'b>(&'b self, path: &Path, languages: &'b Languages) -> Fence<'b> {
-        Fence::around(path, self.secrets, languages, self.sandbox.is_isolating())
+    fn fence_around<'b>(&'b self, path: &Path, languages: &'b Languages) -> AccessPolicy<'b> {
+        AccessPolicy::around(path, self.secrets, languages, self.sandbox.is_isolating())
     }
 
     fn fit_script(&self, interpreter: &Tool, path: &Path, command: &mut Command) -> Result<(), BuildError> {
@@ -267,7 +273,7 @@ impl Builder<'_> {
 fn take_in_modules(
     script: &Path,
     syntax: Syntax,
-    fence: &Fence,
+    fence: &AccessPolicy,
     command: &mut Command,
     named: &mut BTreeSet<PathBuf>,
 ) -> Result<(), BuildError> {

@@ -18,7 +18,7 @@ const MOST_LINKS: usize = 64;
 
 /// What no solution may take from. All paths are resolved.
 #[derive(Debug, Default)]
-pub(crate) struct Secrets {
+pub(crate) struct ProtectedPaths {
     /// Where cases were looked for. A solution and its headers may lie there too.
     case_folders: Vec<PathBuf>,
     /// The cases' files without their extensions, so that a second answer is covered too.
@@ -35,7 +35,7 @@ pub(crate) struct Secrets {
     case_parts: HashSet<PathBuf>,
 }
 
-impl Secrets {
+impl ProtectedPaths {
     pub(crate) fn add_case_folder(&mut self, folder: &Path) {
         self.case_folders.push(files::resolve(folder));
     }
@@ -139,8 +139,8 @@ fn is_strictly_inside(path: &Path, folder: &Path) -> bool {
 }
 
 /// The secrets, as one program sees them.
-pub(super) struct Fence<'a> {
-    secrets: &'a Secrets,
+pub(super) struct AccessPolicy<'a> {
+    secrets: &'a ProtectedPaths,
     pub(super) languages: &'a Languages,
     /// The program's own file or folder, resolved.
     pub(super) home: PathBuf,
@@ -154,10 +154,10 @@ pub(super) struct Fence<'a> {
     first_refused: OnceLock<PathBuf>,
 }
 
-impl<'a> Fence<'a> {
+impl<'a> AccessPolicy<'a> {
     pub(super) fn around(
         path: &Path,
-        secrets: &'a Secrets,
+        secrets: &'a ProtectedPaths,
         languages: &'a Languages,
         is_raised: bool,
     ) -> Self {
@@ -174,9 +174,9 @@ impl<'a> Fence<'a> {
 
     /// Takes from `recipe` whose program this is. `allowed` are the paths of `--allow-read`.
     pub(super) fn fit_to(&mut self, recipe: &Recipe, allowed: &[PathBuf]) {
-        self.has_setters_links = recipe.is_setters;
-        if recipe.is_hand_in {
-            let paths = allowed.iter().chain(&recipe.toolset.allow_read);
+        self.has_setters_links = recipe.is_jury_program;
+        if recipe.is_from_student {
+            let paths = allowed.iter().chain(&recipe.tool_settings.allow_read);
             self.allowed_outside = Some(paths.map(|path| files::resolve(path)).collect());
         }
     }
@@ -248,7 +248,7 @@ impl<'a> Fence<'a> {
 
     /// Whether `path` lies in the program's own folder without being the program's, as a repository's cases do.
     fn is_lodged(&self, path: &Path) -> bool {
-        let Secrets { case_folders, case_stems, closed, .. } = self.secrets;
+        let ProtectedPaths { case_folders, case_stems, closed, .. } = self.secrets;
         let holds_path =
             |folder: &PathBuf| is_strictly_inside(folder, &self.home) && path.starts_with(folder);
         let is_case_file = case_stems.contains(&path.with_extension("")) && !self.languages.is_code(path);

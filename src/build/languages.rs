@@ -36,7 +36,7 @@ impl Languages {
 
     /// With the flags that a package asks for. The user's own commands stay as they are written.
     pub(super) fn for_recipe(recipe: &Recipe) -> Self {
-        let own = &recipe.toolset.languages;
+        let own = &recipe.tool_settings.languages;
         let mut languages = Self::with(own);
         for (name, language) in languages.0.iter_mut().filter(|(name, _)| !own.contains_key(name)) {
             for flag in recipe.flags.iter().filter(|flag| flag.language == name) {

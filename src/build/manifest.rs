@@ -5,19 +5,19 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::Account;
+use super::BuildSummary;
 use super::start::Start;
 use crate::store::Dependencies;
 
 /// A finished build.
-pub(super) type StoredBuild = crate::store::Stored<Manifest>;
+pub(super) type StoredBuild = crate::store::CacheEntry<Manifest>;
 
 /// Paths are kept as `OsString`s, which need not be UTF-8.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub(super) inputs: Inputs,
     pub(super) start: Start,
-    pub(super) account: Account,
+    pub(super) account: BuildSummary,
     pub(super) digest: String,
 }
 

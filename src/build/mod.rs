@@ -35,7 +35,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use assignment::{overlay_code, setup_fault_in_run};
 pub(crate) use builder::Builder;
-pub(crate) use fence::Secrets;
+pub(crate) use fence::ProtectedPaths;
 pub(crate) use languages::is_header;
 
 use crate::error::Error;
@@ -44,12 +44,12 @@ use crate::files;
 
 pub(crate) struct Built {
     pub(crate) program: Program,
-    pub(crate) account: Account,
+    pub(crate) account: BuildSummary,
 }
 
 /// How a program was built and is started, for people to read. It names no folder of this machine.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Account {
+pub(crate) struct BuildSummary {
     pub(crate) language: Option<String>,
     /// The commands that made it.
     pub(crate) build: Vec<String>,

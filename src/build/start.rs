@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::assignment::PYTHON_RUNNER;
-use super::fence::Fence;
+use super::fence::AccessPolicy;
 use super::languages::{Syntax, has_extension};
 use super::manifest::StoredBuild;
 use super::placeholders::{BINARY, Values};
@@ -17,7 +17,7 @@ use super::sources::parent;
 use super::{BuildError, Builder, script};
 use crate::build::languages::CLASS_PATH_FLAGS;
 use crate::error::IoContext;
-use crate::exec::{Command, Place, Role, Stock, WORKING_FOLDER, Word};
+use crate::exec::{Command, Place, ProgramFiles, Role, WORKING_FOLDER, Word};
 use crate::files::{self, Content};
 use crate::model::Language;
 
@@ -57,7 +57,7 @@ pub(super) struct ByLanguage {
 pub(super) struct Starter<'a> {
     pub(super) builder: &'a Builder<'a>,
     pub(super) stored: &'a StoredBuild,
-    pub(super) fence: &'a Fence<'a>,
+    pub(super) fence: &'a AccessPolicy<'a>,
     pub(super) role: Role,
     pub(super) is_single: bool,
 }
@@ -267,7 +267,7 @@ pub(super) fn as_generator(command: &mut Command, build_folder: &Path) -> Place 
     }
     let link = Path::new(GENERATORS_FOLDER).join("run");
     let original = std::mem::replace(program, Path::new("..").join(&link).into());
-    Place::Stocked(Arc::new(Stock { links: vec![(link, original.into())], ..Stock::default() }))
+    Place::CopyOf(Arc::new(ProgramFiles { links: vec![(link, original.into())], ..ProgramFiles::default() }))
 }
 
 /// What a scratch folder is to hold. Each place has a file's original, or `None` for a folder.
@@ -294,13 +294,13 @@ impl Shelves {
     }
 
     fn into_place(self) -> Place {
-        let mut stock = Stock::default();
+        let mut stock = ProgramFiles::default();
         for (place, original) in self.0 {
             match original {
                 Some(original) => stock.files.push((place, original)),
                 None => stock.folders.push(place),
             }
         }
-        if stock.files.is_empty() { Place::EmptyFolder } else { Place::Stocked(Arc::new(stock)) }
+        if stock.files.is_empty() { Place::EmptyFolder } else { Place::CopyOf(Arc::new(stock)) }
     }
 }

@@ -7,7 +7,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::fence::Fence;
+use super::fence::AccessPolicy;
 use super::languages::has_extension;
 use super::manifest::Inputs;
 use super::sources::Sources;
@@ -15,7 +15,9 @@ use super::tools::{self, Tool};
 use super::{BuildError, Builder, dependencies, script};
 use crate::checkers::{Source, visible};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Breach, Captured, Command, Invocation, Place, Program, ReadLog, Role, Terms, Word};
+use crate::exec::{
+    self, Captured, Command, ExceededLimit, Invocation, LeaseOptions, Place, Program, ReadLog, Role, Word,
+};
 use crate::files::{self, Content, folder_of};
 use crate::model::{Limits, Recipe};
 use crate::store::{self, Cache, Dependencies};
@@ -29,7 +31,7 @@ pub(super) const OWN_PREFIX: &str = ".casejudge";
 pub(super) struct Workshop<'a> {
     pub(super) builder: &'a Builder<'a>,
     pub(super) recipe: &'a Recipe,
-    pub(super) fence: &'a Fence<'a>,
+    pub(super) fence: &'a AccessPolicy<'a>,
     role: Role,
     pub(super) folder: PathBuf,
     /// The user's folder that the sources were gathered from.
@@ -55,7 +57,7 @@ impl<'a> Workshop<'a> {
     pub(super) fn new(
         builder: &'a Builder,
         recipe: &'a Recipe,
-        fence: &'a Fence,
+        fence: &'a AccessPolicy,
         role: Role,
         folder: PathBuf,
         origin: PathBuf,
@@ -136,17 +138,17 @@ impl<'a> Workshop<'a> {
             command.words.insert(1, Word::Fixed("-fno-canonical-system-headers".into()));
         }
         let (run, limits) = self.execute(command)?;
-        let ending = run.finished.ending;
-        self.was_stopped = ending.breach.is_some();
+        let termination = run.finished.termination;
+        self.was_stopped = termination.exceeded.is_some();
         self.was_ever_stopped |= self.was_stopped;
-        self.ran_out_of_time = matches!(ending.breach, Some(Breach::Cpu | Breach::Wall));
-        if ending.code() == Some(0) {
+        self.ran_out_of_time = matches!(termination.exceeded, Some(ExceededLimit::Cpu | ExceededLimit::Wall));
+        if termination.code() == Some(0) {
             return Ok(());
         }
         let stdout = run.stdout.head(2049).cannot("read", "the compiler's output")?;
         let stdout = visible::escape_block(&stdout, 2048).replace(&format!("{}/", self.folder.display()), "");
         let said = [stdout, run.finished.stderr].join("\n");
-        let mut log = format!("the build {}\n{}", ending.describe(&limits), said.trim());
+        let mut log = format!("the build {}\n{}", termination.describe(&limits), said.trim());
         // The JVM tries a socket whenever it starts, and that is not why a source has errors.
         if let Some(refused) = &run.finished.hindrance.refused
             && !said.contains(".java:")
@@ -159,7 +161,7 @@ impl<'a> Workshop<'a> {
             log += &format!("\na build may write files of up to {BUILD_OUTPUT}");
         }
         run.finished.hindrance.check_disk()?;
-        if ending.breach == Some(Breach::Starved) {
+        if termination.exceeded == Some(ExceededLimit::Starved) {
             return Err(Error::setup(log).into());
         }
         Err(BuildError::Rejected(log))
@@ -172,7 +174,7 @@ impl<'a> Workshop<'a> {
 
     fn execute(&self, mut command: Command) -> Result<(Captured, Limits)> {
         let sandbox = self.builder.sandbox;
-        command.needs.readable.extend(self.recipe.toolset.allow_read.iter().cloned());
+        command.needs.readable.extend(self.recipe.tool_settings.allow_read.iter().cloned());
         for folder in &command.needs.writable {
             store::make_folder(folder).cannot("create", folder)?;
         }
@@ -184,9 +186,9 @@ impl<'a> Workshop<'a> {
         let run = run_on(self.reads.terms())?;
         // Noting lets a signal interrupt a call, and a build must not fail for that.
         let was_interrupted = run.finished.reads.as_ref().is_some_and(|reads| reads.was_interrupted);
-        let ending = run.finished.ending;
-        if was_interrupted && ending.breach.is_none() && ending.code() != Some(0) {
-            return Ok((run_on(Terms::default())?, limits));
+        let termination = run.finished.termination;
+        if was_interrupted && termination.exceeded.is_none() && termination.code() != Some(0) {
+            return Ok((run_on(LeaseOptions::default())?, limits));
         }
         Ok((run, limits))
     }

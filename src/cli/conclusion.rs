@@ -19,7 +19,7 @@ use crate::report::publisher::Publisher;
 use crate::report::regrade::Regrade;
 use crate::report::render::terminal::{self, BAD, GOOD};
 use crate::report::render::{self, github, markdown};
-use crate::report::{audience, circumstances, html, saved_baseline};
+use crate::report::{audience, html, run_info, saved_baseline};
 use crate::{files, units};
 
 #[derive(Args)]
@@ -80,13 +80,14 @@ impl Reporting {
         if let Some(whole) = &whole_class {
             report.left_out.clone_from(&whole.left_out);
         }
-        report.circumstances = circumstances::of_this_run(&self.report_dir, earlier.commit.clone());
+        report.run_info = run_info::of_this_run(&self.report_dir, earlier.commit.clone());
         let news = self.keep_history(&mut publisher, &mut report, whole_class.as_ref(), &earlier);
         if let Some(whole) = &mut whole_class {
-            whole.circumstances = report.circumstances.clone();
+            whole.run_info = report.run_info.clone();
         }
-        let ending = Ending { report: &report, whole_class: whole_class.as_ref(), moved, news, took };
-        let exit = self.publish_and_print(publisher, &ending, earlier.baseline.as_ref());
+        let termination =
+            Termination { report: &report, whole_class: whole_class.as_ref(), moved, news, took };
+        let exit = self.publish_and_print(publisher, &termination, earlier.baseline.as_ref());
         // Freeing a million results takes long enough to be worth sharing out.
         rayon::join(|| drop(report), || drop(earlier));
         exit
@@ -127,8 +128,8 @@ impl Reporting {
             news += &format!("Since the last whole run: {regressed} regressed\n");
         }
         let earlier_runs = journal.earlier_runs();
-        report.onsets = journal.add(report, changes.as_ref(), earlier.commit.clone());
-        report.circumstances.earlier_runs = earlier_runs;
+        report.failing_since = journal.add(report, changes.as_ref(), earlier.commit.clone());
+        report.run_info.earlier_runs = earlier_runs;
         publisher.keep_journal(&journal);
         news
     }
@@ -136,10 +137,10 @@ impl Reporting {
     fn publish_and_print(
         &self,
         publisher: Publisher,
-        ending: &Ending,
+        termination: &Termination,
         baseline: Option<&Report>,
     ) -> Result<Exit> {
-        let Ending { report, whole_class, .. } = *ending;
+        let Termination { report, whole_class, .. } = *termination;
         let against_baseline = |report, whole_class| {
             let mut changes = changes_in_part(baseline?, report, whole_class);
             changes.forbids_removal = self.fail_removed;
@@ -151,10 +152,10 @@ impl Reporting {
             Some(whole) => publisher.publish(whole, against_baseline(whole, None).as_ref()),
             None => publisher.publish(report, changes),
         };
-        let mut text = ending.summary(changes);
+        let mut text = termination.summary(changes);
         if published.is_ok() {
             text.extend(whole_class.map(|whole| Regrade::describe(report, whole)));
-            if let Some((what, folder)) = &ending.moved {
+            if let Some((what, folder)) = &termination.moved {
                 text += &format!("{what} was moved to {}.\n", escape(&files::name_text(folder)));
             }
             text += &report_line(&self.report_dir);
@@ -185,7 +186,7 @@ impl Reporting {
 }
 
 /// What is said at the end of a run.
-struct Ending<'a> {
+struct Termination<'a> {
     report: &'a Report,
     whole_class: Option<&'a Report>,
     /// What was moved out of the report folder to keep it, and where it is now.
@@ -195,7 +196,7 @@ struct Ending<'a> {
     took: Option<Duration>,
 }
 
-impl Ending<'_> {
+impl Termination<'_> {
     fn summary(&self, changes: Option<&Changes>) -> String {
         let report = self.report;
         let mut text = terminal::summary(report, changes);

@@ -13,7 +13,7 @@ use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::exec::{Pool, Sandbox};
 use crate::generate::{self, Written};
-use crate::model::{IsolationMode, Layer, Suite};
+use crate::model::{IsolationMode, SettingsLayer, Suite};
 use crate::problems::{self, Problem};
 use crate::report::audience::Audience;
 use crate::units::counted;
@@ -82,7 +82,7 @@ impl Arguments {
                 "--count and --seed are for a built-in problem; a declaration has its own",
             ));
         }
-        let suite = formats::discover(std::slice::from_ref(&self.subject), &Layer::default(), &[])?;
+        let suite = formats::discover(std::slice::from_ref(&self.subject), &SettingsLayer::default(), &[])?;
         check_declares_cases(&suite, &self.subject)?;
         let secrets = suite.secrets(&[], &[]);
         let sandbox = Sandbox::new(Pool::new(self.isolation, cancel)?, secrets.private_paths(), Vec::new())?;

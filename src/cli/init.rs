@@ -10,7 +10,7 @@ use super::{Exit, console};
 use crate::cancel::Cancel;
 use crate::checkers::visible::escape;
 use crate::error::Result;
-use crate::files::{self, Original};
+use crate::files::{self, FileData};
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 static PROBLEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/cli/starter");
@@ -64,13 +64,13 @@ fn write_problem(folder: &Path) -> Result<()> {
 }
 
 /// Each file of `top`, with its place under `folder`.
-fn embedded_files(top: &'static Dir, folder: &Path) -> Vec<(PathBuf, Original<'static>)> {
+fn embedded_files(top: &'static Dir, folder: &Path) -> Vec<(PathBuf, FileData<'static>)> {
     let mut files = Vec::new();
     let mut pending = vec![top];
     while let Some(embedded) = pending.pop() {
         pending.extend(embedded.dirs());
         files.extend(
-            embedded.files().map(|file| (folder.join(file.path()), Original::Bytes(file.contents()))),
+            embedded.files().map(|file| (folder.join(file.path()), FileData::Bytes(file.contents()))),
         );
     }
     files

@@ -13,7 +13,7 @@ use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::exec::{Pool, Sandbox};
 use crate::files::name_text;
-use crate::model::{GeneratorCall, Helper, IsolationMode, Layer, ProblemChoice};
+use crate::model::{GeneratorCall, IsolationMode, JuryProgram, ProblemChoice, SettingsLayer};
 use crate::problems::{self, Problem};
 use crate::units::{self, Bytes};
 use crate::{parallel, protocol};
@@ -79,19 +79,19 @@ pub(super) fn warn_of_gaps(gaps: &str) {
 
 impl Judging {
     /// The layer that these flags make.
-    pub(super) fn overrides(&self, interactor: Option<Helper>) -> Result<Layer> {
+    pub(super) fn overrides(&self, interactor: Option<JuryProgram>) -> Result<SettingsLayer> {
         let checker = match &self.checker {
             Some(name) => Some(protocol::parse_checker(name).map_err(Error::setup)?),
             None => None,
         };
-        Ok(Layer {
+        Ok(SettingsLayer {
             problem: self.problem.map(ProblemChoice::Named),
             checker,
             interactor,
             time: self.time_limit,
             memory: self.memory_limit,
             output: self.output_limit,
-            ..Layer::default()
+            ..SettingsLayer::default()
         })
     }
 

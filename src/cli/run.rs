@@ -17,7 +17,7 @@ use crate::engine::keeping::Keeper;
 use crate::engine::{Event, Failures, Plan, Request, Session, SpeedRequest, Steering};
 use crate::error::{Error, Result};
 use crate::formats::selection::ShardChoice;
-use crate::model::{CaseResult, Helper, Layer, Report, Toolset, VerdictChoice};
+use crate::model::{CaseResult, JuryProgram, Report, SettingsLayer, ToolSettings, VerdictChoice};
 use crate::report::compare::{Baseline, Changes};
 use crate::report::progress::ProgressSink;
 use crate::report::publisher::Publisher;
@@ -69,7 +69,7 @@ pub(super) struct Arguments {
     expect: Vec<(String, VerdictChoice)>,
     /// Make the problem interactive, with icpc:PATH or testlib:PATH
     #[arg(long, value_name = "NAME", value_parser = protocol::parse_interactor, help_heading = JUDGING)]
-    interactor: Option<Helper>,
+    interactor: Option<JuryProgram>,
     #[command(flatten)]
     pub(super) jobs: Jobs,
     /// Judge only the cases whose id, or a part of it, matches; repeatable
@@ -173,10 +173,10 @@ impl Arguments {
     /// `usual_reuse` holds unless a flag says otherwise.
     pub(super) fn request(&self, usual_reuse: Option<bool>) -> Result<Request> {
         let reuse = if self.reuse || self.no_reuse { Some(self.reuse) } else { usual_reuse };
-        let toolset = Toolset { overlay: self.overlay.clone(), ..Toolset::default() };
+        let tool_settings = ToolSettings { overlay: self.overlay.clone(), ..ToolSettings::default() };
         Ok(Request {
             paths: self.paths.clone(),
-            flags: Layer { reuse, toolset, ..self.judging.overrides(self.interactor.clone())? },
+            flags: SettingsLayer { reuse, tool_settings, ..self.judging.overrides(self.interactor.clone())? },
             filter: self.filter.clone(),
             shard: self.shard,
             balance_by: self.balance_by.clone(),
@@ -240,7 +240,7 @@ impl Arguments {
         let (report, sources) = self.record(session, &mut plan, steering, recording)?;
         let is_failure = |result: &CaseResult| result.verdict.is_failure();
         let has_failure = !report.has_several_solutions()
-            && !report.is_of_a_class()
+            && !report.is_class_report()
             && report.results.iter().any(is_failure);
         let known_failures =
             if has_failure { self.known_failures(&report, &earlier) } else { BTreeSet::new() };
@@ -280,10 +280,10 @@ impl Arguments {
                 Event::IsolationHasGaps(gaps) => warn_of_gaps(gaps),
                 Event::Outlined(outline) => {
                     regrade.inspect(|regrade| regrade.announce(outline));
-                    flaky_memory = flaky_memory.filter(|_| !outline.shows_steadiness());
+                    flaky_memory = flaky_memory.filter(|_| !outline.rules_out_flakiness());
                 }
                 // One passing run does not show that a case is steady, so this report keeps the baseline's mark.
-                Event::Judged(result) if !result.is_surprise() => {
+                Event::Judged(result) if !result.is_unexpected_failure() => {
                     result.flaky |= flaky_memory.is_some_and(|old| old.marks_flaky(result));
                 }
                 Event::Finished(closing) => sources.clone_from(&closing.sources),

@@ -11,10 +11,10 @@ use super::{Exit, conclusion, console};
 use crate::build::Builder;
 use crate::cancel::Cancel;
 use crate::error::{Error, IoContext, Result};
-use crate::model::{Case, GeneratorCall, Helper, Layer, Recipe, Suite};
+use crate::model::{Case, GeneratorCall, JuryProgram, Recipe, SettingsLayer, Suite};
 use crate::report::audience::Audience;
 use crate::report::folder::ReportFolder;
-use crate::report::{circumstances, html, journal};
+use crate::report::{html, journal, run_info};
 use crate::strength::{self, Options};
 use crate::{formats, protocol, units};
 
@@ -36,7 +36,7 @@ pub(super) struct Arguments {
     generator: Option<PathBuf>,
     /// An input validator, which lets the set's inputs be changed: icpc:PATH, testlib:PATH or cms:PATH
     #[arg(long, value_name = "NAME", value_parser = protocol::parse_validator)]
-    validator: Option<Helper>,
+    validator: Option<JuryProgram>,
     /// The folder to save the cases that close the holes in. No file in it is overwritten
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -91,8 +91,8 @@ impl Arguments {
             console::print(&found.terminal(self.out.is_some()));
         }
         found.errors.iter().for_each(|cause| console::error(&Error::setup(cause)));
-        let circumstances = circumstances::of_this_run(&self.report_dir, journal::current_commit());
-        folder.stage(html::FILE_NAME, |file| found.write_page(&circumstances, file))?;
+        let run_info = run_info::of_this_run(&self.report_dir, journal::current_commit());
+        folder.stage(html::FILE_NAME, |file| found.write_page(&run_info, file))?;
         folder.publish()?;
         if !self.json {
             console::print(&conclusion::report_line(&self.report_dir));
@@ -109,7 +109,7 @@ impl Arguments {
     /// `--reference` makes the declared answers only where the set names no solution for that.
     fn discover(&self) -> Result<Suite> {
         let validators = self.validator.clone().map(|validator| vec![validator]);
-        let flags = Layer { validators, ..self.judging.overrides(None)? };
+        let flags = SettingsLayer { validators, ..self.judging.overrides(None)? };
         let not_cases: Vec<PathBuf> = self.reference.iter().cloned().collect();
         let suite = formats::discover(&self.paths, &flags, &not_cases)?;
         let Some(path) = &self.reference else { return Ok(suite) };
@@ -119,7 +119,11 @@ impl Arguments {
         if !suite.cases.iter().any(lacks_reference) {
             return Ok(suite);
         }
-        formats::discover(&self.paths, &Layer { reference: Some(Recipe::at(path)), ..flags }, &not_cases)
+        formats::discover(
+            &self.paths,
+            &SettingsLayer { reference: Some(Recipe::at(path)), ..flags },
+            &not_cases,
+        )
     }
 
     fn options(&self, suite: &Suite) -> Result<Options> {

@@ -10,7 +10,7 @@ use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::model::{Helper, Layer, Recipe, Severity};
+use crate::model::{JuryProgram, Recipe, SettingsLayer, Severity};
 use crate::report::audience::Audience;
 use crate::report::folder::ReportFolder;
 use crate::validate::{self, Options, Validation};
@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     json: bool,
     /// An input validator: icpc:PATH, testlib:PATH or cms:PATH
     #[arg(long, value_name = "NAME", value_parser = protocol::parse_validator)]
-    validator: Option<Helper>,
+    validator: Option<JuryProgram>,
     /// A solution that is known to be right
     #[arg(long, value_name = "PATH")]
     reference: Option<PathBuf>,
@@ -83,8 +83,8 @@ impl Arguments {
         Ok(exit_for(&validation))
     }
 
-    fn flags(&self) -> Result<Layer> {
-        Ok(Layer {
+    fn flags(&self) -> Result<SettingsLayer> {
+        Ok(SettingsLayer {
             validators: self.validator.clone().map(|validator| vec![validator]),
             reference: self.reference.clone().map(Recipe::at),
             ..self.judging.overrides(None)?

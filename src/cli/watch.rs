@@ -132,15 +132,15 @@ impl Live<'_> {
     fn is_news(&self, result: &CaseResult) -> bool {
         let had_failed =
             self.earlier.as_ref().is_some_and(|earlier| earlier.holds(&result.solution, &result.case));
-        let has_turned = had_failed != result.is_surprise() && result.verdict.is_judged();
+        let has_turned = had_failed != result.is_unexpected_failure() && result.verdict.is_judged();
         let is_first = self.lines == 0;
         if result.reused {
             has_turned
         } else if result.is_about_solution {
             // A compile error is the same on every case.
-            is_first && result.is_surprise()
+            is_first && result.is_unexpected_failure()
         } else {
-            is_first || result.is_surprise() || has_turned
+            is_first || result.is_unexpected_failure() || has_turned
         }
     }
 }

@@ -6,25 +6,25 @@ use std::path::Path;
 use super::{Plan, Request};
 use crate::build::languages::Languages;
 use crate::build::overlay_code;
-use crate::class::{Assignment, Class};
 use crate::error::Result;
 use crate::files;
 use crate::formats::natural_key;
-use crate::model::{AssignedProblem, Case, Suite, Toolset, lies_within};
+use crate::lms::{Assignment, Class};
+use crate::model::{AssignedProblem, Case, Suite, ToolSettings, lies_within};
 
 pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
     if request.classes.is_empty() {
         return Ok(Class::default());
     }
     let toolsets = suite.toolsets();
-    let added = toolsets.iter().flat_map(|toolset| toolset.languages.clone()).collect();
+    let added = toolsets.iter().flat_map(|tool_settings| tool_settings.languages.clone()).collect();
     let languages = Languages::with(&added);
-    let entries = toolsets.iter().flat_map(|toolset| &toolset.entry).chain(&request.entry);
+    let entries = toolsets.iter().flat_map(|tool_settings| &tool_settings.entry).chain(&request.entry);
     let mut own_words: Vec<String> = entries.cloned().collect();
-    let takes_headers = toolsets.iter().any(|toolset| toolset.overlay.is_some());
+    let takes_headers = toolsets.iter().any(|tool_settings| tool_settings.overlay.is_some());
     if takes_headers {
         let secrets = suite.secrets(&[], &[&request.classes[..], &request.reports].concat());
-        for (name, text) in toolsets.iter().flat_map(|toolset| overlay_code(toolset, &secrets)) {
+        for (name, text) in toolsets.iter().flat_map(|tool_settings| overlay_code(tool_settings, &secrets)) {
             own_words.extend([name, text]);
         }
     }
@@ -56,13 +56,14 @@ fn refuse_copies_of_cases(class: &mut Class, request: &Request) {
 }
 
 impl Suite {
-    pub(super) fn toolsets(&self) -> BTreeSet<&Toolset> {
-        self.specs().map(|spec| &*spec.toolset).collect()
+    pub(super) fn toolsets(&self) -> BTreeSet<&ToolSettings> {
+        self.specs().map(|spec| &*spec.tool_settings).collect()
     }
 
     /// The entries that the folders of cases name, if there are several.
     pub(super) fn entries(&self) -> BTreeSet<&str> {
-        let entries: BTreeSet<&str> = self.specs().filter_map(|spec| spec.toolset.entry.as_deref()).collect();
+        let entries: BTreeSet<&str> =
+            self.specs().filter_map(|spec| spec.tool_settings.entry.as_deref()).collect();
         if entries.len() > 1 { entries } else { BTreeSet::new() }
     }
 }
@@ -86,7 +87,7 @@ impl Plan {
             .suite
             .cases
             .iter()
-            .map(|case| (folder_of(case), case.spec.toolset.entry.as_deref()))
+            .map(|case| (folder_of(case), case.spec.tool_settings.entry.as_deref()))
             .collect();
         let mut problems = BTreeMap::new();
         for (folder, entry) in &folders {

@@ -13,7 +13,7 @@ use super::{Judge, OpenCase};
 use crate::checkers::excerpt::{self, Place, View};
 use crate::checkers::{Comparison, Focus, Outcome, Source};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::Terms;
+use crate::exec::LeaseOptions;
 use crate::files::Content;
 use crate::model::{CaseResult, CaseSpec, Checker, Excerpt, Mask, Verdict};
 use crate::units::Bytes;
@@ -57,7 +57,7 @@ impl Judge<'_> {
         let word = self.check_on_trail(case, output.content()?, case.terms, &mut trail);
         if trail.was_interrupted() {
             // The noting of its reads may have disturbed the checker, so its word counts only without that.
-            let terms = Terms { notes_reads: false, ..case.terms };
+            let terms = LeaseOptions { notes_reads: false, ..case.terms };
             let plain = self.check_on_trail(case, output.content()?, terms, &mut Trail::default())?;
             let is_alike =
                 word.is_ok_and(|noted| noted.verdict == plain.verdict && noted.score == plain.score);
@@ -77,7 +77,7 @@ impl Judge<'_> {
         &'p self,
         case: &OpenCase,
         output: &Content,
-        terms: Terms,
+        terms: LeaseOptions,
         trail: &mut Trail<'p>,
     ) -> Result<CaseResult> {
         match &case.spec.checking.checker {

@@ -35,7 +35,7 @@ impl Failures {
             failures.insert(grade.solution.clone(), Failed::Whole);
         }
         for results in report.by_solution() {
-            let surprises = results.iter().filter(|result| result.is_surprise());
+            let surprises = results.iter().filter(|result| result.is_unexpected_failure());
             let cases: HashSet<Arc<str>> = surprises.map(|result| result.case.clone()).collect();
             if !cases.is_empty() {
                 failures.entry(results[0].solution.clone()).or_insert(Failed::Cases(cases));
@@ -80,8 +80,8 @@ impl Failures {
 fn skipped_after_failures(report: &Report) -> usize {
     let mut skipped = 0;
     for results in report.by_solution() {
-        let is_as_expected =
-            results.iter().any(|result| result.expected) && !results.iter().any(CaseResult::is_surprise);
+        let is_as_expected = results.iter().any(|result| result.expected)
+            && !results.iter().any(CaseResult::is_unexpected_failure);
         let is_in_doubt = |result: &&CaseResult| {
             result.message() == Some(CaseResult::SKIPPED_BY_FAIL_FAST) || (result.spared && !is_as_expected)
         };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::run::Facts;
-use crate::exec::{Breach, Ending};
+use crate::exec::{ExceededLimit, Termination};
 use crate::model::{CaseSpec, Limits};
 
 /// A run that ends within this many times the limit may owe that to its neighbours.
@@ -64,13 +64,13 @@ impl Clock {
     }
 
     /// Whether `cost`, which is no work of the program's own, may have decided a verdict or will move a limit.
-    pub(super) fn is_distorted_by(self, cost: Duration, ending: &Ending, limit: Duration) -> bool {
+    pub(super) fn is_distorted_by(self, cost: Duration, termination: &Termination, limit: Duration) -> bool {
         const UNFELT_IN_A_LIMIT: Duration = Duration::from_millis(20);
         if self.is_measuring {
             return cost > UNFELT_IN_A_LIMIT;
         }
-        let is_late = ending.cpu > limit || ending.breach == Some(Breach::Wall);
-        is_late && cost > limit / 100 && ending.cpu.saturating_sub(cost) <= limit
+        let is_late = termination.cpu > limit || termination.exceeded == Some(ExceededLimit::Wall);
+        is_late && cost > limit / 100 && termination.cpu.saturating_sub(cost) <= limit
     }
 
     fn least_overrun(self) -> f64 {
@@ -86,12 +86,16 @@ impl Clock {
 
 /// Whether a run was too slow by so little that it should be run again alone.
 pub(super) fn is_borderline(facts: &Facts, limits: &Limits) -> bool {
-    let ending = &facts.finished.ending;
-    match ending.breach {
-        Some(Breach::Starved) => true,
+    let termination = &facts.finished.termination;
+    match termination.exceeded {
+        Some(ExceededLimit::Starved) => true,
         // A program that only sleeps is no victim of a busy machine.
-        Some(Breach::Wall) => ending.cpu > limits.cpu / 5 && ending.cpu <= limits.cpu,
-        _ => facts.is_too_slow(limits) && !ending.stopped && ending.cpu <= limits.cpu.mul_f64(BORDERLINE),
+        Some(ExceededLimit::Wall) => termination.cpu > limits.cpu / 5 && termination.cpu <= limits.cpu,
+        _ => {
+            facts.is_too_slow(limits)
+                && !termination.stopped
+                && termination.cpu <= limits.cpu.mul_f64(BORDERLINE)
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::OpenCase;
 use crate::build;
-use crate::exec::Finished;
+use crate::exec::ProcessResult;
 use crate::files::Content;
 use crate::model::{CaseResult, Driver, Verdict};
 
@@ -16,9 +16,9 @@ pub(super) fn is_blank(answer: &Content) -> bool {
 
 /// Whether a test framework has passed the solution and the case asks for nothing more. What the solution printed
 /// then does not count.
-pub(super) fn has_passed_tests(case: &OpenCase, finished: &Finished) -> bool {
+pub(super) fn has_passed_tests(case: &OpenCase, finished: &ProcessResult) -> bool {
     finished.driver_status.as_deref() == Some(Driver::PASSED)
-        && case.spec.routine.is_none()
+        && case.spec.extras.is_none()
         && case.spec.compares_with_answer()
         && case.answer_path.is_some_and(|path| path.is_file())
         && case.answer.as_ref().is_some_and(is_blank)
@@ -29,7 +29,7 @@ pub(super) fn overrule(
     verdict: Verdict,
     driver: &Driver,
     case: &OpenCase,
-    finished: &Finished,
+    finished: &ProcessResult,
 ) -> Option<CaseResult> {
     let unjudged = |cause: &str| Some(CaseResult::new(Verdict::JudgeError, cause));
     let status = finished.driver_status.as_deref();
@@ -43,7 +43,7 @@ pub(super) fn overrule(
         return unjudged(&crate::checkers::visible::escape(cause));
     }
     // A case that expects another exit code has that as its evidence.
-    if verdict != Verdict::Accepted || !driver.writes_status || finished.ending.code() != Some(0) {
+    if verdict != Verdict::Accepted || !driver.writes_status || finished.termination.code() != Some(0) {
         return None;
     }
     let must_finish = driver.has_assertions || case.answer.as_ref().is_some_and(is_blank);

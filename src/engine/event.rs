@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::model::{CaseResult, Report, Ruling, SpeedCheck};
+use crate::model::{CaseResult, GraderResult, Report, SpeedCheck};
 
 pub(crate) enum Event<'a> {
     /// Solutions can reach these things, although isolation was asked for.
@@ -38,7 +38,7 @@ pub(crate) struct Closing {
     pub(crate) notes: Vec<String>,
     pub(crate) errors: Vec<String>,
     /// By solution.
-    pub(crate) rulings: HashMap<Arc<str>, Vec<Ruling>>,
+    pub(crate) rulings: HashMap<Arc<str>, Vec<GraderResult>>,
     pub(crate) speed: Option<SpeedCheck>,
     /// The files that the programs were made from, or are known to have read.
     pub(crate) sources: Vec<PathBuf>,

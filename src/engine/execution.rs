@@ -8,7 +8,7 @@ use super::run::{Facts, Output, Run, Trail};
 use super::{Clock, Judge, OpenCase, checking, clock, driver, failure};
 use crate::checkers::Outcome;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{Captured, Program, Terms};
+use crate::exec::{Captured, LeaseOptions, Program};
 use crate::files::Content;
 use crate::model::{CaseResult, Limits, Verdict};
 
@@ -90,12 +90,12 @@ impl Judge<'_> {
         let (noted, trail) = self.run_program(case, program, clock, case.terms)?;
         let limit = clock.limits(case.spec).judged.cpu;
         if !trail.was_interrupted()
-            && !clock.is_distorted_by(trail.cost(), &noted.facts.finished.ending, limit)
+            && !clock.is_distorted_by(trail.cost(), &noted.facts.finished.termination, limit)
         {
             return Ok((noted, trail));
         }
         let (plain, no_trail) =
-            self.run_program(case, program, clock, Terms { notes_reads: false, ..case.terms })?;
+            self.run_program(case, program, clock, LeaseOptions { notes_reads: false, ..case.terms })?;
         let trail = if plain.went_like(&noted) { trail } else { no_trail };
         Ok((plain, trail))
     }
@@ -105,7 +105,7 @@ impl Judge<'_> {
         case: &OpenCase,
         program: &'p Program,
         clock: Clock,
-        terms: Terms,
+        terms: LeaseOptions,
     ) -> Result<(Run<'static>, Trail<'p>)> {
         let limits = clock.limits(case.spec);
         let mut trail = Trail::default();
@@ -169,11 +169,11 @@ impl Judge<'_> {
             (Some(outcome), _) if outcome.verdict != Verdict::Accepted => {
                 format!("got {}: {}", outcome.verdict, outcome.explanation())
             }
-            (_, Output::AtHand(content)) if finished.ending.code() == Some(case.exit_code()) => {
+            (_, Output::AtHand(content)) if finished.termination.code() == Some(case.exit_code()) => {
                 finished.hindrance.check_disk()?;
                 return Ok(content);
             }
-            _ => format!("{}\n{}", finished.ending.describe(&limits), finished.stderr),
+            _ => format!("{}\n{}", finished.termination.describe(&limits), finished.stderr),
         };
         Err(Error::setup(format!("the reference solution {}", cause.trim_end())))
     }
@@ -198,7 +198,7 @@ impl Judge<'_> {
         Ok(Unchecked {
             result: result.map(|result| failure::with_facts(result, &facts.finished)).transpose()?,
             output: output.content()?.try_clone().cannot("read", "the output")?,
-            cpu: facts.finished.ending.cpu,
+            cpu: facts.finished.termination.cpu,
         })
     }
 }

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use super::hints;
 use super::run::Facts;
 use crate::error::Result;
-use crate::exec::{Breach, Ending, Exit, Finished, Program};
-use crate::model::{CaseResult, CaseSpec, Limits, Routine, Verdict};
+use crate::exec::{ExceededLimit, Exit, ProcessResult, Program, Termination};
+use crate::model::{CaseExtras, CaseResult, CaseSpec, Limits, Verdict};
 use crate::units::millis;
 
 /// A shell exits with 128 and the number of the signal that killed its last program.
@@ -34,8 +34,8 @@ pub(super) fn of_run(
     limits: &Limits,
     program: &Program,
 ) -> Option<CaseResult> {
-    let failure = match &spec.routine {
-        Some(routine) => under_routine(&facts.finished, routine, limits, program),
+    let failure = match &spec.extras {
+        Some(extras) => under_routine(&facts.finished, extras, limits, program),
         None => of(&facts.finished, limits, program),
     };
     if failure.is_none() && spec.limits.output_is_total && facts.written > limits.output {
@@ -47,18 +47,18 @@ pub(super) fn of_run(
 
 /// Where a case names an exit code, no code is a crash. The wrong one is a wrong answer.
 fn under_routine(
-    finished: &Finished,
-    routine: &Routine,
+    finished: &ProcessResult,
+    extras: &CaseExtras,
     limits: &Limits,
     program: &Program,
 ) -> Option<CaseResult> {
     let failure = of(finished, limits, program)?;
-    let Some(code) = finished.ending.code() else { return Some(failure) };
-    let expected = routine.exit.as_ref().map(|exit| exit.code);
+    let Some(code) = finished.termination.code() else { return Some(failure) };
+    let expected = extras.exit.as_ref().map(|exit| exit.code);
     if failure.verdict != Verdict::RuntimeError {
         return Some(failure);
     }
-    if routine.script.is_some() && expected != Some(code) && SHELLS_SIGNAL_CODES.contains(&code) {
+    if extras.script.is_some() && expected != Some(code) && SHELLS_SIGNAL_CODES.contains(&code) {
         let cause = format!("the solution {}", Exit::Signal(code - 128));
         return Some(CaseResult::new(Verdict::RuntimeError, cause));
     }
@@ -66,44 +66,46 @@ fn under_routine(
 }
 
 /// The result of a run that did not end well. Limits come before signals, which are often only their echo.
-pub(super) fn of(finished: &Finished, limits: &Limits, program: &Program) -> Option<CaseResult> {
-    let ending = Ending { breach: breach(finished, limits, program), ..finished.ending };
-    let verdict = match (ending.breach, ending.exit) {
+pub(super) fn of(finished: &ProcessResult, limits: &Limits, program: &Program) -> Option<CaseResult> {
+    let termination = Termination { exceeded: exceeded(finished, limits, program), ..finished.termination };
+    let verdict = match (termination.exceeded, termination.exit) {
         (None, Exit::Code(0)) => return None,
-        (Some(Breach::Cpu | Breach::Wall), _) => Verdict::TimeLimit,
-        (Some(Breach::Memory), _) => Verdict::MemoryLimit,
-        (Some(Breach::Stdout | Breach::Stderr | Breach::Files), _) => Verdict::OutputLimit,
-        (Some(Breach::Starved), _) => Verdict::JudgeError,
-        (Some(Breach::Processes) | None, _) => Verdict::RuntimeError,
+        (Some(ExceededLimit::Cpu | ExceededLimit::Wall), _) => Verdict::TimeLimit,
+        (Some(ExceededLimit::Memory), _) => Verdict::MemoryLimit,
+        (Some(ExceededLimit::Stdout | ExceededLimit::Stderr | ExceededLimit::Files), _) => {
+            Verdict::OutputLimit
+        }
+        (Some(ExceededLimit::Starved), _) => Verdict::JudgeError,
+        (Some(ExceededLimit::Processes) | None, _) => Verdict::RuntimeError,
     };
-    Some(CaseResult::new(verdict, format!("the solution {}", ending.describe(limits))))
+    Some(CaseResult::new(verdict, format!("the solution {}", termination.describe(limits))))
 }
 
 /// The supervisor knows only the looser limits, and not that a runtime stopped itself at the memory limit.
-fn breach(finished: &Finished, limits: &Limits, program: &Program) -> Option<Breach> {
-    let Finished { ending, stderr, .. } = finished;
-    if ending.cpu > limits.cpu {
-        return Some(Breach::Cpu);
+fn exceeded(finished: &ProcessResult, limits: &Limits, program: &Program) -> Option<ExceededLimit> {
+    let ProcessResult { termination, stderr, .. } = finished;
+    if termination.cpu > limits.cpu {
+        return Some(ExceededLimit::Cpu);
     }
     let says_out_of_memory = program.out_of_memory.as_ref().is_some_and(|sign| stderr.contains(sign));
-    if ending.breach.is_none() && ending.code() != Some(0) && says_out_of_memory {
-        return Some(Breach::Memory);
+    if termination.exceeded.is_none() && termination.code() != Some(0) && says_out_of_memory {
+        return Some(ExceededLimit::Memory);
     }
-    ending.breach
+    termination.exceeded
 }
 
 /// Adds the facts of a run to its result. Fails if that may be the fault of a full disk.
-pub(super) fn with_facts(mut result: CaseResult, finished: &Finished) -> Result<CaseResult> {
+pub(super) fn with_facts(mut result: CaseResult, finished: &ProcessResult) -> Result<CaseResult> {
     if matches!(result.verdict, Verdict::WrongAnswer | Verdict::RuntimeError | Verdict::TimeLimit) {
         finished.hindrance.check_disk()?;
         if let Some(hint) = hints::about_isolation(finished, result.verdict) {
             result.add_hint(&hint);
         }
     }
-    let Finished { ending, stderr, .. } = finished;
-    result.cpu_ms = Some(millis(ending.cpu) as f32);
-    result.wall_ms = Some(millis(ending.wall) as f32);
-    result.peak_kib = ending.peak.in_kib().try_into().ok();
+    let ProcessResult { termination, stderr, .. } = finished;
+    result.cpu_ms = Some(millis(termination.cpu) as f32);
+    result.wall_ms = Some(millis(termination.wall) as f32);
+    result.peak_kib = termination.peak.in_kib().try_into().ok();
     if !stderr.is_empty() {
         result.evidence_mut().stderr.clone_from(stderr);
     }

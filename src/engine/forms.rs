@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::solutions::{PlannedSolution, SolutionSource};
 use super::{OpenCase, Plan, driver};
-use crate::build::{Account, BuildError, Builder, Built};
+use crate::build::{BuildError, BuildSummary, Builder, Built};
 use crate::checkers::visible;
-use crate::class::HandIn;
 use crate::exec::{Program, Role};
 use crate::files::Content;
+use crate::lms::Submission;
 use crate::model::{
-    Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe, Solution, Suite, Toolset, Verdict,
+    Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe, Solution, Suite, ToolSettings,
+    Verdict,
 };
 
 /// Each case repeats a compiler's message, so there it is kept to this many bytes.
@@ -53,7 +54,7 @@ pub(super) struct Forms {
 }
 
 struct Form {
-    toolset: Arc<Toolset>,
+    tool_settings: Arc<ToolSettings>,
     form: SolutionForm,
 }
 
@@ -65,7 +66,7 @@ enum Made {
 
 /// One build, as the report is to tell of it.
 struct Occasion<'a> {
-    toolset: &'a Toolset,
+    tool_settings: &'a ToolSettings,
     /// The report has to say which build is which only if there are several.
     first_case: Option<Arc<str>>,
     keeps_whole_log: bool,
@@ -80,9 +81,9 @@ impl PlannedSolution<'_> {
         let mut forms = Forms::default();
         let samples = first_of_each_toolset(&plan.suite.cases[self.cases.clone()]);
         for case in &samples {
-            let toolset = &case.spec.toolset;
+            let tool_settings = &case.spec.tool_settings;
             let occasion = Occasion {
-                toolset,
+                tool_settings,
                 first_case: if samples.len() > 1 { Some(case.id.clone()) } else { None },
                 keeps_whole_log: plan.has_each_log_once(),
             };
@@ -90,35 +91,37 @@ impl PlannedSolution<'_> {
                 Made::Ready(form) => form,
                 Made::Built(built) => self.note(built, occasion, &mut forms),
             };
-            forms.by_toolset.push(Form { toolset: Arc::clone(toolset), form });
+            forms.by_toolset.push(Form { tool_settings: Arc::clone(tool_settings), form });
         }
         forms
     }
 
     fn form(&self, suite: &Suite, spec: &CaseSpec, builder: &Builder) -> Made {
         use SolutionSource::{BuiltIn, Command, InPackage, Outputs, Program, Student};
-        let toolset = &spec.toolset;
+        let tool_settings = &spec.tool_settings;
         let fitted = |recipe: &Recipe| Recipe {
-            toolset: Arc::clone(toolset),
+            tool_settings: Arc::clone(tool_settings),
             reuses: spec.reuse,
-            is_hand_in: matches!(self.source, Student(..)),
-            expects_no_output: toolset.overlay.is_some() && expects_no_output(suite, toolset),
+            is_from_student: matches!(self.source, Student(..)),
+            expects_no_output: tool_settings.overlay.is_some() && expects_no_output(suite, tool_settings),
             ..recipe.clone()
         };
         let refusal = |cause: &str| Made::Built(Err(BuildError::Unsupported(cause.into())));
         match &self.source {
             BuiltIn => Made::Ready(built_in(&suite.cases[self.cases.clone()])),
             Outputs(folder) => Made::Ready(SolutionForm::Outputs(folder.into())),
-            Command(_) if toolset.overlay.is_some() => refusal("no overlay can be laid over a --command"),
-            Command(line) => Made::Built(builder.command(line, toolset)),
-            Student(HandIn { fault: Some(fault), .. }, ..) => refusal(fault),
+            Command(_) if tool_settings.overlay.is_some() => {
+                refusal("no overlay can be laid over a --command")
+            }
+            Command(line) => Made::Built(builder.command(line, tool_settings)),
+            Student(Submission { fault: Some(fault), .. }, ..) => refusal(fault),
             Program(recipe, Some(package)) | Student(_, recipe, Some(package)) if package.takes_answers => {
                 Made::Ready(answers(recipe, package))
             }
             Program(recipe, package) | Student(_, recipe, package) => {
                 let mut recipe = fitted(recipe);
                 if recipe.entry.is_none() {
-                    recipe.entry.clone_from(&toolset.entry);
+                    recipe.entry.clone_from(&tool_settings.entry);
                     recipe.other_entries = self.other_entries(suite, &recipe);
                 }
                 let built = build_within_limit(&recipe, *package, builder);
@@ -145,15 +148,15 @@ impl PlannedSolution<'_> {
 
     /// Notes for the report how a build went.
     fn note(&self, built: Result<Built, BuildError>, occasion: Occasion, forms: &mut Forms) -> SolutionForm {
-        let Occasion { toolset, first_case, keeps_whole_log } = occasion;
+        let Occasion { tool_settings, first_case, keeps_whole_log } = occasion;
         let mut withheld = String::new();
-        let built = built.map_err(|error| match toolset.overlay {
+        let built = built.map_err(|error| match tool_settings.overlay {
             Some(_) => for_the_student(error, &mut withheld),
             None => error,
         });
         let reused = matches!(built, Err(BuildError::RejectedBefore(_)));
         let (verdict, message) = match built {
-            Ok(Built { program, account: Account { language, build, run, note } }) => {
+            Ok(Built { program, account: BuildSummary { language, build, run, note } }) => {
                 forms.digest.get_or_insert_with(|| program.digest.clone());
                 let solution = self.record.name.clone();
                 forms.builds.push(Build { solution, first_case, language, build, run, note });
@@ -170,7 +173,7 @@ impl PlannedSolution<'_> {
                 (Verdict::CompileError, message)
             }
             Err(BuildError::Missing(cause)) => {
-                add_once(&mut forms.missing, toolset.entry.as_deref().unwrap_or_default());
+                add_once(&mut forms.missing, tool_settings.entry.as_deref().unwrap_or_default());
                 (Verdict::CompileError, cause)
             }
             Err(BuildError::Unsupported(reason)) if self.in_package().is_some() => (Verdict::Skipped, reason),
@@ -215,7 +218,7 @@ impl PlannedSolution<'_> {
     fn built_for(&self, case: &Case) -> &Form {
         let forms = &self.forms.get().expect("a solution is built before it is judged").by_toolset;
         let (first, others) = forms.split_first().expect("a solution has cases");
-        others.iter().find(|form| form.toolset == case.spec.toolset).unwrap_or(first)
+        others.iter().find(|form| form.tool_settings == case.spec.tool_settings).unwrap_or(first)
     }
 
     pub(super) fn is_program(&self) -> bool {
@@ -255,7 +258,8 @@ fn checked_against_reference(error: BuildError, spec: &CaseSpec, builder: &Build
     else {
         return error;
     };
-    let reference = Recipe { toolset: Arc::clone(&spec.toolset), is_setters: true, ..reference.clone() };
+    let reference =
+        Recipe { tool_settings: Arc::clone(&spec.tool_settings), is_jury_program: true, ..reference.clone() };
     match builder.build(&reference, Role::Solution) {
         Err(BuildError::WithOverlay { whole, .. }) => BuildError::WithOverlay {
             is_setups_fault: true,
@@ -266,14 +270,14 @@ fn checked_against_reference(error: BuildError, spec: &CaseSpec, builder: &Build
     }
 }
 
-/// Whether all the cases that are built with `toolset` ask for an empty output and nothing else.
-fn expects_no_output(suite: &Suite, toolset: &Arc<Toolset>) -> bool {
+/// Whether all the cases that are built with `tool_settings` ask for an empty output and nothing else.
+fn expects_no_output(suite: &Suite, tool_settings: &Arc<ToolSettings>) -> bool {
     let is_blank = |path: &Path| Content::open(path).is_ok_and(|answer| driver::is_blank(&answer));
-    suite.cases.iter().filter(|case| case.spec.toolset == *toolset).all(|case| {
-        let asks_for_more = case.spec.routine.as_ref().is_some_and(|routine| {
-            routine.script.is_some()
-                || !routine.demands.is_empty()
-                || routine.exit.as_ref().is_some_and(|exit| exit.code != 0)
+    suite.cases.iter().filter(|case| case.spec.tool_settings == *tool_settings).all(|case| {
+        let asks_for_more = case.spec.extras.as_ref().is_some_and(|extras| {
+            extras.script.is_some()
+                || !extras.expected_outputs.is_empty()
+                || extras.exit.as_ref().is_some_and(|exit| exit.code != 0)
         });
         case.spec.compares_with_answer() && !asks_for_more && case.answer.as_deref().is_some_and(is_blank)
     })
@@ -312,7 +316,7 @@ fn first_of_each_toolset(cases: &[Case]) -> Vec<&Case> {
     let mut firsts: Vec<&Case> = Vec::new();
     for neighbours in cases.chunk_by(Case::shares_spec) {
         if let Some(case) = neighbours.iter().find(|case| case.selected)
-            && !firsts.iter().any(|first| first.spec.toolset == case.spec.toolset)
+            && !firsts.iter().any(|first| first.spec.tool_settings == case.spec.tool_settings)
         {
             firsts.push(case);
         }

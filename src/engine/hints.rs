@@ -7,7 +7,7 @@ use super::{OpenCase, SolutionForm};
 use crate::checkers::encoding::{self, Encoding};
 use crate::checkers::excerpt::{self, Place, View};
 use crate::checkers::visible::escape;
-use crate::exec::{Exit, Finished, Sandbox};
+use crate::exec::{Exit, ProcessResult, Sandbox};
 use crate::model::{CaseResult, InputKind, Verdict};
 use crate::problems;
 
@@ -28,11 +28,11 @@ const MISSING_FILE: &str = "its working folder holds its own files only, and no 
 pub(crate) const EXPECTED_EXIT: &str =
     "a case that should end with an exit code other than 0 has that in NAME.rc";
 
-pub(super) fn about_isolation(finished: &Finished, verdict: Verdict) -> Option<String> {
-    let Finished { ending, stderr, hindrance, .. } = finished;
+pub(super) fn about_isolation(finished: &ProcessResult, verdict: Verdict) -> Option<String> {
+    let ProcessResult { termination, stderr, hindrance, .. } = finished;
     let has_crashed = verdict == Verdict::RuntimeError;
     let was_denied = stderr.contains("denied");
-    if ending.exit == Exit::Signal(libc::SIGSYS) {
+    if termination.exit == Exit::Signal(libc::SIGSYS) {
         return Some(OTHER_ARCHITECTURE.into());
     }
     if let Some(refused) = &hindrance.refused {
@@ -96,11 +96,11 @@ pub(super) fn blame_isolation(
 /// In a class, a failure on an input that may be UTF-16 without a byte order mark becomes `JE`. Such an input
 /// cannot be told from binary data, so it is not decoded, and nobody can say that the student is to blame.
 pub(super) fn show_input(case: &OpenCase, form: &SolutionForm, result: &mut CaseResult) -> io::Result<()> {
-    if let Some(routine) = &case.spec.routine {
+    if let Some(extras) = &case.spec.extras {
         if !case.spec.io.arguments.is_empty() {
             result.add_line(&format!("arguments: {}", shell_words::join(&case.spec.io.arguments)));
         }
-        if routine.input == InputKind::Absent {
+        if extras.input == InputKind::Absent {
             return Ok(());
         }
     }

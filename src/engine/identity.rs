@@ -16,15 +16,15 @@ use serde::Serialize;
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Judge, Plan, demands};
+use super::{Judge, Plan, expected_outputs};
 use crate::error::{IoContext, Result};
 use crate::exec::{Program, Sandbox};
 use crate::files::{self, Content};
 use crate::formats::selection::ShardChoice;
 use crate::model::{
-    Case, CaseIo, CaseLimits, CaseScoring, CaseSpec, Channel, Checker, Checking, Declaration, Demand,
-    Expected, ExpectedExit, Fingerprint, GeneratorCall, Given, GivenFile, Graders, Helper, InputKind, Limits,
-    Mask, Recipe, Routine, Shard, Suite, Toolset, Validation,
+    Case, CaseExtras, CaseIo, CaseLimits, CaseScoring, CaseSpec, Channel, Checker, Checking, Declaration,
+    Expected, ExpectedExit, ExpectedOutput, Fingerprint, GeneratorCall, GivenFile, Graders, InputKind,
+    JuryProgram, Limits, Mask, PartSource, Recipe, Shard, Suite, ToolSettings, Validation,
 };
 use crate::store::{self, Cache, FileHashes, Key};
 use crate::units::Bytes;
@@ -80,7 +80,7 @@ pub(crate) struct CaseKeys<'a> {
     /// When the work began that is to be stored. A key is also `None` if one of its files has changed since.
     pub(crate) since: Option<SystemTime>,
     /// Identifies the program of a checker, interactor or validator. It gives `None` for one that did not build.
-    pub(crate) identify_helper: &'a (dyn Fn(&Helper) -> Option<Key> + Sync),
+    pub(crate) identify_helper: &'a (dyn Fn(&JuryProgram) -> Option<Key> + Sync),
 }
 
 impl CaseKeys<'_> {
@@ -150,7 +150,8 @@ struct Description<'a> {
 impl Description<'_> {
     fn spec(&mut self, spec: &CaseSpec) {
         // Whether results are stored has no effect on what they are.
-        let CaseSpec { io, routine, limits, checking, scoring, validation, toolset, hidden, reuse: _ } = spec;
+        let CaseSpec { io, extras, limits, checking, scoring, validation, tool_settings, hidden, reuse: _ } =
+            spec;
         let judging = checking_purposes(spec);
 
         let CaseIo { arguments, files, input_file, output_file, drops_carriage_returns, decodes_text } = io;
@@ -162,16 +163,16 @@ impl Description<'_> {
             self.tree(GIVEN, folder);
         }
 
-        self.value(GIVEN, &routine.is_some());
-        if let Some(routine) = routine {
-            self.routine(routine, judging);
+        self.value(GIVEN, &extras.is_some());
+        if let Some(extras) = extras {
+            self.extras(extras, judging);
         }
 
         // The limits count with their defaults filled in. A package derives its time limit if it has none.
-        let CaseLimits { time, memory: _, output: _, output_is_total, for_helpers: _ } = limits;
+        let CaseLimits { time, memory: _, output: _, output_is_total, for_jury: _ } = limits;
         self.value(LIMITS, &(spec.solution_limits(), time.is_some(), output_is_total));
-        self.value(judging, &spec.helper_limits());
-        self.value(VALIDATING, &spec.helper_limits());
+        self.value(judging, &spec.jury_limits());
+        self.value(VALIDATING, &spec.jury_limits());
 
         self.checking(checking, judging);
 
@@ -191,18 +192,18 @@ impl Description<'_> {
         } = validation;
         self.helpers(VALIDATING, validators);
 
-        self.toolset(toolset);
+        self.tool_settings(tool_settings);
     }
 
-    fn routine(&mut self, routine: &Routine, judging: &[Purpose]) {
-        let Routine { input, script, given, folders, answer, exit, demands } = routine;
+    fn extras(&mut self, extras: &CaseExtras, judging: &[Purpose]) {
+        let CaseExtras { input, script, given, folders, answer, exit, expected_outputs } = extras;
         let (has_input, place_of_input) = match input {
             InputKind::Ordinary => (true, None),
             InputKind::Absent => (false, None),
             InputKind::LaidOut(place) => (true, Some(place.as_os_str())),
         };
         let folders: Vec<&OsStr> = folders.iter().map(|folder| folder.as_os_str()).collect();
-        self.value(GIVEN, &(has_input, script, folders, given.len(), demands.len()));
+        self.value(GIVEN, &(has_input, script, folders, given.len(), expected_outputs.len()));
         self.value(judging, &has_input);
         // A stored run has this path in its key only if the program is told it.
         self.value(GRADING, &place_of_input);
@@ -219,7 +220,7 @@ impl Description<'_> {
             self.value(judging, text);
         }
         self.value(GRADING, &exit.as_ref().map(|ExpectedExit { code, file: _ }| code));
-        for Demand { channel, expected } in demands {
+        for ExpectedOutput { channel, expected } in expected_outputs {
             match channel {
                 Channel::StandardError => self.value(GIVEN, &None::<&OsStr>),
                 Channel::File(place) => self.value(GIVEN, &Some(place.as_os_str())),
@@ -256,10 +257,10 @@ impl Description<'_> {
         self.helpers(judging, interactor.as_slice());
     }
 
-    fn helpers(&mut self, purposes: &[Purpose], helpers: &[Helper]) {
+    fn helpers(&mut self, purposes: &[Purpose], helpers: &[JuryProgram]) {
         self.value(purposes, &helpers.len());
         for helper in helpers {
-            let Helper { protocol, recipe: _, arguments, environment, files } = helper;
+            let JuryProgram { protocol, recipe: _, arguments, environment, files } = helper;
             self.value(purposes, &(helper.name(), protocol, arguments, environment, files.len()));
             self.part(purposes, |keys| (keys.identify_helper)(helper));
             for file in files {
@@ -270,8 +271,8 @@ impl Description<'_> {
     }
 
     /// Stored work has the program that was built in its key, so it needs none of this.
-    fn toolset(&mut self, toolset: &Toolset) {
-        let Toolset { languages, allow_read, entry, overlay } = toolset;
+    fn tool_settings(&mut self, tool_settings: &ToolSettings) {
+        let ToolSettings { languages, allow_read, entry, overlay } = tool_settings;
         let allowed: Vec<_> = allow_read.iter().map(|path| path.file_name()).collect();
         self.value(LIMITS, &(languages, allowed, entry, overlay.is_some()));
         if let Some(folder) = overlay {
@@ -284,14 +285,14 @@ impl Description<'_> {
         // The toolset is the case's. A header from the folders of `headers` is one of the files that a build reads.
         let Recipe {
             path,
-            toolset: _,
+            tool_settings: _,
             language,
             permitted_languages,
             prefers_pypy,
             entry,
             other_entries,
-            is_setters,
-            is_hand_in: _,
+            is_jury_program,
+            is_from_student: _,
             expects_no_output: _,
             flags,
             overlays,
@@ -306,7 +307,10 @@ impl Description<'_> {
         } = recipe;
         let flags: Vec<_> = flags.iter().map(|flag| (flag.language, &flag.word)).collect();
         let made_header = made_header.as_ref().map(|(_, text)| text);
-        self.value(GRADING, &(language, permitted_languages, prefers_pypy, entry, other_entries, is_setters));
+        self.value(
+            GRADING,
+            &(language, permitted_languages, prefers_pypy, entry, other_entries, is_jury_program),
+        );
         self.value(GRADING, &(flags, modules, made_header, &constants.0, build_limits));
         self.value(GRADING, &overlays.keys().collect::<Vec<_>>());
         for source in [path].into_iter().chain(overlays.values()).chain(graders).chain(parts) {
@@ -317,7 +321,7 @@ impl Description<'_> {
 
     /// Describes a case by how it is made, for runs that may not have made it.
     fn declaration(&mut self, declaration: &Declaration) {
-        let Declaration { origin: _, input_place, answer_place, generator, given, answer, promises: _ } =
+        let Declaration { origin: _, input_place, answer_place, generator, given, answer, content_checks: _ } =
             declaration;
         self.file(GRADING, input_place);
         self.file(GRADING, answer_place);
@@ -334,9 +338,9 @@ impl Description<'_> {
         for (part, content) in given {
             self.value(GRADING, part);
             match content {
-                Given::Copy(path) => self.file(GRADING, path),
-                Given::Text(text) => self.value(GRADING, text),
-                Given::SameAs(other) => self.value(GRADING, other),
+                PartSource::Copy(path) => self.file(GRADING, path),
+                PartSource::Text(text) => self.value(GRADING, text),
+                PartSource::SameAs(other) => self.value(GRADING, other),
             }
         }
     }
@@ -420,7 +424,7 @@ pub(super) fn assignment_key(plan: &Plan, judge: &Judge, hashes: &FileHashes) ->
 fn keys_of_run(purpose: Purpose, plan: &Plan, judge: &Judge, hashes: &FileHashes) -> (Key, Key) {
     let Plan { suite, request, .. } = plan;
     let identify_helper =
-        |helper: &Helper| Some(Key::of("digest", VERSION, &judge.helper(&helper.recipe).ok()?.digest));
+        |helper: &JuryProgram| Some(Key::of("digest", VERSION, &judge.helper(&helper.recipe).ok()?.digest));
     let keys = CaseKeys { purpose, hashes, since: None, identify_helper: &identify_helper };
 
     let key_of_data = |case: &Case| {
@@ -469,7 +473,7 @@ fn keys_of_run(purpose: Purpose, plan: &Plan, judge: &Judge, hashes: &FileHashes
 fn key_of_allowed_files(suite: &Suite, sandbox: &Sandbox, hashes: &FileHashes) -> Key {
     /// Past this many files, a folder is likely a whole installation, whose files are known by size and time.
     const MOST_READ: usize = 2000;
-    let allowed: Vec<_> = suite.specs().flat_map(|spec| &spec.toolset.allow_read).cloned().collect();
+    let allowed: Vec<_> = suite.specs().flat_map(|spec| &spec.tool_settings.allow_read).cloned().collect();
     let cache = store::cache_folder().map(|folder| files::resolve(&folder));
     let is_data = |entry: &walkdir::DirEntry| {
         Some(entry.path()) != cache.as_deref() && !entry.path().ends_with("__pycache__")
@@ -494,7 +498,7 @@ fn key_of_allowed_files(suite: &Suite, sandbox: &Sandbox, hashes: &FileHashes) -
 ///
 /// Saved baselines hold fingerprints, so unlike the keys above, this must be the same in every release. No name that
 /// a renaming changes goes into it.
-pub(super) fn of_routine(spec: &CaseSpec, routine: &Routine) -> Result<u64> {
+pub(super) fn of_extras(spec: &CaseSpec, extras: &CaseExtras) -> Result<u64> {
     let mut hasher = Xxh3Default::new();
     let mut add = |kind: u8, name: &[u8], value: u64| {
         for part in [&[kind], name, &[0], &value.to_le_bytes()] {
@@ -513,15 +517,17 @@ pub(super) fn of_routine(spec: &CaseSpec, routine: &Routine) -> Result<u64> {
             }
         }
     }
-    for file in routine.given.iter().filter(|file| file.is_own) {
+    for file in extras.given.iter().filter(|file| file.is_own) {
         add(b'g', b"", hash_of(&file.original)?);
     }
-    if let Some(exit) = &routine.exit {
+    if let Some(exit) = &extras.exit {
         add(b'x', b"", exit.code as u64);
     }
-    for demand in &routine.demands {
-        let expected = demands::open(&demand.expected)?.fingerprint().cannot("read", "what is expected")?;
-        match (&demand.channel, &routine.input) {
+    for expected_output in &extras.expected_outputs {
+        let expected = expected_outputs::open(&expected_output.expected)?
+            .fingerprint()
+            .cannot("read", "what is expected")?;
+        match (&expected_output.channel, &extras.input) {
             (Channel::StandardError, _) => add(b'e', b"", expected),
             (Channel::File(_), InputKind::LaidOut(_)) => add(b'w', b"", expected),
             (Channel::File(place), _) => add(b'w', place.as_os_str().as_encoded_bytes(), expected),

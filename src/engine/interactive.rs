@@ -9,9 +9,9 @@ use super::{Judge, OpenCase, failure, os_strings, outside};
 use crate::checkers::Source;
 use crate::error::Result;
 use crate::exec::dialogue::{self, Conversation, Dialogue, Wiring};
-use crate::exec::{self, Breach, Ending, Invocation, Lease, Program, Terms};
+use crate::exec::{self, ExceededLimit, Invocation, Lease, LeaseOptions, Program, Termination};
 use crate::files::Content;
-use crate::model::{CaseResult, Helper, Limits, Verdict};
+use crate::model::{CaseResult, JuryProgram, Limits, Verdict};
 use crate::protocol::{self, Reply};
 use crate::units::Bytes;
 
@@ -19,11 +19,11 @@ use crate::units::Bytes;
 struct Meeting<'a> {
     judge: &'a Judge<'a>,
     case: &'a OpenCase<'a>,
-    helper: &'a Helper,
+    helper: &'a JuryProgram,
     solution: Invocation<'a>,
     /// The limits to judge the solution by. It may be stopped at looser ones.
     limits: Limits,
-    terms: Terms<'a>,
+    terms: LeaseOptions<'a>,
 }
 
 /// What decides the verdict on a dialogue.
@@ -44,9 +44,9 @@ impl Judge<'_> {
         &'p self,
         case: &OpenCase,
         program: &'p Program,
-        helper: &Helper,
+        helper: &JuryProgram,
         limits: RunLimits,
-        terms: Terms,
+        terms: LeaseOptions,
         trail: &mut Trail<'p>,
     ) -> Result<(Run<'static>, Feedback)> {
         let solution =
@@ -99,7 +99,7 @@ impl Meeting<'_> {
         let mut solution_runner =
             self.judge.lease_with_files(self.case, self.solution.program, self.terms)?;
         let mut interactor_runner = self.judge.sandbox.pool.lease_on(program, self.terms)?;
-        let own = self.case.spec.helper_limits();
+        let own = self.case.spec.jury_limits();
         let interactor = Invocation {
             program,
             arguments: outside::arguments(self.helper, self.case, interactor_runner.working_folder())?,
@@ -114,49 +114,52 @@ impl Meeting<'_> {
             (&mut solution_runner, &self.solution),
             (&mut interactor_runner, &interactor),
             wiring,
-            |ending| self.is_final(ending),
+            |termination| self.is_final(termination),
         )?;
         Ok((conversation, interactor_runner))
     }
 
     /// Whether the interactor ended in a way that no more from the solution can turn into a pass.
-    fn is_final(&self, ending: &Ending) -> bool {
-        !ending.code().is_some_and(|code| protocol::of(self.helper).may_accept(code))
+    fn is_final(&self, termination: &Termination) -> bool {
+        !termination.code().is_some_and(|code| protocol::of(self.helper).may_accept(code))
     }
 
     /// Whoever failed first is to blame.
     fn decide(&self, dialogue: &Dialogue, interactor_runner: &mut Lease) -> Result<Decision> {
         let Dialogue { solution, interactor, interactor_ended_first, was_flooded, .. } = dialogue;
-        let was_kept_waiting =
-            solution.ending.breach == Some(Breach::Wall) && interactor.ending.cpu > solution.ending.wall / 2;
+        let was_kept_waiting = solution.termination.exceeded == Some(ExceededLimit::Wall)
+            && interactor.termination.cpu > solution.termination.wall / 2;
         if was_kept_waiting && !was_flooded {
             let cause = "the interactor is so slow that the solution ran out of wall time";
             return Ok(CaseResult::new(Verdict::JudgeError, cause).into());
         }
         let failure = failure::of(solution, &self.limits, self.solution.program);
-        let failed_first = !interactor_ended_first || solution.ending.cpu > self.limits.cpu;
+        let failed_first = !interactor_ended_first || solution.termination.cpu > self.limits.cpu;
         if let Some(failure) = &failure
             && failed_first
         {
             return Ok(failure.clone().into());
         }
         if *was_flooded
-            && matches!(interactor.ending.breach, Some(Breach::Cpu | Breach::Wall | Breach::Stdout))
+            && matches!(
+                interactor.termination.exceeded,
+                Some(ExceededLimit::Cpu | ExceededLimit::Wall | ExceededLimit::Stdout)
+            )
         {
-            return Ok(self.flood(&interactor.ending).into());
+            return Ok(self.flood(&interactor.termination).into());
         }
         let reply = match self.reply(dialogue, interactor_runner.working_folder()) {
             Ok(reply) => reply,
             Err(error) => return Ok(CaseResult::new(Verdict::JudgeError, error).into()),
         };
         match failure {
-            Some(failure) if !self.is_final(&interactor.ending) => Ok(failure.into()),
+            Some(failure) if !self.is_final(&interactor.termination) => Ok(failure.into()),
             _ => self.leave_to_checker(reply, interactor_runner.working_folder()),
         }
     }
 
-    fn flood(&self, interactor: &Ending) -> CaseResult {
-        let how = interactor.describe(&self.case.spec.helper_limits());
+    fn flood(&self, interactor: &Termination) -> CaseResult {
+        let how = interactor.describe(&self.case.spec.jury_limits());
         let mut result = CaseResult::new(
             Verdict::TimeLimit,
             format!("the solution said so much that the interactor {how}"),

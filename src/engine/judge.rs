@@ -13,7 +13,7 @@ use super::{Clock, OpenCase, SolutionForm, hints, launching};
 use crate::build::{BuildError, Builder};
 use crate::cancel::Cancel;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{Program, ReadLog, Role, Sandbox, Terms};
+use crate::exec::{LeaseOptions, Program, ReadLog, Role, Sandbox};
 use crate::files::{self, Content};
 use crate::model::{Case, CaseResult, Fingerprint, Recipe, RecipeId, Verdict, within};
 use crate::scoring::rounded;
@@ -199,7 +199,7 @@ impl<'a> Judge<'a> {
         }
         let recollection =
             reuse.map(|(reuse, program, opened)| Recollection::new(reuse, self, case, program, opened));
-        open.terms = Terms {
+        open.terms = LeaseOptions {
             notes_reads: recollection.is_some() || self.notes_helpers_reads,
             notes_helpers_only: recollection.is_none(),
             log: Some(&self.reads),
@@ -268,7 +268,7 @@ impl<'a> Judge<'a> {
                     "an interactive or multi-pass problem needs a program as its solution",
                 ));
             }
-            _ if case.spec.routine.as_ref().is_some_and(|routine| routine.needs_a_program()) => {
+            _ if case.spec.extras.as_ref().is_some_and(|extras| extras.needs_a_program()) => {
                 let cause = "this case asks for more than an output, so it needs a program as its solution";
                 return Err(Error::content(case.input_path, None, cause));
             }

@@ -127,9 +127,9 @@ impl<'a> Harvest<'a> {
 
     pub(super) fn add_output(&mut self, output: &Content) {
         let Some(Basket { case, .. }) = self.basket else { return };
-        match (&case.answer, &case.spec.routine) {
+        match (&case.answer, &case.spec.extras) {
             (Some(answer), _) => self.add(Some(answer), output),
-            (None, Some(routine)) => self.add(routine.answer.file(), output),
+            (None, Some(extras)) => self.add(extras.answer.file(), output),
             (None, None) => self.add(Some(&formats::answer_path_for(&case.input)), output),
         }
     }

@@ -10,7 +10,7 @@ use std::path::Path;
 use super::{Judge, OpenCase, open_case, os_strings};
 use crate::checkers::Source;
 use crate::error::{IoContext, Result};
-use crate::exec::{self, Captured, Invocation, Lease, Program, Terms};
+use crate::exec::{self, Captured, Invocation, Lease, LeaseOptions, Program};
 use crate::files::{self, Content};
 use crate::model::{CaseSpec, Channel, INPUT_WORD, InputKind, Limits};
 use shell_run::ShellRun;
@@ -24,7 +24,7 @@ impl Judge<'_> {
         case: &OpenCase,
         program: &Program,
         limits: Limits,
-        terms: Terms,
+        terms: LeaseOptions,
     ) -> Result<(Captured, Leavings)> {
         let io = &case.spec.io;
         let clean = case.clean_input();
@@ -50,8 +50,9 @@ impl Judge<'_> {
             program = Cow::Owned(program.shell_for(prepared.text(&input_path.unwrap_or_default())));
         }
 
-        let demands = case.demands();
-        let keeps_stderr = demands.iter().any(|demand| demand.channel == Channel::StandardError);
+        let expected_outputs = case.expected_outputs();
+        let keeps_stderr =
+            expected_outputs.iter().any(|expected_output| expected_output.channel == Channel::StandardError);
         let mut run =
             runner.capture(&Invocation { program: &program, arguments, limits }, input, keeps_stderr)?;
         if let Some(shell_run) = shell_run {
@@ -61,8 +62,8 @@ impl Judge<'_> {
             run.stdout = exec::left_in(runner.working_folder(), name)?.unwrap_or(Content::Small(Vec::new()));
         }
         let mut leavings = Leavings::new();
-        for demand in demands {
-            leavings.push(match &demand.channel {
+        for expected_output in expected_outputs {
+            leavings.push(match &expected_output.channel {
                 Channel::StandardError => Some(run.stderr.try_clone().cannot("read", "standard error")?),
                 Channel::File(place) => exec::left_in(runner.working_folder(), place)?,
             });
@@ -75,17 +76,17 @@ impl Judge<'_> {
         &self,
         case: &OpenCase,
         program: &Program,
-        terms: Terms,
+        terms: LeaseOptions,
     ) -> Result<Lease<'_>> {
         let mut runner = self.sandbox.pool.lease_on(program, terms)?;
         if let Some(folder) = &case.spec.io.files {
             copy_tree(case.spec, folder, runner.working_folder())?;
         }
-        let Some(routine) = &case.spec.routine else { return Ok(runner) };
-        for file in &routine.given {
+        let Some(extras) = &case.spec.extras else { return Ok(runner) };
+        for file in &extras.given {
             copy_file(case.spec, &file.original, runner.working_folder(), &file.place)?;
         }
-        for folder in &routine.folders {
+        for folder in &extras.folders {
             fs::create_dir_all(runner.working_folder().join(folder)).cannot("make", folder)?;
         }
         Ok(runner)
@@ -121,15 +122,15 @@ fn make_runnable(path: &Path) -> std::io::Result<()> {
 
 /// Where the input is copied to within the working folder. `None` if it goes to standard input.
 pub(super) fn path_of_copy(spec: &CaseSpec, input: &Path, program: &Program) -> Option<String> {
-    let routine = spec.routine.as_deref();
-    let script = routine.and_then(|routine| routine.script.as_ref());
+    let extras = spec.extras.as_deref();
+    let script = extras.and_then(|extras| extras.script.as_ref());
     let is_wanted = program.takes_input_path()
         || spec.io.arguments.iter().any(|word| word.contains(INPUT_WORD))
         || script.is_some_and(|script| script.line.contains(INPUT_WORD));
     if !is_wanted {
         return None;
     }
-    let path = match routine.map(|routine| &routine.input) {
+    let path = match extras.map(|extras| &extras.input) {
         Some(InputKind::LaidOut(place)) => place.as_os_str(),
         _ => input.file_name().unwrap_or_default(),
     };

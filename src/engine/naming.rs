@@ -20,12 +20,12 @@ fn full_name(source: &SolutionSource) -> Vec<String> {
 
 fn shortest_distinct(full_names: &[Vec<String>]) -> Vec<String> {
     let mut uses = HashMap::<String, usize>::new();
-    for ending in full_names.iter().flat_map(|parts| endings(parts)) {
-        *uses.entry(ending).or_default() += 1;
+    for termination in full_names.iter().flat_map(|parts| endings(parts)) {
+        *uses.entry(termination).or_default() += 1;
     }
     let mut names = Vec::new();
     for parts in full_names {
-        let own = endings(parts).find(|ending| uses[ending] == 1);
+        let own = endings(parts).find(|termination| uses[termination] == 1);
         names.push(own.unwrap_or_else(|| parts.join("/")));
     }
     names

@@ -6,13 +6,15 @@ use bstr::ByteSlice;
 
 use super::keeping::Basket;
 use super::passes::Feedback;
-use super::{demands, identity};
+use super::{expected_outputs, identity};
 use crate::checkers::encoding::{self, Encoding};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::Terms;
-use crate::files::archive::Allowance;
+use crate::exec::LeaseOptions;
+use crate::files::archive::UnpackBudget;
 use crate::files::{Content, SMALL_FILE};
-use crate::model::{Case, CaseSpec, Checker, Demand, Expected, Fault, Fingerprint, InputKind, Script};
+use crate::model::{
+    Case, CaseSpec, Checker, Expected, ExpectedOutput, Fault, Fingerprint, InputKind, Script,
+};
 use crate::problems::{self, Instance, Problem};
 use crate::units::Bytes;
 
@@ -36,7 +38,7 @@ pub(crate) struct OpenCase<'a> {
     /// From the earlier passes.
     pub(super) feedback: Feedback,
     /// For the programs that run on it.
-    pub(crate) terms: Terms<'a>,
+    pub(crate) terms: LeaseOptions<'a>,
     /// Set if what a solution leaves is kept for `accept`.
     pub(super) basket: Option<Basket<'a>>,
 }
@@ -66,32 +68,32 @@ impl<'a> OpenCase<'a> {
     }
 
     fn follow_routine(&mut self) -> Result<()> {
-        let Some(routine) = &self.spec.routine else { return Ok(()) };
-        if routine.needs_a_program() && !self.spec.checks_one_output() {
+        let Some(extras) = &self.spec.extras else { return Ok(()) };
+        if extras.needs_a_program() && !self.spec.checks_one_output() {
             let cause = "an interactive case can have no script, exit code, standard error or files to write";
             return Err(Error::content(self.input_path, None, cause));
         }
-        if routine.input == InputKind::Absent {
+        if extras.input == InputKind::Absent {
             self.input = Content::Small(Vec::new());
             self.is_input_altered = true;
         }
-        if let Expected::Marked(_) = &routine.answer {
-            self.answer = Some(demands::open(&routine.answer)?);
+        if let Expected::Marked(_) = &extras.answer {
+            self.answer = Some(expected_outputs::open(&extras.answer)?);
         }
         Ok(())
     }
 
     pub(super) fn script(&self) -> Option<&'a Script> {
-        self.spec.routine.as_ref()?.script.as_ref()
+        self.spec.extras.as_ref()?.script.as_ref()
     }
 
-    pub(super) fn demands(&self) -> &'a [Demand] {
-        self.spec.routine.as_ref().map_or(&[], |routine| &routine.demands)
+    pub(super) fn expected_outputs(&self) -> &'a [ExpectedOutput] {
+        self.spec.extras.as_ref().map_or(&[], |extras| &extras.expected_outputs)
     }
 
     /// The one that a right solution ends with.
     pub(super) fn exit_code(&self) -> i32 {
-        self.spec.routine.iter().flat_map(|routine| &routine.exit).next().map_or(0, |exit| exit.code)
+        self.spec.extras.iter().flat_map(|extras| &extras.exit).next().map_or(0, |exit| exit.code)
     }
 
     pub(crate) fn new(spec: &'a CaseSpec, input: Content, input_path: &'a Path) -> Self {
@@ -107,7 +109,7 @@ impl<'a> OpenCase<'a> {
             is_input_altered: false,
             saved_input_hash: None,
             feedback: Feedback::default(),
-            terms: Terms::default(),
+            terms: LeaseOptions::default(),
             basket: None,
         }
     }
@@ -180,10 +182,10 @@ impl<'a> OpenCase<'a> {
             Some(hash) => hash,
             None => self.input.fingerprint().cannot("read", self.input_path)?,
         };
-        let Some(routine) = &self.spec.routine else {
+        let Some(extras) = &self.spec.extras else {
             return Ok(Fingerprint::of([input.to_le_bytes(), answer.to_le_bytes()].as_flattened()));
         };
-        let rest = identity::of_routine(self.spec, routine)?;
+        let rest = identity::of_extras(self.spec, extras)?;
         Ok(Fingerprint::of([input, answer, rest].map(u64::to_le_bytes).as_flattened()))
     }
 
@@ -215,7 +217,7 @@ impl<'a> OpenCase<'a> {
         {
             self.answer = Some(Content::Small(instance.solve()));
         } else if self.needs_answer() {
-            let cause = match self.spec.routine.as_ref().and_then(|routine| routine.answer.file()) {
+            let cause = match self.spec.extras.as_ref().and_then(|extras| extras.answer.file()) {
                 Some(path) => format!("this case has no answer file {}", path.display()),
                 None => {
                     let source = if self.instance.is_some() { "" } else { " --reference PROGRAM" };
@@ -299,8 +301,8 @@ fn is_utf8(start: &[u8]) -> bool {
 
 /// Each run gets a copy of them. Whatever cannot be read is reported when it is copied.
 fn check_size_of_files(spec: &CaseSpec) -> Result<()> {
-    let given = spec.routine.iter().flat_map(|routine| &routine.given).map(|file| &*file.original);
-    let mut allowance = Allowance::LARGE;
+    let given = spec.extras.iter().flat_map(|extras| &extras.given).map(|file| &*file.original);
+    let mut allowance = UnpackBudget::LARGE;
     for top in spec.io.files.as_deref().into_iter().chain(given) {
         for entry in walkdir::WalkDir::new(top).follow_links(true).into_iter().flatten() {
             let size = entry.metadata().map_or(0, |metadata| metadata.len());

@@ -8,7 +8,7 @@ use super::solutions::{Part, PlannedSolution};
 use super::time_limits::TimeLimits;
 use super::{Judge, Plan, speed};
 use crate::files;
-use crate::model::{Case, Fingerprint, Group, Remark, Report, Solution, Suite};
+use crate::model::{Case, Diagnostic, Fingerprint, Group, Report, Solution, Suite};
 use crate::scoring::Expectations;
 use crate::store::FileHashes;
 use crate::units::millis;
@@ -61,7 +61,7 @@ fn hash_of_paths(paths: &[PathBuf]) -> Fingerprint {
     Fingerprint::of(names.join("\0").as_bytes())
 }
 
-fn texts(remarks: &[Remark]) -> Vec<String> {
+fn texts(remarks: &[Diagnostic]) -> Vec<String> {
     remarks.iter().map(|remark| remark.text.clone()).collect()
 }
 

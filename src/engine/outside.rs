@@ -10,9 +10,9 @@ use super::{Judge, OpenCase, checking, os_strings};
 use crate::checkers::Source;
 use crate::checkers::excerpt::{Place, View};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Captured, Invocation, Terms};
+use crate::exec::{self, Captured, Invocation, LeaseOptions};
 use crate::files::Content;
-use crate::model::{CaseResult, Helper, PointScale, Verdict};
+use crate::model::{CaseResult, JuryProgram, PointScale, Verdict};
 use crate::protocol::testlib::ROUNDING;
 use crate::protocol::{self, CaseFiles, Reply};
 
@@ -21,9 +21,9 @@ impl Judge<'_> {
     pub(super) fn check_outside<'p>(
         &'p self,
         case: &OpenCase,
-        checkers: &[Helper],
+        checkers: &[JuryProgram],
         output: &Content,
-        terms: Terms,
+        terms: LeaseOptions,
         trail: &mut Trail<'p>,
     ) -> Result<CaseResult> {
         let mut result = CaseResult::new(Verdict::Accepted, "");
@@ -44,10 +44,10 @@ impl Judge<'_> {
 
     pub(super) fn ask<'p>(
         &'p self,
-        checker: &Helper,
+        checker: &JuryProgram,
         case: &OpenCase,
         output: Source,
-        terms: Terms,
+        terms: LeaseOptions,
         trail: &mut Trail<'p>,
     ) -> Result<(CaseResult, Feedback)> {
         let program = self.helper(&checker.recipe)?;
@@ -56,7 +56,7 @@ impl Judge<'_> {
         if let Some(name) = protocol::of(checker).output_file() {
             exec::put_in(runner.working_folder(), name, output)?;
         }
-        let invocation = Invocation { program, arguments, limits: case.spec.helper_limits() };
+        let invocation = Invocation { program, arguments, limits: case.spec.jury_limits() };
         let Captured { mut finished, stdout, .. } = runner.run(&invocation, output)?;
         trail.follow(program, &mut finished);
         let folder = runner.working_folder();
@@ -101,7 +101,7 @@ pub(super) fn show_openings(result: &mut CaseResult, case: &OpenCase, output: So
 }
 
 /// A checker's or interactor's arguments, with any files that they need made in its working `folder`.
-pub(super) fn arguments(helper: &Helper, case: &OpenCase, folder: &Path) -> Result<Vec<OsString>> {
+pub(super) fn arguments(helper: &JuryProgram, case: &OpenCase, folder: &Path) -> Result<Vec<OsString>> {
     let files = CaseFiles { input: input_file(case, folder)?, answer: answer_file(case, folder)? };
     let paths = protocol::of(helper).arguments(files, folder)?;
     case.feedback.put_back(folder)?;

@@ -6,7 +6,7 @@ use super::clock::RunLimits;
 use super::run::{Exchange, Facts, Output, Run, Trail, Word};
 use super::{Judge, OpenCase, failure, outside};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Captured, Hindrance, Program, Terms};
+use crate::exec::{self, Captured, IsolationFailure, LeaseOptions, Program};
 use crate::files::Content;
 use crate::model::{CaseResult, Checker, Verdict};
 use crate::protocol::icpc::{FEEDBACK_FOLDER, NEXT_INPUT};
@@ -73,19 +73,20 @@ impl Judge<'_> {
                 )));
             }
             number += 1;
-            let earlier = pass.facts.finished.ending;
+            let earlier = pass.facts.finished.termination;
             pass = self.run_pass(&case.for_next_pass(input, pass.feedback)?, program, limits)?;
-            let ending = &mut pass.facts.finished.ending;
-            ending.cpu = ending.cpu.max(earlier.cpu);
-            ending.wall = ending.wall.max(earlier.wall);
-            ending.peak = ending.peak.max(earlier.peak);
+            let termination = &mut pass.facts.finished.termination;
+            termination.cpu = termination.cpu.max(earlier.cpu);
+            termination.wall = termination.wall.max(earlier.wall);
+            termination.peak = termination.peak.max(earlier.peak);
         }
         let Pass { mut facts, mut result, .. } = pass;
         if result.verdict != Verdict::Accepted {
             result.message =
                 Some(format!("in pass {number}: {}", result.message().unwrap_or_default()).into());
         }
-        let silent = || Exchange { outcome: None, transcript: Vec::new(), hindrance: Hindrance::default() };
+        let silent =
+            || Exchange { outcome: None, transcript: Vec::new(), hindrance: IsolationFailure::default() };
         facts.exchange.get_or_insert_with(silent).outcome = Some(Word(result));
         Ok(Run { facts, output: Output::AtHand(Content::Small(Vec::new())), leavings: Vec::new() })
     }
@@ -97,7 +98,7 @@ impl Judge<'_> {
         if !trail.was_interrupted() {
             return pass;
         }
-        self.try_pass(case, program, limits, Terms { notes_reads: false, ..case.terms }, &mut trail)
+        self.try_pass(case, program, limits, LeaseOptions { notes_reads: false, ..case.terms }, &mut trail)
     }
 
     fn try_pass<'p>(
@@ -105,7 +106,7 @@ impl Judge<'_> {
         case: &OpenCase,
         program: &'p Program,
         limits: RunLimits,
-        terms: Terms,
+        terms: LeaseOptions,
         trail: &mut Trail<'p>,
     ) -> Result<Pass> {
         if let Some(interactor) = &case.spec.checking.interactor {

@@ -10,10 +10,10 @@ use super::keeping::Keeper;
 use super::sharding::Sharding;
 use super::solutions::{self, PlannedSolution};
 use super::{Failures, SpeedRequest, assignment, rulings};
-use crate::class::Class;
 use crate::error::{Error, IoContext, Result};
 use crate::formats::selection::ShardChoice;
-use crate::model::{Case, CaseResult, Layer, Package, Report, Suite, VerdictChoice};
+use crate::lms::Class;
+use crate::model::{Case, CaseResult, Package, Report, SettingsLayer, Suite, VerdictChoice};
 use crate::{files, formats};
 
 /// With no solution of any kind, the built-in solvers and each package's own solutions are judged.
@@ -22,7 +22,7 @@ pub(crate) struct Request {
     /// Where to look for cases.
     pub(crate) paths: Vec<PathBuf>,
     /// Laid over whatever the cases' own files say.
-    pub(crate) flags: Layer,
+    pub(crate) flags: SettingsLayer,
     pub(crate) filter: Vec<Glob>,
     pub(crate) shard: Option<ShardChoice>,
     /// A report by whose times the cases are shared out among the shards.
@@ -71,7 +71,7 @@ impl Request {
         for folder in self.classes.iter().filter(|path| path.is_dir()) {
             paths.extend(files::visible_entries(folder)?);
         }
-        paths.extend(self.flags.toolset.overlay.clone());
+        paths.extend(self.flags.tool_settings.overlay.clone());
         paths.extend(self.speed.older_path());
         Ok(paths)
     }
@@ -127,7 +127,7 @@ impl Steering<'_> {
     }
 
     pub(super) fn is_known_failure(&self, result: &CaseResult) -> bool {
-        result.is_surprise() && self.is_known.is_some_and(|is_known| is_known(result))
+        result.is_unexpected_failure() && self.is_known.is_some_and(|is_known| is_known(result))
     }
 }
 
@@ -187,8 +187,8 @@ impl Plan {
         let mut named = self.request.named_paths();
         named.extend(self.suite.packages.iter().map(|package| package.path.clone()));
         for spec in self.suite.specs() {
-            named.extend(spec.judging_helpers().map(|helper| helper.recipe.path.clone()));
-            named.extend(spec.toolset.allow_read.iter().chain(&spec.toolset.overlay).cloned());
+            named.extend(spec.jury_programs().map(|helper| helper.recipe.path.clone()));
+            named.extend(spec.tool_settings.allow_read.iter().chain(&spec.tool_settings.overlay).cloned());
             if let Some(home) = &spec.validation.home {
                 let present = formats::config::file_in(home).ok().flatten();
                 named.push(present.unwrap_or_else(|| home.join(formats::config::FILE_NAME)));
@@ -206,9 +206,9 @@ impl Plan {
         named.extend(case_files.filter(|path| path.is_symlink()).map(files::resolve));
         for case in &self.suite.cases {
             // A layout may keep them outside the folders that were named.
-            let Some(routine) = &case.spec.routine else { continue };
+            let Some(extras) = &case.spec.extras else { continue };
             named.extend(case.files().filter(|path| path.exists()).map(PathBuf::from));
-            named.extend(routine.given.iter().map(|file| file.original.to_path_buf()));
+            named.extend(extras.given.iter().map(|file| file.original.to_path_buf()));
         }
         named.retain(|path| !self.is_temporary(path));
         named.sort_unstable();
@@ -270,7 +270,7 @@ fn check_paths(request: &Request) -> Result<()> {
     for path in &request.classes {
         path.metadata().cannot("list", path)?;
     }
-    for folder in request.outputs.iter().chain(&request.flags.toolset.overlay) {
+    for folder in request.outputs.iter().chain(&request.flags.tool_settings.overlay) {
         std::fs::read_dir(folder).cannot("list", folder)?;
     }
     for path in &request.programs {

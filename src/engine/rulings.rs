@@ -7,7 +7,9 @@ use super::{Judge, Plan, os_strings};
 use crate::checkers::{Source, number, visible};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::Invocation;
-use crate::model::{CaseResult, Group, Helper, Limits, Package, Ruling, Suite, Verdict, lies_within};
+use crate::model::{
+    CaseResult, GraderResult, Group, JuryProgram, Limits, Package, Suite, Verdict, lies_within,
+};
 use crate::scoring::{self, Tree};
 use crate::units::Bytes;
 
@@ -90,8 +92,8 @@ fn rule_on_solution(
     closing.rulings.entry(solution.clone()).or_default().extend(rulings);
 }
 
-fn ask(judge: &Judge, grader: &Helper, group: &Group, parts: &[(Verdict, f64)]) -> Result<Ruling> {
-    let rejected = |verdict| Ruling { group: group.name.clone(), verdict, score: group.failed_points };
+fn ask(judge: &Judge, grader: &JuryProgram, group: &Group, parts: &[(Verdict, f64)]) -> Result<GraderResult> {
+    let rejected = |verdict| GraderResult { group: group.name.clone(), verdict, score: group.failed_points };
     let mut lines = String::new();
     for (verdict, score) in parts {
         let Some(code) = code_for(*verdict) else { return Ok(rejected(*verdict)) };
@@ -104,12 +106,12 @@ fn ask(judge: &Judge, grader: &Helper, group: &Group, parts: &[(Verdict, f64)]) 
     let broken = |cause: String| {
         Error::setup(format!("the grader {} {cause}\n{}", grader.name(), run.finished.stderr).trim_end())
     };
-    if run.finished.ending.code() != Some(0) {
-        return Err(broken(run.finished.ending.describe(&limits)));
+    if run.finished.termination.code() != Some(0) {
+        return Err(broken(run.finished.termination.describe(&limits)));
     }
     let printed = run.stdout.head(LONGEST_REPLY).cannot("read", "the grader's output")?;
     match parse(&printed) {
-        Some((Verdict::Accepted, score)) => Ok(Ruling { score, ..rejected(Verdict::Accepted) }),
+        Some((Verdict::Accepted, score)) => Ok(GraderResult { score, ..rejected(Verdict::Accepted) }),
         // The format has its score ignored.
         Some((verdict, _)) => Ok(rejected(verdict)),
         None => Err(broken(format!("printed {}, and not a verdict and a score", visible::quote(&printed)))),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::checking;
 use super::launching::Leavings;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{Finished, Hindrance, Program, Reads};
+use crate::exec::{IsolationFailure, ProcessResult, Program, Reads};
 use crate::files::Content;
 use crate::model::{CaseResult, Excerpt, Limits, Verdict};
 use crate::store::{Cache, Key};
@@ -24,13 +24,14 @@ impl Run<'_> {
     /// Whether two runs took the same course, as far as that can be seen.
     pub(super) fn went_like(&self, other: &Self) -> bool {
         let course = |run: &Self| {
-            let ending = run.facts.finished.ending;
+            let termination = run.facts.finished.termination;
             let outcome = run.facts.outcome_of_dialogue().map(|outcome| outcome.verdict);
             // How far a program got before it was stopped is chance.
-            let output = if ending.stopped { Some(0) } else { run.output.content().ok()?.fingerprint().ok() };
+            let output =
+                if termination.stopped { Some(0) } else { run.output.content().ok()?.fingerprint().ok() };
             let leavings: Vec<_> =
                 run.leavings.iter().map(|left| left.as_ref()?.fingerprint().ok()).collect();
-            Some((ending.exit, ending.breach, outcome, output?, leavings))
+            Some((termination.exit, termination.exceeded, outcome, output?, leavings))
         };
         course(self).is_some_and(|own| Some(own) == course(other))
     }
@@ -38,7 +39,7 @@ impl Run<'_> {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Facts {
-    pub(super) finished: Finished,
+    pub(super) finished: ProcessResult,
     /// Both streams and all files together.
     pub(super) written: Bytes,
     /// Set for an interactive case.
@@ -52,7 +53,7 @@ pub(super) struct Exchange {
     pub(super) outcome: Option<Word>,
     pub(super) transcript: Vec<String>,
     /// The interactor's.
-    pub(super) hindrance: Hindrance,
+    pub(super) hindrance: IsolationFailure,
 }
 
 impl Facts {
@@ -63,7 +64,7 @@ impl Facts {
     pub(super) fn is_too_slow(&self, limits: &Limits) -> bool {
         let lost_the_dialogue =
             self.outcome_of_dialogue().is_some_and(|own| own.verdict == Verdict::TimeLimit);
-        self.finished.ending.cpu > limits.cpu || lost_the_dialogue
+        self.finished.termination.cpu > limits.cpu || lost_the_dialogue
     }
 }
 
@@ -126,7 +127,7 @@ impl Output<'_> {
 pub(super) struct Trail<'a>(pub(super) Vec<(&'a Program, Option<Reads>)>);
 
 impl<'a> Trail<'a> {
-    pub(super) fn follow(&mut self, program: &'a Program, finished: &mut Finished) {
+    pub(super) fn follow(&mut self, program: &'a Program, finished: &mut ProcessResult) {
         self.0.push((program, finished.reads.take()));
     }
 

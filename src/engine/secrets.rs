@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::build::Secrets;
+use crate::build::ProtectedPaths;
 use crate::model::{Case, Suite};
 use crate::store::cache_folder;
 
 impl Suite {
     /// `solutions` are the paths of all that are judged, and `others` are reports and outputs.
-    pub(crate) fn secrets(&self, solutions: &[PathBuf], others: &[PathBuf]) -> Secrets {
-        let mut secrets = Secrets::default();
+    pub(crate) fn secrets(&self, solutions: &[PathBuf], others: &[PathBuf]) -> ProtectedPaths {
+        let mut secrets = ProtectedPaths::default();
         for folder in &self.case_folders {
             secrets.add_case_folder(folder);
         }
@@ -18,7 +18,7 @@ impl Suite {
             secrets.add_package(&package.path);
         }
         let overlays: BTreeSet<&PathBuf> =
-            self.specs().filter_map(|spec| spec.toolset.overlay.as_ref()).collect();
+            self.specs().filter_map(|spec| spec.tool_settings.overlay.as_ref()).collect();
         for folder in &overlays {
             secrets.add_overlay(folder);
         }
@@ -33,7 +33,7 @@ impl Suite {
         let mut programs = Vec::new();
         for spec in self.specs() {
             let helpers =
-                spec.judging_helpers().chain(spec.validation.all_validators()).map(|helper| &helper.recipe);
+                spec.jury_programs().chain(spec.validation.all_validators()).map(|helper| &helper.recipe);
             programs.extend(helpers.chain(&spec.validation.reference).map(|recipe| &recipe.path));
         }
         let scorers = self.packages.iter().flat_map(|package| package.scorers.values());

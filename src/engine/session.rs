@@ -13,7 +13,7 @@ use super::solutions::{self, PlannedSolution};
 use super::speed::Speedway;
 use super::time_limits::TimeLimits;
 use super::{Judge, Plan, Steering, choosing, making};
-use crate::build::{Builder, Secrets};
+use crate::build::{Builder, ProtectedPaths};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::exec::{Pool, Sandbox};
@@ -102,7 +102,7 @@ impl Session {
         let suite = &plan.suite;
         let solutions = solutions::list(plan)?;
         let graders = suite.packages.iter().flat_map(|package| package.scorers.values());
-        let helpers = suite.specs().flat_map(|spec| spec.judging_helpers()).chain(graders);
+        let helpers = suite.specs().flat_map(|spec| spec.jury_programs()).chain(graders);
         let mut judge = Judge::with_unbuilt(sandbox, helpers.map(|helper| &helper.recipe));
         judge.notes_helpers_reads = self.is_watched || !plan.request.classes.is_empty();
         let began = SystemTime::now();
@@ -137,7 +137,7 @@ impl Session {
         Ok(())
     }
 
-    fn sandbox(&self, plan: &Plan, secrets: &Secrets) -> Result<Sandbox> {
+    fn sandbox(&self, plan: &Plan, secrets: &ProtectedPaths) -> Result<Sandbox> {
         let mut private = secrets.private_paths();
         private.extend(plan.request.classes.iter().cloned());
         private.extend(secret_case_files(plan));
@@ -148,7 +148,7 @@ impl Session {
 /// The files of hidden cases and of a class's cases. They stay closed even where the user allows reading their folder.
 fn secret_case_files(plan: &Plan) -> Vec<PathBuf> {
     let Plan { request, suite, .. } = plan;
-    if request.allow_read.is_empty() && suite.specs().all(|spec| spec.toolset.allow_read.is_empty()) {
+    if request.allow_read.is_empty() && suite.specs().all(|spec| spec.tool_settings.allow_read.is_empty()) {
         return Vec::new();
     }
     let mut paths = Vec::new();

@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 
 use super::forms::Forms;
 use super::{OlderProgram, Plan, choosing, expecting, naming};
-use crate::class::HandIn;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::lms::Submission;
 use crate::model::{CourseSystem, Fingerprint, Package, PackageSolution, Recipe, Solution, Suite};
 
 /// Where a solution comes from.
@@ -20,7 +20,7 @@ pub(super) enum SolutionSource<'a> {
     /// The user's own, with the package that all the cases belong to, if there is one.
     Program(Box<Recipe>, Option<&'a Package>),
     /// Likewise, from `--submissions`.
-    Student(&'a HandIn, Box<Recipe>, Option<&'a Package>),
+    Student(&'a Submission, Box<Recipe>, Option<&'a Package>),
     InPackage(&'a PackageSolution, &'a Package),
 }
 
@@ -119,7 +119,7 @@ pub(super) fn sources(plan: &Plan) -> Result<Vec<SolutionSource<'_>>> {
         }
         return Ok(sources);
     }
-    let hand_ins: HashMap<&Path, &HandIn> = class.hand_ins.iter().map(|own| (&*own.path, own)).collect();
+    let hand_ins: HashMap<&Path, &Submission> = class.hand_ins.iter().map(|own| (&*own.path, own)).collect();
     for path in &request.programs {
         let package = sole_package(suite)?;
         let recipe = named_recipe(plan, path, package);

@@ -6,14 +6,14 @@ use super::Judge;
 use super::identity::{CaseKeys, Purpose, program_key};
 use crate::error::{Error, Result};
 use crate::exec::Program;
-use crate::model::{CaseSpec, Helper, Limits};
+use crate::model::{CaseSpec, JuryProgram, Limits};
 use crate::store::{Cache, FileHashes, Key};
 use crate::units::Bytes;
 
 impl Judge<'_> {
     /// Identifies a helper's program, without the files that it reads. It is `None` if the helper did not build.
-    pub(super) fn helper_key(&self, helper: &Helper, spec: &CaseSpec, cache: &Cache) -> Option<Key> {
-        Some(program_key(self.helper(&helper.recipe).ok()?, &spec.helper_limits(), cache))
+    pub(super) fn helper_key(&self, helper: &JuryProgram, spec: &CaseSpec, cache: &Cache) -> Option<Key> {
+        Some(program_key(self.helper(&helper.recipe).ok()?, &spec.jury_limits(), cache))
     }
 
     /// Identifies a program whose limits are in the key of the case that it runs on.
@@ -43,7 +43,7 @@ impl Judge<'_> {
     ) -> Result<Key> {
         // A validator whose language is not installed is left out, and that is part of the key.
         let identify_helper =
-            &|helper: &Helper| Some(Key::of("helper", 2, &self.helper_key(helper, spec, cache)));
+            &|helper: &JuryProgram| Some(Key::of("helper", 2, &self.helper_key(helper, spec, cache)));
         let key = CaseKeys { purpose, hashes, since: None, identify_helper }.with_input(spec, input, answer);
         key.ok_or_else(|| match &spec.io.files {
             Some(folder) => Error::content(folder, None, "cannot read all of these files"),

@@ -5,7 +5,7 @@ use crate::checkers::visible;
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{self, Captured, Invocation, Lease, Program};
 use crate::files::Content;
-use crate::model::Helper;
+use crate::model::JuryProgram;
 use crate::protocol;
 
 /// How much of a validator's standard output is quoted.
@@ -31,7 +31,7 @@ impl Judge<'_> {
     fn first_objection(
         &self,
         open: &OpenCase,
-        validators: &[Helper],
+        validators: &[JuryProgram],
         checked: &Content,
     ) -> Result<Option<Objection>> {
         for validator in validators {
@@ -48,7 +48,7 @@ impl Judge<'_> {
     pub(crate) fn validators_log(
         &self,
         open: &OpenCase,
-        validator: &Helper,
+        validator: &JuryProgram,
         more: &[&str],
         name: &str,
     ) -> Result<Option<Content>> {
@@ -63,11 +63,11 @@ impl Judge<'_> {
     fn call_validator(
         &self,
         open: &OpenCase,
-        validator: &Helper,
+        validator: &JuryProgram,
         program: &Program,
         checked: &Content,
     ) -> Result<(Captured, Lease<'_>)> {
-        let limits = open.spec.helper_limits();
+        let limits = open.spec.jury_limits();
         let program = &program.with_variables(&validator.environment);
         let mut runner = self.lease_with_files(open, program, open.terms)?;
         for file in &validator.files {
@@ -75,7 +75,7 @@ impl Judge<'_> {
             exec::put_in(runner.working_folder(), name, Content::open(file)?.source())?;
         }
         let mut arguments = os_strings(&validator.arguments);
-        if let Some(path) = arguments.iter_mut().find(|argument| *argument == Helper::INPUT_PATH) {
+        if let Some(path) = arguments.iter_mut().find(|argument| *argument == JuryProgram::INPUT_PATH) {
             *path = super::outside::input_file(open, runner.working_folder())?.into();
         }
         let run = runner.run(&Invocation { program, arguments, limits }, checked.source())?;
@@ -85,24 +85,27 @@ impl Judge<'_> {
     fn run_validator(
         &self,
         open: &OpenCase,
-        validator: &Helper,
+        validator: &JuryProgram,
         program: &Program,
         checked: &Content,
     ) -> Result<Option<Objection>> {
-        let limits = open.spec.helper_limits();
+        let limits = open.spec.jury_limits();
         let protocol = protocol::of(validator);
         let (run, _) = self.call_validator(open, validator, program, checked)?;
-        let ending = run.finished.ending.describe(&limits);
-        if run.finished.ending.breach.is_some() {
-            return Err(Error::setup(format!("the validator {} {ending}", validator.name())));
+        let termination = run.finished.termination.describe(&limits);
+        if run.finished.termination.exceeded.is_some() {
+            return Err(Error::setup(format!("the validator {} {termination}", validator.name())));
         }
-        if run.finished.ending.code() == Some(protocol.valid_input_code()) {
+        if run.finished.termination.code() == Some(protocol.valid_input_code()) {
             return Ok(None);
         }
         let stdout = run.stdout.head(QUOTED_BYTES + 1).cannot("read", "the validator's output")?;
         let said = format!("{}\n{}", run.finished.stderr, visible::escape_block(&stdout, QUOTED_BYTES));
-        let message =
-            format!("the validator {} does not accept it: it {ending}\n{}", validator.name(), said.trim());
+        let message = format!(
+            "the validator {} does not accept it: it {termination}\n{}",
+            validator.name(),
+            said.trim()
+        );
         Ok(Some(Objection { line: line_named_in(&said), message: message.trim_end().into() }))
     }
 }

@@ -6,8 +6,8 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
-use super::runner::{Cancels, Finished, Runner};
-use super::{Breach, Program, platform};
+use super::runner::{Cancels, ProcessResult, Runner};
+use super::{ExceededLimit, Program, platform};
 use crate::checkers::{Source, visible};
 use crate::error::{Error, Result};
 use crate::files::{self, Content};
@@ -22,7 +22,7 @@ pub(crate) struct Invocation<'a> {
 }
 
 pub(crate) struct Captured {
-    pub(crate) finished: Finished,
+    pub(crate) finished: ProcessResult,
     pub(crate) stdout: Content,
     /// Empty unless it was asked for whole.
     pub(crate) stderr: Content,
@@ -54,7 +54,7 @@ impl Runner {
         let mut output = Content::empty_spool();
         let mut errors = Content::empty_spool();
         let mut log = Log::default();
-        let mut breach = None;
+        let mut exceeded = None;
         // The write ends stay open here, which saves waking up for each end of file.
         loop {
             let [ended, has_output, has_log] = wait(
@@ -71,14 +71,14 @@ impl Runner {
                     if keeps_stderr { errors.write_all(chunk) } else { Ok(()) }
                 })?;
             }
-            if breach.is_none() {
-                breach = self.stop_if_over(limit, &stdout, &stderr)?;
+            if exceeded.is_none() {
+                exceeded = self.stop_if_over(limit, &stdout, &stderr)?;
             }
-            if ended && (!more || breach.is_some()) {
+            if ended && (!more || exceeded.is_some()) {
                 break;
             }
         }
-        let finished = self.finish(breach, log.into_text())?;
+        let finished = self.finish(exceeded, log.into_text())?;
         let written = Bytes(stdout.total + stderr.total + finished.files.0);
         Ok(Captured { finished, stdout: output.into(), stderr: errors.into(), written })
     }
@@ -89,13 +89,13 @@ impl Runner {
         limit: Bytes,
         stdout: &Outlet,
         stderr: &Outlet,
-    ) -> Result<Option<Breach>> {
-        let streams = [(stdout, Breach::Stdout), (stderr, Breach::Stderr)];
-        let Some((_, breach)) = streams.into_iter().find(|(stream, _)| stream.total > limit.0) else {
+    ) -> Result<Option<ExceededLimit>> {
+        let streams = [(stdout, ExceededLimit::Stdout), (stderr, ExceededLimit::Stderr)];
+        let Some((_, exceeded)) = streams.into_iter().find(|(stream, _)| stream.total > limit.0) else {
             return Ok(None);
         };
         self.stop()?;
-        Ok(Some(breach))
+        Ok(Some(exceeded))
     }
 }
 

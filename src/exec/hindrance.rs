@@ -23,7 +23,7 @@ pub(super) struct Footprint {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Hindrance {
+pub(crate) struct IsolationFailure {
     /// What isolation refused it, to follow "isolation refused".
     pub(crate) refused: Option<String>,
     /// Whether it was kept from files.
@@ -35,7 +35,7 @@ pub(crate) struct Hindrance {
     pub(super) full_folder: Option<PathBuf>,
 }
 
-impl Hindrance {
+impl IsolationFailure {
     /// Fails if a full disk means that a failure of this run proves nothing.
     pub(crate) fn check_disk(&self) -> Result<(), Error> {
         let Some(folder) = &self.full_folder else { return Ok(()) };

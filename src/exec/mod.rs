@@ -6,7 +6,6 @@
 mod access;
 mod capture;
 pub(crate) mod dialogue;
-mod ending;
 mod hindrance;
 mod isolation;
 mod platform;
@@ -18,18 +17,19 @@ mod runner;
 mod sandbox;
 mod scratch;
 mod supervisor;
+mod termination;
 
 pub(crate) use capture::{Captured, Invocation};
-pub(crate) use ending::{Breach, Ending, Exit};
 use hindrance::Footprint;
-pub(crate) use hindrance::Hindrance;
+pub(crate) use hindrance::IsolationFailure;
 pub(crate) use isolation::{Confinement, Role};
 pub(crate) use platform::exchange;
 #[cfg(fuzzing)]
 pub(crate) use platform::read_listing_for_fuzzing;
-pub(crate) use pool::{Lease, Pool, Terms};
+pub(crate) use pool::{Lease, LeaseOptions, Pool};
 pub(crate) use program::{Command, Home, Place, Program, Word};
-pub(crate) use reads::{LoggedRead, ReadLog, Reads, Touch};
-pub(crate) use runner::Finished;
+pub(crate) use reads::{LoggedRead, ReadKind, ReadLog, Reads};
+pub(crate) use runner::ProcessResult;
 pub(crate) use sandbox::{Needs, Sandbox};
-pub(crate) use scratch::{Stock, WORKING_FOLDER, left_in, put_in, remove as remove_folder};
+pub(crate) use scratch::{ProgramFiles, WORKING_FOLDER, left_in, put_in, remove as remove_folder};
+pub(crate) use termination::{ExceededLimit, Exit, Termination};

@@ -22,7 +22,7 @@ pub(crate) struct Pool {
 
 /// What a lease can ask for.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Terms<'a> {
+pub(crate) struct LeaseOptions<'a> {
     /// To learn which files the program looks at.
     pub(crate) notes_reads: bool,
     /// Limits that to the setter's programs, so that solutions keep their full speed.
@@ -73,15 +73,15 @@ impl Pool {
 
     /// A supervisor whose scratch folder holds the program's own files, and nothing else.
     pub(crate) fn lease(&self, program: &Program) -> Result<Lease<'_>> {
-        self.lease_on(program, Terms::default())
+        self.lease_on(program, LeaseOptions::default())
     }
 
-    pub(crate) fn lease_on(&self, program: &Program, terms: Terms) -> Result<Lease<'_>> {
+    pub(crate) fn lease_on(&self, program: &Program, terms: LeaseOptions) -> Result<Lease<'_>> {
         let wants_reads = terms.notes_reads && (program.role == Role::Trusted || !terms.notes_helpers_only);
         let confinement =
             Confinement { notes_reads: wants_reads && self.can_note_reads(), ..self.confinement };
         let stock = match &program.place {
-            Place::Stocked(stock) => Some(stock),
+            Place::CopyOf(stock) => Some(stock),
             _ => None,
         };
         let mut idle = self.idle();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::protocol::Surroundings;
-use super::{Needs, Role, Sandbox, Stock};
+use super::{Needs, ProgramFiles, Role, Sandbox};
 use crate::model::{Driver, INPUT_WORD, Limits};
 use crate::units::Bytes;
 
@@ -56,7 +56,7 @@ pub(crate) struct Outfit {
 pub(crate) enum Place {
     EmptyFolder,
     /// A scratch folder with a copy of these files.
-    Stocked(Arc<Stock>),
+    CopyOf(Arc<ProgramFiles>),
     /// This folder, which it may only read.
     Fixed(PathBuf),
     /// This folder, which it may change.
@@ -132,7 +132,7 @@ impl Program {
         let Surroundings { environment, readable, listable, .. } = &*self.surroundings;
         let variables = environment.iter().cloned().chain(self.variables(limits));
         let mut stock = Vec::new();
-        if let Place::Stocked(own) = &self.place {
+        if let Place::CopyOf(own) = &self.place {
             for (place, original) in own.files.iter().chain(&own.links) {
                 stock.push((place.into(), respell(original.as_os_str())));
             }

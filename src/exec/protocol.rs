@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::platform::Partner;
 use super::scratch::Usage;
-use super::{Confinement, Ending, Footprint, Role};
+use super::{Confinement, Footprint, Role, Termination};
 use crate::model::Limits;
 use crate::units::Bytes;
 
@@ -69,7 +69,7 @@ pub(super) type Reply = Result<Outcome, String>;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Outcome {
-    pub(super) ending: Ending,
+    pub(super) termination: Termination,
     /// `None` without a broker.
     pub(super) footprint: Option<Footprint>,
     pub(super) bytes_written: Option<Bytes>,

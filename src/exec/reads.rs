@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Program, Terms};
+use super::{LeaseOptions, Program};
 use crate::files;
 use crate::parallel::lock;
 
@@ -21,7 +21,7 @@ const MOST_PATHS: usize = 20_000;
 const COST_OF_A_CALL: Duration = Duration::from_micros(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Touch {
+pub(crate) enum ReadKind {
     /// It asked whether the path exists, or what it is.
     Asked,
     Opened,
@@ -29,13 +29,13 @@ pub(crate) enum Touch {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Read {
-    touch: Touch,
+    touch: ReadKind,
     /// The device and inode that the path led to then.
     found: Option<(u64, u64)>,
 }
 
 impl Read {
-    fn now(path: &Path, touch: Touch) -> Self {
+    fn now(path: &Path, touch: ReadKind) -> Self {
         Self { touch, found: fs::metadata(path).ok().as_ref().map(identity) }
     }
 }
@@ -72,7 +72,7 @@ impl Reads {
         self.has_gaps = true;
     }
 
-    pub(super) fn note(&mut self, path: &Path, touch: Touch) {
+    pub(super) fn note(&mut self, path: &Path, touch: ReadKind) {
         if leads_out_of_proc(path) {
             self.note_gap();
         } else if let Some(read) = self.paths.get_mut(path.as_os_str()) {
@@ -103,7 +103,7 @@ pub(crate) struct LoggedRead<'a> {
 }
 
 impl LoggedRead<'_> {
-    pub(crate) fn touch(&self) -> Touch {
+    pub(crate) fn touch(&self) -> ReadKind {
         self.read.touch
     }
 
@@ -120,17 +120,17 @@ impl LoggedRead<'_> {
 
 impl ReadLog {
     /// The terms of a lease whose runs are added to this log.
-    pub(crate) fn terms(&self) -> Terms<'_> {
-        Terms { notes_reads: true, log: Some(self), ..Terms::default() }
+    pub(crate) fn terms(&self) -> LeaseOptions<'_> {
+        LeaseOptions { notes_reads: true, log: Some(self), ..LeaseOptions::default() }
     }
 
     /// Does `work`, which must run its programs on the terms that it is given.
     ///
     /// Noting lets a signal interrupt a call. If that happened, the outcome comes from a second try without noting.
-    pub(crate) fn record<'a, T>(&'a self, mut work: impl FnMut(Terms<'a>) -> T) -> T {
+    pub(crate) fn record<'a, T>(&'a self, mut work: impl FnMut(LeaseOptions<'a>) -> T) -> T {
         let before = self.interruptions();
         let outcome = work(self.terms());
-        if self.interruptions() == before { outcome } else { work(Terms::default()) }
+        if self.interruptions() == before { outcome } else { work(LeaseOptions::default()) }
     }
 
     /// Adds one run. `reads` is `None` if they were not noted. A program's own files are left out, since its key
@@ -159,7 +159,7 @@ impl ReadLog {
 
     /// Adds a path that a program is known to have opened or sought, although that was not noted.
     pub(crate) fn assume_read(&self, path: &Path) {
-        lock(&self.0).by_program.push((None, [(path.into(), Read::now(path, Touch::Opened))].into()));
+        lock(&self.0).by_program.push((None, [(path.into(), Read::now(path, ReadKind::Opened))].into()));
     }
 
     /// Whether it holds every read of every run that was added.
@@ -182,10 +182,10 @@ impl ReadLog {
 }
 
 /// Whether a path lies in the program's entry of the cache, or is only asked about on the way there.
-fn is_own(program: &Program, path: &Path, touch: Touch) -> bool {
+fn is_own(program: &Program, path: &Path, touch: ReadKind) -> bool {
     let Some(home) = &program.home else { return false };
     let is_inside = path.starts_with(&home.folder) && files::without_dots(path).starts_with(&home.folder);
-    is_inside || (touch == Touch::Asked && home.folder.starts_with(path))
+    is_inside || (touch == ReadKind::Asked && home.folder.starts_with(path))
 }
 
 fn is_state_of_the_moment(path: &Path) -> bool {

@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::hindrance::{self, Footprint, Hindrance};
+use super::hindrance::{self, Footprint, IsolationFailure};
 use super::platform::{Birth, Partner, Pid, Twin};
 use super::protocol::{self, Job, Outcome, Reply, Request, Setup, Surroundings};
 use super::scratch::{Scratch, Usage};
-use super::{Breach, Confinement, Ending, Invocation, Place, Program, ReadLog, Reads, Role};
+use super::{Confinement, ExceededLimit, Invocation, Place, Program, ReadLog, Reads, Role, Termination};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::model::Driver;
@@ -58,11 +58,11 @@ struct Current {
 
 /// All that is known of a run, apart from its standard output.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Finished {
-    pub(crate) ending: Ending,
+pub(crate) struct ProcessResult {
+    pub(crate) termination: Termination,
     /// The start and the end of standard error, escaped.
     pub(crate) stderr: String,
-    pub(crate) hindrance: Hindrance,
+    pub(crate) hindrance: IsolationFailure,
     /// The status that the program's driver wrote. See [`Driver::STATUS_VARIABLE`].
     pub(crate) driver_status: Option<String>,
     /// Whether it may have written files, even if it left none.
@@ -77,12 +77,12 @@ pub(crate) struct Finished {
 }
 
 #[cfg(test)]
-impl Finished {
-    pub(crate) fn with(ending: Ending) -> Self {
+impl ProcessResult {
+    pub(crate) fn with(termination: Termination) -> Self {
         Self {
-            ending,
+            termination,
             stderr: String::new(),
-            hindrance: Hindrance::default(),
+            hindrance: IsolationFailure::default(),
             driver_status: None,
             may_have_written_files: false,
             reads: None,
@@ -136,7 +136,7 @@ impl Runner {
         self.cancel.check()?;
         let Invocation { program, limits, .. } = invocation;
         let (folder, workshop) = match &program.place {
-            Place::EmptyFolder | Place::Stocked(_) => (self.scratch.working_folder.clone(), None),
+            Place::EmptyFolder | Place::CopyOf(_) => (self.scratch.working_folder.clone(), None),
             Place::Fixed(folder) => (folder.clone(), None),
             Place::Workshop(folder) => (folder.clone(), Some(folder.clone())),
         };
@@ -179,12 +179,16 @@ impl Runner {
         let _ = self.socket.shutdown(Shutdown::Both);
     }
 
-    /// Takes the supervisor's reply. `breach` is a limit that the judge itself saw passed.
-    pub(super) fn finish(&mut self, breach: Option<Breach>, stderr: String) -> Result<Finished> {
+    /// Takes the supervisor's reply. `exceeded` is a limit that the judge itself saw passed.
+    pub(super) fn finish(
+        &mut self,
+        exceeded: Option<ExceededLimit>,
+        stderr: String,
+    ) -> Result<ProcessResult> {
         let reply = protocol::receive::<Reply>(&self.socket);
         // A signal sent to the whole job may have reached the program too.
         self.cancel.check()?;
-        let Outcome { mut ending, mut footprint, bytes_written } =
+        let Outcome { mut termination, mut footprint, bytes_written } =
             reply.map_err(lost)?.0.map_err(Error::setup)?;
         let current = self.current.take().expect("a run is finished only after its start");
         let driver_status = current.status_path.as_deref().and_then(take_status);
@@ -195,7 +199,8 @@ impl Runner {
         }
         let usage = self.usage(current.workshop.as_deref());
         let wrote_too_much = usage.exceeds(current.provided, current.output_limit);
-        ending.breach = breach.or(ending.breach).or(wrote_too_much.then_some(Breach::Files));
+        termination.exceeded =
+            exceeded.or(termination.exceeded).or(wrote_too_much.then_some(ExceededLimit::Files));
         let reads = footprint.as_mut().and_then(|footprint| footprint.reads.take());
         if let Some((log, program)) = &self.read_log {
             log.add(program, reads.as_ref());
@@ -203,8 +208,8 @@ impl Runner {
         let may_have_written_files = footprint.as_ref().is_none_or(|footprint| footprint.wrote_files);
         let hindrance = self.hindrance(footprint, &current, &stderr);
         let files = Bytes(usage.bytes.saturating_sub(current.provided.bytes));
-        Ok(Finished {
-            ending,
+        Ok(ProcessResult {
+            termination,
             stderr: self.without_folders(stderr, &current),
             hindrance,
             driver_status,
@@ -215,11 +220,11 @@ impl Runner {
         })
     }
 
-    fn hindrance(&self, footprint: Option<Footprint>, current: &Current, stderr: &str) -> Hindrance {
+    fn hindrance(&self, footprint: Option<Footprint>, current: &Current, stderr: &str) -> IsolationFailure {
         let mut folders = [&self.scratch.root].into_iter().chain(&current.workshop);
         let full_folder = folders
             .find(|folder| hindrance::lacks_room(folder, footprint.as_ref(), current.output_limit, stderr));
-        Hindrance {
+        IsolationFailure {
             full_folder: full_folder.cloned(),
             is_confined: self.confinement.landlock_abi > 0,
             lacks_broker: self.confinement.seccomp && footprint.is_none(),

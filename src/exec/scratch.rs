@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::ending::MAX_FILES;
+use super::termination::MAX_FILES;
 use crate::checkers::Source;
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content};
@@ -22,7 +22,7 @@ const DEEPEST_MEASURED: usize = 256;
 
 /// A program's own files. Each run finds a copy that no earlier run has changed.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Stock {
+pub(crate) struct ProgramFiles {
     /// Within the scratch folder, parents first.
     pub(crate) folders: Vec<PathBuf>,
     /// Each file's place within the scratch folder, and its original.
@@ -31,7 +31,7 @@ pub(crate) struct Stock {
     pub(crate) links: Vec<(PathBuf, PathBuf)>,
 }
 
-impl Stock {
+impl ProgramFiles {
     /// The program's own files stay. A folder that it has too gains what it lacks.
     pub(crate) fn link_if_free(&mut self, place: PathBuf, original: PathBuf) {
         if self.folders.contains(&place) {
@@ -51,7 +51,7 @@ pub(super) struct Scratch {
     pub(super) root: PathBuf,
     pub(super) working_folder: PathBuf,
     /// Kept from run to run for as long as nothing changes.
-    pub(super) stock: Option<Arc<Stock>>,
+    pub(super) stock: Option<Arc<ProgramFiles>>,
     /// `None` if it may have changed since it was measured.
     usage: Option<Usage>,
     /// Whether it may hold anything but its stock.
@@ -79,12 +79,12 @@ impl Scratch {
         })
     }
 
-    pub(super) fn holds(&self, stock: Option<&Arc<Stock>>) -> bool {
+    pub(super) fn holds(&self, stock: Option<&Arc<ProgramFiles>>) -> bool {
         self.stock.as_ref().map(Arc::as_ptr) == stock.map(Arc::as_ptr)
     }
 
     /// Makes it hold `stock` and nothing else.
-    pub(super) fn restock(&mut self, stock: Option<&Arc<Stock>>) -> Result<()> {
+    pub(super) fn restock(&mut self, stock: Option<&Arc<ProgramFiles>>) -> Result<()> {
         if self.holds(stock) {
             return Ok(());
         }
@@ -98,7 +98,7 @@ impl Scratch {
         Ok(())
     }
 
-    fn copy(&self, stock: &Stock) -> io::Result<()> {
+    fn copy(&self, stock: &ProgramFiles) -> io::Result<()> {
         // Clocks tick coarsely. Dated long ago, a file shows even a change made right after its copying.
         let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
         for folder in &stock.folders {

@@ -33,7 +33,7 @@ pub(crate) enum Kind {
 
 /// How much may be unpacked.
 #[derive(Clone, Copy)]
-pub(crate) struct Allowance {
+pub(crate) struct UnpackBudget {
     size: Bytes,
     entries: usize,
     used_bytes: u64,
@@ -49,7 +49,7 @@ pub(crate) struct Losses {
     pub(crate) stray_links: Vec<String>,
 }
 
-impl Allowance {
+impl UnpackBudget {
     /// For a set of cases, or for a whole class.
     pub(crate) const LARGE: Self = Self::new(Bytes::mib(4096), 200_000);
 
@@ -78,16 +78,21 @@ impl Allowance {
 /// `None` if `name` is not an archive's.
 pub(crate) fn ending_of(name: &str) -> Option<(&'static str, Option<Kind>)> {
     let name = name.to_ascii_lowercase();
-    ENDINGS.into_iter().find(|(ending, _)| name.ends_with(ending))
+    ENDINGS.into_iter().find(|(termination, _)| name.ends_with(termination))
 }
 
 pub(crate) fn without_ending(name: &str) -> &str {
-    let ending = ending_of(name).map_or(0, |(ending, _)| ending.len());
-    &name[..name.len() - ending]
+    let termination = ending_of(name).map_or(0, |(termination, _)| termination.len());
+    &name[..name.len() - termination]
 }
 
 /// Makes the folder `root`. No link in it leads outside.
-pub(crate) fn unpack(path: &Path, kind: Kind, root: &Path, allowance: &mut Allowance) -> io::Result<Losses> {
+pub(crate) fn unpack(
+    path: &Path,
+    kind: Kind,
+    root: &Path,
+    allowance: &mut UnpackBudget,
+) -> io::Result<Losses> {
     let file = BufReader::new(super::reading::open_regular(path)?.0);
     fs::create_dir_all(root)?;
     let mut unpacker = Unpacker { root, allowance, links: Vec::new(), losses: Losses::default() };
@@ -103,7 +108,7 @@ pub(crate) fn unpack(path: &Path, kind: Kind, root: &Path, allowance: &mut Allow
 
 struct Unpacker<'a> {
     root: &'a Path,
-    allowance: &'a mut Allowance,
+    allowance: &'a mut UnpackBudget,
     /// Each is still to be made at a place, with a destination.
     links: Vec<(PathBuf, String)>,
     losses: Losses,
@@ -252,7 +257,7 @@ mod tests {
     use super::*;
 
     /// Each of `entries` is a name and a size.
-    fn unpack_tar(entries: &[(&str, u64)], mut allowance: Allowance) -> io::Result<Losses> {
+    fn unpack_tar(entries: &[(&str, u64)], mut allowance: UnpackBudget) -> io::Result<Losses> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.tar");
         let mut builder = tar::Builder::new(File::create(&path).unwrap());
@@ -269,15 +274,15 @@ mod tests {
     #[test]
     fn a_huge_name_is_refused_and_a_large_file_is_not() {
         let large = 2 * LONGEST_TAR_HEADERS.0;
-        assert!(unpack_tar(&[("a", large), ("b", large)], Allowance::LARGE).unwrap().damaged.is_empty());
+        assert!(unpack_tar(&[("a", large), ("b", large)], UnpackBudget::LARGE).unwrap().damaged.is_empty());
         let error =
-            unpack_tar(&[("a", 1), (&"b".repeat(large as usize), 1)], Allowance::LARGE).err().unwrap();
+            unpack_tar(&[("a", 1), (&"b".repeat(large as usize), 1)], UnpackBudget::LARGE).err().unwrap();
         assert_eq!(error.to_string(), "an entry's name and attributes take over 1 MiB");
     }
 
     #[test]
     fn folders_count_though_they_have_no_entries() {
-        let allowance = Allowance::new(Bytes::mib(1), 3);
+        let allowance = UnpackBudget::new(Bytes::mib(1), 3);
         assert!(unpack_tar(&[("a/b/c", 1)], allowance).is_ok());
         assert!(unpack_tar(&[("a/b/c/d", 1)], allowance).is_err());
     }

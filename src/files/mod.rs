@@ -15,4 +15,4 @@ pub(crate) use reading::{
     Content, LARGEST_PIPE, SMALL_FILE, for_each_chunk, line_at, mentions, read_text, read_up_to,
     visible_entries,
 };
-pub(crate) use writing::{Original, Replacement, create, create_all, replace};
+pub(crate) use writing::{FileData, Replacement, create, create_all, replace};

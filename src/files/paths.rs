@@ -97,7 +97,7 @@ pub(crate) fn name_text(name: impl AsRef<OsStr>) -> String {
 /// Hidden files, backups, and what archivers and file managers leave behind.
 pub(crate) fn is_litter(name: &OsStr) -> bool {
     let name = name.as_bytes();
-    let is_backup = [&b".bak"[..], b".orig", b".swp"].iter().any(|ending| name.ends_with(ending));
+    let is_backup = [&b".bak"[..], b".orig", b".swp"].iter().any(|termination| name.ends_with(termination));
     is_backup
         || matches!(name, [b'.', ..] | [.., b'~'] | [b'#', .., b'#'] | [b'~', b'$', ..])
         || matches!(name, b"__MACOSX" | b"__pycache__" | b"Thumbs.db" | b"desktop.ini")

@@ -28,12 +28,12 @@ fn write_new(path: &Path, content: Source) -> io::Result<()> {
 
 /// What a new file is to hold.
 #[derive(Clone, Copy)]
-pub(crate) enum Original<'a> {
+pub(crate) enum FileData<'a> {
     Bytes(&'a [u8]),
     File(&'a Path),
 }
 
-impl Original<'_> {
+impl FileData<'_> {
     pub(crate) fn with_source<T>(self, work: impl FnOnce(Source) -> Result<T>) -> Result<T> {
         match self {
             Self::Bytes(bytes) => work(Source::Bytes(bytes)),
@@ -62,10 +62,10 @@ fn are_equal(left: Source, right: Source) -> io::Result<bool> {
 }
 
 /// Writes the files that are missing. If one of them exists with other bytes, it writes none.
-pub(crate) fn create_all(wanted: &[(PathBuf, Original)], cancel: &Cancel) -> Result<()> {
+pub(crate) fn create_all(wanted: &[(PathBuf, FileData)], cancel: &Cancel) -> Result<()> {
     let (present, missing): (Vec<_>, Vec<_>) =
         wanted.iter().partition(|(path, _)| path.symlink_metadata().is_ok());
-    let differs = |(path, original): &&(PathBuf, Original)| !original.is_at(path).unwrap_or(false);
+    let differs = |(path, original): &&(PathBuf, FileData)| !original.is_at(path).unwrap_or(false);
     if let Some((path, _)) = present.into_par_iter().find_first(differs) {
         let cause = "this file exists with other content, so nothing was written; choose another folder";
         return Err(Error::content(path, None, cause));
@@ -133,7 +133,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let new = folder.path().join("deep/new");
         let old = folder.path().join("old");
-        let wanted = [(new.clone(), Original::Bytes(b"1")), (old.clone(), Original::Bytes(b"2"))];
+        let wanted = [(new.clone(), FileData::Bytes(b"1")), (old.clone(), FileData::Bytes(b"2"))];
 
         fs::write(&old, "mine").unwrap();
         assert!(create_all(&wanted, &Cancel::new()).is_err());

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::{PACKAGE_FORMATS, plain};
 use crate::error::{IoContext, Result};
 use crate::files;
-use crate::files::archive::{self, Allowance, Kind};
+use crate::files::archive::{self, Kind, UnpackBudget};
 
 const EXTENSIONS: [&str; 2] = ["zip", "kpp"];
 
@@ -116,7 +116,7 @@ fn nominal_folder(location: &Path) -> PathBuf {
 
 /// Any entry may be a case, so none may be lost.
 fn unpack_whole(path: &Path, root: &Path) -> io::Result<()> {
-    let mut allowance = Allowance::LARGE;
+    let mut allowance = UnpackBudget::LARGE;
     let losses = archive::unpack(path, Kind::Zip, root, &mut allowance)?;
     if let Some((name, error)) = losses.damaged.first() {
         return Err(io::Error::other(format!("{name}: {error}")));

@@ -8,7 +8,7 @@ use super::settings_files;
 use super::yaml::{Document, Value};
 use crate::error::Result;
 use crate::files;
-use crate::model::Remark;
+use crate::model::Diagnostic;
 
 const POLYGON_LISTING: &str = "contest.xml";
 /// Those of DOMjudge, BAPCtools, PC^2 and CMS. JSON is read as the YAML that it also is.
@@ -31,11 +31,11 @@ pub(super) fn is_listing(name: &OsStr) -> bool {
 /// `packages` are the names of the packages in and below its folder, and `plain_folders` those of the folders of
 /// plain cases there. Other tools have files with the same names, so a file with no package beside it counts only
 /// if it names one of those folders.
-pub(super) fn missing_problems(path: &Path, packages: &[&str], plain_folders: &[&str]) -> Vec<Remark> {
+pub(super) fn missing_problems(path: &Path, packages: &[&str], plain_folders: &[&str]) -> Vec<Diagnostic> {
     let listed = match read(path) {
         Ok(listed) => listed,
         Err(_) if packages.is_empty() => Vec::new(),
-        Err(error) => return vec![Remark { text: error.to_string(), ..Remark::new(path, "") }],
+        Err(error) => return vec![Diagnostic { text: error.to_string(), ..Diagnostic::new(path, "") }],
     };
     let is_found = |names: &&Names| {
         packages.iter().chain(plain_folders).any(|found| names.iter().any(|name| is_named_for(found, name)))
@@ -45,7 +45,7 @@ pub(super) fn missing_problems(path: &Path, packages: &[&str], plain_folders: &[
         return Vec::new();
     }
     let cause = |name| format!("not judged: it lists the problem `{name}`, and no package has that name");
-    missing.into_iter().map(|names| Remark::new(path, cause(&names[0]))).collect()
+    missing.into_iter().map(|names| Diagnostic::new(path, cause(&names[0]))).collect()
 }
 
 /// Polygon names a package's archive such as `sum-7$linux.zip`, after the problem and its revision.

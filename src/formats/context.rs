@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config::{Config, DeclaredGroups, GroupPoints};
 use super::plain::CustomLayout;
 use crate::error::Result;
-use crate::model::{Case, CaseSpec, Remark};
+use crate::model::{Case, CaseSpec, Diagnostic};
 use crate::{files, problems};
 
 /// A folder that changes nothing shares the context of the one above it.
@@ -23,7 +23,7 @@ pub(super) struct Context {
     /// The nearest one, which takes the place of the usual layouts.
     pub(super) layout: Option<Arc<CustomLayout>>,
     /// What to tell the user if a package is found here: the keys above that do not reach it.
-    pub(super) notes_for_packages: Vec<Remark>,
+    pub(super) notes_for_packages: Vec<Diagnostic>,
 }
 
 #[derive(Clone)]
@@ -105,7 +105,7 @@ impl Context {
                 "a package below this folder has its own `{}`; only a file in its top folder overrides that",
                 keys.join("`, `")
             );
-            self.notes_for_packages.push(Remark::new(&config.path, cause));
+            self.notes_for_packages.push(Diagnostic::new(&config.path, cause));
         }
         if !config.declared_groups.is_empty() {
             self.groups.push(Arc::clone(&config.declared_groups));

@@ -16,7 +16,7 @@ use super::walk::{self, Anchor, Depth, Folder, Place};
 use super::{PACKAGE_FORMATS, contest, icpc, natural_key, settings_files};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
-use crate::model::{Case, CaseSpec, ExpectedVerdict, Layer, Remark, Suite, lies_within};
+use crate::model::{Case, CaseSpec, Diagnostic, ExpectedVerdict, SettingsLayer, Suite, lies_within};
 
 /// A contest's archive may hold those of its packages. Much deeper nesting is an archive that holds itself.
 const MOST_NESTED_ARCHIVES: usize = 2;
@@ -26,7 +26,7 @@ const NOT_SEARCHED: &str = "this archive was not searched; to judge what it hold
 
 /// `skipped` are folders that hold no cases, such as solutions. A report folder is not one of them:
 /// the search leaves out its report's files by itself, and finds any cases beside them.
-pub(crate) fn discover(paths: &[PathBuf], overrides: &Layer, skipped: &[PathBuf]) -> Result<Suite> {
+pub(crate) fn discover(paths: &[PathBuf], overrides: &SettingsLayer, skipped: &[PathBuf]) -> Result<Suite> {
     let mut suite = Suite::default();
     let mut roots = Vec::new();
     for path in paths {
@@ -56,7 +56,8 @@ pub(crate) fn discover(paths: &[PathBuf], overrides: &Layer, skipped: &[PathBuf]
         search.search(root, &outer, 0)?;
         // A shell's `*` also names the files that merely lie beside the cases.
         if search.cases_met == met_before && (path.is_dir() || root.archive.is_some()) {
-            empty_paths.push(Remark::new(path, "not judged: this was given as a PATH, and holds no cases"));
+            empty_paths
+                .push(Diagnostic::new(path, "not judged: this was given as a PATH, and holds no cases"));
         }
     }
     let layout = search.plain.last_layout();
@@ -124,13 +125,13 @@ struct Search<'a> {
     /// The scope of each package that was met, readable or not, with a name that a listing may know it by.
     package_names: Vec<(String, String)>,
     /// The archives that may hold packages, and cannot be opened to tell.
-    unreadable_archives: Vec<Remark>,
+    unreadable_archives: Vec<Diagnostic>,
     /// How many cases the paths have taken in so far. One that several paths take in counts for each.
     cases_met: usize,
     /// The folder that ids start from.
     anchor: &'a Path,
     skipped: &'a [PathBuf],
-    overrides: &'a Layer,
+    overrides: &'a SettingsLayer,
 }
 
 /// An archive that the search has met in a folder.
@@ -226,7 +227,7 @@ impl<'a> Search<'a> {
                 && is_needed(&path)
             {
                 let cause = "not checked: only the cases of a plain set can expect an exit code or files";
-                self.suite.errors.push(Remark::new(&path, cause));
+                self.suite.errors.push(Diagnostic::new(&path, cause));
             }
         }
         Ok(())
@@ -239,7 +240,8 @@ impl<'a> Search<'a> {
         let contents = match archive::contents_of(&path) {
             Ok(contents) => contents,
             Err(error) => {
-                self.unreadable_archives.push(Remark { text: error.to_string(), ..Remark::new(&path, "") });
+                self.unreadable_archives
+                    .push(Diagnostic { text: error.to_string(), ..Diagnostic::new(&path, "") });
                 return Ok(());
             }
         };
@@ -247,7 +249,7 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         if contents == Contents::CasesOrArchives || path.with_extension("").is_dir() {
-            self.suite.notes.push(Remark::new(&path, NOT_SEARCHED));
+            self.suite.notes.push(Diagnostic::new(&path, NOT_SEARCHED));
             return Ok(());
         }
         let unpacked = if nesting < MOST_NESTED_ARCHIVES {
@@ -258,7 +260,7 @@ impl<'a> Search<'a> {
         let mut unpacked = match unpacked {
             Ok(unpacked) => unpacked,
             Err(error) => {
-                self.suite.errors.push(Remark { text: error.to_string(), ..Remark::new(&path, "") });
+                self.suite.errors.push(Diagnostic { text: error.to_string(), ..Diagnostic::new(&path, "") });
                 return Ok(());
             }
         };
@@ -377,7 +379,9 @@ impl<'a> Search<'a> {
                 self.check_folder_of_package(root, &folder, &name)?;
             }
             Err(error) => {
-                self.suite.errors.push(Remark { text: error.to_string(), ..Remark::new(&folder.path, "") });
+                self.suite
+                    .errors
+                    .push(Diagnostic { text: error.to_string(), ..Diagnostic::new(&folder.path, "") });
             }
         }
         Ok(Descent::Package(name.into()))
@@ -391,7 +395,7 @@ impl<'a> Search<'a> {
         for path in folder.passed_over.iter().filter(|path| context.has_points_within(path)) {
             let cause = "a group here is given points, but this folder is taken for a solution, a backup or a \
                          hidden folder, and is not searched";
-            self.suite.errors.push(Remark::new(path, cause));
+            self.suite.errors.push(Diagnostic::new(path, cause));
         }
         for link in &folder.missing_parts {
             let resolved = place.resolved.join(link.path.file_name().unwrap_or_default());
@@ -430,8 +434,8 @@ impl<'a> Search<'a> {
             return Err(Error::content(&config.path, None, cause));
         }
         // A package has limits and a checker of its own, so it inherits little.
-        let toolset = Arc::clone(&above.spec.toolset);
-        let mut base = CaseSpec { toolset, reuse: above.spec.reuse, ..CaseSpec::default() };
+        let tool_settings = Arc::clone(&above.spec.tool_settings);
+        let mut base = CaseSpec { tool_settings, reuse: above.spec.reuse, ..CaseSpec::default() };
         base.checking.never_guess = true;
         base.validation.ignored_codes.clone_from(&above.spec.validation.ignored_codes);
         base.validation.home = Some(place.resolved.into());
@@ -445,7 +449,7 @@ impl<'a> Search<'a> {
         read.notes.extend(above.notes_for_packages.iter().cloned());
         if let Some(config) = config.filter(|config| config.declared_groups.has_points()) {
             let cause = "`points` are not used; a package scores its groups as its own format says";
-            read.notes.push(Remark::new(&config.path, cause));
+            read.notes.push(Diagnostic::new(&config.path, cause));
         }
         Ok(read)
     }
@@ -484,7 +488,7 @@ impl<'a> Search<'a> {
         // The others' points would pass for the whole.
         let has_cases = |name: &str| suite.groups.iter().any(|group| lies_within(name, &group.name));
         for (_, path) in self.scored.iter().filter(|(name, _)| !has_cases(name)) {
-            suite.errors.push(Remark::new(path, "this group is given points, and has no cases"));
+            suite.errors.push(Diagnostic::new(path, "this group is given points, and has no cases"));
         }
         put_in_order(&mut suite.notes);
         put_in_order(&mut suite.errors);
@@ -524,7 +528,7 @@ fn append_package(suite: &mut Suite, read: ReadPackage) {
 }
 
 /// The order in which a disk lists its files must not show in a report.
-fn put_in_order(remarks: &mut Vec<Remark>) {
+fn put_in_order(remarks: &mut Vec<Diagnostic>) {
     remarks.sort_by(|left, right| left.text.cmp(&right.text));
     remarks.dedup_by(|next, first| next.text == first.text);
 }

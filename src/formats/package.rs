@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{join, settings_files};
 use crate::error::Result;
-use crate::model::{Case, CaseSpec, Code, Group, Package, Remark};
+use crate::model::{Case, CaseSpec, Code, Diagnostic, Group, Package};
 
 pub(super) struct PackageFormat {
     /// Any of these files makes a folder a package.
@@ -57,9 +57,9 @@ pub(super) struct ReadPackage {
     /// The place of the original input of each case that one group includes from another, by the case's id.
     pub(super) included: HashMap<Arc<str>, PathBuf>,
     pub(super) groups: GroupList,
-    pub(super) notes: Vec<Remark>,
+    pub(super) notes: Vec<Diagnostic>,
     /// What it declares and cannot be judged. The rest is, but the run does not pass.
-    pub(super) errors: Vec<Remark>,
+    pub(super) errors: Vec<Diagnostic>,
 }
 
 impl ReadPackage {
@@ -83,7 +83,7 @@ impl ReadPackage {
 
     /// `wanted` is where the format would have the missing part.
     pub(super) fn note_lack(&mut self, wanted: &str, cause: &str) {
-        let remark = Remark::new(&self.package.path.join(wanted), cause);
+        let remark = Diagnostic::new(&self.package.path.join(wanted), cause);
         self.package.lacks.push(remark.with_code(Code::Incomplete));
     }
 

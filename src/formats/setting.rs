@@ -6,7 +6,7 @@ use super::context::Context;
 use super::{PACKAGE_FORMATS, config, discover, settings_files};
 use crate::error::Result;
 use crate::files;
-use crate::model::{CaseSpec, Layer, Suite};
+use crate::model::{CaseSpec, SettingsLayer, Suite};
 
 pub(crate) struct Setting {
     pub(crate) spec: CaseSpec,
@@ -17,7 +17,7 @@ pub(crate) struct Setting {
 }
 
 /// What a case in `folder` would be judged by. `None` if no package or `casejudge.toml` is around it.
-pub(crate) fn setting_in(folder: &Path, flags: &Layer) -> Result<Option<Setting>> {
+pub(crate) fn setting_in(folder: &Path, flags: &SettingsLayer) -> Result<Option<Setting>> {
     let resolved = files::resolve(folder);
     let is_package = |folder: &&Path| PACKAGE_FORMATS.iter().any(|format| format.is_format_of(folder));
     let configured = resolved.ancestors().find(|folder| settings_files::exists(folder, config::FILE_NAME));

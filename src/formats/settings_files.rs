@@ -25,7 +25,9 @@ pub(super) fn is_called(name: &OsStr, wanted: &str) -> bool {
 /// `name` without the `.txt` that an editor may have added to it.
 pub(super) fn without_txt(name: &OsStr) -> &OsStr {
     match name.as_bytes().split_last_chunk::<4>() {
-        Some((rest, ending)) if ending.eq_ignore_ascii_case(b".txt") => without_txt(OsStr::from_bytes(rest)),
+        Some((rest, termination)) if termination.eq_ignore_ascii_case(b".txt") => {
+            without_txt(OsStr::from_bytes(rest))
+        }
         _ => name,
     }
 }

@@ -11,8 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::archive::{self, Unpacked};
 use super::{PACKAGE_FORMATS, plain, settings_files};
 use crate::files;
+use crate::model::Diagnostic;
 use crate::model::REPORT_MARK;
-use crate::model::Remark;
 use crate::units::Bytes;
 
 pub(super) const DEEPEST: usize = 64;
@@ -38,11 +38,11 @@ pub(super) struct Folder {
     /// Whether it is reached by a link.
     pub(super) is_link: bool,
     /// Links that lead in a circle, or to a missing file.
-    pub(super) bad_links: Vec<Remark>,
+    pub(super) bad_links: Vec<Diagnostic>,
     /// Links that lead nowhere, and may stand for a folder, an archive or settings. What they held is not judged.
-    pub(super) missing_parts: Vec<Remark>,
+    pub(super) missing_parts: Vec<Diagnostic>,
     /// Subfolders that could not be listed.
-    pub(super) errors: Vec<Remark>,
+    pub(super) errors: Vec<Diagnostic>,
 }
 
 impl Folder {
@@ -91,14 +91,16 @@ impl Folder {
         match error.io_error() {
             None => {
                 let cause = "this link leads back to a folder above it, a loop; not followed";
-                self.bad_links.push(Remark::new(path, cause));
+                self.bad_links.push(Diagnostic::new(path, cause));
             }
             Some(cause) if path.is_symlink() && !path.exists() => {
                 self.files.push(name.into());
                 let links = if may_be_missed(name) { &mut self.missing_parts } else { &mut self.bad_links };
-                links.push(Remark::new(path, format!("a dangling link: {cause}")));
+                links.push(Diagnostic::new(path, format!("a dangling link: {cause}")));
             }
-            Some(cause) => self.errors.push(Remark::new(path, format!("cannot list this folder: {cause}"))),
+            Some(cause) => {
+                self.errors.push(Diagnostic::new(path, format!("cannot list this folder: {cause}")))
+            }
         }
     }
 }
@@ -185,7 +187,7 @@ pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<Folder
             folders[parent].passed_over.push(folder.path);
         } else if entry.depth() > DEEPEST {
             let cause = format!("over {DEEPEST} folders deep, so it was not searched");
-            folders[parent].errors.push(Remark::new(entry.path(), cause));
+            folders[parent].errors.push(Diagnostic::new(entry.path(), cause));
         } else {
             open.push(folders.len());
             folders.push(folder);

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::files::{self, Original};
+use crate::files::{self, FileData};
 use crate::parallel::{self, Pace};
 use crate::problems::Problem;
 use crate::problems::random::Random;
@@ -44,9 +44,9 @@ pub(crate) fn write_set(
     let mut wanted = Vec::with_capacity(2 * count);
     for (number, case) in (1..).zip(&cases) {
         let path = |extension: &str| folder.join(format!("seed{seed}-{number:04}.{extension}"));
-        wanted.push((path("in"), Original::Bytes(case.input.as_bytes())));
+        wanted.push((path("in"), FileData::Bytes(case.input.as_bytes())));
         if let Some(answer) = &case.answer {
-            wanted.push((path("ans"), Original::Bytes(answer)));
+            wanted.push((path("ans"), FileData::Bytes(answer)));
         }
     }
     files::create_all(&wanted, cancel)

@@ -9,7 +9,7 @@ use crate::engine::Event;
 use crate::engine::making::{Kept, MadeCase, Maker};
 use crate::error::{Error, Result};
 use crate::exec::Sandbox;
-use crate::files::{self, Original};
+use crate::files::{self, FileData};
 use crate::model::{Case, Fault, Suite};
 use crate::report::audience::Audience;
 use crate::report::progress::ProgressSink;
@@ -68,14 +68,14 @@ pub(crate) fn write_declared(
     for (case, declaration, made) in made_cases {
         for (part, file) in &made.parts {
             wanted
-                .push((folder.join(name_of(&declaration.place_of(part), case, suite)), Original::File(file)));
+                .push((folder.join(name_of(&declaration.place_of(part), case, suite)), FileData::File(file)));
         }
     }
     let whole_packages = if is_whole { &suite.packages[..] } else { &[] };
     for package in whole_packages {
         for (place, text) in &package.other_files {
             let within = place.strip_prefix(&package.data_folder).unwrap_or(place);
-            wanted.push((folder.join(&*package.scope).join(within), Original::Bytes(text.as_bytes())));
+            wanted.push((folder.join(&*package.scope).join(within), FileData::Bytes(text.as_bytes())));
         }
     }
     // A case may count in several groups.

@@ -24,10 +24,10 @@ pub(crate) struct Declaration {
     pub(crate) answer_place: PathBuf,
     pub(crate) generator: Option<GeneratorCall>,
     /// By part. They win over what the generator makes.
-    pub(crate) given: BTreeMap<&'static str, Given>,
+    pub(crate) given: BTreeMap<&'static str, PartSource>,
     /// For a case whose answer is neither generated nor given.
     pub(crate) answer: AnswerSource,
-    pub(crate) promises: Vec<Promise>,
+    pub(crate) content_checks: Vec<ContentCheck>,
 }
 
 /// The place in a file where something is declared.
@@ -51,13 +51,13 @@ pub(crate) struct GeneratorCall {
     /// What it finds in its working folder: each file's name there, and its original.
     pub(crate) files: Vec<(PathBuf, PathBuf)>,
     /// Says what is wrong with a part that it wrote, if anything is.
-    pub(crate) vet: Option<Vet>,
+    pub(crate) vet: Option<PartCheck>,
 }
 
-pub(crate) type Vet = fn(part: &str, file: &Path) -> Option<String>;
+pub(crate) type PartCheck = fn(part: &str, file: &Path) -> Option<String>;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Given {
+pub(crate) enum PartSource {
     Copy(PathBuf),
     Text(String),
     SameAs(&'static str),
@@ -73,7 +73,7 @@ pub(crate) enum AnswerSource {
 
 /// What a part is said to be like.
 #[derive(Clone, Debug)]
-pub(crate) enum Promise {
+pub(crate) enum ContentCheck {
     Sha256 { part: &'static str, hex: String, origin: PathBuf },
     Matches { part: &'static str, pattern: String },
 }
@@ -88,7 +88,7 @@ impl Declaration {
             generator: None,
             given: BTreeMap::new(),
             answer: AnswerSource::Reference,
-            promises: Vec::new(),
+            content_checks: Vec::new(),
         }
     }
 
@@ -108,7 +108,7 @@ impl Declaration {
             paths.extend(call.files.iter().map(|(_, original)| original.as_path()));
         }
         for given in self.given.values() {
-            if let Given::Copy(path) = given {
+            if let PartSource::Copy(path) = given {
                 paths.push(path);
             }
         }

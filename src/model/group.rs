@@ -77,7 +77,7 @@ pub(crate) struct Group {
 
 /// A verdict and a score for a group.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Ruling {
+pub(crate) struct GraderResult {
     pub(crate) group: Arc<str>,
     pub(crate) verdict: Verdict,
     pub(crate) score: f64,

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CaseSpec, Checker, Code, Helper, Limits, Mask, PointScale, Recipe, Toolset};
+use super::{CaseSpec, Checker, Code, JuryProgram, Limits, Mask, PointScale, Recipe, ToolSettings};
 use crate::problems::Problem;
 use crate::units::Bytes;
 
 /// What it leaves as `None` or empty stays as the layers below have it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Layer {
+pub(crate) struct SettingsLayer {
     pub(crate) arguments: Option<Vec<String>>,
     pub(crate) files: Option<PathBuf>,
     pub(crate) input_file: Option<String>,
@@ -21,23 +21,23 @@ pub(crate) struct Layer {
     pub(crate) memory: Option<Bytes>,
     pub(crate) output: Option<Bytes>,
     pub(crate) output_is_total: Option<bool>,
-    pub(crate) helper_limits: Option<Limits>,
+    pub(crate) jury_limits: Option<Limits>,
     /// Changes only the time among the helpers' limits.
-    pub(crate) helper_time: Option<Duration>,
+    pub(crate) jury_time: Option<Duration>,
 
     pub(crate) problem: Option<ProblemChoice>,
     pub(crate) checker: Option<Checker>,
-    pub(crate) interactor: Option<Helper>,
+    pub(crate) interactor: Option<JuryProgram>,
     pub(crate) point_scale: Option<PointScale>,
     pub(crate) masks: Option<Arc<[Mask]>>,
     pub(crate) checks_stderr: Option<bool>,
 
-    pub(crate) validators: Option<Vec<Helper>>,
-    pub(crate) answer_validators: Option<Vec<Helper>>,
+    pub(crate) validators: Option<Vec<JuryProgram>>,
+    pub(crate) answer_validators: Option<Vec<JuryProgram>>,
     pub(crate) reference: Option<Recipe>,
     pub(crate) ignored_codes: Vec<Code>,
 
-    pub(crate) toolset: Toolset,
+    pub(crate) tool_settings: ToolSettings,
     pub(crate) reuse: Option<bool>,
 }
 
@@ -50,12 +50,12 @@ pub(crate) enum ProblemChoice {
 }
 
 impl CaseSpec {
-    pub(crate) fn under(mut self, layer: &Layer) -> Self {
+    pub(crate) fn under(mut self, layer: &SettingsLayer) -> Self {
         self.lay_io(layer);
         self.lay_limits(layer);
         self.lay_checking(layer);
         self.lay_validation(layer);
-        self.lay_toolset(&layer.toolset);
+        self.apply_tool_settings(&layer.tool_settings);
         replace(&mut self.reuse, &layer.reuse);
         self
     }
@@ -73,12 +73,12 @@ impl CaseSpec {
         let validators = self.validation.validators.iter_mut().chain(&mut self.validation.answer_validators);
         let helpers = checkers.iter_mut().chain(&mut self.checking.interactor).chain(validators);
         for recipe in helpers.map(|helper| &mut helper.recipe).chain(&mut self.validation.reference) {
-            recipe.toolset = Arc::clone(&self.toolset);
+            recipe.tool_settings = Arc::clone(&self.tool_settings);
         }
         self
     }
 
-    fn lay_io(&mut self, layer: &Layer) {
+    fn lay_io(&mut self, layer: &SettingsLayer) {
         replace(&mut self.io.arguments, &layer.arguments);
         set(&mut self.io.files, &layer.files);
         set(&mut self.io.input_file, &layer.input_file);
@@ -86,19 +86,19 @@ impl CaseSpec {
         replace(&mut self.io.decodes_text, &layer.decodes_text);
     }
 
-    fn lay_limits(&mut self, layer: &Layer) {
+    fn lay_limits(&mut self, layer: &SettingsLayer) {
         set(&mut self.limits.time, &layer.time);
         set(&mut self.limits.memory, &layer.memory);
         set(&mut self.limits.output, &layer.output);
         replace(&mut self.limits.output_is_total, &layer.output_is_total);
-        set(&mut self.limits.for_helpers, &layer.helper_limits);
-        if let Some(time) = layer.helper_time {
-            let Limits { memory, output, .. } = self.helper_limits();
-            self.limits.for_helpers = Some(Limits::new(time, memory, output));
+        set(&mut self.limits.for_jury, &layer.jury_limits);
+        if let Some(time) = layer.jury_time {
+            let Limits { memory, output, .. } = self.jury_limits();
+            self.limits.for_jury = Some(Limits::new(time, memory, output));
         }
     }
 
-    fn lay_checking(&mut self, layer: &Layer) {
+    fn lay_checking(&mut self, layer: &SettingsLayer) {
         let checking = &mut self.checking;
         match layer.problem {
             Some(ProblemChoice::Declared(problem)) => {
@@ -125,22 +125,22 @@ impl CaseSpec {
         replace(&mut self.scoring.point_scale, &layer.point_scale);
     }
 
-    fn lay_validation(&mut self, layer: &Layer) {
+    fn lay_validation(&mut self, layer: &SettingsLayer) {
         replace(&mut self.validation.validators, &layer.validators);
         replace(&mut self.validation.answer_validators, &layer.answer_validators);
         set(&mut self.validation.reference, &layer.reference);
         self.validation.ignored_codes.extend(&layer.ignored_codes);
     }
 
-    fn lay_toolset(&mut self, more: &Toolset) {
-        if *more == Toolset::default() {
+    fn apply_tool_settings(&mut self, more: &ToolSettings) {
+        if *more == ToolSettings::default() {
             return;
         }
-        let toolset = Arc::make_mut(&mut self.toolset);
-        toolset.languages.extend(more.languages.clone());
-        toolset.allow_read.extend(more.allow_read.iter().cloned());
-        set(&mut toolset.entry, &more.entry);
-        set(&mut toolset.overlay, &more.overlay);
+        let tool_settings = Arc::make_mut(&mut self.tool_settings);
+        tool_settings.languages.extend(more.languages.clone());
+        tool_settings.allow_read.extend(more.allow_read.iter().cloned());
+        set(&mut tool_settings.entry, &more.entry);
+        set(&mut tool_settings.overlay, &more.overlay);
     }
 }
 
@@ -162,31 +162,35 @@ mod tests {
     use crate::checkers::Comparison;
     use crate::problems;
 
-    fn folded(layers: &[Layer]) -> CaseSpec {
+    fn folded(layers: &[SettingsLayer]) -> CaseSpec {
         layers.iter().fold(CaseSpec::default(), CaseSpec::under).settled()
     }
 
     #[test]
     fn a_higher_layer_wins_key_by_key() {
         let second = Duration::from_secs(1);
-        let package = Layer {
+        let package = SettingsLayer {
             time: Some(second),
             memory: Some(Bytes::mib(64)),
-            helper_limits: Some(Limits::generous(Bytes::mib(8))),
-            ..Layer::default()
+            jury_limits: Some(Limits::generous(Bytes::mib(8))),
+            ..SettingsLayer::default()
         };
-        let file = Layer { time: Some(second * 3), helper_time: Some(second), ..Layer::default() };
+        let file =
+            SettingsLayer { time: Some(second * 3), jury_time: Some(second), ..SettingsLayer::default() };
         let spec = folded(&[package, file]);
         assert_eq!(spec.solution_limits(), Limits::new(second * 3, Bytes::mib(64), Bytes::mib(64)));
-        assert_eq!(spec.helper_limits(), Limits::new(second, Bytes::mib(2048), Bytes::mib(8)));
+        assert_eq!(spec.jury_limits(), Limits::new(second, Bytes::mib(2048), Bytes::mib(8)));
     }
 
     #[test]
     fn a_checker_does_not_carry_over_to_another_problem() {
         let [rush_hour, gentlebots] = problems::ALL;
-        let checker = Layer { checker: Some(Checker::Compare(Comparison::exact())), ..Layer::default() };
+        let checker = SettingsLayer {
+            checker: Some(Checker::Compare(Comparison::exact())),
+            ..SettingsLayer::default()
+        };
         let survives = |choice| {
-            let problem = Layer { problem: Some(choice), ..Layer::default() };
+            let problem = SettingsLayer { problem: Some(choice), ..SettingsLayer::default() };
             folded(&[checker.clone(), problem]).checking.checker.is_some()
         };
         assert!(survives(ProblemChoice::Named(rush_hour)));

@@ -1,10 +1,10 @@
 //! The nouns that every other room speaks in. Nothing here reads or writes a file.
 
-mod circumstances;
 mod declaration;
 mod driver;
 mod evidence;
 mod expectation;
+mod extras;
 mod finding;
 mod fingerprint;
 mod group;
@@ -15,7 +15,7 @@ mod patterns;
 mod recipe;
 mod report;
 mod result;
-mod routine;
+mod run_info;
 mod spec;
 mod speed;
 mod student;
@@ -23,38 +23,40 @@ mod suite;
 pub(crate) mod template;
 mod verdict;
 
-pub(crate) use circumstances::{Circumstances, EarlierRun};
 pub(crate) use declaration::{
-    ANSWER, AnswerSource, Declaration, GeneratorCall, Given, INPUT, OUTPUT, Origin, Promise,
+    ANSWER, AnswerSource, ContentCheck, Declaration, GeneratorCall, INPUT, OUTPUT, Origin, PartSource,
 };
 pub(crate) use driver::Driver;
 pub(crate) use evidence::{Evidence, Excerpt};
 pub(crate) use expectation::{Expectation, PathGlob, lies_within, within};
+pub(crate) use extras::{
+    CaseExtras, Channel, Expected, ExpectedExit, ExpectedOutput, GivenFile, INPUT_WORD, InputKind, NAME_WORD,
+    Script,
+};
 pub(crate) use finding::{Code, Finding, Severity};
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use group::{Acceptance, Grade, Group, GroupGrade, Ruling, Scoring, Standing};
+pub(crate) use group::{Acceptance, Grade, GraderResult, Group, GroupGrade, Scoring, Standing};
 pub(crate) use isolation::{IsolationMode, Protections};
-pub(crate) use layer::{Layer, ProblemChoice};
+pub(crate) use layer::{ProblemChoice, SettingsLayer};
 pub(crate) use limits::Limits;
 pub(crate) use patterns::{Mask, parse_pattern};
-pub(crate) use recipe::{BuildFlag, Constants, Graders, Language, Recipe, RecipeId, Toolset};
+pub(crate) use recipe::{BuildFlag, Constants, Graders, Language, Recipe, RecipeId, ToolSettings};
 pub use report::Report;
-pub(crate) use report::{AssignedProblem, Build, Onset, Shard, Solution};
+pub(crate) use report::{AssignedProblem, Build, FailingSince, Shard, Solution};
 pub use result::CaseResult;
-pub(crate) use routine::{
-    Channel, Demand, Expected, ExpectedExit, GivenFile, INPUT_WORD, InputKind, NAME_WORD, Routine, Script,
-};
+pub(crate) use run_info::{EarlierRun, RunInfo};
 pub(crate) use spec::{
-    CaseIo, CaseLimits, CaseScoring, CaseSpec, Checker, Checking, Helper, PointScale, ScoreFiles, Validation,
+    CaseIo, CaseLimits, CaseScoring, CaseSpec, Checker, Checking, JuryProgram, PointScale, ScoreFiles,
+    Validation,
 };
 pub(crate) use speed::{Measure, Speed, SpeedCheck, SpeedFinding};
 pub(crate) use student::{CourseSystem, Member, Student};
 pub(crate) use suite::{
-    Case, Claim, ExpectedVerdict, Fault, Package, PackageSolution, Remark, SelfTest, Suite, Timing,
+    Case, Diagnostic, ExpectedVerdict, Fault, Package, PackageSolution, SelfTest, SelfTestKind, Suite, Timing,
 };
 pub(crate) use template::Template;
 pub use verdict::Verdict;
-pub(crate) use verdict::{Tally, VerdictChoice};
+pub(crate) use verdict::{VerdictChoice, VerdictCounts};
 
 /// The file by which a folder is known to hold a report.
 pub(crate) const REPORT_MARK: &str = ".casejudge-report";

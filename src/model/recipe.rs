@@ -13,7 +13,7 @@ use super::{Limits, Template, template};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Recipe {
     pub(crate) path: PathBuf,
-    pub(crate) toolset: Arc<Toolset>,
+    pub(crate) tool_settings: Arc<ToolSettings>,
     /// Layer the choice by file extension.
     pub(crate) language: Option<String>,
     /// Empty for all.
@@ -25,9 +25,9 @@ pub(crate) struct Recipe {
     /// Those of the assignment's other problems, which the same folder holds solutions to.
     pub(crate) other_entries: Vec<String>,
     /// The setter chose the path, so it may be a link to any other program.
-    pub(crate) is_setters: bool,
+    pub(crate) is_jury_program: bool,
     /// Whether it is a student's, from `--submissions`. It then takes in nothing from outside its own path.
-    pub(crate) is_hand_in: bool,
+    pub(crate) is_from_student: bool,
     /// Whether every answer of its cases is empty, so that no output can show that an overlay's tests have run.
     pub(crate) expects_no_output: bool,
     /// For the build commands of built-in languages.
@@ -66,7 +66,7 @@ pub(crate) struct Graders {
 }
 
 /// Tells apart the programs of one run. One source can be built in two ways, for two folders of cases.
-pub(crate) type RecipeId = (PathBuf, Arc<Toolset>);
+pub(crate) type RecipeId = (PathBuf, Arc<ToolSettings>);
 
 impl BuildFlag {
     pub(crate) fn new(language: &'static str, word: impl Into<String>) -> Self {
@@ -82,7 +82,7 @@ impl Recipe {
     }
 
     pub(crate) fn id(&self) -> RecipeId {
-        (self.path.clone(), Arc::clone(&self.toolset))
+        (self.path.clone(), Arc::clone(&self.tool_settings))
     }
 
     /// Whether a solution that is built by it is more than its own files.
@@ -93,7 +93,7 @@ impl Recipe {
 
 /// What the `casejudge.toml` files in and above a folder say about the programs that run on its cases.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Toolset {
+pub(crate) struct ToolSettings {
     pub(crate) languages: BTreeMap<String, Language>,
     pub(crate) allow_read: Vec<PathBuf>,
     /// For the solutions that the user names.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CaseResult, Circumstances, Expectation, Fingerprint, Grade, Group, Protections, Ruling, SpeedCheck,
+    CaseResult, Expectation, Fingerprint, Grade, GraderResult, Group, Protections, RunInfo, SpeedCheck,
     Student, is_default, lies_within,
 };
 
@@ -59,9 +59,9 @@ pub struct Report {
     pub(crate) speed: Option<SpeedCheck>,
     /// What the report folder's history says of the failures. It is left out so that equal runs give equal files.
     #[serde(skip)]
-    pub(crate) onsets: Vec<Onset>,
+    pub(crate) failing_since: Vec<FailingSince>,
     #[serde(skip)]
-    pub(crate) circumstances: Circumstances,
+    pub(crate) run_info: RunInfo,
     /// Faults in the set-up that belong to no one case.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) errors: Vec<String>,
@@ -91,7 +91,7 @@ pub struct Report {
 
 /// The earlier run since which some cases have failed.
 #[derive(Clone, Debug)]
-pub(crate) struct Onset {
+pub(crate) struct FailingSince {
     /// Its time and commit, for people to read.
     pub(crate) when: String,
     /// Positions among the results, in order.
@@ -148,7 +148,7 @@ pub(crate) struct Solution {
     pub(crate) build_log: Option<String>,
     /// What a package's own grader made of its results, for each group that has one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) rulings: Vec<Ruling>,
+    pub(crate) rulings: Vec<GraderResult>,
 }
 
 /// How a solution was built and started.
@@ -204,7 +204,7 @@ impl Report {
     pub(crate) const STEADY_RUNS: u32 = 20;
 
     /// Whether its cases were run often enough to show that a flaky one is so no more.
-    pub(crate) fn shows_steadiness(&self) -> bool {
+    pub(crate) fn rules_out_flakiness(&self) -> bool {
         self.repeat.is_some_and(|runs| runs >= Self::STEADY_RUNS)
     }
 
@@ -227,13 +227,13 @@ impl Report {
         self.groups.iter().filter_map(|group| Some((&*group.name, group.time_limit_ms?))).collect()
     }
 
-    pub(crate) fn is_of_a_class(&self) -> bool {
+    pub(crate) fn is_class_report(&self) -> bool {
         self.assignment.is_some()
     }
 
     /// Whether a build's first result has the compiler's whole message, and the others only point there.
     pub(crate) fn has_each_log_once(&self) -> bool {
-        self.is_of_a_class() || !self.problems.is_empty()
+        self.is_class_report() || !self.problems.is_empty()
     }
 
     /// The index of the problem that a case or group lies in.
@@ -244,7 +244,7 @@ impl Report {
 
     /// Whether a solution failed a case or did not do what was expected of it.
     pub(crate) fn has_failure(&self) -> bool {
-        self.results.iter().any(CaseResult::is_surprise)
+        self.results.iter().any(CaseResult::is_unexpected_failure)
             || self.grades.iter().any(|grade| !grade.unmet.is_empty())
     }
 }

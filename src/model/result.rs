@@ -120,18 +120,18 @@ impl CaseResult {
     }
 
     /// Whether it adds nothing to the compile error of an earlier case.
-    pub(crate) fn repeats_a_log(&self) -> bool {
+    pub(crate) fn repeats_build_log(&self) -> bool {
         self.verdict == Verdict::CompileError
             && self.message().is_some_and(|message| message.starts_with(Self::LOG_IS_WITH))
     }
 
     /// A failure that nobody said to expect.
-    pub(crate) fn is_surprise(&self) -> bool {
+    pub(crate) fn is_unexpected_failure(&self) -> bool {
         self.verdict.is_failure() && !self.expected
     }
 
     /// Its CPU time, or its wall time if it slept until the wall limit.
-    pub(crate) fn telling_ms(&self, limit_ms: Option<f64>) -> Option<f32> {
+    pub(crate) fn displayed_ms(&self, limit_ms: Option<f64>) -> Option<f32> {
         let cpu_ms = self.cpu_ms?;
         let is_within_limit = limit_ms.is_some_and(|limit| f64::from(cpu_ms) <= limit);
         if self.verdict == Verdict::TimeLimit && is_within_limit { self.wall_ms } else { Some(cpu_ms) }

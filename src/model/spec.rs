@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Limits, Mask, Recipe, Routine, Toolset};
+use super::{CaseExtras, Code, Limits, Mask, Recipe, ToolSettings};
 use crate::checkers::Comparison;
 use crate::problems::Problem;
 use crate::units::Bytes;
@@ -19,17 +19,17 @@ const DEFAULT_OUTPUT: Bytes = Bytes::mib(64);
 const DEFAULT_HELPER_TIME: Duration = Duration::from_secs(10);
 const DEFAULT_HELPER_MEMORY: Bytes = Bytes::mib(2048);
 
-/// The defaults, with one [`Layer`](super::Layer) after another laid over them. Neighbouring cases share one.
+/// The defaults, with one [`SettingsLayer`](super::Layer) after another laid over them. Neighbouring cases share one.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CaseSpec {
     pub(crate) io: CaseIo,
     /// Set for a case of a layout, or one with more files than an input and an answer.
-    pub(crate) routine: Option<Arc<Routine>>,
+    pub(crate) extras: Option<Arc<CaseExtras>>,
     pub(crate) limits: CaseLimits,
     pub(crate) checking: Checking,
     pub(crate) scoring: CaseScoring,
     pub(crate) validation: Validation,
-    pub(crate) toolset: Arc<Toolset>,
+    pub(crate) tool_settings: Arc<ToolSettings>,
     /// Whether its data is kept from those who wrote the solutions.
     pub(crate) hidden: bool,
     /// Whether results on it are stored, and taken from the store.
@@ -62,7 +62,7 @@ pub(crate) struct CaseLimits {
     /// Whether the output limit is for both streams and all files together.
     pub(crate) output_is_total: bool,
     /// For checkers, interactors and validators.
-    pub(crate) for_helpers: Option<Limits>,
+    pub(crate) for_jury: Option<Limits>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -72,7 +72,7 @@ pub(crate) struct Checking {
     pub(crate) never_guess: bool,
     /// `None` is the problem's own checker, or `exact`.
     pub(crate) checker: Option<Checker>,
-    pub(crate) interactor: Option<Helper>,
+    pub(crate) interactor: Option<JuryProgram>,
     /// For the checkers that compare.
     pub(crate) masks: Arc<[Mask]>,
     /// Whether standard error counts also in a case that names no exit code.
@@ -97,8 +97,8 @@ pub(crate) struct CaseScoring {
 /// What only `validate` looks at.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Validation {
-    pub(crate) validators: Vec<Helper>,
-    pub(crate) answer_validators: Vec<Helper>,
+    pub(crate) validators: Vec<JuryProgram>,
+    pub(crate) answer_validators: Vec<JuryProgram>,
     /// Set where the format wants the checker to accept each answer as an output.
     pub(crate) answer_is_output: bool,
     pub(crate) reference: Option<Recipe>,
@@ -118,8 +118,8 @@ impl CaseSpec {
         )
     }
 
-    pub(crate) fn helper_limits(&self) -> Limits {
-        self.limits.for_helpers.unwrap_or(Limits::new(
+    pub(crate) fn jury_limits(&self) -> Limits {
+        self.limits.for_jury.unwrap_or(Limits::new(
             DEFAULT_HELPER_TIME,
             DEFAULT_HELPER_MEMORY,
             DEFAULT_OUTPUT,
@@ -145,11 +145,17 @@ impl CaseSpec {
     pub(crate) fn recipe_for_generator(&self, path: PathBuf) -> Recipe {
         let like =
             self.validation.validators.first().map(|validator| validator.recipe.clone()).unwrap_or_default();
-        Recipe { path, language: None, is_setters: true, toolset: Arc::clone(&self.toolset), ..like }
+        Recipe {
+            path,
+            language: None,
+            is_jury_program: true,
+            tool_settings: Arc::clone(&self.tool_settings),
+            ..like
+        }
     }
 
     /// The outside programs that judging needs.
-    pub(crate) fn judging_helpers(&self) -> impl Iterator<Item = &Helper> {
+    pub(crate) fn jury_programs(&self) -> impl Iterator<Item = &JuryProgram> {
         let checkers = match &self.checking.checker {
             Some(Checker::Outside(helpers)) => &helpers[..],
             _ => &[],
@@ -160,7 +166,7 @@ impl CaseSpec {
 
 impl Validation {
     /// Those of inputs, and then those of answers.
-    pub(crate) fn all_validators(&self) -> impl Iterator<Item = &Helper> {
+    pub(crate) fn all_validators(&self) -> impl Iterator<Item = &JuryProgram> {
         self.validators.iter().chain(&self.answer_validators)
     }
 }
@@ -198,12 +204,12 @@ pub(crate) enum Checker {
     /// The problem's own way of checking.
     OfProblem(&'static dyn Problem),
     /// All must accept.
-    Outside(Vec<Helper>),
+    Outside(Vec<JuryProgram>),
 }
 
 /// A setter's program: a checker, an interactor or an input validator.
 #[derive(Clone, Debug)]
-pub(crate) struct Helper {
+pub(crate) struct JuryProgram {
     /// The name of the way in which it is called, and answers.
     pub(crate) protocol: &'static str,
     pub(crate) recipe: Recipe,
@@ -214,7 +220,7 @@ pub(crate) struct Helper {
     pub(crate) files: Vec<PathBuf>,
 }
 
-impl Helper {
+impl JuryProgram {
     /// As a validator's argument it stands for the input's path. No real argument can hold a NUL.
     pub(crate) const INPUT_PATH: &str = "\0input";
 

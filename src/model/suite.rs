@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CaseSpec, Code, Declaration, Expectation, Expected, Group, Helper, Recipe, VerdictChoice};
+use super::{CaseSpec, Code, Declaration, Expectation, Expected, Group, JuryProgram, Recipe, VerdictChoice};
 use crate::error::Error;
 use crate::units::Bytes;
 
@@ -18,9 +18,9 @@ pub(crate) struct Suite {
     /// The root first, and each group after its parent.
     pub(crate) groups: Vec<Group>,
     /// Oddities that lose no case.
-    pub(crate) notes: Vec<Remark>,
+    pub(crate) notes: Vec<Diagnostic>,
     /// What could not be read at all, such as one package of a contest.
-    pub(crate) errors: Vec<Remark>,
+    pub(crate) errors: Vec<Diagnostic>,
     /// Where the cases are, which solutions may not see.
     pub(crate) case_folders: Vec<PathBuf>,
     /// Those of outer folders come first.
@@ -39,7 +39,7 @@ pub(crate) struct ExpectedVerdict {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Remark {
+pub(crate) struct Diagnostic {
     pub(crate) path: PathBuf,
     /// It names the path too.
     pub(crate) text: String,
@@ -67,7 +67,7 @@ pub(crate) enum Fault {
     NoInput,
     Unusable(String),
     /// One of the files that describe it cannot be read or understood.
-    Malformed(Box<Remark>),
+    Malformed(Box<Diagnostic>),
     /// It is declared, and making it failed. The code is what `validate` calls that.
     Unmade(Code, String),
 }
@@ -85,7 +85,7 @@ pub(crate) struct Package {
     /// Whether a solution is a folder of outputs, and no program.
     pub(crate) takes_answers: bool,
     /// By the group that each one scores.
-    pub(crate) scorers: BTreeMap<Arc<str>, Helper>,
+    pub(crate) scorers: BTreeMap<Arc<str>, JuryProgram>,
     pub(crate) timing: Option<Timing>,
     pub(crate) self_tests: Vec<SelfTest>,
     /// The folder whose layout `gen` writes out.
@@ -95,9 +95,9 @@ pub(crate) struct Package {
     /// Declared files that belong to no case: where each would lie, and its text.
     pub(crate) other_files: Vec<(PathBuf, String)>,
     /// Parts that `validate` cannot run.
-    pub(crate) unsupported: Vec<Remark>,
+    pub(crate) unsupported: Vec<Diagnostic>,
     /// What the format asks for and it has not, for `validate` to report.
-    pub(crate) lacks: Vec<Remark>,
+    pub(crate) lacks: Vec<Diagnostic>,
     /// The names of its parts that are no business of a judge, such as statements.
     pub(crate) left_aside: Vec<&'static str>,
 }
@@ -129,11 +129,11 @@ pub(crate) struct Timing {
 /// A case that tests the package's validators, not its solutions.
 pub(crate) struct SelfTest {
     pub(crate) case: Case,
-    pub(crate) claim: Claim,
+    pub(crate) claim: SelfTestKind,
 }
 
 /// What a package says of a self-test.
-pub(crate) enum Claim {
+pub(crate) enum SelfTestKind {
     ValidInput,
     InvalidInput,
     InvalidAnswer,
@@ -173,15 +173,15 @@ impl Case {
 
     /// Whether there is nothing to judge an output by: no file, comment, built-in problem or interactor.
     pub(crate) fn lacks_answer(&self) -> bool {
-        let CaseSpec { routine, checking, .. } = &*self.spec;
-        let is_marked = routine.as_ref().is_some_and(|own| matches!(own.answer, Expected::Marked(_)));
+        let CaseSpec { extras, checking, .. } = &*self.spec;
+        let is_marked = extras.as_ref().is_some_and(|own| matches!(own.answer, Expected::Marked(_)));
         self.answer.is_none() && !is_marked && checking.problem.is_none() && checking.interactor.is_none()
     }
 
     /// Its input, and the files that say what is expected.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        let of_routine = self.spec.routine.iter().flat_map(|routine| routine.expected_files());
-        self.answer.as_deref().into_iter().chain([&*self.input]).chain(of_routine)
+        let of_extras = self.spec.extras.iter().flat_map(|extras| extras.expected_files());
+        self.answer.as_deref().into_iter().chain([&*self.input]).chain(of_extras)
     }
 
     pub(crate) fn shares_spec(&self, other: &Self) -> bool {
@@ -276,7 +276,7 @@ impl PackageSolution {
     }
 }
 
-impl Remark {
+impl Diagnostic {
     pub(crate) fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self { path: path.into(), text: format!("{}: {cause}", path.display()), code: Code::UnusedFile }
     }

@@ -114,9 +114,9 @@ impl TryFrom<String> for VerdictChoice {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally([usize; Verdict::ALL.len()]);
+pub(crate) struct VerdictCounts([usize; Verdict::ALL.len()]);
 
-impl Tally {
+impl VerdictCounts {
     pub(crate) fn of<'a>(results: impl IntoIterator<Item = &'a super::CaseResult>) -> Self {
         let mut tally = Self::default();
         results.into_iter().for_each(|result| tally.0[result.verdict as usize] += 1);
@@ -128,7 +128,7 @@ impl Tally {
     }
 }
 
-impl fmt::Display for Tally {
+impl fmt::Display for VerdictCounts {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let parts: Vec<_> = self.present().map(|(verdict, count)| format!("{count} {verdict}")).collect();
         formatter.write_str(&if parts.is_empty() { "no results".into() } else { parts.join(", ") })

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{CaseFiles, Protocol, REJECTED, Reply};
 use crate::checkers::{number, visible};
 use crate::error::{IoContext, Result};
-use crate::model::{CaseResult, Helper, Verdict};
+use crate::model::{CaseResult, JuryProgram, Verdict};
 
 pub(crate) const NAME: &str = "cms";
 
@@ -44,11 +44,11 @@ impl Protocol for Cms {
 
     /// task-maker gives 0 for an input that is in no subtask.
     fn usual_validator_arguments(&self) -> Vec<String> {
-        vec![Helper::INPUT_PATH.into(), "0".into()]
+        vec![JuryProgram::INPUT_PATH.into(), "0".into()]
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        if reply.finished.ending.code() != Some(0) {
+        if reply.finished.termination.code() != Some(0) {
             return Err(reply.ended_badly("a CMS checker always exits with 0"));
         }
         let printed = reply.stdout.head(LONGEST_OUTCOME).cannot("read", "the checker's output")?;

@@ -46,7 +46,7 @@ impl Protocol for Icpc {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        let verdict = match reply.finished.ending.code() {
+        let verdict = match reply.finished.termination.code() {
             Some(ACCEPTS) => Verdict::Accepted,
             Some(REJECTS) => Verdict::WrongAnswer,
             _ => return Err(reply.ended_badly("the ICPC protocol has only 42 and 43")),
@@ -87,9 +87,7 @@ fn expected_messages(reply: &Reply) -> Result<Option<Box<[String]>>> {
         return Ok(None);
     }
     let whole = match exec::left_in(&reply.folder.join(FEEDBACK_FOLDER), JUDGE_MESSAGE)? {
-        Some(file) => {
-            file.head(reply.spec.helper_limits().output.0 as usize).cannot("read", JUDGE_MESSAGE)?
-        }
+        Some(file) => file.head(reply.spec.jury_limits().output.0 as usize).cannot("read", JUDGE_MESSAGE)?,
         None => Vec::new(),
     };
     let is_said = |text: &&String| memchr::memmem::find(&whole, text.as_bytes()).is_some();

@@ -37,11 +37,11 @@ impl Protocol for LibraryChecker {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        let ending = &reply.finished.ending;
+        let termination = &reply.finished.termination;
         let stderr = &reply.finished.stderr;
-        match ending.code() {
+        match termination.code() {
             Some(0) => Ok(CaseResult::new(Verdict::Accepted, "")),
-            None if !ending.has_aborted() => Err(reply.ended_badly("")),
+            None if !termination.has_aborted() => Err(reply.ended_badly("")),
             _ if stderr.is_empty() => Ok(CaseResult::new(Verdict::WrongAnswer, REJECTED)),
             _ => Ok(CaseResult::new(Verdict::WrongAnswer, stderr)),
         }

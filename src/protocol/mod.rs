@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 
 use crate::checkers::{Comparison, Source};
 use crate::error::{Error, Result};
-use crate::exec::Finished;
+use crate::exec::ProcessResult;
 use crate::files::Content;
-use crate::model::{CaseResult, CaseSpec, Checker, Helper, Recipe};
+use crate::model::{CaseResult, CaseSpec, Checker, JuryProgram, Recipe};
 use crate::problems;
 
 static ALL: [&dyn Protocol; 4] =
@@ -53,9 +53,9 @@ pub(crate) struct CaseFiles {
 
 /// A checker or interactor that has ended.
 pub(crate) struct Reply<'a> {
-    pub(crate) helper: &'a Helper,
+    pub(crate) helper: &'a JuryProgram,
     pub(crate) spec: &'a CaseSpec,
-    pub(crate) finished: &'a Finished,
+    pub(crate) finished: &'a ProcessResult,
     /// What a checker printed. Empty for an interactor.
     pub(crate) stdout: &'a Content,
     /// Its working folder.
@@ -79,15 +79,15 @@ impl Reply<'_> {
 
     /// `codes` says which exit codes the protocol has.
     fn ended_badly(&self, codes: &str) -> Error {
-        let how = self.finished.ending.describe(&self.spec.helper_limits());
-        match self.finished.ending.code() {
+        let how = self.finished.termination.describe(&self.spec.jury_limits());
+        match self.finished.termination.code() {
             Some(_) => self.broken(format!("{how}, but {codes}")),
             None => self.broken(how),
         }
     }
 }
 
-pub(crate) fn of(helper: &Helper) -> &'static dyn Protocol {
+pub(crate) fn of(helper: &JuryProgram) -> &'static dyn Protocol {
     let found = ALL.into_iter().find(|protocol| protocol.name() == helper.protocol);
     found.expect("a helper is made with the name of a protocol in the table")
 }
@@ -101,23 +101,23 @@ fn named(name: &str) -> Option<&'static dyn Protocol> {
 }
 
 /// Reads `PROTOCOL:PATH`.
-fn parse_helper(text: &str) -> Result<Helper, String> {
+fn parse_helper(text: &str) -> Result<JuryProgram, String> {
     if let Some((name, path)) = text.split_once(':')
         && let Some(protocol) = named(name)
         && !path.is_empty()
     {
-        return Ok(Helper::new(protocol.name(), Recipe::at(path)));
+        return Ok(JuryProgram::new(protocol.name(), Recipe::at(path)));
     }
     let forms: Vec<String> = offered().map(|protocol| format!("`{}:PATH`", protocol.name())).collect();
     Err(format!("`{text}` is not {}", forms.join(" or ")))
 }
 
-pub(crate) fn parse_validator(text: &str) -> Result<Helper, String> {
+pub(crate) fn parse_validator(text: &str) -> Result<JuryProgram, String> {
     let helper = parse_helper(text)?;
-    Ok(Helper { arguments: of(&helper).usual_validator_arguments(), ..helper })
+    Ok(JuryProgram { arguments: of(&helper).usual_validator_arguments(), ..helper })
 }
 
-pub(crate) fn parse_interactor(text: &str) -> Result<Helper, String> {
+pub(crate) fn parse_interactor(text: &str) -> Result<JuryProgram, String> {
     let helper = parse_helper(text)?;
     if helper.protocol == cms::NAME {
         return Err(

@@ -48,7 +48,7 @@ impl Protocol for Testlib {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        let code = reply.finished.ending.code().ok_or_else(|| reply.ended_badly(CODES))?;
+        let code = reply.finished.termination.code().ok_or_else(|| reply.ended_badly(CODES))?;
         let stderr = &reply.finished.stderr;
         match read(code, stderr, reply.output).cannot("read", "the output")? {
             Word::Accepted => Ok(CaseResult::new(Verdict::Accepted, "")),

@@ -37,7 +37,7 @@ pub(crate) fn keep(
     let has_sheet = folder.join(grade_sheet::FILE_NAME).exists();
     // Reading a large report again is slow, so that is left out where it is known to hold no grades.
     let may_hold_grades = match history {
-        Some(history) => history.report.is_of_a_class(),
+        Some(history) => history.report.is_class_report(),
         None => folder.join(json::FILE_NAME).exists(),
     };
     if !has_sheet && !may_hold_grades {
@@ -75,7 +75,7 @@ pub(crate) fn keep(
 }
 
 fn holds_grades(report: &Report) -> bool {
-    report.is_of_a_class() && report.grades.iter().any(|grade| grade.score.is_some())
+    report.is_class_report() && report.grades.iter().any(|grade| grade.score.is_some())
 }
 
 /// Whether `new` is a whole run of the same assignment, with an outcome for every student of `old`.

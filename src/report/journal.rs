@@ -15,7 +15,7 @@ use super::compare::Changes;
 use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{CaseResult, EarlierRun, Fingerprint, Onset, Report, Verdict, is_default};
+use crate::model::{CaseResult, EarlierRun, FailingSince, Fingerprint, Report, Verdict, is_default};
 use crate::units::Bytes;
 
 pub(super) const FILE_NAME: &str = "history.json";
@@ -141,7 +141,7 @@ impl Journal {
         let is_recent = |result: &&CaseResult| {
             recent.contains(&(Identity::in_report(report, &result.solution), &result.case))
         };
-        report.results.iter().filter(|result| result.is_surprise()).filter(is_recent).collect()
+        report.results.iter().filter(|result| result.is_unexpected_failure()).filter(is_recent).collect()
     }
 
     /// Adds a run, and gives the earlier runs in which its failures began, the latest first.
@@ -151,7 +151,7 @@ impl Journal {
         report: &Report,
         changes: Option<&Changes>,
         commit: Option<String>,
-    ) -> Vec<Onset> {
+    ) -> Vec<FailingSince> {
         let run = self.runs.last().map_or(1, |last| last.moment.run.saturating_add(1));
         let now = Moment { run, time: now(), commit };
         self.runs.push(Run {
@@ -162,7 +162,7 @@ impl Journal {
         });
         self.runs.drain(..self.runs.len().saturating_sub(MOST_RUNS));
         // When a student's case began to fail is nobody's question.
-        if report.is_of_a_class() {
+        if report.is_class_report() {
             return Vec::new();
         }
 
@@ -170,7 +170,7 @@ impl Journal {
         let regressed = changes.iter().flat_map(|changes| &changes.regressed);
         let regressed: HashSet<_> =
             regressed.map(|pair| (&pair.subject.solution, &pair.subject.case)).collect();
-        let mut onsets: BTreeMap<Reverse<u64>, Onset> = BTreeMap::new();
+        let mut failing_since: BTreeMap<Reverse<u64>, FailingSince> = BTreeMap::new();
         for (position, result) in report.results.iter().enumerate().filter(|(_, result)| is_failing(result)) {
             let origin = report.origins.get(&result.solution).copied();
             let (since, regressed) = match earlier.find(Identity::new(&result.solution, origin), result) {
@@ -179,8 +179,8 @@ impl Journal {
                 None => (now.clone(), regressed.contains(&(&result.solution, &result.case))),
             };
             if since.run != now.run {
-                let onset = || Onset { when: since.describe(), results: Vec::new() };
-                onsets.entry(Reverse(since.run)).or_insert_with(onset).results.push(position);
+                let onset = || FailingSince { when: since.describe(), results: Vec::new() };
+                failing_since.entry(Reverse(since.run)).or_insert_with(onset).results.push(position);
             }
             let CaseResult { case, solution, fingerprint, .. } = result;
             self.failures.push(Failure {
@@ -195,12 +195,12 @@ impl Journal {
         earlier.keep_unjudged(report);
         self.failures.append(&mut earlier.failures);
         self.failures.truncate(MOST_FAILURES);
-        onsets.into_values().collect()
+        failing_since.into_values().collect()
     }
 }
 
 fn is_failing(result: &CaseResult) -> bool {
-    result.is_surprise() && result.verdict.is_judged()
+    result.is_unexpected_failure() && result.verdict.is_judged()
 }
 
 /// For a time in RFC 3339.
@@ -280,8 +280,8 @@ mod tests {
 
     /// Gives the commit since which the case has failed, if that is an earlier one.
     fn add(journal: &mut Journal, report: Report, commit: &str) -> Option<String> {
-        let onsets = journal.add(&report, None, Some(commit.into()));
-        Some(onsets.first()?.when.split_once("commit ")?.1.trim_end_matches(')').into())
+        let failing_since = journal.add(&report, None, Some(commit.into()));
+        Some(failing_since.first()?.when.split_once("commit ")?.1.trim_end_matches(')').into())
     }
 
     fn one(verdict: Verdict) -> Report {

@@ -1,7 +1,6 @@
 //! What becomes of results: the report folder and its renderings, the progress bar, comparing and merging.
 
 pub(crate) mod audience;
-pub(crate) mod circumstances;
 pub(crate) mod class_grades;
 pub(crate) mod compare;
 pub(crate) mod folder;
@@ -17,6 +16,7 @@ mod recorder;
 pub(crate) mod regrade;
 pub(crate) mod render;
 mod renderings;
+pub(crate) mod run_info;
 #[cfg(test)]
 mod samples;
 pub(crate) mod saved_baseline;

@@ -19,7 +19,7 @@ impl ProgressSink {
             Event::RacingStarted(cases) => self.start("comparing speed", *cases),
             Event::Timed => self.advance(false),
             Event::JudgingStarted(results) => self.start("judging", *results),
-            Event::Reached(result) => self.advance(result.is_surprise()),
+            Event::Reached(result) => self.advance(result.is_unexpected_failure()),
             Event::Finished(_) => self.0 = None,
             Event::IsolationHasGaps(_) | Event::Outlined(_) | Event::Judged(_) => {}
         }

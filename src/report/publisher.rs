@@ -118,14 +118,17 @@ impl EvidenceBudget {
     pub(super) fn charge(&mut self, report: &Report, result: &mut CaseResult) {
         let Some(evidence) = &result.evidence else { return };
         let mut room = EVIDENCE_BUDGET;
-        if report.is_of_a_class() {
+        if report.is_class_report() {
             room /= (report.solutions.len() + report.left_out.len()).max(1);
             if self.student != result.solution {
                 *self = Self { student: result.solution.clone(), ..Self::default() };
             }
         }
-        let spent =
-            if result.is_surprise() { &mut self.spent_on_surprises } else { &mut self.spent_on_others };
+        let spent = if result.is_unexpected_failure() {
+            &mut self.spent_on_surprises
+        } else {
+            &mut self.spent_on_others
+        };
         *spent += evidence.weight();
         if *spent > room {
             result.evidence = None;

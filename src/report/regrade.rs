@@ -19,7 +19,7 @@ pub(crate) struct Regrade<'a> {
 impl<'a> Regrade<'a> {
     /// Tells a run's outline of the students who will be kept.
     pub(crate) fn announce(self, outline: &mut Report) {
-        if !self.earlier.is_of_a_class() || self.earlier.assignment != outline.assignment {
+        if !self.earlier.is_class_report() || self.earlier.assignment != outline.assignment {
             return;
         }
         self.recognise(outline);

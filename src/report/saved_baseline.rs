@@ -35,7 +35,7 @@ pub(crate) fn save(report: &Report, path: &Path) -> Result<bool> {
 }
 
 fn stable_form(report: &Report, replaced: Option<&Report>) -> Report {
-    let memory = replaced.filter(|_| !report.shows_steadiness());
+    let memory = replaced.filter(|_| !report.rules_out_flakiness());
     let memory = memory.map(|old| Baseline::new(old, report.has_several_solutions()));
     let was_flaky = |result: &CaseResult| memory.as_ref().is_some_and(|old| old.marks_flaky(result));
     let mut stable = Report {

@@ -9,7 +9,7 @@ use super::points::rounded;
 use super::settlement::has_exact_score;
 use super::tree::{Node, Tree};
 use crate::model::{
-    Acceptance, CaseResult, Grade, Group, GroupGrade, Report, Ruling, Scoring, Solution, Verdict,
+    Acceptance, CaseResult, Grade, GraderResult, Group, GroupGrade, Report, Scoring, Solution, Verdict,
 };
 
 impl Report {
@@ -73,7 +73,7 @@ impl Report {
 }
 
 /// Gives a group's ruling from the verdict and score of each of its cases and subgroups, if it can.
-pub(crate) type Ruler<'a> = &'a mut dyn FnMut(&Group, &[(Verdict, f64)]) -> Option<Ruling>;
+pub(crate) type Ruler<'a> = &'a mut dyn FnMut(&Group, &[(Verdict, f64)]) -> Option<GraderResult>;
 
 /// Has `ruler` rule on each group in `scope` that has a grader, inner groups first.
 pub(crate) fn ask_for_rulings(tree: &Tree, scope: &str, results: &[CaseResult], ruler: Ruler) {
@@ -119,7 +119,7 @@ impl Part {
 
     fn take_ruling(&mut self, group: &Group, parts: &[Self], ruler: Ruler) {
         let told: Vec<(Verdict, f64)> = parts.iter().map(|part| (part.verdict, part.score)).collect();
-        if let Some(Ruling { verdict, score, .. }) = ruler(group, &told) {
+        if let Some(GraderResult { verdict, score, .. }) = ruler(group, &told) {
             *self = Self { verdict, score, accepted: verdict == Verdict::Accepted, ..*self };
         }
     }

@@ -14,5 +14,5 @@ pub(crate) use coverage::{Coverage, Gap, Selection};
 pub(crate) use expectations::Expectations;
 pub(crate) use grade::ask_for_rulings;
 pub(crate) use points::rounded;
-pub(crate) use settlement::{Place, Settlement};
+pub(crate) use settlement::{EarlyStop, Place};
 pub(crate) use tree::Tree;

@@ -16,7 +16,7 @@ pub(crate) struct Place<'a> {
 }
 
 /// What the results so far have settled. They may come in any order.
-pub(crate) struct Settlement<'a> {
+pub(crate) struct EarlyStop<'a> {
     expectations: Expectations<'a>,
     /// For each expectation.
     progress: Vec<Progress>,
@@ -36,7 +36,7 @@ struct Progress {
     has_message: bool,
 }
 
-impl<'a> Settlement<'a> {
+impl<'a> EarlyStop<'a> {
     pub(crate) fn new(tree: &'a Tree<'a>, solution: &'a Solution) -> Self {
         let has_points =
             tree.subtree(&solution.scope).iter().any(|index| gives_points(tree.node(*index).group));

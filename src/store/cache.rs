@@ -17,7 +17,7 @@ use tempfile::TempDir;
 
 use super::contents::Contents;
 use super::dependencies::{Dependencies, Tracker};
-use super::pruning::{self, Tenancy};
+use super::pruning::{self, CacheLease};
 use super::sealing::{seal, unseal};
 use super::{Key, disk};
 use crate::error::{IoContext, Result};
@@ -41,7 +41,7 @@ pub(crate) fn cache_folder() -> Option<PathBuf> {
 
 pub(crate) struct Cache {
     pub(super) folder: PathBuf,
-    pub(super) tenancy: Arc<Tenancy>,
+    pub(super) tenancy: Arc<CacheLease>,
     pub(super) tracker: Tracker,
     /// The folders of the entries that no later run can use.
     single_use: Mutex<Vec<PathBuf>>,
@@ -50,7 +50,7 @@ pub(crate) struct Cache {
 }
 
 /// A finished entry.
-pub(crate) struct Stored<M> {
+pub(crate) struct CacheEntry<M> {
     /// Where its files are.
     pub(crate) folder: PathBuf,
     pub(crate) contents: Contents,
@@ -60,7 +60,7 @@ pub(crate) struct Stored<M> {
 /// An entry under way. It is removed unless it is published.
 pub(crate) struct Draft {
     place: PathBuf,
-    tenancy: Arc<Tenancy>,
+    tenancy: Arc<CacheLease>,
     is_published: bool,
 }
 
@@ -78,7 +78,7 @@ impl Cache {
 
     pub(super) fn in_folder(folder: &Path, temporary: Option<TempDir>) -> Result<Self> {
         let folder = files::resolve(folder);
-        let tenancy = Arc::new(Tenancy::begin(&folder, pruning::size_limit()?));
+        let tenancy = Arc::new(CacheLease::begin(&folder, pruning::size_limit()?));
         Ok(Self { folder, tenancy, tracker: Tracker::default(), single_use: Mutex::default(), temporary })
     }
 
@@ -102,8 +102,8 @@ impl Cache {
     pub(crate) fn find<M: DeserializeOwned>(
         &self,
         key: Key,
-        is_current: impl Fn(&Stored<M>) -> bool,
-    ) -> Option<Stored<M>> {
+        is_current: impl Fn(&CacheEntry<M>) -> bool,
+    ) -> Option<CacheEntry<M>> {
         for entry in fs::read_dir(self.folder.join(key.to_string())).ok()?.flatten() {
             let place = entry.path();
             let Ok(bytes) = fs::read(place.join(MANIFEST)) else { continue };
@@ -111,7 +111,7 @@ impl Cache {
                 exec::remove_folder(&place);
                 continue;
             };
-            let stored = Stored { folder: place.join(FILES), contents, manifest };
+            let stored = CacheEntry { folder: place.join(FILES), contents, manifest };
             if !is_current(&stored) {
                 continue;
             }
@@ -178,13 +178,13 @@ impl Draft {
         self.place.join(FILES)
     }
 
-    pub(crate) fn publish<M: Serialize>(mut self, manifest: M) -> Result<Stored<M>> {
+    pub(crate) fn publish<M: Serialize>(mut self, manifest: M) -> Result<CacheEntry<M>> {
         let folder = self.folder();
         let contents = Contents::of(&folder).cannot("read", &folder)?;
         files::replace(&self.place.join(MANIFEST), |file| file.write_all(&seal(&(&contents, &manifest))))?;
         self.is_published = true;
         self.tenancy.add(disk::size_on_disk(&self.place));
-        Ok(Stored { folder, contents, manifest })
+        Ok(CacheEntry { folder, contents, manifest })
     }
 }
 

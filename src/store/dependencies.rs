@@ -18,7 +18,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, FileHashes, Key};
-use crate::exec::{LoggedRead, ReadLog, Touch};
+use crate::exec::{LoggedRead, ReadKind, ReadLog};
 use crate::files;
 use crate::parallel::lock;
 use crate::units::Bytes;
@@ -205,7 +205,7 @@ impl Cache {
         log.for_each(|read| {
             let is_new = !lock(&self.tracker.paths_read).contains(read.path.as_os_str());
             if is_new && read.may_read(&files::resolve(read.path), false) {
-                let is_passed_through = read.touch() == Touch::Asked && read.path.is_dir();
+                let is_passed_through = read.touch() == ReadKind::Asked && read.path.is_dir();
                 lock(&self.tracker.paths_read).extend((!is_passed_through).then(|| read.path.into()));
             }
         });
@@ -236,7 +236,7 @@ impl Cache {
         };
         // Python takes a module's compiled form after only asking about its source, so a file counts as read.
         let is_folder = target.is_some_and(Metadata::is_dir);
-        let is_open = (read.touch() == Touch::Opened || target.is_none_or(Metadata::is_file))
+        let is_open = (read.touch() == ReadKind::Opened || target.is_none_or(Metadata::is_file))
             && read.may_read(&self.resolve(read.path, status.own.is_symlink()), is_folder);
         if is_open && target.is_some_and(|file| !FileHashes::is_unchanged_since(file, since)) {
             return None;

@@ -11,7 +11,7 @@ mod pruning;
 mod records;
 mod sealing;
 
-pub(crate) use cache::{Cache, Stored, cache_folder, make_folder, make_private_folder};
+pub(crate) use cache::{Cache, CacheEntry, cache_folder, make_folder, make_private_folder};
 pub(crate) use contents::content_hash;
 pub(crate) use dependencies::{Dependencies, names_in};
 pub(crate) use hashes::FileHashes;

@@ -35,7 +35,7 @@ pub(crate) fn size_limit() -> Result<Bytes> {
 }
 
 /// One run's use of the cache. It prunes when it ends.
-pub(super) struct Tenancy {
+pub(super) struct CacheLease {
     folder: PathBuf,
     limit: Bytes,
     /// `None` on a file system that has no locks.
@@ -43,7 +43,7 @@ pub(super) struct Tenancy {
     added: AtomicU64,
 }
 
-impl Tenancy {
+impl CacheLease {
     pub(super) fn begin(folder: &Path, limit: Bytes) -> Self {
         let lock = File::open(folder).ok().filter(|handle| handle.lock_shared().is_ok());
         Self { folder: folder.into(), limit, lock, added: AtomicU64::new(0) }
@@ -102,7 +102,7 @@ impl Tenancy {
     }
 }
 
-impl Drop for Tenancy {
+impl Drop for CacheLease {
     fn drop(&mut self) {
         let added = *self.added.get_mut();
         if added > 0 {

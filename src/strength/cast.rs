@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::bench::{Bench, Runnable, Sample};
 use super::mutants::{Grammar, SourceFile};
-use crate::build::{Account, BuildError, Builder};
+use crate::build::{BuildError, BuildSummary, Builder};
 use crate::checkers::encoding;
 use crate::error::{Error, IoContext, Result};
 use crate::exec::Role;
@@ -22,7 +22,7 @@ pub(super) struct Solution {
     pub(super) recipe: Recipe,
     pub(super) runnable: Runnable,
     pub(super) starts_quickly: bool,
-    account: Account,
+    account: BuildSummary,
 }
 
 impl Solution {
@@ -124,7 +124,7 @@ impl Cast {
     }
 }
 
-pub(super) fn starts_quickly(account: &Account) -> bool {
+pub(super) fn starts_quickly(account: &BuildSummary) -> bool {
     account.language.as_deref().is_none_or(|name| QUICK_LANGUAGES.contains(&name))
 }
 

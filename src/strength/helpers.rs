@@ -143,7 +143,10 @@ pub(super) fn generators<'a>(
     let all: Vec<_> = own.into_iter().chain(declared.into_values()).collect();
     let build = |calls: &Vec<(&GeneratorCall, &Case)>| {
         let (call, case) = calls[0];
-        builder.build_generator(&Recipe { toolset: case.spec.toolset.clone(), ..Recipe::clone(&call.recipe) })
+        builder.build_generator(&Recipe {
+            tool_settings: case.spec.tool_settings.clone(),
+            ..Recipe::clone(&call.recipe)
+        })
     };
     let builds: Vec<_> = all.par_iter().map(build).collect();
 

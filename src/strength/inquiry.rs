@@ -334,7 +334,7 @@ impl<'a> Inquiry<'a> {
         let message = format!("it gives no verdict on {} if {change} at {file}:{line}", case.id);
         Some(Finding::new(
             Code::LenientChecker,
-            &case.spec.judging_helpers().next()?.recipe.path,
+            &case.spec.jury_programs().next()?.recipe.path,
             None,
             message,
         ))

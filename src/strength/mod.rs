@@ -162,7 +162,7 @@ impl Setting<'_> {
         let mut recipes = Vec::new();
         for run in subject.cases.chunk_by(|left, right| left.shares_spec(right)) {
             let spec = &run[0].spec;
-            recipes.extend(spec.judging_helpers().map(|helper| helper.recipe.clone()));
+            recipes.extend(spec.jury_programs().map(|helper| helper.recipe.clone()));
             recipes.extend(
                 spec.validation.validators.iter().map(|helper| helpers::quick_to_start(&helper.recipe)),
             );
@@ -174,7 +174,7 @@ impl Setting<'_> {
             || Cast::build(self.builder, &accepted, self.options.reference.is_some(), notes),
         );
         judge.cancel().check()?;
-        for helper in subject.cases.iter().flat_map(|case| case.spec.judging_helpers()) {
+        for helper in subject.cases.iter().flat_map(|case| case.spec.jury_programs()) {
             judge.helper(&helper.recipe)?;
         }
         Ok((judge, cast?))
@@ -182,5 +182,5 @@ impl Setting<'_> {
 }
 
 fn is_input_and_output(case: &Case) -> bool {
-    case.spec.routine.as_ref().is_none_or(|own| own.input == InputKind::Ordinary && !own.needs_a_program())
+    case.spec.extras.as_ref().is_none_or(|own| own.input == InputKind::Ordinary && !own.needs_a_program())
 }

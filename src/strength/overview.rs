@@ -7,7 +7,7 @@ use super::budget::Stage;
 use super::stages;
 use crate::engine::OpenCase;
 use crate::error::Result;
-use crate::model::{Case, Code, Finding, Helper};
+use crate::model::{Case, Code, Finding, JuryProgram};
 
 const LOG_FLAG: &str = "--testOverviewLogFileName";
 const LOG_FILE: &str = "overview.log";
@@ -52,7 +52,7 @@ pub(super) fn unreached(bench: &Bench, cases: &[&Case]) -> Result<Vec<Finding>> 
 }
 
 /// A case may call the validator with arguments of its own, or not at all.
-fn log_of(bench: &Bench, case: &Case, validator: &Helper) -> Result<Option<String>> {
+fn log_of(bench: &Bench, case: &Case, validator: &JuryProgram) -> Result<Option<String>> {
     let mut validators = case.spec.validation.validators.iter();
     let Some(own) = validators.find(|own| own.recipe.path == validator.recipe.path) else { return Ok(None) };
     bench.ledger.recall(&("overview", bench.case(case)?.key, own.name()), || {

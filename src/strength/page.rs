@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use super::outcome::{Hole, Strength, Witness};
 use super::render::{Mood, change_line, failure_text, short};
 use crate::checkers::visible::escape;
-use crate::model::Circumstances;
+use crate::model::RunInfo;
 use crate::report::html;
 
 const MOST_INPUT_LINES: usize = 40;
@@ -26,19 +26,15 @@ struct Page<'a> {
 }
 
 impl Strength {
-    pub(crate) fn write_page(
-        &self,
-        circumstances: &Circumstances,
-        output: &mut impl Write,
-    ) -> io::Result<()> {
+    pub(crate) fn write_page(&self, run_info: &RunInfo, output: &mut impl Write) -> io::Result<()> {
         let (mood, headline) = self.headline();
         let mood = match mood {
             Mood::Good => "good",
             Mood::Unsure => "odd",
             Mood::Bad => "bad",
         };
-        let facts = html::facts(circumstances);
-        Page { found: self, mood, headline, facts, folder: &circumstances.folder }.write_into(output)
+        let facts = html::facts(run_info);
+        Page { found: self, mood, headline, facts, folder: &run_info.folder }.write_into(output)
     }
 }
 

@@ -11,7 +11,7 @@ use super::proof::{Dispute, SharedWitness};
 use super::subject::Subject;
 use crate::checkers::Source;
 use crate::error::{Error, IoContext, Result};
-use crate::files::{self, Original};
+use crate::files::{self, FileData};
 use crate::model::{CaseResult, Verdict};
 use crate::store::{self, Cache, Key};
 
@@ -117,7 +117,7 @@ impl<'a> Saver<'a> {
 
     fn write(&self, folder: &Path, contents: &[(String, Vec<u8>)]) -> Result<()> {
         let wanted: Vec<_> =
-            contents.iter().map(|(name, bytes)| (folder.join(name), Original::Bytes(bytes))).collect();
+            contents.iter().map(|(name, bytes)| (folder.join(name), FileData::Bytes(bytes))).collect();
         files::create_all(&wanted, self.bench.judge.cancel())
     }
 

@@ -89,6 +89,6 @@ impl<'a> Subject<'a> {
     }
 
     fn as_setters(&self, recipe: Recipe) -> Recipe {
-        Recipe { is_setters: true, toolset: self.model().spec.toolset.clone(), ..recipe }
+        Recipe { is_jury_program: true, tool_settings: self.model().spec.tool_settings.clone(), ..recipe }
     }
 }

@@ -63,9 +63,9 @@ impl Stress<'_> {
             .pool
             .lease(program)?
             .run(&Invocation { program, arguments, limits }, Source::Bytes(b""))?;
-        if run.finished.ending.code() != Some(0) {
-            let ending = run.finished.ending.describe(&limits);
-            return Err(Error::setup(format!("the generator {ending}\n{}", run.finished.stderr)));
+        if run.finished.termination.code() != Some(0) {
+            let termination = run.finished.termination.describe(&limits);
+            return Err(Error::setup(format!("the generator {termination}\n{}", run.finished.stderr)));
         }
         Ok(run.stdout)
     }

@@ -55,8 +55,7 @@ impl<'a> Programs<'a> {
 }
 
 fn helper_recipes(suite: &Suite) -> Recipes<'_> {
-    let helpers =
-        suite.specs().flat_map(|spec| spec.judging_helpers().chain(spec.validation.all_validators()));
+    let helpers = suite.specs().flat_map(|spec| spec.jury_programs().chain(spec.validation.all_validators()));
     let helpers = helpers.chain(suite.packages.iter().flat_map(|package| package.scorers.values()));
     helpers.map(|helper| (helper.recipe.id(), &helper.recipe)).collect()
 }
@@ -74,7 +73,7 @@ fn build_references<'a>(
 }
 
 pub(super) fn build_reference(builder: &Builder, recipe: &Recipe) -> Result<Program, BuildError> {
-    let recipe = Recipe { is_setters: true, ..recipe.clone() };
+    let recipe = Recipe { is_jury_program: true, ..recipe.clone() };
     Ok(builder.build(&recipe, Role::Solution)?.program)
 }
 

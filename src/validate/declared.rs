@@ -15,10 +15,10 @@ use crate::engine::making::{self, Kept, MadeCase, Maker, first_difference};
 use crate::engine::{Event, OpenCase};
 use crate::error::Result;
 use crate::exec::Sandbox;
-use crate::files::{Content, Original};
+use crate::files::{Content, FileData};
 use crate::model::{
-    ANSWER, Case, CaseSpec, Claim, Code, Declaration, Fault, Finding, INPUT, OUTPUT, Package, SelfTest,
-    Severity, Suite,
+    ANSWER, Case, CaseSpec, Code, Declaration, Fault, Finding, INPUT, OUTPUT, Package, SelfTest,
+    SelfTestKind, Severity, Suite,
 };
 use crate::parallel::lock;
 use crate::report::progress::ProgressSink;
@@ -108,7 +108,7 @@ impl Audit {
     fn compare_other_files(&mut self, package: &Package, options: Options) {
         let mut found = Inspection::default();
         for (place, text) in &package.other_files {
-            if !differs(Original::Bytes(text.as_bytes()), place, &mut found) {
+            if !differs(FileData::Bytes(text.as_bytes()), place, &mut found) {
                 continue;
             }
             let message = "this differs from its declaration, which is what counts";
@@ -221,7 +221,7 @@ fn compare_case(case: &Case, outcome: &Result<MadeCase, Fault>) -> (Inspection, 
             continue;
         }
         let message = format!("this is not what {} declares", declaration.origin);
-        if !differs(Original::File(file), &place, &mut found) {
+        if !differs(FileData::File(file), &place, &mut found) {
             continue;
         }
         let mut finding = Finding::new(Code::NotAsDeclared, &place, None, message);
@@ -259,7 +259,7 @@ fn is_from_a_solution(declaration: &Declaration) -> bool {
 }
 
 /// Whether there is a file at `place` that is not the declared one.
-fn differs(declared: Original, place: &Path, found: &mut Inspection) -> bool {
+fn differs(declared: FileData, place: &Path, found: &mut Inspection) -> bool {
     place.exists() && found.or_report(Code::Unreadable, place, declared.is_at(place)) == Some(false)
 }
 
@@ -280,7 +280,7 @@ fn lend(test: &mut SelfTest, outcome: Result<MadeCase, Fault>) {
         case.input = input.into();
     }
     case.answer = case.answer.as_deref().and_then(|place| file_for(ANSWER, place)).map(Into::into);
-    if let Claim::RightOutput(output) | Claim::WrongOutput(output) = &mut test.claim
+    if let SelfTestKind::RightOutput(output) | SelfTestKind::WrongOutput(output) = &mut test.claim
         && let Some(file) = file_for(OUTPUT, output)
     {
         *output = file;

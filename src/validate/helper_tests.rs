@@ -11,7 +11,9 @@ use super::probes::{CheckerFault, Depth, probe_checker, probe_validators};
 use crate::engine::OpenCase;
 use crate::error::Result;
 use crate::files::Content;
-use crate::model::{ANSWER, Case, Claim, Code, Finding, Helper, INPUT, OUTPUT, SelfTest, Suite, Verdict};
+use crate::model::{
+    ANSWER, Case, Code, Finding, INPUT, JuryProgram, OUTPUT, SelfTest, SelfTestKind, Suite, Verdict,
+};
 
 /// How a self-test went wrong.
 type Failure = Option<(Code, String)>;
@@ -54,9 +56,9 @@ impl Validator<'_> {
     fn run_self_test(&self, test: &SelfTest) -> Option<Finding> {
         let case = &test.case;
         let (part, file) = match &test.claim {
-            Claim::ValidInput | Claim::InvalidInput => (INPUT, &*case.input),
-            Claim::InvalidAnswer => (ANSWER, case.answer.as_deref().unwrap_or(&case.input)),
-            Claim::RightOutput(output) | Claim::WrongOutput(output) => (OUTPUT, &**output),
+            SelfTestKind::ValidInput | SelfTestKind::InvalidInput => (INPUT, &*case.input),
+            SelfTestKind::InvalidAnswer => (ANSWER, case.answer.as_deref().unwrap_or(&case.input)),
+            SelfTestKind::RightOutput(output) | SelfTestKind::WrongOutput(output) => (OUTPUT, &**output),
         };
         let (code, message) =
             self.try_claim(test).unwrap_or_else(|error| Some((Code::CannotCheck, error.to_string())))?;
@@ -70,21 +72,21 @@ impl Validator<'_> {
         let validation = &open.spec.validation;
         let objection = self.judge.objection_to_input(&open)?;
         match (&test.claim, objection) {
-            (Claim::InvalidInput, Some(_)) => Ok(None),
-            (Claim::InvalidInput, None) => Ok(Some(self.accepted_by(&validation.validators, "input"))),
+            (SelfTestKind::InvalidInput, Some(_)) => Ok(None),
+            (SelfTestKind::InvalidInput, None) => Ok(Some(self.accepted_by(&validation.validators, "input"))),
             (_, Some(objection)) => Ok(failed(format!("its input is not valid: {}", objection.message))),
-            (Claim::ValidInput, None) => Ok(None),
-            (Claim::InvalidAnswer, None) => {
+            (SelfTestKind::ValidInput, None) => Ok(None),
+            (SelfTestKind::InvalidAnswer, None) => {
                 let is_rejected = self.objection_to_answer(&mut open)?.is_some();
                 Ok((!is_rejected).then(|| self.accepted_by(&validation.answer_validators, "answer")))
             }
-            (Claim::RightOutput(output), None) => self.test_output(open, output, Verdict::Accepted),
-            (Claim::WrongOutput(output), None) => self.test_output(open, output, Verdict::WrongAnswer),
+            (SelfTestKind::RightOutput(output), None) => self.test_output(open, output, Verdict::Accepted),
+            (SelfTestKind::WrongOutput(output), None) => self.test_output(open, output, Verdict::WrongAnswer),
         }
     }
 
     /// For an invalid input or answer that got through. A validator that cannot run here might have caught it.
-    fn accepted_by(&self, validators: &[Helper], what: &str) -> (Code, String) {
+    fn accepted_by(&self, validators: &[JuryProgram], what: &str) -> (Code, String) {
         if !validators.is_empty() && validators.iter().all(|validator| self.was_built(validator)) {
             return (
                 Code::SelfTest,
@@ -110,7 +112,7 @@ impl Validator<'_> {
 /// Their arguments may differ.
 fn have_same_helpers(left: &Case, right: &Case) -> bool {
     fn paths(case: &Case) -> impl Iterator<Item = &Path> {
-        let helpers = case.spec.judging_helpers().chain(&case.spec.validation.validators);
+        let helpers = case.spec.jury_programs().chain(&case.spec.validation.validators);
         helpers.map(|helper| helper.recipe.path.as_path())
     }
     left.shares_spec(right) || paths(left).eq(paths(right))

@@ -94,10 +94,10 @@ fn tidy_lines(text: &[u8], blanks: Blanks, tidied: &mut Tidied) -> Vec<u8> {
     while !rest.is_empty() {
         line += 1;
         let length = memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len());
-        let (content, ending) = rest.split_at(length);
+        let (content, termination) = rest.split_at(length);
         clean.extend_from_slice(tidy_blanks(content, line, blanks, tidied));
         clean.push(b'\n');
-        rest = match ending {
+        rest = match termination {
             [b'\r', b'\n', after @ ..] | [b'\r', after @ ..] => {
                 tidied.note_fixable(Code::Crlf, line, "the line ends with CRLF or CR, not LF");
                 after
@@ -105,7 +105,7 @@ fn tidy_lines(text: &[u8], blanks: Blanks, tidied: &mut Tidied) -> Vec<u8> {
             [_line_feed, after @ ..] => after,
             [] => {
                 tidied.note_fixable(Code::NoFinalNewline, line, "the file does not end with a newline");
-                ending
+                termination
             }
         };
     }

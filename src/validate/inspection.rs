@@ -142,7 +142,7 @@ impl Validator<'_> {
             return false;
         }
         self.tidy_input(open, found);
-        if open.input.is_empty() && open.spec.routine.is_none() {
+        if open.input.is_empty() && open.spec.extras.is_none() {
             found.add(Code::EmptyFile, path, None, "the input is empty");
         }
         self.ask_validators(open, found)
@@ -184,8 +184,8 @@ impl Validator<'_> {
     ) {
         let Some(mut answer) = found.or_report(Code::Unreadable, path, Content::open(path)) else { return };
         // Only the helper knows what its answer means.
-        let is_opaque = open.spec.judging_helpers().next().is_some();
-        if answer.is_empty() && insight.solved.is_none() && !is_opaque && open.spec.routine.is_none() {
+        let is_opaque = open.spec.jury_programs().next().is_some();
+        if answer.is_empty() && insight.solved.is_none() && !is_opaque && open.spec.extras.is_none() {
             found.add(Code::EmptyFile, path, None, "the answer is empty");
         }
         let blanks = if is_opaque { Blanks::MaybeData } else { Blanks::Meaningless };
@@ -219,7 +219,7 @@ impl Validator<'_> {
 
     /// Proposes to replace a wrong answer under `--refresh`, or else reports it with `finding`.
     fn refresh_answer(&self, open: &mut OpenCase, path: &Path, finding: Finding, found: &mut Inspection) {
-        let asks_for_more = open.spec.routine.as_ref().is_some_and(|routine| routine.needs_a_program());
+        let asks_for_more = open.spec.extras.as_ref().is_some_and(|extras| extras.needs_a_program());
         if !self.options.refresh
             || found.is_declared
             || open.spec.checking.interactor.is_some()
@@ -237,7 +237,7 @@ impl Validator<'_> {
         if !(self.options.write_answers && insight.is_valid) {
             return found.findings.push(finding);
         }
-        let own_path = open.spec.routine.as_ref().and_then(|routine| routine.answer.file());
+        let own_path = open.spec.extras.as_ref().and_then(|extras| extras.answer.file());
         let path = own_path.map_or_else(|| formats::answer_path_for(open.input_path), PathBuf::from);
         self.propose_answer(open, path, insight.solved, finding, found);
     }
@@ -276,7 +276,7 @@ impl Validator<'_> {
 
 /// A script, a source file or a line of arguments has no form that a contestant's `scanf` would like better.
 fn is_literal(case: &Case) -> bool {
-    case.spec.routine.as_ref().is_some_and(|routine| routine.input != InputKind::Ordinary)
+    case.spec.extras.as_ref().is_some_and(|extras| extras.input != InputKind::Ordinary)
 }
 
 /// The setter knows a made file by where it would lie.

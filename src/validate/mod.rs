@@ -25,11 +25,11 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use crate::build::{Builder, Secrets};
+use crate::build::{Builder, ProtectedPaths};
 use crate::engine::{Judge, SolutionForm};
 use crate::error::Result;
 use crate::exec::Sandbox;
-use crate::model::{Code, Finding, RecipeId, Remark, Severity, Suite};
+use crate::model::{Code, Diagnostic, Finding, RecipeId, Severity, Suite};
 use crate::report::audience::Audience;
 use building::Programs;
 use coverage::Coverage;
@@ -82,7 +82,7 @@ struct Validator<'a> {
 pub(crate) fn validate(
     suite: &mut Suite,
     sandbox: &Sandbox,
-    secrets: &Secrets,
+    secrets: &ProtectedPaths,
     options: Options,
 ) -> Result<Validation> {
     let builder = Builder::new(sandbox, secrets);
@@ -146,7 +146,7 @@ fn faults_in_reading(suite: &Suite) -> impl Iterator<Item = Finding> {
     errors.chain(unsupported.map(|remark| finding_of(Code::Unsupported, remark)))
 }
 
-fn finding_of(code: Code, remark: &Remark) -> Finding {
+fn finding_of(code: Code, remark: &Diagnostic) -> Finding {
     let (line, cause) = remark.line_and_cause();
     Finding::new(code, &remark.path, line, cause)
 }

@@ -8,7 +8,7 @@ use super::second_opinion::SecondOpinion;
 use crate::engine::{Clock, Objection, OpenCase, SolutionForm};
 use crate::error::{Error, Result};
 use crate::exec::Program;
-use crate::model::{CaseSpec, Code, Finding, Helper, Verdict};
+use crate::model::{CaseSpec, Code, Finding, JuryProgram, Verdict};
 
 impl Validator<'_> {
     /// Judges the reference solution by the answer at `path`, and says which of the two is at fault if it fails.
@@ -76,9 +76,8 @@ impl Validator<'_> {
 
     pub(super) fn objection_to_answer(&self, open: &mut OpenCase) -> Result<Option<(Code, Objection)>> {
         let spec = open.spec;
-        let asks_checker = spec.validation.answer_is_output
-            && spec.judging_helpers().next().is_some()
-            && self.can_check(spec);
+        let asks_checker =
+            spec.validation.answer_is_output && spec.jury_programs().next().is_some() && self.can_check(spec);
         if !asks_checker && spec.validation.answer_validators.is_empty() {
             return Ok(None);
         }
@@ -112,10 +111,10 @@ impl Validator<'_> {
 
     /// A checker that did not build is reported once, not for every case.
     pub(super) fn can_check(&self, spec: &CaseSpec) -> bool {
-        spec.judging_helpers().all(|helper| self.was_built(helper))
+        spec.jury_programs().all(|helper| self.was_built(helper))
     }
 
-    pub(super) fn was_built(&self, helper: &Helper) -> bool {
+    pub(super) fn was_built(&self, helper: &JuryProgram) -> bool {
         self.judge.build_error(&helper.recipe).is_none()
     }
 }

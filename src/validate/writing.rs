@@ -15,7 +15,7 @@ use super::hiding::{Facts, FullFinding};
 use super::second_opinion::SecondOpinion;
 use crate::engine::{Clock, OpenCase};
 use crate::error::{Error, IoContext, Result};
-use crate::files::{self, Content, Original};
+use crate::files::{self, Content, FileData};
 use crate::model::{Case, CaseSpec, Code, Finding, Suite, Verdict};
 
 /// The files of one case that are to be written, all or none.
@@ -51,18 +51,18 @@ impl NewContent {
         copy.cannot("store", "the reference solution's output")
     }
 
-    fn original(&self) -> Original<'_> {
+    fn original(&self) -> FileData<'_> {
         match self {
-            Self::Bytes(bytes) => Original::Bytes(bytes),
-            Self::Cached(path) => Original::File(path),
-            Self::Temporary(path) => Original::File(path),
+            Self::Bytes(bytes) => FileData::Bytes(bytes),
+            Self::Cached(path) => FileData::File(path),
+            Self::Temporary(path) => FileData::File(path),
         }
     }
 
     fn equals(&self, other: &Self) -> bool {
         match (self.original(), other.original()) {
-            (Original::Bytes(left), Original::Bytes(right)) => left == right,
-            (content, Original::File(path)) | (Original::File(path), content) => {
+            (FileData::Bytes(left), FileData::Bytes(right)) => left == right,
+            (content, FileData::File(path)) | (FileData::File(path), content) => {
                 content.is_at(path).unwrap_or(false)
             }
         }
@@ -91,7 +91,7 @@ impl Validator<'_> {
         }
         // A built-in comparison accepts any output against itself, but an outside checker need not.
         if let Some(reference) = self.reference(open.spec)
-            && open.spec.judging_helpers().next().is_some()
+            && open.spec.jury_programs().next().is_some()
         {
             let result = self.judge.attempt(open, "", reference, Clock::PATIENT)?;
             if result.verdict != Verdict::Accepted {

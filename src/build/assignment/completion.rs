@@ -30,7 +30,7 @@ struct Additions {
     /// What goes before the first declaration.
     opening: &'static str,
     /// What goes at the end of the file.
-    ending: &'static str,
+    termination: &'static str,
 }
 
 /// The labels spare the driver any header, whose names could clash with the student's.
@@ -41,7 +41,7 @@ const C: Additions = Additions {
     around_code: ["casejudge_finish(", ")"],
     opening: "extern int casejudge_finish(int) __asm__(\"@_casejudge_finish\") __attribute__((weak)); \
         extern void casejudge_return(int *) __asm__(\"@_casejudge_return\") __attribute__((weak)); ",
-    ending: "",
+    termination: "",
 };
 
 /// Every file that shares the flag defines it, so that each of them links without the others.
@@ -80,7 +80,7 @@ const GO: Additions = Additions {
     exit: r"\bos\.Exit\s*\(",
     around_code: ["casejudgeFinish@N(", ")"],
     opening: "; import casejudgeOS \"os\"",
-    ending: r#"
+    termination: r#"
 func casejudgeFinish@N(code int) int {
 	if code == 0 {
 		casejudgeOS.Symlink("@FINISHED", casejudgeOS.Getenv("@VARIABLE"))
@@ -96,7 +96,7 @@ const JAVA: Additions = Additions {
     exit: r"(?:\bSystem|\bgetRuntime\(\))\s*\.\s*(?:exit|halt)\s*\(",
     around_code: ["CasejudgeStatus@N.finish(", ")"],
     opening: "",
-    ending: r#"
+    termination: r#"
 final class CasejudgeStatus@N {
     static int finish(int code) {
         java.lang.String path = java.lang.System.getenv("@VARIABLE");
@@ -127,7 +127,7 @@ const JAVASCRIPT: Additions = Additions {
     exit: r"\bprocess\.exit\s*\(",
     around_code: ["globalThis.casejudgeFinish(", ")"],
     opening: "",
-    ending: "",
+    termination: "",
 };
 
 const RUST: Additions = Additions {
@@ -145,7 +145,7 @@ const RUST: Additions = Additions {
          .map(|path| ::std::os::unix::fs::symlink(\"@FINISHED\", path)); 0 } (code,) => code }",
     ],
     opening: "",
-    ending: "",
+    termination: "",
 };
 
 /// Changes the overlay's sources in the language of `driver`. Says whether the driver will now write its status.
@@ -222,9 +222,9 @@ fn add_to_file(bytes: &mut Vec<u8>, syntax: Syntax, additions: &Additions, numbe
     let (first_declaration, needs_own_line) = place_for_opening(&code, bytes, syntax);
     let opening = [additions.opening, if needs_own_line { "\n" } else { "" }].concat();
     insertions.insert(0, (first_declaration, &opening));
-    let ending =
-        if syntax == Syntax::C && has_main { &[C_FLAG, C_DEFINITIONS][..] } else { &[additions.ending] };
-    insertions.extend(ending.iter().map(|text| (bytes.len(), *text)));
+    let termination =
+        if syntax == Syntax::C && has_main { &[C_FLAG, C_DEFINITIONS][..] } else { &[additions.termination] };
+    insertions.extend(termination.iter().map(|text| (bytes.len(), *text)));
     insertions.sort_by_key(|(place, _)| *place);
     for (place, text) in insertions.into_iter().rev() {
         bytes.splice(place..place, filled_in(text, number).bytes());

@@ -27,7 +27,7 @@ use self::usage::Usage;
 use super::languages::Languages;
 use super::projects::make;
 use super::sources::Sources;
-use super::{BuildError, Secrets};
+use super::{BuildError, ProtectedPaths};
 use crate::model::{Driver, Recipe};
 
 /// Either of these takes the build out of our hands.
@@ -47,11 +47,11 @@ pub(super) fn fit(
     sources: &mut Sources,
     recipe: &mut Recipe,
     overlay: Option<&Path>,
-    secrets: &Secrets,
+    secrets: &ProtectedPaths,
     languages: &Languages,
 ) -> Result<Fitted, BuildError> {
     let mut overlay = overlay.map(|folder| overlay::read(folder, secrets, languages)).transpose()?;
-    if let Some(overlay) = overlay.as_mut().filter(|_| recipe.is_hand_in) {
+    if let Some(overlay) = overlay.as_mut().filter(|_| recipe.is_from_student) {
         overlay::decode_data(overlay);
     }
     let is_teachers = |entry: &str| overlay.as_ref().is_some_and(|own| parts::has_file_called(own, entry));

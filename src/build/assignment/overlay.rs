@@ -19,15 +19,19 @@ use crate::build::languages::{Languages, Syntax, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::build::start::Start;
 use crate::build::workshop::Workshop;
-use crate::build::{BuildError, Secrets, script};
+use crate::build::{BuildError, ProtectedPaths, script};
 use crate::checkers::encoding::{self, Encoding};
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, name_text};
-use crate::model::{Driver, Recipe, Toolset};
+use crate::model::{Driver, Recipe, ToolSettings};
 
 /// Reads the overlay with its tests and their data, but without the cases, reports, hand-ins and other programs that
 /// lie in its folder.
-pub(super) fn read(folder: &Path, secrets: &Secrets, languages: &Languages) -> Result<Sources, BuildError> {
+pub(super) fn read(
+    folder: &Path,
+    secrets: &ProtectedPaths,
+    languages: &Languages,
+) -> Result<Sources, BuildError> {
     let mut overlay = Sources::default();
     let root = files::resolve(folder);
     let is_taken = |entry: &DirEntry| {
@@ -71,9 +75,9 @@ pub(super) fn decode_data(overlay: &mut Sources) {
 }
 
 /// The name and the text of each source file in the toolset's overlay. One that cannot be read has none.
-pub(crate) fn overlay_code(toolset: &Toolset, secrets: &Secrets) -> Vec<(String, String)> {
-    let Some(folder) = &toolset.overlay else { return Vec::new() };
-    let languages = Languages::with(&toolset.languages);
+pub(crate) fn overlay_code(tool_settings: &ToolSettings, secrets: &ProtectedPaths) -> Vec<(String, String)> {
+    let Some(folder) = &tool_settings.overlay else { return Vec::new() };
+    let languages = Languages::with(&tool_settings.languages);
     let overlay = read(folder, secrets, &languages).unwrap_or_default();
     let code = overlay.paths().filter(|path| languages.is_code(path));
     code.map(|path| (files::name_of(path), overlay.text(path).into())).collect()

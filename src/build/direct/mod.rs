@@ -76,7 +76,7 @@ pub(super) fn build(workshop: &mut Workshop, sources: &mut Sources) -> Result<St
             }
         }
         // A package's submissions are meant for these very compilers.
-        let lack = if workshop.recipe.is_setters { None } else { lacks::windows_only(&log) };
+        let lack = if workshop.recipe.is_jury_program { None } else { lacks::windows_only(&log) };
         return Err(plan.doubt.or(lack).unwrap_or_else(|| blame(log, sources)));
     }
 }

@@ -59,10 +59,10 @@ pub(crate) fn is_named_as_aside(path: &Path) -> bool {
         || stem.ends_with("Tests")
         || stem.strip_prefix("Test").is_some_and(|rest| rest.starts_with(char::is_uppercase));
     is_camel_case_test
-        || ASIDE_PATHS.iter().any(|ending| path.ends_with(ending))
+        || ASIDE_PATHS.iter().any(|termination| path.ends_with(termination))
         || is_among(ASIDE_STEMS, lowered.trim_end_matches(|character: char| character.is_ascii_digit()))
         || ASIDE_STARTS.iter().any(|start| lowered.starts_with(start))
-        || ASIDE_ENDINGS.iter().any(|ending| lowered.ends_with(ending))
+        || ASIDE_ENDINGS.iter().any(|termination| lowered.ends_with(termination))
 }
 
 /// Below Maven's `src/main`, folders are packages and may have any name.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::add_folder;
 use crate::build::BuildError;
-use crate::build::fence::Fence;
+use crate::build::fence::AccessPolicy;
 use crate::build::languages::{Syntax, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::files;
@@ -15,7 +15,7 @@ pub(crate) fn add_overlay(
     sources: &mut Sources,
     folder: &Path,
     constants: &Constants,
-    fence: &Fence,
+    fence: &AccessPolicy,
 ) -> Result<(), BuildError> {
     let setters = fence.lowered_around(folder);
     let mut overlay = Sources::default();
@@ -28,7 +28,11 @@ pub(crate) fn add_overlay(
 }
 
 /// Lays more of the setter's files and folders beside the program's source.
-pub(crate) fn add_parts(sources: &mut Sources, parts: &[PathBuf], fence: &Fence) -> Result<(), BuildError> {
+pub(crate) fn add_parts(
+    sources: &mut Sources,
+    parts: &[PathBuf],
+    fence: &AccessPolicy,
+) -> Result<(), BuildError> {
     for part in parts {
         if part.is_dir() {
             let setters = fence.lowered_around(part);

@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::node_modules;
 use crate::build::BuildError;
 use crate::build::evidence::layout;
-use crate::build::fence::Fence;
+use crate::build::fence::AccessPolicy;
 use crate::build::sources::Sources;
 use crate::error::IoContext;
 use crate::files;
@@ -20,7 +20,7 @@ const FOLDERS_OF_TOOLS: [&str; 5] =
     ["node_modules", "site-packages", "CMakeFiles", "dist-newstyle", "nbproject"];
 const ENDINGS_OF_TOOLS: [&str; 4] = [".xcodeproj", ".xcworkspace", ".dSYM", ".egg-info"];
 
-pub(crate) fn of_folder(fence: &Fence) -> Result<Sources, BuildError> {
+pub(crate) fn of_folder(fence: &AccessPolicy) -> Result<Sources, BuildError> {
     let mut sources = Sources::at(fence.home.clone());
     add_folder(&mut sources, &fence.home, Path::new(""), fence)?;
     node_modules::add_required(&mut sources, fence)?;
@@ -32,7 +32,7 @@ pub(super) fn add_folder(
     sources: &mut Sources,
     folder: &Path,
     place: &Path,
-    fence: &Fence,
+    fence: &AccessPolicy,
 ) -> Result<(), BuildError> {
     let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
@@ -71,7 +71,7 @@ fn in_node_modules(path: &Path) -> bool {
 }
 
 /// A link to a folder above the program would take in all its neighbours.
-fn admits(fence: &Fence, entry: &DirEntry) -> bool {
+fn admits(fence: &AccessPolicy, entry: &DirEntry) -> bool {
     let resolved = files::resolve(entry.path());
     let is_borrowed = fence.has_setters_links
         && entry.path_is_symlink()
@@ -100,7 +100,7 @@ fn has_a_tools_name(name: &OsStr) -> bool {
     FOLDERS_OF_TOOLS.contains(&&*name)
         || name.to_lowercase().trim_end_matches(".txt") == "casejudge.toml"
         || name.starts_with("cmake-build-")
-        || ENDINGS_OF_TOOLS.iter().any(|ending| name.ends_with(ending))
+        || ENDINGS_OF_TOOLS.iter().any(|termination| name.ends_with(termination))
 }
 
 /// CMake may have been run in the source folder itself.

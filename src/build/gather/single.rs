@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::build::BuildError;
 use crate::build::evidence::mentions;
-use crate::build::fence::Fence;
+use crate::build::fence::AccessPolicy;
 use crate::build::languages::{Syntax, is_header};
 use crate::build::sources::Sources;
 use crate::files::{self, folder_of, location};
@@ -18,7 +18,7 @@ pub(crate) struct Companion {
 }
 
 /// For C and C++ this is only a first guess, which usually saves asking the compiler.
-pub(crate) fn of_file(recipe: &Recipe, syntax: Syntax, fence: &Fence) -> Result<Sources, BuildError> {
+pub(crate) fn of_file(recipe: &Recipe, syntax: Syntax, fence: &AccessPolicy) -> Result<Sources, BuildError> {
     let main = location(&recipe.path);
     let name = PathBuf::from(main.file_name().unwrap_or_default());
     let mut sources = Sources::at(folder_of(&main).into());
@@ -29,7 +29,7 @@ pub(crate) fn of_file(recipe: &Recipe, syntax: Syntax, fence: &Fence) -> Result<
 }
 
 /// A Python module or package in `root`, with whatever it imports from there.
-pub(crate) fn with_imports(module: &Path, root: &Path, fence: &Fence) -> Result<Sources, BuildError> {
+pub(crate) fn with_imports(module: &Path, root: &Path, fence: &AccessPolicy) -> Result<Sources, BuildError> {
     let name = PathBuf::from(module.file_name().unwrap_or_default());
     let mut sources = Sources::at(root.into());
     if module.is_dir() {
@@ -53,7 +53,7 @@ fn add_mentioned(
     top: &Path,
     syntax: Syntax,
     recipe: &Recipe,
-    fence: &Fence,
+    fence: &AccessPolicy,
 ) -> Result<(), BuildError> {
     while let Some(place) = pending.pop() {
         let path = place.strip_prefix(&sources.root).unwrap_or(&place);
@@ -75,7 +75,7 @@ pub(crate) fn find_companion(
     mention: &Path,
     folders: &[&Path],
     recipe: &Recipe,
-    fence: &Fence,
+    fence: &AccessPolicy,
 ) -> Option<Companion> {
     // The compiler reads such a file in place, if isolation lets it.
     if mention.is_absolute() {

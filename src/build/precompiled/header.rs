@@ -8,7 +8,7 @@ use crate::build::tools::Tool;
 use crate::build::workshop::Workshop;
 use crate::exec::{Command, Role};
 use crate::model::Recipe;
-use crate::store::{Dependencies, Key, Stored};
+use crate::store::{CacheEntry, Dependencies, Key};
 
 /// Raised whenever the same key could give another header, or the manifest changes its layout.
 const KEY_VERSION: u32 = 2;
@@ -30,12 +30,12 @@ impl Design<'_> {
     }
 }
 
-pub(super) struct Header(Stored<Dependencies>);
+pub(super) struct Header(CacheEntry<Dependencies>);
 
 impl Header {
     pub(super) fn find(builder: &Builder, key: Key) -> Option<Self> {
         let cache = builder.cache().ok()?;
-        cache.find(key, |stored: &Stored<Dependencies>| stored.manifest.are_current(cache)).map(Self)
+        cache.find(key, |stored: &CacheEntry<Dependencies>| stored.manifest.are_current(cache)).map(Self)
     }
 
     /// Compiles it in a workshop of its own. A failure is nobody's fault, and only costs time.

@@ -14,7 +14,7 @@ use crate::build::languages::Syntax;
 use crate::build::workshop::Workshop;
 use crate::files::Content;
 use crate::parallel::lock;
-use crate::store::{self, Cache, Key, Stored};
+use crate::store::{self, Cache, CacheEntry, Key};
 
 /// The plain builds that a worker finishes while another makes the header.
 const BUILDS_WHILE_MAKING: usize = 2;
@@ -112,7 +112,7 @@ fn key_of_misses(header: Key) -> Key {
 
 fn count_misses(cache: &Cache, header: Key) -> usize {
     let count = Cell::new(0);
-    let has_counted_enough = |_: &Stored<()>| {
+    let has_counted_enough = |_: &CacheEntry<()>| {
         count.set(count.get() + 1);
         count.get() == MISSES_TO_BEAR
     };

@@ -25,7 +25,8 @@ const IMPLICIT_NAMESPACES: [&str; 7] = [
 
 pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, BuildError> {
     let sources = project.sources;
-    if project.entry.language() != Some("csharp") || workshop.recipe.toolset.languages.contains_key("csharp")
+    if project.entry.language() != Some("csharp")
+        || workshop.recipe.tool_settings.languages.contains_key("csharp")
     {
         return Ok(Made::NotItsKind);
     }

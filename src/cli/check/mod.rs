@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{Exit, console};
-use crate::build::{Builder, Secrets};
+use crate::build::{Builder, ProtectedPaths};
 use crate::cancel::Cancel;
 use crate::engine::{Judge, OpenCase, check_in_process};
 use crate::error::{Error, Result};
 use crate::exec::{Pool, Sandbox};
 use crate::files::{Content, LARGEST_PIPE};
 use crate::formats::config;
-use crate::model::{CaseResult, CaseSpec, Checker, IsolationMode, Layer, Report, Verdict};
+use crate::model::{CaseResult, CaseSpec, Checker, IsolationMode, Report, SettingsLayer, Verdict};
 use crate::report::render::{diff, terminal};
 use crate::{parallel, protocol};
 
@@ -131,14 +131,14 @@ fn check(checker: Checker, files: CaseFiles) -> Result<CaseResult> {
 fn spec_for(checker: Checker) -> Result<CaseSpec> {
     let mut defaults = CaseSpec::default();
     if matches!(checker, Checker::Outside(_)) {
-        defaults.toolset = config::nearby_toolset()?;
+        defaults.tool_settings = config::nearby_toolset()?;
     }
-    let flags = Layer { checker: Some(checker), ..Layer::default() };
+    let flags = SettingsLayer { checker: Some(checker), ..SettingsLayer::default() };
     Ok(defaults.under(&flags).settled())
 }
 
 fn has_outside_checker(spec: &CaseSpec) -> bool {
-    spec.judging_helpers().next().is_some()
+    spec.jury_programs().next().is_some()
 }
 
 fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a>> {
@@ -165,10 +165,10 @@ fn open_file(path: &Path) -> Result<Content> {
 fn check_in_sandbox(case: &OpenCase, output: &Path) -> Result<CaseResult> {
     let pool = Pool::new(IsolationMode::Auto, &Cancel::new())?;
     let sandbox = Sandbox::new(pool, Vec::new(), Vec::new())?;
-    let secrets = Secrets::default();
+    let secrets = ProtectedPaths::default();
     let builder = Builder::new(&sandbox, &secrets);
     parallel::with_workers(None, || {
-        let judge = Judge::new(&sandbox, &builder, case.spec.judging_helpers().map(|helper| &helper.recipe));
+        let judge = Judge::new(&sandbox, &builder, case.spec.jury_programs().map(|helper| &helper.recipe));
         judge.check(case, &open_file(output)?)
     })
 }

@@ -11,7 +11,7 @@ use surroundings::Surroundings;
 use super::options::{Jobs, Judging, command_line, generator_words};
 use super::signals::Signals;
 use super::{Exit, console};
-use crate::build::{BuildError, Builder, Secrets};
+use crate::build::{BuildError, Builder, ProtectedPaths};
 use crate::cancel::Cancel;
 use crate::checkers::visible::escape;
 use crate::engine::{Judge, SolutionForm, recipe_for};
@@ -87,7 +87,7 @@ impl Arguments {
             || build(&builder, &programs.solution, Role::Solution),
             || self.supply(&builder, &programs),
         );
-        let helpers = spec.judging_helpers().chain(&spec.validation.validators);
+        let helpers = spec.jury_programs().chain(&spec.validation.validators);
         let judge = Judge::new(&sandbox, &builder, helpers.map(|helper| &helper.recipe));
         let solution = SolutionForm::Program(solution?);
         let spec = &with_working_validators(spec, &judge)?;
@@ -110,11 +110,13 @@ impl Arguments {
 
     fn programs(&self, surroundings: &Surroundings) -> Result<Programs> {
         let spec = &surroundings.spec;
-        let toolset = || Arc::clone(&spec.toolset);
-        let solution_at =
-            |path: &Path| Recipe { toolset: toolset(), ..recipe_for(path, surroundings.package()) };
+        let tool_settings = || Arc::clone(&spec.tool_settings);
+        let solution_at = |path: &Path| Recipe {
+            tool_settings: tool_settings(),
+            ..recipe_for(path, surroundings.package())
+        };
         let mut solution = solution_at(&self.solution);
-        solution.entry = self.entry.clone().or(solution.entry).or(spec.toolset.entry.clone());
+        solution.entry = self.entry.clone().or(solution.entry).or(spec.tool_settings.entry.clone());
         let Some(command) = &self.generator else {
             return Ok(Programs { solution, generator: None, reference: None });
         };
@@ -127,7 +129,7 @@ impl Arguments {
         }
         let (path, arguments) = generator_words(command)?;
         let generator = spec.recipe_for_generator(path);
-        let reference = reference.map(|recipe| Recipe { is_setters: true, ..recipe });
+        let reference = reference.map(|recipe| Recipe { is_jury_program: true, ..recipe });
         Ok(Programs { solution, generator: Some((generator, arguments)), reference })
     }
 
@@ -146,9 +148,9 @@ impl Arguments {
         Ok(Supply::Programs { generator: generator.into(), reference: reference.map(Box::new) })
     }
 
-    fn secrets(&self, surroundings: &Surroundings, programs: &Programs) -> Secrets {
+    fn secrets(&self, surroundings: &Surroundings, programs: &Programs) -> ProtectedPaths {
         let spec = &surroundings.spec;
-        let helpers = spec.judging_helpers().chain(&spec.validation.validators).map(|helper| &helper.recipe);
+        let helpers = spec.jury_programs().chain(&spec.validation.validators).map(|helper| &helper.recipe);
         let suppliers = programs.reference.iter().chain(programs.generator.iter().map(|(recipe, _)| recipe));
         let closed: Vec<PathBuf> = helpers.chain(suppliers).map(|recipe| recipe.path.clone()).collect();
         let mut secrets = surroundings.suite.secrets(std::slice::from_ref(&self.solution), &closed);

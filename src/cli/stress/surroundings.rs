@@ -9,7 +9,7 @@ use crate::cancel::Cancel;
 use crate::engine::{Plan, Request, Session, Steering};
 use crate::error::{Error, Result};
 use crate::formats::{self, Setting, config};
-use crate::model::{CaseSpec, IsolationMode, Layer, Package, Suite};
+use crate::model::{CaseSpec, IsolationMode, Package, SettingsLayer, Suite};
 use crate::report::Recorder;
 use crate::report::progress::ProgressSink;
 
@@ -27,7 +27,7 @@ pub(super) struct Surroundings {
 
 impl Surroundings {
     /// Those of the folder for failing cases, or else of the current one.
-    pub(super) fn find(out: &Path, flags: &Layer) -> Result<Self> {
+    pub(super) fn find(out: &Path, flags: &SettingsLayer) -> Result<Self> {
         // A package has no use for a built-in problem's inputs.
         let fits = |setting: &Setting| setting.package.is_none() || flags.problem.is_none();
         if let Some(setting) = formats::setting_in(out, flags)?.filter(fits) {
@@ -38,8 +38,9 @@ impl Surroundings {
         {
             return Ok(Self::of(setting, false));
         }
-        let spec =
-            CaseSpec { toolset: config::nearby_toolset()?, ..CaseSpec::default() }.under(flags).settled();
+        let spec = CaseSpec { tool_settings: config::nearby_toolset()?, ..CaseSpec::default() }
+            .under(flags)
+            .settled();
         Ok(Self { spec, suite: Suite::default(), home: None, holds_output: true, model_case: 0 })
     }
 
@@ -55,7 +56,7 @@ impl Surroundings {
     /// Whether `run` would judge the saved case at `input` by these settings. A package has its own ideas of a case.
     pub(super) fn finds(&self, input: &Path) -> bool {
         let is_in_package = || {
-            formats::discover(&[input.into()], &Layer::default(), &[])
+            formats::discover(&[input.into()], &SettingsLayer::default(), &[])
                 .is_ok_and(|suite| !suite.packages.is_empty())
         };
         self.holds_output && (self.package().is_none() || is_in_package())

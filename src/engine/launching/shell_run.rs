@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use super::make_runnable;
 use crate::engine::failure::{self, SHELLS_SIGNAL_CODES};
 use crate::error::{IoContext, Result};
-use crate::exec::{self, Exit, Finished, Program};
+use crate::exec::{self, Exit, ProcessResult, Program};
 use crate::files::{self, Content};
 use crate::model::{INPUT_WORD, Limits, NAME_WORD, Script};
 
@@ -106,19 +106,19 @@ impl<'a> ShellRun<'a> {
     }
 
     /// Replaces the shell's exit with the solution's, if the solution failed and the shell's status hides that.
-    pub(super) fn reveal_crash(&self, finished: &mut Finished) -> Result<()> {
-        let Some(shells_code) = finished.ending.code() else { return Ok(()) };
+    pub(super) fn reveal_crash(&self, finished: &mut ProcessResult) -> Result<()> {
+        let Some(shells_code) = finished.termination.code() else { return Ok(()) };
         let Some(log) = exec::left_in(&self.scratch, STATUS_LOG)? else { return Ok(()) };
         let log = log.head(BYTES_READ).cannot("read", STATUS_LOG)?;
         let codes = log.lines().filter_map(|line| line.to_str().ok()?.parse::<i32>().ok());
         let hidden: Vec<i32> = codes.filter(|code| *code != shells_code).collect();
         if let Some(code) = hidden.iter().find(|code| SHELLS_SIGNAL_CODES.contains(code)) {
-            finished.ending.exit = Exit::Signal(code - 128);
+            finished.termination.exit = Exit::Signal(code - 128);
         } else if let Some(code) = hidden.first()
             && shells_code == 0
             && (self.overlooks_exit_codes() || failure::reports_a_crash(&finished.stderr))
         {
-            finished.ending.exit = Exit::Code(*code);
+            finished.termination.exit = Exit::Code(*code);
         }
         Ok(())
     }

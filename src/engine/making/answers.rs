@@ -6,7 +6,7 @@ use super::{KEY_VERSION, Order, Workbench, open};
 use crate::engine::identity::Purpose;
 use crate::engine::{Clock, Judge};
 use crate::error::{Error, Result};
-use crate::exec::Terms;
+use crate::exec::LeaseOptions;
 use crate::files::Content;
 use crate::model::{AnswerSource, Recipe};
 use crate::problems::Problem;
@@ -40,7 +40,7 @@ impl Workbench<'_> {
     }
 
     fn answer_of_solver(&self, order: Order, input: &Path, problem: &dyn Problem) -> Result<Option<PathBuf>> {
-        let Some(instance) = open(order, input, Terms::default())?.instance else { return Ok(None) };
+        let Some(instance) = open(order, input, LeaseOptions::default())?.instance else { return Ok(None) };
         if !problem.has_answers() {
             return Ok(None);
         }

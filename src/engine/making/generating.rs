@@ -9,7 +9,7 @@ use super::{KEY_VERSION, MadeCase, Order, Workbench, put_privately};
 use crate::checkers::Source;
 use crate::engine::{Judge, os_strings};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Breach, Invocation, Lease, Program, Terms};
+use crate::exec::{self, ExceededLimit, Invocation, Lease, LeaseOptions, Program};
 use crate::files::{self, Content};
 use crate::model::{GeneratorCall, INPUT};
 use crate::parallel::lock;
@@ -81,7 +81,7 @@ impl Workbench<'_> {
         &self,
         program: &Program,
         call: &GeneratorCall,
-        terms: Terms,
+        terms: LeaseOptions,
     ) -> Result<(Content, Lease<'_>)> {
         let limits = GeneratorCall::limits(call.time);
         let mut attempt = 0;
@@ -92,14 +92,14 @@ impl Workbench<'_> {
             }
             let arguments = os_strings(&call.arguments_for(attempt));
             let run = runner.run(&Invocation { program, arguments, limits }, Source::Bytes(b""))?;
-            let ending = run.finished.ending;
-            if ending.code() == Some(0) {
+            let termination = run.finished.termination;
+            if termination.code() == Some(0) {
                 run.finished.hindrance.check_disk()?;
                 return Ok((run.stdout, runner));
             }
-            let is_too_slow = matches!(ending.breach, Some(Breach::Cpu | Breach::Wall));
+            let is_too_slow = matches!(termination.exceeded, Some(ExceededLimit::Cpu | ExceededLimit::Wall));
             if is_too_slow || attempt + 1 >= call.tries {
-                let how = ending.describe(&limits);
+                let how = termination.describe(&limits);
                 let cause = format!("`{}` {how}\n{}", shown(call, attempt), run.finished.stderr);
                 return Err(Error::setup(cause.trim_end()));
             }

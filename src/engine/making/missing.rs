@@ -5,7 +5,7 @@ use crate::build::Builder;
 use crate::engine::event::Sink;
 use crate::error::Result;
 use crate::exec::Sandbox;
-use crate::model::{ANSWER, AnswerSource, Case, Fault, INPUT, Remark, Suite};
+use crate::model::{ANSWER, AnswerSource, Case, Diagnostic, Fault, INPUT, Suite};
 use crate::store::FileHashes;
 
 /// Makes what the cases at `wanted` lack, and treats what is on disk as `kept` says. One that cannot be made, or is
@@ -31,7 +31,7 @@ pub(crate) fn supply(
     for (index, outcome) in to_make.into_iter().zip(outcomes) {
         suite.cases[index].take(outcome);
     }
-    suite.notes.extend(maker.notes.into_iter().map(Remark::of_text));
+    suite.notes.extend(maker.notes.into_iter().map(Diagnostic::of_text));
     Ok(())
 }
 

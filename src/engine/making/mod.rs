@@ -3,11 +3,11 @@
 //! Everything is made in the cache, under a key and with the files that its programs read, and nothing is written beside the declaration.
 
 mod answers;
+mod content_checks;
 mod generating;
 mod missing;
 mod on_disk;
 mod programs;
-mod promises;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -23,11 +23,11 @@ use super::{Event, OpenCase};
 use crate::build::Builder;
 use crate::checkers::Source;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{ReadLog, Sandbox, Terms};
-use crate::files::{self, Content, Original};
-use crate::model::{ANSWER, Case, Code, Declaration, Fault, Given, INPUT};
+use crate::exec::{LeaseOptions, ReadLog, Sandbox};
+use crate::files::{self, Content, FileData};
+use crate::model::{ANSWER, Case, Code, Declaration, Fault, INPUT, PartSource};
 use crate::parallel::{self, Pace};
-use crate::store::{self, Cache, Dependencies, FileHashes, Key, Stored};
+use crate::store::{self, Cache, CacheEntry, Dependencies, FileHashes, Key};
 use generating::Generations;
 use programs::Programs;
 
@@ -158,8 +158,7 @@ impl Order<'_> {
 
     /// The setter's own files are for `validate` to check.
     fn needs_validators(&self) -> bool {
-        let is_own_place =
-            |given: &Given| matches!(given, Given::Copy(path) if *path == self.declaration.input_place);
+        let is_own_place = |given: &PartSource| matches!(given, PartSource::Copy(path) if *path == self.declaration.input_place);
         self.must_be_valid
             && !self.takes_input()
             && !self.declaration.given.get(INPUT).is_some_and(is_own_place)
@@ -197,7 +196,7 @@ impl Workbench<'_> {
             None => {}
         }
         for (part, given) in &order.declaration.given {
-            if let Given::SameAs(other) = given {
+            if let PartSource::SameAs(other) = given {
                 let missing = || order.fault(Code::CannotCheck, format!("it has no `{other}` for `{part}`"));
                 let file = made.parts.get(other).cloned().ok_or_else(missing)?;
                 made.parts.insert(part, file);
@@ -237,12 +236,12 @@ impl Workbench<'_> {
         };
         for (part, given) in &order.declaration.given {
             let file = match given {
-                Given::Copy(path) => {
+                PartSource::Copy(path) => {
                     path.metadata().cannot("read", path)?;
                     path.clone()
                 }
-                Given::Text(text) => self.file_of_text(text)?,
-                Given::SameAs(_) => continue,
+                PartSource::Text(text) => self.file_of_text(text)?,
+                PartSource::SameAs(_) => continue,
             };
             made.parts.insert(part, file);
         }
@@ -257,7 +256,7 @@ impl Workbench<'_> {
     fn with_dependencies<T>(
         &self,
         covered: &[&Path],
-        work: impl Fn(Terms) -> Result<T>,
+        work: impl Fn(LeaseOptions) -> Result<T>,
     ) -> Result<(T, Option<Dependencies>)> {
         let (reads, began) = (ReadLog::default(), SystemTime::now());
         let outcome = reads.record(work);
@@ -271,7 +270,7 @@ impl Workbench<'_> {
 
     /// The folder of the entry under `key` whose dependencies are unchanged.
     fn find(&self, key: Key) -> Option<PathBuf> {
-        let is_current = |stored: &Stored<Dependencies>| stored.manifest.are_current(self.cache);
+        let is_current = |stored: &CacheEntry<Dependencies>| stored.manifest.are_current(self.cache);
         Some(self.cache.find(key, is_current)?.folder)
     }
 
@@ -293,7 +292,7 @@ impl Workbench<'_> {
         &self,
         key: Key,
         covered: &[&Path],
-        make: impl Fn(Terms) -> Result<Content>,
+        make: impl Fn(LeaseOptions) -> Result<Content>,
     ) -> Result<PathBuf> {
         if let Some(folder) = self.find(key) {
             return Ok(folder.join(LONE_FILE));
@@ -308,7 +307,7 @@ impl Workbench<'_> {
         &self,
         key: Key,
         covered: &[&Path],
-        ask: impl Fn(Terms) -> Result<Option<String>>,
+        ask: impl Fn(LeaseOptions) -> Result<Option<String>>,
     ) -> Result<Option<String>> {
         if self.cache.record::<Dependencies>(key).is_some_and(|stored| stored.are_current(self.cache)) {
             return Ok(None);
@@ -335,7 +334,7 @@ impl Workbench<'_> {
     }
 }
 
-fn open<'a>(order: Order<'a>, input: &'a Path, terms: Terms<'a>) -> Result<OpenCase<'a>> {
+fn open<'a>(order: Order<'a>, input: &'a Path, terms: LeaseOptions<'a>) -> Result<OpenCase<'a>> {
     let mut open = OpenCase::new(&order.case.spec, Content::open(input)?, input).on_disk();
     open.terms = terms;
     open.understand(false)?;
@@ -348,7 +347,7 @@ fn take_input_on_disk(declaration: &Declaration, made: &mut MadeCase) -> Result<
     let declared = made.parts.insert(INPUT, place.clone());
     if let Some(declared) = declared
         && made.parts.contains_key(ANSWER)
-        && !Original::File(&declared).is_at(place)?
+        && !FileData::File(&declared).is_at(place)?
     {
         return Err(Error::content(
             place,

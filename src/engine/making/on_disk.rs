@@ -8,7 +8,7 @@ use super::{KEY_VERSION, Kept, MadeCase, Order, Workbench, exists, open};
 use crate::checkers::{Comparison, Outcome};
 use crate::engine::identity::Purpose;
 use crate::error::{IoContext, Result};
-use crate::files::{self, Content, Original};
+use crate::files::{self, Content, FileData};
 use crate::model::{ANSWER, AnswerSource, Code, Fault, Verdict};
 use crate::store::Key;
 
@@ -65,7 +65,7 @@ pub(super) fn check_declared_part(
         return Ok(());
     }
     let cannot = |error| order.fault(Code::CannotCheck, error);
-    if Original::File(declared).is_at(&place).map_err(cannot)? {
+    if FileData::File(declared).is_at(&place).map_err(cannot)? {
         made.parts.insert(part, place);
     } else if let Some(line) = first_difference(declared, &place).map_err(cannot)? {
         return Err(order.out_of_date(&place, &format!(", from line {line} on")));

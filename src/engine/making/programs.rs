@@ -13,7 +13,7 @@ use crate::engine::Judge;
 use crate::engine::forms::SHORT_LOG;
 use crate::error::{Error, Result};
 use crate::exec::{Program, Role, Sandbox};
-use crate::model::{ANSWER, AnswerSource, CaseSpec, GeneratorCall, Helper, Recipe, RecipeId};
+use crate::model::{ANSWER, AnswerSource, CaseSpec, GeneratorCall, JuryProgram, Recipe, RecipeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Job {
@@ -32,7 +32,7 @@ pub(super) struct Programs<'a> {
 impl<'a> Programs<'a> {
     pub(super) fn build(orders: &[Order], sandbox: &'a Sandbox, builder: &Builder) -> Self {
         let mut recipes = BTreeMap::new();
-        let mut helpers: Vec<&Helper> = Vec::new();
+        let mut helpers: Vec<&JuryProgram> = Vec::new();
         for order in orders {
             let spec = &*order.case.spec;
             if let Some(call) = &order.declaration.generator
@@ -44,14 +44,14 @@ impl<'a> Programs<'a> {
                 helpers.extend(&spec.validation.validators);
             }
             if order.has_answer_to_check() {
-                helpers.extend(spec.judging_helpers());
+                helpers.extend(spec.jury_programs());
             }
             if let Some(reference) = &spec.validation.reference
                 && may_need_reference(order)
             {
                 recipes
                     .entry(reference_id(reference))
-                    .or_insert_with(|| Recipe { is_setters: true, ..reference.clone() });
+                    .or_insert_with(|| Recipe { is_jury_program: true, ..reference.clone() });
                 helpers.extend(&spec.checking.interactor);
             }
         }
@@ -119,7 +119,7 @@ impl<'a> Programs<'a> {
         notes
     }
 
-    fn why_left_out(&self, validator: &Helper) -> Option<&str> {
+    fn why_left_out(&self, validator: &JuryProgram) -> Option<&str> {
         match self.judge.build_error(&validator.recipe) {
             Some(BuildError::Unsupported(cause)) => Some(cause),
             _ => None,
@@ -134,11 +134,11 @@ fn may_need_reference(order: &Order) -> bool {
 }
 
 fn generator_recipe(call: &GeneratorCall, spec: &CaseSpec) -> Recipe {
-    Recipe { toolset: Arc::clone(&spec.toolset), ..Recipe::clone(&call.recipe) }
+    Recipe { tool_settings: Arc::clone(&spec.tool_settings), ..Recipe::clone(&call.recipe) }
 }
 
 fn generator_id(call: &GeneratorCall, spec: &CaseSpec) -> ProgramId {
-    (Job::Generator, (call.recipe.path.clone(), Arc::clone(&spec.toolset)), call.recipe.parts.clone())
+    (Job::Generator, (call.recipe.path.clone(), Arc::clone(&spec.tool_settings)), call.recipe.parts.clone())
 }
 
 fn reference_id(recipe: &Recipe) -> ProgramId {

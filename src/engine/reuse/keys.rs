@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use super::Recollection;
 use crate::engine::identity::{CaseKeys, Purpose, program_key};
 use crate::engine::launching;
-use crate::model::{Helper, Limits};
+use crate::model::{JuryProgram, Limits};
 use crate::store::Key;
 
 /// Raise this whenever the same ingredients could give another result, or a record changes its layout.
@@ -33,13 +33,13 @@ impl Recollection<'_> {
     }
 
     fn case_key(&self, purpose: Purpose) -> Option<Key> {
-        let identify_helper = &|helper: &Helper| self.helper_key(helper);
+        let identify_helper = &|helper: &JuryProgram| self.helper_key(helper);
         CaseKeys { purpose, hashes: self.reuse.hashes, since: Some(self.opened), identify_helper }
             .of_case(self.case)
     }
 
     /// A helper is told the paths of the case's files, and may look for more beside them.
-    fn helper_key(&self, helper: &Helper) -> Option<Key> {
+    fn helper_key(&self, helper: &JuryProgram) -> Option<Key> {
         let program = self.judge.helper_key(helper, &self.case.spec, self.reuse.cache)?;
         let mut paths = Vec::new();
         for path in self.case.answer.iter().chain([&self.case.input]) {

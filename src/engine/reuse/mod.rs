@@ -164,7 +164,7 @@ impl<'a> Recollection<'a> {
         match content {
             Content::Small(bytes) if bytes.len() <= LONGEST_INLINE => Ok(StoredOutput::Inline(bytes.clone())),
             // No checker will ever want it, and a program that prints without end would fill the cache.
-            Content::Large(_) if run.facts.finished.ending.code() != Some(0) => {
+            Content::Large(_) if run.facts.finished.termination.code() != Some(0) => {
                 Ok(StoredOutput::Opening(run.output.opening().map_err(io::Error::other)?.unwrap_or_default()))
             }
             _ => self.store_blob(content).map(StoredOutput::Blob),

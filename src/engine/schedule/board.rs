@@ -12,7 +12,7 @@ use crate::parallel::lock;
 /// By index.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Build {
-    Helper(usize),
+    JuryProgram(usize),
     Solution(usize),
 }
 
@@ -139,7 +139,7 @@ impl<'a> Board<'a> {
         let mut other_builds = VecDeque::new();
         for build in wanted {
             match build {
-                Build::Helper(_) => builds.push_back(build),
+                Build::JuryProgram(_) => builds.push_back(build),
                 Build::Solution(index) if !lane_of_solution.contains_key(&index) => {
                     other_builds.push_back(build)
                 }
@@ -197,7 +197,7 @@ impl<'a> Board<'a> {
     /// Says whether it was the last build.
     fn note_built(&mut self, build: Build) -> bool {
         match build {
-            Build::Helper(_) => self.unfinished_helpers -= 1,
+            Build::JuryProgram(_) => self.unfinished_helpers -= 1,
             Build::Solution(index) => self.open.extend(self.lane_of_solution.get(&index)),
         }
         self.unfinished_builds -= 1;

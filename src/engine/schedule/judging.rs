@@ -16,7 +16,7 @@ use crate::engine::{Clock, judge};
 use crate::model::{CaseResult, Expectation, Verdict};
 use crate::parallel::lock;
 use crate::parallel::{self, Pace};
-use crate::scoring::{Expectations, Place, Settlement, Tree};
+use crate::scoring::{EarlyStop, Expectations, Place, Tree};
 
 const NO_LIMIT: &str = "the package gives no time limit, and has no accepted submission that runs here to derive one \
     from; pass --time-limit";
@@ -91,7 +91,7 @@ impl<'a> Judging<'a> {
                 .plan
                 .request
                 .lazy
-                .then(|| Settlement::new(&tree, &schedule.solutions[solution].record));
+                .then(|| EarlyStop::new(&tree, &schedule.solutions[solution].record));
             let mut lane = self.lane(solution, turns, &forecast, settlement.as_ref());
             if let Some(settlement) = settlement {
                 let margin = self.time_limits.margin_of(solution);
@@ -111,7 +111,7 @@ impl<'a> Judging<'a> {
         solution: usize,
         mut turns: Vec<Turn>,
         forecast: &Forecast,
-        settlement: Option<&Settlement>,
+        settlement: Option<&EarlyStop>,
     ) -> Lane<'l> {
         let Schedule { steering, solutions, judge, .. } = self.schedule;
         // To fail fast is to stop at the first failure in the order of the report.

@@ -9,7 +9,7 @@ use crate::cancel::Cancel;
 use crate::engine::Steering;
 use crate::engine::time_limits::Margin;
 use crate::model::CaseResult;
-use crate::scoring::{Place, Settlement};
+use crate::scoring::{EarlyStop, Place};
 
 /// A job, by its index, and its result. `None` if it was spared.
 pub(super) type Arrival = (usize, Option<CaseResult>);
@@ -34,7 +34,7 @@ pub(super) struct Lane<'a> {
 }
 
 pub(super) struct Laziness<'a> {
-    settlement: Settlement<'a>,
+    settlement: EarlyStop<'a>,
     /// The place of each job's case. A job whose result costs nothing has none.
     place_of: &'a (dyn Fn(usize) -> Option<Place<'a>> + Sync),
     steering: Steering<'a>,
@@ -157,7 +157,7 @@ impl<'a> Lane<'a> {
 
 impl<'a> Laziness<'a> {
     pub(super) fn new(
-        settlement: Settlement<'a>,
+        settlement: EarlyStop<'a>,
         place_of: &'a (dyn Fn(usize) -> Option<Place<'a>> + Sync),
         steering: Steering<'a>,
         margin: Option<Margin>,

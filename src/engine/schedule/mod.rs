@@ -106,7 +106,7 @@ impl<'a> Schedule<'a> {
 
     /// Derives the time limits that packages leave open, and then judges every job.
     pub(super) fn carry_out(&self, time_limits: &mut TimeLimits, sink: Sink) -> SlowestTimes {
-        let helpers = (0..self.judge.helper_count()).map(Build::Helper);
+        let helpers = (0..self.judge.helper_count()).map(Build::JuryProgram);
         let reported = (0..self.solutions.len()).filter(|index| self.solutions[*index].is_reported());
         let mut builds: Vec<Build> = helpers.chain(reported.map(Build::Solution)).collect();
 
@@ -146,7 +146,7 @@ impl<'a> Schedule<'a> {
     fn build(&self, build: Build) {
         let _shared = self.judge.share_machine();
         match build {
-            Build::Helper(index) => self.judge.build_helper(index, self.builder),
+            Build::JuryProgram(index) => self.judge.build_helper(index, self.builder),
             Build::Solution(index) => self.solutions[index].build(self.plan, self.builder),
         }
     }

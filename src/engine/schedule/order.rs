@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::lane::Turn;
 use super::{Job, Schedule};
 use crate::model::{CaseResult, Verdict};
-use crate::scoring::Settlement;
+use crate::scoring::EarlyStop;
 
 /// In a longer lane no one job matters much, and results that wait for their place in the report fill the memory.
 const MOST_REORDERED: usize = 20_000;
@@ -70,7 +70,7 @@ impl<'a> Forecast<'a> {
     }
 
     /// What failed before, and then the largest inputs, wherever one failure settles the rest.
-    pub(super) fn put_likeliest_failure_first(&self, turns: &mut [Turn], settlement: &Settlement) {
+    pub(super) fn put_likeliest_failure_first(&self, turns: &mut [Turn], settlement: &EarlyStop) {
         let group_of = |turn: &Turn| &*self.schedule.case(self.jobs[turn[0]]).spec.scoring.group;
         let is_one_block =
             |left: &Turn, right: &Turn| !settlement.is_scored() || group_of(left) == group_of(right);
@@ -87,8 +87,9 @@ impl<'a> Forecast<'a> {
 
     /// Says whether there were any.
     pub(super) fn put_earlier_surprises_first(&self, turns: &mut [Turn]) -> bool {
-        let was_surprise =
-            |turn: &Turn| turn.iter().any(|job| self.earlier(*job).is_some_and(CaseResult::is_surprise));
+        let was_surprise = |turn: &Turn| {
+            turn.iter().any(|job| self.earlier(*job).is_some_and(CaseResult::is_unexpected_failure))
+        };
         turns.sort_by_cached_key(|turn| !was_surprise(turn));
         turns.first().is_some_and(was_surprise)
     }

@@ -72,7 +72,7 @@ impl<'a> Outlet<'a> {
     fn release(&mut self, job: usize, result: CaseResult) {
         let steering = &self.schedule.steering;
         self.has_failed_fast |=
-            steering.fail_fast && result.is_surprise() && !steering.is_known_failure(&result);
+            steering.fail_fast && result.is_unexpected_failure() && !steering.is_known_failure(&result);
         self.time_limits.note_time(self.schedule.jobs[job], &result, &mut self.times);
         (self.sink)(Event::Judged(result));
         self.next = job + 1;

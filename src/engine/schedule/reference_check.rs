@@ -25,7 +25,8 @@ impl Schedule<'_> {
     /// Turns `result` into `JE` if the reference fails the case at `index` too.
     pub(super) fn checked_against_reference(&self, index: usize, result: CaseResult) -> CaseResult {
         let case = &self.plan.suite.cases[index];
-        let is_in_doubt = TELLING_VERDICTS.contains(&result.verdict) && case.spec.toolset.overlay.is_some();
+        let is_in_doubt =
+            TELLING_VERDICTS.contains(&result.verdict) && case.spec.tool_settings.overlay.is_some();
         let Some(known) = self.reference_failures.0.get(index).filter(|_| is_in_doubt) else { return result };
         let Some(verdict) = known.get_or_init(|| self.failure_of_reference(case)) else { return result };
         let cause = format!(
@@ -38,7 +39,8 @@ impl Schedule<'_> {
 
     fn failure_of_reference(&self, case: &Case) -> Option<Verdict> {
         let reference = case.spec.validation.reference.clone()?;
-        let recipe = Recipe { entry: case.spec.toolset.entry.clone(), is_setters: true, ..reference };
+        let recipe =
+            Recipe { entry: case.spec.tool_settings.entry.clone(), is_jury_program: true, ..reference };
         let form = SolutionForm::Program(self.builder.build(&recipe, Role::Solution).ok()?.program);
         let result =
             self.judge.judge(case, &mut Sitting::new(&form, Clock::default(), None), &OnceLock::new())?;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::engine::identity::{CaseKeys, Purpose};
 use crate::files;
-use crate::model::{Case, Helper, Package, Suite};
+use crate::model::{Case, JuryProgram, Package, Suite};
 use crate::store::{FileHashes, Key};
 
 /// For each case that has an earlier twin, the first one. Cases are named by their indices.
@@ -83,7 +83,7 @@ fn setting_of(case: &Case, mark: Mark, hashes: &FileHashes) -> Option<Key> {
         Mark::Bytes => hashes.of(&case.input)?,
     };
     // Within one run, a path is enough to tell programs apart.
-    let identify_helper = &|helper: &Helper| Some(Key::of("path", 1, &helper.recipe.path.as_os_str()));
+    let identify_helper = &|helper: &JuryProgram| Some(Key::of("path", 1, &helper.recipe.path.as_os_str()));
     let keys = CaseKeys { purpose: Purpose::SharedRun, hashes, since: None, identify_helper };
     keys.with_input(&case.spec, input, case.answer.as_deref())
 }
@@ -93,7 +93,7 @@ fn setting_of(case: &Case, mark: Mark, hashes: &FileHashes) -> Option<Key> {
 /// An interactor, or the checker of a multi-pass problem, is told the input's path. It may take a seed from the name,
 /// or read another file of that name.
 fn run_alike(left: &Case, right: &Case) -> bool {
-    left.spec.toolset == right.spec.toolset
+    left.spec.tool_settings == right.spec.tool_settings
         && (left.spec.checks_one_output()
             || (left.input.file_name() == right.input.file_name()
                 && !has_more_files(left)

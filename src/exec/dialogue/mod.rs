@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use super::capture::{Outlet, plumbing, wait};
 use super::platform::{self, Partner, SharedCore};
 use super::runner::Runner;
-use super::{Breach, Ending, Finished, Invocation};
+use super::{ExceededLimit, Invocation, ProcessResult, Termination};
 use crate::error::Result;
 use side::{Ends, Side};
 use transcript::{Speaker, Transcript};
@@ -48,8 +48,8 @@ pub(crate) enum Conversation {
 }
 
 pub(crate) struct Dialogue {
-    pub(crate) solution: Finished,
-    pub(crate) interactor: Finished,
+    pub(crate) solution: ProcessResult,
+    pub(crate) interactor: ProcessResult,
     pub(crate) interactor_ended_first: bool,
     /// The solution said much, and the interactor was still at work on that when it ended.
     pub(crate) was_flooded: bool,
@@ -60,10 +60,11 @@ pub(crate) struct Dialogue {
 impl Dialogue {
     /// Whether a dialogue on direct pipes might have ended otherwise with the relay's buffers and counts.
     pub(crate) fn may_need_relay(&self, solution: &Invocation) -> bool {
-        let is_stuck = matches!(self.solution.ending.breach, Some(Breach::Wall | Breach::Starved));
+        let is_stuck =
+            matches!(self.solution.termination.exceeded, Some(ExceededLimit::Wall | ExceededLimit::Starved));
         let may_have_flooded =
             self.solution.bytes_written.is_none_or(|written| written > solution.limits.output);
-        is_stuck || may_have_flooded || self.interactor.ending.breach.is_some()
+        is_stuck || may_have_flooded || self.interactor.termination.exceeded.is_some()
     }
 }
 
@@ -72,7 +73,7 @@ pub(crate) fn converse(
     solution: (&mut Runner, &Invocation),
     interactor: (&mut Runner, &Invocation),
     wiring: Wiring,
-    is_final: impl Fn(&Ending) -> bool,
+    is_final: impl Fn(&Termination) -> bool,
 ) -> Result<Conversation> {
     let may_give_up =
         wiring == Wiring::RelayedUnlessRapid && platform::counts_bytes_written(solution.0.confinement);
@@ -92,14 +93,14 @@ pub(crate) fn converse(
         interactor.listen(&mut solution, &mut transcript, interactor_ready)?;
         match (&solution.finished, &interactor.finished) {
             (Some(finished), None) if solution_ready[0] => {
-                if finished.ending.code() != Some(0) {
+                if finished.termination.code() != Some(0) {
                     interactor.runner.stop()?;
                 }
                 interactor.overhear()?;
             }
             (None, Some(finished)) if interactor_ready[0] => {
                 interactor_ended_first = true;
-                if is_final(&finished.ending) {
+                if is_final(&finished.termination) {
                     solution.runner.stop()?;
                 }
                 solution.overhear()?;

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::exec::capture::{Interest, Log, Outlet, plumbing, readable};
 use crate::exec::platform::Partner;
 use crate::exec::runner::Runner;
-use crate::exec::{Breach, Finished, Invocation};
+use crate::exec::{ExceededLimit, Invocation, ProcessResult};
 use crate::units::Bytes;
 
 /// A side is not read from while this much of what it said is undelivered.
@@ -39,10 +39,10 @@ pub(super) struct Side<'a> {
     pub(super) stdout_closed: Option<Instant>,
     stderr: Outlet,
     log: Log,
-    breach: Option<Breach>,
+    exceeded: Option<ExceededLimit>,
     /// Whether it ended with input still waiting.
     pub(super) left_input_unread: bool,
-    pub(super) finished: Option<Finished>,
+    pub(super) finished: Option<ProcessResult>,
 }
 
 impl<'a> Side<'a> {
@@ -68,7 +68,7 @@ impl<'a> Side<'a> {
             stdout_closed: None,
             stderr,
             log: Log::default(),
-            breach: None,
+            exceeded: None,
             left_input_unread: false,
             finished: None,
         })
@@ -111,10 +111,10 @@ impl<'a> Side<'a> {
         while may_have_output || may_have_log {
             may_have_output = may_have_output && self.pass_on(other, transcript)?;
             may_have_log = may_have_log && self.stderr.read(|chunk| self.log.push(chunk))?;
-            if self.breach.is_none() {
-                self.breach = self.runner.stop_if_over(self.output_limit, &self.stdout, &self.stderr)?;
+            if self.exceeded.is_none() {
+                self.exceeded = self.runner.stop_if_over(self.output_limit, &self.stdout, &self.stderr)?;
             }
-            if !has_ended || self.breach.is_some() {
+            if !has_ended || self.exceeded.is_some() {
                 break;
             }
         }
@@ -123,7 +123,7 @@ impl<'a> Side<'a> {
         }
         if has_ended {
             let stderr = std::mem::take(&mut self.log).into_text();
-            self.finished = Some(self.runner.finish(self.breach, stderr)?);
+            self.finished = Some(self.runner.finish(self.exceeded, stderr)?);
             self.left_input_unread = !self.inbox.is_empty();
             self.close_input();
         }

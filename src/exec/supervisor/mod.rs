@@ -93,10 +93,10 @@ impl Supervisor {
             let program = Path::new(job.arguments.first().map_or("".as_ref(), OsString::as_os_str));
             format!("cannot start {}: {error}", program.display())
         })?;
-        let ending = watch.until_the_end(judge, &self.signals, &self.scratch);
+        let termination = watch.until_the_end(judge, &self.signals, &self.scratch);
         let bytes_written =
             written_before.and_then(|before| Some(Bytes(self.platform.bytes_written()? - before)));
-        Ok(Outcome { ending, footprint: self.platform.take_footprint(), bytes_written })
+        Ok(Outcome { termination, footprint: self.platform.take_footprint(), bytes_written })
     }
 
     fn start<'a>(&'a self, job: &'a Job, streams: Vec<OwnedFd>) -> io::Result<Watch<'a>> {

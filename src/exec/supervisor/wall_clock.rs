@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::exec::Breach;
+use crate::exec::ExceededLimit;
 use crate::exec::platform::{Partner, PartnerTime, Platform};
 
 /// However long a program is kept waiting, it is stopped at this many wall limits.
@@ -66,7 +66,7 @@ impl WallClock {
         };
     }
 
-    pub(super) fn breach(&self, platform: &dyn Platform) -> Option<Breach> {
+    pub(super) fn exceeded(&self, platform: &dyn Platform) -> Option<ExceededLimit> {
         let elapsed = self.elapsed();
         if elapsed <= self.limit {
             return None;
@@ -75,8 +75,8 @@ impl WallClock {
         let excused =
             platform.time_without_a_core() + working.min(self.limit * PARTNER_FACTOR) + delayed + relaying;
         if elapsed.saturating_sub(excused) > self.limit {
-            return Some(Breach::Wall);
+            return Some(ExceededLimit::Wall);
         }
-        (elapsed > self.limit * STARVATION_FACTOR).then_some(Breach::Starved)
+        (elapsed > self.limit * STARVATION_FACTOR).then_some(ExceededLimit::Starved)
     }
 }

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 
 use super::wall_clock::WallClock;
-use crate::exec::ending::MAX_PROCESSES;
 use crate::exec::platform::{self, Launch, Pid, Platform, Reaped};
 use crate::exec::protocol::{self, Job, Request};
-use crate::exec::{Breach, Ending, Exit, scratch};
+use crate::exec::termination::MAX_PROCESSES;
+use crate::exec::{ExceededLimit, Exit, Termination, scratch};
 use crate::units::Bytes;
 
 /// For what costs more to look at: files, and the other side of a dialogue.
@@ -54,7 +54,7 @@ impl<'a> Watch<'a> {
         judge: &UnixStream,
         signals: &UnixStream,
         scratch: &Path,
-    ) -> Ending {
+    ) -> Termination {
         let seen = self.follow(judge, signals, scratch);
         let wall = self.clock.elapsed();
         let stopped = self.exit.is_none();
@@ -63,18 +63,18 @@ impl<'a> Watch<'a> {
         let cpu = self.reaped_cpu.max(self.sampled_cpu);
         // A limit passed between two samples counts as much as one that a sample saw.
         let unseen = if self.peak > self.job.limits.memory {
-            Some(Breach::Memory)
+            Some(ExceededLimit::Memory)
         } else if cpu > self.job.limits.cpu {
-            Some(Breach::Cpu)
+            Some(ExceededLimit::Cpu)
         } else {
-            (exit == Exit::Signal(libc::SIGXFSZ)).then_some(Breach::Files)
+            (exit == Exit::Signal(libc::SIGXFSZ)).then_some(ExceededLimit::Files)
         };
-        let breach = if seen == Some(Breach::Wall) { unseen.or(seen) } else { seen.or(unseen) };
-        Ending { exit, breach, cpu, wall, peak: self.peak, stopped }
+        let exceeded = if seen == Some(ExceededLimit::Wall) { unseen.or(seen) } else { seen.or(unseen) };
+        Termination { exit, exceeded, cpu, wall, peak: self.peak, stopped }
     }
 
     /// Returns when the first process ends, a limit is passed, or the judge says so.
-    fn follow(&mut self, judge: &UnixStream, signals: &UnixStream, scratch: &Path) -> Option<Breach> {
+    fn follow(&mut self, judge: &UnixStream, signals: &UnixStream, scratch: &Path) -> Option<ExceededLimit> {
         let mut next_sample = Instant::now() + self.sample_interval();
         let mut next_slow_sample = Instant::now() + SLOW_SAMPLE_INTERVAL;
         loop {
@@ -96,12 +96,12 @@ impl<'a> Watch<'a> {
             if Instant::now() >= next_slow_sample {
                 self.clock.note_partner(self.platform);
                 if self.has_written_too_much(scratch) {
-                    return Some(Breach::Files);
+                    return Some(ExceededLimit::Files);
                 }
                 next_slow_sample = Instant::now() + SLOW_SAMPLE_INTERVAL;
             }
-            if let Some(breach) = self.sample() {
-                return Some(breach);
+            if let Some(exceeded) = self.sample() {
+                return Some(exceeded);
             }
             next_sample = Instant::now() + self.sample_interval();
         }
@@ -148,7 +148,7 @@ impl<'a> Watch<'a> {
         usage.exceeds(self.job.provided, self.job.limits.output)
     }
 
-    fn sample(&mut self) -> Option<Breach> {
+    fn sample(&mut self) -> Option<ExceededLimit> {
         let sample = self.platform.sample(self.leader, self.job.partner);
         self.clock.tick(sample.is_judge_stopped);
         self.sampled_cpu = self.sampled_cpu.max(self.reaped_cpu + sample.cpu);
@@ -157,13 +157,13 @@ impl<'a> Watch<'a> {
         self.peak = self.peak.max(lasting);
         self.last_memory = sample.memory;
         if self.peak > self.job.limits.memory {
-            Some(Breach::Memory)
+            Some(ExceededLimit::Memory)
         } else if self.sampled_cpu > self.job.limits.cpu {
-            Some(Breach::Cpu)
+            Some(ExceededLimit::Cpu)
         } else if sample.processes > MAX_PROCESSES {
-            Some(Breach::Processes)
+            Some(ExceededLimit::Processes)
         } else {
-            self.clock.breach(self.platform)
+            self.clock.exceeded(self.platform)
         }
     }
 }

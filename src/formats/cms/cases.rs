@@ -7,7 +7,7 @@ use super::outline::{Outline, Source};
 use crate::error::{Error, Result};
 use crate::formats::MOST_CASES;
 use crate::formats::package::{Finish, ReadPackage};
-use crate::model::{Case, CaseSpec, Declaration, Given, Group, Helper, INPUT, Remark, Scoring};
+use crate::model::{Case, CaseSpec, Declaration, Diagnostic, Group, INPUT, JuryProgram, PartSource, Scoring};
 
 pub(super) fn add(outline: &Outline, base: &CaseSpec, finish: Finish, read: &mut ReadPackage) -> Result<()> {
     if outline.cases.is_empty() {
@@ -41,8 +41,10 @@ pub(super) fn add(outline: &Outline, base: &CaseSpec, finish: Finish, read: &mut
         read.groups.push(group);
     }
     for number in (0..is_listed.len()).filter(|number| !is_listed[*number]) {
-        read.errors
-            .push(Remark::new(&input_place(&read.package.path, number), "not judged: it is in no subtask"));
+        read.errors.push(Diagnostic::new(
+            &input_place(&read.package.path, number),
+            "not judged: it is in no subtask",
+        ));
     }
     Ok(())
 }
@@ -73,11 +75,11 @@ fn group(outline: &Outline, index: usize, size: usize, read: &ReadPackage) -> Re
 }
 
 /// task-maker also tells a validator where it is by variables.
-fn validator(outline: &Outline, index: usize, number: usize) -> Option<Helper> {
+fn validator(outline: &Outline, index: usize, number: usize) -> Option<JuryProgram> {
     let subtask = &outline.subtasks[index];
     let mut environment = vec![("TM_SUBTASK", index.to_string()), ("TM_TESTCASE", number.to_string())];
     environment.extend(subtask.name.clone().map(|name| ("TM_SUBTASK_NAME", name)));
-    Some(Helper { environment, ..subtask.validator.clone()? })
+    Some(JuryProgram { environment, ..subtask.validator.clone()? })
 }
 
 fn declaration(outline: &Outline, number: usize, folder: &Path) -> Declaration {
@@ -86,8 +88,8 @@ fn declaration(outline: &Outline, number: usize, folder: &Path) -> Declaration {
     let answer = folder.join(format!("output/output{number}.txt"));
     let mut declaration = Declaration::new(outline.origin(listed.line), input.clone(), answer);
     match &listed.source {
-        Source::Kept => _ = declaration.given.insert(INPUT, Given::Copy(input)),
-        Source::Copy(path) => _ = declaration.given.insert(INPUT, Given::Copy(path.clone())),
+        Source::Kept => _ = declaration.given.insert(INPUT, PartSource::Copy(input)),
+        Source::Copy(path) => _ = declaration.given.insert(INPUT, PartSource::Copy(path.clone())),
         Source::Generator(call) => declaration.generator = Some(call.clone()),
     }
     declaration

@@ -10,7 +10,7 @@ use super::outline::{Outline, Source};
 use super::programs::{self, Programs};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{Helper, Recipe};
+use crate::model::{JuryProgram, Recipe};
 
 pub(super) const NAME: &str = "cases.gen";
 
@@ -125,7 +125,7 @@ impl Reader<'_> {
         let name = self.outline.last_subtask()?.name.clone();
         let number = self.outline.subtasks.len() - 1;
         let mut variables = Variables::from([
-            ("INPUT".into(), Helper::INPUT_PATH.into()),
+            ("INPUT".into(), JuryProgram::INPUT_PATH.into()),
             ("ST_NUM".into(), number.to_string()),
         ]);
         variables.extend(name.map(|name| ("ST_NAME".into(), name)));

@@ -8,7 +8,7 @@ use super::settings::Settings;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::MOST_CASES;
-use crate::model::Remark;
+use crate::model::Diagnostic;
 
 pub(super) fn input_place(folder: &Path, number: usize) -> PathBuf {
     folder.join(format!("input/input{number}.txt"))
@@ -19,7 +19,7 @@ pub(super) fn read(
     folder: &Path,
     settings: &Settings,
     programs: &Programs,
-    errors: &mut Vec<Remark>,
+    errors: &mut Vec<Diagnostic>,
 ) -> Result<Outline> {
     let on_disk = || (0..MOST_CASES).take_while(|number| input_place(folder, *number).exists()).count();
     let count = settings.input_count.unwrap_or_else(on_disk);
@@ -37,7 +37,7 @@ pub(super) fn read(
         if !digits.parse().is_ok_and(|number| number < count && path == input_place(folder, number)) {
             let cause =
                 format!("not judged: inputs are numbered from 0 without gaps, and this task has {count}");
-            errors.push(Remark::new(&path, cause));
+            errors.push(Diagnostic::new(&path, cause));
         }
     }
     Ok(outline)

@@ -19,7 +19,7 @@ use super::package::{NO_REFERENCE, NO_VALIDATOR, PackageFormat, PackageSource, R
 use super::settings_files;
 use crate::checkers::Comparison;
 use crate::error::Result;
-use crate::model::{Checker, Helper, Layer, Limits};
+use crate::model::{Checker, JuryProgram, Limits, SettingsLayer};
 use crate::protocol;
 use crate::units::Bytes;
 
@@ -73,20 +73,20 @@ fn read(source: PackageSource) -> Result<ReadPackage> {
     Ok(read)
 }
 
-fn layer(settings: &Settings, programs: &Programs) -> Layer {
+fn layer(settings: &Settings, programs: &Programs) -> SettingsLayer {
     let checker = match &programs.checker {
-        Some(recipe) => Checker::Outside(vec![Helper::new(protocol::cms::NAME, recipe.clone())]),
+        Some(recipe) => Checker::Outside(vec![JuryProgram::new(protocol::cms::NAME, recipe.clone())]),
         None => Checker::Compare(Comparison::cms_default()),
     };
-    Layer {
+    SettingsLayer {
         checker: Some(checker),
         reference: programs.references.first().cloned(),
         time: settings.time,
         memory: settings.memory,
         output: Some(LARGEST_OUTPUT),
-        helper_limits: Some(Limits::generous(Bytes::mib(64))),
+        jury_limits: Some(Limits::generous(Bytes::mib(64))),
         input_file: settings.input_file.clone(),
         output_file: settings.output_file.clone(),
-        ..Layer::default()
+        ..SettingsLayer::default()
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::formats::MOST_CASES;
-use crate::model::{GeneratorCall, Helper, Origin};
+use crate::model::{GeneratorCall, JuryProgram, Origin};
 
 pub(super) const FULL_SCORE: f64 = 100.0;
 pub(super) const MOST_SUBTASKS: usize = 1000;
@@ -41,7 +41,7 @@ pub(super) struct Subtask {
     pub(super) cases: Vec<usize>,
     /// The names of the subtasks whose cases it has too, or `*`.
     pub(super) dependencies: Vec<String>,
-    pub(super) validator: Option<Helper>,
+    pub(super) validator: Option<JuryProgram>,
 }
 
 impl Outline {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::settings::Settings;
 use crate::error::{Error, Result};
-use crate::model::{BuildFlag, GeneratorCall, Graders, Helper, Recipe};
+use crate::model::{BuildFlag, GeneratorCall, Graders, JuryProgram, Recipe};
 use crate::{build, files, protocol};
 
 /// task-maker lays these beside generators and validators.
@@ -41,7 +41,7 @@ impl Programs {
             graders: Graders { files: graders, modules: vec!["solution".into(), settings.name.clone()] },
             ..base_recipe()
         };
-        let solution = |path: PathBuf| Recipe { path, is_setters: true, ..for_solutions.clone() };
+        let solution = |path: PathBuf| Recipe { path, is_jury_program: true, ..for_solutions.clone() };
         let mut references = programs(folder, &["sol/solution", "sol/soluzione"])?;
         // These are the likeliest to be installed, and quick.
         references.sort_by_key(|path| !path.extension().is_some_and(|own| own == "cpp" || own == "c"));
@@ -67,21 +67,26 @@ impl Programs {
     }
 
     /// `gen/validator`, for the subtask with this number from 1.
-    pub(super) fn usual_validator(&self, subtask: usize) -> Option<Helper> {
-        Some(self.validator(self.validator.as_ref()?, vec![Helper::INPUT_PATH.into(), subtask.to_string()]))
+    pub(super) fn usual_validator(&self, subtask: usize) -> Option<JuryProgram> {
+        Some(
+            self.validator(
+                self.validator.as_ref()?,
+                vec![JuryProgram::INPUT_PATH.into(), subtask.to_string()],
+            ),
+        )
     }
 
-    pub(super) fn validator(&self, recipe: &Recipe, arguments: Vec<String>) -> Helper {
-        Helper {
+    pub(super) fn validator(&self, recipe: &Recipe, arguments: Vec<String>) -> JuryProgram {
+        JuryProgram {
             arguments,
             files: self.constraint_files.clone(),
-            ..Helper::new(protocol::cms::NAME, recipe.clone())
+            ..JuryProgram::new(protocol::cms::NAME, recipe.clone())
         }
     }
 }
 
 pub(super) fn helper(path: PathBuf) -> Recipe {
-    Recipe { path, is_setters: true, ..base_recipe() }
+    Recipe { path, is_jury_program: true, ..base_recipe() }
 }
 
 /// CMS defines `EVAL`, and sources use it to open their files.

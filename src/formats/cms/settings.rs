@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, name_text};
 use crate::formats::yaml::{Document, Value};
 use crate::formats::{BAD_TIME_LIMIT, settings_files};
-use crate::model::Remark;
+use crate::model::Diagnostic;
 use crate::units::{self, Bytes};
 
 pub(super) const FILE: &str = "task.yaml";
@@ -59,7 +59,7 @@ pub(super) fn path_in(folder: &Path) -> Result<PathBuf> {
 }
 
 impl Settings {
-    pub(super) fn read(folder: &Path, notes: &mut Vec<Remark>) -> Result<Self> {
+    pub(super) fn read(folder: &Path, notes: &mut Vec<Diagnostic>) -> Result<Self> {
         let path = path_in(folder)?;
         let document = Document::new(&path, files::read_text(&path)?);
         let file: File = document.parse()?;
@@ -67,7 +67,7 @@ impl Settings {
         if file.output_only.text().is_some_and(|word| word.eq_ignore_ascii_case("true")) {
             let cause =
                 "this task takes outputs; programs are judged all the same, and outputs with --outputs DIR";
-            notes.push(Remark::of_fault(&document.fault(&["output_only"], cause)));
+            notes.push(Diagnostic::of_fault(&document.fault(&["output_only"], cause)));
         }
         let bad_time = || document.fault(&["time_limit"], BAD_TIME_LIMIT);
         let folder_name = || name_text(files::resolve(folder).file_name().unwrap_or_default());

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::package::ReadPackage;
 use crate::formats::tags;
-use crate::model::{Code, Expectation, PackageSolution, PathGlob, Remark, Verdict};
+use crate::model::{Code, Diagnostic, Expectation, PackageSolution, PathGlob, Verdict};
 
 const MARK: &str = "@check-";
 /// A score this close to an end of its range is that end.
@@ -29,13 +29,13 @@ pub(super) fn read(programs: &Programs, outline: &Outline, read: &mut ReadPackag
     Ok(())
 }
 
-pub(super) fn note_folders(sol: &Path, notes: &mut Vec<Remark>) -> Result<()> {
+pub(super) fn note_folders(sol: &Path, notes: &mut Vec<Diagnostic>) -> Result<()> {
     if !sol.is_dir() {
         return Ok(());
     }
     let is_of_the_setter = |path: &&PathBuf| path.is_dir() && !path.ends_with("__pycache__");
     for folder in files::visible_entries(sol)?.iter().filter(is_of_the_setter) {
-        notes.push(Remark::new(folder, "not run: only the files directly in `sol` are solutions"));
+        notes.push(Diagnostic::new(folder, "not run: only the files directly in `sol` are solutions"));
     }
     Ok(())
 }
@@ -51,7 +51,7 @@ impl Place<'_> {
         &self,
         check: &str,
         outline: &Outline,
-        errors: &mut Vec<Remark>,
+        errors: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Expectation>> {
         let (result, patterns) = check.split_once(':').unwrap_or((check, ""));
         let Some(expectation) = expectation(result).filter(|_| check.contains(':')) else {
@@ -74,7 +74,7 @@ impl Place<'_> {
             }
             if expectations.len() == count_before {
                 let fault = self.fault(format!("not checked: no subtask has a name like `{pattern}`"));
-                errors.push(Remark::of_fault(&fault).with_code(Code::CannotCheck));
+                errors.push(Diagnostic::of_fault(&fault).with_code(Code::CannotCheck));
             }
         }
         Ok(expectations)

@@ -26,8 +26,8 @@ use super::settings_files;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{
-    Checker, Code, Language, Layer, Origin, PathGlob, PointScale, ProblemChoice, Recipe, Toolset,
-    VerdictChoice,
+    Checker, Code, Language, Origin, PathGlob, PointScale, ProblemChoice, Recipe, SettingsLayer,
+    ToolSettings, VerdictChoice,
 };
 
 pub(crate) const FILE_NAME: &str = "casejudge.toml";
@@ -188,8 +188,8 @@ impl Config {
         self.problem.is_some()
     }
 
-    pub(super) fn layer(&self) -> Layer {
-        Layer {
+    pub(super) fn layer(&self) -> SettingsLayer {
+        SettingsLayer {
             problem: self.problem.as_ref().map(|name| ProblemChoice::Declared(name.0)),
             checker: self.checker.as_ref().map(|name| name.0.clone()),
             interactor: self.interactor.as_ref().map(|name| name.0.clone()),
@@ -198,19 +198,19 @@ impl Config {
             time: self.time_limit.map(|time| time.0),
             memory: self.memory_limit.map(|size| size.0),
             output: self.output_limit.map(|size| size.0),
-            helper_time: self.checker_time_limit.map(|time| time.0),
+            jury_time: self.checker_time_limit.map(|time| time.0),
             point_scale: self.checker_points,
             masks: self.mask.as_ref().map(|masks| masks.iter().map(|entry| entry.0.clone()).collect()),
             checks_stderr: self.check_stderr,
             reuse: self.reuse,
             ignored_codes: self.validate.ignore.clone(),
-            toolset: Toolset {
+            tool_settings: ToolSettings {
                 languages: self.languages.clone(),
                 allow_read: self.allow_read.clone(),
                 entry: self.entry.clone(),
                 overlay: self.overlay.as_ref().map(|folder| folder.get_ref().clone()),
             },
-            ..Layer::default()
+            ..SettingsLayer::default()
         }
     }
 }
@@ -226,7 +226,7 @@ pub(crate) fn is_file_name(name: &OsStr) -> bool {
 }
 
 /// The languages added in or above the current folder, for commands that have no cases to start from.
-pub(crate) fn nearby_toolset() -> Result<Arc<Toolset>> {
+pub(crate) fn nearby_toolset() -> Result<Arc<ToolSettings>> {
     let mut languages = BTreeMap::new();
     for folder in files::resolve(Path::new(".")).ancestors() {
         let Some(path) = file_in(folder)? else { continue };
@@ -234,7 +234,7 @@ pub(crate) fn nearby_toolset() -> Result<Arc<Toolset>> {
             languages.entry(name).or_insert(language);
         }
     }
-    Ok(Arc::new(Toolset { languages, ..Toolset::default() }))
+    Ok(Arc::new(ToolSettings { languages, ..ToolSettings::default() }))
 }
 
 /// The text being parsed, for errors that name a line of it.
@@ -311,7 +311,7 @@ mod tests {
     use super::*;
     use crate::units::Bytes;
 
-    fn layer(text: &str) -> Layer {
+    fn layer(text: &str) -> SettingsLayer {
         Config::parse(text, Path::new("set/casejudge.toml")).unwrap().layer()
     }
 
@@ -327,7 +327,7 @@ mod tests {
     fn paths_are_relative_to_the_file() {
         let layer = layer("reference = 'a.c'\nallow-read = ['lib', '/opt']\nvalidator = 'testlib:v.cpp'");
         assert_eq!(layer.reference.unwrap().path, Path::new("set/a.c"));
-        assert_eq!(layer.toolset.allow_read, [Path::new("set/lib"), Path::new("/opt")]);
+        assert_eq!(layer.tool_settings.allow_read, [Path::new("set/lib"), Path::new("/opt")]);
         assert_eq!(layer.validators.unwrap()[0].recipe.path, Path::new("set/v.cpp"));
     }
 

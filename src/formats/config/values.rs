@@ -5,7 +5,7 @@ use std::time::Duration;
 use regex::bytes::Regex;
 use serde::Deserialize;
 
-use crate::model::{Checker, Helper, Mask, parse_pattern};
+use crate::model::{Checker, JuryProgram, Mask, parse_pattern};
 use crate::problems::{self, Problem};
 use crate::protocol;
 use crate::units::{self, Bytes};
@@ -41,7 +41,7 @@ impl TryFrom<String> for CheckerName {
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct InteractorName(pub(super) Helper);
+pub(super) struct InteractorName(pub(super) JuryProgram);
 
 impl TryFrom<String> for InteractorName {
     type Error = String;
@@ -53,7 +53,7 @@ impl TryFrom<String> for InteractorName {
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct ValidatorName(pub(super) Helper);
+pub(super) struct ValidatorName(pub(super) JuryProgram);
 
 impl TryFrom<String> for ValidatorName {
     type Error = String;

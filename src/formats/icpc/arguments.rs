@@ -7,27 +7,27 @@ use super::version::Version;
 use crate::checkers::Comparison;
 use crate::files::name_text;
 use crate::formats::words::Words;
-use crate::model::{CaseSpec, Checker, Helper, Layer};
+use crate::model::{CaseSpec, Checker, JuryProgram, SettingsLayer};
 
 /// The layer that gives the helpers of `base` their arguments. An error says what is wrong with those.
-pub(super) fn layer(file: &GroupFile, base: &CaseSpec, metadata: &Metadata) -> Result<Layer, String> {
+pub(super) fn layer(file: &GroupFile, base: &CaseSpec, metadata: &Metadata) -> Result<SettingsLayer, String> {
     let flags = [&metadata.validator_flags, all(&file.output_validator_args)].concat();
-    let with_flags = |helper: &Helper| Helper { arguments: flags.clone(), ..helper.clone() };
+    let with_flags = |helper: &JuryProgram| JuryProgram { arguments: flags.clone(), ..helper.clone() };
     let checker = match &base.checking.checker {
         Some(Checker::Outside(helpers)) => Checker::Outside(helpers.iter().map(with_flags).collect()),
         _ => Checker::Compare(default_checker(&flags, metadata.version)?),
     };
     let solutions = all(&file.args);
     let of_input = |validator| with_arguments(validator, &[], &file.input_validator_args, solutions);
-    let input_path = [Helper::INPUT_PATH.to_string()];
+    let input_path = [JuryProgram::INPUT_PATH.to_string()];
     let of_answer = |validator| with_arguments(validator, &input_path, &file.answer_validator_args, &[]);
-    Ok(Layer {
+    Ok(SettingsLayer {
         checker: Some(checker),
         interactor: base.checking.interactor.as_ref().map(with_flags),
         validators: Some(base.validation.validators.iter().map(of_input).collect()),
         answer_validators: Some(base.validation.answer_validators.iter().map(of_answer).collect()),
         arguments: Some(all(&file.args).to_vec()),
-        ..Layer::default()
+        ..SettingsLayer::default()
     })
 }
 
@@ -36,7 +36,12 @@ fn all(words: &Option<Words>) -> &[String] {
 }
 
 /// A validator gets its own arguments of `words` or those for all, between `before` and `after`.
-fn with_arguments(validator: &Helper, before: &[String], words: &Option<Words>, after: &[String]) -> Helper {
+fn with_arguments(
+    validator: &JuryProgram,
+    before: &[String],
+    words: &Option<Words>,
+    after: &[String],
+) -> JuryProgram {
     if validator.recipe.language.as_deref() == Some(CHECKTESTDATA) {
         return validator.clone();
     }
@@ -47,7 +52,7 @@ fn with_arguments(validator: &Helper, before: &[String], words: &Option<Words>, 
         arguments.extend_from_slice(&own.unwrap_or(words).all);
     }
     arguments.extend_from_slice(after);
-    Helper { arguments, ..validator.clone() }
+    JuryProgram { arguments, ..validator.clone() }
 }
 
 fn default_checker(flags: &[String], version: Version) -> Result<Comparison, String> {
@@ -73,7 +78,7 @@ mod tests {
         let text = "args: [x]\ninput_validator_args: {a: [one], b.py: two three}";
         let file = GroupFile::parse(&Document::of(text), Version::Final).unwrap();
         let arguments = |name: &str| {
-            let validator = Helper::new("", Recipe::at(name));
+            let validator = JuryProgram::new("", Recipe::at(name));
             with_arguments(&validator, &[], &file.input_validator_args, all(&file.args)).arguments.join(" ")
         };
         assert_eq!(["a.cpp", "b.py", "c.py"].map(arguments), ["one x", "two three x", "x"]);

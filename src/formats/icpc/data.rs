@@ -16,22 +16,25 @@ use crate::files::name_text;
 use crate::formats::join;
 use crate::formats::package::{Finish, ReadPackage};
 use crate::formats::yaml::Document;
-use crate::model::{Case, CaseSpec, Claim, Code, Group, Helper, Layer, Recipe, Remark, ScoreFiles, SelfTest};
+use crate::model::{
+    Case, CaseSpec, Code, Diagnostic, Group, JuryProgram, Recipe, ScoreFiles, SelfTest, SelfTestKind,
+    SettingsLayer,
+};
 
 /// The folders of cases that test the package's helpers. The plurals are older names.
-const SELF_TESTS: [(&str, SelfTestKind); 8] = [
-    ("invalid_input", |_| Claim::InvalidInput),
-    ("invalid_inputs", |_| Claim::InvalidInput),
-    ("invalid_answer", |_| Claim::InvalidAnswer),
-    ("invalid_answers", |_| Claim::InvalidAnswer),
-    ("invalid_output", Claim::WrongOutput),
-    ("invalid_outputs", Claim::WrongOutput),
-    ("valid_output", Claim::RightOutput),
-    ("valid_outputs", Claim::RightOutput),
+const SELF_TESTS: [(&str, SelfTestFromPath); 8] = [
+    ("invalid_input", |_| SelfTestKind::InvalidInput),
+    ("invalid_inputs", |_| SelfTestKind::InvalidInput),
+    ("invalid_answer", |_| SelfTestKind::InvalidAnswer),
+    ("invalid_answers", |_| SelfTestKind::InvalidAnswer),
+    ("invalid_output", SelfTestKind::WrongOutput),
+    ("invalid_outputs", SelfTestKind::WrongOutput),
+    ("valid_output", SelfTestKind::RightOutput),
+    ("valid_outputs", SelfTestKind::RightOutput),
 ];
 
 /// Makes the claim from the path of the case's `.out` file.
-type SelfTestKind = fn(PathBuf) -> Claim;
+type SelfTestFromPath = fn(PathBuf) -> SelfTestKind;
 
 /// What a group decides for its cases.
 #[derive(Clone)]
@@ -122,14 +125,14 @@ impl<'a> DataReader<'a> {
             case.answer.as_deref().filter(|answer| is_meant && output.exists() && answer.exists())?;
         let case =
             Case::new(case.id.clone(), case.input.to_path_buf(), Some(answer.into()), Arc::clone(&case.spec));
-        Some(SelfTest { case, claim: Claim::RightOutput(output) })
+        Some(SelfTest { case, claim: SelfTestKind::RightOutput(output) })
     }
 
     /// With no `kind`, the cases test nothing that we run.
     fn add_self_tests(
         &self,
         folder: &DataFolder,
-        kind: Option<SelfTestKind>,
+        kind: Option<SelfTestFromPath>,
         read: &mut ReadPackage,
     ) -> Result<()> {
         let membership = Membership::of_root();
@@ -193,7 +196,7 @@ impl<'a> DataReader<'a> {
         }
         if group.has_grader {
             let arguments = folder.file.grader_flags().map(String::from).collect();
-            let grader = Helper { arguments, ..self.helpers.grader(read)? };
+            let grader = JuryProgram { arguments, ..self.helpers.grader(read)? };
             read.package.scorers.insert(group.name.clone(), grader);
         }
         read.groups.push(group);
@@ -277,7 +280,7 @@ impl<'a> DataReader<'a> {
     ) -> Result<Arc<CaseSpec>> {
         let layer = arguments::layer(file, &self.base, self.metadata);
         let layer = layer.map_err(|cause| Error::content(origin, None, cause))?;
-        let mut spec = self.base.clone().under(&Layer { files, ..layer });
+        let mut spec = self.base.clone().under(&SettingsLayer { files, ..layer });
         spec.scoring.group = read.full_name(&membership.group).into();
         spec.scoring.score_files = membership.score_files;
         spec.scoring.worth = membership.worth;
@@ -291,17 +294,17 @@ fn with_solution(mut spec: Arc<CaseSpec>, declared: &DeclaredCase) -> Arc<CaseSp
     if let Some(solution) = &declared.solution
         && path_of(solution) != path_of(&spec.validation.reference)
     {
-        let toolset = Arc::clone(&spec.toolset);
+        let tool_settings = Arc::clone(&spec.tool_settings);
         Arc::make_mut(&mut spec).validation.reference =
-            solution.clone().map(|recipe| Recipe { toolset, ..recipe });
+            solution.clone().map(|recipe| Recipe { tool_settings, ..recipe });
     }
     spec
 }
 
 /// In this format only an input declares a case.
-fn lone_answer(path: &Path) -> Remark {
-    Remark {
+fn lone_answer(path: &Path) -> Diagnostic {
+    Diagnostic {
         code: Code::MissingInput,
-        ..Remark::new(path, "this answer has no input, so nothing is judged on it")
+        ..Diagnostic::new(path, "this answer has no input, so nothing is judged on it")
     }
 }

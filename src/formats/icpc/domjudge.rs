@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 use crate::formats::words::is_one_of;
 use crate::formats::{settings_files, tags};
-use crate::model::{Expectation, Remark, Verdict};
+use crate::model::{Diagnostic, Expectation, Verdict};
 use crate::{files, units};
 
 pub(super) const INI_FILE: &str = "domjudge-problem.ini";
@@ -20,7 +20,7 @@ const SCORE_TAG: &str = "@EXPECTED_SCORE@:";
 pub(super) fn time_limit(
     package: &Path,
     has_own_checker: bool,
-    notes: &mut Vec<Remark>,
+    notes: &mut Vec<Diagnostic>,
 ) -> Result<Option<Duration>> {
     let of_ini = read_ini(&settings_files::locate(package, INI_FILE)?, has_own_checker, notes)?;
     let path = settings_files::locate(package, ".timelimit")?;
@@ -30,12 +30,12 @@ pub(super) fn time_limit(
     let own = units::parse_time(&files::read_text(&path)?)
         .map_err(|cause| Error::content(&path, Some(1), cause))?;
     if of_ini.is_some_and(|time| time != own) {
-        notes.push(Remark::new(&path, format!("not used: {INI_FILE} gives another time limit")));
+        notes.push(Diagnostic::new(&path, format!("not used: {INI_FILE} gives another time limit")));
     }
     Ok(of_ini.or(Some(own)))
 }
 
-fn read_ini(path: &Path, has_own_checker: bool, notes: &mut Vec<Remark>) -> Result<Option<Duration>> {
+fn read_ini(path: &Path, has_own_checker: bool, notes: &mut Vec<Diagnostic>) -> Result<Option<Duration>> {
     if !path.is_file() {
         return Ok(None);
     }
@@ -51,7 +51,9 @@ fn read_ini(path: &Path, has_own_checker: bool, notes: &mut Vec<Remark>) -> Resu
         if key == "timelimit" {
             time = Some(units::parse_time(value).map_err(fault)?);
         } else if !is_one_of(&key, SERVER_SCRIPTS) && !is_one_of(&key, INI_KEYS) {
-            notes.push(Remark::of_fault(&fault(format!("the key `{key}` is not known, and has no effect"))));
+            notes.push(Diagnostic::of_fault(&fault(format!(
+                "the key `{key}` is not known, and has no effect"
+            ))));
         } else if is_one_of(&key, SERVER_SCRIPTS) && !value.is_empty() && !has_own_checker {
             return Err(fault(format!(
                 "not judged: `{key}` is for a script on a DOMjudge server, which the package lacks"

@@ -7,7 +7,7 @@ use super::version::{Keys, Version};
 use crate::error::Result;
 use crate::formats::words::{Words, is_one_of};
 use crate::formats::yaml::Document;
-use crate::model::{Acceptance, Group, Remark, ScoreFiles, Scoring};
+use crate::model::{Acceptance, Diagnostic, Group, ScoreFiles, Scoring};
 
 const KEYS: Keys = Keys {
     common: "answer_validator_args answer_validator_flags",
@@ -43,7 +43,7 @@ pub(super) struct GroupFile {
     pub(super) require_pass: Words,
     static_validation_score: Option<Words>,
     #[serde(skip)]
-    pub(super) notes: Vec<Remark>,
+    pub(super) notes: Vec<Diagnostic>,
 }
 
 impl GroupFile {

@@ -7,7 +7,7 @@ use super::version::Version;
 use crate::error::{Error, Result};
 use crate::formats::package::{NO_VALIDATOR, ReadPackage};
 use crate::formats::yaml::Document;
-use crate::model::{Checker, Helper, Layer, Recipe, Remark};
+use crate::model::{Checker, Diagnostic, JuryProgram, Recipe, SettingsLayer};
 use crate::{build, protocol};
 
 pub(super) const CHECKTESTDATA: &str = "checktestdata";
@@ -20,9 +20,9 @@ pub(super) struct Helpers<'a> {
 
 impl Helpers<'_> {
     /// The layer that names them. Those that we cannot run are noted in the package.
-    pub(super) fn layer(&self, read: &mut ReadPackage, document: &Document) -> Result<Layer> {
+    pub(super) fn layer(&self, read: &mut ReadPackage, document: &Document) -> Result<SettingsLayer> {
         let metadata = self.metadata;
-        let mut checkers: Vec<Helper> =
+        let mut checkers: Vec<JuryProgram> =
             self.output_validators(read)?.into_iter().map(|path| self.helper(path)).collect();
         let takes_only_one = metadata.is_interactive || metadata.is_multi_pass;
         if let Some(key) = metadata.validator_needed_by
@@ -36,10 +36,10 @@ impl Helpers<'_> {
             read.note_lack("input_validators", NO_VALIDATOR);
         }
         let answer_validators = self.validators(["answer_validators", "answer_format_validators"], read)?;
-        let mut layer = Layer {
+        let mut layer = SettingsLayer {
             validators: Some(validators),
             answer_validators: Some(answer_validators),
-            ..Layer::default()
+            ..SettingsLayer::default()
         };
         if metadata.is_interactive {
             // The interactor's verdict is the only one.
@@ -52,7 +52,7 @@ impl Helpers<'_> {
     }
 
     /// The program for `grading: custom`.
-    pub(super) fn grader(&self, read: &mut ReadPackage) -> Result<Helper> {
+    pub(super) fn grader(&self, read: &mut ReadPackage) -> Result<JuryProgram> {
         let folder = read.package.path.join("graders");
         match &self.programs_in(&folder, read)?[..] {
             [only] => Ok(self.helper(only.clone())),
@@ -64,8 +64,8 @@ impl Helpers<'_> {
         }
     }
 
-    fn helper(&self, path: PathBuf) -> Helper {
-        Helper::new(protocol::icpc::NAME, Recipe { path, ..self.recipe.clone() })
+    fn helper(&self, path: PathBuf) -> JuryProgram {
+        JuryProgram::new(protocol::icpc::NAME, Recipe { path, ..self.recipe.clone() })
     }
 
     fn output_validators(&self, read: &mut ReadPackage) -> Result<Vec<PathBuf>> {
@@ -78,13 +78,13 @@ impl Helpers<'_> {
         };
         if self.metadata.version == Version::Legacy && self.metadata.validator_needed_by.is_none() {
             let cause = "not run: problem.yaml does not say `validation: custom`";
-            read.notes.extend(programs.iter().map(|path| Remark::new(path, cause)));
+            read.notes.extend(programs.iter().map(|path| Diagnostic::new(path, cause)));
             return Ok(Vec::new());
         }
         Ok(programs)
     }
 
-    fn validators(&self, folders: [&str; 2], read: &mut ReadPackage) -> Result<Vec<Helper>> {
+    fn validators(&self, folders: [&str; 2], read: &mut ReadPackage) -> Result<Vec<JuryProgram>> {
         let mut validators = Vec::new();
         for folder in folders {
             for path in self.programs_in(&read.package.path.join(folder), read)? {
@@ -95,7 +95,7 @@ impl Helpers<'_> {
                 if has_extension(&path, "viva") {
                     read.package
                         .unsupported
-                        .push(Remark::new(&path, "not run: VIVA validators are not supported"));
+                        .push(Diagnostic::new(&path, "not run: VIVA validators are not supported"));
                     continue;
                 }
                 let mut validator = self.helper(path);

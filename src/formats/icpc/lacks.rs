@@ -6,7 +6,7 @@ use super::tree::DataFolder;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::package::ReadPackage;
-use crate::model::{Code, Remark, lies_within};
+use crate::model::{Code, Diagnostic, lies_within};
 
 /// `is_declared` says whether a `generators.yaml` lists the cases.
 pub(super) fn check(data: &DataFolder, is_declared: bool, read: &mut ReadPackage) -> Result<()> {
@@ -22,9 +22,9 @@ pub(super) fn check(data: &DataFolder, is_declared: bool, read: &mut ReadPackage
     }
     read.errors.extend(data.misnamed.iter().cloned());
     let secret = read.full_name("secret");
-    let lack = |path: &Path, cause: &str| Remark {
+    let lack = |path: &Path, cause: &str| Diagnostic {
         code: Code::NoSecretData,
-        ..Remark::new(path, format!("{cause}{advice}"))
+        ..Diagnostic::new(path, format!("{cause}{advice}"))
     };
     if !read.cases.iter().any(|case| lies_within(&secret, &case.id)) {
         read.errors.push(lack(&data.path.join("secret"), "the package has no secret cases"));
@@ -35,7 +35,7 @@ pub(super) fn check(data: &DataFolder, is_declared: bool, read: &mut ReadPackage
         for case in read.cases.iter().filter(|case| case.declared.is_none()) {
             let cause =
                 "judged, although generators.yaml does not declare it; it may be left from an older version";
-            read.notes.push(Remark::new(&case.input, cause));
+            read.notes.push(Diagnostic::new(&case.input, cause));
         }
     }
     Ok(())

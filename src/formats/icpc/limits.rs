@@ -10,7 +10,7 @@ use super::version::{Keys, Version};
 use crate::error::{Error, Result};
 use crate::formats::words::is_one_of;
 use crate::formats::yaml::Document;
-use crate::model::{GeneratorCall, Limits, Remark, Timing};
+use crate::model::{Diagnostic, GeneratorCall, Limits, Timing};
 use crate::units::{self, Bytes};
 
 const LIMITS: &str = "limits";
@@ -32,7 +32,7 @@ pub(super) struct PackageLimits {
     pub(super) output: Bytes,
     pub(super) code: Option<Bytes>,
     pub(super) for_builds: Limits,
-    pub(super) for_helpers: Limits,
+    pub(super) for_jury: Limits,
     pub(super) generator_time: Duration,
     pub(super) passes: u32,
 }
@@ -42,7 +42,7 @@ impl PackageLimits {
         written: WrittenLimits,
         version: Version,
         document: &Document,
-        notes: &mut Vec<Remark>,
+        notes: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
         notes.extend(version.odd_keys(document, &[LIMITS], &written.keys, &KEYS));
         notes.extend(document.unknown_keys(
@@ -58,7 +58,7 @@ impl PackageLimits {
             output: values.mebibytes("output", 8.0),
             code: values.number("code").map(|kibibytes| Bytes::kib(kibibytes as u64)),
             for_builds: values.for_step("compilation")?,
-            for_helpers: values.for_step("validation")?,
+            for_jury: values.for_step("validation")?,
             generator_time: values.time("generator_time")?.unwrap_or(GeneratorCall::USUAL_TIME),
             passes: values.number("validation_passes").map_or(2, |count| count.max(1.0) as u32),
         })

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::formats::BAD_TIME_LIMIT;
 use crate::formats::words::{Words, is_one_of};
 use crate::formats::yaml::{Document, Value};
-use crate::model::{Constants, Remark};
+use crate::model::{Constants, Diagnostic};
 use crate::units;
 
 /// The last four common ones are BAPCtools'.
@@ -66,7 +66,7 @@ pub(super) struct Metadata {
     /// Empty for all.
     pub(super) languages: Vec<String>,
     pub(super) constants: Arc<Constants>,
-    pub(super) notes: Vec<Remark>,
+    pub(super) notes: Vec<Diagnostic>,
 }
 
 impl Metadata {

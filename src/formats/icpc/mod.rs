@@ -32,7 +32,7 @@ use super::settings_files;
 use super::walk::Folder;
 use super::yaml::Document;
 use crate::error::{Error, Result};
-use crate::model::{CaseSpec, Layer, Package, Recipe, Remark, lies_within};
+use crate::model::{CaseSpec, Diagnostic, Package, Recipe, SettingsLayer, lies_within};
 
 pub(super) const FORMAT: PackageFormat = PackageFormat {
     markers: &[MARKER, domjudge::INI_FILE],
@@ -54,9 +54,9 @@ fn recognises(folder: &Path) -> bool {
 }
 
 /// For a folder that is read as a plain set.
-pub(super) fn unused_settings(folder: &Folder) -> Option<Remark> {
+pub(super) fn unused_settings(folder: &Folder) -> Option<Diagnostic> {
     let cause = "not used without `data/secret`; give the time limit and checker in casejudge.toml";
-    folder.settings_file(domjudge::INI_FILE).map(|path| Remark::new(&path, cause))
+    folder.settings_file(domjudge::INI_FILE).map(|path| Diagnostic::new(&path, cause))
 }
 
 fn read(source: PackageSource) -> Result<ReadPackage> {
@@ -67,7 +67,7 @@ fn read(source: PackageSource) -> Result<ReadPackage> {
         return Err(unsupported(folder, "static validation"));
     }
     let recipe = Recipe {
-        is_setters: true,
+        is_jury_program: true,
         constants: Arc::clone(&metadata.constants),
         build_limits: Some(metadata.limits.for_builds),
         ..Recipe::default()
@@ -111,13 +111,13 @@ fn shared_spec(
     if reference.is_none() {
         read.note_lack("submissions/accepted", NO_REFERENCE);
     }
-    let mut spec = base.under(&Layer {
+    let mut spec = base.under(&SettingsLayer {
         reference: reference.filter(|_| !metadata.takes_answers),
         time: limits.time.or(of_domjudge),
         memory: Some(limits.memory),
         output: Some(limits.output),
         output_is_total: Some(metadata.version != Version::Legacy),
-        helper_limits: Some(limits.for_helpers),
+        jury_limits: Some(limits.for_jury),
         ..programs
     });
     spec.checking.most_passes = metadata.is_multi_pass.then_some(limits.passes);
@@ -142,7 +142,7 @@ fn unsupported(package: &Path, kind: &str) -> Error {
 /// `recipe` is what solutions have in common with helpers.
 fn set_terms_for_solutions(package: &mut Package, recipe: &Recipe, metadata: &Metadata) -> Result<()> {
     package.recipe = Recipe {
-        is_setters: false,
+        is_jury_program: false,
         overlays: languages::overlays(&package.path.join("include"), &metadata.languages)?,
         flags: languages::flags_for_all(&metadata.languages),
         prefers_pypy: true,

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::files::name_text;
 use crate::formats::package::ReadPackage;
 use crate::formats::yaml::Document;
-use crate::model::{Code, PackageSolution, PathGlob, Recipe, Remark, Verdict, within};
+use crate::model::{Code, Diagnostic, PackageSolution, PathGlob, Recipe, Verdict, within};
 
 /// The rules by glob for solutions, with the defaults for the usual folders.
 pub(super) struct Rules {
@@ -16,7 +16,7 @@ pub(super) struct Rules {
     rules: Vec<(String, PathGlob, Rule)>,
     version: Version,
     document: Document,
-    pub(super) notes: Vec<Remark>,
+    pub(super) notes: Vec<Diagnostic>,
 }
 
 /// The verdicts are space-separated.
@@ -79,13 +79,13 @@ impl Rules {
             if !names.iter().any(|name| glob.covers(name)) {
                 if usual_folders(self.version).iter().all(|usual| usual.name != solutions) {
                     let cause = format!("`{solutions}` matches no submission");
-                    read.notes.push(Remark::of_fault(&self.document.fault(&[solutions], cause)));
+                    read.notes.push(Diagnostic::of_fault(&self.document.fault(&[solutions], cause)));
                 }
                 continue;
             }
             for (cases, part) in &rule.parts {
                 if let Some(cause) = why_idle(cases, part, read) {
-                    let remark = Remark::of_fault(&self.document.fault(&[solutions, cases], cause));
+                    let remark = Diagnostic::of_fault(&self.document.fault(&[solutions, cases], cause));
                     read.errors.push(remark.with_code(Code::CannotCheck));
                 }
             }

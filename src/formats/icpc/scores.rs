@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::formats::package::ReadPackage;
-use crate::model::{Code, Group, Remark, Scoring, within};
+use crate::model::{Code, Diagnostic, Group, Scoring, within};
 
 const ROUNDING: f64 = 1e-6;
 
@@ -22,7 +22,7 @@ pub(super) fn check_best(read: &mut ReadPackage) {
             let sum = if reachable.is_finite() { reachable.to_string() } else { "any score".into() };
             let cause =
                 format!("its `max_score` is {best}, but a right solution could get {sum} from what it holds");
-            read.errors.push(Remark::new(&path, cause).with_code(Code::CannotCheck));
+            read.errors.push(Diagnostic::new(&path, cause).with_code(Code::CannotCheck));
         }
     }
 }

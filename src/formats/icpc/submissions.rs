@@ -12,7 +12,7 @@ use crate::files::{self, name_text};
 use crate::formats::package::ReadPackage;
 use crate::formats::settings_files;
 use crate::formats::yaml::Document;
-use crate::model::{Package, PackageSolution, Recipe, Remark};
+use crate::model::{Diagnostic, Package, PackageSolution, Recipe};
 
 /// The likeliest to be quick and to have its language installed comes first.
 const REFERENCE_EXTENSIONS: [&str; 6] = ["cpp", "cc", "c", "rs", "py", "java"];
@@ -34,7 +34,7 @@ pub(super) fn read(folder: &Path, version: Version, read: &mut ReadPackage) -> R
             }
         } else if category != rules_path {
             let cause = "not run: a submission belongs in a folder such as `accepted`";
-            read.notes.push(Remark::new(&category, cause));
+            read.notes.push(Diagnostic::new(&category, cause));
         }
     }
     Ok(rules)
@@ -44,7 +44,8 @@ fn solution(path: PathBuf, folder: &Path, rules: &Rules, package: &Package) -> R
     let name = name_text(path.strip_prefix(folder).unwrap_or(&path));
     let is_told = TELLING_FOLDERS.iter().any(|own| files::folder_of(&path).ends_with(own));
     let tagged = if is_told || package.takes_answers { Vec::new() } else { domjudge::expectations(&path)? };
-    let mut solution = rules.solution(&name, Recipe { path, is_setters: true, ..package.recipe.clone() });
+    let mut solution =
+        rules.solution(&name, Recipe { path, is_jury_program: true, ..package.recipe.clone() });
     solution.expect.extend(tagged);
     if solution.expect.is_empty() {
         solution.skip = Some("its folder is not one of the format's, so nothing is expected of it".into());

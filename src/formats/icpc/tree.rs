@@ -13,7 +13,7 @@ use crate::files;
 use crate::formats::words::is_one_of;
 use crate::formats::yaml::Document;
 use crate::formats::{join, settings_files, walk};
-use crate::model::Remark;
+use crate::model::Diagnostic;
 
 const OUTSIDE_THE_DATA: &str = "not used; a package's cases are in data/sample and data/secret";
 /// The folders of `data` that hold inputs for other purposes than judging solutions.
@@ -31,11 +31,11 @@ pub(super) struct DataFolder {
     /// The folders in and below it that have a group file on disk, and no case.
     pub(super) hollow_groups: Vec<PathBuf>,
     /// What lies in and below it that is meant as test data, and is not named as the format demands.
-    pub(super) misnamed: Vec<Remark>,
+    pub(super) misnamed: Vec<Diagnostic>,
     /// Its YAML files, in any spelling, by the name of the case that each would belong to.
     yaml_files: HashMap<OsString, Vec<PathBuf>>,
     /// About it and all below it.
-    pub(super) notes: Vec<Remark>,
+    pub(super) notes: Vec<Diagnostic>,
 }
 
 pub(super) enum Entry {
@@ -93,7 +93,7 @@ impl DataFolder {
             } else if !folder.is_root() {
                 folder.add_file(path, declared);
             } else if path.extension().is_some_and(|extension| extension == "in") {
-                folder.notes.push(Remark::new(&path, OUTSIDE_THE_DATA));
+                folder.notes.push(Diagnostic::new(&path, OUTSIDE_THE_DATA));
             }
         }
         Ok(folder)
@@ -113,9 +113,9 @@ impl DataFolder {
         if self.is_root() && name != "sample" && name != "secret" {
             if ["sample", "secret"].contains(&name.to_lowercase().trim_end_matches('s')) {
                 let cause = "not judged: the format's folders of cases are data/sample and data/secret";
-                self.misnamed.push(Remark::new(path, cause));
+                self.misnamed.push(Diagnostic::new(path, cause));
             } else if !is_one_of(&name, OTHER_DATA_FOLDERS) && holds_inputs(path) {
-                self.notes.push(Remark::new(path, OUTSIDE_THE_DATA));
+                self.notes.push(Diagnostic::new(path, OUTSIDE_THE_DATA));
             }
             return Ok(());
         }
@@ -155,8 +155,10 @@ impl DataFolder {
         } else if extension.eq_ignore_ascii_case("in") {
             let proper_name = format!("{}.in", files::name_text(stem));
             if !self.path.join(&proper_name).exists() {
-                self.misnamed
-                    .push(Remark::new(&path, format!("not judged: the format needs the name {proper_name}")));
+                self.misnamed.push(Diagnostic::new(
+                    &path,
+                    format!("not judged: the format needs the name {proper_name}"),
+                ));
             }
         }
     }
@@ -190,7 +192,7 @@ fn folder_file(folder: &Path, metadata: &Metadata) -> Result<Option<GroupFile>> 
     };
     let mut file = GroupFile::parse(&document, metadata.version)?;
     let cause = format!("not used, because this version of the format reads {}", files::name_of(path));
-    file.notes.extend(others.iter().map(|other| Remark::new(other, &cause)));
+    file.notes.extend(others.iter().map(|other| Diagnostic::new(other, &cause)));
     Ok(Some(file))
 }
 
@@ -212,7 +214,7 @@ fn contents(
     path: &Path,
     declared: Option<&DeclaredFolder>,
     version: Version,
-    notes: &mut Vec<Remark>,
+    notes: &mut Vec<Diagnostic>,
 ) -> Result<Vec<(PathBuf, bool)>> {
     let mut all = BTreeSet::new();
     if declared.is_none() || path.symlink_metadata().is_ok() {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::files;
 use crate::formats::words::is_one_of;
 use crate::formats::yaml::Document;
-use crate::model::Remark;
+use crate::model::Diagnostic;
 
 const IGNORED_NAME: &str = "ignored, as the format demands: a name has only letters, digits, `_`, `.` and `-`, and starts with no `-`";
 
@@ -43,7 +43,7 @@ impl Version {
         parents: &[&str],
         written: &[String],
         keys: &Keys,
-    ) -> Vec<Remark> {
+    ) -> Vec<Diagnostic> {
         let of_others = match self {
             Self::Legacy => keys.new,
             Self::Draft => "",
@@ -53,13 +53,13 @@ impl Version {
             document.unknown_keys(parents, written, &[keys.common, keys.legacy, keys.new].join(" "));
         for key in written.iter().filter(|key| is_one_of(key, of_others)) {
             let cause = format!("the key `{key}` belongs to another version of the format");
-            notes.push(Remark::of_fault(&document.fault(&[parents, &[key]].concat(), cause)));
+            notes.push(Diagnostic::of_fault(&document.fault(&[parents, &[key]].concat(), cause)));
         }
         notes
     }
 
     /// The entries of a folder that count. `notes` names the others, where they may have been meant to.
-    pub(super) fn entries(self, folder: &Path, notes: &mut Vec<Remark>) -> Result<Vec<PathBuf>> {
+    pub(super) fn entries(self, folder: &Path, notes: &mut Vec<Diagnostic>) -> Result<Vec<PathBuf>> {
         let mut entries = files::visible_entries(folder)?;
         if self != Self::Final {
             return Ok(entries);
@@ -67,7 +67,7 @@ impl Version {
         for path in entries.extract_if(.., |path| !has_valid_name(path)) {
             let extension = path.extension().unwrap_or_default();
             if extension != "ans" && !extension.as_encoded_bytes().ends_with(b"~") {
-                notes.push(Remark::new(&path, IGNORED_NAME));
+                notes.push(Diagnostic::new(&path, IGNORED_NAME));
             }
         }
         Ok(entries)

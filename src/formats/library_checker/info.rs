@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, name_text};
 use crate::formats::words::is_one_of;
 use crate::formats::{BAD_TIME_LIMIT, MOST_CASES};
-use crate::model::{Expectation, Remark, Verdict};
+use crate::model::{Diagnostic, Expectation, Verdict};
 use crate::units;
 
 const KEYS: &str = "title forum timelimit tests solutions params checker verifier";
@@ -25,7 +25,7 @@ pub(super) struct Info {
     pub(super) verifier: String,
     /// The text of `params.h`.
     pub(super) params_header: String,
-    pub(super) warnings: Vec<Remark>,
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 pub(super) struct Test {
@@ -212,13 +212,13 @@ impl Text<'_> {
         Ok(header)
     }
 
-    fn unknown_keys(&self) -> Result<Vec<Remark>> {
+    fn unknown_keys(&self) -> Result<Vec<Diagnostic>> {
         let mut tables = vec![(self.parse::<Keys>()?, KEYS)];
         tables.extend(self.parse::<SolutionKeys>()?.solutions.into_iter().map(|keys| (keys, SOLUTION_KEYS)));
         let mut warnings = Vec::new();
         for (keys, known) in &tables {
             for key in keys.keys().filter(|key| !is_one_of(key.get_ref(), known)) {
-                warnings.push(Remark::of_fault(
+                warnings.push(Diagnostic::of_fault(
                     &self.fault(key, format!("the key `{key}` is not known, and has no effect")),
                 ));
             }

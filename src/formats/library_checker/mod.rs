@@ -13,8 +13,8 @@ use super::settings_files;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{
-    ANSWER, BuildFlag, Case, Checker, Declaration, Expectation, GeneratorCall, Given, Graders, Helper, INPUT,
-    Layer, Limits, Origin, PackageSolution, Promise, Recipe, Remark,
+    ANSWER, BuildFlag, Case, Checker, ContentCheck, Declaration, Diagnostic, Expectation, GeneratorCall,
+    Graders, INPUT, JuryProgram, Limits, Origin, PackageSolution, PartSource, Recipe, SettingsLayer,
 };
 use crate::protocol::library_checker::NAME as PROTOCOL;
 use crate::units::Bytes;
@@ -43,7 +43,7 @@ fn read(source: PackageSource) -> Result<ReadPackage> {
     let mut info = Info::read(&settings_files::locate(folder, MARKER)?)?;
     let problem = Problem::new(folder, &info)?;
     let mut read = ReadPackage::new(folder, scope);
-    read.package.recipe = Recipe { is_setters: false, ..problem.recipe.clone() };
+    read.package.recipe = Recipe { is_jury_program: false, ..problem.recipe.clone() };
     read.package.solutions.push(PackageSolution::new(problem.reference(), vec![Expectation::new(&[], &[])]));
     read.package.solutions.extend(info.solutions.iter().map(|solution| problem.solution(solution)));
     read.notes.append(&mut info.warnings);
@@ -81,7 +81,7 @@ struct Problem<'a> {
 impl<'a> Problem<'a> {
     fn new(folder: &'a Path, info: &Info) -> Result<Self> {
         let recipe = Recipe {
-            is_setters: true,
+            is_jury_program: true,
             flags: vec![BuildFlag::new("cpp", "-std=c++17")],
             headers: common_headers(folder).into_iter().collect(),
             made_header: Some((folder.join("params.h"), info.params_header.as_str().into())),
@@ -109,15 +109,15 @@ impl<'a> Problem<'a> {
         PackageSolution::new(recipe, vec![solution.expectation.clone()])
     }
 
-    fn layer(&self, info: &Info) -> Layer {
-        Layer {
-            checker: Some(Checker::Outside(vec![Helper::new(PROTOCOL, self.program(&info.checker))])),
-            validators: Some(vec![Helper::new(PROTOCOL, self.program(&info.verifier))]),
+    fn layer(&self, info: &Info) -> SettingsLayer {
+        SettingsLayer {
+            checker: Some(Checker::Outside(vec![JuryProgram::new(PROTOCOL, self.program(&info.checker))])),
+            validators: Some(vec![JuryProgram::new(PROTOCOL, self.program(&info.verifier))]),
             reference: Some(self.reference()),
             time: Some(info.time),
             output: Some(LARGEST_OUTPUT),
-            helper_limits: Some(Limits::generous(Bytes::mib(8))),
-            ..Layer::default()
+            jury_limits: Some(Limits::generous(Bytes::mib(8))),
+            ..SettingsLayer::default()
         }
     }
 
@@ -130,14 +130,14 @@ impl<'a> Problem<'a> {
         let mut declaration =
             Declaration::new(origin, input_place, self.folder.join("out").join(&answer_name));
         if test.is_copied() {
-            declaration.given.insert(INPUT, Given::Copy(self.folder.join("gen").join(&input_name)));
+            declaration.given.insert(INPUT, PartSource::Copy(self.folder.join("gen").join(&input_name)));
         } else {
             let generator = Arc::new(self.program(Path::new("gen").join(&test.name)));
             declaration.generator = Some(GeneratorCall::new(generator, vec![index.to_string()]));
         }
         for (part, name) in [(INPUT, input_name), (ANSWER, answer_name)] {
             if let Some(hex) = self.hashes.get(&name) {
-                declaration.promises.push(Promise::Sha256 {
+                declaration.content_checks.push(ContentCheck::Sha256 {
                     part,
                     hex: hex.clone(),
                     origin: self.folder.join(HASHES),
@@ -163,7 +163,7 @@ fn hashes(path: &Path) -> Result<BTreeMap<String, String>> {
 }
 
 /// Library Checker's own tool objects to these as well.
-fn unlisted_programs(folder: &Path, info: &Info) -> Result<Vec<Remark>> {
+fn unlisted_programs(folder: &Path, info: &Info) -> Result<Vec<Diagnostic>> {
     let generators = info.tests.iter().map(|test| test.name.as_str()).collect();
     let solutions = info.solutions.iter().map(|solution| solution.name.as_str()).chain([REFERENCE]).collect();
     let listed: [(&str, Vec<&str>); 2] = [("gen", generators), ("sol", solutions)];
@@ -172,7 +172,7 @@ fn unlisted_programs(folder: &Path, info: &Info) -> Result<Vec<Remark>> {
         for path in files::visible_entries(&folder.join(subfolder))? {
             let name = files::name_of(&path);
             if name.ends_with(".cpp") && !names.contains(&name.as_str()) {
-                notes.push(Remark::new(&path, format!("not run: {MARKER} does not list it")));
+                notes.push(Diagnostic::new(&path, format!("not run: {MARKER} does not list it")));
             }
         }
     }

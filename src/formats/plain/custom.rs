@@ -15,7 +15,8 @@ use crate::formats::config::{LayoutConfig, Marked, PathPattern};
 use crate::formats::context::Context;
 use crate::formats::walk;
 use crate::model::{
-    CaseSpec, Channel, Demand, Expected, ExpectedExit, GivenFile, InputKind, NAME_WORD, Routine, Script,
+    CaseExtras, CaseSpec, Channel, Expected, ExpectedExit, ExpectedOutput, GivenFile, InputKind, NAME_WORD,
+    Script,
 };
 use crate::units::Bytes;
 
@@ -134,12 +135,16 @@ impl CustomLayout {
             Some(pattern) => Some(Expected::File(self.path(pattern, name))),
             None => marked.map(Expected::Marked),
         };
-        let mut demands = Vec::new();
+        let mut expected_outputs = Vec::new();
         match expected(config.stderr.as_ref(), marked.stderr) {
-            Some(expected) => demands.push(Demand { channel: Channel::StandardError, expected }),
+            Some(expected) => {
+                expected_outputs.push(ExpectedOutput { channel: Channel::StandardError, expected })
+            }
             None if shared.checking.checks_stderr => {
-                demands
-                    .push(Demand { channel: Channel::StandardError, expected: Expected::Marked(Vec::new()) });
+                expected_outputs.push(ExpectedOutput {
+                    channel: Channel::StandardError,
+                    expected: Expected::Marked(Vec::new()),
+                });
             }
             None => {}
         }
@@ -148,7 +153,8 @@ impl CustomLayout {
             let place = PathBuf::from(place.0.replace(NAME_WORD, name));
             folders.extend(place.parent().map(PathBuf::from));
             if let Some(path) = self.existing(Some(pattern), name) {
-                demands.push(Demand { channel: Channel::File(place), expected: Expected::File(path) });
+                expected_outputs
+                    .push(ExpectedOutput { channel: Channel::File(place), expected: Expected::File(path) });
             }
         }
         let exit = match self.existing(config.exit_code.as_ref(), name) {
@@ -159,14 +165,14 @@ impl CustomLayout {
         if let Some(path) = self.existing(config.args.as_ref(), name) {
             spec.io.arguments = sidecars::read_arguments(&path)?;
         }
-        spec.routine = Some(Arc::new(Routine {
+        spec.extras = Some(Arc::new(CaseExtras {
             input: InputKind::LaidOut(config.input.with(name).into()),
             script: self.script(name),
             given: self.given(name, input, &spec, context)?,
             folders,
             answer: expected(config.answer.as_ref(), marked.stdout).unwrap_or(Expected::Marked(Vec::new())),
             exit,
-            demands,
+            expected_outputs,
         }));
         Ok(spec)
     }

@@ -25,7 +25,7 @@ use super::walk::{Anchor, Folder, Place};
 use super::{join, natural_key};
 use crate::error::Result;
 use crate::files::{self, name_text};
-use crate::model::{Case, CaseSpec, Declaration, Fault, InputKind, Layer, Remark, Suite};
+use crate::model::{Case, CaseSpec, Declaration, Diagnostic, Fault, InputKind, SettingsLayer, Suite};
 use crate::units;
 
 const STRAY: &str = "not used, because no case has this name";
@@ -33,12 +33,12 @@ const UNCHECKED: &str =
     "standard error was not checked; that takes a NAME.rc, or `check-stderr = true` in casejudge.toml";
 
 pub(super) struct PlainReader<'a> {
-    overrides: &'a Layer,
+    overrides: &'a SettingsLayer,
     cases: Vec<Case>,
     /// By id.
     declared: BTreeMap<Arc<str>, Case>,
     groups: PlainGroups,
-    notes: Vec<Remark>,
+    notes: Vec<Diagnostic>,
     /// So that a folder for each case does not mean a spec for each case.
     last_spec: Option<SpecInContext>,
     second_answers: SecondAnswers,
@@ -55,7 +55,7 @@ struct SpecInContext {
 }
 
 impl<'a> PlainReader<'a> {
-    pub(super) fn new(overrides: &'a Layer) -> Self {
+    pub(super) fn new(overrides: &'a SettingsLayer) -> Self {
         Self {
             overrides,
             cases: Vec::new(),
@@ -105,7 +105,7 @@ impl<'a> PlainReader<'a> {
         let mut sidecars = sidecars::sort_out(&folder, &layout.pairs);
         self.parts_of_cases.extend(sidecars.by_pair.values().flat_map(Sidecars::folders).cloned());
         let scored_group = scored_group(context, place.anchor);
-        let mut unexplained_links: BTreeMap<PathBuf, Remark> =
+        let mut unexplained_links: BTreeMap<PathBuf, Diagnostic> =
             folder.bad_links.into_iter().map(|link| (link.path.clone(), link)).collect();
         for (index, pair) in layout.pairs.into_iter().enumerate() {
             if let Some(only) = place.only
@@ -159,7 +159,7 @@ impl<'a> PlainReader<'a> {
         }
         if place.only.is_none() {
             let is_a_case =
-                |link: &Remark| layout.part(&place.resolved.join(files::name_of(&link.path))).is_some();
+                |link: &Diagnostic| layout.part(&place.resolved.join(files::name_of(&link.path))).is_some();
             self.notes.extend(folder.bad_links.into_iter().filter(|link| !is_a_case(link)));
         }
     }
@@ -216,7 +216,7 @@ impl<'a> PlainReader<'a> {
         match own_spec {
             Ok(Some(spec)) => case.spec = Arc::new(spec),
             Ok(None) => {}
-            Err(error) => case.fault = Some(Fault::Malformed(Remark::of_fault(&error).into()).into()),
+            Err(error) => case.fault = Some(Fault::Malformed(Diagnostic::of_fault(&error).into()).into()),
         }
         self.cases.push(case);
     }
@@ -278,10 +278,10 @@ fn merge_declared(cases: &mut Vec<Case>, mut declared: BTreeMap<Arc<str>, Case>)
 
 fn take_files(declared: &mut Case, found: &mut Case) {
     let mut has_input = true;
-    if let Some(routine) = &mut Arc::make_mut(&mut found.spec).routine {
-        if routine.input == InputKind::Absent {
+    if let Some(extras) = &mut Arc::make_mut(&mut found.spec).extras {
+        if extras.input == InputKind::Absent {
             has_input = false;
-            Arc::make_mut(routine).input = InputKind::Ordinary;
+            Arc::make_mut(extras).input = InputKind::Ordinary;
         }
         declared.spec = Arc::clone(&found.spec);
     }
@@ -332,7 +332,7 @@ fn mark_shared_ids(cases: &mut [Case]) {
 #[derive(Default)]
 struct SecondAnswers {
     count: usize,
-    first: Option<Remark>,
+    first: Option<Diagnostic>,
 }
 
 impl SecondAnswers {
@@ -340,11 +340,11 @@ impl SecondAnswers {
         self.count += 1;
         if self.first.as_ref().is_none_or(|first| unused <= first.path.as_path()) {
             let used = files::name_of(used);
-            self.first = Some(Remark::new(unused, format!("not used, because {used} is the answer")));
+            self.first = Some(Diagnostic::new(unused, format!("not used, because {used} is the answer")));
         }
     }
 
-    fn into_note(self) -> Option<Remark> {
+    fn into_note(self) -> Option<Diagnostic> {
         let mut note = self.first?;
         if self.count > 1 {
             note.text += &format!("; likewise in {}", units::counted(self.count - 1, "other case"));

@@ -11,7 +11,9 @@ use crate::error::{Error, IoContext, Result};
 use crate::files::{self, name_text};
 use crate::formats::settings_files;
 use crate::formats::walk::Folder;
-use crate::model::{CaseSpec, Channel, Demand, Expected, ExpectedExit, InputKind, Remark, Routine};
+use crate::model::{
+    CaseExtras, CaseSpec, Channel, Diagnostic, Expected, ExpectedExit, ExpectedOutput, InputKind,
+};
 
 const ARGUMENTS: &str = "args";
 const EXIT_CODE: &str = "rc";
@@ -127,34 +129,35 @@ impl Sidecars {
             None if lacks_input => beside("ans"),
             None => answer_path_for(input),
         };
-        let mut demands = Vec::new();
+        let mut expected_outputs = Vec::new();
         if checks_stderr || self.0.contains_key(STANDARD_ERROR) {
             let file = self.0.remove(STANDARD_ERROR).unwrap_or_else(|| beside(STANDARD_ERROR));
-            demands.push(Demand { channel: Channel::StandardError, expected: Expected::File(file) });
+            expected_outputs
+                .push(ExpectedOutput { channel: Channel::StandardError, expected: Expected::File(file) });
         }
         if let Some(folder) = self.0.get(WRITTEN) {
-            demands.extend(files_to_write(folder)?);
+            expected_outputs.extend(files_to_write(folder)?);
         }
         let mut spec = shared.clone();
         if let Some(path) = self.0.get(ARGUMENTS) {
             spec.io.arguments = read_arguments(path)?;
         }
         spec.io.files = self.0.remove(GIVEN);
-        spec.routine = Some(Arc::new(Routine {
+        spec.extras = Some(Arc::new(CaseExtras {
             input: if lacks_input { InputKind::Absent } else { InputKind::Ordinary },
             script: None,
             given: Vec::new(),
             folders: Vec::new(),
             answer: Expected::File(answer),
             exit: self.0.remove(EXIT_CODE).map(read_exit_code).transpose()?,
-            demands,
+            expected_outputs,
         }));
         Ok(Some(spec))
     }
 }
 
-fn files_to_write(folder: &Path) -> Result<Vec<Demand>> {
-    let mut demands = Vec::new();
+fn files_to_write(folder: &Path) -> Result<Vec<ExpectedOutput>> {
+    let mut expected_outputs = Vec::new();
     let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
     for entry in entries {
         let path = entry.cannot("read", folder)?.into_path();
@@ -163,15 +166,18 @@ fn files_to_write(folder: &Path) -> Result<Vec<Demand>> {
             && !path.is_dir()
             && !is_keepsake
         {
-            demands.push(Demand { channel: Channel::File(place.into()), expected: Expected::File(path) });
+            expected_outputs.push(ExpectedOutput {
+                channel: Channel::File(place.into()),
+                expected: Expected::File(path),
+            });
         }
     }
-    if demands.is_empty() {
+    if expected_outputs.is_empty() {
         let cause = "this folder is empty, so it checks nothing; put in it the files that must be written. \
                      They may be empty, and `casejudge accept` then fills them";
         return Err(Error::content(folder, None, cause));
     }
-    Ok(demands)
+    Ok(expected_outputs)
 }
 
 pub(super) fn read_arguments(path: &Path) -> Result<Vec<String>> {
@@ -192,8 +198,8 @@ pub(super) fn read_exit_code(path: PathBuf) -> Result<ExpectedExit> {
 }
 
 /// One note for all of `paths`.
-pub(super) fn note_on(paths: &[PathBuf], cause: &str) -> Option<Remark> {
-    let mut note = Remark::new(paths.iter().min()?, cause);
+pub(super) fn note_on(paths: &[PathBuf], cause: &str) -> Option<Diagnostic> {
+    let mut note = Diagnostic::new(paths.iter().min()?, cause);
     if paths.len() > 1 {
         note.text += &format!("; likewise {}", crate::units::counted(paths.len() - 1, "other file"));
     }

@@ -3,14 +3,14 @@
 use super::resources::Resources;
 use super::xml::Element;
 use crate::error::Result;
-use crate::model::{Expectation, Helper, PackageSolution, Recipe, Verdict};
+use crate::model::{Expectation, JuryProgram, PackageSolution, Recipe, Verdict};
 use crate::protocol;
 
-pub(super) fn checker(assets: Element, resources: &Resources) -> Result<Helper> {
+pub(super) fn checker(assets: Element, resources: &Resources) -> Result<JuryProgram> {
     helper(assets.child("checker")?, resources)
 }
 
-pub(super) fn interactor(assets: Element, resources: &Resources) -> Result<Option<Helper>> {
+pub(super) fn interactor(assets: Element, resources: &Resources) -> Result<Option<JuryProgram>> {
     assets.children("interactor").next().map(|element| helper(element, resources)).transpose()
 }
 
@@ -18,7 +18,7 @@ pub(super) fn validator_elements(assets: Element) -> impl Iterator<Item = Elemen
     assets.items("validators", "validator").chain(assets.children("validator"))
 }
 
-pub(super) fn validators(assets: Element, resources: &Resources) -> Result<Vec<Helper>> {
+pub(super) fn validators(assets: Element, resources: &Resources) -> Result<Vec<JuryProgram>> {
     validator_elements(assets).map(|element| helper(element, resources)).collect()
 }
 
@@ -32,8 +32,8 @@ pub(super) fn reference(assets: Element, resources: &Resources) -> Result<Option
     main.map(|element| resources.solution(element)).transpose()
 }
 
-fn helper(element: Element, resources: &Resources) -> Result<Helper> {
-    Ok(Helper::new(protocol::testlib::NAME, resources.helper(element)?))
+fn helper(element: Element, resources: &Resources) -> Result<JuryProgram> {
+    Ok(JuryProgram::new(protocol::testlib::NAME, resources.helper(element)?))
 }
 
 fn solution(element: Element, resources: &Resources) -> Result<PackageSolution> {

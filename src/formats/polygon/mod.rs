@@ -17,7 +17,7 @@ use super::settings_files;
 use crate::error::Result;
 use crate::files;
 use crate::formats::BAD_TIME_LIMIT;
-use crate::model::{Checker, Code, Layer, Limits, PointScale, Remark};
+use crate::model::{Checker, Code, Diagnostic, Limits, PointScale, SettingsLayer};
 use crate::units::{self, Bytes};
 
 pub(super) const FORMAT: PackageFormat = PackageFormat {
@@ -86,30 +86,35 @@ fn main_testset(judging: Element) -> Result<Element> {
     }
 }
 
-fn unjudged_testset(testset: Element) -> Remark {
+fn unjudged_testset(testset: Element) -> Diagnostic {
     let cause = format!("the testset `{}` is not judged", testset.attribute("name").unwrap_or_default());
-    Remark { code: Code::Unsupported, ..Remark::new(testset.file(), cause) }
+    Diagnostic { code: Code::Unsupported, ..Diagnostic::new(testset.file(), cause) }
 }
 
 /// What the package says about all of its cases.
-fn layer(judging: Element, testset: Element, assets: Element, resources: &Resources) -> Result<Layer> {
+fn layer(
+    judging: Element,
+    testset: Element,
+    assets: Element,
+    resources: &Resources,
+) -> Result<SettingsLayer> {
     let time = testset.child("time-limit")?;
     let point_scale = match judging.attribute("treat-points-from-checker-as-percent") {
         Some("true") => PointScale::Percent,
         _ => PointScale::Absolute,
     };
-    Ok(Layer {
+    Ok(SettingsLayer {
         checker: Some(Checker::Outside(vec![assets::checker(assets, resources)?])),
         interactor: assets::interactor(assets, resources)?,
         validators: Some(assets::validators(assets, resources)?),
         reference: assets::reference(assets, resources)?,
         time: Some(time_limit(time)?),
         memory: Some(memory_limit(testset.child("memory-limit")?)?),
-        helper_limits: Some(Limits::generous(Bytes::mib(256))),
+        jury_limits: Some(Limits::generous(Bytes::mib(256))),
         input_file: stream_file(judging, "input-file")?,
         output_file: stream_file(judging, "output-file")?,
         point_scale: Some(point_scale),
-        ..Layer::default()
+        ..SettingsLayer::default()
     })
 }
 

@@ -67,7 +67,12 @@ impl Resources {
     pub(super) fn helper(&self, element: Element) -> Result<Recipe> {
         let source = element.child("source")?;
         let typed = by_type(source.attribute("type").unwrap_or_default());
-        Ok(Recipe { path: path_of(source)?, is_setters: true, headers: vec![self.folder.clone()], ..typed })
+        Ok(Recipe {
+            path: path_of(source)?,
+            is_jury_program: true,
+            headers: vec![self.folder.clone()],
+            ..typed
+        })
     }
 
     pub(super) fn solution(&self, element: Element) -> Result<Recipe> {

@@ -9,7 +9,7 @@ use super::xml::Element;
 use crate::error::Result;
 use crate::files::name_text;
 use crate::formats::package::{Finish, ReadPackage};
-use crate::model::{Case, CaseSpec, Claim, Remark, SelfTest};
+use crate::model::{Case, CaseSpec, Diagnostic, SelfTest, SelfTestKind};
 
 pub(super) fn read(assets: Element, base: &CaseSpec, finish: Finish, read: &mut ReadPackage) -> Result<()> {
     for (element, validator) in assets::validator_elements(assets).zip(&base.validation.validators) {
@@ -21,8 +21,8 @@ pub(super) fn read(assets: Element, base: &CaseSpec, finish: Finish, read: &mut 
             let mut spec = base.clone();
             spec.validation.validators = vec![validator];
             let claim = match test.verdict().as_str() {
-                "valid" => Some(Claim::ValidInput),
-                "invalid" => Some(Claim::InvalidInput),
+                "valid" => Some(SelfTestKind::ValidInput),
+                "invalid" => Some(SelfTestKind::InvalidInput),
                 _ => None,
             };
             test.add(claim, None, finish(spec), read)?;
@@ -34,8 +34,8 @@ pub(super) fn read(assets: Element, base: &CaseSpec, finish: Finish, read: &mut 
         spec.validation.validators.clear();
         let output = test.path("output-path-pattern")?;
         let claim = match test.verdict().as_str() {
-            "ok" => Some(Claim::RightOutput(output)),
-            "wrong-answer" | "presentation-error" => Some(Claim::WrongOutput(output)),
+            "ok" => Some(SelfTestKind::RightOutput(output)),
+            "wrong-answer" | "presentation-error" => Some(SelfTestKind::WrongOutput(output)),
             _ => None,
         };
         test.add(claim, Some(test.path("answer-path-pattern")?), finish(spec), read)?;
@@ -70,7 +70,7 @@ impl Test<'_> {
 
     fn add(
         &self,
-        claim: Option<Claim>,
+        claim: Option<SelfTestKind>,
         answer: Option<PathBuf>,
         spec: Arc<CaseSpec>,
         read: &mut ReadPackage,
@@ -83,7 +83,7 @@ impl Test<'_> {
             }
             None => {
                 let cause = format!("not run: a test with the verdict `{}` is not supported", self.verdict());
-                read.package.unsupported.push(Remark::new(&input, cause));
+                read.package.unsupported.push(Diagnostic::new(&input, cause));
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use crate::files;
 use crate::formats::MOST_CASES;
 use crate::formats::package::{Finish, ReadPackage};
 use crate::model::{
-    AnswerSource, Case, CaseSpec, Checker, Declaration, GeneratorCall, Given, Group, INPUT, PointScale,
+    AnswerSource, Case, CaseSpec, Checker, Declaration, GeneratorCall, Group, INPUT, PartSource, PointScale,
     Scoring,
 };
 
@@ -40,7 +40,7 @@ pub(super) fn read(
     read: &mut ReadPackage,
 ) -> Result<()> {
     let tells_checker =
-        base.judging_helpers().next().is_some_and(|checker| resources.can_tell_group_to(&checker.recipe));
+        base.jury_programs().next().is_some_and(|checker| resources.can_tell_group_to(&checker.recipe));
     let testset = Testset { element, base, resources, points: use_of_points(element)?, tells_checker };
     let mut tests = element.items("tests", "test");
     read.groups.push(read.new_group("", ""));
@@ -113,7 +113,7 @@ impl Testset<'_> {
         }
         match test.map(|test| self.generator_call(test, number, &input)).transpose()?.flatten() {
             Some(call) => declaration.generator = Some(call),
-            None => _ = declaration.given.insert(INPUT, Given::Copy(input)),
+            None => _ = declaration.given.insert(INPUT, PartSource::Copy(input)),
         }
         Ok(declaration)
     }

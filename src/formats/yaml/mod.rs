@@ -15,7 +15,7 @@ use super::words::is_one_of;
 use crate::checkers::encoding;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::Remark;
+use crate::model::Diagnostic;
 use crate::units::Bytes;
 
 /// Finding a key's line takes a pass over the file.
@@ -75,10 +75,10 @@ impl Document {
         parents: &[&str],
         keys: impl IntoIterator<Item = impl AsRef<str>>,
         known: &str,
-    ) -> Vec<Remark> {
+    ) -> Vec<Diagnostic> {
         let unknown = keys.into_iter().filter(|key| !is_one_of(key.as_ref(), known));
         let note = |key: &str| {
-            Remark::of_fault(&self.fault(
+            Diagnostic::of_fault(&self.fault(
                 &[parents, &[key]].concat(),
                 format!("the key `{key}` is not known, and has no effect"),
             ))

@@ -59,7 +59,7 @@ impl<'a> Baseline<'a> {
         same_id
             .into_iter()
             .chain(self.with_content_of(new))
-            .any(|old| if old.flaky { new.flaky } else { old.is_surprise() })
+            .any(|old| if old.flaky { new.flaky } else { old.is_unexpected_failure() })
     }
 
     pub(crate) fn has_flaky_cases(&self) -> bool {
@@ -134,7 +134,9 @@ impl<'a> Baseline<'a> {
             candidates.positions.iter().take(MOST_CANDIDATES).map(|position| &self.report.results[*position])
         };
         let was_moved = olds().position(|old| last_part(&old.case) == last_part(&new.case));
-        let fails_too = || olds().position(|old| new.is_surprise() && (old.is_surprise() || old.flaky));
+        let fails_too = || {
+            olds().position(|old| new.is_unexpected_failure() && (old.is_unexpected_failure() || old.flaky))
+        };
         // Content that several cases have does not tell which of them this is.
         let any = || (!candidates.is_common).then_some(0);
         let place = was_moved.or_else(fails_too).or_else(any)?;

@@ -59,7 +59,7 @@ pub(crate) struct ChangeList<'a> {
 struct Context<'a> {
     scores: Scores<'a>,
     /// Whether the new run had enough repeats to show that a case is flaky no more.
-    shows_steadiness: bool,
+    rules_out_flakiness: bool,
     /// By solution and case, whether a measurement found it slower.
     measured: HashMap<(&'a str, &'a str), bool>,
 }
@@ -70,7 +70,7 @@ impl<'a> Changes<'a> {
         let speeds = new_report.speeds().iter();
         let context = Context {
             scores: Scores::new(&baseline, new_report),
-            shows_steadiness: new_report.shows_steadiness(),
+            rules_out_flakiness: new_report.rules_out_flakiness(),
             measured: speeds.map(|own| ((&*own.solution, &*own.case), own.is_slower())).collect(),
         };
         let machines = old_report.machine.zip(new_report.machine);
@@ -132,8 +132,8 @@ impl<'a> Changes<'a> {
             Verdict::Skipped => {}
             Verdict::JudgeError => self.still_failing.push(pair),
             // Bad luck excuses a failure only if the case was seen to pass in the same run.
-            _ if new.is_surprise() && !new.flaky => self.regressed.push(pair),
-            _ if new.flaky || !context.shows_steadiness => self.flaky.push(pair),
+            _ if new.is_unexpected_failure() && !new.flaky => self.regressed.push(pair),
+            _ if new.flaky || !context.rules_out_flakiness => self.flaky.push(pair),
             _ => self.fixed.push(pair),
         }
     }
@@ -144,7 +144,7 @@ impl<'a> Changes<'a> {
             self.flaky.push(pair);
         }
         let score = context.scores.change(old, new);
-        match (old.is_surprise(), new.is_surprise()) {
+        match (old.is_unexpected_failure(), new.is_unexpected_failure()) {
             (false, true) => self.regressed.push(pair),
             // A program that no longer builds was not run, so nothing shows that it fails as it did.
             (true, true) if new.verdict == Verdict::CompileError && old.verdict != new.verdict => {
@@ -155,14 +155,15 @@ impl<'a> Changes<'a> {
             (true, true) => self.still_failing.push(pair),
             _ => {}
         }
-        if score == ScoreChange::Better && old.is_surprise() == new.is_surprise() {
+        if score == ScoreChange::Better && old.is_unexpected_failure() == new.is_unexpected_failure() {
             self.improved.push(pair);
         }
     }
 
     /// An expectation that fails with a flaky case, and with no new failure, has met bad luck.
     fn excuse_flaky_solutions(&mut self) {
-        let unlucky = self.flaky.iter().filter(|pair| pair.was_flaky() && pair.subject.is_surprise());
+        let unlucky =
+            self.flaky.iter().filter(|pair| pair.was_flaky() && pair.subject.is_unexpected_failure());
         let mut excused: HashSet<&str> = unlucky.map(|pair| &*pair.subject.solution).collect();
         for pair in self.regressions() {
             excused.remove(&*pair.subject.solution);
@@ -177,19 +178,19 @@ impl<'a> Changes<'a> {
 
     /// The regressions that are no failed case.
     pub(crate) fn fallen_scores(&self) -> impl Iterator<Item = &Pair<'a>> {
-        self.regressed.iter().filter(|pair| !pair.subject.is_surprise())
+        self.regressed.iter().filter(|pair| !pair.subject.is_unexpected_failure())
     }
 
     /// The ids of the cases that failed in the old report too, although they had an answer there.
     pub(crate) fn known_failures(&self) -> BTreeSet<String> {
         let failed_before =
-            |pair: &&Pair| pair.old.is_some_and(|old| old.is_surprise() && old.verdict.is_judged());
+            |pair: &&Pair| pair.old.is_some_and(|old| old.is_unexpected_failure() && old.verdict.is_judged());
         let failing = self.still_failing.iter().chain(&self.regressed);
         failing.filter(failed_before).map(|pair| pair.subject.case.to_string()).collect()
     }
 
     fn added_failures(&self) -> impl Iterator<Item = &Pair<'a>> {
-        self.added.iter().filter(|pair| pair.subject.is_surprise())
+        self.added.iter().filter(|pair| pair.subject.is_unexpected_failure())
     }
 
     pub(crate) fn has_forbidden_removal(&self) -> bool {

@@ -62,7 +62,7 @@ enum Urgency {
 fn urgency(result: &CaseResult, marks: &Marks, position: usize) -> Urgency {
     if marks.has(position, Mark::Regression) {
         Urgency::Regression
-    } else if result.is_surprise() {
+    } else if result.is_unexpected_failure() {
         Urgency::Surprise
     } else if result.verdict.is_failure() || result.flaky || marks.has_changed(position) {
         Urgency::Noteworthy
@@ -134,7 +134,7 @@ fn first_with_each_log(report: &Report) -> HashMap<LogKey<'_>, usize> {
     let mut firsts = HashMap::new();
     for (position, result) in report.results.iter().enumerate() {
         if let Some(key) = log_key(result)
-            && !result.repeats_a_log()
+            && !result.repeats_build_log()
             && !firsts.contains_key(&key)
         {
             firsts.insert(key, position);

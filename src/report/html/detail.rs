@@ -60,8 +60,8 @@ impl<'a> Detail<'a> {
         if result.verdict == Verdict::CompileError {
             return Self { message: diff::body(report, result), ..Self::default() };
         }
-        let onset = report.onsets.iter().find(|onset| onset.results.binary_search(&position).is_ok());
-        let whole_file = |name: &str| WholeFile::seen_from(&report.circumstances.folder, name);
+        let onset = report.failing_since.iter().find(|onset| onset.results.binary_search(&position).is_ok());
+        let whole_file = |name: &str| WholeFile::seen_from(&report.run_info.folder, name);
         let evidence = result.evidence.as_deref();
         Self {
             message: result.explanation(),

@@ -69,7 +69,7 @@ impl<'a> Index<'a> {
                 result.verdict,
                 marks.bits(*position),
                 // A built-in solver has no CPU time of its own.
-                result.telling_ms(limit).or(result.wall_ms),
+                result.displayed_ms(limit).or(result.wall_ms),
                 result.peak_kib,
                 result.score.map(rounded),
                 details.get(position).map(|number| *number as u32),

@@ -16,7 +16,7 @@ use super::compare::Changes;
 use super::outcome::Outcome;
 use super::render::{Label, Remark, caveats, remarks, totals};
 use crate::checkers::visible::{escape, shortened};
-use crate::model::{Circumstances, EarlierRun, Report, Tally, Verdict};
+use crate::model::{EarlierRun, Report, RunInfo, Verdict, VerdictCounts};
 use contents::Contents;
 
 pub(crate) const FILE_NAME: &str = "index.html";
@@ -77,13 +77,13 @@ pub(super) fn write(report: &Report, changes: Option<&Changes>, output: &mut imp
         is_good: outcome.is_pass(),
         status: outcome,
         totals: totals(report) + &caveats(report, changes),
-        counts: Tally::of(&report.results).present().collect(),
-        facts: facts(&report.circumstances),
+        counts: VerdictCounts::of(&report.results).present().collect(),
+        facts: facts(&report.run_info),
         shows_hidden: report.shows_hidden,
         left_out: left_out.sentence(),
         alarms,
         notes,
-        earlier_runs: &report.circumstances.earlier_runs,
+        earlier_runs: &report.run_info.earlier_runs,
         index,
         detail_blocks,
     };
@@ -91,8 +91,8 @@ pub(super) fn write(report: &Report, changes: Option<&Changes>, output: &mut imp
 }
 
 /// Each with its name.
-pub(crate) fn facts(circumstances: &Circumstances) -> Vec<(&'static str, String)> {
-    let Circumstances { time, commit, machine, command, .. } = circumstances;
+pub(crate) fn facts(run_info: &RunInfo) -> Vec<(&'static str, String)> {
+    let RunInfo { time, commit, machine, command, .. } = run_info;
     let mut facts = vec![("When", one_line(time))];
     facts.extend(commit.as_deref().map(|commit| ("Commit", one_line(commit))));
     facts.extend([("Machine", one_line(machine)), ("Command", one_line(command))]);

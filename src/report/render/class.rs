@@ -8,7 +8,7 @@ use super::table::{self, Table};
 use super::terminal::{self, STRONG, style_of};
 use super::{Label, Remark, brief, urgent};
 use crate::checkers::visible::escape;
-use crate::model::{CaseResult, Report, Tally, Verdict};
+use crate::model::{CaseResult, Report, Verdict, VerdictCounts};
 use crate::report::compare::Changes;
 use crate::units::{counted, first_few, two_decimals};
 
@@ -129,7 +129,7 @@ fn hardest_cases(report: &Report) -> String {
     let mut text = String::new();
     for (_, runs, failures) in cases.iter().take(HARDEST_CASES) {
         let case = escape(&*failures[0].case);
-        let tally = Tally::of(failures.iter().copied());
+        let tally = VerdictCounts::of(failures.iter().copied());
         let doubt =
             if failures.len() == *runs && *runs > FEW_STUDENTS { "; is its answer right?" } else { "" };
         let _ = writeln!(text, "  {case}: {} of {runs} ({tally}){doubt}", failures.len());
@@ -142,8 +142,8 @@ fn unbuilt(report: &Report) -> String {
     let mut text = String::new();
     for results in report.by_solution() {
         let failed =
-            results.iter().filter(|own| own.verdict == Verdict::CompileError && !own.repeats_a_log());
-        let mut firsts: Vec<&CaseResult> = failed.filter(|own| own.is_surprise()).collect();
+            results.iter().filter(|own| own.verdict == Verdict::CompileError && !own.repeats_build_log());
+        let mut firsts: Vec<&CaseResult> = failed.filter(|own| own.is_unexpected_failure()).collect();
         // A Makefile that several problems share fails alike for each, but for its last words.
         let start = |result: &CaseResult| result.message().map(|log| log.lines().take(4).collect::<String>());
         firsts.dedup_by(|next, first| start(next) == start(first));

@@ -21,7 +21,7 @@ use std::hash::Hash;
 use super::compare::{Changes, Pair};
 use super::outcome;
 use crate::checkers::visible::{escape, shortened};
-use crate::model::{CaseResult, Report, Tally, Verdict};
+use crate::model::{CaseResult, Report, Verdict, VerdictCounts};
 use crate::scoring::{Gap, Selection};
 use crate::units::{counted, first_few, show_millis};
 
@@ -54,7 +54,7 @@ pub(crate) fn totals(report: &Report) -> String {
         ..=1 => counted(report.results.len(), "case"),
         solutions => format!("{solutions} solutions, {}", counted(report.results.len(), "result")),
     };
-    line += &format!(": {}", Tally::of(&report.results));
+    line += &format!(": {}", VerdictCounts::of(&report.results));
     let undeclared: HashSet<&str> = report
         .solutions
         .iter()
@@ -138,7 +138,7 @@ pub(super) fn transition(pair: &Pair) -> String {
         (Some(old), Some(new)) if old.verdict != new.verdict && !old.flaky => {
             format!("{} -> {}", old.verdict, new.verdict)
         }
-        (Some(old), Some(new)) if old.flaky && !new.flaky && new.is_surprise() => {
+        (Some(old), Some(new)) if old.flaky && !new.flaky && new.is_unexpected_failure() => {
             format!("flaky -> {}, with no run that passed", new.verdict)
         }
         _ => pair.subject.verdict.to_string(),
@@ -175,14 +175,14 @@ fn score_text(result: &CaseResult) -> Option<String> {
 /// The failures that a reader should see first: with a baseline, only what is new or could not be judged.
 pub(super) fn urgent<'a>(report: &'a Report, changes: Option<&Changes<'a>>) -> Vec<&'a CaseResult> {
     let Some(changes) = changes else {
-        return report.results.iter().filter(|result| result.is_surprise()).collect();
+        return report.results.iter().filter(|result| result.is_unexpected_failure()).collect();
     };
     let unjudged = changes.still_failing.iter().filter(|pair| pair.subject.verdict == Verdict::JudgeError);
     changes
         .regressions()
         .chain(unjudged)
         .map(|pair| pair.subject)
-        .filter(|result| result.is_surprise())
+        .filter(|result| result.is_unexpected_failure())
         .collect()
 }
 

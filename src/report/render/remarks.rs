@@ -99,14 +99,14 @@ fn about_the_past(report: &Report) -> Vec<(Label, String)> {
     if !flaky.is_empty() {
         lines.push((Label::Flaky, first_few(flaky.into_iter().map(name), MOST_NAMED)));
     }
-    for onset in report.onsets.iter().take(MOST_ONSETS) {
+    for onset in report.failing_since.iter().take(MOST_ONSETS) {
         let names = onset.results.iter().map(|position| name(&report.results[*position]));
         lines.push((
             Label::History,
             format!("failing since {}: {}", onset.when, first_few(names, MOST_NAMED)),
         ));
     }
-    if report.onsets.len() > MOST_ONSETS {
+    if report.failing_since.len() > MOST_ONSETS {
         lines.push((Label::History, "history.json has the older failures".into()));
     }
     lines
@@ -121,7 +121,8 @@ fn unchecked_by_lazy(report: &Report) -> Option<String> {
         _ => counted(cut_short.len(), "solution"),
     };
     let spared = counted(report.results.iter().filter(|result| result.spared).count(), "case");
-    let may_hide_surprises = cut_short.iter().any(|results| !results.iter().any(CaseResult::is_surprise));
+    let may_hide_surprises =
+        cut_short.iter().any(|results| !results.iter().any(CaseResult::is_unexpected_failure));
     let unchecked = if may_hide_surprises {
         "whether those fail in a way that is not expected, or before the failure that gave the verdict"
     } else {

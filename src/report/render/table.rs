@@ -38,7 +38,7 @@ pub(super) fn tables(report: &Report) -> Vec<Table> {
     let has_expectations = report.solutions.iter().any(Solution::has_expectation);
     if let [grade] = &report.grades[..]
         && !has_expectations
-        && !report.is_of_a_class()
+        && !report.is_class_report()
     {
         let measure = if report.has_points() { Measure::Points } else { Measure::PassedCases };
         // The closing line of a run says all that such a table would.
@@ -162,7 +162,7 @@ pub(in crate::report) fn notes(solution: &Solution) -> Vec<String> {
 }
 
 fn slowest<'a>(results: &'a [CaseResult], time_limits: &HashMap<&str, f64>) -> Option<(&'a CaseResult, f32)> {
-    let time_of = |result: &CaseResult| result.telling_ms(time_limits.get(&*result.group).copied());
+    let time_of = |result: &CaseResult| result.displayed_ms(time_limits.get(&*result.group).copied());
     // Of equal times, as on cases that repeat each other, the first is named.
     let timed = results.iter().rev().filter_map(|result| Some((result, time_of(result)?)));
     timed.max_by(|(_, left), (_, right)| left.total_cmp(right))

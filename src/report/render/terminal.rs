@@ -36,7 +36,7 @@ pub(crate) fn style_of(verdict: Verdict) -> Style {
 pub(crate) fn summary(report: &Report, changes: Option<&Changes>) -> String {
     let mut remarks = remarks(report);
     let mut text = String::new();
-    if report.is_of_a_class() {
+    if report.is_class_report() {
         text += &class::overview(report, changes);
         class::shorten(&mut remarks);
     } else {
@@ -141,8 +141,8 @@ fn change_list(ChangeList { name, pairs }: ChangeList, several_solutions: bool, 
         _ => STRONG,
     };
     let mut text = format!("{style}{name} ({}){style:#}\n", pairs.len());
-    let failing = pairs.iter().filter(|pair| pair.subject.is_surprise());
-    let passing = pairs.iter().filter(|pair| !pair.subject.is_surprise());
+    let failing = pairs.iter().filter(|pair| pair.subject.is_unexpected_failure());
+    let passing = pairs.iter().filter(|pair| !pair.subject.is_unexpected_failure());
     for pair in failing.chain(passing).take(most) {
         let _ = writeln!(text, "  - {}: {}", title(pair.subject, several_solutions), transition(pair));
     }

@@ -36,7 +36,7 @@ fn whole_run(groups: Vec<Group>, verdicts: &[Verdict], expect: Vec<Expectation>)
 fn lazy_run(whole: &Report, order: impl IntoIterator<Item = usize>) -> Report {
     let mut lazy = whole.clone();
     let tree = Tree::new(&whole.groups);
-    let mut settlement = Settlement::new(&tree, &whole.solutions[0]);
+    let mut settlement = EarlyStop::new(&tree, &whole.solutions[0]);
     for position in order {
         let result = &mut lazy.results[position];
         if settlement.needs(Place { position, case: &result.case, group: &result.group }) {

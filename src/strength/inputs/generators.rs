@@ -49,10 +49,10 @@ pub(super) fn generate(
     }
     let run =
         runner.run(&Invocation { program, arguments: os_strings(&arguments), limits }, Source::Bytes(b""))?;
-    if run.finished.ending.code() != Some(0) {
-        let ending = run.finished.ending.describe(&limits);
+    if run.finished.termination.code() != Some(0) {
+        let termination = run.finished.termination.describe(&limits);
         return Ok(Err(format!(
-            "given `{}`, it {ending}\n{}",
+            "given `{}`, it {termination}\n{}",
             shell_words::join(arguments),
             run.finished.stderr
         )));

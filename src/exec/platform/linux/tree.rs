@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::exec::ending::MAX_PROCESSES;
 use crate::exec::platform::Pid;
+use crate::exec::termination::MAX_PROCESSES;
 
 /// The kernel's `PF_FORKNOEXEC`.
 const FORKED_WITHOUT_EXEC: u64 = 0x40;

@@ -6,7 +6,9 @@ use super::section::{self, Section};
 use super::{DeclaredCase, DeclaredFile, Inherited, Reader, counts};
 use crate::error::Result;
 use crate::formats::yaml::{Document, Entry, Value};
-use crate::model::{ANSWER, AnswerSource, Declaration, GeneratorCall, Given, INPUT, Origin, Promise};
+use crate::model::{
+    ANSWER, AnswerSource, ContentCheck, Declaration, GeneratorCall, INPUT, Origin, PartSource,
+};
 
 const OWN_FILE: &str = "yaml";
 /// The extensions of a case's files that can be written out in the file.
@@ -69,14 +71,14 @@ impl Reader<'_> {
         for part in TEXT_PARTS {
             let Some(given) = section.take_unless_null(part) else { continue };
             let content = self.given(given)?;
-            if let (OWN_FILE, Given::Text(text)) = (part, &content) {
+            if let (OWN_FILE, PartSource::Text(text)) = (part, &content) {
                 let filled = self.metadata.constants.substitute(text);
                 own_file = DeclaredFile::Written(section::in_place(self.document, given, &filled));
             }
             declaration.given.insert(part, content);
         }
         if let Some(patterns) = section.take_unless_null("match") {
-            declaration.promises = self.patterns(patterns)?;
+            declaration.content_checks = self.patterns(patterns)?;
         }
         self.note_unknown_keys(section);
 
@@ -137,36 +139,36 @@ impl Reader<'_> {
         for part in TEXT_PARTS.into_iter().chain(PICTURE_PARTS) {
             let path = self.in_generators(&format!("{stem}.{part}"), entry.line)?;
             if path.is_file() {
-                declaration.given.insert(part, Given::Copy(path));
+                declaration.given.insert(part, PartSource::Copy(path));
             }
         }
         if declaration.given.is_empty() && declaration.generator.is_none() {
             // Making the case then says which file is missing, and the others can still be judged.
             declaration
                 .given
-                .insert(INPUT, Given::Copy(self.in_generators(&format!("{stem}.{INPUT}"), entry.line)?));
+                .insert(INPUT, PartSource::Copy(self.in_generators(&format!("{stem}.{INPUT}"), entry.line)?));
         }
         Ok(())
     }
 
     fn copied_file(&self, declaration: &Declaration) -> Result<DeclaredFile> {
-        let Some(Given::Copy(path)) = declaration.given.get(OWN_FILE) else {
+        let Some(PartSource::Copy(path)) = declaration.given.get(OWN_FILE) else {
             return Ok(DeclaredFile::Unsaid);
         };
         let document = Document::read(path, |text| self.metadata.constants.substitute(text))?;
         Ok(document.map_or(DeclaredFile::Unsaid, DeclaredFile::Written))
     }
 
-    fn given(&self, entry: &Entry) -> Result<Given> {
+    fn given(&self, entry: &Entry) -> Result<PartSource> {
         if let Value::Map(_) = &entry.value {
             if entry.key == OWN_FILE {
-                return Ok(Given::Text(section::as_file(self.document, entry)));
+                return Ok(PartSource::Text(section::as_file(self.document, entry)));
             }
             let target = TEXT_PARTS
                 .into_iter()
                 .find(|part| matches!(entry.value.get("link"), Some(Value::Text(link)) if link == part));
             return match target {
-                Some(target) if entry.key.contains('.') => Ok(Given::SameAs(target)),
+                Some(target) if entry.key.contains('.') => Ok(PartSource::SameAs(target)),
                 _ => {
                     Err(section::takes(self.document, entry, "text or, for a statement's file, `link: PART`"))
                 }
@@ -176,23 +178,24 @@ impl Reader<'_> {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
-        Ok(Given::Text(text))
+        Ok(PartSource::Text(text))
     }
 
-    fn patterns(&mut self, entry: &Entry) -> Result<Vec<Promise>> {
+    fn patterns(&mut self, entry: &Entry) -> Result<Vec<ContentCheck>> {
         let mut by_part = vec![(INPUT, Some(entry))];
         if let Value::Map(entries) = &entry.value {
             let mut section = Section::new(entries);
             by_part = vec![(INPUT, section.take(INPUT)), (ANSWER, section.take(ANSWER))];
             self.note_unknown_keys(section);
         }
-        let mut promises = Vec::new();
+        let mut content_checks = Vec::new();
         for (part, entry) in by_part {
             let Some(entry) = entry else { continue };
             let patterns = section::texts(self.document, entry)?;
-            promises.extend(patterns.into_iter().map(|pattern| Promise::Matches { part, pattern }));
+            content_checks
+                .extend(patterns.into_iter().map(|pattern| ContentCheck::Matches { part, pattern }));
         }
-        Ok(promises)
+        Ok(content_checks)
     }
 }
 

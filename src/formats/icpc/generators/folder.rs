@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::formats::MOST_CASES;
 use crate::formats::join;
 use crate::formats::yaml::{Entry, Value};
-use crate::model::{Code, Remark};
+use crate::model::{Code, Diagnostic};
 
 /// In the order in which they are numbered. The plural names are older.
 const ROOT_FOLDERS: [&str; 12] = [
@@ -82,7 +82,7 @@ impl Reader<'_> {
                 "visualizer" => format!("line {line}: visualisers are not run"),
                 _ => format!("line {line}: the key `{key}` is not known, and is passed over"),
             };
-            let note = Remark { code: Code::Unsupported, ..Remark::new(self.document.path(), cause) };
+            let note = Diagnostic { code: Code::Unsupported, ..Diagnostic::new(self.document.path(), cause) };
             self.notes.push(note);
         }
     }

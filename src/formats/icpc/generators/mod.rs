@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::formats::package::ReadPackage;
 use crate::formats::settings_files;
 use crate::formats::yaml::{Document, Value};
-use crate::model::{Declaration, Package, Recipe, Remark};
+use crate::model::{Declaration, Diagnostic, Package, Recipe};
 use section::Section;
 
 const FOLDER: &str = "generators";
@@ -74,7 +74,7 @@ struct Reader<'a> {
     known: BTreeMap<String, Vec<folder::Included>>,
     case_count: usize,
     other_files: Vec<(PathBuf, String)>,
-    notes: Vec<Remark>,
+    notes: Vec<Diagnostic>,
 }
 
 /// `None` if the package has no such file.
@@ -184,7 +184,7 @@ impl Reader<'_> {
         let path = self.package.path.join(within.trim_start_matches('/'));
         Ok(match self.package.solutions.iter().find(|solution| solution.recipe.path == path) {
             Some(solution) => solution.recipe.clone(),
-            None => Recipe { path, is_setters: true, ..self.package.recipe.clone() },
+            None => Recipe { path, is_jury_program: true, ..self.package.recipe.clone() },
         })
     }
 

@@ -86,7 +86,7 @@ fn status(result: &CaseResult) -> Status {
     match result.verdict {
         Verdict::Skipped => Status::Skipped,
         Verdict::JudgeError => Status::Error,
-        _ if result.is_surprise() => Status::Failure,
+        _ if result.is_unexpected_failure() => Status::Failure,
         _ => Status::Passed,
     }
 }

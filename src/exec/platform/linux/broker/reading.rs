@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::Ledger;
 use super::listener::Call;
 use crate::exec::platform::linux::syscalls::{self, older};
-use crate::exec::{Reads, Touch};
+use crate::exec::{ReadKind, Reads};
 use crate::files;
 
 /// Which argument of a call is its path.
@@ -21,15 +21,15 @@ enum PathArgument {
     Second,
 }
 
-fn reading_call(number: c_long) -> Option<(PathArgument, Touch)> {
+fn reading_call(number: c_long) -> Option<(PathArgument, ReadKind)> {
     if number == libc::SYS_openat {
-        Some((PathArgument::Second, Touch::Opened))
+        Some((PathArgument::Second, ReadKind::Opened))
     } else if older::OPEN.contains(&number) {
-        Some((PathArgument::First, Touch::Opened))
+        Some((PathArgument::First, ReadKind::Opened))
     } else if syscalls::ASKING_FROM_FOLDER.contains(&number) {
-        Some((PathArgument::Second, Touch::Asked))
+        Some((PathArgument::Second, ReadKind::Asked))
     } else if syscalls::ASKING.contains(&number) || older::ASKING.contains(&number) {
-        Some((PathArgument::First, Touch::Asked))
+        Some((PathArgument::First, ReadKind::Asked))
     } else {
         None
     }
@@ -38,11 +38,11 @@ fn reading_call(number: c_long) -> Option<(PathArgument, Touch)> {
 /// Whether a call is here only to be noted.
 pub(super) fn only_reads(call: &Call) -> bool {
     match reading_call(call.number) {
-        Some((argument, Touch::Opened)) => {
+        Some((argument, ReadKind::Opened)) => {
             let flags = call.integer(if argument == PathArgument::First { 1 } else { 2 });
             flags & syscalls::WRITING_FLAGS == 0 && flags & syscalls::SHM_OPEN_MASK != libc::O_NOFOLLOW
         }
-        Some((_, Touch::Asked)) => true,
+        Some((_, ReadKind::Asked)) => true,
         None => false,
     }
 }
@@ -65,10 +65,10 @@ impl Ledger {
         }
     }
 
-    fn note_path(&mut self, path: PathBuf, touch: Touch) {
+    fn note_path(&mut self, path: PathBuf, touch: ReadKind) {
         // A link in the scratch folder may lead out of it, and will be gone when the path is looked at again.
         let path = if path.starts_with(&self.scratch_path) { files::resolve(&path) } else { path };
-        let is_on_the_way = touch == Touch::Asked && self.scratch_path.starts_with(&path);
+        let is_on_the_way = touch == ReadKind::Asked && self.scratch_path.starts_with(&path);
         if !path.starts_with(&self.scratch_path) && !is_on_the_way {
             self.reads().note(&path, touch);
         }
@@ -81,7 +81,7 @@ impl Ledger {
         let interpreter_of = |script: &Path| Some(working_folder.join(named_interpreter(script)?));
         let interpreters = std::iter::successors(interpreter_of(program), |script| interpreter_of(script));
         for interpreter in interpreters.take(MOST_NESTED) {
-            self.note_path(interpreter, Touch::Opened);
+            self.note_path(interpreter, ReadKind::Opened);
         }
     }
 

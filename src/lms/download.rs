@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Assignment, Label, blackboard, canvas, clones, gradescope, moodle};
 use crate::error::{Error, IoContext, Result};
-use crate::files::archive::{self, Allowance, Kind};
+use crate::files::archive::{self, Kind, UnpackBudget};
 use crate::model::CourseSystem;
 use crate::units::counted;
 use crate::{build, files};
@@ -46,7 +46,7 @@ impl Download {
             return Err(Error::content(path, None, cause));
         }
         let root = spare_folder.join(path.file_stem().unwrap_or_default());
-        let mut allowance = Allowance::LARGE;
+        let mut allowance = UnpackBudget::LARGE;
         let losses = archive::unpack(path, Kind::Zip, &root, &mut allowance).cannot("unpack", path)?;
         let damaged: Vec<_> =
             losses.damaged.iter().map(|(name, error)| (root.join(name), error.to_string())).collect();

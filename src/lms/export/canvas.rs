@@ -68,7 +68,7 @@ fn grade_column(heading: &Row, wanted: Option<&str>) -> Result<usize, String> {
     let last_of_student =
         last_of_student.filter_map(|name| heading.column_called(&[name])).max().unwrap_or(1);
     let is_total = |cell: &str| {
-        let ends_as_one = ["Score", "Points", "Grade"].iter().any(|ending| cell.ends_with(ending));
+        let ends_as_one = ["Score", "Points", "Grade"].iter().any(|termination| cell.ends_with(termination));
         ends_as_one && TOTALS.iter().any(|word| cell.contains(word))
     };
     let columns = || heading.cells.iter().map(String::as_str).enumerate();

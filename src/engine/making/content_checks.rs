@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::MadeCase;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
-use crate::model::{Code, Declaration, Finding, Promise, Severity};
+use crate::model::{Code, ContentCheck, Declaration, Finding, Severity};
 use crate::units::Bytes;
 
 /// A pattern is sought only this far into a file.
@@ -18,20 +18,20 @@ const LONGEST_SEARCH: Bytes = Bytes::mib(256);
 impl MadeCase {
     pub(crate) fn broken_promises(&self, declaration: &Declaration) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
-        for promise in &declaration.promises {
-            let (Promise::Sha256 { part, .. } | Promise::Matches { part, .. }) = promise;
+        for content_check in &declaration.content_checks {
+            let (ContentCheck::Sha256 { part, .. } | ContentCheck::Matches { part, .. }) = content_check;
             let Some(file) = self.parts.get(part) else { continue };
             let place = declaration.place_of(part);
-            match promise {
-                Promise::Sha256 { hex, origin, .. } if !sha256(file)?.eq_ignore_ascii_case(hex) => {
+            match content_check {
+                ContentCheck::Sha256 { hex, origin, .. } if !sha256(file)?.eq_ignore_ascii_case(hex) => {
                     let message =
                         format!("as it is made here, its SHA-256 is not the one in {}", origin.display());
                     let fix = "if the change is meant, update the list of hashes";
                     findings
                         .push(Finding { fix, ..Finding::new(Code::NotAsDeclared, &place, None, message) });
                 }
-                Promise::Sha256 { .. } => {}
-                Promise::Matches { pattern, .. } => {
+                ContentCheck::Sha256 { .. } => {}
+                ContentCheck::Matches { pattern, .. } => {
                     findings.extend(miss(pattern, file, &place, declaration)?)
                 }
             }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Circumstances {
+pub(crate) struct RunInfo {
     pub(crate) time: String,
     pub(crate) command: String,
     pub(crate) commit: Option<String>,

@@ -9,7 +9,7 @@ pub(crate) const INPUT_WORD: &str = "{input}";
 pub(crate) const NAME_WORD: &str = "{name}";
 
 #[derive(Clone, Debug)]
-pub(crate) struct Routine {
+pub(crate) struct CaseExtras {
     pub(crate) input: InputKind,
     pub(crate) script: Option<Script>,
     /// What a layout has copied into the working folder.
@@ -19,7 +19,7 @@ pub(crate) struct Routine {
     /// Standard output. A file need not exist.
     pub(crate) answer: Expected,
     pub(crate) exit: Option<ExpectedExit>,
-    pub(crate) demands: Vec<Demand>,
+    pub(crate) expected_outputs: Vec<ExpectedOutput>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +65,7 @@ pub(crate) struct ExpectedExit {
 
 /// Something that a solution must write. Where the expected file is missing, that is nothing.
 #[derive(Clone, Debug)]
-pub(crate) struct Demand {
+pub(crate) struct ExpectedOutput {
     pub(crate) channel: Channel,
     pub(crate) expected: Expected,
 }
@@ -86,15 +86,16 @@ impl Expected {
     }
 }
 
-impl Routine {
+impl CaseExtras {
     /// Whether it asks for something that only a running program can show.
     pub(crate) fn needs_a_program(&self) -> bool {
-        self.script.is_some() || self.exit.is_some() || !self.demands.is_empty()
+        self.script.is_some() || self.exit.is_some() || !self.expected_outputs.is_empty()
     }
 
     /// The files that say what is expected, besides the answer.
     pub(crate) fn expected_files(&self) -> impl Iterator<Item = &Path> {
         let of_exit = self.exit.iter().filter_map(|exit| exit.file.as_deref());
-        of_exit.chain(self.demands.iter().filter_map(|demand| demand.expected.file()))
+        of_exit
+            .chain(self.expected_outputs.iter().filter_map(|expected_output| expected_output.expected.file()))
     }
 }

@@ -19,7 +19,7 @@ use crate::report::render::diff;
 const SIGNATURE: &str = "Made by casejudge.";
 
 #[derive(Template)]
-#[template(config = "src/askama.toml", path = "export/feedback.html")]
+#[template(config = "src/askama.toml", path = "lms/export/feedback.html")]
 struct Page<'a> {
     letter: &'a Letter,
     heading: [&'static str; 3],

@@ -37,7 +37,7 @@ pub(crate) enum Exit {
 
 /// The limit that a program went past.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Breach {
+pub(crate) enum ExceededLimit {
     Cpu,
     Wall,
     Memory,
@@ -51,9 +51,9 @@ pub(crate) enum Breach {
 
 /// Facts about a finished process tree.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Ending {
+pub(crate) struct Termination {
     pub(crate) exit: Exit,
-    pub(crate) breach: Option<Breach>,
+    pub(crate) exceeded: Option<ExceededLimit>,
     pub(crate) cpu: Duration,
     pub(crate) wall: Duration,
     pub(crate) peak: Bytes,
@@ -61,15 +61,15 @@ pub(crate) struct Ending {
     pub(crate) stopped: bool,
 }
 
-impl Ending {
+impl Termination {
     /// Whether it ended itself, as a failed `assert` does.
     pub(crate) fn has_aborted(&self) -> bool {
-        self.breach.is_none() && self.exit == Exit::Signal(libc::SIGABRT)
+        self.exceeded.is_none() && self.exit == Exit::Signal(libc::SIGABRT)
     }
 
     /// The exit code of a program that ended by itself within its limits.
     pub(crate) fn code(&self) -> Option<i32> {
-        match (self.breach, self.exit) {
+        match (self.exceeded, self.exit) {
             (None, Exit::Code(code)) => Some(code),
             _ => None,
         }
@@ -77,20 +77,20 @@ impl Ending {
 
     /// How it ended, to follow "the program".
     pub(crate) fn describe(&self, limits: &Limits) -> String {
-        let Some(breach) = self.breach else { return self.exit.to_string() };
-        match breach {
-            Breach::Cpu => format!("passed the CPU time limit of {}", show_time(limits.cpu)),
-            Breach::Wall => {
+        let Some(exceeded) = self.exceeded else { return self.exit.to_string() };
+        match exceeded {
+            ExceededLimit::Cpu => format!("passed the CPU time limit of {}", show_time(limits.cpu)),
+            ExceededLimit::Wall => {
                 format!("passed the wall time limit of {} while idle or blocked", show_time(limits.wall))
             }
-            Breach::Memory => format!("passed the memory limit of {}", limits.memory),
-            Breach::Stdout => format!("wrote over {} to standard output", limits.output),
-            Breach::Stderr => format!("wrote over {} to standard error", limits.output),
-            Breach::Files => {
+            ExceededLimit::Memory => format!("passed the memory limit of {}", limits.memory),
+            ExceededLimit::Stdout => format!("wrote over {} to standard output", limits.output),
+            ExceededLimit::Stderr => format!("wrote over {} to standard error", limits.output),
+            ExceededLimit::Files => {
                 format!("wrote over {} to files, or made over {MAX_FILES} of them", limits.output)
             }
-            Breach::Processes => format!("had over {MAX_PROCESSES} processes at once"),
-            Breach::Starved => "could not be timed: the machine is too busy to give it a core".into(),
+            ExceededLimit::Processes => format!("had over {MAX_PROCESSES} processes at once"),
+            ExceededLimit::Starved => "could not be timed: the machine is too busy to give it a core".into(),
         }
     }
 }

@@ -88,7 +88,7 @@ pub(super) fn build_failures(work: Work, report: &Report) -> Vec<Topic> {
     let mut failed: Vec<&CaseResult> = work
         .results
         .iter()
-        .filter(|own| own.verdict == Verdict::CompileError && !own.repeats_a_log())
+        .filter(|own| own.verdict == Verdict::CompileError && !own.repeats_build_log())
         .collect();
     failed.dedup_by(|next, first| next.message == first.message);
     for result in failed {

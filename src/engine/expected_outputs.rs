@@ -9,7 +9,7 @@ use super::{Judge, OpenCase, checking, failure, open_case};
 use crate::checkers::visible::escape;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
-use crate::model::{CaseResult, Channel, Demand, Expected, Verdict};
+use crate::model::{CaseResult, Channel, Expected, ExpectedOutput, Verdict};
 
 impl Judge<'_> {
     /// For a run that ended well. Of several faults, the first has its evidence shown and the others are named.
@@ -25,19 +25,19 @@ impl Judge<'_> {
             harvest.add_output(run.output.content()?);
         }
         let mut results = vec![of_output];
-        for (demand, found) in case.demands().iter().zip(&run.leavings) {
-            let Some(miss) = miss_of(case, demand, found.as_ref())? else { continue };
+        for (expected_output, found) in case.expected_outputs().iter().zip(&run.leavings) {
+            let Some(miss) = miss_of(case, expected_output, found.as_ref())? else { continue };
             results.push(miss);
             match found {
-                Some(found) => harvest.add(demand.expected.file(), found),
+                Some(found) => harvest.add(expected_output.expected.file(), found),
                 None => harvest.refuse("the solution did not write a file that it must"),
             }
         }
 
         let finished = &run.facts.finished;
-        let expected_exit = case.spec.routine.as_ref().and_then(|routine| routine.exit.as_ref());
+        let expected_exit = case.spec.extras.as_ref().and_then(|extras| extras.exit.as_ref());
         let mut wrong_exit = None;
-        if let (Some(expected), Some(code)) = (expected_exit, finished.ending.code())
+        if let (Some(expected), Some(code)) = (expected_exit, finished.termination.code())
             && code != expected.code
         {
             wrong_exit =
@@ -71,16 +71,20 @@ fn combined(mut results: Vec<CaseResult>) -> CaseResult {
     first
 }
 
-fn miss_of(case: &OpenCase, demand: &Demand, found: Option<&Content>) -> Result<Option<CaseResult>> {
-    let name = match &demand.channel {
+fn miss_of(
+    case: &OpenCase,
+    expected_output: &ExpectedOutput,
+    found: Option<&Content>,
+) -> Result<Option<CaseResult>> {
+    let name = match &expected_output.channel {
         Channel::StandardError => "standard error".into(),
         Channel::File(place) => format!("the file {}", escape(&files::name_text(place))),
     };
     let Some(found) = found else {
         return Ok(Some(CaseResult::new(Verdict::WrongAnswer, format!("the solution did not write {name}"))));
     };
-    let expected = open(&demand.expected)?;
-    let path = demand.expected.file().unwrap_or(Path::new("what is expected"));
+    let expected = open(&expected_output.expected)?;
+    let path = expected_output.expected.file().unwrap_or(Path::new("what is expected"));
     let expected =
         open_case::as_expected_text(case.spec, &expected).cannot("read", path)?.unwrap_or(expected);
     let mut result = checking::compare_as_usual(case.spec, found, &expected).cannot("compare with", path)?;

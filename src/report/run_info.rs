@@ -4,15 +4,15 @@ use std::path::Path;
 
 use super::journal;
 use crate::files;
-use crate::model::Circumstances;
+use crate::model::RunInfo;
 
 /// Without the earlier runs.
-pub(crate) fn of_this_run(report_folder: &Path, commit: Option<String>) -> Circumstances {
+pub(crate) fn of_this_run(report_folder: &Path, commit: Option<String>) -> RunInfo {
     let arguments = std::env::args_os().skip(1).map(files::name_text);
     let system = rustix::system::uname();
     let [name, kernel, processor] =
         [system.nodename(), system.sysname(), system.machine()].map(|text| text.to_string_lossy());
-    Circumstances {
+    RunInfo {
         time: journal::readable(&journal::now()),
         command: shell_words::join(["casejudge".into()].into_iter().chain(arguments)),
         commit,

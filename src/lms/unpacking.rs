@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Assignment, file_names};
 use crate::files;
-use crate::files::archive::{self, Allowance};
+use crate::files::archive::{self, UnpackBudget};
 
 /// Students zip a folder that holds their zip.
 const MOST_LAYERS: usize = 3;
@@ -16,7 +16,7 @@ type IsCode<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 pub(super) struct Unpacking<'a> {
     /// Our own copy of the student's files.
     pub(super) folder: &'a Path,
-    pub(super) allowance: Allowance,
+    pub(super) allowance: UnpackBudget,
     pub(super) assignment: &'a Assignment<'a>,
     pub(super) remarks: &'a mut Vec<String>,
 }

@@ -11,7 +11,7 @@ use crate::units::counted;
 
 /// One student's work, as it lies in a download.
 pub(super) struct Upload<'a> {
-    /// See [`super::HandIn::place`].
+    /// See [`super::Submission::place`].
     pub(super) place: PathBuf,
     pub(super) student: Option<Student>,
     pub(super) entries: Vec<&'a Entry>,

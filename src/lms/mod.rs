@@ -8,6 +8,7 @@ mod blackboard;
 mod canvas;
 mod clones;
 mod download;
+pub(crate) mod export;
 mod file_names;
 mod gradescope;
 mod moodle;
@@ -29,7 +30,7 @@ use download::Download;
 /// The solutions that `--submissions` names.
 #[derive(Default)]
 pub(crate) struct Class {
-    pub(crate) hand_ins: Vec<HandIn>,
+    pub(crate) hand_ins: Vec<Submission>,
     pub(crate) notes: Vec<String>,
     /// Students' files that lie outside the paths of their hand-ins.
     pub(crate) private: Vec<PathBuf>,
@@ -38,7 +39,7 @@ pub(crate) struct Class {
 }
 
 /// All that one student handed in.
-pub(crate) struct HandIn {
+pub(crate) struct Submission {
     /// Where the user would say that it is. It ends in the solution's name, and need not exist.
     pub(crate) place: PathBuf,
     /// The file or folder to build.

@@ -7,25 +7,25 @@ use std::path::{Path, PathBuf};
 use super::attempts::Upload;
 use super::download::Entry;
 use super::unpacking::{self, Unpacking};
-use super::{Assignment, Content, HandIn, file_names};
-use crate::files::archive::Allowance;
+use super::{Assignment, Content, Submission, file_names};
+use crate::files::archive::UnpackBudget;
 use crate::files::{self, SMALL_FILE};
 use crate::model::CourseSystem;
 use crate::units::Bytes;
 
 /// As for any project folder.
-const ALLOWANCE: Allowance = Allowance::new(Bytes::mib(256), 20_000);
+const ALLOWANCE: UnpackBudget = UnpackBudget::new(Bytes::mib(256), 20_000);
 
 const DOCUMENT_EXTENSIONS: [&str; 7] = ["pdf", "doc", "docx", "odt", "rtf", "png", "jpg"];
 
 /// Whatever goes wrong is this student's fault alone.
-pub(super) fn hand_in(upload: &Upload, folder: &Path, assignment: &Assignment) -> HandIn {
+pub(super) fn hand_in(upload: &Upload, folder: &Path, assignment: &Assignment) -> Submission {
     let mut stage = Stage { upload, folder, assignment, remarks: upload.remarks.clone() };
     let (path, fault) = match stage.lay_out() {
         Ok(path) => (path, None),
         Err(error) => (folder.into(), Some(error.to_string())),
     };
-    HandIn {
+    Submission {
         place: upload.place.clone(),
         path,
         student: upload.student.clone(),
@@ -100,7 +100,7 @@ impl Stage<'_> {
                 && unpacking::holds_code(&entry.path, self.assignment.is_code))
     }
 
-    fn copy(&mut self, work: &[&Entry], allowance: &mut Allowance) -> io::Result<()> {
+    fn copy(&mut self, work: &[&Entry], allowance: &mut UnpackBudget) -> io::Result<()> {
         let (folders, mut loose): (Vec<&Entry>, Vec<&Entry>) =
             work.iter().partition(|entry| entry.path.is_dir());
         for entry in folders {
@@ -161,7 +161,7 @@ fn sole_file_or_folder(folder: &Path) -> io::Result<PathBuf> {
     }
 }
 
-fn copy_folder(original: &Path, folder: &Path, allowance: &mut Allowance) -> io::Result<()> {
+fn copy_folder(original: &Path, folder: &Path, allowance: &mut UnpackBudget) -> io::Result<()> {
     let is_wanted = |entry: &walkdir::DirEntry| entry.file_name() != ".git";
     for entry in walkdir::WalkDir::new(original).min_depth(1).into_iter().filter_entry(is_wanted) {
         let entry = entry?;
@@ -176,8 +176,8 @@ fn copy_folder(original: &Path, folder: &Path, allowance: &mut Allowance) -> io:
     Ok(())
 }
 
-fn copy_file(original: &Path, target: &Path, allowance: &mut Allowance) -> io::Result<()> {
-    let copy = |allowance: &mut Allowance| {
+fn copy_file(original: &Path, target: &Path, allowance: &mut UnpackBudget) -> io::Result<()> {
+    let copy = |allowance: &mut UnpackBudget| {
         let metadata = original.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a plain file"));

@@ -272,8 +272,10 @@ pub(super) fn plain_id(cell: &str) -> Result<String, String> {
         return Err(format!("a spreadsheet has rounded the id `{cell}`; download the sheet again"));
     }
     let bare = cell.trim_start_matches(['\'', '=']).trim_matches('"');
-    let whole =
-        [".0", ",0", ".00", ",00"].iter().find_map(|ending| bare.strip_suffix(ending)).unwrap_or(bare);
+    let whole = [".0", ",0", ".00", ",00"]
+        .iter()
+        .find_map(|termination| bare.strip_suffix(termination))
+        .unwrap_or(bare);
     Ok(whole.chars().filter(|character| character.is_alphanumeric()).collect())
 }
 

@@ -35,7 +35,7 @@ mod tests {
 
     #[test]
     fn each_layout_names_the_same_participant() {
-        for (ending, content) in [
+        for (termination, content) in [
             ("file", Content::Folder),
             ("file_", Content::Folder),
             ("file_my_sum.c", Content::File("my_sum.c".into())),
@@ -43,7 +43,7 @@ mod tests {
         ] {
             let student = Student::new(CourseSystem::Moodle, "42", "A B");
             let expected = Label::new(student, "A B_42".into(), content);
-            assert_eq!(parse(&format!("A B_42_assignsubmission_{ending}")), Some(expected));
+            assert_eq!(parse(&format!("A B_42_assignsubmission_{termination}")), Some(expected));
         }
         assert_eq!(parse("Default group_assignsubmission_file").unwrap().student.id, "Default group");
         assert_eq!(parse("A B_42"), None);

@@ -217,7 +217,7 @@ fn agreed(evidence: impl IntoIterator<Item = Rows>) -> Option<usize> {
     common.first().copied().filter(|_| common.len() == 1)
 }
 
-/// The name as the sheet has it, and with the given name first if the sheet has `Family, Given`.
+/// The name as the sheet has it, and with the given name first if the sheet has `Family, PartSource`.
 fn name_orders(name: &str) -> impl Iterator<Item = String> {
     let reversed = name.split_once(',').map(|(family, given)| format!("{given} {family}"));
     [name.to_string()].into_iter().chain(reversed)
