@@ -25,8 +25,11 @@ mod cancel;
 #[path = "../checkers/mod.rs"]
 mod checkers;
 mod cli;
+#[allow(dead_code)]
+mod context;
 mod engine;
 mod error;
+mod event;
 mod exec;
 mod files;
 mod formats;

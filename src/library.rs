@@ -106,7 +106,7 @@ impl Run {
 
 fn tell(listener: &mut impl FnMut(Event), event: &engine::Event) {
     match event {
-        engine::Event::IsolationHasGaps(gaps) => {
+        engine::Event::IsolationIncomplete(gaps) => {
             listener(Event::Warning(&format!("isolation is incomplete here: solutions can reach {gaps}")));
         }
         engine::Event::JudgingStarted(results) => listener(Event::Started(*results)),

@@ -54,9 +54,9 @@ struct Ingredients<'a> {
 }
 
 /// Programs stay runnable for as long as their builder lives.
-pub(crate) struct Builder<'a> {
-    pub(super) sandbox: &'a Sandbox,
-    pub(super) secrets: &'a ProtectedPaths,
+pub(crate) struct Builder {
+    pub(super) sandbox: Arc<Sandbox>,
+    pub(super) secrets: Arc<ProtectedPaths>,
     pub(super) tools: Tools,
     pub(super) newest_standard: NewestStandard,
     pub(super) search_paths: SearchPaths,
@@ -66,8 +66,8 @@ pub(crate) struct Builder<'a> {
     cache: OnceLock<Result<Cache, String>>,
 }
 
-impl<'a> Builder<'a> {
-    pub(crate) fn new(sandbox: &'a Sandbox, secrets: &'a ProtectedPaths) -> Self {
+impl Builder {
+    pub(crate) fn new(sandbox: Arc<Sandbox>, secrets: Arc<ProtectedPaths>) -> Self {
         Self {
             sandbox,
             secrets,
@@ -124,7 +124,7 @@ impl<'a> Builder<'a> {
     fn build_to_run_as(&self, recipe: &Recipe, role: Role, runs_as: Role) -> Result<Built, BuildError> {
         let languages = Languages::for_recipe(recipe);
         let is_fenced = role != Role::Trusted && self.sandbox.is_isolating();
-        let mut fence = AccessPolicy::around(&recipe.path, self.secrets, &languages, is_fenced);
+        let mut fence = AccessPolicy::around(&recipe.path, &self.secrets, &languages, is_fenced);
         fence.fit_to(recipe, self.sandbox.allowed());
         fence.check_link(&recipe.path)?;
         let mut recipe = recipe.clone();
@@ -151,7 +151,7 @@ impl<'a> Builder<'a> {
         self.note_users_files(recipe.parts.iter().chain(&recipe.graders.files).cloned());
         self.note_users_files(sources.companions.iter().map(|path| sources.root.join(path)));
         let fitted =
-            assignment::fit(&mut sources, &mut recipe, overlay.as_deref(), self.secrets, &languages)?;
+            assignment::fit(&mut sources, &mut recipe, overlay.as_deref(), &self.secrets, &languages)?;
         let root = sources.root.clone();
         let language = prepare(&mut sources, &recipe, &fence)?;
         let is_single = sources.single.is_some();
@@ -336,7 +336,7 @@ impl<'a> Builder<'a> {
     ) -> Program {
         command.needs.readable.extend(tool_settings.allow_read.iter().cloned());
         if role != Role::Solution {
-            return Program::new(self.sandbox, role, command, place);
+            return Program::new(&self.sandbox, role, command, place);
         }
         command.variables.insert(0, ("ONLINE_JUDGE".into(), Word::Fixed("1".into())));
         let place = match place {
@@ -344,7 +344,7 @@ impl<'a> Builder<'a> {
             Place::CopyOf(stock) => self.with_allowed_files(Arc::unwrap_or_clone(stock)),
             other => other,
         };
-        Program::new(self.sandbox, role, command, place)
+        Program::new(&self.sandbox, role, command, place)
     }
 
     /// What `--allow-read` names in the current folder is found under the same name in the working folder.

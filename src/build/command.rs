@@ -18,7 +18,7 @@ use crate::store::content_hash;
 /// A folder that a command names is hashed up to this many files.
 const MOST_HASHED: usize = 5000;
 
-impl Builder<'_> {
+impl Builder {
     /// The command that starts `path`, whose first bytes are `start`, and its interpreter if it is a script.
     pub(super) fn script_command(
         &self,
@@ -80,7 +80,7 @@ impl Builder<'_> {
         let template = Template::split(line).map_err(|cause| Error::setup(format!("--command: {cause}")))?;
         let tool = self.tools.find(&template.words[0]).map_err(Error::setup)?;
         let languages = Languages::with(&tool_settings.languages);
-        let users_own = AccessPolicy::around(&tool.path, self.secrets, &languages, false);
+        let users_own = AccessPolicy::around(&tool.path, &self.secrets, &languages, false);
         let start = Content::open(&tool.path)?.head(script::START_BYTES).cannot("read", &tool.path)?;
         let (mut command, interpreter) = self.script_command(&start, tool.path.clone(), &users_own)?;
         tool.offer_to(&mut command);
@@ -118,7 +118,7 @@ impl Builder<'_> {
     }
 
     fn fence_around<'b>(&'b self, path: &Path, languages: &'b Languages) -> AccessPolicy<'b> {
-        AccessPolicy::around(path, self.secrets, languages, self.sandbox.is_isolating())
+        AccessPolicy::around(path, &self.secrets, languages, self.sandbox.is_isolating())
     }
 
     fn fit_script(&self, interpreter: &Tool, path: &Path, command: &mut Command) -> Result<(), BuildError> {

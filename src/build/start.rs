@@ -55,7 +55,7 @@ pub(super) struct ByLanguage {
 
 /// A stored build, on its way to being a program.
 pub(super) struct Starter<'a> {
-    pub(super) builder: &'a Builder<'a>,
+    pub(super) builder: &'a Builder,
     pub(super) stored: &'a StoredBuild,
     pub(super) fence: &'a AccessPolicy<'a>,
     pub(super) role: Role,

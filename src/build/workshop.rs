@@ -29,7 +29,7 @@ const BUILD_OUTPUT: Bytes = Bytes::mib(512);
 pub(super) const OWN_PREFIX: &str = ".casejudge";
 
 pub(super) struct Workshop<'a> {
-    pub(super) builder: &'a Builder<'a>,
+    pub(super) builder: &'a Builder,
     pub(super) recipe: &'a Recipe,
     pub(super) fence: &'a AccessPolicy<'a>,
     role: Role,
@@ -173,7 +173,7 @@ impl<'a> Workshop<'a> {
     }
 
     fn execute(&self, mut command: Command) -> Result<(Captured, Limits)> {
-        let sandbox = self.builder.sandbox;
+        let sandbox = &self.builder.sandbox;
         command.needs.readable.extend(self.recipe.tool_settings.allow_read.iter().cloned());
         for folder in &command.needs.writable {
             store::make_folder(folder).cannot("create", folder)?;

@@ -7,11 +7,11 @@ use clap::Args;
 use super::options::{Jobs, command_line};
 use super::signals::Signals;
 use super::{Exit, console};
-use crate::build::Builder;
 use crate::cancel::Cancel;
 use crate::checkers::visible::escape;
+use crate::context::{Context, FileAccess};
 use crate::error::{Error, Result};
-use crate::exec::{Pool, Sandbox};
+use crate::exec::Pool;
 use crate::generate::{self, Written};
 use crate::model::{IsolationMode, SettingsLayer, Suite};
 use crate::problems::{self, Problem};
@@ -84,9 +84,8 @@ impl Arguments {
         }
         let suite = formats::discover(std::slice::from_ref(&self.subject), &SettingsLayer::default(), &[])?;
         check_declares_cases(&suite, &self.subject)?;
-        let secrets = suite.secrets(&[], &[]);
-        let sandbox = Sandbox::new(Pool::new(self.isolation, cancel)?, secrets.private_paths(), Vec::new())?;
-        let builder = Builder::new(&sandbox, &secrets);
+        let context = Context::new(Pool::new(self.isolation, cancel)?, &suite, FileAccess::default())?;
+        let Context { sandbox, builder, .. } = context;
         let Written { cases, mut failures, doubts } =
             generate::write_declared(&suite, &self.out, &sandbox, &builder, Audience::new(self.show_hidden))?;
         failures.extend(suite.errors.iter().map(|error| error.text.clone()));

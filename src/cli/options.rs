@@ -10,10 +10,11 @@ use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
 use crate::checkers::visible::escape;
+use crate::context::{Context, FileAccess};
 use crate::error::{Error, Result};
-use crate::exec::{Pool, Sandbox};
+use crate::exec::Pool;
 use crate::files::name_text;
-use crate::model::{GeneratorCall, IsolationMode, JuryProgram, ProblemChoice, SettingsLayer};
+use crate::model::{GeneratorCall, IsolationMode, JuryProgram, ProblemChoice, SettingsLayer, Suite};
 use crate::problems::{self, Problem};
 use crate::units::{self, Bytes};
 use crate::{parallel, protocol};
@@ -103,16 +104,12 @@ impl Judging {
         Pool::new(self.isolation(), cancel)
     }
 
-    /// With `warns`, says once what this system cannot confine.
-    pub(super) fn sandbox(&self, pool: Pool, private: Vec<PathBuf>, warns: bool) -> Result<Sandbox> {
-        let sandbox = Sandbox::new(pool, private, self.allow_read.clone())?;
-        if warns
-            && self.isolation() == IsolationMode::Auto
-            && let Some(gaps) = sandbox.protections().gaps()
-        {
-            warn_of_gaps(&gaps);
-        }
-        Ok(sandbox)
+    /// Makes the context for a command that runs solutions, and warns if this system cannot confine them fully.
+    pub(super) fn context(&self, cancel: &Cancel, suite: &Suite, access: FileAccess) -> Result<Context> {
+        let context =
+            Context::new(self.pool(cancel)?, suite, FileAccess { allowed: &self.allow_read, ..access })?;
+        context.isolation_gaps().inspect(|gaps| warn_of_gaps(gaps));
+        Ok(context)
     }
 
     /// The same flags as words, for a command that repeats a run.

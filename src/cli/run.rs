@@ -277,8 +277,8 @@ impl Arguments {
         let mut recorder = Recorder::publishing(publisher);
         session.run(plan, steering, |mut event| {
             match &mut event {
-                Event::IsolationHasGaps(gaps) => warn_of_gaps(gaps),
-                Event::Outlined(outline) => {
+                Event::IsolationIncomplete(gaps) => warn_of_gaps(gaps),
+                Event::Header(outline) => {
                     regrade.inspect(|regrade| regrade.announce(outline));
                     flaky_memory = flaky_memory.filter(|_| !outline.rules_out_flakiness());
                 }

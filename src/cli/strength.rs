@@ -8,8 +8,8 @@ use clap::Args;
 use super::options::{Jobs, Judging, generator_words};
 use super::signals::Signals;
 use super::{Exit, conclusion, console};
-use crate::build::Builder;
 use crate::cancel::Cancel;
+use crate::context::{Context, FileAccess};
 use crate::error::{Error, IoContext, Result};
 use crate::model::{Case, GeneratorCall, JuryProgram, Recipe, SettingsLayer, Suite};
 use crate::report::audience::Audience;
@@ -79,9 +79,9 @@ impl Arguments {
         let mut solutions: Vec<PathBuf> = of_packages.map(|solution| solution.recipe.path.clone()).collect();
         solutions.extend(self.reference.clone());
         let generator = options.generator.iter().map(|call| call.recipe.path.clone());
-        let secrets = suite.secrets(&solutions, &generator.chain(self.out.clone()).collect::<Vec<_>>());
-        let sandbox = self.judging.sandbox(self.judging.pool(cancel)?, secrets.private_paths(), true)?;
-        let builder = Builder::new(&sandbox, &secrets);
+        let private: Vec<PathBuf> = generator.chain(self.out.clone()).collect();
+        let access = FileAccess { solutions: &solutions, private: &private, ..FileAccess::default() };
+        let Context { sandbox, builder, .. } = self.judging.context(cancel, &suite, access)?;
         let mut folder = ReportFolder::open(&self.report_dir, &[html::FILE_NAME])?;
         let found = strength::measure(&mut suite, &sandbox, &builder, &options)?;
 

@@ -9,6 +9,7 @@ use super::options::{Jobs, Judging};
 use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
+use crate::context::{Context, FileAccess};
 use crate::error::{Error, Result};
 use crate::model::{JuryProgram, Recipe, SettingsLayer, Severity};
 use crate::report::audience::Audience;
@@ -74,10 +75,10 @@ impl Arguments {
         if self.refresh && suite.is_unpacked() {
             return Err(Error::setup("--refresh cannot change an archive; unpack it first"));
         }
-        let secrets = suite.secrets(&[], &[]);
-        let sandbox = self.judging.sandbox(self.judging.pool(cancel)?, secrets.private_paths(), false)?;
+        let access = FileAccess { allowed: &self.judging.allow_read, ..FileAccess::default() };
+        let context = Context::new(self.judging.pool(cancel)?, &suite, access)?;
         let folder = ReportFolder::open(&self.report_dir, &[JUNIT_FILE, SUMMARY_FILE])?;
-        let validation = validate::validate(&mut suite, &sandbox, &secrets, self.options())?;
+        let validation = validate::validate(&mut suite, &context, self.options())?;
         self.show(&validation);
         publish(&validation, folder)?;
         Ok(exit_for(&validation))

@@ -115,7 +115,7 @@ impl Observer for Live<'_> {
 
     fn take(&mut self, event: &Event, progress: &ProgressSink) {
         match event {
-            Event::Reached(result) if self.lines < MOST_LIVE_LINES && self.is_news(result) => {
+            Event::Completed(result) if self.lines < MOST_LIVE_LINES && self.is_news(result) => {
                 self.lines += 1;
                 progress.above(|| console::print(&terminal::heading(result, self.has_several_solutions)));
             }

@@ -10,7 +10,7 @@ mod checking;
 mod choosing;
 mod clock;
 mod driver;
-mod event;
+
 mod excerpts;
 mod execution;
 mod expected_outputs;
@@ -44,10 +44,10 @@ mod terms;
 mod time_limits;
 mod validators;
 
+pub(crate) use crate::event::{self, Event};
 pub(crate) use checking::check_in_process;
 pub(crate) use choosing::Failures;
 pub(crate) use clock::Clock;
-pub(crate) use event::Event;
 pub(crate) use execution::{Unchecked, os_strings};
 pub(crate) use forms::SolutionForm;
 pub(crate) use judge::Judge;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::event::{Closing, Event};
+use super::event::{Event, RunSummary};
 use super::{Judge, Plan, os_strings};
 use crate::checkers::{Source, number, visible};
 use crate::error::{Error, IoContext, Result};
@@ -43,7 +43,7 @@ impl<'a> Docket<'a> {
     }
 
     /// A solution that was not judged on all of a package's cases gets no rulings, and so no score.
-    pub(super) fn close(self, judge: &Judge, closing: &mut Closing) {
+    pub(super) fn close(self, judge: &Judge, closing: &mut RunSummary) {
         if !closing.is_complete {
             return;
         }
@@ -75,7 +75,7 @@ fn rule_on_solution(
     package: &Package,
     tree: &Tree,
     results: &[CaseResult],
-    closing: &mut Closing,
+    closing: &mut RunSummary,
 ) {
     let solution = &results[0].solution;
     let mut rulings = Vec::new();

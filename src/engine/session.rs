@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::event::{Closing, Event, Sink};
+use super::event::{Event, RunSummary, Sink};
 use super::making::Kept;
 use super::reuse::{Reuse, files_read};
 use super::rulings::Docket;
@@ -57,16 +57,16 @@ impl Session {
         let programs = plan.program_paths();
         let others = [&plan.request.outputs[..], &plan.request.reports, &plan.class.private].concat();
         let secrets = plan.suite.secrets(&programs, &others);
-        let sandbox = self.sandbox(plan, &secrets)?;
+        let sandbox = Arc::new(self.sandbox(plan, &secrets)?);
         if !sandbox.protections().files && !plan.request.accepts_weak_isolation {
             refuse_secrets(plan)?;
         }
-        let builder = Builder::new(&sandbox, &secrets);
+        let builder = Builder::new(Arc::clone(&sandbox), Arc::new(secrets));
         if self.isolation == IsolationMode::Auto
             && (plan.request.names_programs() || !programs.is_empty())
             && let Some(gaps) = sandbox.protections().gaps()
         {
-            sink(Event::IsolationHasGaps(gaps));
+            sink(Event::IsolationIncomplete(gaps));
         }
 
         let declared = plan.declared_cases();
@@ -106,7 +106,7 @@ impl Session {
         let mut judge = Judge::with_unbuilt(sandbox, helpers.map(|helper| &helper.recipe));
         judge.notes_helpers_reads = self.is_watched || !plan.request.classes.is_empty();
         let began = SystemTime::now();
-        let mut closing = Closing::default();
+        let mut closing = RunSummary::default();
         if wants_reuse(plan, &solutions) {
             match Reuse::new(&judge, builder, &self.hashes) {
                 Ok(reuse) => judge.reuse = Some(reuse),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::Clock;
-use super::event::Closing;
+use super::event::RunSummary;
 use super::schedule::Job;
 use super::solutions::PlannedSolution;
 use crate::model::{CaseResult, Package, PathGlob, Suite, Verdict, within};
@@ -149,7 +149,12 @@ impl<'a> TimeLimits<'a> {
 
     /// Says, for each package, where its limit came from and how much room there is on each side.
     /// Only a run on every case shows how fast a solution that is too slow can be.
-    pub(super) fn describe_margins(&self, times: &SlowestTimes, has_every_case: bool, closing: &mut Closing) {
+    pub(super) fn describe_margins(
+        &self,
+        times: &SlowestTimes,
+        has_every_case: bool,
+        closing: &mut RunSummary,
+    ) {
         for (index, package) in self.suite.packages.iter().enumerate() {
             let Some(timing) = package.timing else { continue };
             let Some(limit) = self.package_limit(package.cases.start) else { continue };

@@ -5,8 +5,8 @@
 
 use std::collections::HashSet;
 
-use crate::engine::Event;
 use crate::error::Error;
+use crate::event::Event;
 use crate::model::{CaseResult, CaseSpec, Finding, Report, Verdict};
 
 /// Stands in for a withheld message, in a command that has the flag.
@@ -54,7 +54,7 @@ impl Audience {
     }
 }
 
-/// The event as those who wrote the solutions may see it. A result that is only `Reached` stays whole, so show no
+/// The event as those who wrote the solutions may see it. A result that is only `Completed` stays whole, so show no
 /// more of it than a hidden one keeps.
 pub(crate) fn for_everyone(event: Event) -> Event {
     match event {
@@ -65,7 +65,7 @@ pub(crate) fn for_everyone(event: Event) -> Event {
 
 /// The event as it is, in a report that says so.
 pub(crate) fn for_the_teacher(mut event: Event) -> Event {
-    if let Event::Outlined(outline) = &mut event {
+    if let Event::Header(outline) = &mut event {
         outline.shows_hidden = true;
     }
     event

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
-use crate::engine::Event;
+use crate::event::Event;
 
 /// The sink that shows how far a run has come.
 #[derive(Default)]
@@ -13,15 +13,15 @@ pub(crate) struct ProgressSink(Option<Progress>);
 impl ProgressSink {
     pub(crate) fn take(&mut self, event: &Event) {
         match event {
-            Event::MakingStarted(cases) => self.start("generating", *cases),
-            Event::Made { has_failed } => self.advance(*has_failed),
+            Event::GeneratingStarted(cases) => self.start("generating", *cases),
+            Event::Generated { has_failed } => self.advance(*has_failed),
             Event::TimingStarted(runs) => self.start("timing", *runs),
-            Event::RacingStarted(cases) => self.start("comparing speed", *cases),
+            Event::SpeedComparisonStarted(cases) => self.start("comparing speed", *cases),
             Event::Timed => self.advance(false),
             Event::JudgingStarted(results) => self.start("judging", *results),
-            Event::Reached(result) => self.advance(result.is_unexpected_failure()),
+            Event::Completed(result) => self.advance(result.is_unexpected_failure()),
             Event::Finished(_) => self.0 = None,
-            Event::IsolationHasGaps(_) | Event::Outlined(_) | Event::Judged(_) => {}
+            Event::IsolationIncomplete(_) | Event::Header(_) | Event::Judged(_) => {}
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::publisher::{EvidenceBudget, Publisher};
-use crate::engine::Event;
+use crate::event::Event;
 use crate::model::{CaseResult, Report, Verdict};
 
 pub(crate) struct Recorder<'a> {
@@ -36,7 +36,7 @@ impl<'a> Recorder<'a> {
     pub(crate) fn take(&mut self, event: Event) {
         match event {
             Event::JudgingStarted(results) => self.report.results.reserve_exact(results),
-            Event::Outlined(outline) => {
+            Event::Header(outline) => {
                 self.report = Report { results: std::mem::take(&mut self.report.results), ..*outline };
             }
             Event::Judged(result) => self.record(result),
@@ -50,13 +50,13 @@ impl<'a> Recorder<'a> {
                 self.report.notes.extend(closing.notes);
                 self.report.errors.extend(closing.errors);
             }
-            Event::IsolationHasGaps(_)
-            | Event::MakingStarted(_)
-            | Event::Made { .. }
+            Event::IsolationIncomplete(_)
+            | Event::GeneratingStarted(_)
+            | Event::Generated { .. }
             | Event::TimingStarted(_)
-            | Event::RacingStarted(_)
+            | Event::SpeedComparisonStarted(_)
             | Event::Timed
-            | Event::Reached(_) => {}
+            | Event::Completed(_) => {}
         }
     }
 

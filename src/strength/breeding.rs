@@ -22,7 +22,7 @@ const FEWEST_TOGETHER: usize = 3;
 
 pub(super) struct Breeder<'a> {
     pub(super) bench: &'a Bench<'a>,
-    pub(super) builder: &'a Builder<'a>,
+    pub(super) builder: &'a Builder,
     /// The reference solution's.
     pub(super) recipe: Recipe,
 }

@@ -71,7 +71,7 @@ pub(crate) struct Options {
 struct Setting<'a> {
     suite: &'a Suite,
     sandbox: &'a Sandbox,
-    builder: &'a Builder<'a>,
+    builder: &'a Builder,
     hashes: &'a FileHashes,
     options: &'a Options,
 }

@@ -25,10 +25,9 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use crate::build::{Builder, ProtectedPaths};
+use crate::context::Context;
 use crate::engine::{Judge, SolutionForm};
 use crate::error::Result;
-use crate::exec::Sandbox;
 use crate::model::{Code, Diagnostic, Finding, RecipeId, Severity, Suite};
 use crate::report::audience::Audience;
 use building::Programs;
@@ -79,17 +78,12 @@ struct Validator<'a> {
     options: Options,
 }
 
-pub(crate) fn validate(
-    suite: &mut Suite,
-    sandbox: &Sandbox,
-    secrets: &ProtectedPaths,
-    options: Options,
-) -> Result<Validation> {
-    let builder = Builder::new(sandbox, secrets);
-    let audit = declared::audit(suite, sandbox, &builder, options)?;
+pub(crate) fn validate(suite: &mut Suite, context: &Context, options: Options) -> Result<Validation> {
+    let Context { sandbox, builder, .. } = context;
+    let audit = declared::audit(suite, sandbox, builder, options)?;
     let suite = &*suite;
-    let Programs { judge, references, failures, pace } = Programs::build(suite, sandbox, &builder)?;
-    let accepted = AcceptedSubmissions::new(&suite.packages, &builder);
+    let Programs { judge, references, failures, pace } = Programs::build(suite, sandbox, builder)?;
+    let accepted = AcceptedSubmissions::new(&suite.packages, builder);
     let validator =
         Validator { judge: &judge, references, accepted, pending: Mutex::new(audit.pending), options };
 

@@ -19,7 +19,7 @@ use crate::parallel::lock;
 /// The accepted submissions of a suite's packages.
 pub(super) struct AcceptedSubmissions<'a> {
     packages: &'a [Package],
-    builder: &'a Builder<'a>,
+    builder: &'a Builder,
     /// Those that have been built so far, with `None` for one that did not build.
     built: Mutex<BTreeMap<RecipeId, Option<Program>>>,
 }
@@ -37,7 +37,7 @@ pub(super) enum SecondOpinion {
 }
 
 impl<'a> AcceptedSubmissions<'a> {
-    pub(super) fn new(packages: &'a [Package], builder: &'a Builder<'a>) -> Self {
+    pub(super) fn new(packages: &'a [Package], builder: &'a Builder) -> Self {
         Self { packages, builder, built: Mutex::default() }
     }
 

@@ -164,9 +164,9 @@ fn open_file(path: &Path) -> Result<Content> {
 
 fn check_in_sandbox(case: &OpenCase, output: &Path) -> Result<CaseResult> {
     let pool = Pool::new(IsolationMode::Auto, &Cancel::new())?;
-    let sandbox = Sandbox::new(pool, Vec::new(), Vec::new())?;
+    let sandbox = std::sync::Arc::new(Sandbox::new(pool, Vec::new(), Vec::new())?);
     let secrets = ProtectedPaths::default();
-    let builder = Builder::new(&sandbox, &secrets);
+    let builder = Builder::new(sandbox.clone(), secrets.into());
     parallel::with_workers(None, || {
         let judge = Judge::new(&sandbox, &builder, case.spec.jury_programs().map(|helper| &helper.recipe));
         judge.check(case, &open_file(output)?)

@@ -11,9 +11,10 @@ use surroundings::Surroundings;
 use super::options::{Jobs, Judging, command_line, generator_words};
 use super::signals::Signals;
 use super::{Exit, console};
-use crate::build::{BuildError, Builder, ProtectedPaths};
+use crate::build::{BuildError, Builder};
 use crate::cancel::Cancel;
 use crate::checkers::visible::escape;
+use crate::context::{Context, FileAccess};
 use crate::engine::{Judge, SolutionForm, recipe_for};
 use crate::error::{Error, Result};
 use crate::exec::{Program, Role};
@@ -80,9 +81,7 @@ impl Arguments {
         let programs = self.programs(&surroundings)?;
         surroundings.settle_time_limit(&self.solution, self.judging.isolation(), cancel)?;
         let spec = &surroundings.spec;
-        let secrets = self.secrets(&surroundings, &programs);
-        let sandbox = self.judging.sandbox(self.judging.pool(cancel)?, secrets.private_paths(), true)?;
-        let builder = Builder::new(&sandbox, &secrets);
+        let Context { sandbox, builder, .. } = self.context(cancel, &surroundings, &programs)?;
         let (solution, supply) = rayon::join(
             || build(&builder, &programs.solution, Role::Solution),
             || self.supply(&builder, &programs),
@@ -148,14 +147,18 @@ impl Arguments {
         Ok(Supply::Programs { generator: generator.into(), reference: reference.map(Box::new) })
     }
 
-    fn secrets(&self, surroundings: &Surroundings, programs: &Programs) -> ProtectedPaths {
+    fn context(&self, cancel: &Cancel, surroundings: &Surroundings, programs: &Programs) -> Result<Context> {
         let spec = &surroundings.spec;
         let helpers = spec.jury_programs().chain(&spec.validation.validators).map(|helper| &helper.recipe);
         let suppliers = programs.reference.iter().chain(programs.generator.iter().map(|(recipe, _)| recipe));
         let closed: Vec<PathBuf> = helpers.chain(suppliers).map(|recipe| recipe.path.clone()).collect();
-        let mut secrets = surroundings.suite.secrets(std::slice::from_ref(&self.solution), &closed);
-        secrets.add_case_folder(&self.out);
-        secrets
+        let access = FileAccess {
+            solutions: std::slice::from_ref(&self.solution),
+            private: &closed,
+            new_cases: Some(&self.out),
+            ..FileAccess::default()
+        };
+        self.judging.context(cancel, &surroundings.suite, access)
     }
 
     fn save_and_show(&self, mut failure: Failure, surroundings: &Surroundings) -> Result<()> {

@@ -62,7 +62,7 @@ pub(crate) struct MadeCase {
 
 pub(crate) struct Maker<'a> {
     sandbox: &'a Sandbox,
-    builder: &'a Builder<'a>,
+    builder: &'a Builder,
     hashes: &'a FileHashes,
     kept: Kept<'a>,
     /// What was not done although the cases ask for it.
@@ -111,7 +111,7 @@ impl<'a> Maker<'a> {
         if orders.is_empty() {
             return Ok(Vec::new());
         }
-        sink(Event::MakingStarted(orders.len()));
+        sink(Event::GeneratingStarted(orders.len()));
         let cache = self.builder.cache()?;
         let programs = Programs::build(&orders, self.sandbox, self.builder);
         self.notes.extend(programs.validators_left_out(&orders));
@@ -121,7 +121,7 @@ impl<'a> Maker<'a> {
         let cancel = &self.sandbox.pool.cancel;
         let work = |index: usize| bench.make(orders[index]);
         parallel::in_order(orders.len(), Pace::Slow, cancel, work, |_, outcome| {
-            sink(Event::Made { has_failed: outcome.is_err() });
+            sink(Event::Generated { has_failed: outcome.is_err() });
             outcomes.push(outcome);
             ControlFlow::Continue(())
         });

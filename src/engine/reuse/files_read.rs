@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::build::Builder;
-use crate::engine::event::Closing;
+use crate::engine::event::RunSummary;
 use crate::engine::{Judge, Plan};
 use crate::files;
 use crate::model::Case;
@@ -24,7 +24,7 @@ pub(in crate::engine) fn describe(
     judge: &Judge,
     builder: &Builder,
     began: SystemTime,
-    closing: &mut Closing,
+    closing: &mut RunSummary,
 ) {
     closing.sources = builder.users_files();
     closing.files_read = all(judge, builder);
@@ -118,7 +118,7 @@ fn of_helpers(
 }
 
 impl Plan {
-    /// The first path of an earlier run's [`Closing::helper_files`] that no longer holds what it did.
+    /// The first path of an earlier run's [`RunSummary::helper_files`] that no longer holds what it did.
     pub(crate) fn changed_helper_file(earlier: &BTreeMap<String, String>) -> Option<&str> {
         let hashes = FileHashes::default();
         earlier

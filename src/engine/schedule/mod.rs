@@ -58,7 +58,7 @@ pub(super) struct Schedule<'a> {
     plan: &'a Plan,
     solutions: &'a [PlannedSolution<'a>],
     judge: &'a Judge<'a>,
-    builder: &'a Builder<'a>,
+    builder: &'a Builder,
     hashes: &'a FileHashes,
     steering: Steering<'a>,
     /// In the order of the report.
@@ -76,7 +76,7 @@ impl<'a> Schedule<'a> {
         plan: &'a Plan,
         solutions: &'a [PlannedSolution<'a>],
         judge: &'a Judge<'a>,
-        builder: &'a Builder<'a>,
+        builder: &'a Builder,
         hashes: &'a FileHashes,
         mut steering: Steering<'a>,
     ) -> Self {

@@ -43,14 +43,14 @@ impl<'a> Outlet<'a> {
             return;
         }
         let Schedule { plan, solutions, judge, hashes, .. } = self.schedule;
-        (self.sink)(Event::Outlined(Box::new(outline::of(plan, solutions, judge, hashes, self.time_limits))));
+        (self.sink)(Event::Header(Box::new(outline::of(plan, solutions, judge, hashes, self.time_limits))));
         self.release_waiting();
     }
 
     /// It breaks once the run should stop.
     pub(super) fn take(&mut self, job: usize, result: CaseResult) -> ControlFlow<()> {
         if !self.has_failed_fast {
-            (self.sink)(Event::Reached(&result));
+            (self.sink)(Event::Completed(&result));
             if self.is_outlined && job == self.next {
                 self.release(job, result);
                 self.release_waiting();

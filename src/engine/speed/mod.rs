@@ -189,7 +189,7 @@ impl<'a> Speedway<'a> {
         let solutions: HashMap<&str, _> =
             self.solutions.iter().rev().map(|own| (&*own.record.name, own)).collect();
         let mut untimed: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-        sink(Event::RacingStarted(self.entrants.len()));
+        sink(Event::SpeedComparisonStarted(self.entrants.len()));
         for entrant in &self.entrants {
             let index = indices[&*entrant.case];
             let clock = Clock { limit: limits.limit_for(index), ..Clock::default() };
