@@ -2,6 +2,10 @@
 
 mod built_in;
 mod declared;
+#[allow(dead_code)]
+mod generator;
 
 pub(crate) use built_in::write_set;
 pub(crate) use declared::{Written, write_declared};
+#[allow(unused_imports)]
+pub(crate) use generator::run_generator;
