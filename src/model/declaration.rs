@@ -1,4 +1,5 @@
-//! Data that a package or set describes, and need not hold.
+//! Declared cases: those whose files a package describes, as a generator call, a copy or inline text, and
+//! need not store.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,77 +10,100 @@ use std::time::Duration;
 use super::{Limits, Recipe};
 use crate::units::Bytes;
 
-/// The parts of a case are named by their extensions in the ICPC format, whatever their files are called.
+/// The name of a case's input among its parts.
+///
+/// A part is one of a case's files. Parts are named after their extensions in the ICPC format, whatever the
+/// files themselves are called.
 pub(crate) const INPUT: &str = "in";
+/// The name of a case's answer among its parts.
 pub(crate) const ANSWER: &str = "ans";
-/// The part of a self-test that the checker is tried on.
+/// The name of the part of a self-test that holds the output on which the checker is tested.
 pub(crate) const OUTPUT: &str = "out";
 
-/// How a case's files come about.
+/// The instructions for producing one case's files.
 #[derive(Clone, Debug)]
 pub(crate) struct Declaration {
+    /// Where the case is declared, for error messages.
     pub(crate) origin: Origin,
-    /// Where the input and the answer lie if the setter keeps them.
+    /// The path that the input has in the package if the setter stores it. The file need not exist.
     pub(crate) input_place: PathBuf,
+    /// The path that the answer has in the package if the setter stores it. The file need not exist.
     pub(crate) answer_place: PathBuf,
+    /// The generator to run, if the case has one.
     pub(crate) generator: Option<GeneratorCall>,
-    /// By part. They win over what the generator makes.
+    /// The parts that the declaration supplies directly, by part name. They override the generator's files.
     pub(crate) given: BTreeMap<&'static str, PartSource>,
-    /// For a case whose answer is neither generated nor given.
+    /// Where the answer comes from if it is neither generated nor supplied directly.
     pub(crate) answer: AnswerSource,
+    /// Conditions that the finished files must meet.
     pub(crate) content_checks: Vec<ContentCheck>,
 }
 
-/// The place in a file where something is declared.
+/// The file, and the line if it is known, in which something is declared.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Origin {
     pub(crate) file: PathBuf,
     pub(crate) line: Option<u64>,
 }
 
+/// One invocation of a test data generator.
 #[derive(Clone, Debug)]
 pub(crate) struct GeneratorCall {
+    /// The generator program.
     pub(crate) recipe: Arc<Recipe>,
     pub(crate) arguments: Vec<String>,
-    /// Set if [`GeneratorCall::SEED`] in the arguments stands for it.
+    /// The seed of the first attempt. If it is set, it replaces [`GeneratorCall::SEED`] in the arguments.
     pub(crate) seed: Option<u64>,
-    /// Each further try has the next seed.
+    /// How many attempts the generator gets. Each attempt uses the next seed.
     pub(crate) tries: u32,
+    /// The CPU time limit for one attempt.
     pub(crate) time: Duration,
-    /// The files that it may write, with the part that each is. Unless one is the input, it prints that.
+    /// The files that the generator may write, as pairs of file name and part. If none of them is the input,
+    /// the input is the generator's standard output.
     pub(crate) writes: Vec<(String, &'static str)>,
-    /// What it finds in its working folder: each file's name there, and its original.
+    /// The files to copy into its working folder, as pairs of the name there and the source path.
     pub(crate) files: Vec<(PathBuf, PathBuf)>,
-    /// Says what is wrong with a part that it wrote, if anything is.
+    /// A format-specific check to run on each file that the generator wrote.
     pub(crate) vet: Option<PartCheck>,
 }
 
+/// A function that inspects a generated part and returns what is wrong with it, if anything.
 pub(crate) type PartCheck = fn(part: &str, file: &Path) -> Option<String>;
 
+/// The content of a part that a declaration supplies directly.
 #[derive(Clone, Debug)]
 pub(crate) enum PartSource {
+    /// A copy of this file.
     Copy(PathBuf),
+    /// This inline text.
     Text(String),
+    /// The same content as the named part of the same case.
     SameAs(&'static str),
 }
 
+/// Where a declared case gets its answer when the declaration does not supply one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum AnswerSource {
+    /// The case has no answer file.
     None,
+    /// The answer is an empty file.
     Empty,
     /// The output of the case's reference solution, or of its built-in solver.
     Reference,
 }
 
-/// What a part is said to be like.
+/// A condition that a package places on the content of a part.
 #[derive(Clone, Debug)]
 pub(crate) enum ContentCheck {
+    /// The part must have this SHA-256 hash, which is recorded in the file `origin`.
     Sha256 { part: &'static str, hex: String, origin: PathBuf },
+    /// The part must match this regular expression.
     Matches { part: &'static str, pattern: String },
 }
 
 impl Declaration {
-    /// With nothing yet to make the input from.
+    /// Creates a declaration that has no source for its input yet, and takes its answer from the reference
+    /// solution.
     pub(crate) fn new(origin: Origin, input_place: PathBuf, answer_place: PathBuf) -> Self {
         Self {
             origin,
@@ -92,6 +116,7 @@ impl Declaration {
         }
     }
 
+    /// Returns the path that a part has in the package if the setter stores it.
     pub(crate) fn place_of(&self, part: &str) -> PathBuf {
         match part {
             INPUT => self.input_place.clone(),
@@ -100,7 +125,8 @@ impl Declaration {
         }
     }
 
-    /// The setter's files that it is made from, as far as that is known without building.
+    /// Returns the setter's files that the case is produced from, as far as they are known without building
+    /// the generator.
     pub(crate) fn sources(&self) -> Vec<&Path> {
         let mut paths = vec![self.origin.file.as_path()];
         if let Some(call) = &self.generator {
@@ -117,12 +143,14 @@ impl Declaration {
 }
 
 impl GeneratorCall {
+    /// The placeholder for the seed in a generator's arguments.
     pub(crate) const SEED: &str = "{seed}";
+    /// The time limit for a generator when the package sets none.
     pub(crate) const USUAL_TIME: Duration = Duration::from_secs(60);
-    /// So that every seed fits a signed 32-bit integer.
+    /// The number of distinct seeds. Seeds wrap around here so that each fits a signed 32-bit integer.
     pub(crate) const SEEDS: u64 = 1 << 31;
 
-    /// A call that prints the input.
+    /// Creates a call that runs once, without a seed, and prints the input on standard output.
     pub(crate) fn new(recipe: Arc<Recipe>, arguments: Vec<String>) -> Self {
         Self {
             recipe,
@@ -136,17 +164,19 @@ impl GeneratorCall {
         }
     }
 
-    /// `attempt` counts from 0.
+    /// Returns the arguments for an attempt, counted from 0, with that attempt's seed filled in.
     pub(crate) fn arguments_for(&self, attempt: u32) -> Vec<String> {
         let Some(first) = self.seed else { return self.arguments.clone() };
         let seed = (first + u64::from(attempt)) % Self::SEEDS;
         Self::with_seed(&self.arguments, seed)
     }
 
+    /// Returns `arguments` with every [`GeneratorCall::SEED`] replaced by `seed`.
     pub(crate) fn with_seed(arguments: &[String], seed: u64) -> Vec<String> {
         arguments.iter().map(|word| word.replace(Self::SEED, &seed.to_string())).collect()
     }
 
+    /// Returns the limits for a generator that may run for `time`.
     pub(crate) fn limits(time: Duration) -> Limits {
         Limits::new(time, Bytes::mib(4096), Bytes::mib(1024))
     }
@@ -167,7 +197,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_try_has_the_next_seed() {
+    fn each_attempt_uses_the_next_seed() {
         let words = vec!["n=5".to_string(), "--seed={seed}".to_string()];
         let mut call = GeneratorCall::new(Arc::default(), words.clone());
         assert_eq!(call.arguments_for(1), words);

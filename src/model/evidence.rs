@@ -1,4 +1,5 @@
-//! What a report keeps to show why a case failed. All text is already escaped and bounded.
+//! The excerpts that a report stores to show why a case failed. All text here is already escaped and limited
+//! in size.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,30 +7,36 @@ use serde::{Deserialize, Serialize};
 use crate::checkers::excerpt::Lines;
 use crate::problems::picture::Picture;
 
-/// Pieces of the case and of what the solution did. Unprintable bytes are escaped.
+/// Excerpts from a failed case and from what the solution wrote. Unprintable bytes are escaped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Evidence {
+    /// An excerpt from the input.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) input: Option<Excerpt>,
+    /// The lines of the answer to compare with `output`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) answer: Option<Excerpt>,
+    /// The lines of the solution's output around the error, or its first lines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) output: Option<Excerpt>,
-    /// The start of the answer, where the solution did not get as far as a comparison.
+    /// The first lines of the answer, if the solution failed before its output could be compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) expected: Option<Excerpt>,
-    /// The path of the whole answer, not escaped.
+    /// The path of the answer file. It is not escaped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) answer_file: Option<Box<str>>,
-    /// The start and the end of standard error.
+    /// The start and the end of the solution's standard error.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) stderr: String,
-    /// The start of an interaction: `>` is from the solution and `<` is to it.
+    /// The first lines of an interaction. A line that starts with `>` is from the solution, and one that
+    /// starts with `<` was sent to it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) dialogue: Vec<String>,
+    /// The data for a drawing of a built-in problem's case.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) picture: Option<Picture>,
-    /// Only with `--show-hidden`: what was taken out of the message and the rest for quoting the overlay.
+    /// The text that was removed from the other fields because it quotes the teacher's overlay. It is present
+    /// only with `--show-hidden`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) withheld: String,
 }
@@ -37,10 +44,11 @@ pub(crate) struct Evidence {
 /// Consecutive lines of a file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Excerpt {
-    /// Counted from 1.
+    /// The number of the first of these lines, counted from 1.
     pub(crate) first_line: u64,
+    /// The lines, without their line endings.
     pub(crate) lines: Vec<String>,
-    /// In the whole file.
+    /// The number of lines in the whole file.
     pub(crate) total_lines: u64,
 }
 
@@ -51,17 +59,19 @@ impl From<Lines> for Excerpt {
 }
 
 impl Excerpt {
+    /// Returns how many of the file's lines the excerpt omits.
     pub(crate) fn left_out(&self) -> u64 {
         self.total_lines.saturating_sub(self.lines.len() as u64)
     }
 
+    /// Returns the line number in the file of `lines[index]`.
     pub(crate) fn number(&self, index: usize) -> u64 {
         self.first_line.saturating_add(index as u64)
     }
 }
 
 impl Evidence {
-    /// Roughly the memory that it takes.
+    /// Estimates how many bytes of memory the evidence occupies.
     pub(crate) fn weight(&self) -> usize {
         let excerpts = [&self.input, &self.answer, &self.output, &self.expected].into_iter().flatten();
         let lines = excerpts.flat_map(|excerpt| &excerpt.lines).chain(&self.dialogue);

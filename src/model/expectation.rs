@@ -1,4 +1,5 @@
-//! What a solution is expected to do, so that a known-wrong one must fail.
+//! Expected verdicts, which let a known-wrong solution be required to fail, and the globs that select their
+//! cases.
 
 use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
@@ -6,33 +7,35 @@ use serde::{Deserialize, Serialize};
 
 use super::{Verdict, VerdictChoice, is_default};
 
-/// One requirement on a solution. All of a solution's requirements apply.
+/// One requirement on a solution's results. A solution must meet all of its requirements.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Expectation {
-    /// A glob for the cases or groups it applies to, within the solution's scope. Absent for all.
+    /// A glob for the cases or groups that the requirement applies to, relative to the solution's `scope`. If
+    /// it is absent, the requirement applies to all cases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) cases: Option<String>,
-    /// Folders among those cases that have an expectation of their own instead.
+    /// Folders among those cases that are exempt because a different expectation applies to them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) except: Vec<String>,
-    /// Every case must get one of these.
+    /// Every case must get one of these verdicts.
     pub(crate) permitted: Vec<Verdict>,
-    /// If there are any, some case must get one of them.
+    /// If this is not empty, at least one case must get one of these verdicts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) required: Vec<Verdict>,
-    /// The least and the greatest score.
+    /// The lowest and the highest score that the solution may get.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) score: Option<[f64; 2]>,
-    /// It must be accepted as a whole, without the best score.
+    /// Whether the solution must be accepted overall but get less than the maximum score.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) partial: bool,
-    /// Some case's message must hold this.
+    /// A text that must occur in the message of at least one case.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) message: Option<String>,
 }
 
 impl Expectation {
-    /// Some case gets one of `required`; the others may also get AC or one of `tolerated`.
+    /// Creates the expectation that some case gets one of `required`, and that every other case gets `AC` or
+    /// a verdict from either list.
     pub(crate) fn new(required: &[Verdict], tolerated: &[Verdict]) -> Self {
         let is_permitted = |verdict: &Verdict| {
             *verdict == Verdict::Accepted || required.contains(verdict) || tolerated.contains(verdict)
@@ -44,7 +47,7 @@ impl Expectation {
         }
     }
 
-    /// Such as `TLE, perhaps WA, in secret`.
+    /// Describes the expectation for a user, as in `TLE, perhaps WA, in secret`.
     pub(crate) fn describe(&self) -> String {
         let is_tolerated = |verdict: &Verdict| verdict.is_failure() && !self.required.contains(verdict);
         let tolerated: Vec<Verdict> = self.permitted.iter().copied().filter(is_tolerated).collect();
@@ -70,7 +73,7 @@ impl Expectation {
         parts.join(", ")
     }
 
-    /// False if it permits every verdict that a run can get and asks for nothing else.
+    /// Returns false if the expectation permits every verdict that a run can get and requires nothing else.
     pub(crate) fn can_be_unmet(&self) -> bool {
         let Self { cases: _, except: _, permitted, required, score, partial, message } = self;
         let permits_all = Verdict::RUN_FAILURES.iter().all(|verdict| permitted.contains(verdict));
@@ -88,7 +91,7 @@ impl From<&VerdictChoice> for Expectation {
     }
 }
 
-/// A glob in which `*` stops at `/`, and which also matches whatever lies below a match.
+/// A glob for `/`-separated case ids, group names and solution names. `*` does not match `/`.
 #[derive(Clone, Debug)]
 pub(crate) struct PathGlob(GlobMatcher);
 
@@ -101,21 +104,24 @@ impl PathGlob {
         glob.map(|glob| Self(glob.compile_matcher())).map_err(|error| error.to_string())
     }
 
+    /// Returns whether the glob matches the whole of `path`.
     pub(crate) fn matches(&self, path: &str) -> bool {
         self.0.is_match(path)
     }
 
+    /// Returns whether the glob matches `path` or any folder that contains it.
     pub(crate) fn covers(&self, path: &str) -> bool {
         self.0.is_match(path) || path.match_indices('/').any(|(end, _)| self.0.is_match(&path[..end]))
     }
 }
 
-/// `name` without the leading group `scope`.
+/// Returns `name` relative to the group `scope`, or unchanged if it does not start with `scope`.
 pub(crate) fn within<'a>(scope: &str, name: &'a str) -> &'a str {
     name.strip_prefix(scope).map_or(name, |rest| rest.trim_start_matches('/'))
 }
 
-/// Whether a case or group is `folder` or lies in it. The empty folder holds all.
+/// Returns whether the case or group `name` is `folder` or is inside it. The empty folder contains
+/// everything.
 pub(crate) fn lies_within(folder: &str, name: &str) -> bool {
     folder.is_empty()
         || name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -1,83 +1,102 @@
-//! What a case is besides standard input and output: how it starts a solution, and what else it asks of it.
+//! The parts of a case beyond standard input and output: a script that starts the solution, files for it to
+//! read, and the exit code, standard error and files that it must produce.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// In a command, an argument or a script, it stands for the path of a copy of the input.
+/// The placeholder, in a command, an argument or a script, for the path of a copy of the input.
 pub(crate) const INPUT_WORD: &str = "{input}";
-/// In a layout, it stands for the part of a path that differs from case to case.
+/// The placeholder, in a custom layout, for the part of a path that differs from case to case.
 pub(crate) const NAME_WORD: &str = "{name}";
 
+/// What one case provides and expects beyond an input and an answer. It comes from a custom layout in
+/// `casejudge.toml` or from files beside the input.
 #[derive(Clone, Debug)]
 pub(crate) struct CaseExtras {
+    /// What kind of file the case's `input` path refers to.
     pub(crate) input: InputKind,
+    /// The shell command that starts the solution, if it is not started directly.
     pub(crate) script: Option<Script>,
-    /// What a layout has copied into the working folder.
+    /// The files that a custom layout copies into the working folder.
     pub(crate) given: Vec<GivenFile>,
-    /// Those of the working folder in which a layout has files written.
+    /// The folders to create in the working folder, because the layout expects files to be written there.
     pub(crate) folders: Vec<PathBuf>,
-    /// Standard output. A file need not exist.
+    /// The expected standard output. If it is a file, that file need not exist.
     pub(crate) answer: Expected,
+    /// The expected exit code, if the case specifies one.
     pub(crate) exit: Option<ExpectedExit>,
+    /// What the solution must write besides standard output.
     pub(crate) expected_outputs: Vec<ExpectedOutput>,
 }
 
+/// What kind of file a case's `input` path refers to.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum InputKind {
+    /// An ordinary input file.
     Ordinary,
-    /// The case's `input` is the file that holds its arguments.
+    /// The case has no input. Its `input` path is the file that holds its arguments.
     Absent,
-    /// A layout found it at this path below its own folder, which its copy has too.
+    /// A custom layout found the input at this path, relative to the layout's folder. The input's copy gets
+    /// the same relative path.
     LaidOut(PathBuf),
 }
 
-/// A line for the shell, which starts the solution as `./PROGRAM`.
+/// A shell command line that starts the solution as `./PROGRAM`.
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Script {
     pub(crate) line: Arc<str>,
+    /// The name by which `line` calls the solution.
     pub(crate) program: Arc<str>,
-    /// What `{name}` stands for.
+    /// The value of `{name}` for this case.
     pub(crate) name: String,
 }
 
+/// A file that is copied into the solution's working folder.
 #[derive(Clone, Debug)]
 pub(crate) struct GivenFile {
-    /// Within the working folder.
+    /// The path of the copy, relative to the working folder.
     pub(crate) place: Arc<Path>,
+    /// The file to copy.
     pub(crate) original: Arc<Path>,
-    /// False for a file that every case gets, and that tells none from another.
+    /// Whether the file is specific to this case. A file that every case gets does not help to identify one.
     pub(crate) is_own: bool,
 }
 
+/// The source of an expected text.
 #[derive(Clone, Debug)]
 pub(crate) enum Expected {
+    /// The content of this file.
     File(PathBuf),
-    /// Gathered from comments in the input.
+    /// Text collected from marker comments in the input, such as `// expect: 3`.
     Marked(Vec<u8>),
 }
 
+/// The exit code that a case expects.
 #[derive(Clone, Debug)]
 pub(crate) struct ExpectedExit {
     pub(crate) code: i32,
-    /// `None` if it comes from comments in the input.
+    /// The file that holds the code, or `None` if the code comes from comments in the input.
     pub(crate) file: Option<PathBuf>,
 }
 
-/// Something that a solution must write. Where the expected file is missing, that is nothing.
+/// A text that a solution must write somewhere other than standard output. If the file with the expected text
+/// is missing, the solution must write nothing there.
 #[derive(Clone, Debug)]
 pub(crate) struct ExpectedOutput {
     pub(crate) channel: Channel,
     pub(crate) expected: Expected,
 }
 
+/// Where a solution must write an [`ExpectedOutput`].
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Channel {
     StandardError,
-    /// Within the working folder.
+    /// A file, relative to the working folder.
     File(PathBuf),
 }
 
 impl Expected {
+    /// Returns the file that holds the text, unless the text comes from comments.
     pub(crate) fn file(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
@@ -87,12 +106,12 @@ impl Expected {
 }
 
 impl CaseExtras {
-    /// Whether it asks for something that only a running program can show.
+    /// Returns whether judging the case requires running a program, so that a stored output is not enough.
     pub(crate) fn needs_a_program(&self) -> bool {
         self.script.is_some() || self.exit.is_some() || !self.expected_outputs.is_empty()
     }
 
-    /// The files that say what is expected, besides the answer.
+    /// Returns the files that hold the expected exit code and outputs. The answer is not among them.
     pub(crate) fn expected_files(&self) -> impl Iterator<Item = &Path> {
         let of_exit = self.exit.iter().filter_map(|exit| exit.file.as_deref());
         of_exit

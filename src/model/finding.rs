@@ -1,10 +1,14 @@
-//! The faults that `validate` can find. Codes are stable: `casejudge.toml` and scripts name them.
+//! The problems that `validate` can report.
 
 use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+/// The kind of a [`Finding`]. `docs/validating.md` describes each one.
+///
+/// The kebab-case names are stable, because `casejudge.toml` and scripts refer to them. The order of the
+/// variants sets the severity: those up to `SelfTest` are errors, and the rest are warnings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Code {
@@ -41,6 +45,7 @@ pub(crate) enum Code {
     Unsupported,
 }
 
+/// How serious a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
@@ -48,19 +53,23 @@ pub(crate) enum Severity {
     Warning,
 }
 
+/// One problem that `validate` found, in the form that `--json` prints.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Finding {
+    /// The file that has the problem.
     pub(crate) file: String,
+    /// The line within that file, counted from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) line: Option<u64>,
     pub(crate) severity: Severity,
     pub(crate) code: Code,
     pub(crate) message: String,
-    /// How to mend it.
+    /// Advice on how to fix the problem.
     pub(crate) fix: &'static str,
 }
 
 impl Finding {
+    /// Creates a finding whose severity and advice follow from `code`.
     pub(crate) fn new(code: Code, file: &Path, line: Option<u64>, message: impl ToString) -> Self {
         let severity = if code <= Code::SelfTest { Severity::Error } else { Severity::Warning };
         Self {
@@ -69,13 +78,13 @@ impl Finding {
             severity,
             code,
             message: message.to_string(),
-            fix: code.remedy(),
+            fix: code.advice(),
         }
     }
 }
 
 impl Code {
-    fn remedy(self) -> &'static str {
+    fn advice(self) -> &'static str {
         match self {
             Self::InvalidInput => "correct the input, or remove the case",
             Self::InvalidAnswer => "correct the answer, or the solution that made it",
@@ -87,9 +96,9 @@ impl Code {
             }
             Self::MissingAnswer => "add the answer, or run `casejudge validate --write-answers`",
             Self::Unreadable => "make it a readable regular file, or remove it",
-            Self::CannotCheck => "mend the program or setting that the message names",
+            Self::CannotCheck => "fix the program or setting that the message names",
             Self::NotAsDeclared => "run `casejudge validate --refresh`, or correct the declaration",
-            Self::SelfTest => "mend the validator, or move the test to the right folder",
+            Self::SelfTest => "fix the validator, or move the test to the right folder",
             Self::BeyondConstraints => "bring the input within the contest's constraints",
             Self::MissingInput => "add the input, or remove the answer",
             Self::EmptyFile => "fill it in, or ignore `empty-file` if it is meant to be empty",

@@ -1,4 +1,4 @@
-//! The short hashes that reports hold.
+//! The short hashes by which reports identify cases, paths and machines.
 
 use std::num::NonZeroU64;
 
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Fingerprint(NonZeroU64);
 
 impl Fingerprint {
+    /// Hashes `bytes`. Saved baselines store these hashes, so the function must never change.
     pub(crate) fn of(bytes: &[u8]) -> Self {
         Self(NonZeroU64::new(xxhash_rust::xxh3::xxh3_64(bytes)).unwrap_or(NonZeroU64::MIN))
     }

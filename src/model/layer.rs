@@ -1,4 +1,7 @@
-//! What one source says about cases. From the bottom up, the layers are the package, `casejudge.toml`, and the flags.
+//! Settings layers, and how they combine into a [`CaseSpec`].
+//!
+//! A spec starts from the defaults. The package's layer is applied first, then each `casejudge.toml` from the
+//! outermost folder inwards, and the command-line flags last.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,7 +11,10 @@ use super::{CaseSpec, Checker, Code, JuryProgram, Limits, Mask, PointScale, Reci
 use crate::problems::Problem;
 use crate::units::Bytes;
 
-/// What it leaves as `None` or empty stays as the layers below have it.
+/// The settings from one source: a package, a `casejudge.toml` or the command line.
+///
+/// A field that is `None` or empty leaves the earlier layers' value unchanged. Each field sets the field of
+/// the same name in [`CaseSpec`] or its parts, where it is documented.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SettingsLayer {
     pub(crate) arguments: Option<Vec<String>>,
@@ -21,8 +27,9 @@ pub(crate) struct SettingsLayer {
     pub(crate) memory: Option<Bytes>,
     pub(crate) output: Option<Bytes>,
     pub(crate) output_is_total: Option<bool>,
+    /// Replaces all the limits for checkers, interactors and validators.
     pub(crate) jury_limits: Option<Limits>,
-    /// Changes only the time among the helpers' limits.
+    /// Replaces only their time limit.
     pub(crate) jury_time: Option<Duration>,
 
     pub(crate) problem: Option<ProblemChoice>,
@@ -35,50 +42,59 @@ pub(crate) struct SettingsLayer {
     pub(crate) validators: Option<Vec<JuryProgram>>,
     pub(crate) answer_validators: Option<Vec<JuryProgram>>,
     pub(crate) reference: Option<Recipe>,
+    /// These add to the codes that earlier layers ignore.
     pub(crate) ignored_codes: Vec<Code>,
 
+    /// Languages and readable paths add to those of earlier layers. The entry and the overlay replace theirs.
     pub(crate) tool_settings: ToolSettings,
     pub(crate) reuse: Option<bool>,
 }
 
+/// A layer's choice of built-in problem. Its source decides whether an earlier layer's checker still applies.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ProblemChoice {
-    /// A file says which built-in problem its folder holds, if any. A checker from farther out does not carry over.
+    /// A file says which built-in problem its folder holds, or that it holds none. A checker from an outer
+    /// folder no longer applies.
     Declared(Option<&'static dyn Problem>),
-    /// A flag names one for all folders. A checker carries over if it may have been chosen for that problem.
+    /// A flag names the problem for all folders. An earlier checker still applies if it may have been chosen
+    /// for that problem.
     Named(&'static dyn Problem),
 }
 
 impl CaseSpec {
+    /// Returns the spec with `layer` applied on top of it.
     pub(crate) fn under(mut self, layer: &SettingsLayer) -> Self {
-        self.lay_io(layer);
-        self.lay_limits(layer);
-        self.lay_checking(layer);
-        self.lay_validation(layer);
+        self.apply_io(layer);
+        self.apply_limits(layer);
+        self.apply_checking(layer);
+        self.apply_validation(layer);
         self.apply_tool_settings(&layer.tool_settings);
         replace(&mut self.reuse, &layer.reuse);
         self
     }
 
-    /// The spec to judge by, once the last layer is on it.
+    /// Finishes the spec after the last layer has been applied.
+    ///
+    /// A checker that names a built-in problem becomes the choice of that problem, and every jury program and
+    /// the reference solution get the final tool settings.
     pub(crate) fn settled(mut self) -> Self {
         if let Some(Checker::OfProblem(problem)) = self.checking.checker {
             self.checking.problem = Some(problem);
             self.checking.checker = None;
         }
         let checkers = match &mut self.checking.checker {
-            Some(Checker::Outside(helpers)) => &mut helpers[..],
+            Some(Checker::Outside(programs)) => &mut programs[..],
             _ => &mut [],
         };
         let validators = self.validation.validators.iter_mut().chain(&mut self.validation.answer_validators);
-        let helpers = checkers.iter_mut().chain(&mut self.checking.interactor).chain(validators);
-        for recipe in helpers.map(|helper| &mut helper.recipe).chain(&mut self.validation.reference) {
+        let programs = checkers.iter_mut().chain(&mut self.checking.interactor).chain(validators);
+        for recipe in programs.map(|program| &mut program.recipe).chain(&mut self.validation.reference) {
             recipe.tool_settings = Arc::clone(&self.tool_settings);
         }
         self
     }
 
-    fn lay_io(&mut self, layer: &SettingsLayer) {
+    fn apply_io(&mut self, layer: &SettingsLayer) {
         replace(&mut self.io.arguments, &layer.arguments);
         set(&mut self.io.files, &layer.files);
         set(&mut self.io.input_file, &layer.input_file);
@@ -86,7 +102,7 @@ impl CaseSpec {
         replace(&mut self.io.decodes_text, &layer.decodes_text);
     }
 
-    fn lay_limits(&mut self, layer: &SettingsLayer) {
+    fn apply_limits(&mut self, layer: &SettingsLayer) {
         set(&mut self.limits.time, &layer.time);
         set(&mut self.limits.memory, &layer.memory);
         set(&mut self.limits.output, &layer.output);
@@ -98,7 +114,7 @@ impl CaseSpec {
         }
     }
 
-    fn lay_checking(&mut self, layer: &SettingsLayer) {
+    fn apply_checking(&mut self, layer: &SettingsLayer) {
         let checking = &mut self.checking;
         match layer.problem {
             Some(ProblemChoice::Declared(problem)) => {
@@ -108,7 +124,7 @@ impl CaseSpec {
             }
             Some(ProblemChoice::Named(problem)) => {
                 let keeps_checker = match checking.problem {
-                    Some(own) => own.name() == problem.name(),
+                    Some(earlier) => earlier.name() == problem.name(),
                     None => problem.has_answers(),
                 };
                 if !keeps_checker {
@@ -125,7 +141,7 @@ impl CaseSpec {
         replace(&mut self.scoring.point_scale, &layer.point_scale);
     }
 
-    fn lay_validation(&mut self, layer: &SettingsLayer) {
+    fn apply_validation(&mut self, layer: &SettingsLayer) {
         replace(&mut self.validation.validators, &layer.validators);
         replace(&mut self.validation.answer_validators, &layer.answer_validators);
         set(&mut self.validation.reference, &layer.reference);
@@ -144,12 +160,14 @@ impl CaseSpec {
     }
 }
 
+/// Overrides an optional setting if the layer has a value for it.
 fn set<T: Clone>(field: &mut Option<T>, value: &Option<T>) {
     if value.is_some() {
         field.clone_from(value);
     }
 }
 
+/// Overrides a setting that has a default if the layer has a value for it.
 fn replace<T: Clone>(field: &mut T, value: &Option<T>) {
     if let Some(value) = value {
         field.clone_from(value);

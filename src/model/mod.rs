@@ -1,4 +1,30 @@
-//! The nouns that every other room speaks in. Nothing here reads or writes a file.
+//! The data types that the other modules share. Nothing here reads or writes a file.
+//!
+//! The types fall into three families, in the order in which a run meets them.
+//!
+//! **What to judge.** Discovery reads every layout and package format into one [`Suite`] of [`Case`]s,
+//! [`Group`]s and [`Package`]s, so later stages need not know any format.
+//!
+//! - `suite.rs`, `group.rs`: the suite and its contents.
+//! - `spec.rs`, `extras.rs`, `limits.rs`, `patterns.rs`: a case's [`CaseSpec`], which says how to run, check
+//!   and score it.
+//! - `layer.rs`: the [`SettingsLayer`]s (package, `casejudge.toml`, flags) from which a spec is computed.
+//! - `declaration.rs`: how to generate the files of a case that is not stored on disk.
+//! - `expectation.rs`: the verdicts that a solution is expected to get.
+//!
+//! **What to build.** A [`Recipe`] (`recipe.rs`) describes a program before it is built. `template.rs` has
+//! the command lines of languages, and `driver.rs` describes a teacher's test driver.
+//!
+//! **What came of it.** A [`Report`] (`report.rs`) holds a [`CaseResult`] (`result.rs`) for each solution on
+//! each case. Its other parts are in `verdict.rs`, `evidence.rs`, `grade.rs`, `speed.rs`, `student.rs`,
+//! `isolation.rs` and `fingerprint.rs`. `validate` reports [`Finding`]s (`finding.rs`) instead.
+//!
+//! # Changing a serialised type
+//!
+//! The types that derive `JsonSchema` define `report.json`. A field may be added, but its serialised name and
+//! its meaning never change. Their doc comments become the descriptions in `reports/report.schema.json`, so
+//! write them for a user and regenerate that file with `casejudge schema`. A doc comment on an enum's variant
+//! changes the shape of the schema, so some enums explain their variants in the type's comment.
 
 mod declaration;
 mod driver;
@@ -7,6 +33,7 @@ mod expectation;
 mod extras;
 mod finding;
 mod fingerprint;
+mod grade;
 mod group;
 mod isolation;
 mod layer;
@@ -35,7 +62,8 @@ pub(crate) use extras::{
 };
 pub(crate) use finding::{Code, Finding, Severity};
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use group::{Acceptance, Grade, GraderResult, Group, GroupGrade, Scoring, Standing};
+pub(crate) use grade::{Grade, GraderResult, GroupGrade, Standing};
+pub(crate) use group::{Acceptance, Group, Scoring};
 pub(crate) use isolation::{IsolationMode, Protections};
 pub(crate) use layer::{ProblemChoice, SettingsLayer};
 pub(crate) use limits::Limits;
@@ -58,10 +86,10 @@ pub(crate) use template::Template;
 pub use verdict::Verdict;
 pub(crate) use verdict::{VerdictChoice, VerdictCounts};
 
-/// The file by which a folder is known to hold a report.
+/// The name of the marker file that identifies a report folder.
 pub(crate) const REPORT_MARK: &str = ".casejudge-report";
 
-/// For `skip_serializing_if`: fields that do not apply are left out.
+/// Returns whether `value` is its type's default. Reports omit such fields through `skip_serializing_if`.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

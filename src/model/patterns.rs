@@ -1,11 +1,13 @@
-//! The regular expressions that users write.
+//! Regular expressions from the user's settings, and the masks that are built from them.
 
 use std::borrow::Cow;
 
 use regex::bytes::{Regex, RegexBuilder};
 use regex_automata::util::interpolate;
 
-/// `^` and `$` are the ends of a line. One that matches the empty text would match everywhere, and is refused.
+/// Compiles a user's regular expression, in which `^` and `$` match at the ends of each line.
+///
+/// A pattern that matches the empty text is refused, because it would match everywhere.
 pub(crate) fn parse_pattern(text: &str) -> Result<Regex, String> {
     let pattern = RegexBuilder::new(text).multi_line(true).crlf(true).build().map_err(|error| {
         let error = error.to_string();
@@ -18,15 +20,17 @@ pub(crate) fn parse_pattern(text: &str) -> Result<Regex, String> {
     Ok(pattern)
 }
 
-/// Replaces what varies from run to run, in an output and its answer alike.
+/// A substitution that hides text which varies from run to run, such as a time. It is applied to both the
+/// output and the answer before they are compared.
 #[derive(Clone, Debug)]
 pub(crate) struct Mask {
     pub(crate) pattern: Regex,
-    /// `$1` in it is the pattern's first group.
+    /// The text that replaces each match. `$1` stands for the pattern's first group.
     pub(crate) replacement: String,
 }
 
 impl Mask {
+    /// The replacement for a mask that does not specify one.
     pub(crate) const USUAL_REPLACEMENT: &str = "[masked]";
 
     pub(crate) fn parse(pattern: &str, replacement: &str) -> Result<Self, String> {
@@ -35,8 +39,8 @@ impl Mask {
         Ok(Self { pattern, replacement: replacement.into() })
     }
 
-    /// Refuses a replacement that names a group which `pattern` lacks. The `regex` crate would put nothing in
-    /// its place, and so erase text that was meant to be compared.
+    /// Refuses a replacement that names a group which `pattern` does not have. The `regex` crate would expand
+    /// it to nothing, and so erase text that was meant to be compared.
     pub(crate) fn check_replacement(pattern: &Regex, replacement: &str) -> Result<(), String> {
         let mut unknown_number = None;
         let mut unknown_name = None;
@@ -65,7 +69,7 @@ impl Mask {
         }
     }
 
-    /// Applies one after another.
+    /// Applies `masks` to `text` in order.
     pub(crate) fn apply_all(masks: &[Self], mut text: Vec<u8>) -> Vec<u8> {
         for mask in masks {
             if let Cow::Owned(masked) = mask.pattern.replace_all(&text, mask.replacement.as_bytes()) {
@@ -75,7 +79,7 @@ impl Mask {
         text
     }
 
-    /// For a key.
+    /// Returns each mask's pattern and replacement, for hashing into a cache key.
     pub(crate) fn texts(masks: &[Self]) -> Vec<(&str, &str)> {
         masks.iter().map(|mask| (mask.pattern.as_str(), mask.replacement.as_str())).collect()
     }
@@ -86,7 +90,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn masks_go_in_order_and_by_lines() {
+    fn masks_apply_in_order_and_anchor_to_lines() {
         let mask = |pattern, replacement| Mask::parse(pattern, replacement).unwrap();
         let masks = [mask(r"\d+ ms$", "TIME"), mask(r"^(\w+) TIME", "$1")];
         assert_eq!(
@@ -96,7 +100,7 @@ mod tests {
     }
 
     #[test]
-    fn a_faulty_pattern_is_told_in_one_line() {
+    fn an_invalid_pattern_gets_a_one_line_error() {
         assert_eq!(parse_pattern("(a").unwrap_err(), "`(a` is not a regular expression: unclosed group");
         assert!(parse_pattern(r"\d*").unwrap_err().contains("matches the empty text"));
     }

@@ -1,4 +1,4 @@
-//! What a program is made from, and with which tools.
+//! The description of a program that is yet to be built: its sources, its language and the tools to use.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -9,63 +9,73 @@ use serde::{Deserialize, Serialize};
 
 use super::{Limits, Template, template};
 
-/// Where a program's source is, and what a package adds to it.
+/// Everything that `build/` needs to turn a source file or folder into a runnable program.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Recipe {
+    /// The source file or project folder.
     pub(crate) path: PathBuf,
+    /// The settings from the `casejudge.toml` files that apply to the program.
     pub(crate) tool_settings: Arc<ToolSettings>,
-    /// Layer the choice by file extension.
+    /// The name of the language. If it is `None`, the file extensions decide.
     pub(crate) language: Option<String>,
-    /// Empty for all.
+    /// The languages that the package allows. An empty list allows all.
     pub(crate) permitted_languages: Vec<String>,
     /// Whether Python 3 runs on PyPy where that is installed.
     pub(crate) prefers_pypy: bool,
-    /// The file, class or target that a folder starts from.
+    /// The entry point of a folder: a file, a class or a build target.
     pub(crate) entry: Option<String>,
-    /// Those of the assignment's other problems, which the same folder holds solutions to.
+    /// The entry points of the assignment's other problems, whose solutions are in the same folder.
     pub(crate) other_entries: Vec<String>,
-    /// The setter chose the path, so it may be a link to any other program.
+    /// Whether the setter chose the path. If so, it may be a link to any other program.
     pub(crate) is_jury_program: bool,
-    /// Whether it is a student's, from `--submissions`. It then takes in nothing from outside its own path.
+    /// Whether this is a student's submission, from `--submissions`. Such a build uses nothing of the
+    /// student's from outside `path`.
     pub(crate) is_from_student: bool,
-    /// Whether every answer of its cases is empty, so that no output can show that an overlay's tests have run.
+    /// Whether the answer is empty in every case, so that no output can prove that an overlay's tests ran.
     pub(crate) expects_no_output: bool,
-    /// For the build commands of built-in languages.
+    /// Extra flags for the build commands of built-in languages.
     pub(crate) flags: Vec<BuildFlag>,
-    /// By language, or for [`Recipe::ANY_LANGUAGE`]: a folder that is copied over the source.
+    /// Folders to copy over the source, by language name or under [`Recipe::ANY_LANGUAGE`].
     pub(crate) overlays: BTreeMap<String, PathBuf>,
+    /// The setter's sources that are compiled together with the solution.
     pub(crate) graders: Graders,
-    /// More files of the program, which are laid beside its source.
+    /// More files of the program, which are copied beside its source.
     pub(crate) parts: Vec<PathBuf>,
-    /// Where headers that are not beside the source are found.
+    /// Where to find the headers that are not beside the source.
     pub(crate) headers: Vec<PathBuf>,
-    /// The place and text of a header that the package's own tool would write, for the sources below its folder.
+    /// The path and text of a header that the package format's tool would generate, such as Library Checker's
+    /// `params.h`. It is provided to the sources below that path's folder.
     pub(crate) made_header: Option<(PathBuf, Arc<str>)>,
-    /// One of the program's files, with the text that it is built from in place of its own.
+    /// One of the program's files, and the text to build in its place. `strength` builds mutants this way.
     pub(crate) altered: Option<(PathBuf, Arc<[u8]>)>,
-    /// They are filled in in the setter's files.
+    /// The values to substitute for `{{name}}` in the setter's files.
     pub(crate) constants: Arc<Constants>,
-    /// Whether a compile error is stored, and taken from the store.
+    /// Whether a compile error may be stored in the cache and reused from it.
     pub(crate) reuses: bool,
+    /// The limits for the compiler, if the package sets them.
     pub(crate) build_limits: Option<Limits>,
 }
 
+/// An extra compiler flag that applies to one language.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct BuildFlag {
     pub(crate) language: &'static str,
+    /// The flag, as a single argument.
     pub(crate) word: String,
 }
 
-/// The setter's sources that call a solution, which then has no start of its own.
+/// IOI-style graders: the setter's sources that hold `main` and call the solution's functions.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graders {
-    /// A solution gets those in its own language, and the headers if that is C or C++.
+    /// The graders for all languages. A solution gets those in its language, and also the headers if that is
+    /// C or C++.
     pub(crate) files: Vec<PathBuf>,
     /// The names under which a grader may import the solution.
     pub(crate) modules: Vec<String>,
 }
 
-/// Tells apart the programs of one run. One source can be built in two ways, for two folders of cases.
+/// The key that distinguishes the programs of one run. It includes the tool settings because two folders of
+/// cases can have the same source built in different ways.
 pub(crate) type RecipeId = (PathBuf, Arc<ToolSettings>);
 
 impl BuildFlag {
@@ -75,8 +85,10 @@ impl BuildFlag {
 }
 
 impl Recipe {
+    /// The key in `overlays` for the overlay that is not specific to a language.
     pub(crate) const ANY_LANGUAGE: &str = "default";
 
+    /// Creates a recipe for the source at `path`, with default settings.
     pub(crate) fn at(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), ..Self::default() }
     }
@@ -85,35 +97,39 @@ impl Recipe {
         (self.path.clone(), Arc::clone(&self.tool_settings))
     }
 
-    /// Whether a solution that is built by it is more than its own files.
+    /// Returns whether the build adds overlays or graders to the solution's files.
     pub(crate) fn adds_files(&self) -> bool {
         !self.overlays.is_empty() || !self.graders.files.is_empty()
     }
 }
 
-/// What the `casejudge.toml` files in and above a folder say about the programs that run on its cases.
+/// The settings for building and running programs on a folder's cases, collected from the `casejudge.toml`
+/// files in and above that folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ToolSettings {
+    /// The languages that the user defined, by name.
     pub(crate) languages: BTreeMap<String, Language>,
+    /// Extra paths that programs may read.
     pub(crate) allow_read: Vec<PathBuf>,
-    /// For the solutions that the user names.
+    /// The entry point of the solutions that the user names.
     pub(crate) entry: Option<String>,
-    /// The teacher's files, which are laid over each solution.
+    /// The teacher's files, which are copied over each solution.
     pub(crate) overlay: Option<PathBuf>,
 }
 
-/// Values for `{{name}}` in a package's files.
+/// A package's constants, by name. They replace `{{name}}` in the package's files.
 #[derive(Debug, Default)]
 pub(crate) struct Constants(pub(crate) BTreeMap<String, String>);
 
 impl Constants {
+    /// Replaces each `{{name}}` that names a constant, and leaves any other as it is.
     pub(crate) fn substitute(&self, text: &str) -> String {
         template::fill(text, "{{", "}}", |name| self.0.get(name).map(OsString::from))
             .to_string_lossy()
             .into_owned()
     }
 
-    /// Bytes that are not UTF-8 stay as they are.
+    /// Does the same as [`Constants::substitute`], and leaves bytes that are not UTF-8 unchanged.
     pub(crate) fn substitute_in_bytes(&self, bytes: &[u8]) -> Vec<u8> {
         let mut filled = Vec::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
@@ -124,32 +140,41 @@ impl Constants {
     }
 }
 
+/// How to build and run programs in one language. This is a `[languages.NAME]` table in `casejudge.toml` or
+/// in the built-in `languages.toml`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Language {
+    /// The extensions of its source files, without the dot.
     pub(crate) extensions: Vec<String>,
+    /// The command that compiles the sources, if the language needs one.
     pub(crate) build: Option<Template>,
+    /// The command that starts the program.
     pub(crate) run: Template,
+    /// The text by which the runtime reports on standard error that it ran out of memory.
     #[serde(alias = "out_of_memory")]
     pub(crate) out_of_memory: Option<String>,
-    /// More paths that its tools need.
+    /// Extra paths that its tools need to read.
     #[serde(default, alias = "allow_read", skip_serializing)]
     pub(crate) allow_read: Vec<PathBuf>,
-    /// Flags to try when `build` fails. Only built-in languages have any.
+    /// Alternative flags to try when `build` fails. Only built-in languages have any.
     #[serde(skip_deserializing)]
     pub(crate) dialects: Vec<String>,
 }
 
 impl Language {
+    /// Returns whether `path` has one of this language's extensions.
     pub(crate) fn owns(&self, path: &Path) -> bool {
-        path.extension().is_some_and(|extension| self.extensions.iter().any(|own| extension == own.as_str()))
+        path.extension()
+            .is_some_and(|extension| self.extensions.iter().any(|known| extension == known.as_str()))
     }
 
+    /// Returns whether the build or run command uses the named placeholder.
     pub(crate) fn mentions(&self, placeholder: &str) -> bool {
         self.run.mentions(placeholder) || self.build.as_ref().is_some_and(|build| build.mentions(placeholder))
     }
 
-    /// Whether it runs its source as it is.
+    /// Returns whether the run command takes the source files themselves.
     pub(crate) fn is_interpreted(&self) -> bool {
         self.run.mentions("main") || self.run.mentions("sources")
     }

@@ -1,4 +1,4 @@
-//! What `report.json` holds. A field may be added here, but never renamed, removed or given a new meaning.
+//! The top level of `report.json`. A field may be added, but never renamed, removed or given a new meaning.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -11,209 +11,224 @@ use super::{
     Student, is_default, lies_within,
 };
 
-/// The results of one run.
+/// The results of one run, as stored in `report.json`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Report {
-    /// The version of this format.
+    /// The version of the report format.
     pub(crate) format: u32,
-    /// False if the run was interrupted.
+    /// Whether the run reached its end. It is false if the run was interrupted.
     pub complete: bool,
-    /// Whether a filter left cases out.
+    /// Whether a filter excluded some cases.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) filtered: bool,
-    /// Whether that filter was `--only-failed`. A solution then has a score only if it ran on every case.
+    /// Whether that filter was `--only-failed`. If so, a solution has a score only if it ran on every case.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) only_failed: bool,
-    /// Whether some cases or problems that were asked for could not be found or read. `errors` names them.
+    /// Whether some of the requested cases or problems could not be found or read. `errors` names them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) missing_cases: bool,
-    /// The names of the solutions that `--only` or `--only-failed` left out.
+    /// The names of the solutions that `--only` or `--only-failed` excluded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) left_out: Vec<Arc<str>>,
+    /// Which shard this is, for a run with `--shard`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<Shard>,
-    /// Set for a run with `--submissions`: a hash of the cases and of all else that its grades rest on.
+    /// For a run with `--submissions`, a hash of the cases and of everything else that the grades depend on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) assignment: Option<Fingerprint>,
-    /// Set for a run with `--submissions`: a hash of the paths that the cases were taken from.
+    /// For a run with `--submissions`, a hash of the paths that the cases were taken from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) case_paths: Option<Fingerprint>,
-    /// Set for a run with `--submissions`: the other files that its grades rest on, such as a checker's data, each
-    /// with a hash. It is absent if isolation was too weak to show which those are.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// For a run with `--submissions`, the other files that the grades depend on, such as a checker's data,
+    /// each with a hash. It is absent if isolation was too weak to record which files were read.
+    #[serde(rename = "helper_files", default, skip_serializing_if = "Option::is_none")]
     pub(crate) helper_files: Option<BTreeMap<String, String>>,
-    /// Whether it is the teacher's view, with hidden cases in full.
+    /// Whether this is the teacher's view, which shows hidden cases in full.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) shows_hidden: bool,
-    /// Absent if no outside program was run.
+    /// The isolation that was in force. It is absent if no external program was run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) isolation: Option<Protections>,
-    /// A hash that names the machine that timed the programs. Absent if none did, or several.
+    /// A hash that identifies the machine that timed the programs. It is absent if nothing was timed, or if
+    /// the times come from several machines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) machine: Option<Fingerprint>,
-    /// How often each case was run, if more than once.
+    /// How many times each case was run, if more than once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) repeat: Option<u32>,
+    /// The result of comparing speeds, if that was asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) speed: Option<SpeedCheck>,
-    /// What the report folder's history says of the failures. It is left out so that equal runs give equal files.
+    /// Since when each failure has been failing, according to the report folder's history. It is not
+    /// serialised, so that equal runs give equal files.
     #[serde(skip)]
     pub(crate) failing_since: Vec<FailingSince>,
+    /// When, where and how the run was started. Only the HTML page shows this.
     #[serde(skip)]
     pub(crate) run_info: RunInfo,
-    /// Faults in the set-up that belong to no one case.
+    /// Errors in the set-up that do not belong to any one case.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) errors: Vec<String>,
-    /// What else the reader should know, such as how a time limit was derived.
+    /// Other information for the reader, such as how a time limit was derived.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) notes: Vec<String>,
-    /// The tree of groups, each after its parent.
+    /// The tree of groups. Each group comes after its parent.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) groups: Vec<Group>,
-    /// Set if the folders of cases name several entries.
+    /// The problems of an assignment, if its folders of cases name more than one entry point.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) problems: Vec<AssignedProblem>,
+    /// The solutions that were judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) solutions: Vec<Solution>,
-    /// By a solution's name, a hash of its path, which tells it from a namesake in another run.
+    /// A hash of each solution's path, by the solution's name. It distinguishes solutions that have the same
+    /// name in different runs.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) origins: BTreeMap<Arc<str>, Fingerprint>,
-    /// How each program was built and started.
+    /// How each solution was built and started.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) builds: Vec<Build>,
-    /// One for each solution, worked out from the other fields.
+    /// The grade of each solution, computed from the other fields.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) grades: Vec<Grade>,
-    /// Solution by solution, in case order.
+    /// The results, grouped by solution and in case order within each solution.
     pub results: Vec<CaseResult>,
 }
 
-/// The earlier run since which some cases have failed.
+/// A set of current failures that all began in the same earlier run.
 #[derive(Clone, Debug)]
 pub(crate) struct FailingSince {
-    /// Its time and commit, for people to read.
+    /// The time and commit of that run, formatted for display.
     pub(crate) when: String,
-    /// Positions among the results, in order.
+    /// The indices of the failures in [`Report::results`], in ascending order.
     pub(crate) results: Vec<usize>,
 }
 
-/// Which part of a run a report is.
+/// Which part of a sharded run a report covers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Shard {
-    /// Counted from 1.
+    /// The number of this shard, counted from 1.
     pub(crate) index: u32,
+    /// The number of shards in the run.
     pub(crate) count: u32,
-    /// A hash of all the case ids. Equal in all shards of a run.
+    /// A hash of all the case ids. It is the same in every shard of a run.
     pub(crate) cases: Fingerprint,
-    /// A hash of the checkers and limits. Equal in all shards of a run.
+    /// A hash of the checkers and limits. It is the same in every shard of a run.
     pub(crate) settings: Fingerprint,
 }
 
-/// One of an assignment's problems.
+/// One problem of an assignment that has several.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct AssignedProblem {
-    /// The folder of its cases.
+    /// The folder that holds the problem's cases.
     pub(crate) name: Arc<str>,
-    /// What a student has to hand in for it.
+    /// The entry point, such as a file name, that a student must submit for it.
     pub(crate) entry: String,
 }
 
-/// A program that was judged.
+/// A solution that was judged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Solution {
+    /// The name by which the rest of the report refers to the solution.
     pub(crate) name: Arc<str>,
+    /// The author, if the solution came from a course system's download.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) student: Option<Student>,
-    /// The entries of the problems for which nothing was handed in.
+    /// The entry points of the problems for which nothing was submitted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) missing: Vec<String>,
-    /// What keeps it from being judged, as far as that lies in what was handed in.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// Defects of the submission itself that prevent it from being judged.
+    #[serde(rename = "faults", default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) faults: Vec<String>,
-    /// Which of the files or attempts that were handed in were not used.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// Notes on which of the submitted files or attempts were not used.
+    #[serde(rename = "remarks", default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) remarks: Vec<String>,
-    /// The group that it is judged on, if not all cases.
+    /// The group that the solution is judged on. If it is absent, the solution is judged on all cases.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) scope: Arc<str>,
-    /// A hash of its source.
+    /// A hash of the solution's source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) digest: Option<String>,
-    /// What it must do. With none, it must pass every case.
+    /// What the solution is expected to do. With no expectations, it must pass every case.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) expect: Vec<Expectation>,
-    /// The compiler's message, if it did not build.
+    /// The compiler's output, if the solution did not build.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) build_log: Option<String>,
-    /// What a package's own grader made of its results, for each group that has one.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// The results from the package's grader programs, for each group that has one.
+    #[serde(rename = "rulings", default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) rulings: Vec<GraderResult>,
 }
 
 /// How a solution was built and started.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Build {
+    /// The solution's name.
     pub(crate) solution: Arc<str>,
-    /// The first case that it is for, where folders of cases have the solution built in different ways.
+    /// The first case that uses this build. It is present if folders of cases have the solution built in
+    /// different ways.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) first_case: Option<Arc<str>>,
+    /// The name of the language.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) language: Option<String>,
-    /// The commands that made it, for people to read.
+    /// The commands that built the program, formatted for display.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) build: Vec<String>,
-    /// The command that starts it, likewise.
+    /// The command that starts the program, formatted for display.
     pub(crate) run: String,
-    /// Why it was not built with its own tool.
+    /// Why a project was not built with its usual build tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) note: Option<String>,
 }
 
 impl Solution {
-    /// Whether it has an expectation that some run could fail to meet.
+    /// Returns whether the solution has an expectation that some run could fail to meet.
     pub(crate) fn has_expectation(&self) -> bool {
         self.expect.iter().any(Expectation::can_be_unmet)
     }
 }
 
 impl Build {
-    /// In one line, without the solution's name.
+    /// Describes the build in one line, without the solution's name.
     pub(crate) fn describe(&self) -> String {
-        let place =
+        let prefix =
             self.first_case.as_ref().map(|case| format!("for {case} and the like, ")).unwrap_or_default();
         match &self.build[..] {
-            [] => format!("{place}started as `{}`", self.run),
-            steps => format!("{place}built with `{}`, started as `{}`", steps.join(" && "), self.run),
+            [] => format!("{prefix}started as `{}`", self.run),
+            steps => format!("{prefix}built with `{}`, started as `{}`", steps.join(" && "), self.run),
         }
     }
 }
 
 impl Report {
-    /// Adds the files that the grades of another part of the same class rest on.
+    /// Adds the files that another part of the same class's grades depend on. If either list is unknown, so
+    /// is the result.
     pub(crate) fn add_helper_files(&mut self, more: Option<BTreeMap<String, String>>) {
-        self.helper_files = self.helper_files.take().zip(more).map(|(own, mut more)| {
-            more.extend(own);
+        self.helper_files = self.helper_files.take().zip(more).map(|(known, mut more)| {
+            more.extend(known);
             more
         });
     }
 
-    /// The only format so far.
+    /// The version of the format that this release writes.
     pub(crate) const FORMAT: u32 = 1;
-    /// A case that ends the same way in this many runs is not flaky.
+    /// The number of runs with the same result after which a case no longer counts as flaky.
     pub(crate) const STEADY_RUNS: u32 = 20;
 
-    /// Whether its cases were run often enough to show that a flaky one is so no more.
+    /// Returns whether the cases were repeated often enough to show that a flaky one has become stable.
     pub(crate) fn rules_out_flakiness(&self) -> bool {
         self.repeat.is_some_and(|runs| runs >= Self::STEADY_RUNS)
     }
 
-    /// The results of each solution.
+    /// Returns the results of each solution in turn.
     pub(crate) fn by_solution(&self) -> impl Iterator<Item = &[CaseResult]> {
         self.results.chunk_by(|left, right| left.solution == right.solution)
     }
 
-    /// Those that were left out count too, so that a part of a run reads like the whole.
+    /// Returns whether the run has more than one solution. Excluded solutions count too, so that a partial
+    /// run is displayed like the whole.
     pub(crate) fn has_several_solutions(&self) -> bool {
         // Every solution is listed, unless the report is from another tool.
         match self.solutions.len() + self.left_out.len() {
@@ -222,27 +237,30 @@ impl Report {
         }
     }
 
-    /// By group.
+    /// Returns each group's time limit, by group name.
     pub(crate) fn time_limits_ms(&self) -> HashMap<&str, f64> {
         self.groups.iter().filter_map(|group| Some((&*group.name, group.time_limit_ms?))).collect()
     }
 
+    /// Returns whether the run graded a class, with `--submissions`.
     pub(crate) fn is_class_report(&self) -> bool {
         self.assignment.is_some()
     }
 
-    /// Whether a build's first result has the compiler's whole message, and the others only point there.
+    /// Returns whether only the first result of a failed build holds the compiler's output, and the others
+    /// refer to it.
     pub(crate) fn has_each_log_once(&self) -> bool {
         self.is_class_report() || !self.problems.is_empty()
     }
 
-    /// The index of the problem that a case or group lies in.
+    /// Returns the index in `problems` of the innermost problem that contains the case or group `name`.
     pub(crate) fn problem_of(&self, name: &str) -> Option<usize> {
-        let around = self.problems.iter().enumerate().filter(|(_, own)| lies_within(&own.name, name));
-        around.max_by_key(|(_, own)| own.name.len()).map(|(index, _)| index)
+        let enclosing =
+            self.problems.iter().enumerate().filter(|(_, problem)| lies_within(&problem.name, name));
+        enclosing.max_by_key(|(_, problem)| problem.name.len()).map(|(index, _)| index)
     }
 
-    /// Whether a solution failed a case or did not do what was expected of it.
+    /// Returns whether any solution failed a case unexpectedly or did not meet an expectation.
     pub(crate) fn has_failure(&self) -> bool {
         self.results.iter().any(CaseResult::is_unexpected_failure)
             || self.grades.iter().any(|grade| !grade.unmet.is_empty())

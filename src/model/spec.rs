@@ -1,4 +1,4 @@
-//! How one case is to be run, checked, scored and validated.
+//! The settings that say how a case is run, checked, scored and validated.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -16,99 +16,121 @@ use crate::units::Bytes;
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
 const DEFAULT_MEMORY: Bytes = Bytes::mib(1024);
 const DEFAULT_OUTPUT: Bytes = Bytes::mib(64);
-const DEFAULT_HELPER_TIME: Duration = Duration::from_secs(10);
-const DEFAULT_HELPER_MEMORY: Bytes = Bytes::mib(2048);
+const DEFAULT_JURY_TIME: Duration = Duration::from_secs(10);
+const DEFAULT_JURY_MEMORY: Bytes = Bytes::mib(2048);
 
-/// The defaults, with one [`SettingsLayer`](super::Layer) after another laid over them. Neighbouring cases share one.
+/// All the settings of a case.
+///
+/// A spec is computed by applying [`SettingsLayer`](super::SettingsLayer)s to the defaults. Neighbouring
+/// cases with the same settings share one through an `Arc`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CaseSpec {
     pub(crate) io: CaseIo,
-    /// Set for a case of a layout, or one with more files than an input and an answer.
+    /// What the case has beyond an input and an answer. It is set for a case from a custom layout, and for
+    /// one with extra files.
     pub(crate) extras: Option<Arc<CaseExtras>>,
     pub(crate) limits: CaseLimits,
     pub(crate) checking: Checking,
     pub(crate) scoring: CaseScoring,
     pub(crate) validation: Validation,
+    /// How to build and run programs for this case.
     pub(crate) tool_settings: Arc<ToolSettings>,
-    /// Whether its data is kept from those who wrote the solutions.
+    /// Whether the case's data is withheld from the authors of the solutions.
     pub(crate) hidden: bool,
-    /// Whether results on it are stored, and taken from the store.
+    /// Whether results on this case may be stored in the cache and reused from it.
     pub(crate) reuse: bool,
 }
 
-/// What a solution is given besides its standard input, and where it answers.
+/// How a solution receives its input and delivers its output.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CaseIo {
+    /// The command-line arguments for the solution.
     pub(crate) arguments: Vec<String>,
-    /// A folder to copy into the solution's working folder.
+    /// A folder whose content is copied into the solution's working folder.
     pub(crate) files: Option<PathBuf>,
-    /// Files that the solution uses in place of standard input and output.
+    /// The name of the file that the solution reads instead of standard input.
     pub(crate) input_file: Option<String>,
+    /// The name of the file that the solution writes instead of standard output.
     pub(crate) output_file: Option<String>,
-    /// Whether the input and the answer are read without their carriage returns.
+    /// Whether carriage returns are removed when the input and the answer are read.
     pub(crate) drops_carriage_returns: bool,
-    /// Whether a case's file that starts with a byte order mark is read as the text that it holds: in UTF-8,
-    /// without the mark, and with Unix line ends. A text input without a mark gets those line ends too.
-    /// It is set for a class, whose programs expect plain text.
+    /// Whether the case's files are converted to plain text. A file that starts with a byte order mark is
+    /// converted to UTF-8 with no mark and Unix line endings. A text input without a mark gets those line
+    /// endings too. This is set for a class, whose programs expect plain text.
     pub(crate) decodes_text: bool,
 }
 
-/// `None` where nobody has said.
+/// The limits that the settings state for a case. Each is `None` if no layer set it, and
+/// [`CaseSpec::solution_limits`] and [`CaseSpec::jury_limits`] fill in the defaults.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CaseLimits {
+    /// The CPU time limit.
     pub(crate) time: Option<Duration>,
     pub(crate) memory: Option<Bytes>,
     pub(crate) output: Option<Bytes>,
-    /// Whether the output limit is for both streams and all files together.
+    /// Whether the output limit applies to the sum of both streams and all files, and not to each.
     pub(crate) output_is_total: bool,
-    /// For checkers, interactors and validators.
+    /// The limits for checkers, interactors and validators.
     pub(crate) for_jury: Option<Limits>,
 }
 
+/// How a solution's output is checked.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Checking {
+    /// The built-in problem that the case belongs to.
     pub(crate) problem: Option<&'static dyn Problem>,
-    /// Set where the user said that the cases belong to no built-in problem.
+    /// Whether the user said that the case belongs to no built-in problem, so that none may be guessed.
     pub(crate) never_guess: bool,
-    /// `None` is the problem's own checker, or `exact`.
+    /// The checker. `None` means the built-in problem's checker, or `exact` if there is no such problem.
     pub(crate) checker: Option<Checker>,
+    /// The interactor, for an interactive problem.
     pub(crate) interactor: Option<JuryProgram>,
-    /// For the checkers that compare.
+    /// The masks that are applied before a comparing checker runs.
     pub(crate) masks: Arc<[Mask]>,
-    /// Whether standard error counts also in a case that names no exit code.
+    /// Whether standard error is checked even if the case specifies no exit code.
     pub(crate) checks_stderr: bool,
-    /// Set where the checker or interactor may have the solution run again, on an input of its own.
+    /// For a multi-pass problem, the maximum number of passes. After each pass, the checker or interactor may
+    /// supply a new input for the solution.
     pub(crate) most_passes: Option<u32>,
-    /// The texts that some solution is expected to make the checker say.
+    /// The checker messages that the expectations of the package's solutions ask for.
     pub(crate) sought_messages: Arc<[String]>,
 }
 
+/// How a case earns points.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CaseScoring {
+    /// The name of the case's group.
     pub(crate) group: Arc<str>,
-    /// The most that the case can earn; `None` if nobody said.
+    /// The most that the case can earn, or `None` if the settings do not say.
     pub(crate) worth: Option<f64>,
-    /// Whether `worth` is the case's own, and not its group's points for a case.
+    /// Whether `worth` was set for this case in particular, and not taken from its group.
     pub(crate) has_own_worth: bool,
+    /// How an ICPC output validator's score files are treated.
     pub(crate) score_files: ScoreFiles,
+    /// How a testlib checker's points are scaled.
     pub(crate) point_scale: PointScale,
 }
 
-/// What only `validate` looks at.
+/// The settings for verifying a case's data. `validate` uses them, and they do not affect a verdict.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Validation {
+    /// The programs that check the input.
     pub(crate) validators: Vec<JuryProgram>,
+    /// The programs that check the answer.
     pub(crate) answer_validators: Vec<JuryProgram>,
-    /// Set where the format wants the checker to accept each answer as an output.
+    /// Whether the package format requires the checker to accept each answer as an output.
     pub(crate) answer_is_output: bool,
+    /// The reference solution, whose outputs are the answers.
     pub(crate) reference: Option<Recipe>,
+    /// The findings that are not reported for this case.
     pub(crate) ignored_codes: Vec<Code>,
-    /// The package or `casejudge.toml` folder that the case belongs to.
+    /// The folder of the package or `casejudge.toml` that the case belongs to.
     pub(crate) home: Option<PathBuf>,
 }
 
 impl CaseSpec {
-    /// As set, or the problem's, or ours.
+    /// Returns the limits for a solution. Each comes from the settings, or else from the built-in problem, or
+    /// else from the defaults.
     pub(crate) fn solution_limits(&self) -> Limits {
         let (time, memory) = self.checking.problem.map_or((DEFAULT_TIME, DEFAULT_MEMORY), Problem::limits);
         Limits::new(
@@ -118,20 +140,19 @@ impl CaseSpec {
         )
     }
 
+    /// Returns the limits for checkers, interactors and validators.
     pub(crate) fn jury_limits(&self) -> Limits {
-        self.limits.for_jury.unwrap_or(Limits::new(
-            DEFAULT_HELPER_TIME,
-            DEFAULT_HELPER_MEMORY,
-            DEFAULT_OUTPUT,
-        ))
+        self.limits.for_jury.unwrap_or(Limits::new(DEFAULT_JURY_TIME, DEFAULT_JURY_MEMORY, DEFAULT_OUTPUT))
     }
 
-    /// Whether an output can be judged by itself, without the program that made it.
+    /// Returns whether an output can be judged without running the solution, which is not so for interactive
+    /// and multi-pass problems.
     pub(crate) fn checks_one_output(&self) -> bool {
         self.checking.interactor.is_none() && self.checking.most_passes.is_none()
     }
 
-    /// Whether an output is judged by how it compares with the answer, so that it could be one itself.
+    /// Returns whether an output is judged by comparing it with the answer, so that an output could be saved
+    /// as the new answer.
     pub(crate) fn compares_with_answer(&self) -> bool {
         let is_compared = match self.checking.checker {
             Some(Checker::Compare(_)) => true,
@@ -141,23 +162,24 @@ impl CaseSpec {
         is_compared && self.checks_one_output()
     }
 
-    /// For one that the user names. It may use what the package's other helpers do.
+    /// Returns the recipe for a generator that the user names. It gets the same headers and flags as the
+    /// package's first validator.
     pub(crate) fn recipe_for_generator(&self, path: PathBuf) -> Recipe {
-        let like =
+        let base =
             self.validation.validators.first().map(|validator| validator.recipe.clone()).unwrap_or_default();
         Recipe {
             path,
             language: None,
             is_jury_program: true,
             tool_settings: Arc::clone(&self.tool_settings),
-            ..like
+            ..base
         }
     }
 
-    /// The outside programs that judging needs.
+    /// Returns the external checkers and the interactor that judging this case needs.
     pub(crate) fn jury_programs(&self) -> impl Iterator<Item = &JuryProgram> {
         let checkers = match &self.checking.checker {
-            Some(Checker::Outside(helpers)) => &helpers[..],
+            Some(Checker::Outside(programs)) => &programs[..],
             _ => &[],
         };
         checkers.iter().chain(&self.checking.interactor)
@@ -165,83 +187,93 @@ impl CaseSpec {
 }
 
 impl Validation {
-    /// Those of inputs, and then those of answers.
+    /// Returns the input validators followed by the answer validators.
     pub(crate) fn all_validators(&self) -> impl Iterator<Item = &JuryProgram> {
         self.validators.iter().chain(&self.answer_validators)
     }
 }
 
-/// What an ICPC validator's `score.txt` and `score_multiplier.txt` mean.
+/// How the `score.txt` and `score_multiplier.txt` of an ICPC output validator are treated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(crate) enum ScoreFiles {
+    /// The validator may write one of them for an accepted output.
     #[default]
     Optional,
+    /// The validator must write `score.txt` for an accepted output.
     Required,
-    /// Required, and not below 0.
+    /// The same as `Required`, and the score must not be negative.
     Unbounded,
+    /// The files are not used.
     Ignored,
+    /// Writing either file is a judge error, because the case is pass-fail.
     Forbidden,
 }
 
-/// What a testlib checker's points are out of.
+/// The number of points that means full marks when a testlib checker reports points.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum PointScale {
-    /// 1 is full marks.
+    /// Full marks are 1.
     #[default]
     Fraction,
+    /// Full marks are 100.
     Percent,
-    /// The case's own points.
+    /// Full marks are the case's maximum score.
     Absolute,
-    /// As many as it gives the answer, for a case that has none of its own.
+    /// Full marks are what the checker gives to the answer. This is for a case that has no points of its own.
     #[serde(skip_deserializing)]
     OfAnswer,
 }
 
+/// What decides whether an output is correct.
 #[derive(Clone, Debug)]
 pub(crate) enum Checker {
+    /// A built-in comparison of the output with the answer.
     Compare(Comparison),
-    /// The problem's own way of checking.
+    /// The checker of a built-in problem. [`CaseSpec::settled`] turns this into [`Checking::problem`].
     OfProblem(&'static dyn Problem),
-    /// All must accept.
+    /// External checker programs, all of which must accept the output.
     Outside(Vec<JuryProgram>),
 }
 
-/// A setter's program: a checker, an interactor or an input validator.
+/// A program that the setter provides: a checker, an interactor, a validator or a grader.
 #[derive(Clone, Debug)]
 pub(crate) struct JuryProgram {
-    /// The name of the way in which it is called, and answers.
+    /// The name of the protocol, in `protocol/`, that defines its arguments and the meaning of its exit code.
     pub(crate) protocol: &'static str,
     pub(crate) recipe: Recipe,
+    /// Extra arguments from the settings, such as an ICPC validator's flags.
     pub(crate) arguments: Vec<String>,
-    /// For an input validator, like the next.
+    /// Extra environment variables. Only input validators use them.
     pub(crate) environment: Vec<(&'static str, String)>,
-    /// They are copied into its working folder.
+    /// Files to copy into its working folder. Only input validators use them.
     pub(crate) files: Vec<PathBuf>,
 }
 
 impl JuryProgram {
-    /// As a validator's argument it stands for the input's path. No real argument can hold a NUL.
+    /// The placeholder for the input's path among a validator's arguments. It cannot collide with a real
+    /// argument, which never holds a NUL.
     pub(crate) const INPUT_PATH: &str = "\0input";
 
     pub(crate) fn new(protocol: &'static str, recipe: Recipe) -> Self {
         Self { protocol, recipe, arguments: Vec::new(), environment: Vec::new(), files: Vec::new() }
     }
 
+    /// Returns the program's file name, for messages.
     pub(crate) fn name(&self) -> String {
         crate::files::name_text(self.recipe.path.file_name().unwrap_or_default())
     }
 }
 
 impl fmt::Display for Checker {
-    /// It holds no folder, so it is the same on every machine.
+    /// Describes the checker without any folder, so that the text is the same on every machine.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Compare(comparison) => comparison.fmt(formatter),
             Self::OfProblem(problem) => formatter.write_str(problem.name()),
-            Self::Outside(helpers) => {
+            Self::Outside(programs) => {
                 let described: BTreeMap<_, _> =
-                    helpers.iter().map(|helper| (helper.name(), &helper.arguments)).collect();
+                    programs.iter().map(|program| (program.name(), &program.arguments)).collect();
                 write!(formatter, "{described:?}")
             }
         }

@@ -1,4 +1,4 @@
-//! How fast a solution was beside an older program, or beside a baseline's times.
+//! The result of comparing a solution's speed with an older version's.
 
 use std::sync::Arc;
 
@@ -7,42 +7,48 @@ use serde::{Deserialize, Serialize};
 
 use super::{Report, is_default};
 
-/// What `--fail-slower` or `--baseline-solution` found.
+/// The result of the speed comparison that `--fail-slower` or `--baseline-solution` asks for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct SpeedCheck {
-    /// The slowdown that is allowed.
+    /// The slowdown that is allowed, in percent.
     pub(crate) percent: f64,
-    /// Whether a greater one fails the run.
+    /// Whether a greater slowdown fails the run.
     pub(crate) is_gate: bool,
     /// The cases that were timed.
     pub(crate) cases: Vec<Speed>,
-    /// How many cases have no old time to be slower than, because they are new or did not pass before.
+    /// The number of cases that have no old time to compare with, because they are new or did not pass
+    /// before.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) without_old_time: usize,
-    /// What else was not timed, and why.
+    /// Anything else that was not timed, each with the reason.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) gaps: Vec<String>,
 }
 
-/// One solution's time on one case, against the old time.
+/// The old and the new time of one solution on one case.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Speed {
+    /// The case's id.
     pub(crate) case: Arc<str>,
+    /// The solution's name.
     pub(crate) solution: Arc<str>,
     pub(crate) finding: SpeedFinding,
     pub(crate) measure: Measure,
+    /// The old time, in milliseconds.
     pub(crate) old_ms: f64,
+    /// The new time, in milliseconds.
     pub(crate) new_ms: f64,
-    /// New to old.
+    /// The new time divided by the old time.
     pub(crate) ratio: f64,
-    /// The ratio's 99% confidence interval. Absent if the old time is a stored one.
+    /// The 99% confidence interval of the ratio. It is absent if the old time is a stored one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) interval: Option<[f64; 2]>,
-    /// Of each program.
+    /// How many times each program was run.
     pub(crate) runs: usize,
 }
 
-/// How a time stands to the slowdown that is allowed.
+/// Whether a case is `slower` than allowed, is `within` the allowance, or has times so noisy that the judge
+/// is `unsure`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum SpeedFinding {
@@ -51,7 +57,7 @@ pub(crate) enum SpeedFinding {
     Within,
 }
 
-/// Which time it is.
+/// Whether CPU time or wall time was compared.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Measure {
@@ -60,7 +66,8 @@ pub(crate) enum Measure {
 }
 
 impl Speed {
-    /// The start of a process varies by this much with where its file lies, so a smaller difference never counts.
+    /// The smallest difference that can count as a slowdown. The start-up time of a process varies by this
+    /// much with the location of its file.
     pub(crate) const SMALLEST_DIFFERENCE_MS: f64 = 1.0;
 
     pub(crate) fn is_slower(&self) -> bool {
@@ -76,9 +83,9 @@ impl SpeedCheck {
         }
     }
 
-    /// Whether it has evidence on every case that could have become slower.
+    /// Returns whether there is evidence on every case that could have become slower.
     ///
-    /// A case whose times are too noisy to tell counts only if its best estimate is within what is allowed.
+    /// A case whose times are too noisy to decide counts only if its best estimate is within the allowance.
     pub(crate) fn is_conclusive(&self) -> bool {
         let looks_slower = |speed: &Speed| {
             speed.finding == SpeedFinding::Unsure
@@ -90,11 +97,12 @@ impl SpeedCheck {
 }
 
 impl Report {
+    /// Returns the cases whose speed was compared.
     pub(crate) fn speeds(&self) -> &[Speed] {
         self.speed.as_ref().map_or(&[], |check| &check.cases)
     }
 
-    /// Those that fail the run.
+    /// Returns the slowdowns that fail the run.
     pub(crate) fn slowdowns(&self) -> impl Iterator<Item = &Speed> {
         let gate = self.speed.iter().filter(|check| check.is_gate);
         gate.flat_map(|check| &check.cases).filter(|speed| speed.is_slower())

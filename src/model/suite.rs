@@ -1,4 +1,4 @@
-//! What to judge. Every layout and package format is read into the same [`Suite`].
+//! The cases and packages to judge. Discovery reads every layout and package format into the same [`Suite`].
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,138 +10,164 @@ use super::{CaseSpec, Code, Declaration, Expectation, Expected, Group, JuryProgr
 use crate::error::Error;
 use crate::units::Bytes;
 
+/// Everything that discovery found under the paths that the user named.
 #[derive(Default)]
 pub(crate) struct Suite {
-    /// Those of plain folders first, then each package's.
+    /// All the cases: those from plain folders first, and then each package's.
     pub(crate) cases: Vec<Case>,
     pub(crate) packages: Vec<Package>,
-    /// The root first, and each group after its parent.
+    /// The tree of groups. The root is first, and each group comes after its parent.
     pub(crate) groups: Vec<Group>,
-    /// Oddities that lose no case.
+    /// Warnings that do not cause any case to be lost.
     pub(crate) notes: Vec<Diagnostic>,
-    /// What could not be read at all, such as one package of a contest.
+    /// Errors about what could not be read at all, such as one package of a contest.
     pub(crate) errors: Vec<Diagnostic>,
-    /// Where the cases are, which solutions may not see.
+    /// The folders that hold the cases. Solutions are not allowed to read them.
     pub(crate) case_folders: Vec<PathBuf>,
-    /// Those of outer folders come first.
+    /// The entries of all `[expect]` tables, with those from outer folders first.
     pub(crate) expect: Vec<ExpectedVerdict>,
-    /// Folders that archives were unpacked to, which last as long as the suite.
+    /// The temporary folders that archives were unpacked into. They are deleted when the suite is dropped.
     pub(crate) unpacked: Vec<tempfile::TempDir>,
 }
 
-/// A line of an `[expect]` table.
+/// One entry of an `[expect]` table in `casejudge.toml`.
 pub(crate) struct ExpectedVerdict {
-    /// The start of the ids of the cases that it holds for. Empty for all.
+    /// The folder, as a prefix of case ids, that the entry applies to. It is empty for all cases.
     pub(crate) folder: String,
-    /// A glob for their names.
+    /// A glob for the names of the solutions that the entry applies to.
     pub(crate) solutions: String,
+    /// The verdicts that those solutions are expected to get.
     pub(crate) choice: VerdictChoice,
 }
 
+/// A warning or an error about a file, found during discovery.
 #[derive(Clone, Debug)]
 pub(crate) struct Diagnostic {
+    /// The file that it is about.
     pub(crate) path: PathBuf,
-    /// It names the path too.
+    /// The whole message, which includes the path.
     pub(crate) text: String,
-    /// What `validate` calls it, if it is a note.
+    /// The code under which `validate` reports it, if it is a warning.
     pub(crate) code: Code,
 }
 
+/// One test case: an input, the answer if there is one, and the settings to judge it by.
 pub(crate) struct Case {
+    /// The case's name in reports: a `/`-separated path without the extension.
     pub(crate) id: Arc<str>,
     pub(crate) input: Box<Path>,
     pub(crate) answer: Option<Box<Path>>,
     pub(crate) spec: Arc<CaseSpec>,
+    /// Why the case cannot be judged, if discovery or generation already knows that.
     pub(crate) fault: Option<Box<Fault>>,
-    /// If so, `input` and `answer` are where the files would lie, until those that are missing have been made.
+    /// How to generate the case's files. If this is set, `input` and `answer` may name files that do not
+    /// exist until the missing ones have been generated.
     pub(crate) declared: Option<Box<Declaration>>,
-    /// False if a path or filter leaves it out. It still counts towards scores and derived limits.
+    /// Whether the case is to be judged. A case that a path or a filter excludes still counts towards scores
+    /// and derived time limits.
     pub(crate) selected: bool,
-    /// Whether it is a package's case and not one of its samples. Its setter sees it, and students do not.
+    /// Whether the case is in a package and is not one of its samples. The setter sees such a case, and
+    /// students do not.
     pub(crate) is_secret: bool,
 }
 
-/// Why a case cannot be judged, known before its files are opened.
+/// A reason why a case cannot be judged that is known before its files are opened.
 pub(crate) enum Fault {
-    /// `input` is the answer's path.
+    /// There is an answer but no input. [`Case::input`] holds the answer's path.
     NoInput,
+    /// The case's files cannot be used, for the reason given.
     Unusable(String),
-    /// One of the files that describe it cannot be read or understood.
+    /// One of the files that describe the case cannot be read or parsed.
     Malformed(Box<Diagnostic>),
-    /// It is declared, and making it failed. The code is what `validate` calls that.
+    /// The case is declared, and generating it failed. `validate` reports the message under the code.
     Unmade(Code, String),
 }
 
-/// What a package has besides its cases.
+/// One problem in a package format, such as ICPC or Polygon. Its cases and groups are stored in the
+/// [`Suite`].
 pub(crate) struct Package {
-    /// The name of its root group, which starts each of its case ids.
+    /// The name of the package's root group, which is a prefix of all its case ids.
     pub(crate) scope: Arc<str>,
+    /// The package's folder.
     pub(crate) path: PathBuf,
+    /// The indices of its cases in [`Suite::cases`].
     pub(crate) cases: Range<usize>,
+    /// The solutions that come with the package.
     pub(crate) solutions: Vec<PackageSolution>,
-    /// What the package adds to any solution.
+    /// The build settings, such as graders and flags, that the package applies to every solution.
     pub(crate) recipe: Recipe,
+    /// The limit on the size of a solution's source.
     pub(crate) code_limit: Option<Bytes>,
-    /// Whether a solution is a folder of outputs, and no program.
+    /// Whether the problem is output-only, so that a solution is a folder of outputs and not a program.
     pub(crate) takes_answers: bool,
-    /// By the group that each one scores.
+    /// The grader programs that score groups, by group name.
     pub(crate) scorers: BTreeMap<Arc<str>, JuryProgram>,
+    /// The rules for deriving and checking the time limit, if the format has any.
     pub(crate) timing: Option<Timing>,
+    /// The tests of the package's validators and checker.
     pub(crate) self_tests: Vec<SelfTest>,
-    /// The folder whose layout `gen` writes out.
+    /// The folder whose layout `gen` reproduces.
     pub(crate) data_folder: PathBuf,
-    /// Declared cases that nothing is judged on.
+    /// Cases that are declared, and so are generated, but on which nothing is judged.
     pub(crate) other_cases: Vec<Case>,
-    /// Declared files that belong to no case: where each would lie, and its text.
+    /// Declared files that belong to no case, each with its path and its text.
     pub(crate) other_files: Vec<(PathBuf, String)>,
-    /// Parts that `validate` cannot run.
+    /// The parts of the package that `validate` cannot run.
     pub(crate) unsupported: Vec<Diagnostic>,
-    /// What the format asks for and it has not, for `validate` to report.
+    /// What the format requires and the package does not have, for `validate` to report.
     pub(crate) lacks: Vec<Diagnostic>,
-    /// The names of its parts that are no business of a judge, such as statements.
+    /// The names of the files and folders that do not concern a judge, such as statements.
     pub(crate) left_aside: Vec<&'static str>,
 }
 
+/// A solution that comes with a package, and what the package expects of it.
 pub(crate) struct PackageSolution {
     pub(crate) recipe: Recipe,
     pub(crate) expect: Vec<Expectation>,
-    /// Globs for the cases on which its time is a lower bound for the limit. `None` is all cases.
+    /// Globs for the cases on which this solution's time is a lower bound for the time limit. A `None` entry
+    /// stands for all cases.
     pub(crate) lower_bound: Vec<Option<String>>,
-    /// Whether it must be too slow by a margin.
+    /// Whether the solution must exceed the time limit by a margin, which bounds the limit from above.
     pub(crate) upper_bound: bool,
-    /// Why it is not run.
+    /// The reason why the solution is not run, if it is not.
     pub(crate) skip: Option<String>,
 }
 
-/// How a package's time limit relates to its submissions' times.
+/// The margins that a package requires between its time limit and its solutions' times.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timing {
-    /// The limit is at least this many times the slowest lower bound.
+    /// The limit must be at least this many times the slowest time that is a lower bound.
     pub(crate) accepted_factor: f64,
-    /// A too-slow submission takes at least this many times the limit.
+    /// A solution that should time out must take at least this many times the limit.
     pub(crate) too_slow_factor: f64,
     /// A derived limit is a multiple of this.
     pub(crate) resolution: Duration,
-    /// Whether it is an error that no derived limit meets both margins.
+    /// Whether it is an error if no derived limit satisfies both margins.
     pub(crate) is_strict: bool,
 }
 
-/// A case that tests the package's validators, not its solutions.
+/// A case that tests the package's validators or checker, and not its solutions.
 pub(crate) struct SelfTest {
     pub(crate) case: Case,
     pub(crate) claim: SelfTestKind,
 }
 
-/// What a package says of a self-test.
+/// What must happen on a self-test.
 pub(crate) enum SelfTestKind {
+    /// The input validators must accept the input.
     ValidInput,
+    /// An input validator must reject the input.
     InvalidInput,
+    /// The answer must be rejected.
     InvalidAnswer,
+    /// The checker must accept the output in this file.
     RightOutput(PathBuf),
+    /// The checker must reject the output in this file.
     WrongOutput(PathBuf),
 }
 
 impl Case {
+    /// Creates a selected case whose files are stored on disk.
     pub(crate) fn new(
         id: impl Into<Arc<str>>,
         input: PathBuf,
@@ -160,72 +186,76 @@ impl Case {
         }
     }
 
+    /// Creates a selected case whose files can be generated from `declaration`.
     pub(crate) fn declared(id: impl Into<Arc<str>>, declaration: Declaration, spec: Arc<CaseSpec>) -> Self {
         let case =
             Self::new(id, declaration.input_place.clone(), Some(declaration.answer_place.clone()), spec);
         Self { declared: Some(declaration.into()), ..case }
     }
 
-    /// The input as the setter knows it, even if it was made in the cache.
+    /// Returns the input's path as the setter knows it, even if the file was generated into the cache.
     pub(crate) fn input_place(&self) -> &Path {
         self.declared.as_ref().map_or(&self.input, |declaration| &declaration.input_place)
     }
 
-    /// Whether there is nothing to judge an output by: no file, comment, built-in problem or interactor.
+    /// Returns whether there is nothing to judge an output by: no answer file, marker comment, built-in
+    /// problem or interactor.
     pub(crate) fn lacks_answer(&self) -> bool {
         let CaseSpec { extras, checking, .. } = &*self.spec;
-        let is_marked = extras.as_ref().is_some_and(|own| matches!(own.answer, Expected::Marked(_)));
+        let is_marked = extras.as_ref().is_some_and(|extras| matches!(extras.answer, Expected::Marked(_)));
         self.answer.is_none() && !is_marked && checking.problem.is_none() && checking.interactor.is_none()
     }
 
-    /// Its input, and the files that say what is expected.
+    /// Returns the answer, the input, and the other files that hold expected results.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         let of_extras = self.spec.extras.iter().flat_map(|extras| extras.expected_files());
         self.answer.as_deref().into_iter().chain([&*self.input]).chain(of_extras)
     }
 
+    /// Returns whether both cases point to the same spec. Specs that are merely equal do not count.
     pub(crate) fn shares_spec(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.spec, &other.spec)
     }
 }
 
 impl Suite {
-    /// The cases that belong to no package.
+    /// Returns the indices of the cases that belong to no package.
     pub(crate) fn plain_cases(&self) -> Range<usize> {
         0..self.packages.first().map_or(self.cases.len(), |package| package.cases.start)
     }
 
-    /// The index of the package that holds a case.
+    /// Returns the index of the package that holds the case at index `case`.
     pub(crate) fn package_of(&self, case: usize) -> Option<usize> {
         self.packages.iter().position(|package| package.cases.contains(&case))
     }
 
-    /// Those that have a case to be judged.
+    /// Returns the packages that have at least one selected case.
     pub(crate) fn selected_packages(&self) -> impl Iterator<Item = &Package> {
         self.packages
             .iter()
             .filter(|package| self.cases[package.cases.clone()].iter().any(|case| case.selected))
     }
 
-    /// Whether a package's time limit has to come from its own solutions.
+    /// Returns whether a package's time limit must be derived from its solutions' times.
     pub(crate) fn derives_time_limit(&self, package: &Package) -> bool {
         package.timing.is_some()
             && self.cases[package.cases.clone()].iter().any(|case| case.spec.limits.time.is_none())
     }
 
-    /// Whether some cases are temporary copies out of an archive.
+    /// Returns whether some cases are temporary files unpacked from an archive.
     pub(crate) fn is_unpacked(&self) -> bool {
         !self.unpacked.is_empty()
     }
 
-    /// Whether a path is that of such a copy.
+    /// Returns whether `path` is inside a folder that an archive was unpacked into.
     pub(crate) fn is_temporary(&self, path: &Path) -> bool {
         let name_of = |folder: &'_ tempfile::TempDir| folder.path().file_name().map(ToOwned::to_owned);
-        // The folders' names are random, and a path may reach them by way of a link.
+        // A path may reach the folder through a link, so compare only the folder's name, which is random.
         self.unpacked.iter().filter_map(name_of).any(|name| path.iter().any(|part| part == name))
     }
 
-    /// The selected cases that are declared. Then the declared ones that nothing is judged on, self-tests first.
+    /// Returns two lists of declared cases: the selected ones, and those on which nothing is judged. In the
+    /// second, self-tests come first.
     pub(crate) fn declared_cases(&self) -> (Vec<&Case>, Vec<&Case>) {
         let is_declared = |case: &&Case| case.declared.is_some();
         let self_tests = self.packages.iter().flat_map(|package| &package.self_tests).map(|test| &test.case);
@@ -234,19 +264,20 @@ impl Suite {
         (judged.filter(is_declared).collect(), others.filter(is_declared).collect())
     }
 
-    /// The positions of the selected cases that are declared.
+    /// Returns the indices of the selected cases that are declared.
     pub(crate) fn selected_declared(&self) -> Vec<usize> {
         let is_wanted = |index: &usize| self.cases[*index].selected && self.cases[*index].declared.is_some();
         (0..self.cases.len()).filter(is_wanted).collect()
     }
 
-    /// The specs of the cases, without repeating those that neighbours share.
+    /// Returns the specs of the cases. A spec that neighbouring cases share is returned once for them all.
     pub(crate) fn specs(&self) -> impl Iterator<Item = &CaseSpec> {
         self.cases.chunk_by(Case::shares_spec).map(|run| &*run[0].spec)
     }
 }
 
 impl Package {
+    /// Creates a package that has no cases or solutions yet.
     pub(crate) fn new(path: &Path, scope: &str) -> Self {
         Self {
             scope: scope.into(),
@@ -270,33 +301,35 @@ impl Package {
 }
 
 impl PackageSolution {
-    /// One whose time says nothing about the limit.
+    /// Creates a solution whose time has no bearing on the time limit.
     pub(crate) fn new(recipe: Recipe, expect: Vec<Expectation>) -> Self {
         Self { recipe, expect, lower_bound: Vec::new(), upper_bound: false, skip: None }
     }
 }
 
 impl Diagnostic {
+    /// Creates the diagnostic `PATH: CAUSE`, with the code `unused-file`.
     pub(crate) fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self { path: path.into(), text: format!("{}: {cause}", path.display()), code: Code::UnusedFile }
     }
 
-    /// What would be an error in a file of our own format.
-    pub(crate) fn of_fault(fault: &Error) -> Self {
-        let path = fault.file().unwrap_or(Path::new("")).into();
-        Self { path, text: fault.to_string(), code: Code::Unsupported }
+    /// Converts an error to a diagnostic with the code `unsupported`. Readers of package formats use this to
+    /// carry on after what would be fatal in `casejudge.toml`.
+    pub(crate) fn of_fault(error: &Error) -> Self {
+        let path = error.file().unwrap_or(Path::new("")).into();
+        Self { path, text: error.to_string(), code: Code::Unsupported }
     }
 
     pub(crate) fn with_code(self, code: Code) -> Self {
         Self { code, ..self }
     }
 
-    /// One whose text names its own place.
+    /// Creates a diagnostic from a text that already names its file.
     pub(crate) fn of_text(text: String) -> Self {
         Self { path: PathBuf::new(), text, code: Code::Unsupported }
     }
 
-    /// The line that the text starts by naming, and the text without its leading place.
+    /// Splits a text of the form `PATH:LINE: CAUSE` or `PATH: CAUSE` into the line and the cause.
     pub(crate) fn line_and_cause(&self) -> (Option<u64>, &str) {
         let after_path = self.text.strip_prefix(&format!("{}:", self.path.display()));
         let Some(rest) = after_path else { return (None, &self.text) };

@@ -1,17 +1,21 @@
-//! Command lines with `{placeholders}`. They are split into words first, so no value can add a word.
+//! Command lines with `{placeholders}`. A line is split into arguments before the placeholders are filled in,
+//! so a value with spaces or quotes stays one argument.
 
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+/// The placeholders that a language's commands may use.
 const PLACEHOLDERS: [&str; 8] =
     ["sources", "main", "binary", "folder", "class", "cache", "memory_mib", "stack_kib"];
 
+/// A command line that has been split into arguments, with its placeholders not yet filled in.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Template {
-    /// From a leading `env NAME=VALUE ...`.
+    /// The variables from a leading `env NAME=VALUE ...`.
     pub(crate) environment: Vec<(String, String)>,
+    /// The program and its arguments. This is never empty.
     pub(crate) words: Vec<String>,
 }
 
@@ -29,6 +33,7 @@ impl TryFrom<String> for Template {
 }
 
 impl Template {
+    /// Splits `line` as a shell would, without checking the names of its placeholders.
     pub(crate) fn split(line: &str) -> Result<Self, String> {
         let mut words =
             shell_words::split(line).map_err(|error| format!("cannot split `{line}` into words: {error}"))?;
@@ -43,11 +48,13 @@ impl Template {
         if words.is_empty() { Err("the command is empty".into()) } else { Ok(Self { environment, words }) }
     }
 
-    /// The installed program that the command starts, unless it starts what was built.
+    /// Returns the installed program that the command starts, or `None` if it starts the program that was
+    /// built.
     pub(crate) fn tool(&self) -> Option<&str> {
         Some(self.words[0].as_str()).filter(|word| !word.contains('{'))
     }
 
+    /// Returns whether the command uses the placeholder `name`.
     pub(crate) fn mentions(&self, name: &str) -> bool {
         let placeholder = format!("{{{name}}}");
         self.words
@@ -56,7 +63,8 @@ impl Template {
             .any(|word| word.contains(&placeholder))
     }
 
-    /// With `flag` in place of the word that is the same up to its `=`, or else after the first word.
+    /// Returns the command with `flag` added. The flag replaces an argument that is the same up to its `=`,
+    /// and otherwise becomes the first argument.
     pub(crate) fn with_flag(&self, flag: &str) -> Self {
         let mut template = self.clone();
         let name = flag.split_inclusive('=').next().unwrap_or(flag);
@@ -68,7 +76,8 @@ impl Template {
     }
 }
 
-/// Replaces each known name between `open` and `close`, in one pass.
+/// Replaces each name between `open` and `close` for which `value_of` has a value. Inserted values are not
+/// scanned again.
 pub(crate) fn fill(
     text: &str,
     open: &str,

@@ -1,4 +1,4 @@
-//! Verdicts, and counts of them.
+//! Verdicts, the syntax in which a user writes expected ones, and counts of them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,41 +6,42 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The judgement on one solution for one case.
+/// The verdict for one solution on one case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// `AC`: the output is right.
+    /// `AC`: the output is correct.
     #[serde(rename = "AC")]
     Accepted,
     /// `WA`: the output is wrong.
     #[serde(rename = "WA")]
     WrongAnswer,
-    /// `TLE`: over the CPU or wall time limit.
+    /// `TLE`: the solution exceeded the CPU or wall time limit.
     #[serde(rename = "TLE")]
     TimeLimit,
-    /// `MLE`: over the memory limit.
+    /// `MLE`: the solution exceeded the memory limit.
     #[serde(rename = "MLE")]
     MemoryLimit,
-    /// `OLE`: wrote too much to a stream or to files.
+    /// `OLE`: the solution wrote too much to a stream or to files.
     #[serde(rename = "OLE")]
     OutputLimit,
-    /// `RTE`: crashed, or exited with a code other than 0.
+    /// `RTE`: the solution crashed, or exited with a code other than 0.
     #[serde(rename = "RTE")]
     RuntimeError,
-    /// `CE`: did not build.
+    /// `CE`: the solution did not build.
     #[serde(rename = "CE")]
     CompileError,
-    /// `SKIP`: not run.
+    /// `SKIP`: the case was not run.
     #[default]
     #[serde(rename = "SKIP")]
     Skipped,
-    /// `JE`: could not be judged. The fault is in the case, the checker or the set-up.
+    /// `JE`: the case could not be judged, because of an error in the case, the checker or the set-up.
     #[serde(rename = "JE")]
     JudgeError,
 }
 
 impl Verdict {
+    /// All the verdicts, in the order of their declaration.
     pub(crate) const ALL: [Self; 9] = [
         Self::Accepted,
         Self::WrongAnswer,
@@ -53,25 +54,26 @@ impl Verdict {
         Self::JudgeError,
     ];
 
-    /// The ways in which a program that did build can fail.
+    /// The ways in which a solution can fail once it has been built.
     pub(crate) const RUN_FAILURES: [Self; 5] =
         [Self::WrongAnswer, Self::TimeLimit, Self::MemoryLimit, Self::OutputLimit, Self::RuntimeError];
 
-    /// The short name, such as `AC`.
+    /// Returns the short name, such as `AC`.
     pub fn code(self) -> &'static str {
         ["AC", "WA", "TLE", "MLE", "OLE", "RTE", "CE", "SKIP", "JE"][self as usize]
     }
 
-    /// Such as `AC or TLE`.
+    /// Lists alternatives for a message, as in `AC or TLE`.
     pub(crate) fn either(verdicts: &[Self]) -> String {
         verdicts.iter().map(|verdict| verdict.code()).collect::<Vec<_>>().join(" or ")
     }
 
-    /// Whether it says anything about the solution.
+    /// Returns whether the verdict says anything about the solution, which `JE` and `SKIP` do not.
     pub(crate) fn is_judged(self) -> bool {
         !matches!(self, Self::JudgeError | Self::Skipped)
     }
 
+    /// Returns whether the verdict is anything but `AC` or `SKIP`. A `JE` counts as a failure.
     pub(crate) fn is_failure(self) -> bool {
         !matches!(self, Self::Accepted | Self::Skipped)
     }
@@ -83,7 +85,7 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// What a user may write as an expected verdict: codes joined by `|`, or `fail` for any failure at run time.
+/// An expected verdict as a user writes it: codes joined by `|`, or `fail` for any failure at run time.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct VerdictChoice(pub(crate) Vec<Verdict>);
@@ -113,16 +115,18 @@ impl TryFrom<String> for VerdictChoice {
     }
 }
 
+/// The number of results that have each verdict. It is displayed as in `3 AC, 1 WA`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct VerdictCounts([usize; Verdict::ALL.len()]);
 
 impl VerdictCounts {
     pub(crate) fn of<'a>(results: impl IntoIterator<Item = &'a super::CaseResult>) -> Self {
-        let mut tally = Self::default();
-        results.into_iter().for_each(|result| tally.0[result.verdict as usize] += 1);
-        tally
+        let mut counts = Self::default();
+        results.into_iter().for_each(|result| counts.0[result.verdict as usize] += 1);
+        counts
     }
 
+    /// Returns each verdict that occurs, with its count.
     pub(crate) fn present(&self) -> impl Iterator<Item = (Verdict, usize)> {
         Verdict::ALL.into_iter().zip(self.0).filter(|(_, count)| *count > 0)
     }

@@ -1,4 +1,8 @@
-//! `casejudge check`
+//! `casejudge check`: runs one checker on one output, without running a solution.
+//!
+//! By default the result is printed for a person, or as JSON. With `--protocol`, casejudge acts as the
+//! checker of another judge; `as_checker.rs` handles those protocols' arguments and replies. Both ways call
+//! [`check`].
 
 mod as_checker;
 
@@ -29,24 +33,24 @@ pub(super) struct Arguments {
     checker: String,
     /// INPUT OUTPUT [ANSWER], where `-` is standard input; with --protocol, that protocol's arguments
     #[arg(value_name = "FILES", allow_negative_numbers = true)]
-    words: Vec<PathBuf>,
+    operands: Vec<PathBuf>,
     /// Print the result as JSON
     #[arg(long, conflicts_with = "protocol")]
     json: bool,
     /// Act as a checker for another judge
     #[arg(long, value_enum)]
     protocol: Option<Protocol>,
-    /// testlib's `-appes`: the report file is XML.
+    /// testlib's `-appes` flag, which asks for the report file in XML.
     #[arg(long, hide = true)]
     appes: bool,
-    /// Polygon passes these two to every checker.
+    /// Polygon passes `--testset` and `--group` to every checker. They are accepted and ignored.
     #[arg(long, hide = true)]
     testset: Option<String>,
     #[arg(long, hide = true)]
     group: Option<String>,
 }
 
-/// The protocols in which another judge can call us.
+/// The protocols by which another judge can call casejudge as its checker.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Protocol {
     /// INPUT ANSWER FEEDBACK_DIR [FLAGS...], with the output on standard input; exits 42 or 43
@@ -55,7 +59,7 @@ enum Protocol {
     Testlib,
 }
 
-/// Each may be a pipe, or `-` for standard input.
+/// The files to check. Each may be a pipe, or `-` for standard input.
 #[derive(Clone, Copy)]
 struct CaseFiles<'a> {
     input: &'a Path,
@@ -76,8 +80,9 @@ impl Arguments {
         protocol::parse_checker(&self.checker).map_err(Error::setup)
     }
 
+    /// Checks the output and prints the result. An error is reported as the verdict `JE`.
     fn check_and_show(&self) -> Result<Exit> {
-        let files = match &self.words[..] {
+        let files = match &self.operands[..] {
             [input, output] => CaseFiles { input, output, answer: None },
             [input, output, answer] => CaseFiles { input, output, answer: Some(answer) },
             _ => return Err(Error::setup("usage: casejudge check CHECKER INPUT OUTPUT [ANSWER]")),
@@ -102,6 +107,7 @@ impl Arguments {
     }
 }
 
+/// Prints the result as `report.json` stores it, but without a case id or a solution name.
 fn print_json(result: &CaseResult) {
     let mut fields = serde_json::json!(result).as_object().cloned().unwrap_or_default();
     fields.retain(|name, _| name != "case" && name != "solution");
@@ -118,16 +124,20 @@ fn print_text(result: &CaseResult) {
     }
 }
 
+/// Checks one output. Only an external checker needs a sandbox, so a built-in one does not pay for starting
+/// it.
 fn check(checker: Checker, files: CaseFiles) -> Result<CaseResult> {
     let spec = spec_for(checker)?;
     let case = open_case(&spec, files)?;
-    if has_outside_checker(&spec) {
+    if has_external_checker(&spec) {
         check_in_sandbox(&case, files.output)
     } else {
         check_in_process(&case, &open_file(files.output)?)
     }
 }
 
+/// Returns the default spec with `checker`. An external checker may use the languages that are defined in or
+/// above the current folder.
 fn spec_for(checker: Checker) -> Result<CaseSpec> {
     let mut defaults = CaseSpec::default();
     if matches!(checker, Checker::Outside(_)) {
@@ -137,10 +147,11 @@ fn spec_for(checker: Checker) -> Result<CaseSpec> {
     Ok(defaults.under(&flags).settled())
 }
 
-fn has_outside_checker(spec: &CaseSpec) -> bool {
+fn has_external_checker(spec: &CaseSpec) -> bool {
     spec.jury_programs().next().is_some()
 }
 
+/// Opens the input and the answer. An external checker gets an empty answer if none is named.
 fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a>> {
     let mut case = OpenCase::new(spec, open_file(files.input)?, files.input);
     case.understand(false)?;
@@ -149,7 +160,7 @@ fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a
     {
         case.answer = Some(open_file(path)?);
         case.answer_path = Some(path);
-    } else if has_outside_checker(spec) {
+    } else if has_external_checker(spec) {
         case.answer = Some(Content::Small(Vec::new()));
     } else if case.problem.is_none() {
         return Err(Error::setup("this checker compares with an answer: give INPUT OUTPUT ANSWER"));
@@ -162,13 +173,14 @@ fn open_file(path: &Path) -> Result<Content> {
     Content::open_argument(path, LARGEST_PIPE)
 }
 
+/// Builds the case's external checker and runs it on `output`.
 fn check_in_sandbox(case: &OpenCase, output: &Path) -> Result<CaseResult> {
     let pool = Pool::new(IsolationMode::Auto, &Cancel::new())?;
     let sandbox = std::sync::Arc::new(Sandbox::new(pool, Vec::new(), Vec::new())?);
-    let secrets = ProtectedPaths::default();
-    let builder = Builder::new(sandbox.clone(), secrets.into());
+    let protected = ProtectedPaths::default();
+    let builder = Builder::new(sandbox.clone(), protected.into());
     parallel::with_workers(None, || {
-        let judge = Judge::new(&sandbox, &builder, case.spec.jury_programs().map(|helper| &helper.recipe));
+        let judge = Judge::new(&sandbox, &builder, case.spec.jury_programs().map(|program| &program.recipe));
         judge.check(case, &open_file(output)?)
     })
 }
