@@ -15,6 +15,7 @@ use crate::model::{Constants, CourseSystem, Report, SettingsLayer, Template, Ver
 use crate::problems::{self, rush_hour};
 use crate::report::compare::Changes;
 use crate::report::journal::Journal;
+use crate::report::outcome::Evaluation;
 use crate::report::render::{diff, markdown, terminal};
 use crate::stress::edits;
 use crate::validate::hygiene::{Blanks, tidy, tidy_to};
@@ -174,7 +175,7 @@ fn report(data: &[u8]) {
     report.regrade();
     let changes = Changes::between(&report, &report);
     let _ = terminal::summary(&report, None);
-    let _ = markdown::summary(&report, Some(&changes));
+    let _ = markdown::summary(&Evaluation::with_changes(&report, changes, false));
     for result in &report.results {
         assert!(!diff::file_name(result, true).contains("/../"));
         assert!(!diff::text(&report, result).contains(['\x1b', '\0']));
@@ -183,7 +184,7 @@ fn report(data: &[u8]) {
 
 fn history(data: &[u8]) {
     let Ok(mut journal) = serde_json::from_slice::<Journal>(data) else { return };
-    journal.regressed_in_between(&REPORT);
+    journal.regressed_in_partial_runs(&REPORT);
     let failing_since = journal.add(&REPORT, None, None).into_iter().map(|onset| onset.when);
     let earlier = journal.earlier_runs().into_iter().map(|run| run.when);
     assert!(!failing_since.chain(earlier).any(|when| when.contains('\x1b')));

@@ -1,4 +1,4 @@
-//! `casejudge compare`
+//! `casejudge compare`: lists what changed between two reports, and fails on regressions.
 
 use std::path::PathBuf;
 
@@ -8,10 +8,11 @@ use super::{Exit, console};
 use crate::error::Result;
 use crate::model::Report;
 use crate::report::compare::Changes;
-use crate::report::outcome::{self, Outcome};
+use crate::report::outcome::Evaluation;
 use crate::report::render::terminal;
 
-const LISTED: usize = 100;
+/// How many results of each kind of change are printed. `--json` prints them all.
+const MAX_LISTED: usize = 100;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  casejudge compare reports/latest/previous.json reports/latest
@@ -19,14 +20,14 @@ const LISTED: usize = 100;
 Exits with 1 if a passing case now fails, a score has fallen or a new case fails,
 and with 2 if NEW has a JE or did not judge all that it was asked for.")]
 pub(super) struct Arguments {
-    /// A report.json, or the folder that holds it
+    /// The older report.json, or the folder that holds it
     old: PathBuf,
-    /// Likewise
+    /// The newer report.json, or the folder that holds it
     new: PathBuf,
-    /// Print the lists as JSON
+    /// Print the changes as JSON
     #[arg(long)]
     json: bool,
-    /// Count a removed case as a regression
+    /// Also fail if a case in OLD no longer exists
     #[arg(long)]
     fail_removed: bool,
 }
@@ -37,7 +38,7 @@ impl Arguments {
         let old = old?;
         let new = new?;
         let exit = self.compare(&old, &new);
-        // Freeing a million results takes a while, so the two reports go side by side.
+        // Freeing a million results takes long enough to be worth doing in parallel.
         rayon::join(|| drop(old), || drop(new));
         Ok(exit)
     }
@@ -46,18 +47,22 @@ impl Arguments {
         if !old.complete {
             console::warning(&format!("{} is incomplete: its run was interrupted", self.old.display()));
         }
-        let mut changes = Changes::between(old, new);
-        changes.forbids_removal = self.fail_removed;
-        for gap in outcome::coverage(new, Some(&changes)).gaps {
+        let evaluation = Evaluation::with_changes(new, Changes::between(old, new), self.fail_removed);
+        for gap in &evaluation.coverage.gaps {
             console::warning(&format!("{} is incomplete: {gap}", self.new.display()));
         }
+        if let Some(changes) = &evaluation.changes {
+            self.print(changes, old.has_several_solutions() || new.has_several_solutions());
+        }
+        evaluation.outcome.into()
+    }
+
+    fn print(&self, changes: &Changes, several_solutions: bool) {
         if self.json {
-            console::json(&changes);
+            console::json(changes);
         } else {
-            let several = old.has_several_solutions() || new.has_several_solutions();
-            let lists = terminal::change_lists(&changes, several, LISTED);
+            let lists = terminal::change_lists(changes, several_solutions, MAX_LISTED);
             console::print(&format!("{lists}In all: {}\n", changes.one_line()));
         }
-        Outcome::of(new, Some(&changes)).into()
     }
 }

@@ -1,4 +1,8 @@
-//! All that casejudge prints. A closed pipe is no error, and no printed text can act as a CI command.
+//! Standard output and standard error. Every command prints through this module.
+//!
+//! Results go to standard output, and everything else to standard error. A closed pipe is not an error. Much
+//! of the text comes from the programs under test, so anything that GitHub Actions would obey as a workflow
+//! command is escaped.
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
@@ -14,11 +18,12 @@ use crate::report::render::github::Annotation;
 use crate::report::render::terminal::{BAD, ODD};
 
 /// Errors and warnings are cut off after this many bytes.
-const LONGEST_MESSAGE: usize = 16 << 10;
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
 
+/// The first error from writing to standard output. Printing never fails; [`finish`] reports this instead.
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
-fn note_failure(written: io::Result<()>) {
+fn remember_failure(written: io::Result<()>) {
     if let Err(error) = written
         && error.kind() != io::ErrorKind::BrokenPipe
     {
@@ -26,53 +31,57 @@ fn note_failure(written: io::Result<()>) {
     }
 }
 
-/// Fails if results could not be written, as on a full disk.
+/// Flushes standard output, and fails if any of it could not be written, as on a full disk.
 pub(super) fn finish() -> Result<()> {
-    note_failure(io::stdout().flush());
+    remember_failure(io::stdout().flush());
     match FIRST_FAILURE.get() {
         Some(error) => Err(io::Error::other(error.to_string())).cannot("write", "standard output"),
         None => Ok(()),
     }
 }
 
-/// Results, which may hold colour codes. Text from users must already be escaped.
+/// Prints results to standard output, dropping colour codes unless colour is wanted there. Text from users
+/// must already be escaped.
 pub(super) fn print(text: &str) {
     let mut buffer = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
-    note_failure(buffer.write_all(defused(text).as_bytes()));
+    remember_failure(buffer.write_all(without_ci_commands(text).as_bytes()));
     raw(&buffer.into_inner());
 }
 
-/// Bytes for another program to read.
+/// Writes bytes to standard output unchanged, for another program to read.
 pub(super) fn raw(bytes: &[u8]) {
-    note_failure(io::stdout().write_all(bytes));
+    remember_failure(io::stdout().write_all(bytes));
 }
 
+/// Prints `value` as one line of JSON.
 pub(super) fn json(value: &impl serde::Serialize) {
     let text = serde_json::to_string(value).unwrap_or_default();
-    raw(defused_json(&text).as_bytes());
+    raw(json_without_ci_commands(&text).as_bytes());
     raw(b"\n");
 }
 
-/// A line on standard error. A failure to write it has nowhere to be reported.
+/// Prints a line to standard error. A failure to write it is ignored, since there is nowhere to report it.
 pub(super) fn remark(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{}", defused(text));
+    let _ = writeln!(anstream::stderr(), "{}", without_ci_commands(text));
 }
 
 pub(super) fn error(error: &Error) {
-    remark(&format!("{BAD}error:{BAD:#} {}", escape_block(error.to_string().as_bytes(), LONGEST_MESSAGE)));
+    remark(&format!("{BAD}error:{BAD:#} {}", escape_block(error.to_string().as_bytes(), MAX_MESSAGE_BYTES)));
 }
 
 pub(super) fn warning(text: &str) {
-    remark(&format!("{ODD}warning:{ODD:#} {}", escape_block(text.as_bytes(), LONGEST_MESSAGE)));
+    remark(&format!("{ODD}warning:{ODD:#} {}", escape_block(text.as_bytes(), MAX_MESSAGE_BYTES)));
 }
 
-/// Under GitHub Actions, annotates files and appends the summary to the job's page.
-/// Where standard output is JSON, the annotations go to standard error, which GitHub reads too.
-pub(super) fn tell_github(stdout_is_json: bool, news: impl FnOnce() -> (Vec<Annotation>, String)) {
+/// Under GitHub Actions, annotates files and appends a Markdown summary to the job's page. Elsewhere it does
+/// nothing, and `render` is not called.
+///
+/// If standard output is JSON, the annotations go to standard error, which GitHub also reads.
+pub(super) fn tell_github(stdout_is_json: bool, render: impl FnOnce() -> (Vec<Annotation>, String)) {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return;
     }
-    let (annotations, summary) = news();
+    let (annotations, summary) = render();
     let workspace = std::env::var_os("GITHUB_WORKSPACE").map(|workspace| files::resolve(workspace.as_ref()));
     let commands = workflow_commands(annotations, workspace.as_deref());
     if stdout_is_json {
@@ -107,8 +116,8 @@ fn append(path: &Path, text: &str) -> io::Result<()> {
     File::options().append(true).create(true).open(path)?.write_all(text.as_bytes())
 }
 
-/// GitHub obeys a line that starts with `::`, and `##[` anywhere.
-fn defused(text: &str) -> String {
+/// Escapes what GitHub Actions would take as a command: `::` at the start of a line, and `##[` anywhere.
+fn without_ci_commands(text: &str) -> String {
     let lines: String = text.split_inclusive('\n').map(without_colon_command).collect();
     without_bracket_commands(&lines)
 }
@@ -123,8 +132,9 @@ fn without_bracket_commands(text: &str) -> String {
     text.replace("##[", "#\\x23[")
 }
 
-/// Escapes `##[` and the C1 controls. These can stand only inside strings, where the escapes mean the same.
-fn defused_json(json: &str) -> String {
+/// Escapes `##[` and the C1 control characters. In JSON they can occur only inside strings, so the escapes do
+/// not change its meaning.
+fn json_without_ci_commands(json: &str) -> String {
     let is_c1_control = |character: char| ('\u{7f}'..='\u{9f}').contains(&character);
     let json = json.replace("##[", "#\\u0023[");
     if !json.contains(is_c1_control) {
@@ -147,15 +157,15 @@ mod tests {
 
     #[test]
     fn text_cannot_act_as_a_workflow_command() {
-        assert_eq!(defused("std::cout\n  ::error::x\n"), "std::cout\n  \\x3a:error::x\n");
-        assert_eq!(defused("\x1b[1m::stop"), "\x1b[1m\\x3a:stop");
-        assert_eq!(defused("a ##[group]"), "a #\\x23[group]");
+        assert_eq!(without_ci_commands("std::cout\n  ::error::x\n"), "std::cout\n  \\x3a:error::x\n");
+        assert_eq!(without_ci_commands("\x1b[1m::stop"), "\x1b[1m\\x3a:stop");
+        assert_eq!(without_ci_commands("a ##[group]"), "a #\\x23[group]");
     }
 
     #[test]
-    fn defused_json_means_the_same() {
+    fn escaped_json_means_the_same() {
         let value = "##[\u{9b}é";
-        let json = defused_json(&serde_json::to_string(value).unwrap());
+        let json = json_without_ci_commands(&serde_json::to_string(value).unwrap());
         assert_eq!(json, "\"#\\u0023[\\u009bé\"");
         assert_eq!(serde_json::from_str::<String>(&json).unwrap(), value);
     }

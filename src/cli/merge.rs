@@ -1,4 +1,4 @@
-//! `casejudge merge`
+//! `casejudge merge`: joins the reports of a run's shards into the report of the whole run.
 
 use std::path::PathBuf;
 
@@ -7,8 +7,7 @@ use clap::Args;
 use super::Exit;
 use super::conclusion::Reporting;
 use crate::error::Result;
-use crate::report::merge::{Merged, MergedResult, merge};
-use crate::report::publisher::Publisher;
+use crate::report::merge::merge;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  casejudge merge shards/* --report-dir reports/latest")]
@@ -23,12 +22,7 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn execute(self) -> Result<Exit> {
         let earlier = self.reporting.earlier()?;
-        let Merged { mut report, results, folders } = merge(&self.reports)?;
-        let mut publisher = Publisher::open(&self.reporting.report_dir)?;
-        for MergedResult { result, origin } in results {
-            publisher.record(&mut report, result, Some(&folders[origin]));
-        }
-        report.regrade();
+        let (publisher, report) = merge(&self.reports, &self.reporting.report_dir)?;
         self.reporting.conclude(publisher, report, false, earlier, None)
     }
 }

@@ -1,7 +1,9 @@
-//! The report folder on disk.
+//! Replaces the files of a report folder safely.
 //!
-//! A run writes its files into a private folder inside it, then moves them into place under a lock.
-//! A list of the files that we wrote tells them from the user's, which are never touched.
+//! A run writes its files into a private staging folder inside the report folder. It then takes a lock and
+//! moves them into place, `report.json` last, so a crash leaves a readable report and two runs never mix
+//! their files. A manifest lists the files that casejudge wrote. Any other file is the user's, and is never
+//! replaced or removed.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -15,50 +17,57 @@ use super::render::diff;
 use super::{json, renderings};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
-use crate::model::REPORT_MARK;
-use crate::model::Report;
+use crate::model::{REPORT_MARK, Report};
 
-/// Lists our files, one a line. It also marks the folder as holding no cases.
+/// The file that lists our files, one per line. It also tells discovery that the folder holds no cases.
 const MANIFEST: &str = REPORT_MARK;
 pub(super) const PREVIOUS: &str = "previous.json";
 const STAGING_PREFIX: &str = ".casejudge-new-";
 
+/// A report folder that one run is about to publish in. Dropping it discards the staged files.
+///
+/// File names in its methods are relative to the folder, and may contain slashes.
 pub(crate) struct ReportFolder {
     path: PathBuf,
     staging: TempDir,
-    /// Held to show that the staging folder's run is alive.
-    _claim: File,
-    /// The lock on the folder itself, from the moment that this run begins to publish.
+    /// A lock on the staging folder. It shows other runs that the folder is in use, and not left over from a
+    /// crash.
+    _staging_lock: File,
+    /// The lock on the report folder itself, which is held from the moment that this run begins to publish.
     publishing_lock: Option<File>,
+    /// The files that the manifest listed when the folder was opened.
     owned_at_start: BTreeSet<String>,
+    /// The files that [`Self::publish`] will move into place.
     staged: BTreeSet<String>,
 }
 
 impl ReportFolder {
-    /// Fails now, before any work, if the folder cannot be written or one of `names` is somebody else's file.
+    /// Opens or creates the folder. It fails now, before any work is done, if the folder cannot be written or
+    /// if one of `names` is a file that casejudge did not write.
     pub(crate) fn open(path: &Path, names: &[&str]) -> Result<Self> {
         fs::create_dir_all(path).cannot("create the report folder", path)?;
         let _lock = lock(path).cannot("create the report folder", path)?;
         let owned = owned_files(path);
-        refuse_foreign(path, &owned, names.iter().copied())?;
+        refuse_to_replace_others(path, &owned, names.iter().copied())?;
         Self::start_staging(path, owned).cannot("write in the report folder", path)
     }
 
     fn start_staging(path: &Path, owned_at_start: BTreeSet<String>) -> io::Result<Self> {
         remove_abandoned_staging(path)?;
         let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(path)?;
-        let claim = lock(staging.path())?;
+        let staging_lock = lock(staging.path())?;
         Ok(Self {
             path: path.into(),
             staging,
-            _claim: claim,
+            _staging_lock: staging_lock,
             publishing_lock: None,
             owned_at_start,
             staged: BTreeSet::new(),
         })
     }
 
-    /// Writes a file without listing it, so that several threads can.
+    /// Writes a file in the staging folder. Several threads can do this at once, but the file is published
+    /// only if [`Self::mark_staged`] is called for it afterwards.
     pub(super) fn write(
         &self,
         name: &str,
@@ -67,28 +76,30 @@ impl ReportFolder {
         write_file(&self.staging.path().join(name), write).cannot("write", self.path.join(name))
     }
 
-    /// False if a file of that name is somebody else's.
+    /// Whether `name` is free or ours, as opposed to being the user's file.
     pub(super) fn may_write(&self, name: &str) -> bool {
         let is_free = || self.path.join(name).symlink_metadata().is_err();
         // Another run may have written it meanwhile.
         self.owned_at_start.contains(name) || is_free() || owned_files(&self.path).contains(name)
     }
 
-    pub(super) fn list(&mut self, name: &str) {
+    pub(super) fn mark_staged(&mut self, name: &str) {
         self.staged.insert(name.into());
     }
 
+    /// Writes a file in the staging folder and marks it for publishing.
     pub(crate) fn stage(
         &mut self,
         name: &str,
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
         self.write(name, write)?;
-        self.list(name);
+        self.mark_staged(name);
         Ok(())
     }
 
-    /// Waits until no other run is publishing here, and keeps them out until this one has published.
+    /// Waits until no other run is publishing here, and keeps others out until this one has published.
+    /// Returns the folder's path.
     pub(super) fn lock(&mut self) -> Result<&Path> {
         if self.publishing_lock.is_none() {
             self.publishing_lock = Some(lock(&self.path).cannot("lock", &self.path)?);
@@ -96,9 +107,9 @@ impl ReportFolder {
         Ok(&self.path)
     }
 
-    /// Copies our published files, or `only` one of them, to a new folder beside this one, and returns that folder.
-    /// Publishing then replaces the originals. `None` if there is no such file.
-    pub(super) fn copy_aside(&self, only: Option<&str>) -> Result<Option<PathBuf>> {
+    /// Copies our published files, or `only` one of them, to a new folder beside this one. Returns that
+    /// folder, or `None` if there was nothing to copy.
+    pub(super) fn back_up(&self, only: Option<&str>) -> Result<Option<PathBuf>> {
         let mut names = owned_files(&self.path);
         names.retain(|name| only.is_none_or(|only| name == only) && self.path.join(name).is_file());
         if names.is_empty() {
@@ -108,13 +119,16 @@ impl ReportFolder {
             new_sibling(&self.path).cannot("keep the earlier grades in a folder beside", &self.path)?;
         for name in &names {
             let copy = sibling.join(name);
-            in_new_folder(&copy, || fs::copy(self.path.join(name), &copy)).cannot("write", &copy)?;
+            with_parent_folder(&copy, || fs::copy(self.path.join(name), &copy)).cannot("write", &copy)?;
         }
         write_manifest(&sibling, names.iter())?;
         Ok(Some(sibling))
     }
 
-    /// Moves the staged files into place. With a new `report.json`, the old run's other files go.
+    /// Moves the staged files into place.
+    ///
+    /// If they include `report.json`, the old one becomes `previous.json` unless that is staged too, and the
+    /// old run's other files are removed.
     pub(crate) fn publish(mut self) -> Result<()> {
         self.lock()?;
         let owned = owned_files(&self.path);
@@ -122,8 +136,8 @@ impl ReportFolder {
         if replaces_run && owned.contains(json::FILE_NAME) && !self.staged.contains(PREVIOUS) {
             self.stage_previous();
         }
-        refuse_foreign(&self.path, &owned, self.staged.iter().map(String::as_str))?;
-        // Listed first, so that a kill at any later moment leaves no file of ours unlisted.
+        refuse_to_replace_others(&self.path, &owned, self.staged.iter().map(String::as_str))?;
+        // The manifest is written first, so that a kill at any later moment leaves none of our files unlisted.
         if !self.staged.is_subset(&owned) || !self.path.join(MANIFEST).exists() {
             write_manifest(&self.path, owned.union(&self.staged))?;
         }
@@ -131,18 +145,19 @@ impl ReportFolder {
             self.move_into_place(name, &owned)?;
         }
         if replaces_run {
-            // Last, so that whoever sees the new report finds its other files.
+            // `report.json` goes last, so that whoever sees the new report also finds its other files.
             self.move_into_place(json::FILE_NAME, &owned)?;
             self.remove_stale(&owned)?;
         }
         Ok(())
     }
 
+    /// Stages the published `report.json` as `previous.json`.
     fn stage_previous(&mut self) {
         let last = self.path.join(json::FILE_NAME);
         let kept = self.staging.path().join(PREVIOUS);
         if fs::hard_link(&last, &kept).is_ok() || fs::copy(&last, &kept).is_ok() {
-            self.list(PREVIOUS);
+            self.mark_staged(PREVIOUS);
         }
     }
 
@@ -153,7 +168,7 @@ impl ReportFolder {
         if is_derived && owned.contains(name) && exchange(&source, &target) {
             return Ok(());
         }
-        in_new_folder(&target, || fs::rename(&source, &target)).cannot("write", &target)
+        with_parent_folder(&target, || fs::rename(&source, &target)).cannot("write", &target)
     }
 
     /// Removes the files of ours that this run did not write.
@@ -183,7 +198,7 @@ fn write_manifest<'a>(folder: &Path, names: impl Iterator<Item = &'a String>) ->
     files::replace(&folder.join(MANIFEST), |file| file.write_all(text.as_bytes()))
 }
 
-/// Creates the first of `FOLDER-1`, `FOLDER-2` and so on that does not exist.
+/// Creates the first of `FOLDER-1`, `FOLDER-2` and so on that does not exist yet.
 fn new_sibling(folder: &Path) -> io::Result<PathBuf> {
     let folder = if folder.file_name().is_some() { folder.to_path_buf() } else { folder.canonicalize()? };
     let mut number = 1;
@@ -198,7 +213,7 @@ fn new_sibling(folder: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// Waits for the lock. A file system that has no locks gets none.
+/// Waits for an exclusive lock on `folder`. On a file system without locks, it carries on without one.
 fn lock(folder: &Path) -> io::Result<File> {
     let handle = File::open(folder)?;
     let _ = handle.lock();
@@ -206,20 +221,22 @@ fn lock(folder: &Path) -> io::Result<File> {
 }
 
 fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
-    let file = in_new_folder(path, || File::create(path))?;
+    let file = with_parent_folder(path, || File::create(path))?;
     let mut writer = BufWriter::with_capacity(64 << 10, file);
     write(&mut writer)?;
     writer.flush()
 }
 
-/// Swaps two files, where the system can. A rename over a file makes ext4 write it to disk first, which is
-/// slow, and is worth it only for what cannot be made again after a power cut.
+/// Swaps two files atomically where the system can, and returns whether it did.
+///
+/// Renaming over a file makes ext4 flush the new one to disk first. That is slow, and is worth it only for
+/// files that could not be rendered again after a power cut.
 fn exchange(source: &Path, target: &Path) -> bool {
     target.symlink_metadata().is_ok_and(|old| old.is_file()) && crate::exec::exchange(source, target).is_ok()
 }
 
-/// Does `action`, making `path`'s folder first if it turns out to be missing.
-fn in_new_folder<T>(path: &Path, action: impl Fn() -> io::Result<T>) -> io::Result<T> {
+/// Runs `action`. If that fails, creates the folder of `path` and tries once more.
+fn with_parent_folder<T>(path: &Path, action: impl Fn() -> io::Result<T>) -> io::Result<T> {
     if let Ok(done) = action() {
         return Ok(done);
     }
@@ -227,7 +244,10 @@ fn in_new_folder<T>(path: &Path, action: impl Fn() -> io::Result<T>) -> io::Resu
     action()
 }
 
-/// Artifact stores drop hidden files, so without the list a valid `report.json` vouches for its own files.
+/// Returns the files in `folder` that casejudge wrote.
+///
+/// CI artifact stores drop hidden files such as the manifest. Without it, a valid `report.json` shows which
+/// files were published with it.
 fn owned_files(folder: &Path) -> BTreeSet<String> {
     if let Ok(manifest) = fs::read_to_string(folder.join(MANIFEST)) {
         return manifest.lines().filter(|name| stays_inside(name)).map(String::from).collect();
@@ -240,11 +260,13 @@ fn owned_files(folder: &Path) -> BTreeSet<String> {
     names
 }
 
+/// Whether `name` is a relative path without `..`. An edited manifest must not make us remove files
+/// elsewhere.
 fn stays_inside(name: &str) -> bool {
     Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
-/// The files that were published with `report`.
+/// Returns the names of the files that were published with `report`.
 fn files_of(report: &Report) -> BTreeSet<String> {
     let mut names = BTreeSet::from([PREVIOUS.to_string()]);
     names.extend(renderings::wanted_for(report).map(|rendering| rendering.file_name.to_string()));
@@ -254,7 +276,8 @@ fn files_of(report: &Report) -> BTreeSet<String> {
     names
 }
 
-fn refuse_foreign<'a>(
+/// Fails if one of `names` exists in `folder` and is not among the `owned` files.
+fn refuse_to_replace_others<'a>(
     folder: &Path,
     owned: &BTreeSet<String>,
     names: impl Iterator<Item = &'a str>,
@@ -270,10 +293,11 @@ fn refuse_foreign<'a>(
     Ok(())
 }
 
+/// Removes the staging folders of runs that were killed, which are those that nobody has locked.
 fn remove_abandoned_staging(folder: &Path) -> io::Result<()> {
     for entry in fs::read_dir(folder)?.flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(STAGING_PREFIX.as_bytes())
-            && File::open(entry.path()).is_ok_and(|claim| claim.try_lock().is_ok())
+            && File::open(entry.path()).is_ok_and(|staging_lock| staging_lock.try_lock().is_ok())
         {
             let _ = fs::remove_dir_all(entry.path());
         }

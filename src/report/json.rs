@@ -1,4 +1,4 @@
-//! Reads and writes `report.json`.
+//! Reads and writes `report.json`, and describes it as a JSON Schema.
 
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -6,24 +6,23 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::compare::Changes;
 use crate::error::{Error, IoContext, Result};
 use crate::files::Content;
 use crate::model::Report;
 use crate::units::Bytes;
 
 pub(super) const FILE_NAME: &str = "report.json";
-const LARGEST_REPORT: Bytes = Bytes::mib(1024);
+const MAX_REPORT_SIZE: Bytes = Bytes::mib(1024);
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
-/// A report is named by its file or by the folder that holds it.
+/// Returns the path of a report's JSON file. Users may name the file itself or the folder that holds it.
 pub(crate) fn locate(path: &Path) -> PathBuf {
     if path.is_dir() { path.join(FILE_NAME) } else { path.into() }
 }
 
-/// The one field that a report of any format has.
+/// The only field that every format of report has, including future ones.
 #[derive(Deserialize)]
-struct Version {
+struct FormatOnly {
     format: u64,
 }
 
@@ -31,16 +30,17 @@ impl Report {
     /// Reads a `report.json`, or the one in a folder. Reports from every earlier release are accepted.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = locate(path.as_ref());
-        let content = Content::open_argument(&path, LARGEST_REPORT)?;
+        let content = Content::open_argument(&path, MAX_REPORT_SIZE)?;
         if let Content::Large(file) = &content
-            && file.metadata().cannot("read", &path)?.len() > LARGEST_REPORT.0
+            && file.metadata().cannot("read", &path)?.len() > MAX_REPORT_SIZE.0
         {
-            let cause = format!("too large: over the limit of {LARGEST_REPORT}");
+            let cause = format!("too large: over the limit of {MAX_REPORT_SIZE}");
             return Err(Error::content(&path, None, cause));
         }
         Self::parse(&content, &path)
     }
 
+    /// Parses a report, with or without a byte order mark. `path` is used only in errors.
     pub(crate) fn parse(content: &Content, path: &Path) -> Result<Self> {
         let has_mark = content.head(3).cannot("read", path)? == BYTE_ORDER_MARK;
         let start = if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
@@ -51,7 +51,7 @@ impl Report {
             }
             Err(error) => {
                 // A newer format may not parse at all, and its version is the more useful thing to say.
-                if let Ok(version) = deserialize::<Version>(content, start) {
+                if let Ok(version) = deserialize::<FormatOnly>(content, start) {
                     check_format(version.format, path)?;
                 }
                 let line = error.line().max(1) as u64;
@@ -81,18 +81,17 @@ fn check_format(format: u64, path: &Path) -> Result<()> {
     Err(Error::content(path, None, format!("the report has format {format}, {advice}")))
 }
 
-pub(super) fn write(report: &Report, _: Option<&Changes>, output: &mut impl Write) -> io::Result<()> {
-    write_by_lines(report, output)
-}
-
-pub(super) fn write_by_lines(value: &impl Serialize, output: &mut impl Write) -> io::Result<()> {
+/// Writes `value` as JSON, with each item of its top-level lists on a separate line.
+pub(super) fn write(value: &impl Serialize, output: &mut impl Write) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *output, ItemPerLine::default()))?;
     output.write_all(b"\n")
 }
 
-/// Puts each item of a top-level list on a line, which keeps reports small, greppable and diffable.
+/// A JSON formatter that puts each item of a top-level list on its own line. That is nearly as small as
+/// compact JSON, and still works with `grep` and `diff`.
 #[derive(Default)]
 struct ItemPerLine {
+    /// How many lists are open.
     depth: usize,
 }
 
@@ -118,7 +117,7 @@ impl serde_json::ser::Formatter for ItemPerLine {
     }
 }
 
-/// The JSON Schema of `report.json`.
+/// Returns the JSON Schema of `report.json`.
 pub(crate) fn schema() -> String {
     format!("{:#}\n", schemars::schema_for!(Report).as_value())
 }
@@ -135,7 +134,7 @@ mod tests {
     fn a_report_is_written_back_with_an_item_on_each_line() {
         let text = "{\"format\":1,\"complete\":true,\"notes\":[\n\"a\",\n\"b\"\n],\"results\":[\n]}\n";
         let mut written = Vec::new();
-        write(&parse(&format!("\u{feff}{text}")).unwrap(), None, &mut written).unwrap();
+        write(&parse(&format!("\u{feff}{text}")).unwrap(), &mut written).unwrap();
         assert_eq!(String::from_utf8(written).unwrap(), text);
     }
 

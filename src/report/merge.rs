@@ -1,54 +1,72 @@
-//! Joins the shards of a run into the report that one machine would have written.
+//! Checks that some reports are all the shards of one run, and joins them into the report that one machine
+//! would have written.
 
-use std::collections::HashSet;
-use std::fmt;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, mem};
 
+use super::join::join;
 use super::json;
+use super::publisher::Publisher;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{CaseResult, Report, Shard, Solution, SpeedCheck};
+use crate::model::{Report, Shard, Solution};
 use crate::scoring::Selection;
 
-const MOST_MISSING_NAMED: usize = 20;
+const MAX_MISSING_LISTED: usize = 20;
 
-pub(crate) struct Merged {
-    /// Without its results.
-    pub(crate) report: Report,
-    /// In the order of the whole run.
-    pub(crate) results: Vec<MergedResult>,
-    /// Each shard's folder.
-    pub(crate) folders: Vec<PathBuf>,
-}
-
-pub(crate) struct MergedResult {
-    pub(crate) result: CaseResult,
-    /// The index of the folder that it came from.
-    pub(crate) origin: usize,
-}
-
+/// One shard's report, with the path that the user gave for it.
 struct ShardReport<'a> {
     path: &'a Path,
+    /// The shard's identity. It is taken out of `report`, which then counts as covering every case that was
+    /// asked for.
     shard: Shard,
     report: Report,
 }
 
-/// Refuses unless `paths` are each shard of one run, once. The error names everything that is wrong.
-pub(crate) fn merge(paths: &[PathBuf]) -> Result<Merged> {
+/// Joins the shards at `paths`, and stages the diffs of their failures for publishing in `report_dir`.
+pub(crate) fn merge(paths: &[PathBuf], report_dir: &Path) -> Result<(Publisher, Report)> {
+    let mut shards = load_shards(paths)?;
+    let mut publisher = Publisher::open(report_dir)?;
+
+    // The first shard supplies the groups and their time limits, so it must be one that derived those.
+    shards.sort_by_key(|shard| !shard.has_results());
+    let folders: Vec<PathBuf> =
+        shards.iter().map(|shard| files::folder_of(&json::locate(shard.path)).into()).collect();
+    let mut folder_by_case: HashMap<Arc<str>, &Path> = HashMap::new();
+    for (shard, folder) in shards.iter().zip(&folders) {
+        let failures = shard.report.results.iter().filter(|result| result.verdict.is_failure());
+        folder_by_case.extend(failures.map(|result| (result.case.clone(), folder.as_path())));
+    }
+
+    let mut reports = shards.into_iter().map(|shard| shard.report);
+    let mut report = join(reports.next().unwrap_or_default(), reports);
+    for result in mem::take(&mut report.results) {
+        let old_folder = folder_by_case.get(&result.case).copied();
+        publisher.record(&mut report, result, old_folder);
+    }
+    Ok((publisher, report))
+}
+
+/// Loads the shards, and fails unless they are all the shards of one run, each once and each complete.
+///
+/// The error lists every problem, so that the user can rerun all the bad shards at once.
+fn load_shards(paths: &[PathBuf]) -> Result<Vec<ShardReport<'_>>> {
     let mut shards = Vec::new();
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for path in paths {
         match ShardReport::load(path) {
             Ok(shard) => shards.push(shard),
-            Err(error) => faults.push(error.to_string()),
+            Err(error) => errors.push(error.to_string()),
         }
     }
     shards.sort_by_key(|each| each.shard.index);
-    faults.extend(disagreements(&shards));
-    if !faults.is_empty() {
-        return Err(Error::setup(format!("cannot merge:\n- {}", faults.join("\n- "))));
+    errors.extend(disagreements(&shards));
+    if !errors.is_empty() {
+        return Err(Error::setup(format!("cannot merge:\n- {}", errors.join("\n- "))));
     }
-    Ok(join(shards))
+    Ok(shards)
 }
 
 impl<'a> ShardReport<'a> {
@@ -62,12 +80,12 @@ impl<'a> ShardReport<'a> {
         }
     }
 
-    /// A shard that holds no case derives no time limit.
+    /// Whether the shard was assigned any case. One without cases has derived no time limit.
     fn has_results(&self) -> bool {
         !self.report.results.is_empty()
     }
 
-    /// The first thing that shows the two to be of different runs.
+    /// Names the first difference that shows the two shards to be from different runs.
     fn difference_from(&self, other: &Self) -> Option<&'static str> {
         if self.shard.count != other.shard.count {
             Some("number of shards")
@@ -75,8 +93,8 @@ impl<'a> ShardReport<'a> {
             Some("set of cases, content of a case, or --balance-by")
         } else if self.shard.settings != other.shard.settings {
             Some("checker, limit or scoring, or is from another release")
-        } else if have_other_helper_files(&self.report, &other.report) {
-            Some("file that the checker reads")
+        } else if jury_files_differ(&self.report, &other.report) {
+            Some("version of a file that the checker reads")
         } else if self.report.shows_hidden != other.report.shows_hidden {
             Some("--show-hidden")
         } else if self.report.repeat != other.report.repeat {
@@ -99,12 +117,13 @@ impl fmt::Display for ShardReport<'_> {
     }
 }
 
-fn have_other_helper_files(left: &Report, right: &Report) -> bool {
+/// Whether a file that jury programs read in both runs had different contents in each.
+fn jury_files_differ(left: &Report, right: &Report) -> bool {
     let (Some(left), Some(right)) = (&left.helper_files, &right.helper_files) else { return false };
     left.iter().any(|(path, hash)| right.get(path).is_some_and(|other| other != hash))
 }
 
-/// The slowdown that fails the run, in percent.
+/// Returns the value of `--fail-slower`, in percent.
 fn speed_gate(report: &Report) -> Option<f64> {
     report.speed.as_ref().filter(|check| check.is_gate).map(|check| check.percent)
 }
@@ -117,104 +136,49 @@ fn is_same_solution(left: &Solution, right: &Solution) -> bool {
     left.name == right.name && left.digest == right.digest && left.expect == right.expect
 }
 
-/// `shards` are sorted by index.
+/// Lists every reason why `shards`, which must be sorted by index, do not make up one whole run.
 fn disagreements(shards: &[ShardReport]) -> Vec<String> {
     let Some(first) = shards.first() else { return Vec::new() };
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for shard in shards {
         if let Some(what) = shard.difference_from(first) {
-            faults.push(format!("{shard} does not match {first}: it has a different {what}"));
+            errors.push(format!("{shard} does not match {first}: it has a different {what}"));
         }
         let coverage = shard.report.coverage();
-        let is_of_failures = coverage.selection == Some(Selection::OnlyFailed);
-        let cause = coverage.why_unfinished().or_else(|| coverage.why_partial().filter(|_| is_of_failures));
+        let is_only_failed = coverage.selection == Some(Selection::OnlyFailed);
+        let cause = coverage.why_unfinished().or_else(|| coverage.why_partial().filter(|_| is_only_failed));
         if let Some(cause) = cause {
-            faults.push(format!("{shard} is incomplete: {cause}; run all of it again"));
+            errors.push(format!("{shard} is incomplete: {cause}; run all of it again"));
         }
     }
     let mut timed = shards.iter().filter(|shard| shard.has_results());
     if let Some(first) = timed.next() {
         for shard in timed.filter(|shard| shard.report.time_limits_ms() != first.report.time_limits_ms()) {
-            faults.push(format!(
+            errors.push(format!(
                 "{shard} derived another time limit than {first}; give every shard --time-limit"
             ));
         }
     }
     for [earlier, later] in shards.array_windows() {
         if earlier.shard == later.shard {
-            faults.push(format!("{earlier} is repeated in {}", later.path.display()));
+            errors.push(format!("{earlier} is repeated in {}", later.path.display()));
         }
     }
     let count = first.shard.count;
     let is_missing = |index: &u32| shards.binary_search_by_key(index, |each| each.shard.index).is_err();
-    for index in (1..=count).filter(is_missing).take(MOST_MISSING_NAMED) {
-        faults.push(format!("shard {index}/{count} is missing; run it with --shard {index}/{count}"));
+    for index in (1..=count).filter(is_missing).take(MAX_MISSING_LISTED) {
+        errors.push(format!("shard {index}/{count} is missing; run it with --shard {index}/{count}"));
     }
-    faults
-}
-
-fn join(mut shards: Vec<ShardReport>) -> Merged {
-    // The first shard gives the groups, with their time limits.
-    shards.sort_by_key(|shard| !shard.has_results());
-    let mut whole: Option<Report> = None;
-    let mut results = Vec::new();
-    let mut folders = Vec::new();
-    for (origin, ShardReport { path, mut report, .. }) in shards.into_iter().enumerate() {
-        folders.push(files::folder_of(&json::locate(path)).into());
-        let own_results = std::mem::take(&mut report.results);
-        results.extend(own_results.into_iter().map(|result| MergedResult { result, origin }));
-        match &mut whole {
-            Some(whole) => absorb(whole, report),
-            None => whole = Some(report),
-        }
-    }
-    results.sort_by_key(|merged| merged.result.position);
-    for merged in &mut results {
-        merged.result.position = None;
-    }
-    let mut report = whole.unwrap_or_default();
-    if let Some(check) = &mut report.speed {
-        check.require_a_timed_case();
-    }
-    Merged { report, results, folders }
-}
-
-/// Takes in what another shard says about the run as a whole.
-fn absorb(whole: &mut Report, other: Report) {
-    whole.add_helper_files(other.helper_files);
-    add_new_lines(&mut whole.notes, other.notes);
-    add_new_lines(&mut whole.errors, other.errors);
-    if whole.machine != other.machine {
-        whole.machine = None;
-    }
-    if let Some(more) = other.speed {
-        let check =
-            whole.speed.get_or_insert_with(|| SpeedCheck { percent: more.percent, ..SpeedCheck::default() });
-        check.is_gate |= more.is_gate;
-        check.cases.extend(more.cases);
-        check.without_old_time += more.without_old_time;
-        add_new_lines(&mut check.gaps, more.gaps);
-    }
-    whole.isolation = match (whole.isolation, other.isolation) {
-        // The weakest isolation of any machine is the one that can be vouched for.
-        (Some(own), Some(other)) => Some(own.weakest(other)),
-        (own, other) => own.or(other),
-    };
-}
-
-fn add_new_lines(lines: &mut Vec<String>, mut more: Vec<String>) {
-    let known: HashSet<&String> = lines.iter().collect();
-    more.retain(|line| !known.contains(line));
-    lines.append(&mut more);
+    errors
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Build, Fingerprint, IsolationMode, Protections, Verdict};
+    use crate::model::{Build, CaseResult, Fingerprint, Verdict};
     use crate::report::samples::{report, result};
 
-    /// It holds every `count`th of four cases.
+    /// Returns a shard that holds every `count`th of four cases.
     fn shard(index: u32, count: u32) -> ShardReport<'static> {
         let case = |position: u32| result("a", &position.to_string(), Verdict::Accepted);
         let positions = (index - 1..4).step_by(count as usize);
@@ -232,34 +196,8 @@ mod tests {
     }
 
     #[test]
-    fn results_return_to_the_order_of_the_whole_run() {
-        let shards = vec![shard(1, 2), shard(2, 2)];
-        assert!(disagreements(&shards).is_empty());
-        let merged = join(shards);
-        let order: Vec<_> = merged.results.iter().map(|each| (&*each.result.case, each.origin)).collect();
-        assert_eq!(order, [("0", 0), ("1", 1), ("2", 0), ("3", 1)]);
-        assert!(merged.results.iter().all(|each| each.result.position.is_none()));
-        assert_eq!(merged.folders, [Path::new("s"), Path::new("s")]);
-    }
-
-    #[test]
-    fn notes_are_said_once_and_the_weakest_isolation_holds() {
-        let full = Protections {
-            mode: IsolationMode::Auto,
-            files: true,
-            network: true,
-            signals: true,
-            environment: true,
-        };
-        let weak = Protections { network: false, ..full };
-        let mut shards = vec![shard(1, 3), shard(2, 3), shard(3, 3)];
-        shards[0].report.notes = vec!["both".into()];
-        shards[1].report.notes = vec!["second".into(), "both".into()];
-        shards[1].report.isolation = Some(full);
-        shards[2].report.isolation = Some(weak);
-        let report = join(shards).report;
-        assert_eq!(report.notes, ["both", "second"]);
-        assert_eq!(report.isolation, Some(weak));
+    fn the_shards_of_one_run_agree() {
+        assert!(disagreements(&[shard(1, 2), shard(2, 2)]).is_empty());
     }
 
     #[test]
@@ -299,6 +237,6 @@ mod tests {
                 "shard 2/3 is missing; run it with --shard 2/3",
             ]
         );
-        assert_eq!(disagreements(&[shard(1, u32::MAX)]).len(), MOST_MISSING_NAMED);
+        assert_eq!(disagreements(&[shard(1, u32::MAX)]).len(), MAX_MISSING_LISTED);
     }
 }

@@ -1,4 +1,5 @@
-//! How a run ends. The closing line, the page, the summary and the exit code all show this one value.
+//! Decides whether a run passed. The closing line, the HTML page, the Markdown summary and the exit code all
+//! show this one decision.
 
 use std::fmt;
 
@@ -9,49 +10,76 @@ use crate::scoring::{Coverage, Gap};
 /// The outcome of a run, or of comparing it with a baseline.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Outcome {
+    /// There is no baseline, and every solution passed or did what was expected of it.
     Passed,
+    /// Nothing is worse than in the baseline, although cases may still fail.
     NoRegressions,
+    /// There is no baseline, and a solution failed a case or did not meet its expectation.
     Failed,
+    /// Something is worse than in the baseline, or slower than `--fail-slower` allows.
     Regressed,
+    /// There was a `JE` or a set-up error, or nothing failed but something was left unjudged.
     CouldNotJudge,
+    /// The run was cancelled before its end.
     Interrupted,
 }
 
-/// The report's coverage, including what was asked of the comparison with a baseline.
-pub(crate) fn coverage(report: &Report, changes: Option<&Changes>) -> Coverage {
-    let mut coverage = report.coverage();
-    if changes.is_some_and(|changes| changes.forbids_removal) && !report.is_whole() {
-        coverage.gaps.push(Gap::RemovedCases);
+/// A report together with its outcome, and the evidence from which that was decided.
+///
+/// Working this out takes several passes over the results, so it is done once and given to every renderer.
+pub(crate) struct Evaluation<'a> {
+    pub(crate) report: &'a Report,
+    /// The changes against the baseline, if there is one.
+    pub(crate) changes: Option<Changes<'a>>,
+    /// What was asked for and not judged, by the run or by the comparison.
+    pub(crate) coverage: Coverage,
+    pub(crate) outcome: Outcome,
+}
+
+impl<'a> Evaluation<'a> {
+    /// Evaluates a report that has no baseline, so that any unexpected failure fails it.
+    pub(crate) fn of(report: &'a Report) -> Self {
+        Self::new(report, None, report.coverage())
     }
-    coverage
+
+    /// Evaluates a report by its `changes` against a baseline, so that only regressions fail it.
+    ///
+    /// With `fail_removed`, a removed case is a regression too. Only a whole run can show that there is none.
+    pub(crate) fn with_changes(report: &'a Report, mut changes: Changes<'a>, fail_removed: bool) -> Self {
+        changes.fail_removed = fail_removed;
+        let mut coverage = report.coverage();
+        if fail_removed && !report.is_whole() {
+            coverage.gaps.push(Gap::RemovedCases);
+        }
+        Self::new(report, Some(changes), coverage)
+    }
+
+    /// Decides the outcome. A failure that was seen counts even if other cases were skipped, whereas a pass needs
+    /// everything to have been judged.
+    fn new(report: &'a Report, changes: Option<Changes<'a>>, coverage: Coverage) -> Self {
+        let outcome = match &changes {
+            _ if coverage.gaps.contains(&Gap::Interrupted) => Outcome::Interrupted,
+            _ if coverage.has_judge_error() => Outcome::CouldNotJudge,
+            _ if report.slowdowns().next().is_some() => Outcome::Regressed,
+            Some(changes) if changes.is_worse() => Outcome::Regressed,
+            None if report.has_failure() => Outcome::Failed,
+            _ if !coverage.gaps.is_empty() => Outcome::CouldNotJudge,
+            Some(_) => Outcome::NoRegressions,
+            None => Outcome::Passed,
+        };
+        Self { report, changes, coverage, outcome }
+    }
 }
 
 impl Report {
     /// Whether all that was asked for was judged, and every solution passed or did what was expected of it.
     /// `casejudge run` then exits with 0.
     pub fn passed(&self) -> bool {
-        Outcome::of(self, None).is_pass()
+        Evaluation::of(self).outcome.is_pass()
     }
 }
 
 impl Outcome {
-    /// `changes` are those against the baseline, if there is one.
-    ///
-    /// A failure that was seen stands although other things were skipped. A pass needs all of them judged.
-    pub(crate) fn of(report: &Report, changes: Option<&Changes>) -> Self {
-        let coverage = coverage(report, changes);
-        match changes {
-            _ if coverage.gaps.contains(&Gap::Interrupted) => Self::Interrupted,
-            _ if coverage.has_judge_error() => Self::CouldNotJudge,
-            _ if report.slowdowns().next().is_some() => Self::Regressed,
-            Some(changes) if changes.is_worse() => Self::Regressed,
-            None if report.has_failure() => Self::Failed,
-            _ if !coverage.gaps.is_empty() => Self::CouldNotJudge,
-            Some(_) => Self::NoRegressions,
-            None => Self::Passed,
-        }
-    }
-
     pub(crate) fn is_pass(self) -> bool {
         matches!(self, Self::Passed | Self::NoRegressions)
     }

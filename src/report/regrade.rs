@@ -1,53 +1,61 @@
-//! Keeps the rest of a class in the report when some students are judged again.
+//! Judging some students of a class again, while the report keeps the grades of the others.
 
 use std::collections::{HashMap, HashSet};
+use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::audience;
+use super::join::{carry_over, join};
 use super::publisher::Publisher;
 use crate::engine::Plan;
 use crate::model::{Report, Solution, Student};
-use crate::units::counted;
 
-/// The class as it was last judged.
+/// A regrade of some students, against the report in which their class was last judged.
+///
+/// Its methods take `part`, the report of the new run, which holds only the students who are judged again.
 #[derive(Clone, Copy)]
 pub(crate) struct Regrade<'a> {
     pub(crate) earlier: &'a Report,
 }
 
 impl<'a> Regrade<'a> {
-    /// Tells a run's outline of the students who will be kept.
-    pub(crate) fn announce(self, outline: &mut Report) {
-        if !self.earlier.is_class_report() || self.earlier.assignment != outline.assignment {
+    /// Completes the new run's report, before it has results, with what is known about the class.
+    ///
+    /// The other students are listed as left out, so that diffs are named and evidence is budgeted as in a run of
+    /// the whole class.
+    pub(crate) fn announce(self, part: &mut Report) {
+        if !self.earlier.is_class_report() || self.earlier.assignment != part.assignment {
             return;
         }
-        self.recognise(outline);
-        let known: HashSet<Arc<str>> = outline.left_out.iter().cloned().collect();
-        let kept: Vec<Arc<str>> = self.others(outline).map(|solution| solution.name.clone()).collect();
-        outline.left_out.extend(kept.into_iter().filter(|name| !known.contains(name)));
+        self.correct_logins(part);
+        let listed: HashSet<Arc<str>> = part.left_out.iter().cloned().collect();
+        let others = self.other_students(part).map(|solution| solution.name.clone());
+        part.left_out.extend(others.filter(|name| !listed.contains(name)));
     }
 
-    /// A download of a few students tells less about them than that of the class did.
-    fn recognise(self, outline: &mut Report) {
-        let known = students(self.earlier);
+    /// Splits each student's folder name into a prefix and a login as was done for the class.
+    ///
+    /// The prefix is whatever all the names share, which a download of only a few students cannot show.
+    fn correct_logins(self, part: &mut Report) {
+        let class = students(self.earlier);
         let prefixes =
-            known.iter().filter_map(|(name, student)| student.prefix_in(name)).map(String::from).collect();
-        for Solution { name, student, .. } in &mut outline.solutions {
+            class.iter().filter_map(|(name, student)| student.prefix_in(name)).map(String::from).collect();
+        for Solution { name, student, .. } in &mut part.solutions {
             let Some(student) = student else { continue };
             student.refit_login(name, &prefixes);
         }
     }
 
-    /// Whether `new` judges some student on an older attempt than the earlier run did.
-    pub(super) fn has_later_attempts_than(self, new: &Report) -> bool {
+    /// Whether `part` judges some student on an older attempt than the earlier run did.
+    pub(super) fn goes_back_to_older_attempt(self, part: &Report) -> bool {
         let before = students(self.earlier);
-        students(new)
+        students(part)
             .iter()
             .any(|(name, now)| before.get(name).is_some_and(|then| then.attempt > now.attempt))
     }
 
-    /// Says why `part` and the earlier grades together would not be what a run of the whole class gives, if so.
+    /// Returns a reason why joining `part` with the earlier grades might not equal a run of the whole class.
     pub(super) fn why_impossible(self, part: &Report) -> Option<String> {
         if let Some(cause) = part.coverage().why_partial() {
             return Some(cause);
@@ -72,72 +80,52 @@ impl<'a> Regrade<'a> {
         }
     }
 
-    /// `part` with the results of the other students, whose diffs are in `folder`.
-    pub(super) fn update(self, part: &Report, publisher: &mut Publisher, folder: &Path) -> Report {
+    /// Returns the report of the whole class, and stages the other students' diffs, which are now in `folder`.
+    pub(super) fn whole_class(self, part: &Report, publisher: &mut Publisher, folder: &Path) -> Report {
+        let judged_again: HashSet<&str> = part.solutions.iter().map(|solution| &*solution.name).collect();
+        let others: HashSet<&str> = self.other_students(part).map(|solution| &*solution.name).collect();
+        // An interrupted run may have judged a student on only some of the cases. That is no grade to keep.
         let case_count: usize = part.groups.iter().map(|group| group.cases).sum();
-        let others: HashSet<&str> = self.others(part).map(|solution| &*solution.name).collect();
-        let is_kept = |results: &&[_]| results.len() == case_count;
-        let kept: Vec<_> = self
-            .earlier
-            .by_solution()
-            .filter(is_kept)
-            .filter(|own| others.contains(&*own[0].solution))
-            .collect();
-        let names: HashSet<&str> = kept.iter().map(|results| &*results[0].solution).collect();
-        let mut whole = self.with_records(part.clone(), &names);
-        // A teacher's diffs may not be copied into a report for everyone.
-        let old_diffs = if self.earlier.shows_hidden == part.shows_hidden { Some(folder) } else { None };
-        let must_hide = self.earlier.shows_hidden && !part.shows_hidden;
-        for result in kept.into_iter().flatten().cloned() {
-            let result = if must_hide { audience::stored_without_secrets(result) } else { result };
-            publisher.record(&mut whole, result, old_diffs);
+        let finished = self.earlier.by_solution().filter(|results| results.len() == case_count);
+        let kept: HashSet<&str> =
+            finished.map(|results| &*results[0].solution).filter(|name| others.contains(name)).collect();
+
+        // A student who is judged again keeps their row in the class, but none of their old results.
+        let has_row = |name: &Arc<str>| kept.contains(&**name) || judged_again.contains(&**name);
+        let mut earlier = carry_over(self.earlier.clone(), has_row);
+        earlier.results.retain(|result| kept.contains(&*result.solution));
+        if !part.shows_hidden {
+            earlier = audience::report_for_everyone(earlier);
         }
-        self.restore_order(&mut whole);
-        whole.regrade();
-        whole
+        let mut whole_class = join(part.clone(), [earlier]);
+
+        // Diffs that were written for another audience may show hidden cases, so they are never copied.
+        let old_diffs = (self.earlier.shows_hidden == part.shows_hidden).then_some(folder);
+        for result in mem::take(&mut whole_class.results) {
+            if kept.contains(&*result.solution) {
+                publisher.record(&mut whole_class, result, old_diffs);
+            } else {
+                whole_class.results.push(result);
+            }
+        }
+        whole_class
     }
 
-    /// What to tell the user of a run whose report is now `whole`.
-    pub(crate) fn describe(part: &Report, whole: &Report) -> String {
-        let kept = whole.solutions.len() - part.solutions.len();
-        format!("The report keeps the grades of {}.\n", counted(kept, "other student"))
-    }
-
-    /// Those of the earlier run that `part` does not judge again, under their name or another.
-    pub(super) fn others(self, part: &Report) -> impl Iterator<Item = &'a Solution> + use<'a> {
+    /// Returns the students of the earlier run whom `part` does not judge again, under the same name or a new one.
+    pub(super) fn other_students(self, part: &Report) -> impl Iterator<Item = &'a Solution> + use<'a> {
         let names: HashSet<Arc<str>> = part.solutions.iter().map(|solution| solution.name.clone()).collect();
         let origins: HashSet<_> = part.origins.values().copied().collect();
         let earlier = self.earlier;
         earlier.solutions.iter().filter(move |solution| {
-            let is_renamed = earlier.origins.get(&solution.name).is_some_and(|own| origins.contains(own));
+            let is_renamed =
+                earlier.origins.get(&solution.name).is_some_and(|origin| origins.contains(origin));
             !names.contains(&solution.name) && !is_renamed
         })
     }
-
-    fn with_records(self, mut report: Report, names: &HashSet<&str>) -> Report {
-        let Report { solutions, builds, origins, isolation, .. } = self.earlier;
-        report.solutions.extend(solutions.iter().filter(|own| names.contains(&*own.name)).cloned());
-        report.builds.extend(builds.iter().filter(|own| names.contains(&*own.solution)).cloned());
-        report.origins.extend(origins.clone().into_iter().filter(|(name, _)| names.contains(&**name)));
-        report.add_helper_files(self.earlier.helper_files.clone());
-        report.left_out.retain(|name| !names.contains(&**name));
-        report.isolation =
-            report.isolation.into_iter().chain(*isolation).reduce(|own, other| own.weakest(other));
-        report
-    }
-
-    /// Newcomers go last.
-    fn restore_order(self, report: &mut Report) {
-        let positions: HashMap<&str, usize> =
-            self.earlier.solutions.iter().map(|own| &*own.name).zip(0..).collect();
-        let position = |name: &str| positions.get(name).copied().unwrap_or(usize::MAX);
-        report.solutions.sort_by_key(|solution| position(&solution.name));
-        report.builds.sort_by_key(|build| position(&build.solution));
-        report.results.sort_by_cached_key(|result| position(&result.solution));
-    }
 }
 
-/// The report's students, by the names of their solutions.
+/// Returns the report's students by the names of their solutions.
 fn students(report: &Report) -> HashMap<&str, &Student> {
-    report.solutions.iter().filter_map(|own| Some((&*own.name, own.student.as_ref()?))).collect()
+    let solutions = report.solutions.iter();
+    solutions.filter_map(|solution| Some((&*solution.name, solution.student.as_ref()?))).collect()
 }

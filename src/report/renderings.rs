@@ -1,42 +1,49 @@
-//! The files that show a whole report. A new one is a module with a `write` function, and a line in the table.
+//! The table of the files that are rendered from a whole report. To add one, write a module with a `write`
+//! function and add a row here.
 
 use std::fs::File;
 use std::io::{self, BufWriter};
 
-use super::compare::Changes;
+use super::outcome::Evaluation;
 use super::render::{grade_sheet, junit, markdown};
 use super::{html, json};
 use crate::model::Report;
 
 static RENDERINGS: &[Rendering] = &[
-    Rendering { file_name: json::FILE_NAME, wanted: Wanted::Always, write: json::write },
+    Rendering {
+        file_name: json::FILE_NAME,
+        wanted: Wanted::Always,
+        write: |evaluation, file| json::write(evaluation.report, file),
+    },
     Rendering { file_name: "junit.xml", wanted: Wanted::Always, write: junit::write },
     Rendering { file_name: "summary.md", wanted: Wanted::Always, write: markdown::write },
     Rendering { file_name: html::FILE_NAME, wanted: Wanted::Always, write: html::write },
     Rendering {
         file_name: grade_sheet::FILE_NAME,
         wanted: Wanted::If(grade_sheet::is_wanted),
-        write: grade_sheet::write,
+        write: |evaluation, file| grade_sheet::write(evaluation.report, file),
     },
 ];
 
+/// One file of the report folder.
 pub(super) struct Rendering {
     pub(super) file_name: &'static str,
     wanted: Wanted,
-    /// The changes are those against the baseline, if there is one.
-    pub(super) write: fn(&Report, Option<&Changes>, &mut BufWriter<File>) -> io::Result<()>,
+    pub(super) write: fn(&Evaluation, &mut BufWriter<File>) -> io::Result<()>,
 }
 
+/// Says which reports get a rendering.
 enum Wanted {
     Always,
     If(fn(&Report) -> bool),
 }
 
-/// Those that any run will write, which are known before it starts.
+/// Returns the renderings that every run writes. Their names can be checked before judging starts.
 pub(super) fn always_wanted() -> impl Iterator<Item = &'static Rendering> {
     RENDERINGS.iter().filter(|rendering| matches!(rendering.wanted, Wanted::Always))
 }
 
+/// Returns the renderings that are published with `report`.
 pub(super) fn wanted_for(report: &Report) -> impl Iterator<Item = &'static Rendering> {
     RENDERINGS.iter().filter(|rendering| match rendering.wanted {
         Wanted::Always => true,

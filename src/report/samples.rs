@@ -2,7 +2,7 @@
 
 use crate::model::{CaseResult, Group, Report, Solution, Verdict};
 
-/// The case's folder is its group.
+/// Returns a result whose group is the folder in the case's id.
 pub(super) fn result(solution: &str, case: &str, verdict: Verdict) -> CaseResult {
     let group = case.rsplit_once('/').map_or("", |(folder, _)| folder);
     CaseResult {
@@ -14,7 +14,8 @@ pub(super) fn result(solution: &str, case: &str, verdict: Verdict) -> CaseResult
     }
 }
 
-/// A whole, graded run, with the solutions that `results` name and the groups of the first of them.
+/// Returns a whole, graded run. It has the solutions that `results` name, and the groups of the first
+/// solution.
 pub(super) fn report(results: Vec<CaseResult>) -> Report {
     let mut report = Report { format: Report::FORMAT, complete: true, results, ..Report::default() };
     let names = report.by_solution().map(|results| results[0].solution.clone());
@@ -33,7 +34,13 @@ pub(super) fn report(results: Vec<CaseResult>) -> Report {
     report
 }
 
-/// A group in the root.
+/// Returns a top-level group in which each case is worth one point.
 pub(super) fn group(name: &str, cases: usize) -> Group {
     Group { name: name.into(), cases, case_points: 1.0, ..Group::default() }
+}
+
+/// Lists the results in their order, such as `a1=AC a2=WA` for solution `a` on cases `1` and `2`.
+pub(super) fn listing(report: &Report) -> String {
+    let describe = |result: &CaseResult| format!("{}{}={}", result.solution, result.case, result.verdict);
+    report.results.iter().map(describe).collect::<Vec<_>>().join(" ")
 }

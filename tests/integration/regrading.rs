@@ -40,7 +40,7 @@ fn a_regrade_leaves_the_report_of_a_whole_run() {
         .run("--submissions more.zip --only '*'")
         .exits(0);
     assert_eq!(project.scores(), "a_1=1.0 b_2=2.0 c_3=0.0 d_4=2.0");
-    project.run("--submissions late.zip").exits(0).prints("The class's report was moved to");
+    project.run("--submissions late.zip").exits(0).prints("The class's report was copied to");
 }
 
 /// A class of three that has been judged.
@@ -86,7 +86,7 @@ fn a_regrade_is_refused_once_the_checkers_data_has_changed() {
 
 #[test]
 fn only_a_whole_run_of_the_class_replaces_its_grades() {
-    for (change, line, is_moved) in [
+    for (change, line, is_copied) in [
         ("", "--submissions class.zip", false),
         ("echo 4 > cases/1.ans", "--submissions class.zip --time-limit 5s", false),
         ("", "--command true", true),
@@ -107,9 +107,9 @@ fn only_a_whole_run_of_the_class_replaces_its_grades() {
         project.shell(change).exits(0);
         let sheet = project.read("reports/latest/grades.csv");
         let ran = project.run(line).exits(1);
-        assert_eq!(ran.stdout.contains("was moved to reports/latest-1."), is_moved, "{change}: {line}");
-        assert_eq!(project.path("reports/latest-1").exists(), is_moved);
-        assert!(!is_moved || project.read("reports/latest-1/grades.csv") == sheet);
+        assert_eq!(ran.stdout.contains("was copied to reports/latest-1."), is_copied, "{change}: {line}");
+        assert_eq!(project.path("reports/latest-1").exists(), is_copied);
+        assert!(!is_copied || project.read("reports/latest-1/grades.csv") == sheet);
     }
 }
 
@@ -211,5 +211,5 @@ fn a_few_late_students_are_known_by_the_logins_of_the_class() {
     project
         .run("--submissions first.zip --only b_a")
         .exits(0)
-        .prints("has later attempts than this run, was moved to");
+        .prints("has later attempts than this run, was copied to");
 }

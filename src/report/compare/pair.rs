@@ -1,33 +1,36 @@
-//! One case and solution, before and after.
+//! The old and the new result of one solution on one case.
 
 use serde::{Serialize, Serializer};
 
 use crate::model::{CaseResult, Verdict};
 
+/// A result before and after. An added case has no `old`, and a removed case has no `new`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pair<'a> {
     pub(crate) old: Option<&'a CaseResult>,
     pub(crate) new: Option<&'a CaseResult>,
-    /// The newer of the two.
+    /// The new result, or the old one if the case was removed.
     pub(crate) subject: &'a CaseResult,
 }
 
-/// False where that is not known, as of a hidden case.
+/// Whether two results are for cases with different content. It is false if either has no fingerprint, as
+/// with a hidden case.
 pub(super) fn differ_in_content(old: &CaseResult, new: &CaseResult) -> bool {
     old.fingerprint.zip(new.fingerprint).is_some_and(|(old, new)| old != new)
 }
 
 impl<'a> Pair<'a> {
-    /// Whether the input or the answer is not what it was.
+    /// Whether the case's input or answer has changed.
     pub(crate) fn is_changed(&self) -> bool {
         self.old.zip(self.new).is_some_and(|(old, new)| differ_in_content(old, new))
     }
 
-    /// Set if the case was renamed.
+    /// Returns the case's old id, if it was renamed.
     pub(crate) fn old_name(&self) -> Option<&'a str> {
         self.old.map(|old| &*old.case).filter(|name| **name != *self.subject.case)
     }
 
+    /// Whether the old report marks the case as flaky, and the case has not changed since.
     pub(super) fn was_flaky(&self) -> bool {
         self.old.is_some_and(|old| old.flaky) && !self.is_changed()
     }

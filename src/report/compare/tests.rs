@@ -22,11 +22,11 @@ fn summary(old: &Report, new: &Report) -> String {
 
 #[test]
 fn results_are_paired_in_any_order() {
-    let old = run(&[("same", AC), ("broken", AC), ("mended", WA), ("bad", WA), ("gone", AC)]);
-    let new = run(&[("bad", TLE), ("fresh", WA), ("mended", AC), ("same", AC), ("broken", WA)]);
+    let old = run(&[("same", AC), ("broken", AC), ("repaired", WA), ("bad", WA), ("gone", AC)]);
+    let new = run(&[("bad", TLE), ("fresh", WA), ("repaired", AC), ("same", AC), ("broken", WA)]);
     let changes = Changes::between(&old, &new);
     assert_eq!(cases(&changes.regressed), ["broken"]);
-    assert_eq!(cases(&changes.fixed), ["mended"]);
+    assert_eq!(cases(&changes.fixed), ["repaired"]);
     assert_eq!(cases(&changes.still_failing), ["bad"]);
     assert_eq!(cases(&changes.added), ["fresh"]);
     assert_eq!(cases(&changes.removed), ["gone"]);
@@ -73,7 +73,7 @@ fn slower_is_beyond_the_factor_and_the_margin_on_the_same_data() {
 }
 
 #[test]
-fn an_expectation_that_was_unmet_before_is_no_news() {
+fn an_expectation_that_was_unmet_before_is_not_a_regression() {
     let mut old = report(vec![result("a", "1", AC), result("b", "1", AC)]);
     old.grades[0].unmet = vec!["must get WA".into()];
     let mut new = old.clone();
@@ -84,7 +84,7 @@ fn an_expectation_that_was_unmet_before_is_no_news() {
 }
 
 #[test]
-fn json_leaves_out_what_a_pair_lacks() {
+fn json_leaves_out_absent_fields() {
     let old = timed(1.5, b"data");
     let mut new = timed(2.5, b"other");
     new.results.push(result("a", "2", WA));
@@ -99,14 +99,14 @@ fn json_leaves_out_what_a_pair_lacks() {
     );
 }
 
-fn holding(case: &str, verdict: Verdict, data: &str) -> CaseResult {
+fn with_content(case: &str, verdict: Verdict, data: &str) -> CaseResult {
     CaseResult { fingerprint: Some(Fingerprint::of(data.as_bytes())), ..result("a", case, verdict) }
 }
 
 #[test]
 fn a_renamed_case_keeps_what_is_known_of_it() {
-    let old = report(vec![holding("1", WA, "x"), holding("2", AC, "y")]);
-    let new = report(vec![holding("one", WA, "x"), holding("two", WA, "y")]);
+    let old = report(vec![with_content("1", WA, "x"), with_content("2", AC, "y")]);
+    let new = report(vec![with_content("one", WA, "x"), with_content("two", WA, "y")]);
     assert_eq!(summary(&old, &new), "1 regressed, 2 renamed, 1 still failing");
     assert!(Baseline::new(&old, false).knows_failure(&new.results[0]));
     assert!(!Baseline::new(&old, false).knows_failure(&new.results[1]));
@@ -114,22 +114,23 @@ fn a_renamed_case_keeps_what_is_known_of_it() {
 
 #[test]
 fn renumbered_cases_are_known_by_their_content_before_their_ids() {
-    let old = report(vec![holding("1", AC, "x"), holding("2", WA, "y")]);
-    let new = report(vec![holding("1", AC, "new"), holding("2", AC, "x"), holding("3", WA, "y")]);
+    let old = report(vec![with_content("1", AC, "x"), with_content("2", WA, "y")]);
+    let new =
+        report(vec![with_content("1", AC, "new"), with_content("2", AC, "x"), with_content("3", WA, "y")]);
     assert_eq!(summary(&old, &new), "1 added, 2 renamed, 1 still failing");
 }
 
 #[test]
 fn a_copy_of_a_failing_case_is_a_new_failure() {
-    let old = report(vec![holding("1", WA, "x")]);
-    let new = report(vec![holding("0", WA, "x"), holding("1", WA, "x")]);
+    let old = report(vec![with_content("1", WA, "x")]);
+    let new = report(vec![with_content("0", WA, "x"), with_content("1", WA, "x")]);
     assert_eq!(summary(&old, &new), "1 added (1 failing), 1 still failing");
 }
 
 #[test]
-fn content_that_other_cases_have_too_names_no_case() {
-    let old = report(vec![holding("1", AC, "x"), holding("2", AC, "x")]);
-    let new = report(vec![holding("1", AC, "x"), holding("3", AC, "x")]);
+fn content_that_other_cases_have_too_does_not_identify_a_rename() {
+    let old = report(vec![with_content("1", AC, "x"), with_content("2", AC, "x")]);
+    let new = report(vec![with_content("1", AC, "x"), with_content("3", AC, "x")]);
     assert_eq!(summary(&old, &new), "1 added, 1 removed");
 }
 
@@ -182,8 +183,8 @@ fn a_permitted_failure_counts_where_it_costs_points() {
 
 #[test]
 fn a_case_that_is_known_to_be_flaky_blocks_nothing_while_it_can_pass() {
-    let flaky = |verdict| report(vec![CaseResult { flaky: true, ..holding("1", verdict, "x") }]);
-    let steady = |verdict, data| report(vec![holding("1", verdict, data)]);
+    let flaky = |verdict| report(vec![CaseResult { flaky: true, ..with_content("1", verdict, "x") }]);
+    let steady = |verdict, data| report(vec![with_content("1", verdict, data)]);
     for old in [flaky(AC), flaky(WA), flaky(SKIP)] {
         assert_eq!(summary(&old, &flaky(WA)), "1 flaky");
         assert_eq!(summary(&old, &steady(WA, "x")), "1 regressed");

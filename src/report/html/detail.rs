@@ -1,4 +1,4 @@
-//! What the page shows of the one result that is opened. `script/detail.js` reads it.
+//! The data for the panel that shows one opened result. `script/detail.js` draws it.
 
 use std::path::Path;
 
@@ -14,6 +14,7 @@ use crate::problems::picture::Picture;
 use crate::problems::rush_hour::drawing;
 use crate::report::render::diff;
 
+/// A result's message and evidence. The `Detail` type in `script/detail.js` must match it.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Detail<'a> {
@@ -30,10 +31,11 @@ pub(super) struct Detail<'a> {
     stderr: &'a str,
     withheld: &'a str,
     input: Option<&'a Excerpt>,
-    input_file: Option<WholeFile>,
-    answer_file: Option<WholeFile>,
+    input_file: Option<FileLink>,
+    answer_file: Option<FileLink>,
 }
 
+/// The answer beside the output, with the number of lines of each that are not shown.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Diff {
@@ -42,13 +44,16 @@ struct Diff {
     left_out_of_output: u64,
 }
 
+/// A link to a case's whole input or answer.
 #[derive(Serialize)]
-struct WholeFile {
+struct FileLink {
     name: String,
-    /// From the report folder. `None` for a file that was generated, or unpacked, for the run alone.
+    /// The URL, relative to the report folder. It is `None` for a file that was generated or unpacked only
+    /// for the run.
     address: Option<String>,
 }
 
+/// Whether the result at `position` has anything to show beyond its row in the index.
 pub(super) fn exists(report: &Report, position: usize) -> bool {
     let result = &report.results[position];
     result.verdict.is_failure() || result.message.is_some() || result.evidence.is_some() || result.rerun_alone
@@ -60,16 +65,16 @@ impl<'a> Detail<'a> {
         if result.verdict == Verdict::CompileError {
             return Self { message: diff::body(report, result), ..Self::default() };
         }
-        let onset = report.failing_since.iter().find(|onset| onset.results.binary_search(&position).is_ok());
-        let whole_file = |name: &str| WholeFile::seen_from(&report.run_info.folder, name);
+        let since = report.failing_since.iter().find(|since| since.results.binary_search(&position).is_ok());
+        let file_link = |name: &str| FileLink::seen_from(&report.run_info.folder, name);
         let evidence = result.evidence.as_deref();
         Self {
             message: result.explanation(),
             rule: result.rule.as_deref().and_then(rule_text),
             line: result.line.map(u64::from),
-            failing_since: onset.map(|onset| &*onset.when),
-            input_file: result.file.as_deref().map(whole_file),
-            answer_file: evidence.and_then(|own| own.answer_file.as_deref()).map(whole_file),
+            failing_since: since.map(|since| &*since.when),
+            input_file: result.file.as_deref().map(file_link),
+            answer_file: evidence.and_then(|evidence| evidence.answer_file.as_deref()).map(file_link),
             ..evidence.map(Self::from_evidence).unwrap_or_default()
         }
     }
@@ -101,14 +106,15 @@ impl<'a> Detail<'a> {
     }
 }
 
-impl WholeFile {
-    /// `folder` is resolved.
+impl FileLink {
+    /// Links to the file `name` from a page in `folder`, which must be a resolved path.
     fn seen_from(folder: &Path, name: &str) -> Self {
         Self { name: escape(name).into(), address: links::address_of(Path::new(name), folder) }
     }
 }
 
-/// Rows of `[differs, answer side, output side]`. A side is its line number and pieces, each marked if it changed.
+/// Lays out a diff as rows of `[differs, answer side, output side]`. A side is a line number and the pieces
+/// of that line, each with a flag that says whether it changed.
 fn side_by_side(answer: &Excerpt, output: &Excerpt) -> Value {
     let diff = diff::compare(answer, output);
     diff.ops().iter().flat_map(|operation| rows(&diff, operation, answer, output)).collect()

@@ -1,4 +1,4 @@
-//! All that the page needs before a result is opened. `script/data.js` reads it.
+//! The data that the page needs before any result is opened. `script/data.js` reads it.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -6,35 +6,40 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::marks::{Mark, Marks};
-use super::standings::Table;
+use super::standings::GradeTable;
 use crate::checkers::visible::escape;
 use crate::model::{Report, Verdict};
-use crate::report::render::title;
+use crate::report::render::wording::title;
 use crate::scoring::rounded;
 
 pub(super) const DETAILS_IN_A_BLOCK: usize = 50;
-const MOST_REMOVED: usize = 500;
+const MAX_REMOVED: usize = 500;
 
+/// The index of a page. The `Index` type in `script/data.js` must match it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Index<'a> {
-    /// Each with its time limit in milliseconds.
+    /// Each case's id, and its time limit in milliseconds.
     cases: Vec<(Cow<'a, str>, Option<f64>)>,
-    /// Each with its scope.
+    /// Each solution's name and scope.
     solutions: Vec<(Cow<'a, str>, Cow<'a, str>)>,
-    results: Vec<Row>,
+    results: Vec<ResultRow>,
+    /// The name of the mark for each bit of a row's marks.
     marks: [Mark; Mark::ALL.len()],
     details_in_a_block: usize,
-    tables: &'a [Table],
+    tables: &'a [GradeTable],
     baseline: Option<AgainstBaseline>,
 }
 
-/// Indices of the case and the solution, the verdict, the marks' bits, milliseconds, KiB, the score, the number of the
-/// detail, and the change.
+/// One result, as a JSON array so that field names take no space.
+///
+/// Its items are the index of the case, the index of the solution, the verdict, the marks as bits, the time
+/// in milliseconds, the peak memory in KiB, the score, the number of the detail, and the change since the
+/// baseline.
 #[derive(Serialize)]
-struct Row(u32, u32, Verdict, u16, Option<f32>, Option<u32>, Option<f64>, Option<u32>, Box<str>);
+struct ResultRow(u32, u32, Verdict, u16, Option<f32>, Option<u32>, Option<f64>, Option<u32>, Box<str>);
 
-/// What no result can be marked with.
+/// The changes since the baseline that cannot be shown as a mark on a result.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct AgainstBaseline {
@@ -45,17 +50,18 @@ struct AgainstBaseline {
 }
 
 impl<'a> Index<'a> {
-    /// `shown` are positions, and `details` gives the numbers for them.
+    /// Builds the index for the results at the positions in `shown`. `details` maps a position to its
+    /// detail's number.
     pub(super) fn of(
         report: &'a Report,
         shown: &[usize],
         marks: &Marks,
         details: &HashMap<usize, usize>,
-        tables: &'a [Table],
+        tables: &'a [GradeTable],
     ) -> Self {
         let limits = report.time_limits_ms();
         let scopes: HashMap<&str, &str> =
-            report.solutions.iter().map(|own| (&*own.name, &*own.scope)).collect();
+            report.solutions.iter().map(|solution| (&*solution.name, &*solution.scope)).collect();
         let mut cases = Interned::default();
         let mut solutions = Interned::default();
         let mut results = Vec::with_capacity(shown.len());
@@ -63,7 +69,7 @@ impl<'a> Index<'a> {
             let result = &report.results[*position];
             let limit = limits.get(&*result.group).copied();
             let scope = || scopes.get(&*result.solution).copied().unwrap_or_default();
-            results.push(Row(
+            results.push(ResultRow(
                 cases.number(&result.case, || limit),
                 solutions.number(&result.solution, || escape(scope())),
                 result.verdict,
@@ -97,7 +103,7 @@ impl AgainstBaseline {
             removed: changes
                 .removed
                 .iter()
-                .take(MOST_REMOVED)
+                .take(MAX_REMOVED)
                 .map(|pair| title(pair.subject, several))
                 .collect(),
             removed_count: changes.removed.len(),
@@ -106,17 +112,18 @@ impl AgainstBaseline {
     }
 }
 
-/// Names in the order of their first use, each with one fact.
+/// Numbers names in the order of their first use, and stores some data with each.
 #[derive(Default)]
-struct Interned<'a, Fact> {
+struct Interned<'a, Data> {
     numbers: HashMap<&'a str, u32>,
-    entries: Vec<(Cow<'a, str>, Fact)>,
+    entries: Vec<(Cow<'a, str>, Data)>,
 }
 
-impl<'a, Fact> Interned<'a, Fact> {
-    fn number(&mut self, name: &'a str, fact: impl FnOnce() -> Fact) -> u32 {
+impl<'a, Data> Interned<'a, Data> {
+    /// Returns the number of `name`. `data` is called only if the name is new.
+    fn number(&mut self, name: &'a str, data: impl FnOnce() -> Data) -> u32 {
         *self.numbers.entry(name).or_insert_with(|| {
-            self.entries.push((escape(name), fact()));
+            self.entries.push((escape(name), data()));
             self.entries.len() as u32 - 1
         })
     }

@@ -1,4 +1,4 @@
-//! Links from a page to files on the same disk.
+//! Makes links from a page to other files on the same disk.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -7,12 +7,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use crate::files;
 
-const UNSAFE_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED_IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// `None` if there is no such file. `page_folder` is resolved.
+/// Returns the relative URL of `file` from a page in `page_folder`, which must be a resolved path. Returns
+/// `None` if the file does not exist.
 pub(crate) fn address_of(file: &Path, page_folder: &Path) -> Option<String> {
-    let way = files::way(page_folder, &file.canonicalize().ok()?);
-    Some(percent_encode(way.as_os_str().as_bytes(), UNSAFE_IN_A_PATH).to_string())
+    let relative = files::way(page_folder, &file.canonicalize().ok()?);
+    Some(percent_encode(relative.as_os_str().as_bytes(), ESCAPED_IN_URL).to_string())
 }
 
 #[cfg(test)]

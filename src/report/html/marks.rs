@@ -1,4 +1,5 @@
-//! What a result can be filtered by besides its verdict, and what happened to it since the baseline.
+//! Marks are the tags, such as "regressed" or "flaky", by which the page filters results besides their
+//! verdicts.
 
 use std::collections::HashMap;
 
@@ -6,13 +7,14 @@ use serde::Serialize;
 
 use crate::model::{Report, Speed};
 use crate::report::compare::{Changes, Pair};
-use crate::report::render::{speed, transition};
+use crate::report::render::notices::describe_speed;
+use crate::report::render::wording::transition;
 
-/// The page shows these names.
+/// A tag on a result. The page shows the serialised names, and its scripts and styles refer to them.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Mark {
-    /// It is why the run failed against its baseline.
+    /// The result is a reason why the run failed against its baseline or its speed gate.
     #[serde(rename = "regressed")]
     Regression,
     Slower,
@@ -30,7 +32,7 @@ pub(super) enum Mark {
 }
 
 impl Mark {
-    /// In the order of their bits.
+    /// Every mark, in the order of their bits.
     pub(super) const ALL: [Self; 13] = [
         Self::Regression,
         Self::Slower,
@@ -52,12 +54,13 @@ impl Mark {
     }
 }
 
-/// By the results' positions.
+/// The marks of every result in a report, and what happened to each since the baseline. Results are
+/// identified by their positions.
 pub(super) struct Marks<'a> {
     report: &'a Report,
     pub(super) changes: Option<&'a Changes<'a>>,
     bits: Vec<u16>,
-    /// Empty without a baseline.
+    /// For each result that is in a list of changes, its pair. It is empty without a baseline.
     pairs: Vec<Option<&'a Pair<'a>>>,
     speeds: HashMap<usize, &'a Speed>,
 }
@@ -66,7 +69,7 @@ impl<'a> Marks<'a> {
     pub(super) fn of(report: &'a Report, changes: Option<&'a Changes<'a>>) -> Self {
         let bits = vec![0; report.results.len()];
         let mut marks = Self { report, changes, bits, pairs: Vec::new(), speeds: HashMap::new() };
-        marks.add_own();
+        marks.add_result_flags();
         marks.add_speeds();
         if let Some(changes) = changes {
             marks.add_changes(changes);
@@ -74,7 +77,7 @@ impl<'a> Marks<'a> {
         marks
     }
 
-    fn add_own(&mut self) {
+    fn add_result_flags(&mut self) {
         for (result, bits) in self.report.results.iter().zip(&mut self.bits) {
             for (mark, applies) in [
                 (Mark::Flaky, result.flaky),
@@ -93,7 +96,7 @@ impl<'a> Marks<'a> {
     fn add_speeds(&mut self) {
         let Some(check) = &self.report.speed else { return };
         let by_names: HashMap<_, _> =
-            check.cases.iter().map(|own| ((&own.solution, &own.case), own)).collect();
+            check.cases.iter().map(|speed| ((&speed.solution, &speed.case), speed)).collect();
         for (position, result) in self.report.results.iter().enumerate() {
             let Some(speed) = by_names.get(&(&result.solution, &result.case)) else { continue };
             self.speeds.insert(position, speed);
@@ -144,17 +147,18 @@ impl<'a> Marks<'a> {
         self.pair(position).is_some() || self.has(position, Mark::Slower)
     }
 
-    /// Such as `AC -> WA`, or what its timing found. Empty if there is nothing to tell.
+    /// Describes how the result changed, such as `AC -> WA`, and what its speed measurement found. It is
+    /// empty if there is nothing to say.
     pub(super) fn change(&self, position: usize) -> String {
-        let timing = self.speeds.get(&position).map(|own| speed::describe(own));
+        let timing = self.speeds.get(&position).map(|speed| describe_speed(speed));
         let change = match self.pair(position) {
             Some(pair) if pair.old.is_none() => Some("a new case".into()),
             Some(pair) => Some(transition(pair)),
             None => None,
         };
         // The bare verdict is on the page already.
-        let news = change.filter(|text| text != self.report.results[position].verdict.code());
-        news.into_iter().chain(timing).collect::<Vec<_>>().join("; ")
+        let change = change.filter(|text| text != self.report.results[position].verdict.code());
+        change.into_iter().chain(timing).collect::<Vec<_>>().join("; ")
     }
 
     fn pair(&self, position: usize) -> Option<&'a Pair<'a>> {
@@ -168,6 +172,6 @@ mod tests {
 
     #[test]
     fn the_list_of_marks_is_in_the_order_of_their_bits() {
-        assert!(Mark::ALL.iter().zip(0..).all(|(mark, place)| mark.bit() == 1 << place));
+        assert!(Mark::ALL.iter().zip(0..).all(|(mark, index)| mark.bit() == 1 << index));
     }
 }

@@ -1,4 +1,14 @@
-//! `index.html`: one file that needs no network. The header is markup; scripts draw the rest from packed data.
+//! `index.html`: the report as a single page that needs no network and no server.
+//!
+//! The header is ordinary markup, filled in from `page.html`. Everything else is drawn in the browser by the
+//! scripts in `script/`, from data that is embedded in the page as compressed JSON. That keeps a report of
+//! 100,000 results under 5 MB, and means that no user's text is ever parsed as markup.
+//!
+//! The data has two parts. The `index` has a short row for each result, with its `marks`, and the
+//! `standings`; it is unpacked when the page opens. The `detail` of each failure is unpacked only when the
+//! reader opens it. `contents` chooses what to leave out of a large report, and `packing` encodes the rest.
+//!
+//! The pages of `strength` and `export` share `frame.html` and the base style.
 
 mod contents;
 mod detail;
@@ -12,22 +22,24 @@ use std::io::{self, Write};
 
 use askama::Template;
 
-use super::compare::Changes;
-use super::outcome::Outcome;
-use super::render::{Label, Remark, caveats, remarks, totals};
-use crate::checkers::visible::{escape, shortened};
+use super::outcome::{Evaluation, Outcome};
+use super::render::notices::{Notice, NoticeKind, notices};
+use super::render::wording::{caveats, totals};
+use crate::checkers::visible::shortened;
 use crate::model::{EarlierRun, Report, RunInfo, Verdict, VerdictCounts};
 use contents::Contents;
+use packing::{MAX_LINE_BYTES, Omissions, one_line};
 
 pub(crate) const FILE_NAME: &str = "index.html";
 
-/// What every page of ours looks like.
+/// The style sheet that all of casejudge's pages share.
 pub(crate) const BASE_STYLE: &str = include_str!("style/base.css");
 
 const STYLES: [&str; 3] =
     [include_str!("style/overview.css"), include_str!("style/grid.css"), include_str!("style/detail.css")];
 
-/// They share one scope, and the last one starts the page.
+/// The page's scripts. They are concatenated in this order and share one scope, and the last one starts the
+/// page.
 const SCRIPTS: [&str; 15] = [
     include_str!("script/dom.js"),
     include_str!("script/data.js"),
@@ -46,42 +58,43 @@ const SCRIPTS: [&str; 15] = [
     include_str!("script/page.js"),
 ];
 
-const MOST_REMARKS: usize = 100;
-const LONGEST_LINE: usize = 500;
-/// More notes than this are folded away.
+const MAX_NOTES: usize = 100;
+/// If there are more notes than this, their list starts collapsed.
 const OPEN_NOTES: usize = 2;
 
+/// The values for the `page.html` template.
 #[derive(Template)]
 #[template(config = "src/askama.toml", path = "report/html/page.html")]
 struct Page<'a> {
-    is_good: bool,
-    status: Outcome,
+    outcome: Outcome,
     totals: String,
     counts: Vec<(Verdict, usize)>,
     facts: Vec<(&'static str, String)>,
     shows_hidden: bool,
+    /// The sentence that says what the page omits, or an empty string.
     left_out: String,
-    alarms: Vec<Remark>,
-    notes: Vec<Remark>,
+    /// The notices that are always visible. The others are in `notes`.
+    warnings: Vec<Notice>,
+    notes: Vec<Notice>,
     earlier_runs: &'a [EarlierRun],
+    /// The packed index, which like `detail_blocks` is Base64.
     index: String,
     detail_blocks: Vec<String>,
 }
 
-pub(super) fn write(report: &Report, changes: Option<&Changes>, output: &mut impl Write) -> io::Result<()> {
-    let mut left_out = LeftOut::default();
-    let Contents { index, detail_blocks } = Contents::of(report, changes, &mut left_out)?;
-    let (alarms, notes) = short_remarks(report, &mut left_out).into_iter().partition(is_alarming);
-    let outcome = Outcome::of(report, changes);
+pub(super) fn write(evaluation: &Evaluation, output: &mut impl Write) -> io::Result<()> {
+    let Evaluation { report, outcome, .. } = *evaluation;
+    let mut left_out = Omissions::default();
+    let Contents { index, detail_blocks } = Contents::of(report, evaluation.changes.as_ref(), &mut left_out)?;
+    let (warnings, notes) = shortened_notices(report, &mut left_out).into_iter().partition(is_warning);
     let page = Page {
-        is_good: outcome.is_pass(),
-        status: outcome,
-        totals: totals(report) + &caveats(report, changes),
+        outcome,
+        totals: totals(report) + &caveats(evaluation),
         counts: VerdictCounts::of(&report.results).present().collect(),
         facts: facts(&report.run_info),
         shows_hidden: report.shows_hidden,
         left_out: left_out.sentence(),
-        alarms,
+        warnings,
         notes,
         earlier_runs: &report.run_info.earlier_runs,
         index,
@@ -90,7 +103,7 @@ pub(super) fn write(report: &Report, changes: Option<&Changes>, output: &mut imp
     page.write_into(output)
 }
 
-/// Each with its name.
+/// Returns the labelled details of a run for a page's header: its time, commit, machine and command.
 pub(crate) fn facts(run_info: &RunInfo) -> Vec<(&'static str, String)> {
     let RunInfo { time, commit, machine, command, .. } = run_info;
     let mut facts = vec![("When", one_line(time))];
@@ -99,46 +112,18 @@ pub(crate) fn facts(run_info: &RunInfo) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn short_remarks(report: &Report, left_out: &mut LeftOut) -> Vec<Remark> {
-    let mut remarks = remarks(report);
-    // The tables and lists of the page have these in full.
-    remarks.retain(|remark| !matches!(remark.label, Label::Unexpected | Label::Slower));
-    left_out.add(remarks.len().saturating_sub(MOST_REMARKS), "notes");
-    remarks.truncate(MOST_REMARKS);
-    for Remark { text, .. } in &mut remarks {
-        *text = shortened(text, LONGEST_LINE);
+fn shortened_notices(report: &Report, left_out: &mut Omissions) -> Vec<Notice> {
+    let mut notices = notices(report);
+    // The page's tables and lists already show these in full.
+    notices.retain(|notice| !matches!(notice.label, NoticeKind::Unexpected | NoticeKind::Slower));
+    left_out.add(notices.len().saturating_sub(MAX_NOTES), "notes");
+    notices.truncate(MAX_NOTES);
+    for Notice { text, .. } in &mut notices {
+        *text = shortened(text, MAX_LINE_BYTES);
     }
-    remarks
+    notices
 }
 
-fn is_alarming(remark: &Remark) -> bool {
-    matches!(remark.label, Label::Error | Label::Skipped)
-}
-
-fn one_line(text: &str) -> String {
-    shortened(&escape(text), LONGEST_LINE)
-}
-
-/// What the page has no room for.
-#[derive(Default)]
-struct LeftOut(Vec<String>);
-
-impl LeftOut {
-    fn add(&mut self, count: usize, what: &str) {
-        if count > 0 {
-            self.name(format!("{count} {what}"));
-        }
-    }
-
-    fn name(&mut self, what: String) {
-        self.0.push(what);
-    }
-
-    /// Empty if nothing is left out.
-    fn sentence(&self) -> String {
-        if self.0.is_empty() {
-            return String::new();
-        }
-        format!("Left out to keep this page small: {}. See report.json and diffs/.", self.0.join("; "))
-    }
+fn is_warning(notice: &Notice) -> bool {
+    matches!(notice.label, NoticeKind::Error | NoticeKind::Skipped)
 }

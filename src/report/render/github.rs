@@ -1,17 +1,19 @@
-//! Annotations for GitHub Actions.
+//! Annotations for GitHub Actions, which show a run's failures on the job's page and beside the cases' files.
 
-use super::{removed_cases, speed, title, transition, urgent, varied};
+use super::notices::{describe_speed, speed_title};
+use super::wording::{failures_to_show, removed_cases, title, transition, varied};
 use crate::checkers::visible::{escape, escape_block};
 use crate::model::{CaseResult, Report, Severity, Verdict};
 use crate::report::compare::{self, Changes};
 use crate::units::counted;
 
-/// GitHub keeps this many errors, warnings and notices of a step, and drops the rest without a word.
-const MOST_OF_A_LEVEL: usize = 10;
-const LONGEST_MESSAGE: usize = 2048;
+/// GitHub shows this many errors of a step, and as many warnings and notices. It silently drops the rest.
+const MAX_PER_LEVEL: usize = 10;
+const MAX_MESSAGE_BYTES: usize = 2048;
 
+/// One annotation. Its text is escaped by [`Self::command`].
 pub(crate) struct Annotation {
-    /// `None` for a notice.
+    /// The level, where `None` is GitHub's "notice".
     pub(crate) severity: Option<Severity>,
     pub(crate) file: Option<String>,
     pub(crate) line: Option<u64>,
@@ -33,20 +35,20 @@ impl Annotation {
         Self { file: result.file.as_deref().map(String::from), ..Self::error(&title, result.explanation()) }
     }
 
-    /// The workflow command, on one line.
+    /// Renders the one-line workflow command that creates this annotation.
     pub(crate) fn command(&self) -> String {
         let level = match self.severity {
             Some(Severity::Error) => "error",
             Some(Severity::Warning) => "warning",
             None => "notice",
         };
-        let place = match &self.file {
+        let location = match &self.file {
             Some(file) => format!("file={},line={},", escape_property(file), self.line.unwrap_or(1)),
             None => String::new(),
         };
         let title = escape_property(&self.title);
-        let message = escape_data(&escape_block(self.message.as_bytes(), LONGEST_MESSAGE));
-        format!("::{level} {place}title={title}::{message}")
+        let message = escape_data(&escape_block(self.message.as_bytes(), MAX_MESSAGE_BYTES));
+        format!("::{level} {location}title={title}::{message}")
     }
 }
 
@@ -58,7 +60,7 @@ fn escape_property(text: &str) -> String {
     escape_data(&escape(text)).replace(':', "%3A").replace(',', "%2C")
 }
 
-/// Keeps as many annotations as GitHub does, and counts the others.
+/// Collects as many annotations as GitHub shows, and counts the rest.
 #[derive(Default)]
 pub(crate) struct Selection {
     kept: Vec<Annotation>,
@@ -67,22 +69,24 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    /// Adds an annotation if its level is not full. `make` is called only then.
     pub(crate) fn offer(&mut self, severity: Severity, make: impl FnOnce() -> Annotation) {
         let offered = match severity {
             Severity::Error => &mut self.errors,
             Severity::Warning => &mut self.warnings,
         };
         *offered += 1;
-        if *offered <= MOST_OF_A_LEVEL {
+        if *offered <= MAX_PER_LEVEL {
             self.kept.push(make());
         }
     }
 
+    /// Returns the annotations, followed by a notice that counts those that did not fit.
     pub(crate) fn finish(mut self) -> Vec<Annotation> {
         let mut surplus = Vec::new();
         for (offered, noun) in [(self.errors, "more error"), (self.warnings, "more warning")] {
-            if offered > MOST_OF_A_LEVEL {
-                surplus.push(counted(offered - MOST_OF_A_LEVEL, noun));
+            if offered > MAX_PER_LEVEL {
+                surplus.push(counted(offered - MAX_PER_LEVEL, noun));
             }
         }
         if !surplus.is_empty() {
@@ -95,28 +99,29 @@ impl Selection {
 }
 
 /// Something that makes a run fail.
-enum Fault<'a> {
-    Failure(&'a CaseResult),
+enum FailureCause<'a> {
+    Case(&'a CaseResult),
+    /// A cause that is not a failed case. The string is its kind, such as `speed`.
     Other(&'static str, Annotation),
 }
 
-/// With a baseline, known failures get none.
+/// Returns the annotations for a run. With a baseline, known failures get none.
 pub(crate) fn annotations(report: &Report, changes: Option<&Changes>) -> Vec<Annotation> {
     let several = report.has_several_solutions();
-    let mut faults = general_faults(report, changes);
-    faults.extend(urgent(report, changes).into_iter().map(Fault::Failure));
+    let mut causes = causes_outside_cases(report, changes);
+    causes.extend(failures_to_show(report, changes).into_iter().map(FailureCause::Case));
     let mut selection = Selection::default();
-    for fault in varied(faults, Fault::kind) {
-        selection.offer(Severity::Error, || match fault {
-            Fault::Failure(result) => Annotation::of_failure(result, several),
-            Fault::Other(_, annotation) => annotation,
+    for cause in varied(causes, FailureCause::kind) {
+        selection.offer(Severity::Error, || match cause {
+            FailureCause::Case(result) => Annotation::of_failure(result, several),
+            FailureCause::Other(_, annotation) => annotation,
         });
     }
     for gap in report.speed.iter().flat_map(|check| &check.gaps) {
         selection.offer(Severity::Warning, || Annotation::warning("Speed", gap.clone()));
     }
     if let Some(changes) = changes {
-        if let Some(removed) = removed_cases(report, changes).filter(|_| !changes.forbids_removal) {
+        if let Some(removed) = removed_cases(report, changes).filter(|_| !changes.fail_removed) {
             selection.offer(Severity::Warning, || Annotation::warning("Removed cases", removed));
         }
         for pair in &changes.flaky {
@@ -128,33 +133,36 @@ pub(crate) fn annotations(report: &Report, changes: Option<&Changes>) -> Vec<Ann
     selection.finish()
 }
 
-impl<'a> Fault<'a> {
+impl<'a> FailureCause<'a> {
+    /// Returns the key by which causes are interleaved, so that each kind gets an annotation before any gets
+    /// a second.
     fn kind(&self) -> (&'a str, Option<Verdict>) {
         match *self {
-            Self::Failure(result) => (&result.solution, Some(result.verdict)),
+            Self::Case(result) => (&result.solution, Some(result.verdict)),
             Self::Other(kind, _) => (kind, None),
         }
     }
 }
 
-fn general_faults(report: &Report, changes: Option<&Changes>) -> Vec<Fault<'static>> {
-    let mut faults = Vec::new();
-    let mut add =
-        |kind, title: &str, message| faults.push(Fault::Other(kind, Annotation::error(title, message)));
+fn causes_outside_cases(report: &Report, changes: Option<&Changes>) -> Vec<FailureCause<'static>> {
+    let mut causes = Vec::new();
+    let mut add = |kind, title: &str, message| {
+        causes.push(FailureCause::Other(kind, Annotation::error(title, message)))
+    };
     for error in &report.errors {
         add("error", "Could not judge", error.clone());
     }
     let unmet_grades = match changes {
         Some(changes) => changes.newly_unmet.clone(),
-        None => compare::unmet(report).collect(),
+        None => compare::unmet_grades(report).collect(),
     };
     for grade in unmet_grades {
         add("unmet", &grade.solution, grade.unmet.join("\n"));
     }
     for slowdown in report.slowdowns() {
-        add("speed", &format!("Slower {}", speed::name(report, slowdown)), speed::describe(slowdown));
+        add("speed", &format!("Slower {}", speed_title(report, slowdown)), describe_speed(slowdown));
     }
-    let Some(changes) = changes else { return faults };
+    let Some(changes) = changes else { return causes };
     for pair in changes.fallen_scores() {
         add(
             "score",
@@ -162,10 +170,10 @@ fn general_faults(report: &Report, changes: Option<&Changes>) -> Vec<Fault<'stat
             transition(pair),
         );
     }
-    if let Some(removed) = removed_cases(report, changes).filter(|_| changes.forbids_removal) {
+    if let Some(removed) = removed_cases(report, changes).filter(|_| changes.fail_removed) {
         add("removed", "Removed cases", removed);
     }
-    faults
+    causes
 }
 
 #[cfg(test)]

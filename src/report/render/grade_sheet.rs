@@ -1,27 +1,29 @@
-//! `grades.csv`: a row for each solution.
+//! `grades.csv`: a spreadsheet with a row for each solution, and a column for each group.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use crate::checkers::visible::escape;
 use crate::model::{CourseSystem, Grade, GroupGrade, Report, Solution, lies_within};
-use crate::report::compare::Changes;
 
 pub(crate) const FILE_NAME: &str = "grades.csv";
 const TOTAL_COLUMNS: [&str; 6] = ["solution", "score", "max_score", "verdict", "passed", "cases"];
 
+/// Whether the report gets a grade sheet. A single solution without points has nothing to put in one.
 pub(crate) fn is_wanted(report: &Report) -> bool {
     report.has_several_solutions() || report.has_points()
 }
 
-pub(crate) fn write(report: &Report, _: Option<&Changes>, output: &mut impl Write) -> io::Result<()> {
+/// Writes the sheet. A score that is not known is left blank, so that it cannot be mistaken for a zero.
+pub(crate) fn write(report: &Report, output: &mut impl Write) -> io::Result<()> {
     let groups = graded_groups(report);
     let columns: HashMap<&str, usize> = groups.iter().copied().zip(0..).collect();
     let mut sheet = csv::Writer::from_writer(output);
     let heading = TOTAL_COLUMNS.into_iter().map(String::from).chain(groups.iter().map(|name| text(name)));
-    let extras = Extras::of(report, &groups);
-    sheet.write_record(heading.chain(extras.heading()))?;
-    let solutions: HashMap<&str, &Solution> = report.solutions.iter().map(|own| (&*own.name, own)).collect();
+    let extra_columns = ExtraColumns::of(report, &groups);
+    sheet.write_record(heading.chain(extra_columns.heading()))?;
+    let solutions: HashMap<&str, &Solution> =
+        report.solutions.iter().map(|solution| (&*solution.name, solution)).collect();
     for grade in &report.grades {
         let mut scores = vec![None; groups.len()];
         for group in &grade.groups {
@@ -30,30 +32,34 @@ pub(crate) fn write(report: &Report, _: Option<&Changes>, output: &mut impl Writ
             }
         }
         let cells = totals(grade).into_iter().chain(scores.into_iter().map(number));
-        sheet.write_record(cells.chain(extras.cells(grade, solutions.get(&*grade.solution).copied())))?;
+        sheet.write_record(
+            cells.chain(extra_columns.cells(grade, solutions.get(&*grade.solution).copied())),
+        )?;
     }
     sheet.flush()
 }
 
-/// The columns after the groups'.
-struct Extras<'a> {
-    /// Those that are not simply one group.
+/// The optional columns that follow those of the groups.
+struct ExtraColumns<'a> {
+    /// The problems that get a column for their total. A problem that is a single group already has one.
     problems: Vec<&'a str>,
-    has_parts: bool,
+    /// Whether there is a `missing` column, for the problems that a student did not submit.
+    has_problems: bool,
+    /// Whether there are `id` and `late` columns, which come from a course system's download.
     has_students: bool,
 }
 
-impl<'a> Extras<'a> {
+impl<'a> ExtraColumns<'a> {
     fn of(report: &'a Report, groups: &[&str]) -> Self {
         let problems = report.problems.iter().map(|problem| &*problem.name);
         let is_one_group = |name: &str| groups.iter().filter(|group| lies_within(name, group)).eq([&name]);
-        // A repository's name holds its login, and nothing marks it late.
+        // Git repositories need no such columns: the name has the login, and there is no late flag.
         let is_from_a_course_system = |solution: &Solution| {
-            solution.student.as_ref().is_some_and(|own| own.system != CourseSystem::Git)
+            solution.student.as_ref().is_some_and(|student| student.system != CourseSystem::Git)
         };
         Self {
             problems: problems.filter(|name| !is_one_group(name)).collect(),
-            has_parts: !report.problems.is_empty(),
+            has_problems: !report.problems.is_empty(),
             has_students: report.solutions.iter().any(is_from_a_course_system),
         }
     }
@@ -61,7 +67,7 @@ impl<'a> Extras<'a> {
     fn heading(&self) -> Vec<String> {
         let mut cells: Vec<String> =
             self.problems.iter().map(|name| text(&format!("{name} total"))).collect();
-        if self.has_parts {
+        if self.has_problems {
             cells.push("missing".into());
         }
         if self.has_students {
@@ -76,19 +82,19 @@ impl<'a> Extras<'a> {
             let problem = grade.problems.iter().find(|problem| &*problem.name == *name);
             cells.push(number(problem.and_then(GroupGrade::known_score)));
         }
-        if self.has_parts {
-            cells.push(solution.map(|own| text(&own.missing.join(", "))).unwrap_or_default());
+        if self.has_problems {
+            cells.push(solution.map(|solution| text(&solution.missing.join(", "))).unwrap_or_default());
         }
         if self.has_students {
-            let student = solution.and_then(|own| own.student.as_ref());
-            cells.push(student.map(|own| text(&own.id)).unwrap_or_default());
-            cells.push(student.map(|own| own.late.to_string()).unwrap_or_default());
+            let student = solution.and_then(|solution| solution.student.as_ref());
+            cells.push(student.map(|student| text(&student.id)).unwrap_or_default());
+            cells.push(student.map(|student| student.late.to_string()).unwrap_or_default());
         }
         cells
     }
 }
 
-/// The groups on which some solution has a grade, other than the root.
+/// Returns the groups, other than the root, in which some solution has a grade.
 fn graded_groups(report: &Report) -> Vec<&str> {
     let graded: HashSet<&str> =
         report.grades.iter().flat_map(|grade| &grade.groups).map(|group| &*group.name).collect();
@@ -111,7 +117,7 @@ fn number(value: Option<f64>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-/// A leading apostrophe keeps a spreadsheet from taking a name as a formula.
+/// Escapes a name for a cell. A leading apostrophe stops a spreadsheet from evaluating it as a formula.
 fn text(name: &str) -> String {
     let name = escape(name);
     if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.into() }
@@ -132,7 +138,7 @@ mod tests {
             result("b", "y/1", AC),
         ]);
         let mut sheet = Vec::new();
-        write(&report, None, &mut sheet).unwrap();
+        write(&report, &mut sheet).unwrap();
         assert_eq!(
             String::from_utf8(sheet).unwrap(),
             "solution,score,max_score,verdict,passed,cases,x,y\n'=a,1,2,WA,1,2,1,0\nb,,2,JE,1,2,,1\n"

@@ -1,28 +1,33 @@
-//! `summary.md`, which is also what a GitHub job's page shows.
+//! `summary.md`, which is also what a GitHub Actions job shows on its page.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use super::diff;
+use super::notices::notices;
 use super::table::{self, Table};
-use super::{brief, builds, caveats, diff, remarks, title, totals, transition, urgent};
-use crate::model::{CaseResult, Report};
+use super::wording::{caveats, failures_to_show, short_message, title, totals, transition};
+use crate::checkers::visible::escape;
+use crate::model::{Build, CaseResult, Report};
 use crate::report::compare::{ChangeList, Changes, Pair};
-use crate::report::outcome::Outcome;
+use crate::report::outcome::Evaluation;
 
-const LISTED: usize = 50;
-const DETAILED: usize = 10;
-/// GitHub refuses a summary of over 1 MiB.
-const LARGEST: usize = 900 << 10;
+const MAX_LISTED: usize = 50;
+/// How many failures are shown with their evidence.
+const MAX_DETAILED: usize = 10;
+/// The summary is cut off at this size, because GitHub rejects one of over 1 MiB.
+const MAX_BYTES: usize = 900 << 10;
 
-pub(crate) fn write(report: &Report, changes: Option<&Changes>, output: &mut impl Write) -> io::Result<()> {
-    output.write_all(summary(report, changes).as_bytes())
+pub(crate) fn write(evaluation: &Evaluation, output: &mut impl Write) -> io::Result<()> {
+    output.write_all(summary(evaluation).as_bytes())
 }
 
-pub(crate) fn summary(report: &Report, changes: Option<&Changes>) -> String {
+/// Renders the whole summary.
+pub(crate) fn summary(evaluation: &Evaluation) -> String {
+    let Evaluation { report, outcome, .. } = *evaluation;
+    let changes = evaluation.changes.as_ref();
     let several = report.has_several_solutions();
-    let status = Outcome::of(report, changes);
-    let mut page =
-        format!("## casejudge: {status}\n\n{}{}\n\n", totals(report), text(&caveats(report, changes)));
+    let mut page = format!("## casejudge: {outcome}\n\n{}{}\n\n", totals(report), text(&caveats(evaluation)));
     if let Some(changes) = changes {
         page += &change_lists(changes, several);
     }
@@ -30,15 +35,16 @@ pub(crate) fn summary(report: &Report, changes: Option<&Changes>) -> String {
         page += &pipe_table(&table);
     }
     page += &list(
-        "Remarks",
-        remarks(report).iter().map(|remark| format!("{}: {}", remark.label, text(&remark.text))),
+        "Notes",
+        notices(report).iter().map(|notice| format!("{}: {}", notice.label, text(&notice.text))),
     );
-    page += &failures(report, &urgent(report, changes), several);
-    page += &list(
-        "Builds",
-        builds(report).map(|build| format!("{}: {}", text(&build.solution), text(&build.how))),
-    );
+    page += &failures(report, &failures_to_show(report, changes), several);
+    page += &list("Builds", report.builds.iter().map(build_item));
     cut_to_fit(page)
+}
+
+fn build_item(build: &Build) -> String {
+    format!("{}: {}", text(&escape(&*build.solution)), text(&escape(&build.describe())))
 }
 
 fn change_lists(changes: &Changes, several_solutions: bool) -> String {
@@ -67,50 +73,52 @@ fn pipe_row(cells: &[String]) -> String {
     format!("| {} |\n", cells.join(" | "))
 }
 
-/// A list of them, and then the evidence of the first few.
+/// Lists the failures, and then shows the evidence of the first few.
 fn failures(report: &Report, failures: &[&CaseResult], several_solutions: bool) -> String {
     let name = |result: &CaseResult| text(&title(result, several_solutions));
-    let item =
-        |result: &CaseResult| format!("**{}** {}: {}", result.verdict, name(result), text(&brief(result)));
+    let item = |result: &CaseResult| {
+        format!("**{}** {}: {}", result.verdict, name(result), text(&short_message(result)))
+    };
     let mut section = list("Failures", failures.iter().copied().map(item));
-    for result in failures.iter().filter(|result| result.evidence.is_some()).take(DETAILED) {
+    for result in failures.iter().filter(|result| result.evidence.is_some()).take(MAX_DETAILED) {
         let block = code_block(&diff::body(report, result));
         let _ = writeln!(section, "#### {} {}\n\n{block}", result.verdict, name(result));
     }
     section
 }
 
-/// No line of an indented block can close it, as one could a fence.
+/// Makes an indented code block. Unlike a fenced block, it cannot be closed by a line of its own content.
 fn code_block(code: &str) -> String {
     code.lines().flat_map(|line| ["    ", line, "\n"]).collect()
 }
 
 fn cut_to_fit(mut page: String) -> String {
-    if page.len() > LARGEST {
-        let fitting = &page[..page.floor_char_boundary(LARGEST)];
+    if page.len() > MAX_BYTES {
+        let fitting = &page[..page.floor_char_boundary(MAX_BYTES)];
         page.truncate(fitting.rfind('\n').unwrap_or(0));
         page += "\n\nThe rest is left out; see `report.json`.\n";
     }
     page
 }
 
-/// A heading and the first items, which are already Markdown. Nothing if there are none.
+/// Renders a heading and the first of `items`, which must already be Markdown. It is empty if there are no
+/// items.
 pub(crate) fn list(heading: &str, items: impl ExactSizeIterator<Item = String>) -> String {
     let count = items.len();
     if count == 0 {
         return String::new();
     }
     let mut section = format!("### {heading} ({count})\n\n");
-    for item in items.take(LISTED) {
+    for item in items.take(MAX_LISTED) {
         let _ = writeln!(section, "- {item}");
     }
-    if count > LISTED {
-        let _ = writeln!(section, "- … and {} more", count - LISTED);
+    if count > MAX_LISTED {
+        let _ = writeln!(section, "- … and {} more", count - MAX_LISTED);
     }
     section + "\n"
 }
 
-/// Makes one line of visible text inert.
+/// Quotes one line of escaped text, so that Markdown shows it literally and GitHub mentions nobody.
 pub(crate) fn text(line: &str) -> String {
     let mut inert = String::with_capacity(line.len());
     for character in line.chars() {
@@ -146,7 +154,7 @@ mod tests {
 
     #[test]
     fn a_huge_page_is_cut_at_a_line() {
-        let page = format!("kept\n{}", "語".repeat(LARGEST));
+        let page = format!("kept\n{}", "語".repeat(MAX_BYTES));
         assert_eq!(cut_to_fit(page), "kept\n\nThe rest is left out; see `report.json`.\n");
     }
 }

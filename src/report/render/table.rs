@@ -1,4 +1,4 @@
-//! The solution-by-group table, as rows of escaped text for the terminal and Markdown.
+//! The table of grades by solution and group, as rows of escaped text for the terminal and Markdown.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,14 +6,15 @@ use crate::checkers::visible::escape;
 use crate::model::{CaseResult, Grade, Report, Solution, Standing, within};
 use crate::units::show_millis;
 
-/// More groups than this are left to `grades.csv`, or to `report.json`.
-const MOST_COLUMNS: usize = 10;
-const MOST_ROWS: usize = 30;
+/// With more groups than this, a table shows only totals. `grades.csv` and `report.json` have the rest.
+const MAX_COLUMNS: usize = 10;
+/// How many groups are listed for a single solution.
+const MAX_ROWS: usize = 30;
 
-/// The cell of a solution that did not do what was expected of it.
+/// The cell in the "as expected" column for a solution that did not meet its expectation.
 pub(super) const NOT_AS_EXPECTED: &str = "NO";
 
-/// Each row is as long as the heading.
+/// A table of escaped text. Every row has as many cells as the heading.
 pub(super) struct Table {
     pub(super) heading: Vec<String>,
     pub(super) rows: Vec<Vec<String>>,
@@ -21,89 +22,93 @@ pub(super) struct Table {
 
 /// What a cell shows after the verdict.
 #[derive(Clone, Copy, PartialEq)]
-enum Measure {
+enum CellUnit {
     Points,
     PassedCases,
 }
 
-struct Graded<'a> {
+/// What a table shows about one solution.
+struct SolutionRow<'a> {
     solution: &'a Solution,
     grade: &'a Grade,
-    /// With its time in milliseconds.
+    /// Its slowest result, and that result's time in milliseconds.
     slowest: Option<(&'a CaseResult, f32)>,
 }
 
-/// One table for each set of solutions that share a scope.
+/// Builds a table for each scope, which is the package or group on which some solutions are judged.
 pub(super) fn tables(report: &Report) -> Vec<Table> {
     let has_expectations = report.solutions.iter().any(Solution::has_expectation);
     if let [grade] = &report.grades[..]
         && !has_expectations
         && !report.is_class_report()
     {
-        let measure = if report.has_points() { Measure::Points } else { Measure::PassedCases };
+        let unit = if report.has_points() { CellUnit::Points } else { CellUnit::PassedCases };
         // The closing line of a run says all that such a table would.
-        if measure == Measure::PassedCases && grade.groups.len() <= 1 {
+        if unit == CellUnit::PassedCases && grade.groups.len() <= 1 {
             return Vec::new();
         }
-        return vec![by_group(grade, measure)];
+        return vec![by_group(grade, unit)];
     }
     let scopes_with_points = report.scopes_with_points();
     let positions = positions_of_groups(report);
     let results: HashMap<&str, &[CaseResult]> =
-        report.by_solution().map(|own| (&*own[0].solution, own)).collect();
+        report.by_solution().map(|results| (&*results[0].solution, results)).collect();
     let time_limits = report.time_limits_ms();
-    let mut graded = Vec::new();
+    let mut solution_rows = Vec::new();
     for (solution, grade) in report.solutions.iter().zip(&report.grades) {
         let slowest = results.get(&*solution.name).and_then(|results| slowest(results, &time_limits));
-        graded.push(Graded { solution, grade, slowest });
+        solution_rows.push(SolutionRow { solution, grade, slowest });
     }
     let mut tables = Vec::new();
-    for peers in graded.chunk_by(|left, right| left.solution.scope == right.solution.scope) {
+    for peers in solution_rows.chunk_by(|left, right| left.solution.scope == right.solution.scope) {
         let scope = &*peers[0].solution.scope;
-        let measure = if scopes_with_points.contains(scope) { Measure::Points } else { Measure::PassedCases };
+        let unit = if scopes_with_points.contains(scope) { CellUnit::Points } else { CellUnit::PassedCases };
         let columns = match &report.problems[..] {
-            [] => columns(scope, peers.iter().map(|peer| peer.grade), &positions, MOST_COLUMNS)
+            [] => columns(scope, peers.iter().map(|peer| peer.grade), &positions, MAX_COLUMNS)
                 .unwrap_or_default(),
             problems => problems.iter().map(|problem| &*problem.name).collect(),
         };
-        tables.push(by_solution(scope, peers, &columns, measure));
+        tables.push(by_solution(scope, peers, &columns, unit));
     }
     tables
 }
 
-/// A row for each group of the only solution.
-fn by_group(grade: &Grade, measure: Measure) -> Table {
+/// Builds the table for a run of one solution, with a row for each group.
+fn by_group(grade: &Grade, unit: CellUnit) -> Table {
     let mut rows = Vec::new();
-    for group in grade.groups.iter().take(MOST_ROWS) {
-        rows.push(vec![label(&group.name), cell(group.standing(), measure)]);
+    for group in grade.groups.iter().take(MAX_ROWS) {
+        rows.push(vec![group_label(&group.name), cell(group.standing(), unit)]);
     }
-    if grade.groups.len() > MOST_ROWS {
-        rows.push(vec![format!("… {} more", grade.groups.len() - MOST_ROWS), String::new()]);
+    if grade.groups.len() > MAX_ROWS {
+        rows.push(vec![format!("… {} more", grade.groups.len() - MAX_ROWS), String::new()]);
     }
-    if measure == Measure::Points {
-        rows.push(vec!["total".into(), cell(grade.standing(), measure)]);
+    if unit == CellUnit::Points {
+        rows.push(vec!["total".into(), cell(grade.standing(), unit)]);
     }
     Table { heading: vec!["group".into(), escape(&*grade.solution).into()], rows }
 }
 
+/// Maps each group's name to its position in the report.
 pub(in crate::report) fn positions_of_groups(report: &Report) -> HashMap<&str, usize> {
     report.groups.iter().map(|group| &*group.name).zip(0..).collect()
 }
 
-/// The groups that `grades` have results in, in the order of their `positions` in the report.
-/// Empty if they would only repeat the total, and `None` if they are too many.
+/// Returns the groups that need a column: those in which `grades` have results, in the order of their
+/// `positions`.
+///
+/// The list is empty if its only column would repeat the total. It is `None` if there are more than `limit`.
 pub(in crate::report) fn columns<'a>(
     scope: &str,
     grades: impl Iterator<Item = &'a Grade>,
     positions: &HashMap<&str, usize>,
-    most: usize,
+    limit: usize,
 ) -> Option<Vec<&'a str>> {
     let mut found = BTreeSet::new();
     for group in grades.flat_map(|grade| &grade.groups) {
         if let Some(position) = positions.get(&*group.name) {
             found.insert((*position, &*group.name));
         }
-        if found.len() > most {
+        if found.len() > limit {
             return None;
         }
     }
@@ -111,11 +116,11 @@ pub(in crate::report) fn columns<'a>(
     Some(if names == [scope] { Vec::new() } else { names })
 }
 
-/// A row for each solution.
-fn by_solution(scope: &str, peers: &[Graded], columns: &[&str], measure: Measure) -> Table {
+/// Builds the table for `peers`, the solutions of one scope, with a row for each.
+fn by_solution(scope: &str, peers: &[SolutionRow], columns: &[&str], unit: CellUnit) -> Table {
     let has_expectations = peers.iter().any(|peer| peer.solution.has_expectation());
     let mut heading = vec![if scope.is_empty() { "solution".into() } else { escape(scope).into() }];
-    heading.extend(columns.iter().map(|name| label(within(scope, name))));
+    heading.extend(columns.iter().map(|name| group_label(within(scope, name))));
     heading.push("total".into());
     if has_expectations {
         heading.push("as expected".into());
@@ -130,7 +135,7 @@ fn by_solution(scope: &str, peers: &[Graded], columns: &[&str], measure: Measure
     }
     let mut rows = Vec::new();
     for peer in peers {
-        let mut row = solution_row(peer.grade, columns, measure);
+        let mut row = grade_cells(peer.grade, columns, unit);
         if has_expectations {
             row.push(expectation_cell(peer).into());
         }
@@ -149,7 +154,7 @@ fn notes_cell(solution: &Solution) -> String {
     escape(&notes(solution).join("; ")).into()
 }
 
-/// Not escaped.
+/// Says whether a student's submission was late or incomplete. The text is not escaped.
 pub(in crate::report) fn notes(solution: &Solution) -> Vec<String> {
     let mut notes = Vec::new();
     if solution.student.as_ref().is_some_and(|student| student.late) {
@@ -163,12 +168,12 @@ pub(in crate::report) fn notes(solution: &Solution) -> Vec<String> {
 
 fn slowest<'a>(results: &'a [CaseResult], time_limits: &HashMap<&str, f64>) -> Option<(&'a CaseResult, f32)> {
     let time_of = |result: &CaseResult| result.displayed_ms(time_limits.get(&*result.group).copied());
-    // Of equal times, as on cases that repeat each other, the first is named.
+    // `max_by` returns the last of equal times, so the order is reversed to name the first.
     let timed = results.iter().rev().filter_map(|result| Some((result, time_of(result)?)));
     timed.max_by(|(_, left), (_, right)| left.total_cmp(right))
 }
 
-fn slowest_cell(scope: &str, peer: &Graded) -> String {
+fn slowest_cell(scope: &str, peer: &SolutionRow) -> String {
     match peer.slowest {
         Some((result, time)) => {
             format!("{} on {}", show_millis(time.into()), escape(within(scope, &result.case)))
@@ -177,24 +182,25 @@ fn slowest_cell(scope: &str, peer: &Graded) -> String {
     }
 }
 
-fn solution_row(grade: &Grade, columns: &[&str], measure: Measure) -> Vec<String> {
+fn grade_cells(grade: &Grade, columns: &[&str], unit: CellUnit) -> Vec<String> {
     let mut row = vec![escape(&*grade.solution).into()];
     for name in columns {
-        // There are columns only if the groups are few.
+        // A linear search is enough, since a table has columns only if there are few groups.
         match grade.problems.iter().chain(&grade.groups).find(|group| &*group.name == *name) {
-            Some(group) => row.push(cell(group.standing(), measure)),
+            Some(group) => row.push(cell(group.standing(), unit)),
             None => row.push("-".into()),
         }
     }
-    row.push(cell(grade.standing(), measure));
+    row.push(cell(grade.standing(), unit));
     row
 }
 
-pub(in crate::report) fn label(group: &str) -> String {
+/// Returns a group's name for display. The root group has no name, and is shown as `.`.
+pub(in crate::report) fn group_label(group: &str) -> String {
     if group.is_empty() { ".".into() } else { escape(group).into() }
 }
 
-fn expectation_cell(Graded { solution, grade, .. }: &Graded) -> &'static str {
+fn expectation_cell(SolutionRow { solution, grade, .. }: &SolutionRow) -> &'static str {
     if !grade.unmet.is_empty() {
         NOT_AS_EXPECTED
     } else if grade.verdict.is_judged() && solution.has_expectation() {
@@ -204,11 +210,11 @@ fn expectation_cell(Graded { solution, grade, .. }: &Graded) -> &'static str {
     }
 }
 
-fn cell(standing: Standing, measure: Measure) -> String {
+fn cell(standing: Standing, unit: CellUnit) -> String {
     let Standing { verdict, passed, cases, score, best } = standing;
-    match (measure, score, best) {
-        (Measure::Points, Some(score), None) => format!("{verdict} {score} pts"),
-        (Measure::Points, Some(score), Some(best)) if best != 0.0 => format!("{verdict} {score}/{best} pts"),
+    match (unit, score, best) {
+        (CellUnit::Points, Some(score), None) => format!("{verdict} {score} pts"),
+        (CellUnit::Points, Some(score), Some(best)) if best != 0.0 => format!("{verdict} {score}/{best} pts"),
         _ => format!("{verdict} {passed}/{cases}"),
     }
 }
@@ -268,7 +274,7 @@ mod tests {
     fn thousands_of_groups_are_summed_up() {
         let results = |solution| (0..5000).map(move |group| result(solution, &format!("{group}/1"), AC));
         let one = lines(&tables(&report(results("a").collect()))[0]);
-        assert_eq!(one[MOST_ROWS..], ["29|AC 1/1", "… 4970 more|"]);
+        assert_eq!(one[MAX_ROWS..], ["29|AC 1/1", "… 4970 more|"]);
         let two = lines(&tables(&report(results("a").chain(results("b")).collect()))[0]);
         assert_eq!(two, ["solution|total", "a|AC 5000/5000", "b|AC 5000/5000"]);
     }

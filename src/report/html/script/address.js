@@ -1,22 +1,27 @@
-// What the reader has chosen lives in the address, so that a link, a reload and Back all bring it back.
+// The page's state (filters, sort order and open result) is kept in the URL's fragment, so that a link, a
+// reload and Back all restore it. Controls call `go`, and each part of the page redraws on the `viewchange`
+// event.
 /* global html */
 /* exported currentView, go, resultLink, filterLink, viewOf */
 
 /**
- * Empty means that nothing is chosen.
+ * What the reader has chosen. An empty string means no choice.
  * @typedef {object} View
- * @property {string} case that of the open result
- * @property {string} solution
+ * @property {string} case the case of the open result
+ * @property {string} solution the solution of the open result
  * @property {string} show a verdict, a mark or "failures"
- * @property {string} name what was typed
+ * @property {string} name the text of the "Name" filter
  * @property {string} problem
- * @property {string} sort a column of the grades, after "-" if it runs downwards
+ * @property {string} sort a column of the grades, after "+" for ascending order or "-" for descending
  */
 
 /** @type {View} */
 const NO_CHOICE = { case: "", solution: "", show: "", name: "", problem: "", sort: "" };
 
-/** @returns {View} */
+/**
+ * Reads the view from the URL.
+ * @returns {View}
+ */
 function currentView() {
   return { ...NO_CHOICE, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 }
@@ -31,9 +36,9 @@ function addressOf(view) {
 }
 
 /**
- * Changes the address, and has the page follow it.
+ * Applies `changes` to the URL, and tells the page to redraw.
  * @param {Partial<View>} changes
- * @param {{replace?: boolean, focus?: string}} how `replace` adds no step for Back; `focus` is an element's id
+ * @param {{replace?: boolean, focus?: string}} how `replace` adds no history entry; `focus` is an element's id
  */
 function go(changes, { replace = false, focus = "" } = {}) {
   const address = addressOf({ ...currentView(), ...changes });
@@ -43,6 +48,7 @@ function go(changes, { replace = false, focus = "" } = {}) {
 }
 
 /**
+ * Makes a link that applies `changes` to the current view, and then focuses the element with the id `focus`.
  * @param {Partial<View>} changes
  * @param {string} focus
  * @param {string} text
@@ -59,6 +65,7 @@ function viewLink(changes, focus, text) {
 }
 
 /**
+ * Returns the part of a view that opens this result.
  * @param {Result} result
  * @returns {Partial<View>}
  */
@@ -76,7 +83,7 @@ function resultLink(result, text) {
 }
 
 /**
- * Shows the grid with these filters and no others.
+ * Makes a link that shows the grid with these filters and no others.
  * @param {Partial<View>} filters
  * @param {string} text
  * @returns {HTMLElement}

@@ -44,6 +44,7 @@ function cornerOf(cell) {
 }
 
 /**
+ * Draws a vehicle or a wall that covers the cells from `firstCell` to `lastCell`.
  * @param {string} label
  * @param {boolean} isRed
  * @param {number} firstCell
@@ -60,7 +61,7 @@ function piece(label, isRed, firstCell, lastCell) {
 }
 
 /**
- * Moves the vehicles to where they are after so many steps, and says what the last one was.
+ * Moves the vehicles to where they are after `count` steps, and returns a caption for the last of those.
  * @param {Map<string, SVGElement>} vehicles
  * @param {Slide[]} steps
  * @param {number} count
@@ -71,7 +72,7 @@ function showStep(vehicles, steps, count) {
   for (const [label, vehicle] of vehicles) {
     let right = 0;
     let down = 0;
-    for (const step of steps.slice(0, count).filter((own) => own.vehicle === label)) {
+    for (const step of steps.slice(0, count).filter((slide) => slide.vehicle === label)) {
       right += OFFSETS[step.direction][0];
       down += OFFSETS[step.direction][1];
     }

@@ -1,8 +1,8 @@
-// What regressed, and what else changed.
+// The section that lists regressions, and links to the other changes since the baseline.
 /* global html, section, verdictBadge, counted, titleOf, resultLink, filterLink */
 /* exported changesSection */
 
-const MOST_LISTED_CHANGES = 10;
+const MAX_LISTED_CHANGES = 10;
 const OTHER_CHANGES = ["fixed", "improved", "flaky", "added", "renamed", "changed", "still-failing"];
 
 /**
@@ -18,6 +18,7 @@ function changesSection(run) {
   return section(
     "changes",
     heading,
+    /** Lists the first few of `results`, with a link that filters the grid to all those with this mark. */
     changeList(run, regressed, "regressed"),
     onlySlower.length > 0 && html("h3", {}, "Slower, which did not fail the run"),
     changeList(run, onlySlower, "slower"),
@@ -33,7 +34,7 @@ function changesSection(run) {
  */
 function changeList(run, results, mark) {
   if (results.length === 0) return null;
-  const listed = withEachLogOnce(results).slice(0, MOST_LISTED_CHANGES);
+  const listed = withEachLogOnce(results).slice(0, MAX_LISTED_CHANGES);
   const list = html("ul", { class: "plain" });
   for (const result of listed) {
     const change = html("span", { class: "quiet" }, result.change);
@@ -46,6 +47,7 @@ function changeList(run, results, mark) {
 }
 
 /**
+ * Keeps only the first result for each compiler's message, since one message fails every case.
  * @param {Result[]} results
  * @returns {Result[]}
  */
@@ -88,6 +90,6 @@ function removedList({ removed, removedCount }) {
   const items = removed.map((name) => html("li", {}, name));
   const more = removedCount > removed.length && html("li", {}, `… and ${removedCount - removed.length} more`);
   const list = html("details", {}, html("summary", {}, `${removedCount} removed`), html("ul", {}, ...items, more));
-  list.open = removedCount <= MOST_LISTED_CHANGES;
+  list.open = removedCount <= MAX_LISTED_CHANGES;
   return list;
 }

@@ -1,11 +1,11 @@
-// Unpacks what index.rs, standings.rs and detail.rs wrote.
-/* exported loadRun, loadDetail, isSurprise, titleOf */
+// Unpacks the data that index.rs, standings.rs and detail.rs embedded in the page, and declares its types.
+/* exported loadRun, loadDetail, isUnexpectedFailure, titleOf */
 
 /**
  * @typedef {object} Case
  * @property {string} name
  * @property {string} folded the name in lower case
- * @property {number | null} limit in milliseconds
+ * @property {number | null} limit the time limit in milliseconds
  * @property {Result[]} results
  *
  * @typedef {object} Solution
@@ -20,10 +20,10 @@
  * @property {string} verdict
  * @property {string[]} marks
  * @property {number | null} time in milliseconds
- * @property {number | null} peak in KiB
+ * @property {number | null} peak the peak memory in KiB
  * @property {number | null} score
- * @property {number | null} detail its number
- * @property {string} change
+ * @property {number | null} detail the number to give to `loadDetail`, if there is a detail
+ * @property {string} change how it changed since the baseline, such as "AC -> WA"
  *
  * @typedef {object} Baseline
  * @property {string} summary
@@ -37,12 +37,12 @@
  * @property {Result[]} results
  * @property {string[]} marks
  * @property {number} detailsInABlock
- * @property {Table[]} tables
+ * @property {GradeTable[]} tables
  * @property {Baseline | null} baseline
  *
- * @typedef {number | null} Figure
- * @typedef {[number, number, string, number, Figure, Figure, Figure, Figure, string]} Row
- * @typedef {{cases: [string, Figure][], solutions: [string, string][], results: Row[]}} PackedLists
+ * @typedef {number | null} NumberOrNull
+ * @typedef {[number, number, string, number, NumberOrNull, NumberOrNull, NumberOrNull, NumberOrNull, string]} ResultRow
+ * @typedef {{cases: [string, NumberOrNull][], solutions: [string, string][], results: ResultRow[]}} PackedLists
  * @typedef {PackedLists & Omit<Run, keyof PackedLists>} Index
  */
 
@@ -50,6 +50,7 @@
 const unpackedBlocks = new Map();
 
 /**
+ * Decodes the content of a script element, which is JSON compressed with gzip, in Base64.
  * @template T
  * @param {Element | null} holder
  * @returns {Promise<T>}
@@ -57,14 +58,17 @@ const unpackedBlocks = new Map();
 function unpack(holder) {
   const text = atob(holder?.textContent ?? "");
   const bytes = new Uint8Array(text.length);
-  for (let place = 0; place < text.length; place++) {
-    bytes[place] = text.charCodeAt(place);
+  for (let offset = 0; offset < text.length; offset++) {
+    bytes[offset] = text.charCodeAt(offset);
   }
   const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Response(json).json();
 }
 
-/** @returns {Promise<Run>} */
+/**
+ * Unpacks the index, and links each result with its case and its solution.
+ * @returns {Promise<Run>}
+ */
 async function loadRun() {
   /** @type {Index} */
   const index = await unpack(document.getElementById("index"));
@@ -75,7 +79,7 @@ async function loadRun() {
   /** @type {string[][]} Results with the same marks share one list. */
   const marksByBits = [];
   const results = index.results.map(([caseNumber, solutionNumber, verdict, bits, time, peak, score, detail, change]) => {
-    marksByBits[bits] ??= index.marks.filter((_, place) => bits & (1 << place));
+    marksByBits[bits] ??= index.marks.filter((_, bit) => bits & (1 << bit));
     const marks = marksByBits[bits];
     return { case: cases[caseNumber], solution: solutions[solutionNumber], verdict, marks, time, peak, score, detail, change };
   });
@@ -87,9 +91,10 @@ async function loadRun() {
 }
 
 /**
+ * Returns the detail with this number, unpacking its block if that has not been done yet.
  * @param {Run} run
  * @param {number} number
- * @returns {Promise<Detail | null>} null if the page had no room for it
+ * @returns {Promise<Detail | null>} null if it was left out to keep the page small
  */
 async function loadDetail(run, number) {
   const blockNumber = Math.floor(number / run.detailsInABlock);
@@ -101,15 +106,16 @@ async function loadDetail(run, number) {
 }
 
 /**
- * A failure that nobody said to expect.
+ * Whether the result is a failure that the solution's expectation does not allow.
  * @param {Result} result
  * @returns {boolean}
  */
-function isSurprise(result) {
+function isUnexpectedFailure(result) {
   return result.verdict !== "AC" && result.verdict !== "SKIP" && !result.marks.includes("expected");
 }
 
 /**
+ * Names a result by its case, and also by its solution if there are several.
  * @param {Run} run
  * @param {Result} result
  * @returns {string}

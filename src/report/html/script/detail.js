@@ -1,4 +1,4 @@
-// Shows one result: the message, the drawing, the diff and the rest of the evidence.
+// The panel that shows the open result: its message, drawing, diff and other evidence.
 /* global html, verdictBadge, counted, timeFigures, loadDetail, boardPicture, pathsPicture */
 /* exported detailView */
 
@@ -6,7 +6,7 @@
  * @typedef {{first_line: number, lines: string[], total_lines: number}} Excerpt
  * @typedef {[number, [boolean, string][]] | null} Side a line's number, and its pieces, each marked if it changed
  * @typedef {{rows: [boolean, Side, Side][], leftOutOfAnswer: number, leftOutOfOutput: number}} Diff
- * @typedef {{name: string, address: string | null}} WholeFile
+ * @typedef {{name: string, address: string | null}} FileLink
  *
  * @typedef {object} Detail
  * @property {string} message
@@ -22,11 +22,14 @@
  * @property {string} stderr
  * @property {string} withheld
  * @property {Excerpt | null} input
- * @property {WholeFile | null} inputFile
- * @property {WholeFile | null} answerFile
+ * @property {FileLink | null} inputFile
+ * @property {FileLink | null} answerFile
  */
 
-/** @type {Record<string, string>} */
+/**
+ * The labels of the marks whose names are not clear by themselves.
+ * @type {Record<string, string>}
+ */
 const MEANINGS = {
   expected: "expected to fail",
   partial: "partial score",
@@ -68,7 +71,7 @@ async function detailView(run, result) {
 async function evidenceOf(run, result) {
   if (result.detail === null) return [];
   const detail = await loadDetail(run, result.detail);
-  if (!detail) return [html("p", { class: "warning" }, "This page had no room for the details; see diffs/.")];
+  if (!detail) return [html("p", { class: "warning" }, "The details were left out to keep this page small; see diffs/.")];
   return [
     detail.failingSince && html("p", {}, `Failing since ${detail.failingSince}`),
     detail.message && html("pre", { class: "message" }, detail.message),
@@ -117,18 +120,19 @@ function sideCells(side, kind) {
 }
 
 /**
+ * Shows an excerpt with line numbers, and points at the line that the checker rejected.
  * @param {string} heading
  * @param {Excerpt} excerpt
- * @param {number | null} faultyLine
+ * @param {number | null} rejectedLine
  * @returns {HTMLElement}
  */
-function listing(heading, excerpt, faultyLine) {
+function listing(heading, excerpt, rejectedLine) {
   const table = html("table", { class: "code" });
   excerpt.lines.forEach((text, index) => {
     const number = excerpt.first_line + index;
-    const isFaulty = number === faultyLine;
-    const label = html("td", { class: "number" }, isFaulty && "▶ ", number);
-    table.append(html("tr", {}, label, html("td", { class: isFaulty ? "got" : "" }, text)));
+    const isRejected = number === rejectedLine;
+    const label = html("td", { class: "number" }, isRejected && "▶ ", number);
+    table.append(html("tr", {}, label, html("td", { class: isRejected ? "got" : "" }, text)));
   });
   const leftOut = excerpt.total_lines - excerpt.lines.length;
   return html(
@@ -151,7 +155,7 @@ function textBlock(heading, text) {
 
 /**
  * @param {string} label
- * @param {WholeFile | null} file
+ * @param {FileLink | null} file
  * @returns {Child}
  */
 function fileLine(label, file) {
@@ -166,7 +170,7 @@ function fileLine(label, file) {
  * @returns {Child}
  */
 function buildLines(run, solution) {
-  const entry = run.tables.flatMap((table) => table.entries).find((own) => own.solution === solution.name);
+  const entry = run.tables.flatMap((table) => table.entries).find((row) => row.solution === solution.name);
   if (!entry || entry.builds.length === 0) return null;
   return html("details", {}, html("summary", {}, "How it was built and started"), html("pre", {}, entry.builds.join("\n")));
 }

@@ -1,10 +1,12 @@
-// Builds elements. Text only ever becomes a text node, so nothing from a report can become markup.
+// Helpers for building elements and formatting numbers. Strings only ever become text nodes, so nothing from
+// a report can become markup.
 /* exported html, svg, section, verdictBadge, showTime, counted, within */
 
 /** @typedef {Node | string | number | null | undefined | false} Child */
 /** @typedef {Record<string, string | number>} Attributes */
 
 /**
+ * Sets an element's attributes and appends its children.
  * @template {Element} E
  * @param {E} element
  * @param {Attributes} attributes
@@ -80,7 +82,7 @@ function counted(count, noun) {
 }
 
 /**
- * A name without the folders that all of its problem's cases or submissions have.
+ * Shortens a case's or a submission's name by dropping its problem's folder and `submissions/`.
  * @param {string} scope
  * @param {string} name
  * @returns {string}

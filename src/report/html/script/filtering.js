@@ -1,18 +1,19 @@
-// The grid's filters: their controls, and which rows and columns they leave.
-/* global html, isSurprise, hasUnmet, go, currentView */
+// The grid's filters: their controls, and the rows and columns that match them.
+/* global html, isUnexpectedFailure, hasUnmet, go, currentView */
 /* exported filterControls, matching */
 
 /**
  * @typedef {object} Matches
  * @property {Case[]} rows
  * @property {Solution[]} columns
- * @property {number} count of results
+ * @property {number} count the number of matching results
  * @property {Result | undefined} mostUrgent
  */
 
 const EVERY_PROBLEM = "*";
 
 /**
+ * Returns the predicate for the "Show" filter.
  * @param {Run} run
  * @param {string} show
  * @returns {(result: Result) => boolean}
@@ -20,13 +21,14 @@ const EVERY_PROBLEM = "*";
 function kindTest(run, show) {
   if (show === "") return () => true;
   // One solution that does not build would otherwise bring in every case.
-  if (show === "failures") return (result) => result.verdict !== "CE" && isSurprise(result);
+  if (show === "failures") return (result) => result.verdict !== "CE" && isUnexpectedFailure(result);
   if (run.marks.includes(show)) return (result) => result.marks.includes(show);
   return (result) => result.verdict === show;
 }
 
 /**
- * A whole name stands for its bearer alone. Otherwise each word must be in the case's name or the solution's.
+ * Returns the predicate for the "Name" filter. The exact name of a solution or a case selects only that one.
+ * Otherwise each word must occur in the name of the case or of the solution.
  * @param {Run} run
  * @param {string} typed
  * @returns {(result: Result) => boolean}
@@ -34,15 +36,17 @@ function kindTest(run, show) {
 function nameTest(run, typed) {
   const folded = typed.trim().toLowerCase();
   if (run.solutions.some((solution) => solution.folded === folded)) return (result) => result.solution.folded === folded;
-  if (run.cases.some((own) => own.folded === folded)) return (result) => result.case.folded === folded;
+  if (run.cases.some((testCase) => testCase.folded === folded)) return (result) => result.case.folded === folded;
   const words = folded.split(/\s+/);
-  // Every result would match what is in a lone solution's name.
+  // With one solution, a word from its name would match every result.
   if (run.solutions.length === 1) return (result) => words.every((word) => result.case.folded.includes(word));
   return (result) => words.every((word) => result.case.folded.includes(word) || result.solution.folded.includes(word));
 }
 
 /**
- * The problems of a contest share no case, so the grid shows one, unless something is being looked for.
+ * Returns the problem that the grid shows. A contest's problems share no cases, so the grid shows one at a
+ * time unless a filter is set. By default, that is the open result's problem, or else the first with a
+ * failure.
  * @param {Run} run
  * @param {View} view
  * @returns {string}
@@ -51,23 +55,24 @@ function problemIn(run, view) {
   if (view.problem) return view.problem;
   if (view.name || view.show) return EVERY_PROBLEM;
   const open = run.solutions.find((solution) => solution.name === view.solution);
-  const troubled = run.results.find(isSurprise)?.solution ?? run.tables.find(hasUnmet);
-  return (open ?? troubled ?? run.solutions[0])?.scope || EVERY_PROBLEM;
+  const failing = run.results.find(isUnexpectedFailure)?.solution ?? run.tables.find(hasUnmet);
+  return (open ?? failing ?? run.solutions[0])?.scope || EVERY_PROBLEM;
 }
 
 /**
- * Lower is more urgent.
+ * Ranks a result from 0, for a regression, to 3, for one that needs no attention.
  * @param {Result} result
  * @returns {number}
  */
 function urgencyOf(result) {
   if (result.marks.includes("regressed")) return 0;
   if (result.verdict === "JE") return 1;
-  return result.verdict !== "CE" && isSurprise(result) ? 2 : 3;
+  return result.verdict !== "CE" && isUnexpectedFailure(result) ? 2 : 3;
 }
 
 /**
- * Rows with a regression come first. For a lone solution, those with a failure follow.
+ * Applies the view's filters. Rows with a regression come first. If there is only one solution, rows with a
+ * failure come next.
  * @param {Run} run
  * @param {View} view
  * @returns {Matches}
@@ -83,9 +88,9 @@ function matching(run, view) {
   let count = 0;
   /** @type {Result | undefined} */
   let mostUrgent;
-  for (const own of run.cases) {
+  for (const testCase of run.cases) {
     let rowUrgency = Infinity;
-    for (const result of own.results) {
+    for (const result of testCase.results) {
       if (problem !== EVERY_PROBLEM && result.solution.scope !== problem) continue;
       if (!isOfKind(result) || !hasName(result)) continue;
       const urgency = urgencyOf(result);
@@ -95,13 +100,14 @@ function matching(run, view) {
       if (!mostUrgent || urgency < urgencyOf(mostUrgent)) mostUrgent = result;
     }
     if (rowUrgency === Infinity) continue;
-    rowsByUrgency[run.solutions.length > 1 ? Math.min(rowUrgency, 1) : rowUrgency].push(own);
+    rowsByUrgency[run.solutions.length > 1 ? Math.min(rowUrgency, 1) : rowUrgency].push(testCase);
   }
   const columns = run.solutions.filter((solution) => solutions.has(solution));
   return { rows: rowsByUrgency.flat(), columns, count, mostUrgent };
 }
 
 /**
+ * Makes the options of the "Show" filter: each verdict and mark that occurs, with its count.
  * @param {Run} run
  * @returns {HTMLOptionElement[]}
  */
@@ -131,7 +137,7 @@ function filterControls(run) {
   show.onchange = () => go({ show: show.value });
 
   const name = html("input", { id: "name", type: "search", placeholder: "A case or a solution" });
-  // One search is one step for Back, however many letters it has.
+  // A search adds one history entry, and not one for each letter typed.
   name.oninput = () => go({ name: name.value }, { replace: currentView().name !== "" });
 
   const scopes = [...new Set(run.solutions.map((solution) => solution.scope))].filter(Boolean);

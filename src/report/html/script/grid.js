@@ -1,15 +1,16 @@
-// Cases against solutions. Only the cells in view exist, so its size costs nothing. It is one stop for Tab.
+// The grid of cases against solutions. Only the cells in view exist in the DOM, so a large grid is as fast as
+// a small one. It is a single stop for Tab, and the arrow keys move a cursor within it.
 /* global html, showTime, within, go, viewOf */
 /* exported Grid */
 
-/** In pixels. The style sheet gets them as variables. */
+/** These sizes are in pixels. The style sheet gets the resulting sizes as CSS variables. */
 const ROW_HEIGHT = 28;
 const NARROW_COLUMN = 44;
 const WIDE_COLUMN = 130;
 const TALLEST_HEADING = 150;
 const CHARACTER_WIDTH = 8;
-/** Drawn beyond the edges, so that scrolling shows no gap. */
-const SPARE_LINES = 3;
+/** How many rows or columns are drawn beyond each edge, so that scrolling shows no gap. */
+const OVERSCAN = 3;
 
 /** @type {Record<string, string>} */
 const SIGNS = { regressed: "▼", fixed: "▲", improved: "▲", slower: "◔", flaky: "≈", reused: "↺" };
@@ -21,11 +22,11 @@ class Grid {
   columns = [];
   /** @type {Result | undefined} */
   open;
-  /** Where the keyboard is. */
+  /** The cell that has the keyboard's focus. */
   cursor = { row: 0, column: 0 };
-  /** In pixels. */
+  /** The width of the names, the width of a column, and the height of the heading, in pixels. */
   sizes = { name: 0, column: 0, heading: 0 };
-  /** The problem that all columns share, whose folder the names go without. */
+  /** The problem that all the columns share, if there is one. Its folder is dropped from the names. */
   scope = "";
   isDrawingDue = false;
   sheet = html("div", { class: "sheet", role: "rowgroup" });
@@ -38,6 +39,7 @@ class Grid {
   }
 
   /**
+   * Replaces the rows and columns, and scrolls to the top.
    * @param {Case[]} rows
    * @param {Solution[]} columns
    */
@@ -53,7 +55,10 @@ class Grid {
     this.layOut();
   }
 
-  /** @param {Result | undefined} result */
+  /**
+   * Highlights the open result, and moves the cursor to it if it is in the grid.
+   * @param {Result | undefined} result
+   */
   markOpen(result) {
     this.open = result;
     const row = result ? this.rows.indexOf(result.case) : -1;
@@ -62,14 +67,15 @@ class Grid {
     else this.drawSoon();
   }
 
+  /** Chooses the sizes for the current width. Columns are wide, and show times, if all of them then fit. */
   layOut() {
-    // Without the scroll bar, which may yet appear.
-    const room = this.element.offsetWidth - 20;
+    // This leaves space for a scroll bar, which may not have appeared yet.
+    const available = this.element.offsetWidth - 20;
     const wantedForNames = this.widthOfLongest(this.rows);
-    const leastForNames = Math.min(wantedForNames, room * 0.4);
-    const isWide = this.columns.length * WIDE_COLUMN <= room - leastForNames;
+    const leastForNames = Math.min(wantedForNames, available * 0.4);
+    const isWide = this.columns.length * WIDE_COLUMN <= available - leastForNames;
     const column = isWide ? WIDE_COLUMN : NARROW_COLUMN;
-    const name = Math.floor(clamp(room - this.columns.length * column, leastForNames, wantedForNames));
+    const name = Math.floor(clamp(available - this.columns.length * column, leastForNames, wantedForNames));
     const wantedForHeading = this.widthOfLongest(this.columns);
     const linesOfHeading = Math.min(3, Math.ceil(wantedForHeading / WIDE_COLUMN));
     const heading = isWide ? 10 + linesOfHeading * 18 : Math.min(wantedForHeading, TALLEST_HEADING);
@@ -84,7 +90,7 @@ class Grid {
   }
 
   /**
-   * A guess, since measuring each name would take too long.
+   * Estimates the width of the longest name in pixels. Measuring each name would take too long.
    * @param {{name: string}[]} named
    * @returns {number}
    */
@@ -96,7 +102,7 @@ class Grid {
     return (within(this.scope, longest).length + 3) * CHARACTER_WIDTH;
   }
 
-  /** However much changes before the next frame, it is drawn once. */
+  /** Schedules one redraw for the next frame, however many times it is called before then. */
   drawSoon() {
     if (this.isDrawingDue) return;
     this.isDrawingDue = true;
@@ -123,7 +129,7 @@ class Grid {
     const corner = html("div", { role: "columnheader", class: "name", "aria-colindex": 1 }, "Case");
     const cells = columns.map((column) => {
       const { name } = this.columns[column];
-      const attributes = { role: "columnheader", title: name, ...this.placeOf(column) };
+      const attributes = { role: "columnheader", title: name, ...this.columnAttributes(column) };
       return html("div", attributes, html("span", {}, html("bdi", {}, within(this.scope, name))));
     });
     return html("div", { role: "row", class: "heading", "aria-rowindex": 1 }, corner, ...cells);
@@ -151,7 +157,7 @@ class Grid {
    * @returns {HTMLElement}
    */
   cell(row, column, result) {
-    const cell = html("div", { role: "gridcell", id: cellId(row, column), ...this.placeOf(column) });
+    const cell = html("div", { role: "gridcell", id: cellId(row, column), ...this.columnAttributes(column) });
     cell.classList.toggle("cursor", row === this.cursor.row && column === this.cursor.column);
     if (!result) return cell;
     cell.classList.add("verdict", result.verdict, ...result.marks);
@@ -167,7 +173,7 @@ class Grid {
    * @param {number} column
    * @returns {Attributes}
    */
-  placeOf(column) {
+  columnAttributes(column) {
     return { "aria-colindex": column + 2, style: `left:${this.sizes.name + column * this.sizes.column}px` };
   }
 
@@ -196,12 +202,12 @@ class Grid {
 
   openAtCursor() {
     const solution = this.columns[this.cursor.column];
-    const result = this.rows[this.cursor.row].results.find((own) => own.solution === solution);
+    const result = this.rows[this.cursor.row].results.find((candidate) => candidate.solution === solution);
     if (result) go(viewOf(result), { focus: "detail" });
   }
 
   /**
-   * Puts the cursor as near as it can, and scrolls until that is in view.
+   * Moves the cursor to the nearest cell that exists, and scrolls that cell into view.
    * @param {number} row
    * @param {number} column
    */
@@ -219,18 +225,19 @@ class Grid {
 }
 
 /**
- * The numbers of the rows or columns to draw. The cursor's is always one, for a screen reader's sake.
- * @param {number} start in pixels, as the next two
- * @param {number} length
- * @param {number} size
+ * Returns the indices of the rows or columns to draw. The cursor's is always included, because screen readers
+ * need its cell to exist.
+ * @param {number} start the scroll offset, in pixels
+ * @param {number} length the length of the visible part, in pixels
+ * @param {number} size the size of one row or column, in pixels
  * @param {number} count
  * @param {number} cursor
  * @returns {number[]}
  */
 function linesInView(start, length, size, count, cursor) {
   if (count === 0) return [];
-  const first = Math.max(0, Math.floor(start / size) - SPARE_LINES);
-  const end = Math.min(count, Math.ceil((start + length) / size) + SPARE_LINES);
+  const first = Math.max(0, Math.floor(start / size) - OVERSCAN);
+  const end = Math.min(count, Math.ceil((start + length) / size) + OVERSCAN);
   const numbers = new Set([cursor]);
   for (let number = first; number < end; number++) numbers.add(number);
   return [...numbers].sort((left, right) => left - right);

@@ -1,6 +1,6 @@
-// Puts the page together, and keeps the grid and the open result in step with the address.
+// Puts the page together, and keeps the grid and the open result in step with the URL.
 /* global html, section, counted, loadRun, currentView, matching, filterControls, Grid, detailView */
-/* global changesSection, standingsSection, groupsSection, hardestSection, unbuiltSection, slowestSection */
+/* global changesSection, standingsSection, groupsSection, hardestSection, compileErrorsSection, slowestSection */
 
 /** @type {Record<string, string>} */
 const LEGEND = {
@@ -14,13 +14,14 @@ const LEGEND = {
   expected: "(…) expected to fail",
 };
 
+/** The grid with its filters, and the panel beside it that shows the open result. */
 class Explorer {
   grid = new Grid();
   count = html("p", { id: "count", class: "quiet", "aria-live": "polite" });
   detail = html("section", { id: "detail", "aria-label": "The open result", tabindex: -1 });
   /** @type {Result | undefined} */
   open;
-  /** @type {Element | null} Where Escape leads back to. */
+  /** @type {Element | null} The element that Escape returns the focus to. */
   opener = null;
 
   /** @param {Run} run */
@@ -35,13 +36,16 @@ class Explorer {
     };
   }
 
-  /** @param {string} focus the id of the element that gets the focus, if any does */
+  /**
+   * Updates the grid and the panel to match the URL. If that names no result, the most urgent one is opened.
+   * @param {string} focus the id of the element that gets the focus, if any does
+   */
   async follow(focus) {
     const view = currentView();
     const matches = this.filter(view);
-    const chosenCase = this.run.cases.find((own) => own.name === view.case);
+    const chosenCase = this.run.cases.find(({ name }) => name === view.case);
     const chosen = chosenCase?.results.find((result) => result.solution.name === view.solution);
-    // A compiler's message is on the page already.
+    // A compile error is not opened by default, since it has a section of its own.
     const mostUrgent = matches.mostUrgent?.verdict === "CE" ? undefined : matches.mostUrgent;
     await this.show(chosen ?? mostUrgent, view.case !== "" && !chosen);
     if (focus) this.moveFocus(focus);
@@ -53,7 +57,7 @@ class Explorer {
    */
   filter(view) {
     const matches = matching(this.run, view);
-    // The grid keeps its place if nothing changes.
+    // The grid keeps its scroll position if nothing changes.
     if (!isSameList(matches.rows, this.grid.rows) || !isSameList(matches.columns, this.grid.columns)) {
       this.grid.fill(matches.rows, matches.columns);
     }
@@ -65,17 +69,18 @@ class Explorer {
   }
 
   /**
+   * Opens a result. `isFallback` says that the URL named a different one, which this report does not have.
    * @param {Result | undefined} result
-   * @param {boolean} isInsteadOfAnother
+   * @param {boolean} isFallback
    */
-  async show(result, isInsteadOfAnother) {
+  async show(result, isFallback) {
     this.open = result;
     this.grid.markOpen(result);
     const view = result ? await detailView(this.run, result) : html("p", { class: "quiet" }, "Choose a result.");
-    // Another may have been chosen during the wait.
+    // The reader may have opened another result while this one was being unpacked.
     if (this.open !== result) return;
     this.detail.replaceChildren(view);
-    if (isInsteadOfAnother) {
+    if (isFallback) {
       this.detail.prepend(html("p", { class: "warning" }, "The address names a result that this report does not have."));
     }
   }
@@ -99,10 +104,11 @@ class Explorer {
  * @returns {boolean}
  */
 function isSameList(left, right) {
-  return left.length === right.length && left.every((item, place) => item === right[place]);
+  return left.length === right.length && left.every((item, index) => item === right[index]);
 }
 
 /**
+ * Returns the legend's entries for the marks that occur in this run.
  * @param {Run} run
  * @returns {Set<string>}
  */
@@ -126,7 +132,7 @@ async function start(main) {
   const parts = [
     changesSection(run),
     standingsSection(run),
-    sideBySide(hardestSection(run), unbuiltSection(run)),
+    sideBySide(hardestSection(run), compileErrorsSection(run)),
     explorer.element,
     sideBySide(groupsSection(run), slowestSection(run)),
   ];

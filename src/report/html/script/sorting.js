@@ -1,4 +1,4 @@
-// A table that sorts by any column. The address says by which.
+// A table that sorts by any column. The chosen column is kept in the URL.
 /* global html, currentView, go */
 /* exported sortableTable */
 
@@ -7,7 +7,7 @@
  * @typedef {object} Column
  * @property {string} heading
  * @property {(item: Item) => Child[]} cell
- * @property {(item: Item) => number | string} [key] without one, it does not sort
+ * @property {(item: Item) => number | string} [key] the sort key; a column without one is not sortable
  */
 
 const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
@@ -32,8 +32,8 @@ function sortableTable(label, columns, items) {
     shownSort = sort;
     const isDownwards = sort.startsWith("-");
     const chosen = columns.findIndex((column) => column.heading === sort.replace(/^[-+]/, ""));
-    headings.forEach((heading, place) => {
-      if (place === chosen) heading.setAttribute("aria-sort", isDownwards ? "descending" : "ascending");
+    headings.forEach((heading, index) => {
+      if (index === chosen) heading.setAttribute("aria-sort", isDownwards ? "descending" : "ascending");
       else heading.removeAttribute("aria-sort");
     });
     const key = columns[chosen]?.key;

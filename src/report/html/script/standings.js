@@ -1,4 +1,4 @@
-// Who got what grade, and whether each submission did what was expected of it.
+// The tables of grades. For a package's submissions, they also show whether each met its expectation.
 /* global html, section, verdictBadge, counted, within, resultLink, filterLink, sortableTable */
 /* global slowestOf, shareOfLimit, timeStrip, timeFigures */
 /* exported standingsSection, groupsSection, hasUnmet */
@@ -6,7 +6,7 @@
 /**
  * @typedef {{verdict: string, passed: number, cases: number, score: number | null, best: number | null}} Standing
  *
- * @typedef {object} Entry
+ * @typedef {object} GradeRow
  * @property {string} solution
  * @property {Standing} total
  * @property {(Standing | null)[]} groups
@@ -15,7 +15,7 @@
  * @property {string[]} notes
  * @property {string[]} builds
  *
- * @typedef {{scope: string, hasPoints: boolean, groups: string[], entries: Entry[]}} Table
+ * @typedef {{scope: string, hasPoints: boolean, groups: string[], entries: GradeRow[]}} GradeTable
  */
 
 /**
@@ -35,7 +35,7 @@ function standingsSection(run) {
   // The problems that need a look come first.
   for (const table of [...run.tables].sort((left, right) => Number(hasUnmet(right)) - Number(hasUnmet(left)))) {
     if (table.scope) view.append(html("h3", {}, table.scope));
-    if (!hasExpectations) view.append(html("p", {}, spreadOf(table)));
+    if (!hasExpectations) view.append(html("p", {}, scoreStatistics(table)));
     const rows = [...table.entries].sort((left, right) => Math.sign(right.unmet.length) - Math.sign(left.unmet.length));
     view.append(sortableTable(`Grades ${table.scope}`, standingColumns(table, hasExpectations, resultsByName), rows));
   }
@@ -46,7 +46,7 @@ function standingsSection(run) {
 }
 
 /**
- * @param {Table} table
+ * @param {GradeTable} table
  * @returns {boolean}
  */
 function hasUnmet(table) {
@@ -54,10 +54,11 @@ function hasUnmet(table) {
 }
 
 /**
- * @param {Table} table
+ * Gives the mean and the median of a table's scores.
+ * @param {GradeTable} table
  * @returns {string}
  */
-function spreadOf(table) {
+function scoreStatistics(table) {
   const scores = table.entries.flatMap((entry) => entry.total.score ?? []).sort((left, right) => left - right);
   if (scores.length === 0) return "Nobody has a grade.";
   const mean = scores.reduce((sum, score) => sum + score) / scores.length;
@@ -68,13 +69,13 @@ function spreadOf(table) {
 }
 
 /**
- * @param {Table} table
+ * @param {GradeTable} table
  * @param {boolean} hasExpectations
  * @param {Map<string, Result[]>} resultsByName
- * @returns {Column<Entry>[]}
+ * @returns {Column<GradeRow>[]}
  */
 function standingColumns(table, hasExpectations, resultsByName) {
-  /** @type {Column<Entry>[]} */
+  /** @type {Column<GradeRow>[]} */
   const columns = [
     {
       heading: "Solution",
@@ -93,7 +94,7 @@ function standingColumns(table, hasExpectations, resultsByName) {
   });
   if (hasExpectations) columns.push(...timeColumns(table, resultsByName));
   columns.push(standingColumn(table.hasPoints ? "Score" : "Passed", table, (entry) => entry.total));
-  table.groups.forEach((group, place) => columns.push(standingColumn(group, table, (entry) => entry.groups[place])));
+  table.groups.forEach((group, index) => columns.push(standingColumn(group, table, (entry) => entry.groups[index])));
   if (table.entries.some((entry) => entry.notes.length > 0)) {
     columns.push({ heading: "Notes", cell: (entry) => lines(entry.notes), key: (entry) => entry.notes.join() });
   }
@@ -109,7 +110,7 @@ function lines(texts) {
 }
 
 /**
- * @param {Entry} entry
+ * @param {GradeRow} entry
  * @returns {Child[]}
  */
 function expectedCell(entry) {
@@ -117,7 +118,7 @@ function expectedCell(entry) {
 }
 
 /**
- * @param {Entry} entry
+ * @param {GradeRow} entry
  * @returns {Child[]}
  */
 function metCell(entry) {
@@ -127,9 +128,10 @@ function metCell(entry) {
 }
 
 /**
+ * Makes a column of scores, or of the number of cases passed if the table has no points.
  * @template Item
  * @param {string} heading
- * @param {Table} table
+ * @param {GradeTable} table
  * @param {(item: Item) => Standing | null} standingOf
  * @returns {Column<Item>}
  */
@@ -157,22 +159,23 @@ function standingText(standing, hasPoints) {
 }
 
 /**
- * @param {Table} table
+ * Makes the columns for the strip of times and the slowest case, if any result has a time and a limit.
+ * @param {GradeTable} table
  * @param {Map<string, Result[]>} resultsByName
- * @returns {Column<Entry>[]}
+ * @returns {Column<GradeRow>[]}
  */
 function timeColumns(table, resultsByName) {
-  const resultsOf = (/** @type {Entry} */ entry) => resultsByName.get(entry.solution) ?? [];
-  /** @type {Map<Entry, Result | undefined>} */
+  const resultsOf = (/** @type {GradeRow} */ entry) => resultsByName.get(entry.solution) ?? [];
+  /** @type {Map<GradeRow, Result | undefined>} */
   const slowest = new Map(table.entries.map((entry) => [entry, slowestOf(resultsOf(entry), 1)[0]]));
   if (![...slowest.values()].some(Boolean)) return [];
   const slowestColumn = {
     heading: "Slowest",
-    cell: (/** @type {Entry} */ entry) => {
+    cell: (/** @type {GradeRow} */ entry) => {
       const result = slowest.get(entry);
       return [result ? resultLink(result, timeFigures(result)) : "–"];
     },
-    key: (/** @type {Entry} */ entry) => {
+    key: (/** @type {GradeRow} */ entry) => {
       const result = slowest.get(entry);
       return (result && shareOfLimit(result)) ?? -1;
     },
@@ -181,7 +184,7 @@ function timeColumns(table, resultsByName) {
 }
 
 /**
- * For a lone solution, a row for each group.
+ * Shows a single solution's grade in each group.
  * @param {Run} run
  * @returns {HTMLElement | null}
  */
@@ -192,7 +195,7 @@ function groupsSection(run) {
   const [entry] = entries;
   if (table.groups.length <= 1 && !table.hasPoints) return null;
   /** @typedef {{name: string, standing: Standing | null}} GroupRow */
-  const rows = table.groups.map((name, place) => ({ name, standing: entry.groups[place] }));
+  const rows = table.groups.map((name, index) => ({ name, standing: entry.groups[index] }));
   /** @type {Column<GroupRow>[]} */
   const columns = [
     { heading: "Group", cell: ({ name }) => [filterLink({ name: name === "." ? "" : `${name}/` }, name)], key: (row) => row.name },

@@ -1,4 +1,4 @@
-// Controls for stepping through a drawing.
+// A slider and two buttons for stepping through a drawing.
 /* global html */
 /* exported stepper */
 

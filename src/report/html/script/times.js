@@ -1,13 +1,14 @@
-// Times against their limit.
+// Shows how close results came to their time limits.
 /* global html, svg, section, showTime, resultLink */
 /* exported slowestOf, shareOfLimit, timeStrip, timeFigures, slowestSection */
 
 const STRIP_WIDTH = 180;
-/** Where the limit stands, which leaves room to go past it. */
+/** The x position of the limit in a strip. The space to its right is for times over the limit. */
 const LIMIT_AT = 120;
-const MOST_SLOWEST = 10;
+const MAX_SLOWEST = 10;
 
 /**
+ * Returns the result's time as a fraction of its limit, or null if either is unknown.
  * @param {Result} result
  * @returns {number | null}
  */
@@ -17,7 +18,7 @@ function shareOfLimit(result) {
 }
 
 /**
- * Those that came nearest to their limit, or went furthest past it.
+ * Returns the `count` results that used the largest fraction of their time limit, slowest first.
  * @param {Result[]} results
  * @param {number} count
  * @returns {Result[]}
@@ -36,24 +37,24 @@ function slowestOf(results, count) {
 }
 
 /**
- * A tick for each time, on a bar that reaches to the slowest. The upright line is the limit.
+ * Draws a tick for each result's time, on a bar that reaches to the slowest. A vertical line marks the limit.
  * @param {Result[]} results
  * @returns {SVGElement}
  */
 function timeStrip(results) {
   /** @type {Set<number>} */
-  const places = new Set();
+  const positions = new Set();
   for (const result of results) {
     const share = shareOfLimit(result);
-    if (share !== null) places.add(Math.min(STRIP_WIDTH - 2, Math.ceil(share * LIMIT_AT)));
+    if (share !== null) positions.add(Math.min(STRIP_WIDTH - 2, Math.ceil(share * LIMIT_AT)));
   }
   const ticks = (/** @type {boolean} */ isOver) =>
-    [...places].map((place) => (place > LIMIT_AT === isOver ? `M${place} 4v10` : "")).join("");
+    [...positions].map((x) => (x > LIMIT_AT === isOver ? `M${x} 4v10` : "")).join("");
   return svg(
     "svg",
     { class: "strip", viewBox: `0 0 ${STRIP_WIDTH} 18`, "aria-hidden": "true" },
     svg("rect", { class: "room", y: 4, width: LIMIT_AT, height: 10 }),
-    svg("rect", { class: "reach", y: 8, width: Math.max(0, ...places), height: 2 }),
+    svg("rect", { class: "reach", y: 8, width: Math.max(0, ...positions), height: 2 }),
     svg("path", { class: "under", d: ticks(false) }),
     svg("path", { class: "over", d: ticks(true) }),
     svg("path", { class: "limit", d: `M${LIMIT_AT} 0v18` }),
@@ -61,7 +62,7 @@ function timeStrip(results) {
 }
 
 /**
- * Such as "250 ms, 25% of 1 s".
+ * Formats a time against its limit, such as "250 ms, 25% of 1 s".
  * @param {Result} result
  * @returns {string}
  */
@@ -73,12 +74,12 @@ function timeFigures(result) {
 }
 
 /**
- * For a lone solution. Several have their times in the table of grades.
+ * Lists the slowest cases of a single solution. With several solutions, the table of grades shows the times.
  * @param {Run} run
  * @returns {HTMLElement | null}
  */
 function slowestSection(run) {
-  const slowest = run.solutions.length === 1 ? slowestOf(run.results, MOST_SLOWEST) : [];
+  const slowest = run.solutions.length === 1 ? slowestOf(run.results, MAX_SLOWEST) : [];
   if (slowest.length === 0) return null;
   const table = html("table", { class: "list" });
   for (const result of slowest) {

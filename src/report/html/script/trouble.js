@@ -1,9 +1,10 @@
-// What a teacher looks into first: the cases that most failed, and the solutions that did not build.
-/* global html, section, counted, filterLink, loadDetail, isSurprise */
-/* exported hardestSection, unbuiltSection */
+// What a teacher looks into first: the cases that the most solutions failed, and the solutions that did not
+// build.
+/* global html, section, counted, filterLink, loadDetail, isUnexpectedFailure */
+/* exported hardestSection, compileErrorsSection */
 
-const MOST_HARDEST = 8;
-/** These say nothing about a case. */
+const MAX_HARDEST = 8;
+/** These verdicts mean that the solution did not run, so they say nothing about a case's difficulty. */
 const WITHOUT_A_RUN = ["CE", "JE", "SKIP"];
 
 /**
@@ -11,19 +12,19 @@ const WITHOUT_A_RUN = ["CE", "JE", "SKIP"];
  * @returns {HTMLElement | null}
  */
 function hardestSection(run) {
-  // Where solutions are meant to fail, a case that fails them does its job.
+  // If solutions are meant to fail, a case that many of them fail is nothing to look into.
   if (run.solutions.length < 2 || run.results.some((result) => result.marks.includes("expected"))) return null;
   const cases = [];
   for (const { name, results } of run.cases) {
     const ran = results.filter((result) => !WITHOUT_A_RUN.includes(result.verdict));
-    const failed = ran.filter(isSurprise).length;
+    const failed = ran.filter(isUnexpectedFailure).length;
     if (failed > 0) cases.push({ name, failed, ran: ran.length });
   }
   if (cases.length === 0) return null;
   cases.sort((left, right) => right.failed - left.failed);
 
   const table = html("table", { class: "list" });
-  for (const { name, failed, ran } of cases.slice(0, MOST_HARDEST)) {
+  for (const { name, failed, ran } of cases.slice(0, MAX_HARDEST)) {
     const heading = html("th", { scope: "row" }, filterLink({ name, show: "failures" }, name));
     const share = html("span", { class: "share" }, html("span", { style: `width:${(100 * failed) / ran}%` }));
     table.append(html("tr", {}, heading, html("td", {}, share), html("td", {}, `${failed} of ${ran}`)));
@@ -35,11 +36,11 @@ function hardestSection(run) {
  * @param {Run} run
  * @returns {HTMLElement | null}
  */
-function unbuiltSection(run) {
+function compileErrorsSection(run) {
   /** @type {Map<number, Result[]>} */
   const byLog = new Map();
   for (const result of run.results) {
-    if (result.verdict !== "CE" || result.detail === null || !isSurprise(result)) continue;
+    if (result.verdict !== "CE" || result.detail === null || !isUnexpectedFailure(result)) continue;
     const sharers = byLog.get(result.detail) ?? [];
     sharers.push(result);
     byLog.set(result.detail, sharers);
@@ -51,9 +52,10 @@ function unbuiltSection(run) {
 }
 
 /**
+ * Makes a collapsed compiler's message, which is unpacked when the reader opens it.
  * @param {Run} run
- * @param {number} number that of the detail
- * @param {Result[]} results those that it fails
+ * @param {number} number the number of the detail that holds the message
+ * @param {Result[]} results the results that it caused
  * @returns {HTMLDetailsElement}
  */
 function foldedLog(run, number, results) {

@@ -1,4 +1,5 @@
-//! `junit.xml`: a suite for each solution, and one for what belongs to no case.
+//! `junit.xml`: a test suite for each solution, and one named `casejudge` for errors that belong to no one
+//! case.
 
 mod writer;
 
@@ -7,14 +8,17 @@ use std::io::{self, Write};
 
 pub(crate) use writer::{Status, TestCase, Writer};
 
-use super::{brief, diff, plain_title, removed_cases, speed, transition};
+use super::diff;
+use super::notices::{describe_speed, speed_title};
+use super::wording::{plain_title, removed_cases, short_message, transition};
 use crate::model::{CaseResult, Report, Verdict};
-use crate::report::compare::{self, Changes};
-use crate::report::outcome::{self, Outcome};
+use crate::report::compare;
+use crate::report::outcome::{Evaluation, Outcome};
 use crate::scoring::Gap;
 
-pub(crate) fn write(report: &Report, changes: Option<&Changes>, output: &mut impl Write) -> io::Result<()> {
-    let general = general_tests(report, changes);
+pub(crate) fn write(evaluation: &Evaluation, output: &mut impl Write) -> io::Result<()> {
+    let report = evaluation.report;
+    let general = general_tests(evaluation);
     let general_statuses = general.iter().map(|test| test.status);
     let general_counts = general_statuses.clone().collect();
     let all_counts = report.results.iter().map(status).chain(general_statuses).collect();
@@ -30,8 +34,10 @@ pub(crate) fn write(report: &Report, changes: Option<&Changes>, output: &mut imp
     writer.finish()
 }
 
-/// What went wrong that belongs to no case.
-fn general_tests(report: &Report, changes: Option<&Changes>) -> Vec<TestCase<'static>> {
+/// Returns a test for each thing that went wrong outside the cases. Without these, a CI system would show a
+/// failed run as all green.
+fn general_tests(evaluation: &Evaluation) -> Vec<TestCase<'static>> {
+    let Evaluation { report, changes, coverage, outcome } = evaluation;
     let mut tests = Vec::new();
     let mut add = |status, name: String, message| {
         tests.push(TestCase {
@@ -42,31 +48,27 @@ fn general_tests(report: &Report, changes: Option<&Changes>) -> Vec<TestCase<'st
             ..TestCase::default()
         });
     };
-    // CI systems show one test for each name.
+    // CI systems collapse tests that have the same name, so these are numbered.
     for (error, number) in report.errors.iter().zip(1..) {
         let name = if number == 1 { "set-up".into() } else { format!("set-up {number}") };
         add(Status::Error, name, error.clone());
     }
-    for gap in outcome::coverage(report, changes).gaps {
+    for gap in &coverage.gaps {
         let name = match gap {
             Gap::Interrupted => "interrupted",
-            Gap::SkippedCases(_) if Outcome::of(report, changes) == Outcome::CouldNotJudge => "skipped cases",
+            Gap::SkippedCases(_) if *outcome == Outcome::CouldNotJudge => "skipped cases",
             Gap::Speed => "speed",
             Gap::RemovedCases => "removed cases",
-            // These have tests of their own, or follow from a failure that has.
+            // These already appear as tests, or follow from a failure that does.
             Gap::MissingCases | Gap::SetUpErrors(_) | Gap::JudgeErrors(_) | Gap::SkippedCases(_) => continue,
         };
         add(Status::Error, name.into(), gap.to_string());
     }
-    for grade in compare::unmet(report) {
+    for grade in compare::unmet_grades(report) {
         add(Status::Failure, grade.solution.to_string(), grade.unmet.join("; "));
     }
     for slowdown in report.slowdowns() {
-        add(
-            Status::Failure,
-            format!("speed of {}", speed::name(report, slowdown)),
-            speed::describe(slowdown),
-        );
+        add(Status::Failure, format!("speed of {}", speed_title(report, slowdown)), describe_speed(slowdown));
     }
     if let Some(check) = report.speed.as_ref().filter(|check| !check.is_gate && !check.gaps.is_empty()) {
         add(Status::Skipped, "speed".into(), check.gaps.join("; "));
@@ -76,7 +78,7 @@ fn general_tests(report: &Report, changes: Option<&Changes>) -> Vec<TestCase<'st
         let name = plain_title(&pair.subject.case, &pair.subject.solution, report.has_several_solutions());
         add(Status::Failure, format!("score of {name}"), transition(pair));
     }
-    if let Some(removed) = removed_cases(report, changes).filter(|_| changes.forbids_removal) {
+    if let Some(removed) = removed_cases(report, changes).filter(|_| changes.fail_removed) {
         add(Status::Failure, "removed cases".into(), removed);
     }
     tests
@@ -105,10 +107,10 @@ fn test_case<'a>(report: &Report, result: &'a CaseResult) -> TestCase<'a> {
         return test;
     }
     if result.expected {
-        test.details = format!("{verdict}, as expected: {}", brief(result));
+        test.details = format!("{verdict}, as expected: {}", short_message(result));
         return test;
     }
-    test.message = format!("{verdict}: {}", brief(result));
+    test.message = format!("{verdict}: {}", short_message(result));
     test.details = match verdict {
         // A compiler's whole message is not repeated for every case.
         Verdict::CompileError => result.explanation(),
@@ -122,9 +124,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn faults_of_the_set_up_have_names_of_their_own() {
+    fn set_up_errors_have_distinct_names() {
         let report = Report { complete: true, errors: vec!["a".into(), "b".into()], ..Report::default() };
-        let names: Vec<_> = general_tests(&report, None).into_iter().map(|test| test.name).collect();
+        let names: Vec<_> =
+            general_tests(&Evaluation::of(&report)).into_iter().map(|test| test.name).collect();
         assert_eq!(names, ["set-up", "set-up 2"]);
     }
 }

@@ -1,6 +1,6 @@
-//! JUnit XML, streamed, since a tree of a million test cases would not fit the memory budget.
+//! Writes JUnit XML as a stream, since a tree of a million test cases would take too much memory.
 //!
-//! All text is made visible first, which removes everything that XML cannot hold.
+//! Control characters are escaped in all text, because XML cannot hold them even as entities.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -19,19 +19,22 @@ pub(crate) enum Status {
     Skipped,
 }
 
+/// One `<testcase>` element. Its text need not be escaped.
 #[derive(Default)]
 pub(crate) struct TestCase<'a> {
     pub(crate) name: Cow<'a, str>,
     pub(crate) status: Status,
     pub(crate) file: Option<&'a str>,
     pub(crate) millis: f32,
-    /// The verdict or finding code.
+    /// The verdict or the finding code, for the `type` attribute.
     pub(crate) kind: &'a str,
+    /// A one-line summary, for the `message` attribute.
     pub(crate) message: String,
+    /// The full text. For a passing test it becomes `<system-out>`.
     pub(crate) details: String,
 }
 
-/// An element states these before its tests, so they are counted in a pass of their own.
+/// The totals of a suite. XML gives them before the tests, so they are collected in a separate pass.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Counts {
     tests: usize,
@@ -56,15 +59,17 @@ impl FromIterator<Status> for Counts {
     }
 }
 
+/// Writes one JUnit document: call `start`, then `suite` for each suite, and then `finish`.
 pub(crate) struct Writer<W> {
     xml: quick_xml::Writer<W>,
-    /// This and `seconds` are used again for each test, so that a passing one allocates nothing.
+    /// This and `seconds` are buffers that are reused for each test, so that a passing test allocates
+    /// nothing.
     test_tag: BytesStart<'static>,
     seconds: String,
 }
 
 impl<W: Write> Writer<W> {
-    /// `counts` are those of all suites together.
+    /// Opens the document. `counts` are the totals of all its suites.
     pub(crate) fn start(output: W, counts: Counts) -> io::Result<Self> {
         let mut writer = Self {
             xml: quick_xml::Writer::new(output),
@@ -118,7 +123,7 @@ impl<W: Write> Writer<W> {
         }
     }
 
-    /// The element inside a test's own.
+    /// Writes the child of a `<testcase>`, such as `<failure>`.
     fn outcome(&mut self, test: &TestCase) -> io::Result<()> {
         let kind = ("type", escape(test.kind));
         let message = ("message", escape(&test.message));
@@ -156,7 +161,8 @@ fn counted_tag(element: &'static str, name: &str, counts: Counts) -> BytesStart<
     tag
 }
 
-/// With three decimals. Formatting a float would cost more than the rest of the test's line.
+/// Sets `text` to a time in seconds, with three decimals. It uses integers, since formatting a float would
+/// cost more than the rest of the test's line.
 fn set_seconds(text: &mut String, millis: f32) {
     let millis = millis.round() as u64;
     let mut digits = itoa::Buffer::new();
@@ -173,7 +179,7 @@ mod tests {
 
     #[test]
     fn each_status_has_its_element_and_all_text_is_escaped() {
-        let told = |status| TestCase {
+        let with_message = |status| TestCase {
             name: "t".into(),
             status,
             kind: "K",
@@ -182,10 +188,10 @@ mod tests {
         };
         let tests = [
             TestCase { name: "\"q\"\0".into(), millis: 1004.6, file: Some("a&b.in"), ..TestCase::default() },
-            TestCase { details: "said".into(), ..told(Status::Passed) },
-            TestCase { details: "'one'\n\x1b]]>\n".into(), ..told(Status::Failure) },
-            told(Status::Error),
-            told(Status::Skipped),
+            TestCase { details: "said".into(), ..with_message(Status::Passed) },
+            TestCase { details: "'one'\n\x1b]]>\n".into(), ..with_message(Status::Failure) },
+            with_message(Status::Error),
+            with_message(Status::Skipped),
         ];
         let counts = tests.iter().map(|test| test.status).collect();
         let mut xml = Vec::new();

@@ -1,57 +1,66 @@
-//! What a run of a class prints: the grades first, and then what the teacher should look into.
+//! What a run prints for a class: the grades first, and then what the teacher should look into.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::table::{self, Table};
-use super::terminal::{self, STRONG, style_of};
-use super::{Label, Remark, brief, urgent};
+use super::failures;
+use super::style::{STRONG, aligned, style_of, width_of};
 use crate::checkers::visible::escape;
 use crate::model::{CaseResult, Report, Verdict, VerdictCounts};
 use crate::report::compare::Changes;
+use crate::report::render::notices::{Notice, NoticeKind};
+use crate::report::render::table::{self, Table};
+use crate::report::render::wording::{failures_to_show, short_message};
 use crate::units::{counted, first_few, two_decimals};
 
-const WIDEST_TABLE: usize = 120;
-const LONGEST_CELL: usize = 36;
+const MAX_TABLE_WIDTH: usize = 120;
+const MAX_CELL_CHARS: usize = 36;
 const HARDEST_CASES: usize = 5;
 const LOG_LINES: usize = 8;
-const LONGEST_LOG_LINE: usize = 200;
-const NAMED_FOR_A_CAUSE: usize = 3;
-const MOST_CAUSES: usize = 40;
-const MOST_NOTES: usize = 20;
-/// Of more students, single failures would bury the rest.
+const MAX_LOG_LINE_BYTES: usize = 200;
+const NAMES_PER_CAUSE: usize = 3;
+const MAX_CAUSES: usize = 40;
+const MAX_NOTES: usize = 20;
+/// In a class larger than this, individual failures are not printed, because they would bury the overview.
 const FEW_STUDENTS: usize = 10;
 
+/// Renders the grades, their statistics, the hardest cases, and the submissions that got `CE` or `JE`.
 pub(super) fn overview(report: &Report, changes: Option<&Changes>) -> String {
     let mut sections: Vec<String> = Vec::new();
     for table in table::tables(report) {
-        sections.push(terminal::aligned(&narrowed(without_false_zeros(table))));
+        sections.push(aligned(&narrowed(without_judge_error_scores(table))));
     }
-    sections.extend([spread(report), hardest_cases(report), unbuilt(report), unjudged(report)]);
+    sections.extend([
+        score_statistics(report),
+        hardest_cases(report),
+        compile_errors(report),
+        judge_errors(report),
+    ]);
     sections.retain(|section| !section.is_empty());
     let mut text = sections.join("\n") + "\n";
     if report.solutions.len() <= FEW_STUDENTS || changes.is_some() {
-        let mut failures = urgent(report, changes);
+        let mut failures = failures_to_show(report, changes);
         failures.retain(|result| Verdict::RUN_FAILURES.contains(&result.verdict));
-        text += &terminal::failures(report, failures);
+        text += &failures::failures(report, failures);
     }
     text
 }
 
-/// Keeps the last notes, which are about the run as a whole.
-pub(super) fn shorten(remarks: &mut Vec<Remark>) {
+/// Replaces all but the last `MAX_NOTES` notes with a count. The last ones are about the run as a whole, and
+/// the others about single students.
+pub(super) fn limit_notes(notices: &mut Vec<Notice>) {
     let first_note =
-        remarks.iter().position(|remark| matches!(remark.label, Label::Note)).unwrap_or(remarks.len());
-    let surplus = (remarks.len() - first_note).saturating_sub(MOST_NOTES);
+        notices.iter().position(|notice| matches!(notice.label, NoticeKind::Note)).unwrap_or(notices.len());
+    let surplus = (notices.len() - first_note).saturating_sub(MAX_NOTES);
     if surplus > 0 {
         let text = format!("{} in the report", counted(surplus, "more note"));
-        remarks.splice(first_note..first_note + surplus, [Remark { label: Label::Note, text }]);
+        notices.splice(first_note..first_note + surplus, [Notice { label: NoticeKind::Note, text }]);
     }
 }
 
-/// `JE 0/2` would read as a score.
-fn without_false_zeros(mut table: Table) -> Table {
+/// Shortens a cell such as `JE 0/2` to `JE`, because the number would read as a score of zero.
+fn without_judge_error_scores(mut table: Table) -> Table {
     let code = Verdict::JudgeError.code();
     for cell in table.rows.iter_mut().flat_map(|row| &mut row[1..]).filter(|cell| cell.starts_with(code)) {
         *cell = code.into();
@@ -59,22 +68,25 @@ fn without_false_zeros(mut table: Table) -> Table {
     table
 }
 
-/// A line that wraps ruins the table, so long cells are cut, and then the parts lose their verdicts and their columns.
+/// Makes a table fit in `MAX_TABLE_WIDTH`, since wrapped lines would make it unreadable.
+///
+/// It takes as many of these steps as it needs: shorten long cells, drop the verdicts from the groups'
+/// columns, and drop those columns altogether.
 fn narrowed(mut table: Table) -> Table {
-    if terminal::width_of(&table) > WIDEST_TABLE {
+    if width_of(&table) > MAX_TABLE_WIDTH {
         for cell in table.rows.iter_mut().flatten().chain(&mut table.heading) {
             *cell = without_middle(cell);
         }
     }
     let total = table.heading.iter().rposition(|cell| cell == "total").unwrap_or(1);
-    if terminal::width_of(&table) > WIDEST_TABLE {
+    if width_of(&table) > MAX_TABLE_WIDTH {
         for cell in table.rows.iter_mut().flat_map(|row| &mut row[1..total]) {
             if let Some(score) = cell.split(' ').nth(1) {
                 *cell = score.into();
             }
         }
     }
-    if terminal::width_of(&table) > WIDEST_TABLE {
+    if width_of(&table) > MAX_TABLE_WIDTH {
         for row in table.rows.iter_mut().chain([&mut table.heading]) {
             row.drain(1..total);
         }
@@ -82,17 +94,19 @@ fn narrowed(mut table: Table) -> Table {
     table
 }
 
-/// A name ends in the id that tells it from others.
+/// Shortens a long cell by cutting out its middle. The end stays, because a student's name often ends in
+/// their id.
 fn without_middle(cell: &str) -> String {
     let characters: Vec<char> = cell.chars().collect();
-    if characters.len() <= LONGEST_CELL {
+    if characters.len() <= MAX_CELL_CHARS {
         return cell.into();
     }
-    let end = &characters[characters.len() - LONGEST_CELL / 3..];
-    characters[..LONGEST_CELL - end.len() - 1].iter().chain(&['…']).chain(end).collect()
+    let end = &characters[characters.len() - MAX_CELL_CHARS / 3..];
+    characters[..MAX_CELL_CHARS - end.len() - 1].iter().chain(&['…']).chain(end).collect()
 }
 
-fn spread(report: &Report) -> String {
+/// Gives the mean and the median, if at least two students have a score.
+fn score_statistics(report: &Report) -> String {
     let mut scores: Vec<f64> = report.grades.iter().filter_map(|grade| grade.score).collect();
     if scores.len() < 2 {
         return String::new();
@@ -109,7 +123,8 @@ fn spread(report: &Report) -> String {
     line + ".\n"
 }
 
-/// Only programs that ran count, since a compile error says nothing about a case.
+/// Lists the cases that the most students failed. Only programs that ran count, since a compile error says
+/// nothing about a case.
 fn hardest_cases(report: &Report) -> String {
     let has_failed = |result: &CaseResult| Verdict::RUN_FAILURES.contains(&result.verdict);
     let mut by_case: HashMap<&str, (usize, Vec<&CaseResult>)> = HashMap::new();
@@ -130,39 +145,41 @@ fn hardest_cases(report: &Report) -> String {
     for (_, runs, failures) in cases.iter().take(HARDEST_CASES) {
         let case = escape(&*failures[0].case);
         let tally = VerdictCounts::of(failures.iter().copied());
-        let doubt =
+        let hint =
             if failures.len() == *runs && *runs > FEW_STUDENTS { "; is its answer right?" } else { "" };
-        let _ = writeln!(text, "  {case}: {} of {runs} ({tally}){doubt}", failures.len());
+        let _ = writeln!(text, "  {case}: {} of {runs} ({tally}){hint}", failures.len());
     }
-    under("The cases that most failed, of the programs that ran", text)
+    with_heading("The cases that most failed, of the programs that ran", text)
 }
 
-fn unbuilt(report: &Report) -> String {
+/// Shows the start of the compiler's message for each submission that did not build.
+fn compile_errors(report: &Report) -> String {
     let style = style_of(Verdict::CompileError);
     let mut text = String::new();
     for results in report.by_solution() {
-        let failed =
-            results.iter().filter(|own| own.verdict == Verdict::CompileError && !own.repeats_build_log());
-        let mut firsts: Vec<&CaseResult> = failed.filter(|own| own.is_unexpected_failure()).collect();
-        // A Makefile that several problems share fails alike for each, but for its last words.
+        let failed = results
+            .iter()
+            .filter(|result| result.verdict == Verdict::CompileError && !result.repeats_build_log());
+        let mut firsts: Vec<&CaseResult> = failed.filter(|result| result.is_unexpected_failure()).collect();
+        // A Makefile that several problems share fails in the same way for each. Only the end of its log differs.
         let start = |result: &CaseResult| result.message().map(|log| log.lines().take(4).collect::<String>());
         firsts.dedup_by(|next, first| start(next) == start(first));
         for result in firsts {
             let problem = report.problem_of(&result.case).map(|index| &report.problems[index].name);
             let problem = problem.map(|name| format!(" ({})", escape(&**name))).unwrap_or_default();
             let _ = write!(text, "{style}CE{style:#} {}{problem}: ", escape(&*result.solution));
-            text += &opening_of_log(result);
+            text += &start_of_log(result);
         }
     }
     text
 }
 
-fn opening_of_log(result: &CaseResult) -> String {
+fn start_of_log(result: &CaseResult) -> String {
     let log = match &result.evidence {
         Some(evidence) if !evidence.withheld.is_empty() => evidence.withheld.clone(),
         _ => result.explanation(),
     };
-    let cut = |line: &str| escape(&line[..line.floor_char_boundary(LONGEST_LOG_LINE)]).into_owned();
+    let cut = |line: &str| escape(&line[..line.floor_char_boundary(MAX_LOG_LINE_BYTES)]).into_owned();
     let mut lines: Vec<String> = log.lines().take(LOG_LINES + 1).map(cut).collect();
     if lines.len() > LOG_LINES {
         lines[LOG_LINES] = "… the rest is in the report".into();
@@ -170,13 +187,13 @@ fn opening_of_log(result: &CaseResult) -> String {
     lines.join("\n    ") + "\n"
 }
 
-/// Each cause once, with those whom it leaves without a grade.
-fn unjudged(report: &Report) -> String {
+/// Lists each distinct cause of a `JE`, with the students whom it leaves without a grade.
+fn judge_errors(report: &Report) -> String {
     let mut causes: Vec<(String, Vec<&str>)> = Vec::new();
     let mut positions = HashMap::new();
     for result in report.results.iter().filter(|result| result.verdict == Verdict::JudgeError) {
         let position = *positions.entry(&result.message).or_insert_with(|| {
-            causes.push((brief(result), Vec::new()));
+            causes.push((short_message(result), Vec::new()));
             causes.len() - 1
         });
         let (_, names) = &mut causes[position];
@@ -186,17 +203,17 @@ fn unjudged(report: &Report) -> String {
     }
     let style = style_of(Verdict::JudgeError);
     let mut text = String::new();
-    for (cause, names) in causes.iter().take(MOST_CAUSES) {
-        let whose = first_few(names.iter(), NAMED_FOR_A_CAUSE);
-        let _ = writeln!(text, "{style}JE{style:#} {}: {cause}", escape(&whose));
+    for (cause, names) in causes.iter().take(MAX_CAUSES) {
+        let students = first_few(names.iter(), NAMES_PER_CAUSE);
+        let _ = writeln!(text, "{style}JE{style:#} {}: {cause}", escape(&students));
     }
-    if causes.len() > MOST_CAUSES {
-        let _ = writeln!(text, "… and {} in the report", counted(causes.len() - MOST_CAUSES, "more cause"));
+    if causes.len() > MAX_CAUSES {
+        let _ = writeln!(text, "… and {} in the report", counted(causes.len() - MAX_CAUSES, "more cause"));
     }
     text
 }
 
-fn under(heading: &str, text: String) -> String {
+fn with_heading(heading: &str, text: String) -> String {
     if text.is_empty() { text } else { format!("{STRONG}{heading}{STRONG:#}\n{text}") }
 }
 
@@ -209,8 +226,8 @@ mod tests {
     #[test]
     fn the_hardest_case_comes_first_and_compile_errors_do_not_count() {
         let verdicts = [("a", [WA, WA, AC]), ("b", [AC, TLE, AC]), ("c", [CE, CE, CE])];
-        let results = verdicts.iter().flat_map(|(name, own)| {
-            ["1", "2", "3"].into_iter().zip(own).map(move |(case, verdict)| result(name, case, *verdict))
+        let results = verdicts.iter().flat_map(|(name, verdicts)| {
+            ["1", "2", "3"].into_iter().zip(verdicts).map(move |(case, verdict)| result(name, case, *verdict))
         });
         let text = hardest_cases(&report(results.collect()));
         assert_eq!(
