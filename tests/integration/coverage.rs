@@ -191,7 +191,7 @@ fn a_program_that_no_longer_builds_has_regressed_on_its_known_failures() {
 }
 
 #[test]
-fn words_after_a_pipe_do_not_excuse_an_exit_code() {
+fn text_after_a_pipe_does_not_excuse_an_exit_code() {
     let project = Project::new();
     project.case("cases/1", "a\n", "a\n").write("a.sh", "cat; exit 3\n");
     for (line, code) in [("./solution < {input} | grep -v true", 1), ("./solution < {input} || true", 0)] {

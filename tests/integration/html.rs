@@ -24,7 +24,7 @@ fn random_text(dice: &mut Dice, length: usize) -> String {
 
 #[test]
 #[ignore = "a long sweep"]
-fn a_hundred_thousand_results_fit_in_five_megabytes_and_what_does_not_is_told() {
+fn a_hundred_thousand_results_fit_in_five_megabytes_and_the_page_says_what_it_omits() {
     for (count, name_length, is_whole) in [(100_000, 20, true), (10_000, 600, false)] {
         let project = Project::new();
         let mut dice = Dice::new(1);

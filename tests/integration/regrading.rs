@@ -162,7 +162,7 @@ fn the_teachers_view_does_not_outlive_its_run() {
 }
 
 #[test]
-fn a_compile_error_is_reused_only_while_nothing_could_mend_it() {
+fn a_compile_error_is_reused_only_while_nothing_could_fix_it() {
     let project = adding();
     if !can_isolate(&project) {
         return;
@@ -188,7 +188,11 @@ fn a_few_late_students_are_known_by_the_logins_of_the_class() {
     let project = adding();
     let logins = || {
         let solutions = project.report()["solutions"].as_array().unwrap().clone();
-        solutions.iter().map(|own| own["student"]["id"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        solutions
+            .iter()
+            .map(|solution| solution["student"]["id"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     for clone in ["first/lab-a", "first/lab-c", "late/lab-b-a", "late/lab-b-c"] {
         project.write(format!("{clone}/sum.sh"), RIGHT).write(format!("{clone}/.git/HEAD"), "");

@@ -29,7 +29,7 @@ fn stale_diffs_go_and_the_users_files_stay() {
 }
 
 #[test]
-fn a_report_folder_that_lost_its_hidden_file_is_still_ours() {
+fn a_report_folder_that_lost_its_hidden_file_is_still_recognised() {
     let project = Project::new();
     project.case("cases/1", BOARD, "7").run("").exits(1);
     std::fs::remove_file(project.path("reports/latest/.casejudge-report")).unwrap();

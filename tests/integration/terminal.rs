@@ -13,20 +13,24 @@ use crate::support::{
 const NEED_A_BROKER: [&str; 8] =
     ["tmpfile", "mkstemp", "memfd", "shm", "semaphore", "chmod", "times", "socket"];
 
-fn with_deeds<'a>(project: &'a Project, deeds: &[&str]) -> &'a Project {
-    for deed in deeds {
-        project.case(&format!("cases/{deed}"), deed, "ok").case(&format!("cases/{deed}-again"), deed, "ok");
+fn with_actions<'a>(project: &'a Project, actions: &[&str]) -> &'a Project {
+    for action in actions {
+        project.case(&format!("cases/{action}"), action, "ok").case(
+            &format!("cases/{action}-again"),
+            action,
+            "ok",
+        );
     }
     project.program("terminal.c")
 }
 
 #[test]
-fn temporary_files_modes_and_helpers_work_and_leave_nothing() {
+fn temporary_files_modes_and_child_processes_work_and_leave_nothing() {
     let test = |project: Project| {
         if !can_isolate(&project) {
             return;
         }
-        with_deeds(&project, &[&NEED_A_BROKER[..], &["helper", "thread", "vfork"]].concat());
+        with_actions(&project, &[&NEED_A_BROKER[..], &["helper", "thread", "vfork"]].concat());
         project
             .run("--solution terminal.c --memory-limit 256M --time-limit 10s --isolation required -j 1")
             .exits(0);
@@ -38,18 +42,18 @@ fn temporary_files_modes_and_helpers_work_and_leave_nothing() {
 }
 
 #[test]
-fn a_refusal_is_named_with_its_remedy() {
+fn a_refused_call_is_named_with_how_to_allow_it() {
     let project = Project::new();
     if !can_isolate(&project) {
         return;
     }
-    with_deeds(&project, &["fixed-name"]).run("--solution terminal.c").exits(1);
+    with_actions(&project, &["fixed-name"]).run("--solution terminal.c").exits(1);
     project.assert_result("fixed-name", "RTE", "isolation refused writing to /tmp/casejudge-test-refused");
     let project = Project::new().with_env("CASEJUDGE_SANDBOX", "no-listener");
-    with_deeds(&project, &NEED_A_BROKER).run("--solution terminal.c").exits(1);
-    for deed in NEED_A_BROKER {
-        project.assert_result(deed, "RTE", "isolation refuses");
-        project.assert_result(deed, "RTE", "--isolation off");
+    with_actions(&project, &NEED_A_BROKER).run("--solution terminal.c").exits(1);
+    for action in NEED_A_BROKER {
+        project.assert_result(action, "RTE", "isolation refuses");
+        project.assert_result(action, "RTE", "--isolation off");
     }
 }
 
@@ -57,7 +61,7 @@ fn a_refusal_is_named_with_its_remedy() {
 fn the_stack_limit_can_be_raised_and_any_memory_limit_given() {
     let project = Project::new();
     let can_raise = rustix::process::getrlimit(rustix::process::Resource::Stack).maximum.is_none();
-    with_deeds(&project, if can_raise { &["stack", "thread"] } else { &["thread"] });
+    with_actions(&project, if can_raise { &["stack", "thread"] } else { &["thread"] });
     for limit in ["64M", "1024G"] {
         project.run(&format!("--solution terminal.c --memory-limit {limit}")).exits(0);
     }

@@ -4,11 +4,14 @@
 //! `wording` for single phrases, `notices` for what belongs to no one case, and `table` for the grades, so that
 //! all formats say the same thing. Renderers decide nothing: the outcome comes to them in an `Evaluation`.
 //!
+//! `finding` formats what `validate` and `strength` found, which is not part of a report.
+//!
 //! Names and messages come from users and their programs, and are made safe in two steps. *Escaped* text has had
 //! its control characters made visible by `checkers::visible::escape`. Each renderer then quotes whatever is
 //! markup in its own format.
 
 pub(crate) mod diff;
+pub(crate) mod finding;
 pub(crate) mod github;
 pub(super) mod grade_sheet;
 pub(crate) mod junit;

@@ -53,7 +53,7 @@ function timeStrip(results) {
   return svg(
     "svg",
     { class: "strip", viewBox: `0 0 ${STRIP_WIDTH} 18`, "aria-hidden": "true" },
-    svg("rect", { class: "room", y: 4, width: LIMIT_AT, height: 10 }),
+    svg("rect", { class: "allowed", y: 4, width: LIMIT_AT, height: 10 }),
     svg("rect", { class: "reach", y: 8, width: Math.max(0, ...positions), height: 2 }),
     svg("path", { class: "under", d: ticks(false) }),
     svg("path", { class: "over", d: ticks(true) }),
