@@ -1,4 +1,4 @@
-//! Unpacks a `.zip` or `.kpp` of cases or packages.
+//! Inspects and unpacks `.zip` and `.kpp` archives of cases or packages.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -7,27 +7,30 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{PACKAGE_FORMATS, plain};
+use super::case_files;
+use super::registry::{self, PACKAGE_FORMATS};
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::files::archive::{self, Kind, UnpackBudget};
 
 const EXTENSIONS: [&str; 2] = ["zip", "kpp"];
 
-/// An archive that has been unpacked. All of its paths are resolved.
-pub(super) struct Unpacked {
-    /// Where the archive itself lies.
+/// An archive that has been unpacked into a temporary folder. All paths in this struct are resolved.
+pub(super) struct UnpackedArchive {
+    /// The path of the archive file itself.
     pub(super) location: PathBuf,
-    /// The folder that it stands for in ids. That has the archive's name without the extension, where that is free.
-    pub(super) nominal: PathBuf,
+    /// The folder that the archive stands for in case ids. It does not exist on disk.
+    pub(super) virtual_folder: PathBuf,
+    /// The temporary folder that the archive was unpacked into.
     pub(super) temporary: PathBuf,
-    /// A folder in `temporary` that is named for the archive, or else the one folder which that holds.
+    /// The folder to search. It is a folder in `temporary` that is named after the archive or, if the archive
+    /// has a single top-level folder, that folder.
     pub(super) root: PathBuf,
 }
 
-/// What an archive's names say that it holds.
+/// What an archive appears to contain, judging by the names of its entries.
 #[derive(PartialEq)]
-pub(super) enum Contents {
+pub(super) enum ArchiveContents {
     Packages,
     CasesOrArchives,
     Other,
@@ -42,42 +45,44 @@ pub(super) fn is_archive(path: &Path) -> bool {
     has_archive_name(path.as_os_str()) && path.is_file()
 }
 
-/// Reads only the list of names.
-pub(super) fn contents_of(path: &Path) -> Result<Contents> {
+/// Classifies an archive by its list of entries, without unpacking it.
+pub(super) fn contents_of(path: &Path) -> Result<ArchiveContents> {
     let file = BufReader::new(File::open(path).cannot("read", path)?);
     let zip = zip::ZipArchive::new(file).cannot("read", path)?;
-    let mut contents = Contents::Other;
+    let mut contents = ArchiveContents::Other;
     for entry in zip.file_names().flatten() {
         let name = Path::new(&*entry).file_name().unwrap_or_default();
-        if PACKAGE_FORMATS.iter().any(|format| format.is_marker(name)) {
-            return Ok(Contents::Packages);
+        if registry::is_marker(name) {
+            return Ok(ArchiveContents::Packages);
         }
-        if plain::is_input_name(name) || has_archive_name(name) {
-            contents = Contents::CasesOrArchives;
+        if case_files::is_input_name(name) || has_archive_name(name) {
+            contents = ArchiveContents::CasesOrArchives;
         }
     }
     Ok(contents)
 }
 
-impl Unpacked {
-    /// The copy lasts as long as the folder that is added to `kept`.
-    pub(super) fn new(path: &Path, kept: &mut Vec<TempDir>) -> Result<Self> {
+impl UnpackedArchive {
+    /// Unpacks the archive at `path`. The copy lives as long as the entry that this adds to
+    /// `temporary_folders`.
+    pub(super) fn new(path: &Path, temporary_folders: &mut Vec<TempDir>) -> Result<Self> {
         let folder = tempfile::tempdir().cannot("unpack", path)?;
         let temporary = files::resolve(folder.path());
-        kept.push(folder);
+        temporary_folders.push(folder);
         let top = temporary.join(path.file_stem().unwrap_or_default());
-        unpack_whole(path, &top).cannot("unpack", path)?;
+        unpack_strictly(path, &top).cannot("unpack", path)?;
         let root = match &files::visible_entries(&top)?[..] {
             [only] if only.is_dir() => files::resolve(only),
             _ => top,
         };
         let location = files::location(path);
-        let nominal = nominal_folder(&location);
-        Ok(Self { location, nominal, temporary, root })
+        let virtual_folder = virtual_folder_of(&location);
+        Ok(Self { location, virtual_folder, temporary, root })
     }
 
-    /// A marker's name may have other uses, so only the unpacked folders can tell.
-    pub(super) fn holds_a_package(&self) -> bool {
+    /// Returns whether the archive really contains a package. The list of entries cannot show this, because
+    /// other tools also have files called `task.yaml` or `info.toml`.
+    pub(super) fn contains_package(&self) -> bool {
         walkdir::WalkDir::new(&self.root).into_iter().flatten().any(|entry| {
             let folder = files::folder_of(entry.path());
             PACKAGE_FORMATS
@@ -86,38 +91,41 @@ impl Unpacked {
         })
     }
 
-    /// Where a path of the copy would lie if the archive were a folder. `None` for any other path.
-    pub(super) fn nominal_path(&self, resolved: &Path) -> Option<PathBuf> {
-        Some(self.nominal.join(resolved.strip_prefix(&self.root).ok()?))
+    /// Maps a path in the unpacked copy to the path it would have if the archive were a folder. Returns
+    /// `None` for a path outside the copy.
+    pub(super) fn virtual_path(&self, resolved: &Path) -> Option<PathBuf> {
+        Some(self.virtual_folder.join(resolved.strip_prefix(&self.root).ok()?))
     }
 
-    /// The folders of the copy that a settings file outside it may mean by the resolved path `named`.
+    /// Returns the unpacked folders that a settings file outside the archive may mean by the resolved path
+    /// `named`.
     ///
-    /// The file may speak of the archive's contents as if they had been unpacked beside it, or into a folder
-    /// that has the name of the archive or of its one top folder.
-    pub(super) fn folders_meant_by(&self, named: &Path) -> Vec<PathBuf> {
+    /// The file may refer to the archive's contents as if they had been unpacked beside the archive, or into
+    /// a folder that is named after the archive or after its single top-level folder.
+    pub(super) fn folders_matching(&self, named: &Path) -> Vec<PathBuf> {
         let beside = files::folder_of(&self.location);
         let wrapper = beside.join(self.root.file_name().unwrap_or_default());
-        let stand_ins = [self.location.as_path(), &self.location.with_extension(""), &wrapper];
-        let within = stand_ins.iter().filter_map(|folder| named.strip_prefix(folder).ok());
+        let aliases = [self.location.as_path(), &self.location.with_extension(""), &wrapper];
+        let within = aliases.iter().filter_map(|folder| named.strip_prefix(folder).ok());
         let in_place = named.strip_prefix(beside).ok().filter(|rest| !rest.as_os_str().is_empty());
         let folders = within.chain(in_place).map(|rest| self.root.join(rest));
         folders.filter(|folder| folder.is_dir()).map(|folder| files::resolve(&folder)).collect()
     }
 }
 
-/// `a.zip` stands for the folder `a`, unless a folder or another archive beside it has that name too.
-fn nominal_folder(location: &Path) -> PathBuf {
+/// Chooses the folder that an archive stands for. `a.zip` stands for `a`, unless a folder or another archive
+/// beside it has that name too.
+fn virtual_folder_of(location: &Path) -> PathBuf {
     let folder = location.with_extension("");
-    let rivals = EXTENSIONS.map(|extension| location.with_extension(extension));
-    let is_taken = folder.exists() || rivals.iter().any(|rival| rival != location && rival.exists());
+    let others = EXTENSIONS.map(|extension| location.with_extension(extension));
+    let is_taken = folder.exists() || others.iter().any(|other| other != location && other.exists());
     if is_taken { location.into() } else { folder }
 }
 
-/// Any entry may be a case, so none may be lost.
-fn unpack_whole(path: &Path, root: &Path) -> io::Result<()> {
-    let mut allowance = UnpackBudget::LARGE;
-    let losses = archive::unpack(path, Kind::Zip, root, &mut allowance)?;
+/// Unpacks an archive, and fails if any entry cannot be extracted, since that entry might be a case.
+fn unpack_strictly(path: &Path, root: &Path) -> io::Result<()> {
+    let mut budget = UnpackBudget::LARGE;
+    let losses = archive::unpack(path, Kind::Zip, root, &mut budget)?;
     if let Some((name, error)) = losses.damaged.first() {
         return Err(io::Error::other(format!("{name}: {error}")));
     }

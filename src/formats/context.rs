@@ -1,71 +1,78 @@
-//! What a folder inherits from the folders above it.
+//! The settings that a folder inherits from the `casejudge.toml` files and folder names above it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::config::{Config, DeclaredGroups, GroupPoints};
-use super::plain::CustomLayout;
+use super::custom_layout::CustomLayout;
 use crate::error::Result;
 use crate::model::{Case, CaseSpec, Diagnostic};
 use crate::{files, problems};
 
-/// A folder that changes nothing shares the context of the one above it.
+/// The settings in effect in one folder.
+///
+/// Contexts are passed around in an `Arc` and copied on write, so a folder that changes nothing shares its
+/// parent's.
 #[derive(Clone, Default)]
-pub(super) struct Context {
+pub(super) struct FolderContext {
+    /// The settings for a case in this folder, before command-line flags are applied.
     pub(super) spec: CaseSpec,
-    /// Whether a `casejudge.toml` chose the problem, so that folder names no longer do.
+    /// Whether a `casejudge.toml` has set `problem`. If so, folder names no longer choose one.
     is_problem_chosen: bool,
-    /// Those of each `casejudge.toml` above, the nearest last.
-    /// They are shared, because each of thousands of groups has a context of its own.
+    /// The `[groups]` of each `casejudge.toml` above, nearest last. They are shared, because each of
+    /// thousands of groups may have a separate context.
     groups: Vec<Arc<DeclaredGroups>>,
-    /// The nearest folder that has points.
+    /// The nearest folder at or above this one that has points.
     pub(super) scored: Option<ScoredFolder>,
-    /// The nearest one, which takes the place of the usual layouts.
+    /// The nearest `[layout]`, which replaces pairing by the standard file names.
     pub(super) layout: Option<Arc<CustomLayout>>,
-    /// What to tell the user if a package is found here: the keys above that do not reach it.
+    /// Notes to show if a package is found here. They name the keys above that do not apply to packages.
     pub(super) notes_for_packages: Vec<Diagnostic>,
 }
 
+/// A folder that `[groups]` gives points to.
 #[derive(Clone)]
 pub(super) struct ScoredFolder {
     pub(super) path: PathBuf,
     pub(super) points: GroupPoints,
 }
 
-impl Context {
-    /// That of a resolved `folder`, which need not exist. `is_in_path` says which folders are at or below PATH.
-    pub(super) fn of(folder: &Path, is_in_path: impl Fn(&Path) -> bool) -> Result<Arc<Self>> {
+impl FolderContext {
+    /// Builds the context of the resolved `folder`, which need not exist, by reading every `casejudge.toml`
+    /// above it. `is_under_path` says which folders are at or below the PATH argument.
+    pub(super) fn of(folder: &Path, is_under_path: impl Fn(&Path) -> bool) -> Result<Arc<Self>> {
         let mut context = Arc::new(Self::default());
         for above in folder.ancestors().collect::<Vec<_>>().into_iter().rev() {
-            context = context.enter(above, Config::in_folder(above, None)?.as_ref(), is_in_path(above));
+            context = context.enter(above, Config::in_folder(above, None)?.as_ref(), is_under_path(above));
         }
         Ok(context)
     }
 
-    /// The context of `folder`, which is directly inside this one's and may have a `config`.
+    /// Returns the context of `folder`, a direct subfolder of this context's folder. `config` is its
+    /// `casejudge.toml`.
     ///
-    /// Its name declares a built-in problem only if it `is_in_path`: at or below the PATH that the user gave.
-    /// What the folders above that are called is chance.
+    /// A folder's name selects a built-in problem only if `is_under_path` is set, meaning that it is at or
+    /// below the PATH argument. The names of the folders above PATH are incidental.
     pub(super) fn enter(
         self: &Arc<Self>,
         folder: &Path,
         config: Option<&Config>,
-        is_in_path: bool,
+        is_under_path: bool,
     ) -> Arc<Self> {
         let mut context = Arc::clone(self);
-        if is_in_path
+        if is_under_path
             && !self.is_problem_chosen
             && let Some(problem) = folder.file_name().and_then(|name| problems::named(name.to_str()?))
         {
             Arc::make_mut(&mut context).spec.checking.problem = Some(problem);
         }
         if let Some(config) = config {
-            Arc::make_mut(&mut context).lay(config, folder);
+            Arc::make_mut(&mut context).apply_config(config, folder);
         }
         if context.groups.is_empty() {
             return context;
         }
-        // A group may be reached through a link.
+        // Groups are keyed by resolved path, and this one may have been reached through a link.
         let target = files::resolve(folder);
         if !context.spec.hidden && context.hides(&target) {
             Arc::make_mut(&mut context).spec.hidden = true;
@@ -76,7 +83,8 @@ impl Context {
         context
     }
 
-    /// Adds the settings from above the folder that `link` leads to, which hold for its cases however they are reached.
+    /// Adds the settings from the folders above the target of `link`. They apply to the target's cases
+    /// however those are reached.
     pub(super) fn through_link(self: &Arc<Self>, link: &Path) -> Result<Arc<Self>> {
         let (location, target) = (files::location(link), files::resolve(link));
         let only_above_target = target.ancestors().skip(1).take_while(|above| !location.starts_with(above));
@@ -84,18 +92,19 @@ impl Context {
         for above in only_above_target.collect::<Vec<_>>().into_iter().rev() {
             if let Some(config) = Config::in_folder(above, None)? {
                 let context = Arc::make_mut(&mut context);
-                context.lay(&config, above);
-                // A layout describes paths from its own folder, and the link's path is not one of them.
+                context.apply_config(&config, above);
+                // A layout's patterns are relative to its file, so they cannot match the link's path.
                 context.layout.clone_from(&self.layout);
             }
         }
         Ok(context)
     }
 
-    fn lay(&mut self, config: &Config, folder: &Path) {
+    /// Applies the `casejudge.toml` of `folder` on top of the inherited settings.
+    fn apply_config(&mut self, config: &Config, folder: &Path) {
         self.spec = std::mem::take(&mut self.spec).under(&config.layer());
         self.spec.validation.home = Some(folder.into());
-        self.is_problem_chosen |= config.names_problem();
+        self.is_problem_chosen |= config.sets_problem();
         if let Some(layout) = &config.layout {
             self.layout = Some(Arc::new(CustomLayout::new(Arc::clone(layout.get_ref()), folder)));
         }
@@ -112,16 +121,18 @@ impl Context {
         }
     }
 
+    /// Returns whether the resolved path is inside a hidden group.
     pub(super) fn hides(&self, resolved: &Path) -> bool {
         self.groups.iter().any(|groups| groups.hides(resolved))
     }
 
-    /// Hides `case` if it takes a file from a hidden group: by a link, or by a declaration that copies it.
+    /// Hides `case` if it takes a file from a hidden group, through a link or a declaration that copies the
+    /// file.
     pub(super) fn hide_if_linked(&self, case: &mut Case) {
         if case.spec.hidden || !self.groups.iter().any(|groups| groups.hides_any()) {
             return;
         }
-        let declared = case.declared.iter().flat_map(|own| own.sources());
+        let declared = case.declared.iter().flat_map(|declaration| declaration.sources());
         if case
             .files()
             .filter(|file| file.is_symlink())
@@ -132,7 +143,7 @@ impl Context {
         }
     }
 
-    /// Whether `folder`, or one in it, is given points.
+    /// Returns whether `folder`, or any folder below it, has points.
     pub(super) fn has_points_within(&self, folder: &Path) -> bool {
         self.groups.iter().any(|groups| groups.has_points_within(&files::resolve(folder)))
     }
@@ -148,7 +159,7 @@ mod tests {
 
     use super::*;
 
-    fn enter(above: &Arc<Context>, folder: &Path, text: &str) -> Arc<Context> {
+    fn enter(above: &Arc<FolderContext>, folder: &Path, text: &str) -> Arc<FolderContext> {
         fs::write(folder.join("casejudge.toml"), text).unwrap();
         above.enter(folder, Config::in_folder(folder, None).unwrap().as_ref(), true)
     }
@@ -171,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_folder_names_the_problem_until_a_file_does() {
-        let problem_in = |above: &Arc<Context>| {
+        let problem_in = |above: &Arc<FolderContext>| {
             above
                 .enter(Path::new("/a/rush-hour"), None, true)
                 .spec

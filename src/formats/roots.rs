@@ -5,57 +5,64 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::archive::{self, Unpacked};
-use super::{PACKAGE_FORMATS, config, settings_files};
+use super::archive::{self, UnpackedArchive};
+use super::registry::{self, PACKAGE_FORMATS};
+use super::{config, settings_files};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 
-/// One PATH argument.
-pub(super) struct Root {
+/// The folder to search for one PATH argument.
+///
+/// It is not always PATH itself. For a single file it is the file's folder, and for a path inside a package's
+/// test data it is the whole package. `only` then narrows the selection.
+pub(super) struct SearchRoot {
     /// The folder to search, as the user wrote it.
     pub(super) folder: PathBuf,
+    /// The same folder as an absolute path without links.
     pub(super) resolved: PathBuf,
-    /// If PATH is a file, or lies inside a package: the resolved path that cases must be at or under.
+    /// If PATH is a file or is inside a package, the resolved path that selected cases must be at or below.
     pub(super) only: Option<PathBuf>,
-    /// PATH, if it does not exist. It may still name declared cases.
+    /// PATH, if it does not exist. It may still name declared cases that have not been generated.
     pub(super) absent: Option<PathBuf>,
-    /// Set if the folder is a temporary copy of an archive.
-    pub(super) archive: Option<Unpacked>,
+    /// The archive, if `folder` is its temporary copy.
+    pub(super) archive: Option<UnpackedArchive>,
 }
 
-impl Root {
-    /// An archive is unpacked to a temporary folder, which is added to `unpacked`.
+impl SearchRoot {
+    /// Creates the root for `path`. An archive is unpacked into a temporary folder, which is added to
+    /// `unpacked`.
     pub(super) fn open(path: &Path, unpacked: &mut Vec<TempDir>) -> Result<Self> {
         if fs::symlink_metadata(path).is_err() {
-            return Self::around_absent(path).ok_or_else(|| no_such_path(path));
+            return Self::for_missing_path(path).ok_or_else(|| no_such_path(path));
         }
-        // It may still be a link that leads nowhere.
+        // The path exists, but it may be a dangling link.
         fs::metadata(path).cannot("read", path)?;
         if !archive::is_archive(path) {
             return Ok(Self::at(path));
         }
-        Ok(Self::in_archive(Unpacked::new(path, unpacked)?))
+        Ok(Self::in_archive(UnpackedArchive::new(path, unpacked)?))
     }
 
-    pub(super) fn in_archive(archive: Unpacked) -> Self {
+    pub(super) fn in_archive(archive: UnpackedArchive) -> Self {
         let folder = archive.root.clone();
         Self { resolved: folder.clone(), folder, only: None, absent: None, archive: Some(archive) }
     }
 
-    /// The resolved folder that it stands for in ids.
-    pub(super) fn nominal(&self) -> &Path {
-        self.archive.as_ref().map_or(&self.resolved, |archive| &archive.nominal)
+    /// Returns the resolved folder that this root stands for in case ids.
+    pub(super) fn virtual_folder(&self) -> &Path {
+        self.archive.as_ref().map_or(&self.resolved, |archive| &archive.virtual_folder)
     }
 
-    /// Whether a resolved folder is at or below PATH, so that its name may declare a built-in problem.
-    pub(super) fn takes_in(&self, resolved: &Path) -> bool {
+    /// Returns whether a resolved folder is at or below PATH. Only such a folder's name can select a built-in
+    /// problem.
+    pub(super) fn includes(&self, resolved: &Path) -> bool {
         match &self.archive {
             Some(archive) => resolved.starts_with(&archive.temporary),
             None => resolved.starts_with(self.only.as_ref().unwrap_or(&self.resolved)),
         }
     }
 
-    /// The resolved folders whose settings it inherits, the farthest first.
+    /// Returns the resolved folders whose settings this root inherits, outermost first.
     pub(super) fn folders_above(&self) -> Vec<PathBuf> {
         if let Some(archive) = &self.archive {
             let inside = archive.root.ancestors().skip(1).take_while(|folder| *folder != archive.temporary);
@@ -66,7 +73,7 @@ impl Root {
         }
         let mut folders: Vec<PathBuf> = self.resolved.ancestors().skip(1).map(Into::into).collect();
         folders.reverse();
-        // Where PATH passes through a link, the folders that hold the link are above it too.
+        // If PATH goes through a link, the folders that contain the link count as above it too.
         let written = files::without_dots(&std::path::absolute(&self.folder).unwrap_or_default());
         if written != self.resolved && files::resolve(&written) == self.resolved {
             let holders: Vec<PathBuf> = written.ancestors().skip(1).map(files::resolve).collect();
@@ -79,11 +86,11 @@ impl Root {
         folders
     }
 
-    /// The nearest package or configured folder above `path`.
-    fn around_absent(path: &Path) -> Option<Self> {
+    /// Creates the root for a path that does not exist, from the nearest package or configured folder above
+    /// it, which may declare cases there.
+    fn for_missing_path(path: &Path) -> Option<Self> {
         let may_declare = |folder: &&Path| {
-            settings_files::exists(folder, config::FILE_NAME)
-                || PACKAGE_FORMATS.iter().any(|format| format.is_format_of(folder))
+            settings_files::exists(folder, config::FILE_NAME) || registry::is_package(folder)
         };
         let only = files::resolve(path);
         let resolved = only.ancestors().find(may_declare)?;
@@ -98,6 +105,8 @@ impl Root {
         })
     }
 
+    /// Creates the root for an existing file or folder. A marker file, such as `problem.yaml`, stands for its
+    /// package.
     fn at(path: &Path) -> Self {
         let is_folder = path.is_dir();
         let folder = if is_folder { path } else { files::folder_of(path) };
@@ -124,7 +133,7 @@ pub(super) fn no_such_path(path: &Path) -> Error {
     Error::content(path, None, hint)
 }
 
-/// The package whose test data holds `folder`, unless a `casejudge.toml` is nearer.
+/// Returns the package whose test data contains `folder`, unless a `casejudge.toml` is nearer.
 fn package_above(folder: &Path) -> Option<PathBuf> {
     let is_data = |data: &&Path| {
         PACKAGE_FORMATS

@@ -1,4 +1,4 @@
-//! Narrows a suite to what a filter and a shard ask for.
+//! Narrows a suite to the cases that `--filter` and `--shard` select.
 
 use std::str::FromStr;
 
@@ -7,7 +7,7 @@ use globset::{Glob, GlobSet};
 use crate::error::{Error, Result};
 use crate::model::Suite;
 
-/// Part `index` of `count`, counted from 1.
+/// The value of `--shard`: shard `index` of `count`, counted from 1.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShardChoice {
     pub(crate) index: u32,
@@ -31,20 +31,23 @@ impl ShardChoice {
         Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
     }
 
-    /// XXH3 of the id, which is the same on every machine and in every release.
+    /// Returns whether the case with this id belongs to the shard. The id is hashed with XXH3, which gives
+    /// the same result on every machine and in every release.
     pub(crate) fn holds(self, id: &str) -> bool {
         xxhash_rust::xxh3::xxh3_64(id.as_bytes()) % u64::from(self.count) == u64::from(self.index - 1)
     }
 }
 
 impl Suite {
-    /// Keeps the cases for which some glob matches the id, the id's last part, or a folder in it.
-    /// Each glob must match a case.
+    /// Deselects the cases that match none of `globs`. A glob may match the whole id, a leading or trailing
+    /// part of it, or one component.
+    ///
+    /// A glob that matches no case is an error. `searched` names the PATHs in that message.
     pub(crate) fn filter(&mut self, globs: &[Glob], searched: &str) -> Result<()> {
         if globs.is_empty() || self.cases.is_empty() {
             return Ok(());
         }
-        // A slip in one glob would leave its cases out of a run that passes on the others.
+        // A typo in one glob would otherwise drop its cases from a run that passes on the rest.
         let mut unmatched = Vec::new();
         for glob in globs {
             let set = GlobSet::new([glob]).map_err(Error::setup)?;

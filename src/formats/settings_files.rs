@@ -1,7 +1,7 @@
-//! Finds settings files under the names that people save them with.
+//! Finds settings files under the various names that people save them with.
 //!
-//! Letter case does not count, `.yml` is `.yaml`, and so is `.yaml.txt`, which Notepad makes of it. Every reader of
-//! a settings file asks here, so that none is passed over for its spelling.
+//! Letter case is ignored, `.yml` counts as `.yaml`, and an extra `.txt`, which Notepad adds, is dropped.
+//! Every reader looks up its files here, so that none is ignored because of its spelling.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::files;
 
-/// Whether `name` is a spelling of `wanted`.
-pub(super) fn is_called(name: &OsStr, wanted: &str) -> bool {
+/// Returns whether `name` is an accepted spelling of `wanted`.
+pub(super) fn name_matches(name: &OsStr, wanted: &str) -> bool {
     let name = without_txt(name).as_bytes();
     let is_yml = || {
         let (stem, extension) = name.split_at(name.len().saturating_sub(".yml".len()));
@@ -22,42 +22,43 @@ pub(super) fn is_called(name: &OsStr, wanted: &str) -> bool {
     name.eq_ignore_ascii_case(wanted.as_bytes()) || is_yml()
 }
 
-/// `name` without the `.txt` that an editor may have added to it.
+/// Returns `name` without any `.txt` extensions that an editor may have added.
 pub(super) fn without_txt(name: &OsStr) -> &OsStr {
     match name.as_bytes().split_last_chunk::<4>() {
-        Some((rest, termination)) if termination.eq_ignore_ascii_case(b".txt") => {
+        Some((rest, extension)) if extension.eq_ignore_ascii_case(b".txt") => {
             without_txt(OsStr::from_bytes(rest))
         }
         _ => name,
     }
 }
 
-/// The file in `folder` that is called `wanted`, if there is one. Two spellings of the name are an error.
+/// Finds the file called `wanted` in `folder`. It is an error if the folder has two spellings of the name.
 pub(super) fn find(folder: &Path, wanted: &str) -> Result<Option<PathBuf>> {
     let Ok(entries) = fs::read_dir(folder) else {
-        // A folder that may be entered and not listed still gives its files by their exact names.
+        // In a folder that can be entered but not listed, the exact name still works.
         return Ok(Some(folder.join(wanted)).filter(|path| path.symlink_metadata().is_ok()));
     };
     let names = entries.flatten().map(|entry| entry.file_name());
-    only_one(names.filter(|name| is_called(name, wanted)).map(|name| folder.join(name)).collect())
+    only_one(names.filter(|name| name_matches(name, wanted)).map(|name| folder.join(name)).collect())
 }
 
-/// As [`find`], but a missing file has the path that it would have under its usual name.
+/// Like [`find`], but returns the standard path of the file if it does not exist.
 pub(super) fn locate(folder: &Path, wanted: &str) -> Result<PathBuf> {
     Ok(find(folder, wanted)?.unwrap_or_else(|| folder.join(wanted)))
 }
 
-/// Whether `folder` has the file. A clash of spellings counts, and is reported when the file is read.
+/// Returns whether `folder` has the file. Two spellings count as yes, and are reported when the file is read.
 pub(super) fn exists(folder: &Path, wanted: &str) -> bool {
     !matches!(find(folder, wanted), Ok(None))
 }
 
-/// Whether the file has any of `words`. A clash of spellings counts, as for [`exists`].
+/// Returns whether a located file contains any of `words`. Two spellings count as yes, as for [`exists`].
 pub(super) fn mentions(found: Result<PathBuf>, words: &[&str]) -> bool {
     found.ok().is_none_or(|path| words.iter().any(|word| files::mentions(&path, word)))
 }
 
-/// The one among `spellings`, which are the paths of files that stand for the same settings file.
+/// Returns the only path in `spellings`, which are all candidates for one settings file. Several are an
+/// error.
 pub(super) fn only_one(mut spellings: Vec<PathBuf>) -> Result<Option<PathBuf>> {
     spellings.sort();
     if let [first, second, ..] = &spellings[..] {
@@ -65,6 +66,12 @@ pub(super) fn only_one(mut spellings: Vec<PathBuf>) -> Result<Option<PathBuf>> {
         return Err(Error::content(first, None, cause));
     }
     Ok(spellings.pop())
+}
+
+/// Returns whether `word` is in the space-separated `list`. The readers write their lists of known keys that
+/// way.
+pub(super) fn is_one_of(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
 }
 
 #[cfg(test)]
@@ -75,10 +82,10 @@ mod tests {
     fn a_name_has_many_spellings_and_a_backup_is_none_of_them() {
         for name in ["problem.yaml", "Problem.YAML", "problem.yml", "problem.yaml.txt", "PROBLEM.yml.TXT.txt"]
         {
-            assert!(is_called(name.as_ref(), "problem.yaml"), "{name}");
+            assert!(name_matches(name.as_ref(), "problem.yaml"), "{name}");
         }
         for name in ["problem.txt", "problems.yaml", "problem.yaml.bak", "problem.yaml~", "yml", ""] {
-            assert!(!is_called(name.as_ref(), "problem.yaml"), "{name}");
+            assert!(!name_matches(name.as_ref(), "problem.yaml"), "{name}");
         }
     }
 }

@@ -8,44 +8,45 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use walkdir::{DirEntry, WalkDir};
 
-use super::archive::{self, Unpacked};
-use super::{PACKAGE_FORMATS, plain, settings_files};
+use super::archive::{self, UnpackedArchive};
+use super::package::MAX_FOLDER_DEPTH;
+use super::{case_files, registry, settings_files};
 use crate::files;
-use crate::model::Diagnostic;
-use crate::model::REPORT_MARK;
+use crate::model::{Diagnostic, REPORT_MARK};
 use crate::units::Bytes;
 
-pub(super) const DEEPEST: usize = 64;
-const LARGEST_REPORT_MARK: Bytes = Bytes::mib(256);
+const MAX_REPORT_MARK_SIZE: Bytes = Bytes::mib(256);
 
-pub(super) struct Folder {
-    /// As the user would write it.
+/// The names in one folder, and the problems found while listing it.
+pub(super) struct FolderListing {
+    /// The path as the user would write it.
     pub(super) path: PathBuf,
-    /// Below the root.
+    /// The path relative to the search root.
     pub(super) relative: PathBuf,
-    /// An index into the listing, which has parents first.
+    /// The parent's index in the result of [`list`], or `None` for the root.
     pub(super) parent: Option<usize>,
-    /// Everything that is not a folder, dangling links included.
+    /// The names of all entries that are not folders, including dangling links.
     pub(super) files: Vec<Box<OsStr>>,
-    /// The subfolders that are named as parts of a case are, such as `NAME.files`.
+    /// The subfolders that are named like part of a case: `NAME.files` and `NAME.written`.
     pub(super) case_folders: Vec<Box<OsStr>>,
-    /// Whether casejudge writes reports here.
-    holds_report: bool,
+    /// Whether casejudge has written a report here.
+    has_report: bool,
     /// The subfolders that are not searched, because they are hidden, backups or solutions.
-    pub(super) passed_over: Vec<PathBuf>,
-    /// Where links in it lead.
+    pub(super) skipped_folders: Vec<PathBuf>,
+    /// The links in this folder. Their targets are test data too, wherever they are.
     pub(super) link_targets: Vec<PathBuf>,
-    /// Whether it is reached by a link.
+    /// Whether this folder is itself a link.
     pub(super) is_link: bool,
-    /// Links that lead in a circle, or to a missing file.
-    pub(super) bad_links: Vec<Diagnostic>,
-    /// Links that lead nowhere, and may stand for a folder, an archive or settings. What they held is not judged.
-    pub(super) missing_parts: Vec<Diagnostic>,
-    /// Subfolders that could not be listed.
+    /// Links that form a loop or point to a missing file.
+    pub(super) broken_links: Vec<Diagnostic>,
+    /// Dangling links that may stand for a folder, an archive or a settings file, whose contents would go
+    /// unjudged.
+    pub(super) critical_links: Vec<Diagnostic>,
+    /// Errors for subfolders that could not be listed.
     pub(super) errors: Vec<Diagnostic>,
 }
 
-impl Folder {
+impl FolderListing {
     pub(super) fn new(path: &Path, root: &Path, parent: Option<usize>) -> Self {
         Self {
             path: path.into(),
@@ -53,36 +54,36 @@ impl Folder {
             parent,
             files: Vec::new(),
             case_folders: Vec::new(),
-            holds_report: false,
-            passed_over: Vec::new(),
+            has_report: false,
+            skipped_folders: Vec::new(),
             link_targets: Vec::new(),
             is_link: false,
-            bad_links: Vec::new(),
-            missing_parts: Vec::new(),
+            broken_links: Vec::new(),
+            critical_links: Vec::new(),
             errors: Vec::new(),
         }
     }
 
-    /// The settings file with this name, in any spelling.
+    /// Returns the path of the settings file with this name, in any accepted spelling.
     pub(super) fn settings_file(&self, name: &str) -> Option<PathBuf> {
         self.files
             .iter()
-            .find(|file| settings_files::is_called(file, name))
+            .find(|file| settings_files::name_matches(file, name))
             .map(|file| self.path.join(&**file))
     }
 
-    fn note_entry(&mut self, entry: &DirEntry) {
+    fn add_entry(&mut self, entry: &DirEntry) {
         if entry.path_is_symlink() {
             self.link_targets.push(entry.path().into());
         }
         if !entry.file_type().is_dir() {
             self.files.push(entry.file_name().into());
-        } else if plain::may_be_folder_of_a_case(entry.file_name()) {
+        } else if case_files::is_sidecar_folder_name(entry.file_name()) {
             self.case_folders.push(entry.file_name().into());
         }
     }
 
-    fn note_error(&mut self, error: &walkdir::Error) {
+    fn add_error(&mut self, error: &walkdir::Error) {
         let path = error.path().unwrap_or(&self.path);
         let name = path.file_name().unwrap_or_default();
         if error.depth() > 0 && files::is_litter(name) {
@@ -91,11 +92,11 @@ impl Folder {
         match error.io_error() {
             None => {
                 let cause = "this link leads back to a folder above it, a loop; not followed";
-                self.bad_links.push(Diagnostic::new(path, cause));
+                self.broken_links.push(Diagnostic::new(path, cause));
             }
             Some(cause) if path.is_symlink() && !path.exists() => {
                 self.files.push(name.into());
-                let links = if may_be_missed(name) { &mut self.missing_parts } else { &mut self.bad_links };
+                let links = if is_critical(name) { &mut self.critical_links } else { &mut self.broken_links };
                 links.push(Diagnostic::new(path, format!("a dangling link: {cause}")));
             }
             Some(cause) => {
@@ -105,59 +106,62 @@ impl Folder {
     }
 }
 
-/// Whether a dangling link with this name could go unnoticed. A case's file or a source fails when it is opened.
-fn may_be_missed(name: &OsStr) -> bool {
+/// Returns whether a dangling link with this name could go unnoticed. A link to a case's file or to a source
+/// cannot, because opening it fails later.
+fn is_critical(name: &OsStr) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
     let is_file = extension.as_bytes().first().is_some_and(u8::is_ascii_alphabetic);
     !is_file
         || archive::has_archive_name(name)
-        || plain::may_be_folder_of_a_case(name)
+        || case_files::is_sidecar_folder_name(name)
         || ["yaml", "yml", "ini"].iter().any(|settings| extension.eq_ignore_ascii_case(settings))
 }
 
-/// Where a folder stands in the search.
+/// A folder's position in the search.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
-    /// The folder's part of a case id.
+pub(super) struct FolderLocation<'a> {
+    /// The prefix that the folder contributes to case ids.
     pub(super) name: &'a str,
     pub(super) resolved: &'a Path,
-    /// The resolved path that cases must be at or under, if only some are wanted.
+    /// If PATH selects only some cases, the resolved path that they must be at or below.
     pub(super) only: Option<&'a Path>,
-    pub(super) anchor: Anchor<'a>,
+    pub(super) id_base: IdBase<'a>,
 }
 
-/// Turns the path of a folder or case into its part of an id.
+/// The base that turns a path into a case id or a group name.
 #[derive(Clone, Copy)]
-pub(super) struct Anchor<'a> {
-    /// The resolved folder that ids start from.
+pub(super) struct IdBase<'a> {
+    /// The resolved folder that ids are relative to.
     pub(super) folder: &'a Path,
-    /// The archive that is being searched. Its files are named as if it were a folder.
-    pub(super) archive: Option<&'a Unpacked>,
+    /// The archive being searched, if any. Its files are named as if it were a folder.
+    pub(super) archive: Option<&'a UnpackedArchive>,
 }
 
-impl Anchor<'_> {
-    /// `None` for a path that is not at or below the anchor.
+impl IdBase<'_> {
+    /// Returns the id for a resolved path, or `None` if the path is not at or below the base.
     pub(super) fn name_of(self, resolved: &Path) -> Option<String> {
-        let in_archive = self.archive.and_then(|archive| archive.nominal_path(resolved));
+        let in_archive = self.archive.and_then(|archive| archive.virtual_path(resolved));
         in_archive.as_deref().unwrap_or(resolved).strip_prefix(self.folder).ok().map(files::name_text)
     }
 }
 
+/// How much of a tree to list.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Depth {
     RootOnly,
     WholeTree,
 }
 
-/// `skipped` holds resolved folders to stay out of.
-pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<Folder> {
+/// Lists `root` and the folders below it, parents before children. `skipped` has resolved folders to stay out
+/// of.
+pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<FolderListing> {
     let resolved_root = files::resolve(root);
-    let mut folders = vec![Folder::new(root, root, None)];
-    // The open folder at each depth.
+    let mut folders = vec![FolderListing::new(root, root, None)];
+    // The index of the current folder at each depth.
     let mut open = vec![0];
     let max_depth = match depth {
         Depth::RootOnly => 1,
-        Depth::WholeTree => DEEPEST + 1,
+        Depth::WholeTree => MAX_FOLDER_DEPTH + 1,
     };
     let mut entries = WalkDir::new(root).min_depth(1).max_depth(max_depth).follow_links(true).into_iter();
     while let Some(entry) = entries.next() {
@@ -165,7 +169,7 @@ pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<Folder
             Ok(entry) => entry,
             Err(error) => {
                 let parent = open[error.depth().clamp(1, open.len()) - 1];
-                folders[parent].note_error(&error);
+                folders[parent].add_error(&error);
                 continue;
             }
         };
@@ -173,33 +177,36 @@ pub(super) fn list(root: &Path, skipped: &[PathBuf], depth: Depth) -> Vec<Folder
         let parent = open[entry.depth() - 1];
         let is_litter = is_litter(entry.file_name());
         if is_litter {
-            folders[parent].holds_report |= entry.file_name() == REPORT_MARK;
+            folders[parent].has_report |= entry.file_name() == REPORT_MARK;
         } else {
-            folders[parent].note_entry(&entry);
+            folders[parent].add_entry(&entry);
         }
         if !entry.file_type().is_dir() {
             continue;
         }
-        let folder =
-            Folder { is_link: entry.path_is_symlink(), ..Folder::new(entry.path(), root, Some(parent)) };
+        let folder = FolderListing {
+            is_link: entry.path_is_symlink(),
+            ..FolderListing::new(entry.path(), root, Some(parent))
+        };
         if is_litter || depth == Depth::RootOnly || skipped.contains(&resolved_root.join(&folder.relative)) {
             entries.skip_current_dir();
-            folders[parent].passed_over.push(folder.path);
-        } else if entry.depth() > DEEPEST {
-            let cause = format!("over {DEEPEST} folders deep, so it was not searched");
+            folders[parent].skipped_folders.push(folder.path);
+        } else if entry.depth() > MAX_FOLDER_DEPTH {
+            let cause = format!("over {MAX_FOLDER_DEPTH} folders deep, so it was not searched");
             folders[parent].errors.push(Diagnostic::new(entry.path(), cause));
         } else {
             open.push(folders.len());
             folders.push(folder);
         }
     }
-    leave_out_reports(&mut folders);
+    remove_report_files(&mut folders);
     folders
 }
 
-/// Drops the files that casejudge wrote as reports. Any other file in a report folder may belong to a case.
-fn leave_out_reports(folders: &mut [Folder]) {
-    let marked = folders.iter().filter(|folder| folder.holds_report);
+/// Removes the files of casejudge's reports from the listings. Any other file in a report folder may belong
+/// to a case.
+fn remove_report_files(folders: &mut [FolderListing]) {
+    let marked = folders.iter().filter(|folder| folder.has_report);
     let report_files: HashSet<PathBuf> = marked.flat_map(|folder| files_of_report(&folder.path)).collect();
     let holders: HashSet<&Path> = report_files.iter().filter_map(|path| path.parent()).collect();
     for folder in folders.iter_mut().filter(|folder| holders.contains(folder.path.as_path())) {
@@ -207,13 +214,14 @@ fn leave_out_reports(folders: &mut [Folder]) {
     }
 }
 
-/// The files that the report mark in `folder` lists, if it has one.
+/// Returns the files that casejudge wrote into `folder` as a report, according to the marker file there.
 pub(super) fn files_of_report(folder: &Path) -> Vec<PathBuf> {
-    let list = files::read_up_to(&folder.join(REPORT_MARK), LARGEST_REPORT_MARK).unwrap_or_default();
+    let list = files::read_up_to(&folder.join(REPORT_MARK), MAX_REPORT_MARK_SIZE).unwrap_or_default();
     list.lines().map(|name| folder.join(OsStr::from_bytes(name))).collect()
 }
 
-/// A package's marker may look like a backup, as `task.yaml.orig` does.
+/// Returns whether to ignore a hidden or backup file. A package's marker is kept even if it looks like a
+/// backup, as `task.yaml.orig` does.
 fn is_litter(name: &OsStr) -> bool {
-    files::is_litter(name) && !PACKAGE_FORMATS.iter().any(|format| format.is_marker(name))
+    files::is_litter(name) && !registry::is_marker(name)
 }

@@ -153,7 +153,7 @@ fn what_is_not_judged_is_named() {
 }
 
 #[test]
-fn a_setters_program_may_be_committed_as_built() {
+fn a_jury_program_may_be_a_committed_executable() {
     let project = task();
     std::fs::remove_file(project.path("t/gen/generator.sh")).unwrap();
     project.write(

@@ -60,7 +60,7 @@ fn ids_do_not_depend_on_the_starting_folder() {
 }
 
 #[test]
-fn litter_and_reports_are_ignored() {
+fn backups_hidden_files_and_reports_are_ignored() {
     let project = Project::new();
     project.case("1", BOARD, "6");
     for name in [
@@ -83,7 +83,7 @@ fn litter_and_reports_are_ignored() {
 }
 
 #[test]
-fn halves_of_cases_are_never_accepted_and_a_second_answer_is_noted_once() {
+fn an_unpaired_file_is_never_accepted_and_a_second_answer_is_noted_once() {
     let project = Project::new();
     project.write("cases/lone-input.in", BOARD).write("cases/lone-answer.ans", "6");
     project
@@ -175,7 +175,7 @@ fn flags_beat_the_nearest_file_which_beats_folder_names_which_beat_shape() {
 }
 
 #[test]
-fn an_outside_solution_is_never_guessed_for() {
+fn the_problem_is_never_guessed_for_a_users_solution() {
     let project = Project::new();
     project.case("cases/1", MISSION, "some plan\n").write("boards/rush-hour/1.in", BOARD.replace(' ', ", "));
     project.run("--command 'echo other plan'").exits(1).prints("--problem gentlebots");
@@ -278,7 +278,7 @@ fn a_zipped_package_in_a_contest_is_judged() {
 }
 
 #[test]
-fn a_listed_problem_that_is_absent_stops_the_pass() {
+fn a_missing_listed_problem_prevents_a_pass() {
     for (name, listing) in [
         ("problems.yaml", "- {id: first, label: A}\n- {id: second, label: B}"),
         ("Problemset.yml", "problems:\n- {letter: A, short-name: first}\n- {letter: B, short-name: second}"),
@@ -307,7 +307,7 @@ fn a_listed_problem_that_is_absent_stops_the_pass() {
 }
 
 #[test]
-fn a_packages_misnamed_data_stops_the_pass() {
+fn misnamed_package_data_prevents_a_pass() {
     for name in ["secret/2.IN", "secret/2.in.txt", "Samples/1.in"] {
         let project = contest();
         project
@@ -333,7 +333,7 @@ fn a_report_never_hides_the_cases_beside_it() {
 }
 
 #[test]
-fn a_scored_group_is_never_passed_over() {
+fn a_scored_group_is_never_skipped_silently() {
     let project = Project::new();
     project.case("cases/small/1", "1", "1").case("cases/.large/1", "1", "2");
     project.write("cases/casejudge.toml", "groups.small.points = 4\ngroups.'.large'.points = 6");
@@ -384,7 +384,7 @@ fn set_and_package() -> Project {
 }
 
 #[test]
-fn a_dangling_link_that_may_have_held_cases_or_helpers_stops_the_pass() {
+fn a_dangling_link_that_may_stand_for_cases_or_jury_programs_prevents_a_pass() {
     for (link, path, code) in [
         ("cases/group", "cases", 2),
         ("cases/more.zip", "cases", 2),
@@ -408,7 +408,7 @@ fn a_dangling_link_that_may_have_held_cases_or_helpers_stops_the_pass() {
 }
 
 #[test]
-fn an_expectation_that_is_not_checked_stops_the_pass() {
+fn an_unchecked_expectation_prevents_a_pass() {
     for (file, text, code) in [
         ("cases/1.written", "x", 2),
         ("cases/2.written/made", "x", 2),
@@ -422,7 +422,7 @@ fn an_expectation_that_is_not_checked_stops_the_pass() {
 }
 
 #[test]
-fn the_settings_above_a_linked_folder_hold_however_it_is_reached() {
+fn the_settings_above_a_linked_folder_apply_however_it_is_reached() {
     let project = Project::new();
     project.case("real/set/1", "a\n", "a \n").write("real/casejudge.toml", "checker = 'bytes'");
     project.link("top/set", "../real/set");
@@ -440,7 +440,7 @@ fn each_folder_and_each_filter_must_give_a_case() {
 }
 
 #[test]
-fn a_mark_that_is_not_utf8_is_never_cut_short() {
+fn a_mark_that_is_not_utf8_is_never_truncated() {
     let layout = |find: &str| {
         format!("[layout]\ninput = '{{name}}.src'\n[[layout.marks]]\nfind = '{find}'\nstdout = '$1'\n")
     };

@@ -37,7 +37,7 @@ if [ ! -e $3/seen ]; then touch $3/seen; echo $found 10 > $3/nextpass.in; exit 4
 }
 
 #[test]
-fn a_submit_answer_problem_is_handed_outputs() {
+fn a_submit_answer_problem_judges_output_files() {
     let project = package("problem_format_version: 2025-09\ntype: submit-answer\n");
     std::fs::remove_file(project.path("p/submissions/accepted/add.sh")).unwrap();
     project
@@ -95,7 +95,7 @@ fn domjudge_gives_a_time_limit_and_expected_results() {
 }
 
 #[test]
-fn domjudges_settings_beside_plain_cases_are_said_to_be_unused() {
+fn domjudge_settings_beside_plain_cases_are_noted_as_unused() {
     let project = Project::new();
     project.case("p/1", "2 3\n", "5\n").write("p/domjudge-problem.ini", "timelimit=4\n").write("add.sh", ADD);
     project.run("p --solution add.sh").exits(0).prints("p/domjudge-problem.ini: not used");
@@ -129,7 +129,7 @@ fn an_unknown_key_is_named_and_refuses_nothing() {
 }
 
 #[test]
-fn validate_says_what_a_package_lacks() {
+fn validate_names_the_missing_parts_of_a_package() {
     let project = package(NEW);
     std::fs::remove_file(project.path("p/submissions/accepted/add.sh")).unwrap();
     project.write("p/output_validator/never.sh", "exit 43\n");

@@ -7,7 +7,7 @@ const INFO: &str = "title = 'Echo'\ntimelimit = 2.0\n
 [[tests]]\nname = 'large.cpp'\nnumber = 2\n
 [[solutions]]\nname = 'narrow.cpp'\nexpect = 'WA'\n
 [params]\nN_MAX = 5_000_000_000\n";
-/// Of `1\n`.
+/// The SHA-256 of `1\n`.
 const HASH: &str = "4355a46b19d348dc2f57c046f8ef63d4538ebb936000f3c9ee954a27460dd865";
 
 fn source(body: &str) -> String {
@@ -18,7 +18,7 @@ fn source(body: &str) -> String {
 
 #[test]
 #[ignore = "needs a C++ compiler"]
-fn a_problem_is_generated_judged_and_held_against_its_hashes() {
+fn a_problem_is_generated_judged_and_checked_against_its_hashes() {
     let project = Project::new();
     let checker = r#"fscanf(fopen(words[2], "r"), "%lld", &n); fscanf(fopen(words[3], "r"), "%lld", &m); assert(n == m);"#;
     let generator = source(r#"printf("%lld\n", N_MAX - atoi(words[1]));"#);

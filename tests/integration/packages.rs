@@ -184,7 +184,8 @@ fn malformed_metadata_is_refused_with_its_line() {
             "problem.xml:2:",
             "entities",
         ),
-        ("problem.xml", "<a>".repeat(100_000), "problem.xml:1:", "nested"),
+        ("problem.xml", "<a>".repeat(100_000), "problem.xml:1:", "ends before"),
+        ("problem.xml", "<a>".repeat(100_000) + &"</a>".repeat(100_000), "problem.xml:1:", "nested"),
         ("problem.xml", "<problem>\n<judging/>\n</problem>".into(), "problem.xml:2:", "no <testset>"),
     ] {
         Project::new()
@@ -223,5 +224,5 @@ fn problem_xml_may_have_entities_and_cdata() {
     assert_eq!(scores(&project), "main.sh=100.0 small.sh=20.0 notes.sh=null");
     assert_eq!(project.report()["groups"][2]["requires"][0], "group a & b");
     edit(&project, "p/problem.xml", ">1000<", ">&thousand;<");
-    project.run("p").exits(2).complains("problem.xml:5:").complains("&thousand;");
+    project.run("p").exits(2).complains("problem.xml:5:").complains("unknown entity reference 'thousand'");
 }

@@ -64,7 +64,7 @@ fn a_grader_is_built_with_each_solution() {
 }
 
 #[test]
-fn a_checker_is_told_the_group_and_may_give_points_where_none_are_due() {
+fn a_checker_gets_the_group_and_may_give_points_to_a_test_worth_zero() {
     let tests = [
         r#"<test method="manual" group="a" points="0"/>"#,
         r#"<test method="generated" cmd="pair 1 1" group="b" points="10"/>"#,
@@ -94,14 +94,14 @@ fn a_validators_own_tests_run() {
 }
 
 #[test]
-fn a_test_beyond_the_count_is_not_dropped_in_silence() {
+fn a_test_beyond_the_count_is_an_error() {
     let project = export(&[MANUAL, r#"<test method="generated" cmd="pair 4 4"/>"#], "", "add.sh", "");
     project.write("p/problem.xml", project.read("p/problem.xml").replace("<test-count>2", "<test-count>1"));
     project.run("p").exits(2).complains("there are more tests than <test-count> says");
 }
 
 #[test]
-fn a_checker_that_is_not_utf8_is_told_the_group_too() {
+fn a_checker_that_is_not_utf8_gets_the_group_too() {
     let project = export(&[r#"<test method="manual" group="a"/>"#], "", "add.sh", "");
     project.write("p/files/check.sh", b"# \xf2\xe5\xf1\xf2\n[ \"$6 $7\" = '--group a' ] || exit 3\n");
     project.run("p").exits(0);

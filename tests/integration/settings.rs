@@ -50,7 +50,7 @@ fn two_spellings_in_one_folder_are_refused() {
 }
 
 #[test]
-fn commands_without_cases_read_it_too() {
+fn commands_without_cases_read_the_config_too() {
     let project = Project::new();
     project.write("Casejudge.toml.txt", "no-such-key = 1").write("a", "1");
     for line in ["doctor", "check icpc:a a a a", "stress --problem rush-hour --solution a --out found"] {
@@ -59,7 +59,7 @@ fn commands_without_cases_read_it_too() {
 }
 
 #[test]
-fn it_applies_inside_beside_and_above_a_zip() {
+fn a_config_applies_inside_beside_and_above_a_zip() {
     for top in ["", "wrapper/"] {
         let project = Project::new();
         project.write("lab/cases.zip", zip_of_cases(top, &[("Casejudge.toml.txt", GROUPS)]));
@@ -87,7 +87,7 @@ fn a_layout_beside_a_zip_describes_its_contents() {
 }
 
 #[test]
-fn it_applies_to_a_path_that_is_a_link() {
+fn a_config_applies_to_a_path_that_is_a_link() {
     let project = Project::new();
     project.case("elsewhere/1", "1", "2").link("lab/large", "../elsewhere");
     project

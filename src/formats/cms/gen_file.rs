@@ -1,56 +1,57 @@
-//! `gen/GEN`: a line of arguments for each case, and comments that mark the subtasks.
+//! Parses `gen/GEN`, which has a line of generator arguments for each case, and comments that start the
+//! subtasks.
 
 use std::path::Path;
 
-use super::outline::{FULL_SCORE, Outline, Source};
-use super::programs::Programs;
+use super::plan::{FULL_SCORE, InputSource, TestPlan};
+use super::programs::TaskPrograms;
 use crate::error::{Error, Result};
 use crate::files;
 
 pub(super) const NAME: &str = "GEN";
 
-pub(super) fn read(folder: &Path, path: &Path, programs: &Programs) -> Result<Outline> {
+pub(super) fn read(folder: &Path, path: &Path, programs: &TaskPrograms) -> Result<TestPlan> {
     let text = files::read_text(path)?;
-    let mut outline = Outline::new(path);
-    let fault = |line: u64, cause: String| Error::content(path, Some(line), cause);
+    let mut plan = TestPlan::new(path);
+    let error = |line: u64, cause: String| Error::content(path, Some(line), cause);
     let has_subtasks = text.lines().any(|line| directive(line).is_some_and(|(name, _)| name == "ST"));
     if !has_subtasks {
-        outline.add_subtask(1, &FULL_SCORE.to_string()).map_err(|cause| fault(1, cause))?;
+        plan.add_subtask(1, &FULL_SCORE.to_string()).map_err(|cause| error(1, cause))?;
     }
     for (number, line) in (1..).zip(text.lines()) {
-        read_line(&mut outline, number, line, folder, programs).map_err(|cause| fault(number, cause))?;
+        read_line(&mut plan, number, line, folder, programs).map_err(|cause| error(number, cause))?;
     }
-    for (number, subtask) in (1..).zip(&mut outline.subtasks) {
-        subtask.validator = programs.usual_validator(number);
+    for (number, subtask) in (1..).zip(&mut plan.subtasks) {
+        subtask.validator = programs.default_validator(number);
     }
-    Ok(outline)
+    Ok(plan)
 }
 
 fn read_line(
-    outline: &mut Outline,
+    plan: &mut TestPlan,
     number: u64,
     line: &str,
     folder: &Path,
-    programs: &Programs,
+    programs: &TaskPrograms,
 ) -> Result<(), String> {
     match directive(line) {
-        Some(("ST", points)) => _ = outline.add_subtask(number, points)?,
-        Some(("STNAME", name)) => outline.last_subtask()?.name = Some(name.into()),
-        Some(("STDEP", names)) => outline.last_subtask()?.dependencies.extend(words(names)),
-        Some(("COPY", path)) => outline.add_case(number, Source::Copy(folder.join(path)))?,
+        Some(("ST", points)) => _ = plan.add_subtask(number, points)?,
+        Some(("STNAME", name)) => plan.last_subtask()?.name = Some(name.into()),
+        Some(("STDEP", names)) => plan.last_subtask()?.dependencies.extend(words(names)),
+        Some(("COPY", path)) => plan.add_case(number, InputSource::Copy(folder.join(path)))?,
         _ => {
             let arguments = words(without_comment(line));
             if !arguments.is_empty() {
-                // CMS reads the file only for its subtasks, so a task may come without its generator.
+                // CMS reads this file only for its subtasks, so a task may come without its generator.
                 let call = programs.generator.as_ref().map(|generator| programs.call(generator, arguments));
-                outline.add_case(number, call.map_or(Source::Kept, Source::Generator))?;
+                plan.add_case(number, call.map_or(InputSource::OnDisk, InputSource::Generator))?;
             }
         }
     }
     Ok(())
 }
 
-/// The name and the value of `#NAME: value`. CMS also takes a space after the `#`.
+/// Splits a line of the form `#NAME: value`. CMS also allows a space after the `#`.
 fn directive(line: &str) -> Option<(&str, &str)> {
     let (name, value) = line.trim().strip_prefix('#')?.split_once(':')?;
     Some((name.trim_start(), without_comment(value).trim()))

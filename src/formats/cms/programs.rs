@@ -1,33 +1,35 @@
-//! The setter's programs, which a task knows by their names.
+//! Finds a task's generator, validator, checker, graders and solutions by their conventional names.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::settings::Settings;
+use super::settings::TaskSettings;
 use crate::error::{Error, Result};
 use crate::model::{BuildFlag, GeneratorCall, Graders, JuryProgram, Recipe};
 use crate::{build, files, protocol};
 
-/// task-maker lays these beside generators and validators.
+/// The files that task-maker copies into the working directory of generators and validators.
 const CONSTRAINT_FILES: [&str; 2] = ["gen/limiti.yaml", "gen/constraints.yaml"];
-/// What compilers and editors leave beside a source.
+/// The extensions of files that are found beside sources but are not programs.
 const OTHER_EXTENSIONS: [&str; 12] =
     ["o", "exe", "class", "pyc", "ppu", "bak", "orig", "txt", "md", "tex", "pdf", "yaml"];
 
-pub(super) struct Programs {
+/// The programs of one task.
+pub(super) struct TaskPrograms {
     pub(super) generator: Option<Arc<Recipe>>,
     validator: Option<Recipe>,
     pub(super) checker: Option<Recipe>,
-    /// A task may have one in each language. The first makes the answers.
+    /// The official solutions, of which there may be one in each language. The first generates the answers.
     pub(super) references: Vec<Recipe>,
+    /// All solutions in `sol`, including the references.
     pub(super) solutions: Vec<Recipe>,
-    /// What the task adds to any solution.
+    /// The build settings that the task adds to any solution, such as its graders.
     pub(super) for_solutions: Recipe,
     constraint_files: Vec<PathBuf>,
 }
 
-impl Programs {
-    pub(super) fn find(folder: &Path, settings: &Settings) -> Result<Self> {
+impl TaskPrograms {
+    pub(super) fn find(folder: &Path, settings: &TaskSettings) -> Result<Self> {
         if let Some(path) =
             program(folder, &["check/manager", "cor/manager", "check/controller", "cor/controller"])?
         {
@@ -43,12 +45,14 @@ impl Programs {
         };
         let solution = |path: PathBuf| Recipe { path, is_jury_program: true, ..for_solutions.clone() };
         let mut references = programs(folder, &["sol/solution", "sol/soluzione"])?;
-        // These are the likeliest to be installed, and quick.
-        references.sort_by_key(|path| !path.extension().is_some_and(|own| own == "cpp" || own == "c"));
+        // C and C++ come first, as the most likely to be installed and fast.
+        references.sort_by_key(|path| {
+            !path.extension().is_some_and(|extension| extension == "cpp" || extension == "c")
+        });
         Ok(Self {
-            generator: program(folder, &["gen/generator", "gen/generatore"])?.map(helper).map(Arc::new),
-            validator: program(folder, &["gen/validator", "gen/valida"])?.map(helper),
-            checker: program(folder, &["check/checker", "cor/correttore"])?.map(helper),
+            generator: program(folder, &["gen/generator", "gen/generatore"])?.map(jury_recipe).map(Arc::new),
+            validator: program(folder, &["gen/validator", "gen/valida"])?.map(jury_recipe),
+            checker: program(folder, &["check/checker", "cor/correttore"])?.map(jury_recipe),
             references: references.into_iter().map(solution).collect(),
             solutions: sources.into_iter().map(solution).collect(),
             constraint_files: CONSTRAINT_FILES
@@ -66,8 +70,8 @@ impl Programs {
         GeneratorCall { files, ..GeneratorCall::new(Arc::clone(generator), arguments) }
     }
 
-    /// `gen/validator`, for the subtask with this number from 1.
-    pub(super) fn usual_validator(&self, subtask: usize) -> Option<JuryProgram> {
+    /// Returns `gen/validator` with the arguments for a subtask, which is numbered from 1.
+    pub(super) fn default_validator(&self, subtask: usize) -> Option<JuryProgram> {
         Some(
             self.validator(
                 self.validator.as_ref()?,
@@ -85,11 +89,12 @@ impl Programs {
     }
 }
 
-pub(super) fn helper(path: PathBuf) -> Recipe {
+pub(super) fn jury_recipe(path: PathBuf) -> Recipe {
     Recipe { path, is_jury_program: true, ..base_recipe() }
 }
 
-/// CMS defines `EVAL`, and sources use it to open their files.
+/// Returns the build settings for all programs. CMS defines `EVAL`, which sources test to decide whether to
+/// open their files.
 fn base_recipe() -> Recipe {
     let flags = vec![
         BuildFlag::new("c", "-DEVAL"),
@@ -99,13 +104,15 @@ fn base_recipe() -> Recipe {
     Recipe { flags, ..Recipe::default() }
 }
 
-/// A Pascal grader comes with a unit, `TASKlib.pas`.
+/// Returns whether a file in `sol` is compiled with each solution. A Pascal grader comes with a unit,
+/// `TASKlib.pas`.
 fn is_grader(path: &Path, task: &str) -> bool {
     let stem = path.file_stem().unwrap_or_default();
     build::is_header(path) || stem == "grader" || stem == "stub" || *stem == *format!("{task}lib")
 }
 
-/// The sources that have any of these `names` and an extension, or else the executables without one.
+/// Finds the sources that have one of `names` plus an extension. If there are none, it finds the executables
+/// with exactly those names.
 fn programs(folder: &Path, names: &[&str]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for name in names {
@@ -121,6 +128,7 @@ fn programs(folder: &Path, names: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
+/// Like [`programs`], but it is an error if there are several.
 fn program(folder: &Path, names: &[&str]) -> Result<Option<PathBuf>> {
     let mut found = programs(folder, names)?;
     match &found[..] {
@@ -133,12 +141,14 @@ fn program(folder: &Path, names: &[&str]) -> Result<Option<PathBuf>> {
     }
 }
 
+/// Lists the files in `folder` that may be programs.
 fn candidates(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
-    let is_other =
-        |path: &Path| path.extension().is_some_and(|own| OTHER_EXTENSIONS.iter().any(|other| own == *other));
+    let is_other = |path: &Path| {
+        path.extension().is_some_and(|extension| OTHER_EXTENSIONS.iter().any(|other| extension == *other))
+    };
     let mut entries = files::visible_entries(folder)?;
     entries.retain(|path| path.is_file() && !is_other(path));
     Ok(entries)

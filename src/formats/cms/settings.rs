@@ -1,4 +1,4 @@
-//! `task.yaml`, or the `task.yaml.orig` from which task-maker writes it.
+//! Parses `task.yaml`, or the `task.yaml.orig` from which task-maker generates it.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -6,18 +6,19 @@ use std::time::Duration;
 use regex_automata::meta::Regex;
 use serde::Deserialize;
 
-use super::outline::{MOST_SUBTASKS, Outline, Subtask};
+use super::plan::{MAX_SUBTASKS, Subtask, TestPlan};
 use crate::error::{Error, Result};
 use crate::files::{self, name_text};
-use crate::formats::yaml::{Document, Value};
-use crate::formats::{BAD_TIME_LIMIT, settings_files};
+use crate::formats::package::BAD_TIME_LIMIT;
+use crate::formats::settings_files;
+use crate::formats::yaml::{Value, YamlFile};
 use crate::model::Diagnostic;
 use crate::units::{self, Bytes};
 
 pub(super) const FILE: &str = "task.yaml";
 pub(super) const ORIGINAL_FILE: &str = "task.yaml.orig";
-/// A file with none of these belongs to something else.
-pub(super) const TELLING_KEYS: [&str; 6] =
+/// A `task.yaml` with none of these keys belongs to some other tool.
+pub(super) const IDENTIFYING_KEYS: [&str; 6] =
     ["time_limit", "memory_limit", "memlimit", "n_input", "infile", "output_only"];
 const KEYS: &str = "name nome_breve title nome time_limit timeout memory_limit memlimit infile outfile output_only \
     n_input total_value score_type score_type_parameters score_precision score_mode primary_language \
@@ -27,9 +28,10 @@ const KEYS: &str = "name nome_breve title nome time_limit timeout memory_limit m
     min_submission_interval min_user_test_interval output_optional";
 const PARAMETERS: &str = "score_type_parameters";
 
+/// The keys of `task.yaml` that affect judging, as they are written.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct File {
+struct TaskYaml {
     #[serde(alias = "nome_breve")]
     name: Option<String>,
     #[serde(alias = "timeout")]
@@ -43,33 +45,37 @@ struct File {
     output_only: Value,
 }
 
-pub(super) struct Settings {
-    document: Document,
-    file: File,
+/// The checked settings of a task.
+pub(super) struct TaskSettings {
+    document: YamlFile,
+    file: TaskYaml,
     pub(super) name: String,
     pub(super) time: Option<Duration>,
     pub(super) memory: Option<Bytes>,
+    /// The file that solutions read, or `None` for standard input.
     pub(super) input_file: Option<String>,
+    /// The file that solutions write, or `None` for standard output.
     pub(super) output_file: Option<String>,
     pub(super) input_count: Option<usize>,
 }
 
+/// Returns the path of the task's settings file. `task.yaml.orig` is preferred.
 pub(super) fn path_in(folder: &Path) -> Result<PathBuf> {
     settings_files::find(folder, ORIGINAL_FILE)?.map_or_else(|| settings_files::locate(folder, FILE), Ok)
 }
 
-impl Settings {
+impl TaskSettings {
     pub(super) fn read(folder: &Path, notes: &mut Vec<Diagnostic>) -> Result<Self> {
         let path = path_in(folder)?;
-        let document = Document::new(&path, files::read_text(&path)?);
-        let file: File = document.parse()?;
+        let document = YamlFile::new(&path, files::read_text(&path)?);
+        let file: TaskYaml = document.parse()?;
         notes.extend(document.unknown_keys(&[], document.keys()?, KEYS));
         if file.output_only.text().is_some_and(|word| word.eq_ignore_ascii_case("true")) {
             let cause =
                 "this task takes outputs; programs are judged all the same, and outputs with --outputs DIR";
-            notes.push(Diagnostic::of_fault(&document.fault(&["output_only"], cause)));
+            notes.push(Diagnostic::of_fault(&document.error(&["output_only"], cause)));
         }
-        let bad_time = || document.fault(&["time_limit"], BAD_TIME_LIMIT);
+        let bad_time = || document.error(&["time_limit"], BAD_TIME_LIMIT);
         let folder_name = || name_text(files::resolve(folder).file_name().unwrap_or_default());
         Ok(Self {
             name: file.name.clone().filter(|name| is_plain_name(name)).unwrap_or_else(folder_name),
@@ -87,44 +93,47 @@ impl Settings {
         self.document.path()
     }
 
-    /// Sets how the cases of `outline` are scored.
-    pub(super) fn apply_to(&self, outline: &mut Outline, has_checker: bool) -> Result<()> {
+    /// Applies the score type and its parameters to `plan`. The parameters may split a plan with a single
+    /// subtask into several.
+    pub(super) fn apply_to(&self, plan: &mut TestPlan, has_checker: bool) -> Result<()> {
         let score_type = self.file.score_type.as_deref().map(str::to_ascii_lowercase);
-        match (&self.file.score_type_parameters, &mut outline.subtasks[..]) {
-            (Value::List(groups), [_]) => outline.subtasks = self.subtasks(groups, outline)?,
+        match (&self.file.score_type_parameters, &mut plan.subtasks[..]) {
+            (Value::List(groups), [_]) => plan.subtasks = self.subtasks(groups, plan)?,
             (Value::Bare(each), [only]) => only.points = self.points(each)? * only.cases.len() as f64,
             (_, [only]) => match self.file.total_value {
                 Some(total) if total >= 0.0 && total.is_finite() => only.points = total,
                 Some(_) => {
-                    return Err(self.document.fault(&["total_value"], "this must be a number of 0 or more"));
+                    return Err(self.document.error(&["total_value"], "this must be a number of 0 or more"));
                 }
                 None => {}
             },
-            // Such parameters were written from the subtasks.
+            // With several subtasks, the parameters were generated from them and add nothing.
             _ => {}
         }
-        outline.is_summed = match score_type.as_deref() {
-            None => outline.subtasks.len() == 1,
+        plan.is_summed = match score_type.as_deref() {
+            None => plan.subtasks.len() == 1,
             Some("sum") => true,
             Some("min" | "groupmin") => false,
-            // The two differ only where a case can be partly right.
+            // GroupMul differs from GroupMin only if a checker can give partial credit.
             Some("groupmul") if !has_checker => false,
             Some(_) => {
                 let cause = "not judged: only the score types Sum and GroupMin are supported";
-                return Err(self.document.fault(&["score_type"], cause));
+                return Err(self.document.error(&["score_type"], cause));
             }
         };
         Ok(())
     }
 
-    /// Each of `groups` is `[POINTS, CASES]`, where the cases are a count or a pattern for three-digit numbers.
-    fn subtasks(&self, groups: &[Value], outline: &Outline) -> Result<Vec<Subtask>> {
-        if groups.len() > MOST_SUBTASKS {
-            return Err(self.bad_parameters(format!("there are over {MOST_SUBTASKS} subtasks")));
+    /// Builds the subtasks from `score_type_parameters`. Each of `groups` is `[POINTS, CASES]`, or a map with
+    /// `max_score` and `testcases`. The cases are a count, a list of numbers, or a regular expression for
+    /// three-digit numbers.
+    fn subtasks(&self, groups: &[Value], plan: &TestPlan) -> Result<Vec<Subtask>> {
+        if groups.len() > MAX_SUBTASKS {
+            return Err(self.bad_parameters(format!("there are over {MAX_SUBTASKS} subtasks")));
         }
         let mut subtasks = Vec::new();
-        // One past the last case, so that a count that is too large is seen to be.
-        let mut uncounted = 0..=outline.cases.len();
+        // The range goes one past the last case, so that an excessive count is detected below.
+        let mut uncounted = 0..=plan.cases.len();
         for group in groups {
             let (points, cases) = match group {
                 Value::List(pair) => (pair.first(), pair.get(1)),
@@ -132,7 +141,7 @@ impl Settings {
             };
             let cases = match cases {
                 Some(Value::Bare(count)) => uncounted.by_ref().take(self.points(count)? as usize).collect(),
-                Some(Value::Text(pattern)) => self.matching(pattern, outline.cases.len())?,
+                Some(Value::Text(pattern)) => self.matching(pattern, plan.cases.len())?,
                 Some(Value::List(names)) => {
                     let numbers: Option<_> = names.iter().map(|name| name.text()?.parse().ok()).collect();
                     numbers.unwrap_or_default()
@@ -140,13 +149,13 @@ impl Settings {
                 _ => Vec::new(),
             };
             let points = self.points(points.and_then(Value::text).unwrap_or_default())?;
-            if cases.is_empty() || cases.iter().any(|number| *number >= outline.cases.len()) {
+            if cases.is_empty() || cases.iter().any(|number| *number >= plan.cases.len()) {
                 return Err(self.bad_parameters(format!(
                     "subtask {} names no case, or one that does not exist",
                     subtasks.len() + 1
                 )));
             }
-            subtasks.push(Subtask { points, cases, ..outline.subtasks[0].clone() });
+            subtasks.push(Subtask { points, cases, ..plan.subtasks[0].clone() });
         }
         Ok(subtasks)
     }
@@ -164,23 +173,24 @@ impl Settings {
     }
 
     fn bad_parameters(&self, cause: String) -> Error {
-        self.document.fault(&[PARAMETERS], cause)
+        self.document.error(&[PARAMETERS], cause)
     }
 }
 
-/// `None` for a standard stream, which is the default only in `task.yaml.orig`.
-fn stream_file(document: &Document, key: &str, usual: &str) -> Result<Option<String>> {
+/// Returns the file that `key` names in place of a standard stream, or `None` for the stream itself. A
+/// missing key means `usual` in `task.yaml`, but the stream in `task.yaml.orig`.
+fn stream_file(document: &YamlFile, key: &str, usual: &str) -> Result<Option<String>> {
     match document.parse::<Value>()?.get(key) {
-        None if settings_files::is_called(document.path().file_name().unwrap_or_default(), FILE) => {
+        None if settings_files::name_matches(document.path().file_name().unwrap_or_default(), FILE) => {
             Ok(Some(usual.into()))
         }
         None | Some(Value::Null) => Ok(None),
         Some(Value::Text(name)) if name.is_empty() => Ok(None),
         Some(Value::Text(name)) if is_plain_name(name) => Ok(Some(name.clone())),
-        Some(_) => Err(document.fault(&[key], format!("`{key}` takes a file's name, without a folder"))),
+        Some(_) => Err(document.error(&[key], format!("`{key}` takes a file's name, without a folder"))),
     }
 }
 
 fn is_plain_name(name: &str) -> bool {
-    Path::new(name).file_name().is_some_and(|own| own == name)
+    Path::new(name).file_name().is_some_and(|last| last == name)
 }

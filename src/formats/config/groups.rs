@@ -1,4 +1,4 @@
-//! The `[groups]` table of `casejudge.toml`.
+//! The `[groups]` table of `casejudge.toml`, which gives points to folders and hides them.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -7,35 +7,36 @@ use serde::Deserialize;
 
 use crate::model::Scoring;
 
-const MOST_POINTS: f64 = 1e12;
+const MAX_POINTS: f64 = 1e12;
 
+/// One entry of `[groups]` as it is written.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct GroupConfig {
+pub(super) struct GroupEntry {
     points: Option<f64>,
     scoring: Option<Scoring>,
     hidden: bool,
 }
 
-impl GroupConfig {
-    /// An error says what is wrong with the group.
+impl GroupEntry {
+    /// Checks the entry. An error is worded to follow "the group `NAME`".
     pub(super) fn check(&self) -> Result<(), &'static str> {
         match self.points {
-            Some(total) if !(0.0..MOST_POINTS).contains(&total) => Err("needs points of 0 or more"),
+            Some(total) if !(0.0..MAX_POINTS).contains(&total) => Err("needs points of 0 or more"),
             None if self.scoring.is_some() => Err("has `scoring` but no `points`"),
             _ => Ok(()),
         }
     }
 }
 
-/// What a group is worth, and how its cases earn that.
+/// How many points a group is worth, and how the results of its cases combine into them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GroupPoints {
     pub(crate) total: f64,
     pub(crate) scoring: Scoring,
 }
 
-/// One file's groups, by resolved folder.
+/// The groups of one file, keyed by resolved folder.
 #[derive(Debug, Default)]
 pub(crate) struct DeclaredGroups {
     hidden: HashSet<PathBuf>,
@@ -47,7 +48,7 @@ impl DeclaredGroups {
         !self.points.is_empty()
     }
 
-    pub(super) fn add(&mut self, resolved: PathBuf, entry: &GroupConfig) {
+    pub(super) fn add(&mut self, resolved: PathBuf, entry: &GroupEntry) {
         if let Some(total) = entry.points {
             self.points
                 .insert(resolved.clone(), GroupPoints { total, scoring: entry.scoring.unwrap_or_default() });
@@ -57,7 +58,7 @@ impl DeclaredGroups {
         }
     }
 
-    /// Whether `resolved`, or a folder in it, is given points.
+    /// Returns whether `resolved`, or any folder below it, has points.
     pub(crate) fn has_points_within(&self, resolved: &Path) -> bool {
         self.points.keys().any(|folder| folder.starts_with(resolved))
     }
@@ -70,7 +71,7 @@ impl DeclaredGroups {
         !self.hidden.is_empty()
     }
 
-    /// Whether `resolved` is a hidden group, or lies in one.
+    /// Returns whether `resolved` is a hidden group or is inside one.
     pub(crate) fn hides(&self, resolved: &Path) -> bool {
         self.hides_any() && resolved.ancestors().any(|folder| self.hidden.contains(folder))
     }

@@ -1,9 +1,14 @@
-//! `casejudge.toml`. A key may be added here, but never renamed, removed or given a new meaning.
+//! Parses `casejudge.toml`.
+//!
+//! [`Config`] mirrors the file. Keys that have a matching flag are parsed in `values` and become a
+//! `SettingsLayer`. The larger tables each have a module: `groups`, `layout` and `generate`. An unknown key
+//! is an error, so that a typo cannot silently change how cases are judged.
+//!
+//! The format is released: a key may be added, but never renamed, removed or given a new meaning.
 
 mod generate;
 mod groups;
 mod layout;
-mod marks;
 mod values;
 
 use std::collections::{BTreeMap, HashSet};
@@ -11,17 +16,13 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use generate::GenerateConfig;
-pub(super) use generate::Generated;
-use groups::GroupConfig;
-pub(super) use groups::{DeclaredGroups, GroupPoints};
-pub(super) use layout::{LayoutConfig, PathPattern};
-pub(super) use marks::Marked;
+use generate::GenerateEntry;
+use groups::GroupEntry;
 use serde::Deserialize;
 use toml::Spanned;
 use values::{CheckerName, InteractorName, MaskEntry, ProblemName, Size, Time, ValidatorName};
 
-use super::archive::Unpacked;
+use super::archive::UnpackedArchive;
 use super::settings_files;
 use crate::error::{Error, Result};
 use crate::files;
@@ -30,13 +31,20 @@ use crate::model::{
     ToolSettings, VerdictChoice,
 };
 
+pub(super) use generate::GeneratedCases;
+pub(super) use groups::{DeclaredGroups, GroupPoints};
+pub(super) use layout::{LayoutConfig, MarkedOutputs, PathPattern};
+
 pub(crate) const FILE_NAME: &str = "casejudge.toml";
+/// The version of the file format that this release reads.
 const FORMAT: i64 = 1;
 
+/// The contents of one `casejudge.toml`. The manual describes each key. Once parsed, its paths include the
+/// file's folder.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Config {
-    /// Checked before the rest is read.
+    /// The version is checked before the rest is parsed. This field only makes the key known.
     #[serde(rename = "format")]
     _format: Option<i64>,
     problem: Option<ProblemName>,
@@ -63,22 +71,23 @@ pub(crate) struct Config {
     #[serde(alias = "check_stderr")]
     check_stderr: Option<bool>,
     pub(super) layout: Option<Spanned<Arc<LayoutConfig>>>,
-    groups: BTreeMap<Spanned<String>, GroupConfig>,
+    groups: BTreeMap<Spanned<String>, GroupEntry>,
     pub(super) expect: BTreeMap<Spanned<String>, VerdictChoice>,
     languages: BTreeMap<String, Language>,
     validate: ValidateConfig,
-    generate: Vec<Spanned<GenerateConfig>>,
-    /// The file that it was read from.
+    generate: Vec<Spanned<GenerateEntry>>,
+    /// The path of the file.
     #[serde(skip)]
     pub(super) path: PathBuf,
-    /// The cases of each entry of `generate`.
+    /// The cases that each entry of `generate` declares.
     #[serde(skip)]
-    pub(super) generated: Vec<Arc<Generated>>,
-    /// The entries of `groups`, by folder.
+    pub(super) generated: Vec<Arc<GeneratedCases>>,
+    /// The entries of `groups`, keyed by resolved folder.
     #[serde(skip)]
     pub(super) declared_groups: Arc<DeclaredGroups>,
 }
 
+/// The `[validate]` table.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ValidateConfig {
@@ -86,58 +95,60 @@ struct ValidateConfig {
 }
 
 impl Config {
-    /// The file in `folder`, if there is one. `archive` is the one being searched, whose folders it may name.
-    pub(super) fn in_folder(folder: &Path, archive: Option<&Unpacked>) -> Result<Option<Self>> {
+    /// Reads the `casejudge.toml` in `folder`, if there is one. `archive` is the archive being searched,
+    /// whose folders the file's groups may name.
+    pub(super) fn in_folder(folder: &Path, archive: Option<&UnpackedArchive>) -> Result<Option<Self>> {
         let Some(path) = file_in(folder)? else { return Ok(None) };
         let text = files::read_text(&path)?;
         let mut config = Self::parse(&text, &path)?;
-        config.find_groups(&File { text: &text, path: &path }, archive)?;
+        config.find_groups(&ConfigText { text: &text, path: &path }, archive)?;
         Ok(Some(config))
     }
 
-    /// Reads all but the folders of the groups.
+    /// Parses and checks the `text` of the file at `path`. It does not look up the folders of the groups.
     pub(crate) fn parse(text: &str, path: &Path) -> Result<Self> {
-        let file = File { text, path };
+        let file = ConfigText { text, path };
         file.check_format()?;
-        let mut config: Self = toml::from_str(text).map_err(|error| file.parse_fault(&error))?;
+        let mut config: Self = toml::from_str(text).map_err(|error| file.parse_error(&error))?;
         config.path = path.into();
         for pattern in config.expect.keys() {
-            PathGlob::new(pattern.get_ref()).map_err(|cause| file.fault(pattern.span().start, cause))?;
+            PathGlob::new(pattern.get_ref()).map_err(|cause| file.error(pattern.span().start, cause))?;
         }
         if let Some(layout) = &config.layout {
-            layout.get_ref().check().map_err(|cause| file.fault(layout.span().start, cause.into()))?;
+            layout.get_ref().check().map_err(|cause| file.error(layout.span().start, cause.into()))?;
             for mark in &layout.get_ref().marks {
-                mark.check().map_err(|cause| file.fault(layout.span().start, cause))?;
+                mark.check().map_err(|cause| file.error(layout.span().start, cause))?;
             }
         }
         let folder = files::folder_of(path);
         config.generated = file.generated(&config.generate)?;
         for (name, entry) in &config.groups {
-            entry.check().map_err(|cause| file.group_fault(name, cause))?;
+            entry.check().map_err(|cause| file.group_error(name, cause))?;
         }
-        config.anchor_paths(folder);
+        config.make_paths_relative_to(folder);
         if let Some(overlay) = &config.overlay
             && !overlay.get_ref().is_dir()
         {
             let cause = format!("the overlay {} is not a folder", overlay.get_ref().display());
-            return Err(file.fault(overlay.span().start, cause));
+            return Err(file.error(overlay.span().start, cause));
         }
         Ok(config)
     }
 
-    fn find_groups(&mut self, file: &File, archive: Option<&Unpacked>) -> Result<()> {
+    /// Finds the folder of each entry of `groups`, and fills in `declared_groups`.
+    fn find_groups(&mut self, file: &ConfigText, archive: Option<&UnpackedArchive>) -> Result<()> {
         let mut declared = DeclaredGroups::default();
         for (name, entry) in &self.groups {
             let within = files::without_dots(name.get_ref().as_ref());
             let is_generated = self.generated.iter().any(|generated| generated.folder.starts_with(&within));
             let named = files::resolve(&files::folder_of(file.path).join(name.get_ref()));
-            let mut folders = archive.map(|archive| archive.folders_meant_by(&named)).unwrap_or_default();
+            let mut folders = archive.map(|archive| archive.folders_matching(&named)).unwrap_or_default();
             if named.is_dir() || is_generated {
                 folders.push(named);
             }
-            // A slip in the name would leave a hidden group on show.
+            // A typo in the name would otherwise expose a group that is meant to be hidden.
             if folders.is_empty() {
-                return Err(file.group_fault(name, "is not a folder beside this file"));
+                return Err(file.group_error(name, "is not a folder beside this file"));
             }
             folders.into_iter().for_each(|folder| declared.add(folder, entry));
         }
@@ -145,7 +156,7 @@ impl Config {
         Ok(())
     }
 
-    /// The keys that it sets and that a package below its folder has for itself.
+    /// Returns the keys that this file sets and that do not apply to a package in a folder below it.
     pub(super) fn keys_that_packages_ignore(&self) -> Vec<&'static str> {
         let keys = [
             ("checker", self.checker.is_some()),
@@ -163,15 +174,15 @@ impl Config {
         keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)).collect()
     }
 
-    /// Paths in the file are relative to it.
-    fn anchor_paths(&mut self, folder: &Path) {
+    /// Prefixes each relative path in the file with `folder`.
+    fn make_paths_relative_to(&mut self, folder: &Path) {
         let mut paths: Vec<&mut PathBuf> = Vec::new();
-        if let Some(CheckerName(Checker::Outside(helpers))) = &mut self.checker {
-            paths.extend(helpers.iter_mut().map(|helper| &mut helper.recipe.path));
+        if let Some(CheckerName(Checker::Outside(checkers))) = &mut self.checker {
+            paths.extend(checkers.iter_mut().map(|program| &mut program.recipe.path));
         }
         let interactor = self.interactor.iter_mut().map(|name| &mut name.0);
-        for helper in interactor.chain(self.validator.iter_mut().map(|name| &mut name.0)) {
-            paths.push(&mut helper.recipe.path);
+        for program in interactor.chain(self.validator.iter_mut().map(|name| &mut name.0)) {
+            paths.push(&mut program.recipe.path);
         }
         paths.extend(&mut self.reference);
         paths.extend(self.overlay.as_mut().map(Spanned::get_mut));
@@ -184,10 +195,11 @@ impl Config {
         }
     }
 
-    pub(super) fn names_problem(&self) -> bool {
+    pub(super) fn sets_problem(&self) -> bool {
         self.problem.is_some()
     }
 
+    /// Returns the settings that apply to each case.
     pub(super) fn layer(&self) -> SettingsLayer {
         SettingsLayer {
             problem: self.problem.as_ref().map(|name| ProblemChoice::Declared(name.0)),
@@ -215,17 +227,18 @@ impl Config {
     }
 }
 
-/// The `casejudge.toml` of `folder`, under any spelling of that name.
+/// Finds the `casejudge.toml` in `folder`, in any accepted spelling.
 pub(crate) fn file_in(folder: &Path) -> Result<Option<PathBuf>> {
     settings_files::find(folder, FILE_NAME)
 }
 
-/// Whether `name` is a spelling of `casejudge.toml`.
+/// Returns whether `name` is an accepted spelling of `casejudge.toml`.
 pub(crate) fn is_file_name(name: &OsStr) -> bool {
-    settings_files::is_called(name, FILE_NAME)
+    settings_files::name_matches(name, FILE_NAME)
 }
 
-/// The languages added in or above the current folder, for commands that have no cases to start from.
+/// Collects the languages that are defined in or above the current directory, for commands that have no cases
+/// to take settings from.
 pub(crate) fn nearby_toolset() -> Result<Arc<ToolSettings>> {
     let mut languages = BTreeMap::new();
     for folder in files::resolve(Path::new(".")).ancestors() {
@@ -237,14 +250,15 @@ pub(crate) fn nearby_toolset() -> Result<Arc<ToolSettings>> {
     Ok(Arc::new(ToolSettings { languages, ..ToolSettings::default() }))
 }
 
-/// The text being parsed, for errors that name a line of it.
-struct File<'a> {
+/// The text being parsed, which turns byte offsets into errors with line numbers.
+struct ConfigText<'a> {
     text: &'a str,
     path: &'a Path,
 }
 
-impl File<'_> {
-    /// A later format may have keys that we do not know, and this says why.
+impl ConfigText<'_> {
+    /// Refuses a file of another format version. This comes first, because a newer file's unknown keys would
+    /// give a less helpful error.
     fn check_format(&self) -> Result<()> {
         let Ok(table) = self.text.parse::<toml::Table>() else { return Ok(()) };
         let format = table.get("format").and_then(toml::Value::as_integer).unwrap_or(FORMAT);
@@ -254,21 +268,22 @@ impl File<'_> {
         let cause = format!(
             "format {format} is not known to this casejudge, which reads format {FORMAT}; upgrade it"
         );
-        Err(self.fault(self.text.find("format").unwrap_or(0), cause))
+        Err(self.error(self.text.find("format").unwrap_or(0), cause))
     }
 
-    fn generated(&self, entries: &[Spanned<GenerateConfig>]) -> Result<Vec<Arc<Generated>>> {
+    /// Expands the `[[generate]]` entries into cases, and refuses two cases with one name.
+    fn generated(&self, entries: &[Spanned<GenerateEntry>]) -> Result<Vec<Arc<GeneratedCases>>> {
         let mut all = Vec::new();
-        let mut places = HashSet::new();
+        let mut inputs = HashSet::new();
         for entry in entries {
             let offset = entry.span().start;
             let origin =
                 Origin { file: self.path.into(), line: Some(files::line_at(self.text.as_bytes(), offset)) };
-            let generated = entry.get_ref().cases(&origin).map_err(|cause| self.fault(offset, cause))?;
+            let generated = entry.get_ref().cases(&origin).map_err(|cause| self.error(offset, cause))?;
             for (stem, declaration) in &generated.cases {
-                if !places.insert(declaration.input_place.clone()) {
+                if !inputs.insert(declaration.input_place.clone()) {
                     return Err(
-                        self.fault(offset, format!("an earlier entry has a case called `{stem}` too"))
+                        self.error(offset, format!("an earlier entry has a case called `{stem}` too"))
                     );
                 }
             }
@@ -277,23 +292,23 @@ impl File<'_> {
         Ok(all)
     }
 
-    fn fault(&self, offset: usize, cause: String) -> Error {
+    fn error(&self, offset: usize, cause: String) -> Error {
         Error::content(self.path, Some(files::line_at(self.text.as_bytes(), offset)), cause)
     }
 
-    fn group_fault(&self, name: &Spanned<String>, cause: &str) -> Error {
-        self.fault(name.span().start, format!("the group `{}` {cause}", name.get_ref()))
+    fn group_error(&self, name: &Spanned<String>, cause: &str) -> Error {
+        self.error(name.span().start, format!("the group `{}` {cause}", name.get_ref()))
     }
 
-    fn parse_fault(&self, error: &toml::de::Error) -> Error {
+    fn parse_error(&self, error: &toml::de::Error) -> Error {
         let offset = error.span().map_or(0, |span| span.start);
         let number = files::line_at(self.text.as_bytes(), offset);
         let line = self.text.lines().nth(number as usize - 1).unwrap_or_default();
-        self.fault(offset, format!("{}{}", error.message(), typing_hint(line)))
+        self.error(offset, format!("{}{}", error.message(), typing_hint(line)))
     }
 }
 
-/// Names the look-alike character that a word processor put on a faulty line.
+/// Returns a hint if a line that failed to parse has a look-alike character from a word processor.
 fn typing_hint(line: &str) -> &'static str {
     if line.contains(['“', '”', '‘', '’']) {
         "; this line has curly quotes, where TOML needs straight ones"
@@ -332,7 +347,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_has_its_line_and_cause() {
+    fn an_error_has_its_line_and_cause() {
         for (line, cause) in [
             ("format = 2\nnew-key = 1", "format 2 is not known"),
             ("entry\u{a0}= 'a'", "a no-break or invisible space"),

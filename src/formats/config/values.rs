@@ -1,4 +1,5 @@
-//! The values of `casejudge.toml` that are written as the flags' are.
+//! Wrappers that deserialise values of `casejudge.toml` with the same parsers that the command-line flags
+//! use.
 
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use crate::problems::{self, Problem};
 use crate::protocol;
 use crate::units::{self, Bytes};
 
-/// `None` is "none": not a built-in problem, whatever the folder is called.
+/// The value of `problem`. `None` stands for "none": no built-in problem, whatever the folder is called.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct ProblemName(pub(super) Option<&'static dyn Problem>);
@@ -27,6 +28,7 @@ impl TryFrom<String> for ProblemName {
     }
 }
 
+/// The value of `checker`.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct CheckerName(pub(super) Checker);
@@ -39,6 +41,7 @@ impl TryFrom<String> for CheckerName {
     }
 }
 
+/// The value of `interactor`.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct InteractorName(pub(super) JuryProgram);
@@ -51,6 +54,7 @@ impl TryFrom<String> for InteractorName {
     }
 }
 
+/// The value of `validator`.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct ValidatorName(pub(super) JuryProgram);
@@ -63,15 +67,17 @@ impl TryFrom<String> for ValidatorName {
     }
 }
 
+/// A time limit, such as `"500ms"` or a number of seconds.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(super) struct Time(pub(super) Duration);
 
+/// A size limit, such as `"256M"`.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(super) struct Size(pub(super) Bytes);
 
-/// A bare number is read as a flag's text would be.
+/// Converts a value to text, so that a bare number is parsed as it would be on the command line.
 fn value_text(value: toml::Value) -> String {
     match value {
         toml::Value::String(text) => text,
@@ -95,6 +101,7 @@ impl TryFrom<toml::Value> for Size {
     }
 }
 
+/// A regular expression.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Pattern(pub(super) Regex);
@@ -107,6 +114,7 @@ impl TryFrom<String> for Pattern {
     }
 }
 
+/// One entry of `mask`: a pattern, or a list of a pattern and its replacement.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(super) struct MaskEntry(pub(super) Mask);

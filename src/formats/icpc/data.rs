@@ -1,27 +1,28 @@
-//! Turns the `data` folder into cases, groups and self-tests.
+//! Turns the listed `data` folder into cases, groups and self-tests.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::checks::check_max_scores;
 use super::generators::{DeclaredCase, DeclaredFile, DeclaredFolder};
-use super::groups::GroupFile;
-use super::helpers::Helpers;
+use super::group_file::GroupFile;
+use super::jury::{JuryPrograms, arguments_layer};
 use super::metadata::Metadata;
-use super::tree::{DataFolder, Entry};
+use super::tree::{DataEntry, DataFolder};
 use super::version::Version;
-use super::{arguments, scores};
 use crate::error::{Error, Result};
 use crate::files::name_text;
-use crate::formats::join;
-use crate::formats::package::{Finish, ReadPackage};
-use crate::formats::yaml::Document;
+use crate::formats::ids::join;
+use crate::formats::package::{ApplyOverrides, LoadedPackage};
+use crate::formats::yaml::YamlFile;
 use crate::model::{
     Case, CaseSpec, Code, Diagnostic, Group, JuryProgram, Recipe, ScoreFiles, SelfTest, SelfTestKind,
     SettingsLayer,
 };
 
-/// The folders of cases that test the package's helpers. The plurals are older names.
+/// The folders whose cases test the package's validators, with the kind of test in each. The plurals are
+/// older names.
 const SELF_TESTS: [(&str, SelfTestFromPath); 8] = [
     ("invalid_input", |_| SelfTestKind::InvalidInput),
     ("invalid_inputs", |_| SelfTestKind::InvalidInput),
@@ -33,52 +34,61 @@ const SELF_TESTS: [(&str, SelfTestFromPath); 8] = [
     ("valid_outputs", SelfTestKind::RightOutput),
 ];
 
-/// Makes the claim from the path of the case's `.out` file.
+/// Creates a self-test's kind from the path of the case's `.out` file.
 type SelfTestFromPath = fn(PathBuf) -> SelfTestKind;
 
-/// What a group decides for its cases.
+/// The scoring settings that a case gets from its group.
 #[derive(Clone)]
-struct Membership {
-    /// Within the package.
+struct GroupMembership {
+    /// The group's name within the package.
     group: String,
     score_files: ScoreFiles,
+    /// The most points that each case can earn, if the group has a 2025-09 `max_score`.
     worth: Option<f64>,
 }
 
-impl Membership {
+impl GroupMembership {
     fn of_root() -> Self {
         Self { group: String::new(), score_files: ScoreFiles::Ignored, worth: None }
     }
 }
 
+/// Converts the [`DataFolder`] tree of one package.
 pub(super) struct DataReader<'a> {
     metadata: &'a Metadata,
-    helpers: &'a Helpers<'a>,
+    jury: &'a JuryPrograms<'a>,
     root: &'a DataFolder,
-    /// With the package's helpers, before any arguments.
+    /// The settings that all cases share. Its jury programs have no arguments yet.
     base: CaseSpec,
-    finish: Finish<'a>,
-    /// Whether scores follow the legacy default grader, and so every folder is a group.
+    apply_overrides: ApplyOverrides<'a>,
+    /// Whether scores follow the legacy grader. If so, every folder is a group.
     uses_grader: bool,
 }
 
 impl<'a> DataReader<'a> {
     pub(super) fn new(
-        helpers: &'a Helpers<'a>,
+        jury: &'a JuryPrograms<'a>,
         root: &'a DataFolder,
         base: CaseSpec,
-        finish: Finish<'a>,
+        apply_overrides: ApplyOverrides<'a>,
     ) -> Self {
-        let metadata = helpers.metadata;
-        let uses_grader = metadata.version == Version::Legacy || root.any_file(GroupFile::has_old_scoring);
-        Self { metadata, helpers, root, base, finish, uses_grader }
+        let metadata = jury.metadata;
+        let uses_grader =
+            metadata.version == Version::Legacy || root.any_group_file(GroupFile::has_old_scoring);
+        Self { metadata, jury, root, base, apply_overrides, uses_grader }
     }
 
-    pub(super) fn read_into(&self, declared: Option<&DeclaredFolder>, read: &mut ReadPackage) -> Result<()> {
-        self.add_cases(self.root, &Membership::of_root(), read)?;
-        read.notes.extend(self.root.notes.iter().cloned());
+    /// Adds the cases of `sample` and `secret` to `loaded`, followed by the self-tests in the other folders
+    /// of `data`.
+    pub(super) fn read_into(
+        &self,
+        declared: Option<&DeclaredFolder>,
+        loaded: &mut LoadedPackage,
+    ) -> Result<()> {
+        self.add_cases(self.root, &GroupMembership::of_root(), loaded)?;
+        loaded.notes.extend(self.root.notes.iter().cloned());
         if !self.uses_grader {
-            scores::check_best(read);
+            check_max_scores(loaded);
         }
         let mut names: BTreeSet<&str> = SELF_TESTS.iter().map(|(name, _)| *name).collect();
         names.extend(declared.iter().flat_map(|declared| declared.folders.keys()).map(String::as_str));
@@ -87,37 +97,45 @@ impl<'a> DataReader<'a> {
             let declared = declared.and_then(|declared| declared.folders.get(name));
             if path.is_dir() || declared.is_some() {
                 let folder = DataFolder::list(&path, name, &self.root.file, declared, self.metadata)?;
-                let kind = SELF_TESTS.iter().find(|(own, _)| *own == name).map(|(_, kind)| *kind);
-                read.notes.extend(folder.notes.iter().cloned());
-                self.add_self_tests(&folder, kind, read)?;
+                let kind = SELF_TESTS.iter().find(|(known, _)| *known == name).map(|(_, kind)| *kind);
+                loaded.notes.extend(folder.notes.iter().cloned());
+                self.add_self_tests(&folder, kind, loaded)?;
             }
         }
         Ok(())
     }
 
-    fn add_cases(&self, folder: &DataFolder, above: &Membership, read: &mut ReadPackage) -> Result<()> {
+    /// Adds the cases and groups in and below `folder`. `above` is the membership of the parent folder's
+    /// cases.
+    fn add_cases(
+        &self,
+        folder: &DataFolder,
+        above: &GroupMembership,
+        loaded: &mut LoadedPackage,
+    ) -> Result<()> {
         let membership =
-            if self.is_group(folder) { self.add_group(folder, above, read)? } else { above.clone() };
-        let shared = self.spec(&folder.file, &folder.path, None, &membership, read)?;
+            if self.is_group(folder) { self.add_group(folder, above, loaded)? } else { above.clone() };
+        let shared = self.spec(&folder.file, &folder.path, None, &membership, loaded)?;
         for entry in &folder.entries {
             match entry {
-                Entry::Folder(inner) => self.add_cases(inner, &membership, read)?,
-                Entry::Input(input, declared) => {
-                    let case = self.case(folder, input, declared.as_deref(), &membership, &shared, read)?;
+                DataEntry::Folder(inner) => self.add_cases(inner, &membership, loaded)?,
+                DataEntry::Input(input, declared) => {
+                    let case = self.case(folder, input, declared.as_deref(), &membership, &shared, loaded)?;
                     if entry.is_case() {
-                        read.package.self_tests.extend(self.test_of_example_output(&case));
-                        read.cases.push(case);
+                        loaded.package.self_tests.extend(self.test_of_example_output(&case));
+                        loaded.cases.push(case);
                     } else {
-                        read.package.other_cases.push(case);
+                        loaded.package.other_cases.push(case);
                     }
                 }
-                Entry::LoneAnswer(answer) => read.notes.push(lone_answer(answer)),
+                DataEntry::OrphanAnswer(answer) => loaded.notes.push(orphan_answer(answer)),
             }
         }
         Ok(())
     }
 
-    /// A sample's `.out` file is shown in the statement, and so has to be right.
+    /// Returns a self-test for the case's `.out` file, if it has one. That file is shown in the statement, so
+    /// the output validator must accept it.
     fn test_of_example_output(&self, case: &Case) -> Option<SelfTest> {
         let is_meant = self.metadata.version != Version::Legacy && case.spec.checks_one_output();
         let output = case.input.with_extension("out");
@@ -128,67 +146,70 @@ impl<'a> DataReader<'a> {
         Some(SelfTest { case, claim: SelfTestKind::RightOutput(output) })
     }
 
-    /// With no `kind`, the cases test nothing that we run.
+    /// Adds the cases in and below `folder` as self-tests of `kind`. Without a `kind` they are not run, but
+    /// declared ones are recorded so that they can be generated.
     fn add_self_tests(
         &self,
         folder: &DataFolder,
         kind: Option<SelfTestFromPath>,
-        read: &mut ReadPackage,
+        loaded: &mut LoadedPackage,
     ) -> Result<()> {
-        let membership = Membership::of_root();
-        let shared = self.spec(&folder.file, &folder.path, None, &membership, read)?;
+        let membership = GroupMembership::of_root();
+        let shared = self.spec(&folder.file, &folder.path, None, &membership, loaded)?;
         for entry in &folder.entries {
             match entry {
-                Entry::Folder(inner) => self.add_self_tests(inner, kind, read)?,
-                Entry::Input(input, declared) => {
-                    let case = self.case(folder, input, declared.as_deref(), &membership, &shared, read)?;
+                DataEntry::Folder(inner) => self.add_self_tests(inner, kind, loaded)?,
+                DataEntry::Input(input, declared) => {
+                    let case = self.case(folder, input, declared.as_deref(), &membership, &shared, loaded)?;
                     match kind {
                         Some(kind) => {
                             let claim = kind(input.with_extension("out"));
-                            read.package.self_tests.push(SelfTest { case, claim });
+                            loaded.package.self_tests.push(SelfTest { case, claim });
                         }
-                        None if case.declared.is_some() => read.package.other_cases.push(case),
+                        None if case.declared.is_some() => loaded.package.other_cases.push(case),
                         None => {}
                     }
                 }
-                Entry::LoneAnswer(answer) => read.notes.push(lone_answer(answer)),
+                DataEntry::OrphanAnswer(answer) => loaded.notes.push(orphan_answer(answer)),
             }
         }
         Ok(())
     }
 
-    /// Where 2025-09 gives scores, a folder inside `sample` or `secret` is a group only if it has a group file.
+    /// Returns whether `folder` is a group. Under 2025-09 scoring, a folder inside `sample` or `secret` is
+    /// one only if it has a group file.
     fn is_group(&self, folder: &DataFolder) -> bool {
-        self.uses_grader || !self.metadata.is_scoring || !folder.name.contains('/') || folder.has_own_file
+        self.uses_grader || !self.metadata.is_scoring || !folder.name.contains('/') || folder.has_group_file
     }
 
-    /// The cases in `folder`, and in subfolders that are not groups.
+    /// Counts the cases in `folder` and in those of its subfolders that are not groups.
     fn count_cases(&self, folder: &DataFolder) -> usize {
         let mut count = 0;
         for entry in &folder.entries {
             match entry {
-                Entry::Input(..) => count += usize::from(entry.is_case()),
-                Entry::Folder(inner) if !self.is_group(inner) => count += self.count_cases(inner),
-                Entry::Folder(_) | Entry::LoneAnswer(_) => {}
+                DataEntry::Input(..) => count += usize::from(entry.is_case()),
+                DataEntry::Folder(inner) if !self.is_group(inner) => count += self.count_cases(inner),
+                DataEntry::Folder(_) | DataEntry::OrphanAnswer(_) => {}
             }
         }
         count
     }
 
+    /// Adds the group for `folder`, and returns the membership of its cases.
     fn add_group(
         &self,
         folder: &DataFolder,
-        above: &Membership,
-        read: &mut ReadPackage,
-    ) -> Result<Membership> {
-        let fault = |cause: &str| Error::content(&folder.path, None, cause);
-        let mut group = read.new_group(&above.group, &folder.name);
+        above: &GroupMembership,
+        loaded: &mut LoadedPackage,
+    ) -> Result<GroupMembership> {
+        let error = |cause: &str| Error::content(&folder.path, None, cause);
+        let mut group = loaded.new_group(&above.group, &folder.name);
         group.cases = self.count_cases(folder);
-        let membership = self.set_up_scoring(&mut group, folder).map_err(fault)?;
+        let membership = self.set_up_scoring(&mut group, folder).map_err(error)?;
         for required in &folder.file.require_pass.all {
-            let name = read.full_name(required);
-            if required != "sample" && !read.groups.contains(&name) {
-                return Err(fault(&format!(
+            let name = loaded.full_name(required);
+            if required != "sample" && !loaded.groups.contains(&name) {
+                return Err(error(&format!(
                     "`require_pass` names `{required}`, which is not an earlier group"
                 )));
             }
@@ -196,16 +217,22 @@ impl<'a> DataReader<'a> {
         }
         if group.has_grader {
             let arguments = folder.file.grader_flags().map(String::from).collect();
-            let grader = JuryProgram { arguments, ..self.helpers.grader(read)? };
-            read.package.scorers.insert(group.name.clone(), grader);
+            let grader = JuryProgram { arguments, ..self.jury.grader(loaded)? };
+            loaded.package.scorers.insert(group.name.clone(), grader);
         }
-        read.groups.push(group);
+        loaded.groups.push(group);
         Ok(membership)
     }
 
-    fn set_up_scoring(&self, group: &mut Group, folder: &DataFolder) -> Result<Membership, &'static str> {
+    /// Sets how `group` is scored, by the rules of the package's version, and returns the membership of its
+    /// cases.
+    fn set_up_scoring(
+        &self,
+        group: &mut Group,
+        folder: &DataFolder,
+    ) -> Result<GroupMembership, &'static str> {
         let mut membership =
-            Membership { group: folder.name.clone(), score_files: ScoreFiles::Ignored, worth: None };
+            GroupMembership { group: folder.name.clone(), score_files: ScoreFiles::Ignored, worth: None };
         if !self.metadata.is_scoring {
             if folder.file.has_new_scoring() || folder.file.has_custom_grader() {
                 return Err("a pass-fail problem cannot have scoring keys or a grader");
@@ -230,38 +257,40 @@ impl<'a> DataReader<'a> {
         Ok(membership)
     }
 
-    /// The case has the `shared` spec of its folder, unless it has a `.yaml` or `.files` of its own.
+    /// Builds the case for `input`. It uses the `shared` spec of its folder, unless it has a `NAME.yaml` or
+    /// `NAME.files`.
     fn case(
         &self,
         folder: &DataFolder,
         input: &Path,
         declared: Option<&DeclaredCase>,
-        membership: &Membership,
+        membership: &GroupMembership,
         shared: &Arc<CaseSpec>,
-        read: &mut ReadPackage,
+        loaded: &mut LoadedPackage,
     ) -> Result<Case> {
         let mut spec = Arc::clone(shared);
         if self.metadata.version != Version::Legacy {
             let found = folder.file_of_case(input.file_stem().unwrap_or_default())?;
-            let own_path = found.unwrap_or_else(|| input.with_extension("yaml"));
-            let document = match declared.map(|declared| &declared.own_file) {
+            let settings_path = found.unwrap_or_else(|| input.with_extension("yaml"));
+            let document = match declared.map(|declared| &declared.settings_file) {
                 Some(DeclaredFile::Written(document)) => Some(document.clone()),
-                // The format has constants filled in only in a group's file.
-                _ => Document::read(&own_path, str::to_string)?,
+                // The format substitutes constants in a group's file, but not in a case's.
+                _ => YamlFile::read(&settings_path, str::to_string)?,
             };
-            let own_file =
+            let settings_file =
                 document.map(|document| GroupFile::parse(&document, self.metadata.version)).transpose()?;
-            read.notes.extend(own_file.iter().flat_map(|file| file.notes.clone()));
-            let own_file = own_file.map(|file| file.inheriting(&folder.file));
+            loaded.notes.extend(settings_file.iter().flat_map(|file| file.notes.clone()));
+            let settings_file = settings_file.map(|file| file.inheriting(&folder.file));
             let files = Some(input.with_extension("files")).filter(|files| files.is_dir());
-            if own_file.is_some() || files.is_some() {
-                let file = own_file.as_ref().unwrap_or(&folder.file);
-                spec = self.spec(file, &own_path, files, membership, read)?;
+            if settings_file.is_some() || files.is_some() {
+                let file = settings_file.as_ref().unwrap_or(&folder.file);
+                spec = self.spec(file, &settings_path, files, membership, loaded)?;
             }
         }
-        let id = join(&read.full_name(&folder.name), &name_text(input.file_stem().unwrap_or_default()));
+        let id = join(&loaded.full_name(&folder.name), &name_text(input.file_stem().unwrap_or_default()));
         if let Some(declared) = declared {
-            read.included
+            loaded
+                .included
                 .extend(declared.included_from.clone().map(|original| (id.as_str().into(), original)));
             return Ok(Case::declared(id, declared.declaration.clone(), with_solution(spec, declared)));
         }
@@ -269,26 +298,27 @@ impl<'a> DataReader<'a> {
         Ok(Case::new(id, input.into(), answer, spec))
     }
 
-    /// Bad arguments are blamed on `origin`.
+    /// Builds the spec for the cases that `file` applies to. An error about invalid arguments names the path
+    /// `origin`.
     fn spec(
         &self,
         file: &GroupFile,
         origin: &Path,
         files: Option<PathBuf>,
-        membership: &Membership,
-        read: &ReadPackage,
+        membership: &GroupMembership,
+        loaded: &LoadedPackage,
     ) -> Result<Arc<CaseSpec>> {
-        let layer = arguments::layer(file, &self.base, self.metadata);
+        let layer = arguments_layer(file, &self.base, self.metadata);
         let layer = layer.map_err(|cause| Error::content(origin, None, cause))?;
         let mut spec = self.base.clone().under(&SettingsLayer { files, ..layer });
-        spec.scoring.group = read.full_name(&membership.group).into();
+        spec.scoring.group = loaded.full_name(&membership.group).into();
         spec.scoring.score_files = membership.score_files;
         spec.scoring.worth = membership.worth;
-        Ok((self.finish)(spec))
+        Ok((self.apply_overrides)(spec))
     }
 }
 
-/// The solution that makes a case's answer is its reference.
+/// Makes the solution that generates a declared case's answer the reference for that case.
 fn with_solution(mut spec: Arc<CaseSpec>, declared: &DeclaredCase) -> Arc<CaseSpec> {
     let path_of = |recipe: &Option<Recipe>| recipe.as_ref().map(|recipe| recipe.path.clone());
     if let Some(solution) = &declared.solution
@@ -301,8 +331,9 @@ fn with_solution(mut spec: Arc<CaseSpec>, declared: &DeclaredCase) -> Arc<CaseSp
     spec
 }
 
-/// In this format only an input declares a case.
-fn lone_answer(path: &Path) -> Diagnostic {
+/// Returns the note for an answer without an input. It is not an error, because in this format only an input
+/// defines a case.
+fn orphan_answer(path: &Path) -> Diagnostic {
     Diagnostic {
         code: Code::MissingInput,
         ..Diagnostic::new(path, "this answer has no input, so nothing is judged on it")

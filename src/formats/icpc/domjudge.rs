@@ -1,41 +1,45 @@
-//! What DOMjudge adds to a package: `domjudge-problem.ini`, `.timelimit`, and tags in submissions.
+//! Reads DOMjudge's additions to a package: `domjudge-problem.ini`, `.timelimit`, and the tags in
+//! submissions.
 
 use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::formats::words::is_one_of;
-use crate::formats::{settings_files, tags};
+use crate::formats::package::find_tags;
+use crate::formats::settings_files::{self, is_one_of};
 use crate::model::{Diagnostic, Expectation, Verdict};
 use crate::{files, units};
 
-pub(super) const INI_FILE: &str = "domjudge-problem.ini";
+pub(in crate::formats) const DOMJUDGE_INI_FILE: &str = "domjudge-problem.ini";
 const INI_KEYS: &str =
     "timelimit name probid externalid short-name points color allow_submit allow_judge lazy_eval_results";
+/// The keys that refer to scripts on a DOMjudge server. A package that sets one can be judged only if it
+/// includes a checker.
 const SERVER_SCRIPTS: &str = "special_run special_compare special_compare_args";
 const RESULTS_TAG: &str = "@EXPECTED_RESULTS@:";
 const SCORE_TAG: &str = "@EXPECTED_SCORE@:";
 
-/// The time limit of the ini file, or else of `.timelimit`.
+/// Returns the time limit from the ini file, or else from `.timelimit`.
 pub(super) fn time_limit(
     package: &Path,
-    has_own_checker: bool,
+    has_checker: bool,
     notes: &mut Vec<Diagnostic>,
 ) -> Result<Option<Duration>> {
-    let of_ini = read_ini(&settings_files::locate(package, INI_FILE)?, has_own_checker, notes)?;
+    let of_ini = read_ini(&settings_files::locate(package, DOMJUDGE_INI_FILE)?, has_checker, notes)?;
     let path = settings_files::locate(package, ".timelimit")?;
     if !path.is_file() {
         return Ok(of_ini);
     }
-    let own = units::parse_time(&files::read_text(&path)?)
+    let of_file = units::parse_time(&files::read_text(&path)?)
         .map_err(|cause| Error::content(&path, Some(1), cause))?;
-    if of_ini.is_some_and(|time| time != own) {
-        notes.push(Diagnostic::new(&path, format!("not used: {INI_FILE} gives another time limit")));
+    if of_ini.is_some_and(|time| time != of_file) {
+        notes.push(Diagnostic::new(&path, format!("not used: {DOMJUDGE_INI_FILE} gives another time limit")));
     }
-    Ok(of_ini.or(Some(own)))
+    Ok(of_ini.or(Some(of_file)))
 }
 
-fn read_ini(path: &Path, has_own_checker: bool, notes: &mut Vec<Diagnostic>) -> Result<Option<Duration>> {
+/// Checks the keys of the ini file, and returns its time limit.
+fn read_ini(path: &Path, has_checker: bool, notes: &mut Vec<Diagnostic>) -> Result<Option<Duration>> {
     if !path.is_file() {
         return Ok(None);
     }
@@ -44,26 +48,26 @@ fn read_ini(path: &Path, has_own_checker: bool, notes: &mut Vec<Diagnostic>) -> 
         if line.is_empty() || line.starts_with([';', '#', '[']) {
             continue;
         }
-        let fault = |cause: String| Error::content(path, Some(number), cause);
-        let (key, value) = line.split_once('=').ok_or_else(|| fault("this is not `KEY = VALUE`".into()))?;
+        let error = |cause: String| Error::content(path, Some(number), cause);
+        let (key, value) = line.split_once('=').ok_or_else(|| error("this is not `KEY = VALUE`".into()))?;
         let key = key.trim().to_ascii_lowercase();
         let value = unquoted(value.trim());
         if key == "timelimit" {
-            time = Some(units::parse_time(value).map_err(fault)?);
+            time = Some(units::parse_time(value).map_err(error)?);
         } else if !is_one_of(&key, SERVER_SCRIPTS) && !is_one_of(&key, INI_KEYS) {
-            notes.push(Diagnostic::of_fault(&fault(format!(
+            notes.push(Diagnostic::of_fault(&error(format!(
                 "the key `{key}` is not known, and has no effect"
             ))));
-        } else if is_one_of(&key, SERVER_SCRIPTS) && !value.is_empty() && !has_own_checker {
-            return Err(fault(format!(
-                "not judged: `{key}` is for a script on a DOMjudge server, which the package lacks"
+        } else if is_one_of(&key, SERVER_SCRIPTS) && !value.is_empty() && !has_checker {
+            return Err(error(format!(
+                "not judged: `{key}` is for a script on a DOMjudge server, which is not in the package"
             )));
         }
     }
     Ok(time)
 }
 
-/// Without its quotes, or else without a comment after it.
+/// Strips the quotes from an ini value or, if it has none, a trailing comment.
 fn unquoted(value: &str) -> &str {
     match value.chars().next() {
         Some(quote @ ('"' | '\'')) => value[1..].split(quote).next().unwrap_or_default(),
@@ -71,22 +75,22 @@ fn unquoted(value: &str) -> &str {
     }
 }
 
-/// What the tags in a submission's files expect of it.
+/// Returns the expectations that the tags in a submission's files state.
 pub(super) fn expectations(submission: &Path) -> Result<Vec<Expectation>> {
     let mut expectations = Vec::new();
     let entries = walkdir::WalkDir::new(submission).sort_by_file_name().into_iter().filter_map(Result::ok);
     for file in entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()) {
-        for (line, list) in tags::in_file(&file, RESULTS_TAG)? {
+        for (line, list) in find_tags(&file, RESULTS_TAG)? {
             expectations.push(of_results(&list).map_err(|cause| Error::content(&file, Some(line), cause))?);
         }
-        for (line, text) in tags::in_file(&file, SCORE_TAG)? {
+        for (line, text) in find_tags(&file, SCORE_TAG)? {
             expectations.push(of_score(&text).map_err(|cause| Error::content(&file, Some(line), cause))?);
         }
     }
     Ok(expectations)
 }
 
-/// DOMjudge takes results under this tag as well.
+/// Parses the value of `@EXPECTED_SCORE@`. DOMjudge also accepts a list of results under this tag.
 fn of_score(text: &str) -> Result<Expectation, String> {
     match text.parse::<f64>().ok().filter(|score| score.is_finite()) {
         Some(score) => {
@@ -96,7 +100,8 @@ fn of_score(text: &str) -> Result<Expectation, String> {
     }
 }
 
-/// The submission's verdict must be in the list, and each case's too unless it is AC.
+/// Parses the value of `@EXPECTED_RESULTS@`. The submission's overall verdict must be in the list, and so
+/// must the verdict of each case that is not accepted.
 fn of_results(list: &str) -> Result<Expectation, String> {
     use Verdict::{Accepted, CompileError, MemoryLimit, OutputLimit, RuntimeError, TimeLimit, WrongAnswer};
     let mut listed = Vec::new();

@@ -1,4 +1,5 @@
-//! The format's language codes. Some name one of our languages together with a library.
+//! Maps the format's language codes to casejudge's languages. Some codes are variants that add a library,
+//! such as `cppgmp`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,13 +8,16 @@ use crate::error::Result;
 use crate::files;
 use crate::model::BuildFlag;
 
+/// Each variant's code, with the language that it is based on.
 const VARIANTS: [(&str, &str); 4] =
     [("cgmp", "c"), ("cppgmp", "cpp"), ("javaalgs4", "java"), ("python3numpy", "python3")];
 
-pub(super) fn ours(code: &str) -> String {
+/// Returns casejudge's name for the language with this code.
+pub(super) fn language_name(code: &str) -> String {
     VARIANTS.iter().find(|(variant, _)| *variant == code).map_or(code, |(_, language)| language).into()
 }
 
+/// Returns the build flags that a variant needs for its library.
 pub(super) fn flags(code: &str) -> Vec<BuildFlag> {
     match code {
         "cgmp" => vec![BuildFlag::new("c", "-lgmp")],
@@ -22,12 +26,18 @@ pub(super) fn flags(code: &str) -> Vec<BuildFlag> {
     }
 }
 
-/// The flags of the variants that are the only `permitted` form of their language.
+/// Returns the flags to use for every solution: those of each variant that is the only `permitted` form of
+/// its language.
 pub(super) fn flags_for_all(permitted: &[String]) -> Vec<BuildFlag> {
-    permitted.iter().filter(|code| !permitted.contains(&ours(code))).flat_map(|code| flags(code)).collect()
+    permitted
+        .iter()
+        .filter(|code| !permitted.contains(&language_name(code)))
+        .flat_map(|code| flags(code))
+        .collect()
 }
 
-/// The folders of `include`, by our name for their language. `chosen` are the codes that a solution may have.
+/// Returns the folders in `include` by casejudge's language name. `chosen` has the codes that a solution may
+/// have. A variant's folder is used only if the variant is chosen and its base language is not.
 pub(super) fn overlays(include: &Path, chosen: &[String]) -> Result<BTreeMap<String, PathBuf>> {
     let mut overlays = BTreeMap::new();
     if !include.is_dir() {
@@ -35,7 +45,7 @@ pub(super) fn overlays(include: &Path, chosen: &[String]) -> Result<BTreeMap<Str
     }
     for folder in files::visible_entries(include)?.into_iter().filter(|entry| entry.is_dir()) {
         let code = files::name_of(&folder);
-        let language = ours(&code);
+        let language = language_name(&code);
         if code == language {
             overlays.entry(language).or_insert(folder);
         } else if chosen.contains(&code) && !chosen.contains(&language) {

@@ -1,22 +1,19 @@
-//! The `limits` of `problem.yaml`.
+//! Parses the `limits` map of `problem.yaml`.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
 
-use serde::de::{self, Deserialize, DeserializeSeed, IgnoredAny};
-
-use super::version::{Keys, Version};
+use super::version::{KnownKeys, Version};
 use crate::error::{Error, Result};
-use crate::formats::words::is_one_of;
-use crate::formats::yaml::Document;
+use crate::formats::settings_files::is_one_of;
+use crate::formats::yaml::{MapEntry, Value, YamlFile};
 use crate::model::{Diagnostic, GeneratorCall, Limits, Timing};
 use crate::units::{self, Bytes};
 
 const LIMITS: &str = "limits";
 const MULTIPLIERS: &str = "time_multipliers";
-/// DOMjudge and BAPCtools take the last four common ones in any version.
-const KEYS: Keys = Keys {
+/// The keys of `limits`. DOMjudge and BAPCtools accept the last four common keys in any version.
+const KEYS: KnownKeys = KnownKeys {
     common: "memory output code compilation_time compilation_memory validation_time validation_memory \
              validation_output time_limit validation_passes generator_time visualizer_time",
     legacy: "time_multiplier time_safety_margin",
@@ -24,33 +21,39 @@ const KEYS: Keys = Keys {
 };
 const MULTIPLIER_KEYS: &str = "ac_to_time_limit time_limit_to_tle";
 
-/// With the format's defaults filled in.
+/// A package's limits, with the format's defaults filled in.
 pub(super) struct PackageLimits {
+    /// The time limit, if `problem.yaml` states one.
     pub(super) time: Option<Duration>,
+    /// The margins for deriving or checking the time limit.
     pub(super) timing: Timing,
     pub(super) memory: Bytes,
     pub(super) output: Bytes,
+    /// The largest allowed size of a solution's source.
     pub(super) code: Option<Bytes>,
     pub(super) for_builds: Limits,
     pub(super) for_jury: Limits,
     pub(super) generator_time: Duration,
+    /// The most passes that a multi-pass problem may take.
     pub(super) passes: u32,
 }
 
 impl PackageLimits {
+    /// Checks the `written` value of `limits`, and adds a note for each unknown key.
     pub(super) fn new(
-        written: WrittenLimits,
+        written: &Value,
         version: Version,
-        document: &Document,
+        document: &YamlFile,
         notes: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
-        notes.extend(version.odd_keys(document, &[LIMITS], &written.keys, &KEYS));
-        notes.extend(document.unknown_keys(
-            &[LIMITS, MULTIPLIERS],
-            written.multipliers.keys(),
-            MULTIPLIER_KEYS,
-        ));
-        let values = Values::checked(written, document)?;
+        let multipliers = written.get(MULTIPLIERS).unwrap_or(&Value::Null);
+        let keys_of =
+            |map: &Value| -> Vec<String> { map.entries().iter().map(|entry| entry.key.clone()).collect() };
+        notes.extend(version.unexpected_keys(document, &[LIMITS], &keys_of(written), &KEYS));
+        notes.extend(document.unknown_keys(&[LIMITS, MULTIPLIERS], keys_of(multipliers), MULTIPLIER_KEYS));
+        let mut values = LimitValues { numbers: BTreeMap::new(), document };
+        values.add(written, &[LIMITS], &[KEYS.common, KEYS.legacy, KEYS.new].join(" "))?;
+        values.add(multipliers, &[LIMITS, MULTIPLIERS], MULTIPLIER_KEYS)?;
         Ok(Self {
             time: values.time("time_limit")?,
             timing: values.timing(version)?,
@@ -65,32 +68,39 @@ impl PackageLimits {
     }
 }
 
-/// The numbers by key, the multipliers among them.
-struct Values<'a> {
+/// The numbers in `limits` and in its `time_multipliers`, by key.
+struct LimitValues<'a> {
     numbers: BTreeMap<String, f64>,
-    document: &'a Document,
+    document: &'a YamlFile,
 }
 
-impl<'a> Values<'a> {
-    fn checked(written: WrittenLimits, document: &'a Document) -> Result<Self> {
-        let WrittenLimits { mut numbers, multipliers, .. } = written;
-        let known = multipliers.into_iter().filter(|(key, _)| is_one_of(key, MULTIPLIER_KEYS));
-        numbers.extend(known.filter_map(|(key, value)| Some((key, value?))));
-        let values = Self { numbers, document };
-        for (key, value) in &values.numbers {
-            if !(0.001..=1e6).contains(value) {
-                let cause = format!("`{key}` is {value}, but must be above 0 and at most a million");
-                return Err(values.fault(key, cause));
-            }
+impl LimitValues<'_> {
+    /// Checks and adds the values of the `known` keys in `map`. `keys` is the path to that map in the file.
+    fn add(&mut self, map: &Value, keys: &[&str], known: &str) -> Result<()> {
+        if !matches!(map, Value::Map(_) | Value::Null) {
+            return Err(self.document.error(keys, format!("`{}` takes a map", keys.join("."))));
         }
-        Ok(values)
+        for MapEntry { key, value, .. } in map.entries() {
+            if key == MULTIPLIERS || !is_one_of(key, known) || matches!(value, Value::Null) {
+                continue;
+            }
+            let Some(number) = value.text().and_then(|text| text.parse::<f64>().ok()) else {
+                return Err(self.error(key, format!("`{key}` takes a number, not {}", value.to_flow())));
+            };
+            if !(0.001..=1e6).contains(&number) {
+                let cause = format!("`{key}` is {number}, but must be above 0 and at most a million");
+                return Err(self.error(key, cause));
+            }
+            self.numbers.insert(key.clone(), number);
+        }
+        Ok(())
     }
 
-    fn fault(&self, key: &str, cause: String) -> Error {
+    fn error(&self, key: &str, cause: String) -> Error {
         if is_one_of(key, MULTIPLIER_KEYS) {
-            self.document.fault(&[LIMITS, MULTIPLIERS, key], cause)
+            self.document.error(&[LIMITS, MULTIPLIERS, key], cause)
         } else {
-            self.document.fault(&[LIMITS, key], cause)
+            self.document.error(&[LIMITS, key], cause)
         }
     }
 
@@ -102,7 +112,7 @@ impl<'a> Values<'a> {
         let Some(seconds) = self.number(key) else { return Ok(None) };
         match units::seconds(seconds) {
             Some(time) => Ok(Some(time)),
-            None => Err(self.fault(key, format!("`{key}` is over a day"))),
+            None => Err(self.error(key, format!("`{key}` is over a day"))),
         }
     }
 
@@ -110,7 +120,7 @@ impl<'a> Values<'a> {
         Bytes((self.number(key).unwrap_or(default) * f64::from(1 << 20)) as u64)
     }
 
-    /// What the package is guaranteed for `compilation` or for `validation`.
+    /// Returns the limits for a `step`, which is `compilation` or `validation`.
     fn for_step(&self, step: &str) -> Result<Limits> {
         let time = self.time(&format!("{step}_time"))?.unwrap_or(Duration::from_secs(60));
         let memory = self.mebibytes(&format!("{step}_memory"), 2048.0);
@@ -127,76 +137,5 @@ impl<'a> Values<'a> {
             resolution: self.time("time_resolution")?.unwrap_or(Duration::from_secs(1)),
             is_strict: !is_legacy,
         })
-    }
-}
-
-/// As the file has them.
-#[derive(Default)]
-pub(super) struct WrittenLimits {
-    keys: Vec<String>,
-    numbers: BTreeMap<String, f64>,
-    multipliers: BTreeMap<String, Option<f64>>,
-}
-
-impl<'de> Deserialize<'de> for WrittenLimits {
-    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de> de::Visitor<'de> for WrittenLimits {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a map of limits")
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            self.keys.push(key.clone());
-            if key == MULTIPLIERS {
-                self.multipliers = map.next_value::<Option<_>>()?.unwrap_or_default();
-            } else if ![KEYS.common, KEYS.legacy, KEYS.new].iter().any(|list| is_one_of(&key, list)) {
-                map.next_value::<IgnoredAny>()?;
-            } else if let Some(number) = map.next_value_seed(Number)? {
-                self.numbers.insert(key, number);
-            }
-        }
-        Ok(self)
-    }
-}
-
-/// Reads a number, or null. Its error quotes what stands there instead, which the parser's own does not.
-struct Number;
-
-impl<'de> DeserializeSeed<'de> for Number {
-    type Value = Option<f64>;
-
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Option<f64>, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl de::Visitor<'_> for Number {
-    type Value = Option<f64>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("f64")
-    }
-
-    fn visit_unit<E>(self) -> Result<Option<f64>, E> {
-        Ok(None)
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Option<f64>, E> {
-        Ok(Some(value as f64))
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Option<f64>, E> {
-        Ok(Some(value as f64))
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Option<f64>, E> {
-        Ok(Some(value))
     }
 }

@@ -1,18 +1,30 @@
-//! Reads ICPC/Kattis problem packages: `legacy`, `2025-09` and its drafts.
+//! Reads ICPC/Kattis problem packages in the versions `legacy` and `2025-09`, and the drafts between them.
+//!
+//! `read` goes through a package in this order:
+//!
+//! - `metadata`, `limits` and `version` parse `problem.yaml`.
+//! - `submissions` lists the example solutions, and `rules` says what is expected of each. `languages` maps
+//!   the format's language codes to ours.
+//! - `jury` finds the validators and the grader.
+//! - `generators` reads the cases that BAPCtools' `generators.yaml` declares.
+//! - `tree` lists the `data` folder and merges the declared cases into it, reading a `group_file` for each
+//!   folder.
+//! - `data` turns that tree into cases, groups and self-tests, and `checks` looks for missing data and
+//!   impossible scores.
+//!
+//! `domjudge` handles DOMjudge's extensions. An unknown key gets a note and not an error, because real
+//! packages carry keys for many tools.
 
-mod arguments;
+mod checks;
 mod data;
 mod domjudge;
 mod generators;
-mod groups;
-mod helpers;
-mod lacks;
+mod group_file;
+mod jury;
 mod languages;
 mod limits;
 mod metadata;
-mod rule;
 mod rules;
-mod scores;
 mod submissions;
 mod tree;
 mod version;
@@ -21,21 +33,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use data::DataReader;
-use groups::GroupFile;
-use helpers::Helpers;
+use group_file::GroupFile;
+use jury::JuryPrograms;
 use metadata::Metadata;
 use tree::DataFolder;
 use version::Version;
 
-use super::package::{NO_REFERENCE, PackageFormat, PackageSource, ReadPackage};
+use super::package::{LoadedPackage, NO_REFERENCE, PackageFormat, PackageSource};
 use super::settings_files;
-use super::walk::Folder;
-use super::yaml::Document;
+use super::yaml::YamlFile;
 use crate::error::{Error, Result};
-use crate::model::{CaseSpec, Diagnostic, Package, Recipe, SettingsLayer, lies_within};
+use crate::model::{CaseSpec, Package, Recipe, SettingsLayer, lies_within};
+
+pub(super) use domjudge::DOMJUDGE_INI_FILE;
 
 pub(super) const FORMAT: PackageFormat = PackageFormat {
-    markers: &[MARKER, domjudge::INI_FILE],
+    markers: &[MARKER, DOMJUDGE_INI_FILE],
     recognises,
     needs: "`data/secret`",
     data_folder: DATA_FOLDER,
@@ -44,24 +57,20 @@ pub(super) const FORMAT: PackageFormat = PackageFormat {
 
 const MARKER: &str = "problem.yaml";
 const DATA_FOLDER: &str = "data";
-const LEFT_ASIDE: [&str; 5] =
+/// The parts of a package that casejudge does not use.
+const UNUSED_FOLDERS: [&str; 5] =
     ["statement", "problem_statement", "input_visualizer", "output_visualizer", "visualizers"];
 
-/// DOMjudge's oldest packages have their cases beside the ini file, as a plain set does.
+/// Returns whether a folder with a marker is a package. DOMjudge's oldest packages have their cases directly
+/// beside the ini file, and are read as plain sets.
 fn recognises(folder: &Path) -> bool {
     ["data/sample", "data/secret"].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
         || settings_files::exists(folder, MARKER)
 }
 
-/// For a folder that is read as a plain set.
-pub(super) fn unused_settings(folder: &Folder) -> Option<Diagnostic> {
-    let cause = "not used without `data/secret`; give the time limit and checker in casejudge.toml";
-    folder.settings_file(domjudge::INI_FILE).map(|path| Diagnostic::new(&path, cause))
-}
-
-fn read(source: PackageSource) -> Result<ReadPackage> {
-    let PackageSource { folder, scope, base, finish } = source;
-    let document = Document::read_or_empty(&settings_files::locate(folder, MARKER)?)?;
+fn read(source: PackageSource) -> Result<LoadedPackage> {
+    let PackageSource { folder, scope, base, apply_overrides } = source;
+    let document = YamlFile::read_or_empty(&settings_files::locate(folder, MARKER)?)?;
     let mut metadata = Metadata::parse(&document)?;
     if folder.join("static_validator").exists() {
         return Err(unsupported(folder, "static validation"));
@@ -72,44 +81,45 @@ fn read(source: PackageSource) -> Result<ReadPackage> {
         build_limits: Some(metadata.limits.for_builds),
         ..Recipe::default()
     };
-    let mut read = ReadPackage::new(folder, scope);
-    read.notes.append(&mut metadata.notes);
-    read.package.data_folder = folder.join(DATA_FOLDER);
-    read.leave_aside(&LEFT_ASIDE);
-    set_terms_for_solutions(&mut read.package, &recipe, &metadata)?;
-    let rules = submissions::read(&folder.join("submissions"), metadata.version, &mut read)?;
-    let helpers = Helpers { recipe: &recipe, metadata: &metadata };
-    let base = shared_spec(base, &helpers, &document, &mut read)?;
+    let mut loaded = LoadedPackage::new(folder, scope);
+    loaded.notes.append(&mut metadata.notes);
+    loaded.package.data_folder = folder.join(DATA_FOLDER);
+    loaded.record_unused(&UNUSED_FOLDERS);
+    set_solution_defaults(&mut loaded.package, &recipe, &metadata)?;
+    let rules = submissions::read(&folder.join("submissions"), metadata.version, &mut loaded)?;
+    let jury = JuryPrograms { recipe: &recipe, metadata: &metadata };
+    let base = shared_spec(base, &jury, &document, &mut loaded)?;
 
-    let declared = generators::read(&mut read, &recipe, &metadata)?;
+    let declared = generators::read(&mut loaded, &recipe, &metadata)?;
     let data =
         DataFolder::list(&folder.join(DATA_FOLDER), "", &GroupFile::default(), declared.as_ref(), &metadata)?;
-    if data.any_file(GroupFile::has_static_validation) {
+    if data.any_group_file(GroupFile::has_static_validation) {
         return Err(unsupported(folder, "static validation"));
     }
-    DataReader::new(&helpers, &data, base, finish).read_into(declared.as_ref(), &mut read)?;
-    let sample = read.full_name("sample");
-    read.samples =
-        read.cases.iter().map(|case| case.id.clone()).filter(|id| lies_within(&sample, id)).collect();
-    lacks::check(&data, declared.is_some(), &mut read)?;
-    rules.check_globs(&mut read);
-    Ok(read)
+    DataReader::new(&jury, &data, base, apply_overrides).read_into(declared.as_ref(), &mut loaded)?;
+    let sample = loaded.full_name("sample");
+    loaded.samples =
+        loaded.cases.iter().map(|case| case.id.clone()).filter(|id| lies_within(&sample, id)).collect();
+    checks::check_for_missing_data(&data, declared.is_some(), &mut loaded)?;
+    rules.check_globs(&mut loaded);
+    Ok(loaded)
 }
 
-/// What all cases have in common, before their group files have their say.
+/// Builds the settings that all cases of the package share, before any group file applies.
 fn shared_spec(
     base: CaseSpec,
-    helpers: &Helpers,
-    document: &Document,
-    read: &mut ReadPackage,
+    jury: &JuryPrograms,
+    document: &YamlFile,
+    loaded: &mut LoadedPackage,
 ) -> Result<CaseSpec> {
-    let metadata = helpers.metadata;
+    let metadata = jury.metadata;
     let limits = &metadata.limits;
-    let programs = helpers.layer(read, document)?;
-    let of_domjudge = domjudge::time_limit(&read.package.path, programs.checker.is_some(), &mut read.notes)?;
-    let reference = submissions::likely_reference(&read.package);
+    let programs = jury.layer(loaded, document)?;
+    let of_domjudge =
+        domjudge::time_limit(&loaded.package.path, programs.checker.is_some(), &mut loaded.notes)?;
+    let reference = submissions::likely_reference(&loaded.package);
     if reference.is_none() {
-        read.note_lack("submissions/accepted", NO_REFERENCE);
+        loaded.record_missing("submissions/accepted", NO_REFERENCE);
     }
     let mut spec = base.under(&SettingsLayer {
         reference: reference.filter(|_| !metadata.takes_answers),
@@ -121,15 +131,15 @@ fn shared_spec(
         ..programs
     });
     spec.checking.most_passes = metadata.is_multi_pass.then_some(limits.passes);
-    spec.checking.sought_messages = submissions::expected_messages(&read.package);
+    spec.checking.sought_messages = submissions::expected_messages(&loaded.package);
     spec.validation.answer_is_output = metadata.answer_is_output;
     Ok(spec)
 }
 
-/// Reads `text` as each kind of YAML file.
+/// Parses `text` as each kind of YAML file in a package.
 #[cfg(fuzzing)]
 pub(crate) fn parse_for_fuzzing(text: &str) {
-    let document = Document::new(Path::new(MARKER), text.into());
+    let document = YamlFile::new(Path::new(MARKER), text.into());
     let _ = Metadata::parse(&document);
     let _ = GroupFile::parse(&document, Version::Draft);
     let _ = rules::Rules::parse(document, Version::Draft);
@@ -139,14 +149,15 @@ fn unsupported(package: &Path, kind: &str) -> Error {
     Error::content(&package.join(MARKER), None, format!("not judged: {kind} problems are not supported"))
 }
 
-/// `recipe` is what solutions have in common with helpers.
-fn set_terms_for_solutions(package: &mut Package, recipe: &Recipe, metadata: &Metadata) -> Result<()> {
+/// Sets how any solution to this package is built and timed. `recipe` has the build settings that solutions
+/// share with jury programs.
+fn set_solution_defaults(package: &mut Package, recipe: &Recipe, metadata: &Metadata) -> Result<()> {
     package.recipe = Recipe {
         is_jury_program: false,
         overlays: languages::overlays(&package.path.join("include"), &metadata.languages)?,
         flags: languages::flags_for_all(&metadata.languages),
         prefers_pypy: true,
-        permitted_languages: metadata.languages.iter().map(|code| languages::ours(code)).collect(),
+        permitted_languages: metadata.languages.iter().map(|code| languages::language_name(code)).collect(),
         ..recipe.clone()
     };
     package.takes_answers = metadata.takes_answers;

@@ -1,4 +1,4 @@
-//! The `submissions` folder.
+//! Lists the example solutions in the `submissions` folder, and picks a reference among them.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,41 +9,46 @@ use super::version::Version;
 use super::{domjudge, languages};
 use crate::error::Result;
 use crate::files::{self, name_text};
-use crate::formats::package::ReadPackage;
+use crate::formats::package::LoadedPackage;
 use crate::formats::settings_files;
-use crate::formats::yaml::Document;
+use crate::formats::yaml::YamlFile;
 use crate::model::{Diagnostic, Package, PackageSolution, Recipe};
 
-/// The likeliest to be quick and to have its language installed comes first.
+/// The languages to prefer for a reference. The first are the most likely to be fast and to be installed.
 const REFERENCE_EXTENSIONS: [&str; 6] = ["cpp", "cc", "c", "rs", "py", "java"];
-/// DOMjudge and BAPCtools go by these folders, whatever a tag in a submission says.
-const TELLING_FOLDERS: [&str; 4] = ["accepted", "wrong_answer", "time_limit_exceeded", "run_time_error"];
+/// The folders in which DOMjudge and BAPCtools ignore a submission's tags.
+const FOLDERS_THAT_OVERRIDE_TAGS: [&str; 4] =
+    ["accepted", "wrong_answer", "time_limit_exceeded", "run_time_error"];
 
-pub(super) fn read(folder: &Path, version: Version, read: &mut ReadPackage) -> Result<Rules> {
+/// Adds the submissions in `folder` to `loaded`. It returns the rules, whose globs can be checked once the
+/// cases are known.
+pub(super) fn read(folder: &Path, version: Version, loaded: &mut LoadedPackage) -> Result<Rules> {
     let rules_path = settings_files::locate(folder, "submissions.yaml")?;
-    let mut rules = Rules::parse(Document::read_or_empty(&rules_path)?, version)?;
-    read.notes.append(&mut rules.notes);
+    let mut rules = Rules::parse(YamlFile::read_or_empty(&rules_path)?, version)?;
+    loaded.notes.append(&mut rules.notes);
     if !folder.is_dir() {
         return Ok(rules);
     }
-    for category in version.entries(folder, &mut read.notes)? {
+    for category in version.entries(folder, &mut loaded.notes)? {
         if category.is_dir() {
-            for path in version.entries(&category, &mut read.notes)? {
-                let solution = solution(path, folder, &rules, &read.package)?;
-                read.package.solutions.push(solution);
+            for path in version.entries(&category, &mut loaded.notes)? {
+                let solution = solution(path, folder, &rules, &loaded.package)?;
+                loaded.package.solutions.push(solution);
             }
         } else if category != rules_path {
             let cause = "not run: a submission belongs in a folder such as `accepted`";
-            read.notes.push(Diagnostic::new(&category, cause));
+            loaded.notes.push(Diagnostic::new(&category, cause));
         }
     }
     Ok(rules)
 }
 
+/// Builds the solution at `path`, with the expectations from the rules and from its tags.
 fn solution(path: PathBuf, folder: &Path, rules: &Rules, package: &Package) -> Result<PackageSolution> {
     let name = name_text(path.strip_prefix(folder).unwrap_or(&path));
-    let is_told = TELLING_FOLDERS.iter().any(|own| files::folder_of(&path).ends_with(own));
-    let tagged = if is_told || package.takes_answers { Vec::new() } else { domjudge::expectations(&path)? };
+    let ignores_tags = FOLDERS_THAT_OVERRIDE_TAGS.iter().any(|name| files::folder_of(&path).ends_with(name));
+    let tagged =
+        if ignores_tags || package.takes_answers { Vec::new() } else { domjudge::expectations(&path)? };
     let mut solution =
         rules.solution(&name, Recipe { path, is_jury_program: true, ..package.recipe.clone() });
     solution.expect.extend(tagged);
@@ -52,17 +57,20 @@ fn solution(path: PathBuf, folder: &Path, rules: &Rules, package: &Package) -> R
     }
     let recipe = &mut solution.recipe;
     if let Some(code) = recipe.language.take() {
-        recipe.language = Some(languages::ours(&code));
+        recipe.language = Some(languages::language_name(&code));
         recipe.flags = languages::flags(&code);
         recipe.overlays = languages::overlays(&package.path.join("include"), &[code])?;
     }
     Ok(solution)
 }
 
-/// The solution that is the best choice for a reference, of those that must pass every case.
+/// Picks the best reference among the solutions that must pass every case.
 pub(super) fn likely_reference(package: &Package) -> Option<Recipe> {
     let must_pass = |solution: &&PackageSolution| {
-        solution.expect.iter().any(|own| own.cases.is_none() && !own.permits_a_failure())
+        solution
+            .expect
+            .iter()
+            .any(|expectation| expectation.cases.is_none() && !expectation.permits_a_failure())
     };
     let recipes = package.solutions.iter().filter(must_pass).map(|solution| &solution.recipe);
     recipes.min_by_key(|recipe| reference_rank(&recipe.path)).cloned()
@@ -74,7 +82,12 @@ fn reference_rank(path: &Path) -> (bool, usize) {
     (!files::folder_of(path).ends_with("accepted"), by_language.unwrap_or(usize::MAX))
 }
 
+/// Returns the texts that some rule expects to find in a checker's message.
 pub(super) fn expected_messages(package: &Package) -> Arc<[String]> {
     let expectations = package.solutions.iter().flat_map(|solution| &solution.expect);
-    expectations.filter_map(|own| own.message.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+    expectations
+        .filter_map(|expectation| expectation.message.clone())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

@@ -1,60 +1,67 @@
-//! Lists a folder of test data, on disk and as declared, in lexicographic order and with its group files read.
+//! Lists a package's test data as a tree in lexicographic order. The tree combines the files on disk with the
+//! declared ones, and each folder has its group file parsed.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::generators::{DeclaredCase, DeclaredFile, DeclaredFolder};
-use super::groups::{self, GroupFile};
+use super::group_file::{self, GroupFile};
 use super::metadata::Metadata;
 use super::version::Version;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::words::is_one_of;
-use crate::formats::yaml::Document;
-use crate::formats::{join, settings_files, walk};
+use crate::formats::ids::join;
+use crate::formats::package::MAX_FOLDER_DEPTH;
+use crate::formats::settings_files::{self, is_one_of};
+use crate::formats::yaml::YamlFile;
 use crate::model::Diagnostic;
 
 const OUTSIDE_THE_DATA: &str = "not used; a package's cases are in data/sample and data/secret";
-/// The folders of `data` that hold inputs for other purposes than judging solutions.
+/// The folders of `data` whose inputs are not for judging solutions.
 const OTHER_DATA_FOLDERS: &str = "invalid_input invalid_inputs invalid_answer invalid_answers invalid_output \
     invalid_outputs valid_output valid_outputs";
 
+/// One folder of test data, with everything below it.
 pub(super) struct DataFolder {
     pub(super) path: PathBuf,
-    /// Below `data`.
+    /// The path below `data`, which is empty for `data` itself.
     pub(super) name: String,
-    pub(super) has_own_file: bool,
-    /// With what it inherits filled in.
+    pub(super) has_group_file: bool,
+    /// The folder's group settings, including the inherited ones.
     pub(super) file: GroupFile,
-    pub(super) entries: Vec<Entry>,
-    /// The folders in and below it that have a group file on disk, and no case.
-    pub(super) hollow_groups: Vec<PathBuf>,
-    /// What lies in and below it that is meant as test data, and is not named as the format demands.
+    pub(super) entries: Vec<DataEntry>,
+    /// The folders below this one that have a group file on disk but no cases.
+    pub(super) empty_groups: Vec<PathBuf>,
+    /// Errors for files and folders in or below this one that look like test data, but are not named as the
+    /// format requires.
     pub(super) misnamed: Vec<Diagnostic>,
-    /// Its YAML files, in any spelling, by the name of the case that each would belong to.
+    /// The folder's YAML files in any spelling, by the name of the case that each would belong to.
     yaml_files: HashMap<OsString, Vec<PathBuf>>,
-    /// About it and all below it.
+    /// The notes about this folder and those below it.
     pub(super) notes: Vec<Diagnostic>,
 }
 
-pub(super) enum Entry {
+/// An entry of a [`DataFolder`].
+pub(super) enum DataEntry {
+    /// An input, with its declaration if `generators.yaml` has one.
     Input(PathBuf, Option<Box<DeclaredCase>>),
     /// An answer that has no input.
-    LoneAnswer(PathBuf),
-    /// It is not empty.
+    OrphanAnswer(PathBuf),
+    /// A subfolder that has at least one entry.
     Folder(Box<DataFolder>),
 }
 
-impl Entry {
-    /// False for a sample that exists only in the statement.
+impl DataEntry {
+    /// Returns whether this is an input to judge. A sample that exists only in the statement is not.
     pub(super) fn is_case(&self) -> bool {
         matches!(self, Self::Input(_, declared) if declared.as_ref().is_none_or(|declared| declared.has_input))
     }
 }
 
 impl DataFolder {
-    /// A folder that is declared need not exist.
+    /// Lists the folder at `path`, which need not exist if it is `declared`. `above` has the group settings
+    /// to inherit.
     pub(super) fn list(
         path: &Path,
         name: &str,
@@ -62,24 +69,24 @@ impl DataFolder {
         declared: Option<&DeclaredFolder>,
         metadata: &Metadata,
     ) -> Result<Self> {
-        if name.matches('/').count() >= walk::DEEPEST || is_loop(path) {
-            let cause = format!("the test data loops, or is over {} folders deep", walk::DEEPEST);
+        if name.matches('/').count() >= MAX_FOLDER_DEPTH || is_loop(path) {
+            let cause = format!("the test data loops, or is over {} folders deep", MAX_FOLDER_DEPTH);
             return Err(Error::content(path, None, cause));
         }
-        let own_file = match declared.map(|declared| &declared.group_file) {
+        let settings_file = match declared.map(|declared| &declared.group_file) {
             Some(DeclaredFile::Written(document)) => Some(GroupFile::parse(document, metadata.version)?),
             Some(DeclaredFile::Removed) => None,
-            Some(DeclaredFile::Unsaid) | None => folder_file(path, metadata)?,
+            Some(DeclaredFile::Unspecified) | None => folder_file(path, metadata)?,
         };
-        let mut notes = own_file.as_ref().map(|file| file.notes.clone()).unwrap_or_default();
+        let mut notes = settings_file.as_ref().map(|file| file.notes.clone()).unwrap_or_default();
         let contents = contents(path, declared, metadata.version, &mut notes)?;
         let mut folder = Self {
             path: path.into(),
             name: name.into(),
-            has_own_file: own_file.is_some(),
-            file: own_file.unwrap_or_default().inheriting(above),
+            has_group_file: settings_file.is_some(),
+            file: settings_file.unwrap_or_default().inheriting(above),
             entries: Vec::new(),
-            hollow_groups: Vec::new(),
+            empty_groups: Vec::new(),
             misnamed: Vec::new(),
             yaml_files: HashMap::new(),
             notes,
@@ -121,13 +128,13 @@ impl DataFolder {
         }
         let declared = declared.and_then(|declared| declared.folders.get(&name));
         let mut folder = Self::list(path, &join(&self.name, &name), &self.file, declared, metadata)?;
-        self.hollow_groups.append(&mut folder.hollow_groups);
+        self.empty_groups.append(&mut folder.empty_groups);
         self.misnamed.append(&mut folder.misnamed);
         self.notes.append(&mut folder.notes);
         if !folder.entries.is_empty() {
-            self.entries.push(Entry::Folder(folder.into()));
-        } else if folder.has_own_file && declared.is_none() && folder.name.starts_with("secret/") {
-            self.hollow_groups.push(folder.path);
+            self.entries.push(DataEntry::Folder(folder.into()));
+        } else if folder.has_group_file && declared.is_none() && folder.name.starts_with("secret/") {
+            self.empty_groups.push(folder.path);
         }
         Ok(())
     }
@@ -136,17 +143,19 @@ impl DataFolder {
         let extension = path.extension().unwrap_or_default();
         let case = declared.and_then(|declared| declared.cases.get(path.file_stem()?.to_str()?));
         if extension == "in" {
-            self.entries.push(Entry::Input(path, case.cloned().map(Box::new)));
+            self.entries.push(DataEntry::Input(path, case.cloned().map(Box::new)));
         } else if extension == "ans"
             && case.is_none()
             && path.with_extension("in").symlink_metadata().is_err()
         {
-            self.entries.push(Entry::LoneAnswer(path));
+            self.entries.push(DataEntry::OrphanAnswer(path));
         } else {
             self.add_other_file(path);
         }
     }
 
+    /// Handles a file that is neither an input nor an orphan answer. It may be a case's settings, or a
+    /// misnamed input.
     fn add_other_file(&mut self, path: PathBuf) {
         let name = Path::new(settings_files::without_txt(path.file_name().unwrap_or_default()));
         let (Some(stem), Some(extension)) = (name.file_stem(), name.extension()) else { return };
@@ -163,31 +172,34 @@ impl DataFolder {
         }
     }
 
-    /// The settings file of the case whose input has this `stem`.
+    /// Returns the settings file of the case whose input has this `stem`.
     pub(super) fn file_of_case(&self, stem: &OsStr) -> Result<Option<PathBuf>> {
         settings_files::only_one(self.yaml_files.get(stem).cloned().unwrap_or_default())
     }
 
-    /// Whether it is `data` itself.
+    /// Returns whether this is `data` itself.
     pub(super) fn is_root(&self) -> bool {
         self.name.is_empty()
     }
 
-    /// Whether `holds` is true of its group file, or of any below it.
-    pub(super) fn any_file(&self, holds: fn(&GroupFile) -> bool) -> bool {
+    /// Returns whether `holds` is true for the group settings of this folder or any folder below it.
+    pub(super) fn any_group_file(&self, holds: fn(&GroupFile) -> bool) -> bool {
         holds(&self.file)
-            || self.entries.iter().any(|entry| matches!(entry, Entry::Folder(inner) if inner.any_file(holds)))
+            || self
+                .entries
+                .iter()
+                .any(|entry| matches!(entry, DataEntry::Folder(inner) if inner.any_group_file(holds)))
     }
 }
 
-/// The folder's own group file, if it has one, before it inherits anything.
+/// Reads the group file in `folder`, if there is one, without inherited settings.
 fn folder_file(folder: &Path, metadata: &Metadata) -> Result<Option<GroupFile>> {
     let mut found = Vec::new();
-    for name in groups::file_names(metadata.version) {
+    for name in group_file::file_names(metadata.version) {
         found.extend(settings_files::find(folder, name)?);
     }
     let Some((path, others)) = found.split_first() else { return Ok(None) };
-    let Some(document) = Document::read(path, |text| metadata.constants.substitute(text))? else {
+    let Some(document) = YamlFile::read(path, |text| metadata.constants.substitute(text))? else {
         return Ok(None);
     };
     let mut file = GroupFile::parse(&document, metadata.version)?;
@@ -201,6 +213,7 @@ fn holds_inputs(folder: &Path) -> bool {
     entries.any(|entry| entry.path().extension().is_some_and(|extension| extension == "in"))
 }
 
+/// Returns whether `path` is a link to a folder above itself.
 fn is_loop(path: &Path) -> bool {
     if !path.is_symlink() {
         return false;
@@ -209,7 +222,8 @@ fn is_loop(path: &Path) -> bool {
     path.ancestors().skip(1).any(|above| files::resolve(above) == target)
 }
 
-/// Each path, and whether it is a folder. They are ordered by their names, which for a case is without the extension.
+/// Returns each path in a folder, on disk or declared, and whether it is a folder. The paths are sorted by
+/// name, ignoring the extensions of files.
 fn contents(
     path: &Path,
     declared: Option<&DeclaredFolder>,

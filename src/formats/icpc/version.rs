@@ -1,28 +1,30 @@
-//! The versions of the format.
+//! The versions of the package format, and the keys and file names that each allows.
 
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::files;
-use crate::formats::words::is_one_of;
-use crate::formats::yaml::Document;
+use crate::formats::settings_files::is_one_of;
+use crate::formats::yaml::YamlFile;
 use crate::model::Diagnostic;
 
-const IGNORED_NAME: &str = "ignored, as the format demands: a name has only letters, digits, `_`, `.` and `-`, and starts with no `-`";
+const IGNORED_NAME: &str = "ignored, as the format requires: a name may have only letters, digits, `_`, `.` and `-`, and may not start with `-`";
 
+/// The value of `problem_format_version`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Version {
     Legacy,
-    /// The drafts of 2025-09, whose packages mix old names and new.
+    /// Any draft of 2025-09. Such packages mix old and new names.
     Draft,
+    /// The released 2025-09.
     Final,
 }
 
-/// The keys that a map may have, as space-separated lists.
-pub(super) struct Keys {
+/// The keys that one map may have, as space-separated lists.
+pub(super) struct KnownKeys {
     pub(super) common: &'static str,
     pub(super) legacy: &'static str,
-    /// Those that came with 2025-09.
+    /// The keys that 2025-09 introduced.
     pub(super) new: &'static str,
 }
 
@@ -36,29 +38,31 @@ impl Version {
         }
     }
 
-    /// A note for each of the `written` keys under `parents` that this version has not.
-    pub(super) fn odd_keys(
+    /// Returns a note for each of the `written` keys that is unknown or belongs to another version. `parents`
+    /// is the path to their map.
+    pub(super) fn unexpected_keys(
         self,
-        document: &Document,
+        document: &YamlFile,
         parents: &[&str],
         written: &[String],
-        keys: &Keys,
+        keys: &KnownKeys,
     ) -> Vec<Diagnostic> {
-        let of_others = match self {
+        let other_version_keys = match self {
             Self::Legacy => keys.new,
             Self::Draft => "",
             Self::Final => keys.legacy,
         };
         let mut notes =
             document.unknown_keys(parents, written, &[keys.common, keys.legacy, keys.new].join(" "));
-        for key in written.iter().filter(|key| is_one_of(key, of_others)) {
+        for key in written.iter().filter(|key| is_one_of(key, other_version_keys)) {
             let cause = format!("the key `{key}` belongs to another version of the format");
-            notes.push(Diagnostic::of_fault(&document.fault(&[parents, &[key]].concat(), cause)));
+            notes.push(Diagnostic::of_fault(&document.error(&[parents, &[key]].concat(), cause)));
         }
         notes
     }
 
-    /// The entries of a folder that count. `notes` names the others, where they may have been meant to.
+    /// Lists the entries of `folder` that this version does not ignore. An ignored entry gets a note if it
+    /// was probably meant to be used.
     pub(super) fn entries(self, folder: &Path, notes: &mut Vec<Diagnostic>) -> Result<Vec<PathBuf>> {
         let mut entries = files::visible_entries(folder)?;
         if self != Self::Final {
@@ -74,7 +78,8 @@ impl Version {
     }
 }
 
-/// The rule has no `+`, but the format's own table of languages has `.c++`.
+/// Applies the 2025-09 rule for file names. We also allow `+`, because the format's own table of languages
+/// has `.c++`.
 fn has_valid_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     !name.starts_with(b"-") && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.-+".contains(byte))

@@ -1,4 +1,4 @@
-//! `info.toml`.
+//! Parses `info.toml`.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -9,62 +9,68 @@ use toml::{Spanned, Value};
 
 use crate::error::{Error, Result};
 use crate::files::{self, name_text};
-use crate::formats::words::is_one_of;
-use crate::formats::{BAD_TIME_LIMIT, MOST_CASES};
+use crate::formats::package::{BAD_TIME_LIMIT, MAX_CASES};
+use crate::formats::settings_files::is_one_of;
 use crate::model::{Diagnostic, Expectation, Verdict};
 use crate::units;
 
 const KEYS: &str = "title forum timelimit tests solutions params checker verifier";
 const SOLUTION_KEYS: &str = "name expect allow_wa allow_tle allow_re function wrong";
 
-pub(super) struct Info {
+/// The checked contents of `info.toml`.
+pub(super) struct ProblemInfo {
     pub(super) time: Duration,
-    pub(super) tests: Vec<Test>,
-    pub(super) solutions: Vec<Solution>,
+    pub(super) tests: Vec<TestEntry>,
+    pub(super) solutions: Vec<SolutionEntry>,
     pub(super) checker: String,
     pub(super) verifier: String,
-    /// The text of `params.h`.
+    /// The text of `params.h`, which defines a macro for each entry of `[params]`.
     pub(super) params_header: String,
     pub(super) warnings: Vec<Diagnostic>,
 }
 
-pub(super) struct Test {
-    /// A file in `gen`.
+/// One `[[tests]]` entry, which declares `count` cases.
+pub(super) struct TestEntry {
+    /// The name of a generator or an input in `gen`.
     pub(super) name: String,
     pub(super) count: u32,
     pub(super) line: u64,
 }
 
-pub(super) struct Solution {
-    /// A file in `sol`.
+/// One `[[solutions]]` entry.
+pub(super) struct SolutionEntry {
+    /// The name of a source in `sol`.
     pub(super) name: String,
     pub(super) expectation: Expectation,
-    /// Whether the grader calls it.
+    /// Whether the solution is a function that the grader calls.
     pub(super) is_function: bool,
 }
 
+/// `info.toml` as it is written.
 #[derive(Deserialize)]
-struct File {
+struct InfoToml {
     timelimit: Spanned<f64>,
-    tests: Vec<WrittenTest>,
+    tests: Vec<RawTest>,
     #[serde(default)]
-    solutions: Vec<WrittenSolution>,
+    solutions: Vec<RawSolution>,
     #[serde(default)]
     params: BTreeMap<Spanned<String>, Value>,
     checker: Option<String>,
     verifier: Option<String>,
 }
 
+/// A `[[tests]]` entry as it is written.
 #[derive(Deserialize)]
-struct WrittenTest {
+struct RawTest {
     name: Spanned<String>,
     number: u32,
 }
 
+/// A `[[solutions]]` entry as it is written.
 #[derive(Deserialize)]
-struct WrittenSolution {
+struct RawSolution {
     name: String,
-    expect: Option<Failure>,
+    expect: Option<ExpectedFailure>,
     #[serde(default)]
     allow_wa: bool,
     #[serde(default)]
@@ -75,43 +81,46 @@ struct WrittenSolution {
     function: bool,
 }
 
+/// The value of a solution's `expect`.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-enum Failure {
+enum ExpectedFailure {
     Wa,
     Tle,
     Re,
 }
 
-/// The keys alone, with their places.
+/// The `[[solutions]]` entries as plain tables, for finding unknown keys.
 #[derive(Deserialize)]
 struct SolutionKeys {
     #[serde(default)]
-    solutions: Vec<Keys>,
+    solutions: Vec<KeyTable>,
 }
 
-type Keys = BTreeMap<Spanned<String>, Value>;
+/// A table whose keys know their positions.
+type KeyTable = BTreeMap<Spanned<String>, Value>;
 
-struct Text<'a> {
+/// The text being parsed, which turns byte offsets into errors with line numbers.
+struct InfoText<'a> {
     path: &'a Path,
     text: &'a str,
 }
 
-impl Info {
+impl ProblemInfo {
     pub(super) fn read(path: &Path) -> Result<Self> {
         Self::parse(&files::read_text(path)?, path)
     }
 
     fn parse(text: &str, path: &Path) -> Result<Self> {
-        let text = Text { path, text };
-        let file: File = text.parse()?;
+        let text = InfoText { path, text };
+        let file: InfoToml = text.parse()?;
         let Some(time) = units::seconds(*file.timelimit.get_ref()) else {
-            return Err(text.fault(&file.timelimit, BAD_TIME_LIMIT));
+            return Err(text.error(&file.timelimit, BAD_TIME_LIMIT));
         };
         Ok(Self {
             time,
             tests: text.tests(&file.tests)?,
-            solutions: file.solutions.into_iter().map(WrittenSolution::understood).collect(),
+            solutions: file.solutions.into_iter().map(RawSolution::into_solution).collect(),
             checker: file.checker.unwrap_or_else(|| "checker.cpp".into()),
             verifier: file.verifier.unwrap_or_else(|| "verifier.cpp".into()),
             params_header: text.params_header(&file.params)?,
@@ -120,12 +129,12 @@ impl Info {
     }
 }
 
-impl Test {
+impl TestEntry {
     pub(super) fn case_name(&self, index: u32) -> String {
         format!("{}_{index:02}", self.stem())
     }
 
-    /// Whether `gen` holds the inputs themselves.
+    /// Returns whether `gen` has the inputs themselves, and not a generator.
     pub(super) fn is_copied(&self) -> bool {
         self.name.ends_with(".in")
     }
@@ -135,14 +144,17 @@ impl Test {
     }
 }
 
-impl WrittenSolution {
-    fn understood(self) -> Solution {
-        let allowances =
-            [(self.allow_wa, Failure::Wa), (self.allow_tle, Failure::Tle), (self.allow_re, Failure::Re)];
+impl RawSolution {
+    fn into_solution(self) -> SolutionEntry {
+        let allowances = [
+            (self.allow_wa, ExpectedFailure::Wa),
+            (self.allow_tle, ExpectedFailure::Tle),
+            (self.allow_re, ExpectedFailure::Re),
+        ];
         let allowed = allowances.into_iter().filter(|(is_allowed, _)| *is_allowed);
         let tolerated: Vec<Verdict> = allowed.flat_map(|(_, failure)| failure.verdicts()).copied().collect();
-        let required = self.expect.map_or(&[][..], Failure::verdicts);
-        Solution {
+        let required = self.expect.map_or(&[][..], ExpectedFailure::verdicts);
+        SolutionEntry {
             name: self.name,
             expectation: Expectation::new(required, &tolerated),
             is_function: self.function,
@@ -150,8 +162,9 @@ impl WrittenSolution {
     }
 }
 
-impl Failure {
-    /// Its own tool limits only the time, so there a program that we stop for its memory crashes or is too slow.
+impl ExpectedFailure {
+    /// Maps the failure to our verdicts. Library Checker limits only time, so a program that we stop for its
+    /// memory would crash or time out there.
     fn verdicts(self) -> &'static [Verdict] {
         match self {
             Self::Wa => &[Verdict::WrongAnswer],
@@ -161,7 +174,7 @@ impl Failure {
     }
 }
 
-impl Text<'_> {
+impl InfoText<'_> {
     fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(self.text).map_err(|error| {
             Error::content(self.path, error.span().map(|span| self.line_at(span.start)), error.message())
@@ -172,23 +185,26 @@ impl Text<'_> {
         files::line_at(self.text.as_bytes(), offset)
     }
 
-    fn fault<T>(&self, at: &Spanned<T>, cause: impl ToString) -> Error {
+    fn error<T>(&self, at: &Spanned<T>, cause: impl ToString) -> Error {
         Error::content(self.path, Some(self.line_at(at.span().start)), cause)
     }
 
-    fn tests(&self, written: &[WrittenTest]) -> Result<Vec<Test>> {
+    fn tests(&self, written: &[RawTest]) -> Result<Vec<TestEntry>> {
         let mut tests = Vec::new();
         let mut stems = HashSet::new();
         let mut total = 0;
-        for WrittenTest { name, number } in written {
-            let test =
-                Test { name: name.get_ref().clone(), count: *number, line: self.line_at(name.span().start) };
+        for RawTest { name, number } in written {
+            let test = TestEntry {
+                name: name.get_ref().clone(),
+                count: *number,
+                line: self.line_at(name.span().start),
+            };
             if !stems.insert(test.stem()) {
-                return Err(self.fault(name, format!("an earlier entry also makes `{}`", test.case_name(0))));
+                return Err(self.error(name, format!("an earlier entry also makes `{}`", test.case_name(0))));
             }
             total += u64::from(*number);
-            if total > MOST_CASES as u64 {
-                return Err(self.fault(name, format!("with these there are over {MOST_CASES} cases")));
+            if total > MAX_CASES as u64 {
+                return Err(self.error(name, format!("with these there are over {MAX_CASES} cases")));
             }
             tests.push(test);
         }
@@ -205,7 +221,7 @@ impl Text<'_> {
                 Value::Integer(number) => format!("(long long){number}"),
                 Value::Float(number) => format!("{number:?}"),
                 Value::String(text) => format!("\"{text}\""),
-                _ => return Err(self.fault(name, format!("`{name}` is not a number or a string"))),
+                _ => return Err(self.error(name, format!("`{name}` is not a number or a string"))),
             };
             header += &format!("#define {name} {literal}\n");
         }
@@ -213,13 +229,13 @@ impl Text<'_> {
     }
 
     fn unknown_keys(&self) -> Result<Vec<Diagnostic>> {
-        let mut tables = vec![(self.parse::<Keys>()?, KEYS)];
+        let mut tables = vec![(self.parse::<KeyTable>()?, KEYS)];
         tables.extend(self.parse::<SolutionKeys>()?.solutions.into_iter().map(|keys| (keys, SOLUTION_KEYS)));
         let mut warnings = Vec::new();
         for (keys, known) in &tables {
             for key in keys.keys().filter(|key| !is_one_of(key.get_ref(), known)) {
                 warnings.push(Diagnostic::of_fault(
-                    &self.fault(key, format!("the key `{key}` is not known, and has no effect")),
+                    &self.error(key, format!("the key `{key}` is not known, and has no effect")),
                 ));
             }
         }
@@ -233,8 +249,8 @@ mod tests {
 
     const START: &str = "timelimit = 2\n[[tests]]\nname = 'random.cpp'\nnumber = 3\n";
 
-    fn parse(more: &str) -> Result<Info> {
-        Info::parse(&format!("{START}{more}"), Path::new("info.toml"))
+    fn parse(more: &str) -> Result<ProblemInfo> {
+        ProblemInfo::parse(&format!("{START}{more}"), Path::new("info.toml"))
     }
 
     #[test]
@@ -258,7 +274,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_names_its_line() {
+    fn an_error_names_its_line() {
         for (more, line, cause) in [
             ("[[tests]]\nname = 'random.in'\nnumber = 1", 6, "also makes `random_00`"),
             ("[[tests]]\nname = 'many.cpp'\nnumber = 100000", 6, "over 100000"),

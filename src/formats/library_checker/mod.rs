@@ -1,4 +1,8 @@
-//! Reads the problems of Library Checker: `info.toml`, and the programs around it.
+//! Reads the problems of Library Checker.
+//!
+//! `info` parses `info.toml`, which lists the generators and the solutions. This file finds the programs
+//! around it and declares the cases. The repository has no generated data, so every case is declared, and is
+//! checked against `hash.json` once it is made.
 
 mod info;
 
@@ -6,9 +10,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use info::{Info, Solution, Test};
+use info::{ProblemInfo, SolutionEntry, TestEntry};
 
-use super::package::{PackageFormat, PackageSource, ReadPackage};
+use super::package::{LoadedPackage, PackageFormat, PackageSource};
 use super::settings_files;
 use crate::error::{Error, Result};
 use crate::files;
@@ -30,56 +34,61 @@ pub(super) const FORMAT: PackageFormat = PackageFormat {
 const MARKER: &str = "info.toml";
 const HASHES: &str = "hash.json";
 const REFERENCE: &str = "correct.cpp";
-/// The format has no such limit, and some answers are over our usual one.
-const LARGEST_OUTPUT: Bytes = Bytes::mib(1024);
+/// The output limit. The format has none, and some answers are larger than our default.
+const OUTPUT_LIMIT: Bytes = Bytes::mib(1024);
 
+/// Returns whether a folder with an `info.toml` is a problem. Other tools use that file name too.
 fn recognises(folder: &Path) -> bool {
     let has_programs = folder.join("gen").is_dir() || folder.join("sol").is_dir();
     has_programs && settings_files::mentions(settings_files::locate(folder, MARKER), &["timelimit"])
 }
 
-fn read(source: PackageSource) -> Result<ReadPackage> {
-    let PackageSource { folder, scope, base, finish } = source;
-    let mut info = Info::read(&settings_files::locate(folder, MARKER)?)?;
-    let problem = Problem::new(folder, &info)?;
-    let mut read = ReadPackage::new(folder, scope);
-    read.package.recipe = Recipe { is_jury_program: false, ..problem.recipe.clone() };
-    read.package.solutions.push(PackageSolution::new(problem.reference(), vec![Expectation::new(&[], &[])]));
-    read.package.solutions.extend(info.solutions.iter().map(|solution| problem.solution(solution)));
-    read.notes.append(&mut info.warnings);
-    read.notes.extend(unlisted_programs(folder, &info)?);
+fn read(source: PackageSource) -> Result<LoadedPackage> {
+    let PackageSource { folder, scope, base, apply_overrides } = source;
+    let mut info = ProblemInfo::read(&settings_files::locate(folder, MARKER)?)?;
+    let problem = ProblemFolder::new(folder, &info)?;
+    let mut loaded = LoadedPackage::new(folder, scope);
+    loaded.package.recipe = Recipe { is_jury_program: false, ..problem.recipe.clone() };
+    loaded
+        .package
+        .solutions
+        .push(PackageSolution::new(problem.reference(), vec![Expectation::new(&[], &[])]));
+    loaded.package.solutions.extend(info.solutions.iter().map(|solution| problem.solution(solution)));
+    loaded.notes.append(&mut info.warnings);
+    loaded.notes.extend(unlisted_programs(folder, &info)?);
 
-    read.leave_aside(&["task.md"]);
+    loaded.record_unused(&["task.md"]);
 
     let mut spec = base.under(&problem.layer(&info));
-    spec.scoring.group = read.full_name("").into();
+    spec.scoring.group = loaded.full_name("").into();
     spec.validation.answer_is_output = true;
-    let spec = finish(spec);
+    let spec = apply_overrides(spec);
     for test in &info.tests {
         for index in 0..test.count {
-            let id = read.full_name(&format!("in/{}", test.case_name(index)));
+            let id = loaded.full_name(&format!("in/{}", test.case_name(index)));
             if test.name == "example.in" {
-                read.samples.insert(id.as_str().into());
+                loaded.samples.insert(id.as_str().into());
             }
-            read.cases.push(Case::declared(id, problem.declaration(test, index), Arc::clone(&spec)));
+            loaded.cases.push(Case::declared(id, problem.declaration(test, index), Arc::clone(&spec)));
         }
     }
-    let mut root = read.new_group("", "");
-    root.cases = read.cases.len();
-    read.groups.push(root);
-    Ok(read)
+    let mut root = loaded.new_group("", "");
+    root.cases = loaded.cases.len();
+    loaded.groups.push(root);
+    Ok(loaded)
 }
 
-struct Problem<'a> {
+/// The folder of one problem.
+struct ProblemFolder<'a> {
     folder: &'a Path,
-    /// What all of its programs have in common.
+    /// The build settings that all of its programs share.
     recipe: Recipe,
-    /// By a file's name.
+    /// The SHA-256 of each input and answer, by file name.
     hashes: BTreeMap<String, String>,
 }
 
-impl<'a> Problem<'a> {
-    fn new(folder: &'a Path, info: &Info) -> Result<Self> {
+impl<'a> ProblemFolder<'a> {
+    fn new(folder: &'a Path, info: &ProblemInfo) -> Result<Self> {
         let recipe = Recipe {
             is_jury_program: true,
             flags: vec![BuildFlag::new("cpp", "-std=c++17")],
@@ -98,7 +107,7 @@ impl<'a> Problem<'a> {
         self.program(Path::new("sol").join(REFERENCE))
     }
 
-    fn solution(&self, solution: &Solution) -> PackageSolution {
+    fn solution(&self, solution: &SolutionEntry) -> PackageSolution {
         let mut recipe = self.program(Path::new("sol").join(&solution.name));
         if solution.is_function {
             let folder = self.folder.join("grader");
@@ -109,26 +118,27 @@ impl<'a> Problem<'a> {
         PackageSolution::new(recipe, vec![solution.expectation.clone()])
     }
 
-    fn layer(&self, info: &Info) -> SettingsLayer {
+    fn layer(&self, info: &ProblemInfo) -> SettingsLayer {
         SettingsLayer {
             checker: Some(Checker::Outside(vec![JuryProgram::new(PROTOCOL, self.program(&info.checker))])),
             validators: Some(vec![JuryProgram::new(PROTOCOL, self.program(&info.verifier))]),
             reference: Some(self.reference()),
             time: Some(info.time),
-            output: Some(LARGEST_OUTPUT),
+            output: Some(OUTPUT_LIMIT),
             jury_limits: Some(Limits::generous(Bytes::mib(8))),
             ..SettingsLayer::default()
         }
     }
 
-    fn declaration(&self, test: &Test, index: u32) -> Declaration {
+    /// Declares how case `index` of `test` is made, and the hashes that its files must have.
+    fn declaration(&self, test: &TestEntry, index: u32) -> Declaration {
         let name = test.case_name(index);
         let input_name = format!("{name}.in");
         let answer_name = format!("{name}.out");
         let origin = Origin { file: self.folder.join(MARKER), line: Some(test.line) };
-        let input_place = self.folder.join("in").join(&input_name);
+        let input_path = self.folder.join("in").join(&input_name);
         let mut declaration =
-            Declaration::new(origin, input_place, self.folder.join("out").join(&answer_name));
+            Declaration::new(origin, input_path, self.folder.join("out").join(&answer_name));
         if test.is_copied() {
             declaration.given.insert(INPUT, PartSource::Copy(self.folder.join("gen").join(&input_name)));
         } else {
@@ -148,7 +158,7 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// The repository's `common` folder, which holds `testlib.h` and `random.h`.
+/// Finds the repository's `common` folder, which has `testlib.h` and `random.h`.
 fn common_headers(folder: &Path) -> Option<PathBuf> {
     let resolved = files::resolve(folder);
     resolved.ancestors().map(|above| above.join("common")).find(|common| common.join("testlib.h").is_file())
@@ -162,8 +172,9 @@ fn hashes(path: &Path) -> Result<BTreeMap<String, String>> {
     parsed.map_err(|error| Error::content(path, Some(error.line() as u64), error))
 }
 
-/// Library Checker's own tool objects to these as well.
-fn unlisted_programs(folder: &Path, info: &Info) -> Result<Vec<Diagnostic>> {
+/// Returns a note for each source in `gen` or `sol` that `info.toml` does not list. Library Checker's tool
+/// reports these too.
+fn unlisted_programs(folder: &Path, info: &ProblemInfo) -> Result<Vec<Diagnostic>> {
     let generators = info.tests.iter().map(|test| test.name.as_str()).collect();
     let solutions = info.solutions.iter().map(|solution| solution.name.as_str()).chain([REFERENCE]).collect();
     let listed: [(&str, Vec<&str>); 2] = [("gen", generators), ("sol", solutions)];

@@ -1,19 +1,20 @@
-//! The groups of plain folders, and what each of their cases is worth.
+//! Builds the groups of plain folders, and works out what each case is worth.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::formats::config::GroupPoints;
-use crate::formats::natural_key;
+use crate::formats::ids::natural_key;
 use crate::model::{Case, Group, Scoring};
 
+/// The groups of plain cases found so far.
 #[derive(Default)]
 pub(super) struct PlainGroups {
     by_name: HashMap<Arc<str>, Group>,
 }
 
 impl PlainGroups {
-    /// Adds the group unless it is known, and gives the name for its cases to share.
+    /// Adds a group unless it exists, and returns its name for its cases to share.
     pub(super) fn add(&mut self, name: &str, points: Option<GroupPoints>) -> Arc<str> {
         let mut group = Group { name: name.into(), ..Group::default() };
         if let Some(points) = points {
@@ -24,7 +25,8 @@ impl PlainGroups {
         Arc::clone(&group.name)
     }
 
-    /// Shares each group's points among its `cases`, and gives the groups in natural order below a root.
+    /// Shares each group's points among its `cases`, and returns the groups in natural order, with the root
+    /// first. If no group has points, each case is worth one.
     pub(super) fn finish(mut self, cases: &mut [Case]) -> Vec<Group> {
         self.count(cases);
         if self.by_name.values().any(|group| group.points.is_some()) {
@@ -63,7 +65,8 @@ impl PlainGroups {
     }
 }
 
-/// Where some groups have points, the others are worth nothing.
+/// Returns what one case of `group` is worth in a set that has points. A group without points is then worth
+/// nothing.
 fn points_for_a_case(group: &Group) -> f64 {
     let Some(points) = group.points else { return 0.0 };
     match group.scoring {
@@ -77,7 +80,7 @@ mod tests {
     use super::*;
     use crate::model::CaseSpec;
 
-    /// Each group gets two cases. Gives `NAME=POINTS` for a case of each.
+    /// Builds the groups with two cases each, and returns `NAME=POINTS` for one case of each group.
     fn case_points(declared: &[(&str, Option<GroupPoints>)]) -> Vec<String> {
         let mut groups = PlainGroups::default();
         let mut cases = Vec::new();

@@ -1,8 +1,13 @@
-//! Reads plain folders of inputs and answers.
+//! Reads plain folders of inputs and answers, meaning everything that is not a package.
+//!
+//! The search gives [`PlainReader`] one folder at a time. `pairing` matches inputs with answers by name, and
+//! `sidecars` attaches files such as `NAME.args` to them. Under a `[layout]`, `CustomLayout` replaces both
+//! steps. At the end the cases are merged with the declared ones and sorted, and `groups` shares out the
+//! points.
+//!
+//! A set may have a million cases, so cases with the same settings share one `CaseSpec`.
 
-mod custom;
 mod groups;
-mod layouts;
 mod pairing;
 mod sidecars;
 
@@ -10,47 +15,49 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use custom::CustomLayout;
-use custom::Part;
 use groups::PlainGroups;
-pub(crate) use layouts::answer_path_for;
-pub(super) use layouts::{LAYOUTS, answer_folder, is_input_name};
-use pairing::Pair;
+use pairing::FilePair;
 use rayon::prelude::*;
 use sidecars::Sidecars;
-pub(super) use sidecars::{may_be_expectation, may_be_folder_of_a_case};
 
-use super::context::Context;
-use super::walk::{Anchor, Folder, Place};
-use super::{join, natural_key};
+use super::case_files;
+use super::context::FolderContext;
+use super::custom_layout::{CustomLayout, LayoutFile};
+use super::ids::{join, natural_key};
+use super::walk::{FolderListing, FolderLocation, IdBase};
 use crate::error::Result;
 use crate::files::{self, name_text};
 use crate::model::{Case, CaseSpec, Declaration, Diagnostic, Fault, InputKind, SettingsLayer, Suite};
 use crate::units;
 
-const STRAY: &str = "not used, because no case has this name";
-const UNCHECKED: &str =
-    "standard error was not checked; that takes a NAME.rc, or `check-stderr = true` in casejudge.toml";
+const ORPHAN_SIDECAR: &str = "not used, because no case has this name";
+const UNCHECKED_STDERR: &str =
+    "standard error was not checked; add a NAME.rc, or set `check-stderr = true` in casejudge.toml";
 
+/// Accumulates the plain cases of all searched folders.
 pub(super) struct PlainReader<'a> {
+    /// The command-line flags.
     overrides: &'a SettingsLayer,
     cases: Vec<Case>,
-    /// By id.
+    /// The cases that `[[generate]]` declares, by id.
     declared: BTreeMap<Arc<str>, Case>,
     groups: PlainGroups,
     notes: Vec<Diagnostic>,
-    /// So that a folder for each case does not mean a spec for each case.
-    last_spec: Option<SpecInContext>,
-    second_answers: SecondAnswers,
-    /// Folders such as `NAME.files`.
-    parts_of_cases: HashSet<PathBuf>,
-    stray_sidecars: Vec<PathBuf>,
-    unchecked_errors: Vec<PathBuf>,
+    /// The most recent spec. Reusing it lets cases share a spec even when each is in a separate folder.
+    last_spec: Option<CachedSpec>,
+    unused_answers: UnusedAnswers,
+    /// Folders such as `NAME.files`, which belong to a case and are not searched.
+    sidecar_folders: HashSet<PathBuf>,
+    /// Sidecars whose name matches no case.
+    orphan_sidecars: Vec<PathBuf>,
+    /// `NAME.err` files of cases whose standard error is not checked.
+    unchecked_stderr: Vec<PathBuf>,
     last_layout: Option<Arc<CustomLayout>>,
 }
 
-struct SpecInContext {
-    context: Arc<Context>,
+/// A spec, with the context that it was built from.
+struct CachedSpec {
+    context: Arc<FolderContext>,
     spec: Arc<CaseSpec>,
 }
 
@@ -63,128 +70,147 @@ impl<'a> PlainReader<'a> {
             groups: PlainGroups::default(),
             notes: Vec::new(),
             last_spec: None,
-            second_answers: SecondAnswers::default(),
-            parts_of_cases: HashSet::new(),
-            stray_sidecars: Vec::new(),
-            unchecked_errors: Vec::new(),
+            unused_answers: UnusedAnswers::default(),
+            sidecar_folders: HashSet::new(),
+            orphan_sidecars: Vec::new(),
+            unchecked_stderr: Vec::new(),
             last_layout: None,
         }
     }
 
-    pub(super) fn is_part_of_a_case(&self, folder: &Path) -> bool {
-        self.parts_of_cases.contains(folder)
+    pub(super) fn is_sidecar_folder(&self, folder: &Path) -> bool {
+        self.sidecar_folders.contains(folder)
     }
 
-    /// What the last `[layout]` that was met takes for inputs.
+    /// Returns the input pattern of the last `[layout]` that applied.
     pub(super) fn last_layout(&self) -> Option<String> {
-        self.last_layout.as_ref().map(|layout| layout.sought())
+        self.last_layout.as_ref().map(|layout| layout.input_pattern())
     }
 
-    /// If `place` asks for only one file, just the case that has that file is taken.
+    /// Reads the cases in one folder, and returns how many were added.
     ///
-    /// `declared` are the names of the cases that are declared in the folder. Returns how many cases were taken.
+    /// If `location` selects a single file, only the case with that file is added. `declared` has the names
+    /// of the cases that `[[generate]]` declares in this folder.
     pub(super) fn read(
         &mut self,
-        folder: Folder,
-        place: Place,
-        context: &Arc<Context>,
+        folder: FolderListing,
+        location: FolderLocation,
+        context: &Arc<FolderContext>,
         declared: &[&str],
     ) -> usize {
         let known = self.cases.len();
         match &context.layout {
-            Some(layout) => self.read_by(layout, folder, place, context),
-            None => self.read_by_names(folder, place, context, declared),
+            Some(layout) => self.read_by_layout(layout, folder, location, context),
+            None => self.read_by_names(folder, location, context, declared),
         }
         self.cases[known..].iter_mut().for_each(|case| context.hide_if_linked(case));
         self.cases.len() - known
     }
 
-    fn read_by_names(&mut self, folder: Folder, place: Place, context: &Arc<Context>, declared: &[&str]) {
-        let mut layout = pairing::pair_up(&folder, place.resolved);
+    /// Reads a folder in the standard layouts.
+    fn read_by_names(
+        &mut self,
+        folder: FolderListing,
+        location: FolderLocation,
+        context: &Arc<FolderContext>,
+        declared: &[&str],
+    ) {
+        let mut layout = pairing::pair_up(&folder, location.resolved);
         layout.add_declared(&folder.path, declared);
-        let mut sidecars = sidecars::sort_out(&folder, &layout.pairs);
-        self.parts_of_cases.extend(sidecars.by_pair.values().flat_map(Sidecars::folders).cloned());
-        let scored_group = scored_group(context, place.anchor);
+        let mut sidecars = sidecars::assign_to_pairs(&folder, &layout.pairs);
+        self.sidecar_folders.extend(sidecars.by_pair.values().flat_map(Sidecars::folders).cloned());
+        let scored_group = scored_group(context, location.id_base);
         let mut unexplained_links: BTreeMap<PathBuf, Diagnostic> =
-            folder.bad_links.into_iter().map(|link| (link.path.clone(), link)).collect();
+            folder.broken_links.into_iter().map(|link| (link.path.clone(), link)).collect();
         for (index, pair) in layout.pairs.into_iter().enumerate() {
-            if let Some(only) = place.only
-                && !(only.parent() == Some(place.resolved)
+            if let Some(only) = location.only
+                && !(only.parent() == Some(location.resolved)
                     && pair.files().any(|file| file.file_name() == only.file_name()))
             {
                 continue;
             }
             if let (Some(unused), Some(used)) = (&pair.unused_answer, &pair.answer) {
-                self.second_answers.add(unused, used);
+                self.unused_answers.add(unused, used);
             }
             for file in pair.files() {
                 unexplained_links.remove(file);
             }
-            // A case's group is the nearest folder that has points, or else the one that holds the case.
+            // A case's group is the nearest folder that has points, or else the folder that contains the
+            // case.
             let group = match &scored_group {
                 Some(name) => name,
-                None if pair.stem.is_empty() || layout.is_input_folder => parent_name(place.name),
-                None => place.name,
+                None if pair.stem.is_empty() || layout.is_input_folder => parent_name(location.name),
+                None => location.name,
             };
             let spec = self.spec(context, group);
-            self.add_pair(case_id(place, &pair.stem), pair, sidecars.by_pair.remove(&index), spec);
+            self.add_pair(case_id(location, &pair.stem), pair, sidecars.by_pair.remove(&index), spec);
         }
-        if place.only.is_none() {
+        if location.only.is_none() {
             self.notes.extend(unexplained_links.into_values());
-            self.stray_sidecars.append(&mut sidecars.strays);
+            self.orphan_sidecars.append(&mut sidecars.orphans);
         }
     }
 
-    fn read_by(&mut self, layout: &Arc<CustomLayout>, folder: Folder, place: Place, context: &Arc<Context>) {
+    /// Reads a folder by the patterns of a `[layout]`.
+    fn read_by_layout(
+        &mut self,
+        layout: &Arc<CustomLayout>,
+        folder: FolderListing,
+        location: FolderLocation,
+        context: &Arc<FolderContext>,
+    ) {
         self.last_layout = Some(Arc::clone(layout));
-        let scored_group = scored_group(context, place.anchor);
+        let scored_group = scored_group(context, location.id_base);
         for file_name in &folder.files {
-            let resolved = place.resolved.join(&**file_name);
-            if place.only.is_some_and(|only| only != resolved) {
+            let resolved = location.resolved.join(&**file_name);
+            if location.only.is_some_and(|only| only != resolved) {
                 continue;
             }
-            let Some(part) = layout.part(&resolved) else { continue };
-            let (Part::Input(name) | Part::AnswerWithoutInput(name)) = &part;
-            let id = place.anchor.name_of(&layout.stem(name)).filter(|id| !id.is_empty());
+            let Some(file) = layout.classify(&resolved) else { continue };
+            let (LayoutFile::Input(name) | LayoutFile::AnswerWithoutInput(name)) = &file;
+            let id = location.id_base.name_of(&layout.stem(name)).filter(|id| !id.is_empty());
             let id = id.unwrap_or_else(|| name.clone());
             let shared = self.spec(context, scored_group.as_deref().unwrap_or(parent_name(&id)));
             let path = folder.path.join(&**file_name);
-            match &part {
-                Part::Input(name) => {
-                    let own = layout.describe(name, &path, &shared, context).map(Some);
-                    self.add_described(Case::new(id, path, layout.answer(name), shared), own);
+            match &file {
+                LayoutFile::Input(name) => {
+                    let spec = layout.case_spec(name, &path, &shared, &|path| context.hides(path)).map(Some);
+                    self.add_case(Case::new(id, path, layout.answer(name), shared), spec);
                 }
-                Part::AnswerWithoutInput(_) => self.add_lone_answer(id, path, shared),
+                LayoutFile::AnswerWithoutInput(_) => self.add_orphan_answer(id, path, shared),
             }
         }
-        if place.only.is_none() {
-            let is_a_case =
-                |link: &Diagnostic| layout.part(&place.resolved.join(files::name_of(&link.path))).is_some();
-            self.notes.extend(folder.bad_links.into_iter().filter(|link| !is_a_case(link)));
+        if location.only.is_none() {
+            let is_a_case = |link: &Diagnostic| {
+                layout.classify(&location.resolved.join(files::name_of(&link.path))).is_some()
+            };
+            self.notes.extend(folder.broken_links.into_iter().filter(|link| !is_a_case(link)));
         }
     }
 
-    /// `folder` is the start of the case's id.
+    /// Adds a case that `[[generate]]` declares. Its id is `folder/stem`.
     pub(super) fn declare(
         &mut self,
         folder: &str,
         stem: &str,
         declaration: Declaration,
-        context: &Arc<Context>,
-        anchor: Anchor,
+        context: &Arc<FolderContext>,
+        id_base: IdBase,
     ) {
-        let scored_group = scored_group(context, anchor);
+        let scored_group = scored_group(context, id_base);
         let spec = self.spec(context, scored_group.as_deref().unwrap_or(folder));
         let mut case = Case::declared(join(folder, stem), declaration, spec);
-        // Its folder may not exist, and `check-stderr` holds for it all the same.
-        let pair = Pair::of_input(stem, case.input.to_path_buf());
-        if let Ok(Some(own)) = Sidecars::default().describe(&pair, &case.input, &case.spec, &mut Vec::new()) {
-            case.spec = Arc::new(own);
+        // `check-stderr` applies to the case even if its folder does not exist yet.
+        let pair = FilePair::of_input(stem, case.input.to_path_buf());
+        if let Ok(Some(spec)) = Sidecars::default().case_spec(&pair, &case.input, &case.spec, &mut Vec::new())
+        {
+            case.spec = Arc::new(spec);
         }
         self.declared.insert(case.id.clone(), case);
     }
 
-    fn spec(&mut self, context: &Arc<Context>, group: &str) -> Arc<CaseSpec> {
+    /// Returns the shared spec for cases in `context` and `group`, and registers the group.
+    fn spec(&mut self, context: &Arc<FolderContext>, group: &str) -> Arc<CaseSpec> {
         if let Some(last) = &self.last_spec
             && Arc::ptr_eq(&last.context, context)
             && *last.spec.scoring.group == *group
@@ -194,26 +220,28 @@ impl<'a> PlainReader<'a> {
         let mut spec = context.spec.clone().under(self.overrides).settled();
         spec.scoring.group = self.groups.add(group, context.scored.as_ref().map(|scored| scored.points));
         let spec = Arc::new(spec);
-        self.last_spec = Some(SpecInContext { context: Arc::clone(context), spec: Arc::clone(&spec) });
+        self.last_spec = Some(CachedSpec { context: Arc::clone(context), spec: Arc::clone(&spec) });
         spec
     }
 
-    fn add_pair(&mut self, id: String, pair: Pair, sidecars: Option<Sidecars>, spec: Arc<CaseSpec>) {
-        let own = match &pair.input {
+    fn add_pair(&mut self, id: String, pair: FilePair, sidecars: Option<Sidecars>, spec: Arc<CaseSpec>) {
+        let case_spec = match &pair.input {
             Some(input) if sidecars.is_some() || spec.checking.checks_stderr => {
-                sidecars.unwrap_or_default().describe(&pair, input, &spec, &mut self.unchecked_errors)
+                sidecars.unwrap_or_default().case_spec(&pair, input, &spec, &mut self.unchecked_stderr)
             }
             _ => Ok(None),
         };
         if let Some(input) = pair.input {
-            self.add_described(Case::new(id, input, pair.answer, spec), own);
+            self.add_case(Case::new(id, input, pair.answer, spec), case_spec);
         } else if let Some(answer) = pair.answer {
-            self.add_lone_answer(id, answer, spec);
+            self.add_orphan_answer(id, answer, spec);
         }
     }
 
-    fn add_described(&mut self, mut case: Case, own_spec: Result<Option<CaseSpec>>) {
-        match own_spec {
+    /// Adds `case`, with a spec of its own if it has one. An error in building that spec makes only this case
+    /// `JE`.
+    fn add_case(&mut self, mut case: Case, case_spec: Result<Option<CaseSpec>>) {
+        match case_spec {
             Ok(Some(spec)) => case.spec = Arc::new(spec),
             Ok(None) => {}
             Err(error) => case.fault = Some(Fault::Malformed(Diagnostic::of_fault(&error).into()).into()),
@@ -221,32 +249,34 @@ impl<'a> PlainReader<'a> {
         self.cases.push(case);
     }
 
-    fn add_lone_answer(&mut self, id: String, answer: PathBuf, spec: Arc<CaseSpec>) {
+    /// Adds a case for an answer without an input, so that it is reported as `JE`.
+    fn add_orphan_answer(&mut self, id: String, answer: PathBuf, spec: Arc<CaseSpec>) {
         self.cases.push(Case { fault: Some(Fault::NoInput.into()), ..Case::new(id, answer, None, spec) });
     }
 
-    /// Gives `suite` its first cases, in natural order, and their groups below a root.
+    /// Stores the cases in `suite` in natural order, with their groups. The suite must have no cases yet.
     pub(super) fn finish(self, suite: &mut Suite) {
         let mut cases = self.cases;
         merge_declared(&mut cases, self.declared);
         cases.par_sort_by_cached_key(|case| natural_key(&case.id));
-        drop_repeats(&mut cases);
-        mark_shared_ids(&mut cases);
+        remove_duplicates(&mut cases);
+        reject_id_collisions(&mut cases);
         suite.groups = self.groups.finish(&mut cases);
         suite.cases = cases;
         suite.notes.extend(self.notes);
-        suite.notes.extend(self.second_answers.into_note());
+        suite.notes.extend(self.unused_answers.into_note());
         let (expectations, others): (Vec<_>, Vec<_>) =
-            self.stray_sidecars.into_iter().partition(|path| sidecars::is_expectation(path));
-        suite.errors.extend(sidecars::note_on(&expectations, STRAY));
-        suite.notes.extend(sidecars::note_on(&others, STRAY));
-        suite.notes.extend(sidecars::note_on(&self.unchecked_errors, UNCHECKED));
+            self.orphan_sidecars.into_iter().partition(|path| case_files::is_expectation(path));
+        suite.errors.extend(sidecars::summary_note(&expectations, ORPHAN_SIDECAR));
+        suite.notes.extend(sidecars::summary_note(&others, ORPHAN_SIDECAR));
+        suite.notes.extend(sidecars::summary_note(&self.unchecked_stderr, UNCHECKED_STDERR));
     }
 }
 
-/// The anchor and the folders above it have no name, and "" is the root's.
-fn scored_group(context: &Context, anchor: Anchor) -> Option<String> {
-    let name = anchor.name_of(&context.scored.as_ref()?.path).filter(|name| !name.is_empty());
+/// Returns the name of the nearest folder that has points. A folder at or above the id base is called `.`,
+/// because "" is the name of the root group.
+fn scored_group(context: &FolderContext, id_base: IdBase) -> Option<String> {
+    let name = id_base.name_of(&context.scored.as_ref()?.path).filter(|name| !name.is_empty());
     Some(name.unwrap_or_else(|| ".".into()))
 }
 
@@ -254,14 +284,16 @@ fn parent_name(name: &str) -> &str {
     name.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
-fn case_id(place: Place, stem: &str) -> String {
-    if stem.is_empty() && place.name.is_empty() {
-        return name_text(place.resolved.file_name().unwrap_or("case".as_ref()));
+/// Returns the id of a case. If the searched folder is itself the case, the id is the folder's name.
+fn case_id(location: FolderLocation, stem: &str) -> String {
+    if stem.is_empty() && location.name.is_empty() {
+        return name_text(location.resolved.file_name().unwrap_or("case".as_ref()));
     }
-    join(place.name, stem)
+    join(location.name, stem)
 }
 
-/// Files on disk that have a declared case's id are that case's, whichever extensions they have.
+/// Adds the declared cases to `cases`. Files on disk with the id of a declared case belong to that case,
+/// whatever their extensions.
 fn merge_declared(cases: &mut Vec<Case>, mut declared: BTreeMap<Arc<str>, Case>) {
     if declared.is_empty() {
         return;
@@ -276,6 +308,7 @@ fn merge_declared(cases: &mut Vec<Case>, mut declared: BTreeMap<Arc<str>, Case>)
     cases.extend(declared.into_values());
 }
 
+/// Moves the files and sidecars of a case that was `found` on disk to the `declared` case with the same id.
 fn take_files(declared: &mut Case, found: &mut Case) {
     let mut has_input = true;
     if let Some(extras) = &mut Arc::make_mut(&mut found.spec).extras {
@@ -301,14 +334,14 @@ fn take_files(declared: &mut Case, found: &mut Case) {
     }
 }
 
-/// The runs of sorted cases that have one id.
-fn twins(cases: &mut [Case]) -> impl Iterator<Item = &mut [Case]> {
+/// Returns each run of two or more sorted cases that have the same id.
+fn duplicate_runs(cases: &mut [Case]) -> impl Iterator<Item = &mut [Case]> {
     cases.chunk_by_mut(|left, right| left.id == right.id).filter(|run| run.len() > 1)
 }
 
-/// Overlapping paths find a case twice, which is harmless.
-fn drop_repeats(cases: &mut Vec<Case>) {
-    for run in twins(cases) {
+/// Removes cases that were found twice because the PATHs overlap.
+fn remove_duplicates(cases: &mut Vec<Case>) {
+    for run in duplicate_runs(cases) {
         run.sort_by(|left, right| left.input.file_name().cmp(&right.input.file_name()));
     }
     let is_same_file =
@@ -316,26 +349,27 @@ fn drop_repeats(cases: &mut Vec<Case>) {
     cases.dedup_by(|next, first| next.id == first.id && is_same_file(&next.input, &first.input));
 }
 
-/// Of files that would share an id, only the first is judged.
-fn mark_shared_ids(cases: &mut [Case]) {
-    for run in twins(cases) {
+/// Handles different files that would get the same id. The first is judged, and the others are renamed and
+/// become `JE`.
+fn reject_id_collisions(cases: &mut [Case]) {
+    for run in duplicate_runs(cases) {
         let cause = format!("it would have the same id as {}; rename one of them", run[0].input.display());
-        for twin in &mut run[1..] {
-            let file_name = files::name_of(&twin.input);
-            twin.id = format!("{} ({file_name})", twin.id).into();
-            twin.fault = Some(Fault::Unusable(format!("{}: {cause}", twin.input.display())).into());
+        for duplicate in &mut run[1..] {
+            let file_name = files::name_of(&duplicate.input);
+            duplicate.id = format!("{} ({file_name})", duplicate.id).into();
+            duplicate.fault = Some(Fault::Unusable(format!("{}: {cause}", duplicate.input.display())).into());
         }
     }
 }
 
-/// The cases that have two answer files, which get one note between them.
+/// Counts the cases that have a second answer file, so that they get a single note between them.
 #[derive(Default)]
-struct SecondAnswers {
+struct UnusedAnswers {
     count: usize,
     first: Option<Diagnostic>,
 }
 
-impl SecondAnswers {
+impl UnusedAnswers {
     fn add(&mut self, unused: &Path, used: &Path) {
         self.count += 1;
         if self.first.as_ref().is_none_or(|first| unused <= first.path.as_path()) {
@@ -358,18 +392,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_repeat_is_dropped_and_a_clash_is_a_fault() {
+    fn a_duplicate_is_dropped_and_an_id_collision_is_an_error() {
         let case = |input: &str| Case::new("1", input.into(), None, Arc::default());
         let mut cases = vec![case("1.inp"), case("1.in"), case("./1.inp")];
-        drop_repeats(&mut cases);
-        mark_shared_ids(&mut cases);
+        remove_duplicates(&mut cases);
+        reject_id_collisions(&mut cases);
         let found: Vec<_> = cases.iter().map(|case| (&*case.id, case.fault.is_some())).collect();
         assert_eq!(found, [("1", false), ("1 (1.inp)", true)]);
     }
 
     #[test]
-    fn second_answers_get_one_note_whatever_their_order() {
-        let mut answers = SecondAnswers::default();
+    fn unused_answers_get_one_note_in_any_order() {
+        let mut answers = UnusedAnswers::default();
         for name in ["b", "a", "c"] {
             answers.add(&Path::new(name).with_extension("out"), &Path::new(name).with_extension("ans"));
         }

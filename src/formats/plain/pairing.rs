@@ -1,33 +1,33 @@
-//! Pairs the inputs of one folder with their answers, by name alone.
+//! Pairs the inputs in one folder with their answers, by name alone.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::layouts::{self, CaseFile, FoldedKey, Key, Role};
-use super::sidecars;
 use crate::files;
-use crate::formats::walk::Folder;
+use crate::formats::case_files::{self, CaseFile, FileRole, FoldedKey, PairingKey};
+use crate::formats::walk::FolderListing;
 
-/// At least one of `input` and `answer` is present.
-pub(super) struct Pair {
-    /// The last part of the case id; empty if the folder is the case.
+/// An input and its answer. At least one of the two is present.
+pub(super) struct FilePair {
+    /// The last component of the case id. It is empty if the folder itself is the case.
     pub(super) stem: String,
     pub(super) input: Option<PathBuf>,
     pub(super) answer: Option<PathBuf>,
-    /// An answer file that lost to a better one.
+    /// A second answer file, which is not used because `answer` ranks higher.
     pub(super) unused_answer: Option<PathBuf>,
 }
 
-pub(super) struct Layout {
-    pub(super) pairs: Vec<Pair>,
-    /// Whether this is the `input` of an `input` and `output` pair.
+/// The pairs in one folder.
+pub(super) struct PairedFolder {
+    pub(super) pairs: Vec<FilePair>,
+    /// Whether this is an `input` folder whose answers are in the `output` folder beside it.
     pub(super) is_input_folder: bool,
 }
 
-impl Pair {
-    fn new(stem: String, input: Option<&CaseFile>, answers: Option<Answers>) -> Self {
+impl FilePair {
+    fn new(stem: String, input: Option<&CaseFile>, answers: Option<AnswerFiles>) -> Self {
         Self {
             stem,
             input: input.map(CaseFile::path),
@@ -45,8 +45,9 @@ impl Pair {
     }
 }
 
-impl Layout {
-    /// Gives an input to each of the declared `stems` that has none on disk, so that it gets its other files.
+impl PairedFolder {
+    /// Gives an input path to each declared case in `stems` that has no input on disk, so that its sidecars
+    /// are still matched to it.
     pub(super) fn add_declared(&mut self, folder: &Path, stems: &[&str]) {
         if stems.is_empty() {
             return;
@@ -57,54 +58,56 @@ impl Layout {
             let input = folder.join(format!("{stem}.in"));
             match known.get(*stem) {
                 Some(index) => _ = self.pairs[*index].input.get_or_insert(input),
-                None => self.pairs.push(Pair::of_input(stem, input)),
+                None => self.pairs.push(FilePair::of_input(stem, input)),
             }
         }
     }
 }
 
-pub(super) fn pair_up(folder: &Folder, resolved: &Path) -> Layout {
-    let answer_folder = layouts::answer_folder(&folder.path, resolved);
+/// Pairs the files of `folder`, whose resolved path is `resolved`. The pairs are in no particular order.
+pub(super) fn pair_up(folder: &FolderListing, resolved: &Path) -> PairedFolder {
+    let answer_folder = case_files::answer_folder(&folder.path, resolved);
     let answer_paths = match &answer_folder {
         Some(path) => files::visible_entries(path).unwrap_or_default(),
         None => Vec::new(),
     };
-    let mut sorted = SortedFiles::default();
-    sorted.answers.reserve(folder.files.len() / 2);
-    let others = sorted.add_own_files(folder);
-    if layouts::is_answer_folder(&folder.path, resolved) {
+    let mut classified = ClassifiedFiles::default();
+    classified.answers.reserve(folder.files.len() / 2);
+    let others = classified.add_folder_files(folder);
+    if case_files::is_answer_folder(&folder.path, resolved) {
         // They are paired when the input folder is read.
-        sorted.answers.clear();
+        classified.answers.clear();
     }
-    sorted.add_answers(&answer_paths);
-    sorted.add_bare_inputs(&folder.path, &others);
-    sorted.add_lone_arguments(&folder.path, others);
-    Layout { pairs: sorted.into_pairs(), is_input_folder: answer_folder.is_some() }
+    classified.add_answers(&answer_paths);
+    classified.add_bare_inputs(&folder.path, &others);
+    classified.add_argument_only_cases(&folder.path, others);
+    PairedFolder { pairs: classified.into_pairs(), is_input_folder: answer_folder.is_some() }
 }
 
-/// The answer files that have one key.
+/// The answer files that have the same key: the best one, and one other if there are several.
 #[derive(Clone, Copy)]
-struct Answers<'a> {
+struct AnswerFiles<'a> {
     best: CaseFile<'a>,
     second: Option<CaseFile<'a>>,
 }
 
-/// Answers that no input has taken.
-type Leftovers<'a> = HashMap<FoldedKey, Vec<Answers<'a>>>;
+/// The answers whose key exactly matches no input, by lower-case key.
+type UnmatchedAnswers<'a> = HashMap<FoldedKey, Vec<AnswerFiles<'a>>>;
 
+/// The files of one folder, divided into inputs and answers.
 #[derive(Default)]
-struct SortedFiles<'a> {
+struct ClassifiedFiles<'a> {
     inputs: Vec<CaseFile<'a>>,
-    answers: HashMap<Key<'a>, Answers<'a>>,
+    answers: HashMap<PairingKey<'a>, AnswerFiles<'a>>,
 }
 
-impl<'a> SortedFiles<'a> {
-    /// Gives the names that are neither an input's nor an answer's.
-    fn add_own_files(&mut self, folder: &'a Folder) -> Vec<&'a OsStr> {
+impl<'a> ClassifiedFiles<'a> {
+    /// Adds the inputs and answers in `folder`, and returns the names of the other files.
+    fn add_folder_files(&mut self, folder: &'a FolderListing) -> Vec<&'a OsStr> {
         let mut others = Vec::new();
         for name in &folder.files {
             match CaseFile::classify(&folder.path, name) {
-                Some(file) if file.role == Role::Input => self.inputs.push(file),
+                Some(file) if file.role == FileRole::Input => self.inputs.push(file),
                 Some(file) => self.add_answer(file),
                 None => others.push(&**name),
             }
@@ -112,11 +115,12 @@ impl<'a> SortedFiles<'a> {
         others
     }
 
+    /// Adds the answers among the `paths` of an `output` folder.
     fn add_answers(&mut self, paths: &'a [PathBuf]) {
         for path in paths {
             if let Some(file) =
                 CaseFile::classify(files::folder_of(path), path.file_name().unwrap_or_default())
-                && file.role != Role::Input
+                && file.role != FileRole::Input
             {
                 self.add_answer(file);
             }
@@ -126,12 +130,12 @@ impl<'a> SortedFiles<'a> {
     fn add_answer(&mut self, file: CaseFile<'a>) {
         match self.answers.entry(file.key) {
             Entry::Vacant(entry) => {
-                entry.insert(Answers { best: file, second: None });
+                entry.insert(AnswerFiles { best: file, second: None });
             }
             Entry::Occupied(entry) => {
                 let answers = entry.into_mut();
                 if file.is_better_answer_than(&answers.best) {
-                    *answers = Answers { best: file, second: Some(answers.best) };
+                    *answers = AnswerFiles { best: file, second: Some(answers.best) };
                 } else {
                     answers.second = Some(file);
                 }
@@ -139,7 +143,7 @@ impl<'a> SortedFiles<'a> {
         }
     }
 
-    /// Any other file is an input if its name is a number, or there is a `NAME.a` for it.
+    /// Adds each of `names` as an input if it is a number or has a `NAME.a` beside it.
     fn add_bare_inputs(&mut self, folder: &'a Path, names: &[&'a OsStr]) {
         for name in names {
             let file = CaseFile::bare_input(folder, name);
@@ -151,22 +155,25 @@ impl<'a> SortedFiles<'a> {
         }
     }
 
-    /// `NAME.args` stands in for the input of a case that has none.
-    fn add_lone_arguments(&mut self, folder: &'a Path, mut names: Vec<&'a OsStr>) {
-        names.retain(|name| sidecars::holds_arguments(name));
+    /// Adds a case for each `NAME.args` among `names` that has no input.
+    fn add_argument_only_cases(&mut self, folder: &'a Path, mut names: Vec<&'a OsStr>) {
+        names.retain(|name| case_files::is_arguments_file(name));
         if names.is_empty() {
             return;
         }
-        let stem_of = |file: &CaseFile| sidecars::stem_for(&file.stem()).to_lowercase();
+        let stem_of = |file: &CaseFile| case_files::stem_for(&file.stem()).to_lowercase();
         let taken: HashSet<String> = self.inputs.iter().map(stem_of).collect();
-        let files = names.into_iter().map(|name| CaseFile::in_place_of_input(folder, name));
+        let files = names.into_iter().map(|name| CaseFile::standing_in_for_input(folder, name));
         self.inputs.extend(files.filter(|file| !taken.contains(&stem_of(file))));
     }
 
-    fn into_pairs(self) -> Vec<Pair> {
+    /// Matches the inputs with the answers. An answer without an input gets a pair too, so that it is
+    /// reported.
+    fn into_pairs(self) -> Vec<FilePair> {
         let Self { inputs, mut answers } = self;
-        let mut found: Vec<Option<Answers>> = inputs.iter().map(|input| answers.remove(&input.key)).collect();
-        let mut leftovers = Leftovers::new();
+        let mut found: Vec<Option<AnswerFiles>> =
+            inputs.iter().map(|input| answers.remove(&input.key)).collect();
+        let mut leftovers = UnmatchedAnswers::new();
         for leftover in answers.into_values() {
             leftovers.entry(leftover.best.key.folded()).or_default().push(leftover);
         }
@@ -175,22 +182,23 @@ impl<'a> SortedFiles<'a> {
         }
         let mut pairs = Vec::with_capacity(inputs.len());
         for (input, answers) in inputs.iter().zip(found) {
-            pairs.push(Pair::new(input.stem(), Some(input), answers));
+            pairs.push(FilePair::new(input.stem(), Some(input), answers));
         }
         for leftover in leftovers.into_values().flatten() {
             if leftover.best.is_likely_answer() {
-                pairs.push(Pair::new(leftover.best.stem(), None, Some(leftover)));
+                pairs.push(FilePair::new(leftover.best.stem(), None, Some(leftover)));
             }
         }
         pairs
     }
 }
 
-/// `A.in` takes `a.ans`, unless there is a choice. `found` has the answers of each input.
+/// Pairs the remaining files regardless of letter case, such as `A.in` with `a.ans`, where that is
+/// unambiguous. `found` has the answers of each input.
 fn match_ignoring_case<'a>(
     inputs: &[CaseFile],
-    found: &mut [Option<Answers<'a>>],
-    leftovers: &mut Leftovers<'a>,
+    found: &mut [Option<AnswerFiles<'a>>],
+    leftovers: &mut UnmatchedAnswers<'a>,
 ) {
     let mut claims: HashMap<FoldedKey, Vec<usize>> = HashMap::new();
     for (index, input) in inputs.iter().enumerate() {
@@ -212,10 +220,10 @@ fn match_ignoring_case<'a>(
 mod tests {
     use super::*;
 
-    /// Each pair of the space-separated `names`, as `STEM:INPUT+ANSWER`.
+    /// Pairs the space-separated `names`, and formats each pair as `STEM:INPUT+ANSWER`.
     fn pairs(names: &str) -> Vec<String> {
         let path = Path::new("");
-        let mut folder = Folder::new(path, path, None);
+        let mut folder = FolderListing::new(path, path, None);
         folder.files = names.split(' ').map(|name| OsStr::new(name).into()).collect();
         let text = |file: Option<PathBuf>| file.unwrap_or_default().display().to_string();
         let mut pairs = Vec::new();

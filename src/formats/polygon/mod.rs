@@ -1,22 +1,25 @@
-//! Reads Polygon packages: `problem.xml` and the files that it names.
+//! Reads Polygon packages, which `problem.xml` describes completely.
+//!
+//! This file reads the limits and the input and output files. `assets` reads the programs and how they are
+//! built, `testset` reads the cases with their points and groups, and `self_tests` reads the tests of the
+//! validators and the checker. Polygon often exports a package without its generated tests and answers, so
+//! every case is declared and can be made.
 
 mod assets;
-mod resources;
 mod self_tests;
 mod testset;
-pub(super) mod xml;
 
-use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use resources::Resources;
-use xml::{Document, Element};
+use assets::Resources;
 
-use super::package::{NO_REFERENCE, NO_VALIDATOR, PackageFormat, PackageSource, ReadPackage};
+use super::package::{
+    BAD_TIME_LIMIT, LoadedPackage, NO_REFERENCE, NO_VALIDATOR, PackageFormat, PackageSource,
+};
 use super::settings_files;
+use super::xml::{Element, XmlFile};
 use crate::error::Result;
 use crate::files;
-use crate::formats::BAD_TIME_LIMIT;
 use crate::model::{Checker, Code, Diagnostic, Limits, PointScale, SettingsLayer};
 use crate::units::{self, Bytes};
 
@@ -29,56 +32,58 @@ pub(super) const FORMAT: PackageFormat = PackageFormat {
 };
 
 const MARKER: &str = "problem.xml";
-const MOST_MEMORY: u64 = 1 << 40;
+/// A larger memory limit, in bytes, is reduced to this one.
+const MAX_MEMORY: u64 = 1 << 40;
 
-fn read(source: PackageSource) -> Result<ReadPackage> {
+fn read(source: PackageSource) -> Result<LoadedPackage> {
     parse(&files::read_text(&settings_files::locate(source.folder, MARKER)?)?, source)
 }
 
 #[cfg(fuzzing)]
-pub(crate) fn parse_for_fuzzing(text: &str, folder: &Path) {
+pub(crate) fn parse_for_fuzzing(text: &str, folder: &std::path::Path) {
     let _ = parse(
         text,
-        PackageSource { folder, scope: "", base: Default::default(), finish: &std::sync::Arc::new },
+        PackageSource { folder, scope: "", base: Default::default(), apply_overrides: &std::sync::Arc::new },
     );
 }
 
-fn parse(text: &str, source: PackageSource) -> Result<ReadPackage> {
-    let document = Document::parse(text, &settings_files::locate(source.folder, MARKER)?)?;
+/// Reads a package, given the `text` of its `problem.xml`.
+fn parse(text: &str, source: PackageSource) -> Result<LoadedPackage> {
+    let document = XmlFile::parse(text, &settings_files::locate(source.folder, MARKER)?)?;
     let judging = document.root().child("judging")?;
     if judging.attribute_as_number::<u32>("run-count")?.is_some_and(|count| count > 1) {
-        return Err(judging.fault("not judged: multi-pass problems are not supported"));
+        return Err(judging.error("not judged: multi-pass problems are not supported"));
     }
-    let mut read = ReadPackage::new(source.folder, source.scope);
+    let mut loaded = LoadedPackage::new(source.folder, source.scope);
     let testset = main_testset(judging)?;
     for other in judging.children("testset") {
         if !other.is(testset) {
-            read.notes.push(unjudged_testset(other));
-            read.package.unsupported.push(unjudged_testset(other));
+            loaded.notes.push(unjudged_testset(other));
+            loaded.package.unsupported.push(unjudged_testset(other));
         }
     }
     let assets = document.root().child("assets")?;
     let resources = Resources::of(document.root())?;
-    read.package.recipe = resources.for_solutions();
-    read.package.solutions = assets::solutions(assets, &resources)?;
+    loaded.package.recipe = resources.for_solutions();
+    loaded.package.solutions = assets::solutions(assets, &resources)?;
     let mut base = source.base.under(&layer(judging, testset, assets, &resources)?);
-    // A package that is exported for Windows has that system's line ends.
+    // A package that was exported for Windows has CRLF line ends.
     base.io.drops_carriage_returns = true;
     base.validation.ignored_codes.push(Code::Crlf);
     base.validation.answer_is_output = base.checking.interactor.is_none();
-    testset::read(testset, &base, &resources, source.finish, &mut read)?;
-    self_tests::read(assets, &base, source.finish, &mut read)?;
+    testset::read(testset, &base, &resources, source.apply_overrides, &mut loaded)?;
+    self_tests::read(assets, &base, source.apply_overrides, &mut loaded)?;
     if base.validation.reference.is_none() {
-        read.note_lack(MARKER, NO_REFERENCE);
+        loaded.record_missing(MARKER, NO_REFERENCE);
     }
     if base.validation.validators.is_empty() {
-        read.note_lack(MARKER, NO_VALIDATOR);
+        loaded.record_missing(MARKER, NO_VALIDATOR);
     }
-    read.leave_aside(&["statements"]);
-    Ok(read)
+    loaded.record_unused(&["statements"]);
+    Ok(loaded)
 }
 
-/// The one called `tests`, or else the first.
+/// Returns the testset to judge: the one called `tests`, or else the first.
 fn main_testset(judging: Element) -> Result<Element> {
     match judging.children("testset").find(|testset| testset.attribute("name") == Some("tests")) {
         Some(testset) => Ok(testset),
@@ -91,7 +96,7 @@ fn unjudged_testset(testset: Element) -> Diagnostic {
     Diagnostic { code: Code::Unsupported, ..Diagnostic::new(testset.file(), cause) }
 }
 
-/// What the package says about all of its cases.
+/// Returns the settings that all cases of the package share.
 fn layer(
     judging: Element,
     testset: Element,
@@ -120,31 +125,21 @@ fn layer(
 
 fn time_limit(element: Element) -> Result<Duration> {
     let milliseconds: f64 = element.text_as_number()?;
-    units::seconds(milliseconds / 1000.0).ok_or_else(|| element.fault(BAD_TIME_LIMIT))
+    units::seconds(milliseconds / 1000.0).ok_or_else(|| element.error(BAD_TIME_LIMIT))
 }
 
 fn memory_limit(element: Element) -> Result<Bytes> {
     let bytes: u64 = element.text_as_number()?;
-    Ok(Bytes(bytes.min(MOST_MEMORY)))
+    Ok(Bytes(bytes.min(MAX_MEMORY)))
 }
 
-/// The file that solutions use in place of a standard stream, if there is one.
+/// Returns the file that solutions use in place of a standard stream, if `attribute` names one.
 fn stream_file(judging: Element, attribute: &str) -> Result<Option<String>> {
     match judging.attribute(attribute) {
         None | Some("" | "stdin" | "stdout") => Ok(None),
         Some(name) => {
-            path_in_package(judging, name)?;
+            judging.path_in_package(name)?;
             Ok(Some(name.into()))
         }
     }
-}
-
-/// Where a `path` that `element` gives leads.
-fn path_in_package(element: Element, path: &str) -> Result<PathBuf> {
-    let path = &path.replace('\\', "/");
-    let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-    if !Path::new(path).components().all(stays_inside) {
-        return Err(element.fault(format!("the path `{path}` leads outside the package")));
-    }
-    Ok(files::folder_of(element.file()).join(path))
 }

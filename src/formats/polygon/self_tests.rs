@@ -1,17 +1,23 @@
-//! The tests that a package has for its validators and its checker.
+//! Reads the tests that a package has for its validators and its checker.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::assets;
 use super::testset::{group_arguments, numbered_path};
-use super::xml::Element;
 use crate::error::Result;
 use crate::files::name_text;
-use crate::formats::package::{Finish, ReadPackage};
+use crate::formats::package::{ApplyOverrides, LoadedPackage};
+use crate::formats::xml::Element;
 use crate::model::{Case, CaseSpec, Diagnostic, SelfTest, SelfTestKind};
 
-pub(super) fn read(assets: Element, base: &CaseSpec, finish: Finish, read: &mut ReadPackage) -> Result<()> {
+/// Adds the tests of each validator and of the checker to `loaded`.
+pub(super) fn read(
+    assets: Element,
+    base: &CaseSpec,
+    apply_overrides: ApplyOverrides,
+    loaded: &mut LoadedPackage,
+) -> Result<()> {
     for (element, validator) in assets::validator_elements(assets).zip(&base.validation.validators) {
         for test in tests_of(element) {
             let mut validator = validator.clone();
@@ -25,11 +31,11 @@ pub(super) fn read(assets: Element, base: &CaseSpec, finish: Finish, read: &mut 
                 "invalid" => Some(SelfTestKind::InvalidInput),
                 _ => None,
             };
-            test.add(claim, None, finish(spec), read)?;
+            test.add(claim, None, apply_overrides(spec), loaded)?;
         }
     }
     for test in tests_of(assets.child("checker")?) {
-        // Their inputs need not keep to the constraints.
+        // The inputs of a checker's tests need not satisfy the problem's constraints.
         let mut spec = base.clone();
         spec.validation.validators.clear();
         let output = test.path("output-path-pattern")?;
@@ -38,20 +44,21 @@ pub(super) fn read(assets: Element, base: &CaseSpec, finish: Finish, read: &mut 
             "wrong-answer" | "presentation-error" => Some(SelfTestKind::WrongOutput(output)),
             _ => None,
         };
-        test.add(claim, Some(test.path("answer-path-pattern")?), finish(spec), read)?;
+        test.add(claim, Some(test.path("answer-path-pattern")?), apply_overrides(spec), loaded)?;
     }
     Ok(())
 }
 
-struct Test<'a> {
+/// One `<test>` of a validator or checker, with its number in its testset, counted from 1.
+struct SelfTestElement<'a> {
     testset: Element<'a>,
     element: Element<'a>,
     number: usize,
 }
 
-fn tests_of(helper: Element) -> impl Iterator<Item = Test> {
-    helper.children("testset").flat_map(|testset| {
-        (1..).zip(testset.items("tests", "test")).map(move |(number, element)| Test {
+fn tests_of(program: Element) -> impl Iterator<Item = SelfTestElement> {
+    program.children("testset").flat_map(|testset| {
+        (1..).zip(testset.items("tests", "test")).map(move |(number, element)| SelfTestElement {
             testset,
             element,
             number,
@@ -59,7 +66,7 @@ fn tests_of(helper: Element) -> impl Iterator<Item = Test> {
     })
 }
 
-impl Test<'_> {
+impl SelfTestElement<'_> {
     fn verdict(&self) -> String {
         self.element.attribute("verdict").unwrap_or_default().to_ascii_lowercase().replace('_', "-")
     }
@@ -68,22 +75,24 @@ impl Test<'_> {
         numbered_path(self.testset.child(pattern)?, self.number)
     }
 
+    /// Adds the test to `loaded`. Without a `claim`, its verdict is one that we cannot check, and it is
+    /// recorded as unsupported.
     fn add(
         &self,
         claim: Option<SelfTestKind>,
         answer: Option<PathBuf>,
         spec: Arc<CaseSpec>,
-        read: &mut ReadPackage,
+        loaded: &mut LoadedPackage,
     ) -> Result<()> {
         let input = self.path("input-path-pattern")?;
         match claim {
             Some(claim) => {
                 let case = Case::new(name_text(&input), input, answer, spec);
-                read.package.self_tests.push(SelfTest { case, claim });
+                loaded.package.self_tests.push(SelfTest { case, claim });
             }
             None => {
                 let cause = format!("not run: a test with the verdict `{}` is not supported", self.verdict());
-                read.package.unsupported.push(Diagnostic::new(&input, cause));
+                loaded.package.unsupported.push(Diagnostic::new(&input, cause));
             }
         }
         Ok(())

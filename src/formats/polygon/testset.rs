@@ -1,113 +1,118 @@
-//! `<testset>`: the cases, their points and their groups.
+//! Reads a `<testset>`: the cases, their points and their groups.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::path_in_package;
-use super::resources::Resources;
-use super::xml::Element;
+use super::assets::Resources;
 use crate::error::Result;
 use crate::files;
-use crate::formats::MOST_CASES;
-use crate::formats::package::{Finish, ReadPackage};
+use crate::formats::package::{ApplyOverrides, LoadedPackage, MAX_CASES};
+use crate::formats::xml::Element;
 use crate::model::{
     AnswerSource, Case, CaseSpec, Checker, Declaration, GeneratorCall, Group, INPUT, PartSource, PointScale,
     Scoring,
 };
 
-/// What the points of the tests are for.
+/// Where the points of a testset come from.
 #[derive(Clone, Copy, PartialEq)]
-enum Points {
+enum PointsSource {
+    /// No test has `points`.
     Unused,
-    /// Every test has 0, so any points are the checker's.
+    /// Every test with `points` has 0, so any points come from the checker.
     OfChecker,
+    /// Some test has points other than 0.
     OfTests,
 }
 
+/// A `<testset>`, with what is needed to build its cases.
 struct Testset<'a> {
     element: Element<'a>,
     base: &'a CaseSpec,
     resources: &'a Resources,
-    points: Points,
-    tells_checker: bool,
+    points: PointsSource,
+    checker_takes_group: bool,
 }
 
+/// Adds the cases and groups of the testset `element` to `loaded`.
 pub(super) fn read(
     element: Element,
     base: &CaseSpec,
     resources: &Resources,
-    finish: Finish,
-    read: &mut ReadPackage,
+    apply_overrides: ApplyOverrides,
+    loaded: &mut LoadedPackage,
 ) -> Result<()> {
-    let tells_checker =
-        base.jury_programs().next().is_some_and(|checker| resources.can_tell_group_to(&checker.recipe));
-    let testset = Testset { element, base, resources, points: use_of_points(element)?, tells_checker };
+    let checker_takes_group =
+        base.jury_programs().next().is_some_and(|checker| resources.accepts_group_arguments(&checker.recipe));
+    let testset = Testset { element, base, resources, points: use_of_points(element)?, checker_takes_group };
     let mut tests = element.items("tests", "test");
-    read.groups.push(read.new_group("", ""));
+    loaded.groups.push(loaded.new_group("", ""));
     for number in 1..=test_count(element)? {
         // A case need not have a `<test>`.
         let test = tests.next();
         let label = test.and_then(|test| test.attribute("group"));
-        let group = read.groups.get_or_push(read.new_group("", &group_name(label)));
+        let group = loaded.groups.get_or_push(loaded.new_group("", &group_name(label)));
         let spec = testset.spec(test, label, group)?;
         let declaration = testset.declaration(test, number)?;
         let input = &declaration.input_place;
-        let name = files::name_text(input.strip_prefix(&read.package.path).unwrap_or(input));
+        let name = files::name_text(input.strip_prefix(&loaded.package.path).unwrap_or(input));
         if test.and_then(|test| test.attribute("sample")) == Some("true") {
-            read.samples.insert(read.full_name(&name).into());
+            loaded.samples.insert(loaded.full_name(&name).into());
         }
-        read.cases.push(Case::declared(read.full_name(&name), declaration, finish(spec)));
+        loaded.cases.push(Case::declared(loaded.full_name(&name), declaration, apply_overrides(spec)));
     }
     if let Some(surplus) = tests.next() {
-        return Err(surplus.fault("there are more tests than <test-count> says"));
+        return Err(surplus.error("there are more tests than <test-count> says"));
     }
     for group in element.items("groups", "group") {
-        apply_group_policy(group, read)?;
+        apply_group_policy(group, loaded)?;
     }
     Ok(())
 }
 
 impl Testset<'_> {
-    /// Also counts the case in its `group`.
+    /// Builds the spec of one case, and adds the case and its points to the totals of `group`. `label` is
+    /// Polygon's name for the group.
     fn spec(&self, test: Option<Element>, label: Option<&str>, group: &mut Group) -> Result<CaseSpec> {
         let mut spec = self.base.clone();
         spec.scoring.group = group.name.clone();
         group.cases += 1;
         let worth = test.map(points).transpose()?.flatten().unwrap_or(0.0);
-        if self.points != Points::Unused {
+        if self.points != PointsSource::Unused {
             group.case_points = 0.0;
             if worth == 0.0 && spec.scoring.point_scale == PointScale::Absolute {
                 spec.scoring.point_scale = PointScale::OfAnswer;
             }
         }
-        if self.points == Points::OfChecker && spec.scoring.point_scale == PointScale::OfAnswer {
+        if self.points == PointsSource::OfChecker && spec.scoring.point_scale == PointScale::OfAnswer {
             group.unbounded = true;
-        } else if self.points != Points::Unused {
+        } else if self.points != PointsSource::Unused {
             group.points = Some(group.points.unwrap_or(0.0) + worth);
             spec.scoring.worth = Some(worth);
             spec.scoring.has_own_worth = true;
         }
-        self.tell_helpers(&mut spec, label);
+        self.pass_group_arguments(&mut spec, label);
         Ok(spec)
     }
 
-    /// A testlib validator or checker may treat each group in its own way.
-    fn tell_helpers(&self, spec: &mut CaseSpec, label: Option<&str>) {
+    /// Passes `--testset` and `--group` to the validators and the checker, which may treat each group
+    /// differently.
+    fn pass_group_arguments(&self, spec: &mut CaseSpec, label: Option<&str>) {
         let arguments = group_arguments(self.element.attribute("name").unwrap_or("tests"), label);
         let checkers = match &mut spec.checking.checker {
-            Some(Checker::Outside(checkers)) if self.tells_checker => &mut checkers[..],
+            Some(Checker::Outside(checkers)) if self.checker_takes_group => &mut checkers[..],
             _ => &mut [],
         };
-        for helper in spec.validation.validators.iter_mut().chain(checkers) {
-            helper.arguments.clone_from(&arguments);
+        for program in spec.validation.validators.iter_mut().chain(checkers) {
+            program.arguments.clone_from(&arguments);
         }
     }
 
+    /// Declares how the files of test `number` are made.
     fn declaration(&self, test: Option<Element>, number: usize) -> Result<Declaration> {
         let input = numbered_path(self.element.child("input-path-pattern")?, number)?;
         let answer = numbered_path(self.element.child("answer-path-pattern")?, number)?;
         let mut declaration = Declaration::new(test.unwrap_or(self.element).origin(), input.clone(), answer);
-        // What an interactor leaves need not be the same twice.
+        // An interactor's output can vary between runs, so an existing answer is not regenerated.
         if self.base.checking.interactor.is_some() && declaration.answer_place.exists() {
             declaration.answer = AnswerSource::None;
         }
@@ -118,17 +123,18 @@ impl Testset<'_> {
         Ok(declaration)
     }
 
-    /// `None` for a manual test, and for one that is there while its generator is not.
+    /// Returns the command that generates a test. It is `None` for a manual test, and for one whose input
+    /// exists while its generator does not.
     fn generator_call(&self, test: Element, number: usize, input: &Path) -> Result<Option<GeneratorCall>> {
         let Some(command) = test.attribute("cmd") else { return Ok(None) };
         let words = shell_words::split(command);
         let words =
-            words.map_err(|error| test.fault(format!("cannot split `{command}` into words: {error}")))?;
+            words.map_err(|error| test.error(format!("cannot split `{command}` into words: {error}")))?;
         let name = words.first().map_or("", String::as_str);
         let generator = match self.resources.generator(name) {
             Some(generator) => Arc::clone(generator),
             None if input.exists() => return Ok(None),
-            None => return Err(test.fault(format!("this test is missing, and so is its generator `{name}`"))),
+            None => return Err(test.error(format!("this test is missing, and so is its generator `{name}`"))),
         };
         // A generator that makes several tests writes each to a file.
         let numbers = [format!("{number}"), format!("{number:02}"), format!("{number:03}")];
@@ -138,12 +144,13 @@ impl Testset<'_> {
     }
 }
 
-fn use_of_points(testset: Element) -> Result<Points> {
-    let mut found = Points::Unused;
+/// Works out from the tests' `points` attributes how the testset is scored.
+fn use_of_points(testset: Element) -> Result<PointsSource> {
+    let mut found = PointsSource::Unused;
     for test in testset.items("tests", "test") {
         match points(test)? {
-            Some(0.0) => found = Points::OfChecker,
-            Some(_) => return Ok(Points::OfTests),
+            Some(0.0) => found = PointsSource::OfChecker,
+            Some(_) => return Ok(PointsSource::OfTests),
             None => {}
         }
     }
@@ -158,20 +165,21 @@ pub(super) fn group_arguments(testset: &str, label: Option<&str>) -> Vec<String>
 fn test_count(testset: Element) -> Result<usize> {
     let element = testset.child("test-count")?;
     let count = element.text_as_number()?;
-    if !(1..=MOST_CASES).contains(&count) {
-        return Err(element.fault(format!("the test count is not from 1 to {MOST_CASES}")));
+    if !(1..=MAX_CASES).contains(&count) {
+        return Err(element.error(format!("the test count is not from 1 to {MAX_CASES}")));
     }
     Ok(count)
 }
 
+/// Returns the path that a `pattern` element gives for test `number`.
 pub(super) fn numbered_path(pattern: Element, number: usize) -> Result<PathBuf> {
     match fill_in(pattern.text().trim(), number) {
-        Some(path) => path_in_package(pattern, &path),
-        None => Err(pattern.fault("the path pattern has no `%d` or `%02d`")),
+        Some(path) => pattern.path_in_package(&path),
+        None => Err(pattern.error("the path pattern has no `%d` or `%02d`")),
     }
 }
 
-/// Fills in a pattern such as `tests/%02d`.
+/// Fills in a `printf` pattern such as `tests/%02d`.
 fn fill_in(pattern: &str, number: usize) -> Option<String> {
     let (before, rest) = pattern.split_once('%')?;
     let (width, after) = rest.split_once('d')?;
@@ -191,14 +199,14 @@ fn group_name(label: Option<&str>) -> String {
     }
 }
 
-/// A `<group>` that has no cases is passed over.
-fn apply_group_policy(element: Element, read: &mut ReadPackage) -> Result<()> {
-    let name = read.full_name(&group_name(element.attribute("name")));
+/// Applies the dependencies and the points policy of a `<group>`. A group without cases is ignored.
+fn apply_group_policy(element: Element, loaded: &mut LoadedPackage) -> Result<()> {
+    let name = loaded.full_name(&group_name(element.attribute("name")));
     let mut requires = Vec::new();
     for dependency in element.items("dependencies", "dependency") {
-        requires.push(read.full_name(&group_name(dependency.attribute("group"))).into());
+        requires.push(loaded.full_name(&group_name(dependency.attribute("group"))).into());
     }
-    let Some(group) = read.groups.get_mut(&name) else { return Ok(()) };
+    let Some(group) = loaded.groups.get_mut(&name) else { return Ok(()) };
     group.requires = requires;
     if element.attribute("points-policy") == Some("complete-group") {
         group.scoring = Scoring::AllOrNothing;

@@ -1,36 +1,37 @@
-//! How many cases an entry stands for, and what that does to their names and seeds.
+//! Expands `count`, and computes the names and seeds of cases as BAPCtools does.
 
 use sha2::{Digest, Sha512};
 
-use super::case;
-use crate::formats::yaml::{Entry, Value};
+use super::section::is_case;
+use crate::formats::yaml::{MapEntry, Value};
 use crate::model::GeneratorCall;
 
-const MOST_VALUES: i64 = 100;
-const FORMS: &str = "`count` takes a number from 1 to 100, a range such as -4..=5, or a list, of at most 100 \
+const MAX_COUNT: i64 = 100;
+const BAD_COUNT: &str = "`count` takes a number from 1 to 100, a range such as -4..=5, or a list, of at most 100 \
     different whole numbers";
 
-/// The values of a `count`.
+/// Returns the values of a `count`, each of which gives one case.
 pub(super) fn values(count: &Value) -> Result<Vec<i64>, &'static str> {
-    let number = |text: &str| text.parse::<i64>().map_err(|_| FORMS);
-    let range = |first: i64, last: i64| (first..=last).take(MOST_VALUES as usize + 1).collect();
+    let number = |text: &str| text.parse::<i64>().map_err(|_| BAD_COUNT);
+    let range = |first: i64, last: i64| (first..=last).take(MAX_COUNT as usize + 1).collect();
     let values: Vec<i64> = match count {
         Value::Bare(text) => range(1, number(text)?),
         Value::Text(text) => {
-            let (first, last) = text.split_once("..=").ok_or(FORMS)?;
+            let (first, last) = text.split_once("..=").ok_or(BAD_COUNT)?;
             range(number(first)?, number(last)?)
         }
         Value::List(items) => items.iter().map(|item| number(&item.to_flow())).collect::<Result<_, _>>()?,
-        _ => return Err(FORMS),
+        _ => return Err(BAD_COUNT),
     };
     let has_repeat = || (1..values.len()).any(|index| values[..index].contains(&values[index]));
-    if values.is_empty() || values.len() > MOST_VALUES as usize || has_repeat() {
-        return Err(FORMS);
+    if values.is_empty() || values.len() > MAX_COUNT as usize || has_repeat() {
+        return Err(BAD_COUNT);
     }
     Ok(values)
 }
 
-/// What each value adds to a name. Consecutive ones are padded, so that they sort.
+/// Returns the suffix that each value adds to a case's name. Consecutive values are padded, so that they sort
+/// correctly.
 pub(super) fn suffixes(values: &[i64]) -> Vec<String> {
     let span = values.iter().max().zip(values.iter().min()).map(|(most, least)| most.abs_diff(*least));
     let is_consecutive = span == Some(values.len() as u64 - 1);
@@ -39,7 +40,8 @@ pub(super) fn suffixes(values: &[i64]) -> Vec<String> {
     values.iter().map(|value| format!("-{value:0width$}")).collect()
 }
 
-/// `command` has its constants and `{count}` filled in.
+/// Computes a case's seed. `value` is its value of `count`, and `command` has its constants and `{count}`
+/// filled in.
 pub(super) fn seed(salt: &str, value: i64, command: &str) -> u64 {
     let count = if value == 1 { String::new() } else { format!(":{}", i128::from(value) - 1) };
     let hash = Sha512::digest([salt, &count, command.trim()].concat());
@@ -51,20 +53,20 @@ pub(super) fn numbered_name(number: usize, width: usize, key: &str) -> String {
     if key.is_empty() { format!("{number:0width$}") } else { format!("{number:0width$}-{key}") }
 }
 
-/// All cases in and below a folder that get a number. Its digits are the width of every one.
+/// Counts the numbered cases in and below `folder`. All numbers are padded to the width of this total.
 pub(super) fn numbered_cases(folder: &Value) -> usize {
     let (maps, is_numbered) = match folder.get("data") {
         Some(Value::List(items)) => (&items[..], true),
         Some(map) => (std::slice::from_ref(map), false),
         None => return 0,
     };
-    let count = |entry: &Entry| {
-        if !case::is_case(&entry.value) {
+    let count = |entry: &MapEntry| {
+        if !is_case(&entry.value) {
             return numbered_cases(&entry.value);
         }
-        let own =
+        let cases =
             entry.value.get("count").and_then(|count| values(count).ok()).map_or(1, |values| values.len());
-        if is_numbered { own } else { 0 }
+        if is_numbered { cases } else { 0 }
     };
     maps.iter().flat_map(Value::entries).map(count).sum()
 }

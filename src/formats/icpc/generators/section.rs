@@ -1,57 +1,61 @@
-//! One map of the file, from which the keys that are understood are taken one by one.
+//! Accessors for the YAML tree of `generators.yaml`, with errors that name the line.
 
 use crate::error::{Error, Result};
-use crate::formats::yaml::{Document, Entry, Value};
+use crate::formats::yaml::{MapEntry, Value, YamlFile};
+use crate::model::{ANSWER, INPUT};
 
+/// One map of the file. The reader takes out the keys that it knows, and those that remain are unknown.
 #[derive(Clone)]
 pub(super) struct Section<'a> {
-    remaining: Vec<&'a Entry>,
+    remaining: Vec<&'a MapEntry>,
 }
 
 impl<'a> Section<'a> {
-    pub(super) fn new(entries: &'a [Entry]) -> Self {
+    pub(super) fn new(entries: &'a [MapEntry]) -> Self {
         Self { remaining: entries.iter().collect() }
     }
 
-    /// The value of `entry`, which must be a map or blank.
-    pub(super) fn of(document: &Document, entry: &'a Entry) -> Result<Self> {
+    /// Wraps the value of `entry`, which must be a map or null.
+    pub(super) fn of(document: &YamlFile, entry: &'a MapEntry) -> Result<Self> {
         match &entry.value {
             Value::Map(entries) => Ok(Self::new(entries)),
             Value::Null => Ok(Self::new(&[])),
-            _ => Err(takes(document, entry, "a map")),
+            _ => Err(type_error(document, entry, "a map")),
         }
     }
 
-    pub(super) fn take(&mut self, key: &str) -> Option<&'a Entry> {
+    pub(super) fn take(&mut self, key: &str) -> Option<&'a MapEntry> {
         let position = self.remaining.iter().position(|entry| entry.key == key)?;
         Some(self.remaining.remove(position))
     }
 
-    pub(super) fn take_unless_null(&mut self, key: &str) -> Option<&'a Entry> {
+    pub(super) fn take_unless_null(&mut self, key: &str) -> Option<&'a MapEntry> {
         self.take(key).filter(|entry| !matches!(entry.value, Value::Null))
     }
 
-    /// Those that were not taken.
-    pub(super) fn into_entries(self) -> Vec<&'a Entry> {
+    /// Returns the entries that were not taken.
+    pub(super) fn into_entries(self) -> Vec<&'a MapEntry> {
         self.remaining
     }
 }
 
-pub(super) fn takes(document: &Document, entry: &Entry, wanted: &str) -> Error {
+/// Creates the error for a value of the wrong type. `wanted` describes the right one.
+pub(super) fn type_error(document: &YamlFile, entry: &MapEntry, wanted: &str) -> Error {
     Error::content(document.path(), Some(entry.line), format!("`{}` takes {wanted}", entry.key))
 }
 
-/// A number is refused, since its spelling is lost by now: `1.50` would become `1.5`.
-pub(super) fn text(document: &Document, entry: &Entry) -> Result<String> {
+/// Returns the value of `entry` as a string. A number is refused, because its spelling is lost by now: `1.50`
+/// would become `1.5`.
+pub(super) fn text(document: &YamlFile, entry: &MapEntry) -> Result<String> {
     match &entry.value {
         Value::Text(text) => Ok(text.clone()),
-        Value::Bare(_) => Err(takes(document, entry, "text; put the value in quotes")),
-        _ => Err(takes(document, entry, "text")),
+        Value::Bare(_) => Err(type_error(document, entry, "text; put the value in quotes")),
+        _ => Err(type_error(document, entry, "text")),
     }
 }
 
-/// A list of texts, one text, or nothing.
-pub(super) fn texts(document: &Document, entry: &Entry) -> Result<Vec<String>> {
+/// Returns the value of `entry` as a list of strings. It may also be a single string, or null.
+pub(super) fn texts(document: &YamlFile, entry: &MapEntry) -> Result<Vec<String>> {
     let items = match &entry.value {
         Value::List(items) => &items[..],
         Value::Null => &[],
@@ -59,27 +63,55 @@ pub(super) fn texts(document: &Document, entry: &Entry) -> Result<Vec<String>> {
     };
     let text_of = |item: &Value| match item {
         Value::Text(text) | Value::Bare(text) => Ok(text.clone()),
-        _ => Err(takes(document, entry, "a list of texts")),
+        _ => Err(type_error(document, entry, "a list of strings")),
     };
     items.iter().map(text_of).collect()
 }
 
-/// The value of `entry` as a YAML file of its own, spelt as its author spelt it wherever that can stand alone.
-pub(super) fn as_file(document: &Document, entry: &Entry) -> String {
+/// Returns the value of `entry` as the text of a separate YAML file. The author's text is kept if it means
+/// the same by itself. Otherwise, for example if it uses an alias, the value is written as JSON.
+pub(super) fn as_standalone_file(document: &YamlFile, entry: &MapEntry) -> String {
     let flow = entry.value.to_flow();
     let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let is_inside = |line: &&str| line.trim().is_empty() || indent_of(line) as u64 >= entry.column;
     let block: Vec<&str> = document.text().lines().skip(entry.line as usize).take_while(is_inside).collect();
     let indent = block.iter().filter(|line| !line.trim().is_empty()).map(|line| indent_of(line)).min();
     let lines: Vec<&str> = block.iter().map(|line| line.get(indent.unwrap_or(0)..).unwrap_or("")).collect();
-    let own_spelling = format!("{}\n", lines.join("\n").trim_end());
-    let reread = Document::new(document.path(), own_spelling.clone()).parse::<Value>();
-    if reread.is_ok_and(|value| value.to_flow() == flow) { own_spelling } else { flow + "\n" }
+    let original_text = format!("{}\n", lines.join("\n").trim_end());
+    let reread = YamlFile::new(document.path(), original_text.clone()).parse::<Value>();
+    if reread.is_ok_and(|value| value.to_flow() == flow) { original_text } else { flow + "\n" }
 }
 
-/// `text` as a document whose lines are numbered as those below `entry` are.
-pub(super) fn in_place(document: &Document, entry: &Entry, text: &str) -> Document {
-    Document::new(document.path(), "\n".repeat(entry.line as usize) + text)
+/// Wraps `text` as a file whose line numbers continue from the line of `entry`, so that errors point into
+/// `generators.yaml`.
+pub(super) fn with_line_numbers(document: &YamlFile, entry: &MapEntry, text: &str) -> YamlFile {
+    YamlFile::new(document.path(), "\n".repeat(entry.line as usize) + text)
+}
+
+/// The extension of a case's settings file.
+pub(super) const CASE_SETTINGS: &str = "yaml";
+
+/// The extensions of the files of a case whose contents can be given inline.
+pub(super) const TEXT_PARTS: [&str; 9] = [
+    INPUT,
+    ANSWER,
+    "out",
+    "in.statement",
+    "ans.statement",
+    "in.download",
+    "ans.download",
+    "interaction",
+    CASE_SETTINGS,
+];
+
+/// Returns whether `value` declares a case. Any other map declares a folder.
+pub(super) fn is_case(value: &Value) -> bool {
+    let is_case_key =
+        |key: &str| ["generate", "copy", "count", "match"].contains(&key) || TEXT_PARTS.contains(&key);
+    match value {
+        Value::Null | Value::Text(_) => true,
+        _ => value.entries().iter().any(|entry| is_case_key(&entry.key)),
+    }
 }
 
 #[cfg(test)]
@@ -89,9 +121,9 @@ mod tests {
     use super::*;
 
     fn file_of_last_key(text: &str) -> String {
-        let document = Document::new(Path::new("g.yaml"), text.into());
+        let document = YamlFile::new(Path::new("g.yaml"), text.into());
         let Ok(Value::Map(entries)) = document.parse() else { panic!("not a map") };
-        as_file(&document, entries.last().unwrap())
+        as_standalone_file(&document, entries.last().unwrap())
     }
 
     #[test]
@@ -103,7 +135,7 @@ mod tests {
     }
 
     #[test]
-    fn what_cannot_stand_alone_is_spelt_out() {
+    fn inline_maps_and_aliases_are_written_as_json() {
         assert_eq!(file_of_last_key("a: {b: x}"), "{\"b\": \"x\"}\n");
         assert_eq!(file_of_last_key("z: &z [1]\na:\n  b: *z\n"), "{\"b\": [1]}\n");
     }

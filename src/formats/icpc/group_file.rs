@@ -1,15 +1,16 @@
-//! `testdata.yaml`, `test_group.yaml` and `<case>.yaml`: arguments and scoring for part of the test data.
+//! Parses `testdata.yaml`, `test_group.yaml` and `NAME.yaml`, which set the arguments and the scoring for
+//! part of the test data.
 
 use serde::Deserialize;
 
 use super::metadata::Metadata;
-use super::version::{Keys, Version};
+use super::version::{KnownKeys, Version};
 use crate::error::Result;
-use crate::formats::words::{Words, is_one_of};
-use crate::formats::yaml::Document;
+use crate::formats::settings_files::is_one_of;
+use crate::formats::yaml::{Words, YamlFile};
 use crate::model::{Acceptance, Diagnostic, Group, ScoreFiles, Scoring};
 
-const KEYS: Keys = Keys {
+const KEYS: KnownKeys = KnownKeys {
     common: "answer_validator_args answer_validator_flags",
     legacy: "on_reject grading grader_flags input_validator_flags output_validator_flags accept_score \
              reject_score range",
@@ -19,9 +20,10 @@ const KEYS: Keys = Keys {
 };
 const GRADER_FLAGS: &str =
     "worst_error first_error always_accept sum avg min max ignore_sample accept_if_any_accepted";
-/// What `secret` is worth unless it says otherwise.
+/// The default `max_score` of `secret`.
 const FULL_SCORE: f64 = 100.0;
 
+/// The settings of one group or case. It has the keys of all versions, because drafts mix them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct GroupFile {
@@ -42,20 +44,21 @@ pub(super) struct GroupFile {
     score_aggregation: Option<String>,
     pub(super) require_pass: Words,
     static_validation_score: Option<Words>,
+    /// Notes about the unknown keys in the file.
     #[serde(skip)]
     pub(super) notes: Vec<Diagnostic>,
 }
 
 impl GroupFile {
-    pub(super) fn parse(document: &Document, version: Version) -> Result<Self> {
-        let notes = version.odd_keys(document, &[], &document.keys()?, &KEYS);
+    pub(super) fn parse(document: &YamlFile, version: Version) -> Result<Self> {
+        let notes = version.unexpected_keys(document, &[], &document.keys()?, &KEYS);
         let file = Self { notes, ..document.parse()? };
         file.check_values(document)?;
         Ok(file)
     }
 
-    fn check_values(&self, document: &Document) -> Result<()> {
-        let refuse = |key: &str, wanted: &str| Err(document.fault(&[key], format!("`{key}` takes {wanted}")));
+    fn check_values(&self, document: &YamlFile) -> Result<()> {
+        let refuse = |key: &str, wanted: &str| Err(document.error(&[key], format!("`{key}` takes {wanted}")));
         if self.on_reject.as_ref().is_some_and(|word| !is_one_of(word, "break continue")) {
             return refuse("on_reject", "break or continue");
         }
@@ -80,7 +83,7 @@ impl GroupFile {
         Ok(())
     }
 
-    /// Fills in what a file takes from the one above it. The 2025-09 scoring keys are not inherited.
+    /// Fills in unset keys from the file of the parent folder. The 2025-09 scoring keys are not inherited.
     pub(super) fn inheriting(self, above: &Self) -> Self {
         let above = above.clone();
         Self {
@@ -106,10 +109,12 @@ impl GroupFile {
         self.static_validation_score.is_some()
     }
 
+    /// Returns whether any 2025-09 scoring key is set.
     pub(super) fn has_new_scoring(&self) -> bool {
         self.max_score.is_some() || self.score_aggregation.is_some() || !self.require_pass.all.is_empty()
     }
 
+    /// Returns whether any legacy scoring key is set.
     pub(super) fn has_old_scoring(&self) -> bool {
         self.grader_flags.is_some()
             || self.grading.is_some()
@@ -122,7 +127,8 @@ impl GroupFile {
         !self.has_custom_grader() && self.grader_flags().any(|flag| flag == "ignore_sample")
     }
 
-    /// Whether a grader is custom may be inherited, so this is known only once the file has inherited.
+    /// Returns an error message if the default grader would get a flag that it does not know. Call this after
+    /// [`Self::inheriting`], because `grading: custom` may be inherited.
     pub(super) fn unknown_grader_flag(&self) -> Option<String> {
         let flag =
             self.grader_flags().find(|flag| !self.has_custom_grader() && !is_one_of(flag, GRADER_FLAGS))?;
@@ -133,12 +139,13 @@ impl GroupFile {
         self.grader_flags.iter().flat_map(|flags| &flags.all).map(String::as_str)
     }
 
-    /// The lowest and the highest score.
+    /// Returns the lowest and the highest score.
     fn range(&self) -> Option<[f64; 2]> {
         self.range.as_ref()?.numbers()?.try_into().ok()
     }
 
-    /// Sets up `group` as the legacy default grader would score it.
+    /// Configures `group` for scoring by the legacy grader, and returns whether its cases must have score
+    /// files.
     pub(super) fn score_by_grader(&self, group: &mut Group, metadata: &Metadata) -> ScoreFiles {
         for flag in self.grader_flags() {
             match flag {
@@ -151,7 +158,7 @@ impl GroupFile {
         }
         group.acceptance = self.acceptance();
         if self.has_custom_grader() {
-            // Nothing follows from a failure until the grader has spoken.
+            // Only the custom grader can say what a failed case means for the group.
             group.has_grader = true;
             group.scoring = Scoring::Sum;
             group.acceptance = Acceptance::Always;
@@ -166,7 +173,8 @@ impl GroupFile {
         if metadata.validator_scores { ScoreFiles::Required } else { ScoreFiles::Forbidden }
     }
 
-    /// Of the flags that choose how a verdict is reached, the last one counts.
+    /// Returns the rule by which the group is accepted. If several flags choose a verdict mode, the last one
+    /// counts.
     fn acceptance(&self) -> Acceptance {
         let modes =
             self.grader_flags().filter(|flag| is_one_of(flag, "always_accept worst_error first_error"));
@@ -179,7 +187,8 @@ impl GroupFile {
         }
     }
 
-    /// Sets up `group`, which has its cases counted, as 2025-09 scores it. `name` is `secret` or a folder in it.
+    /// Configures `group` for 2025-09 scoring, and returns whether its cases may have score files. The
+    /// group's cases must already be counted. `name` is `secret` or a folder below it.
     pub(super) fn score_by_aggregation(
         &self,
         group: &mut Group,
@@ -213,7 +222,7 @@ fn is_max_score(words: &Words) -> bool {
     words.has("unbounded") || words.number().is_some_and(|score| score >= 0.0)
 }
 
-/// The names that a group's file may have in `version`, the preferred one first.
+/// Returns the names that a group file may have in `version`, preferred name first.
 pub(super) fn file_names(version: Version) -> &'static [&'static str] {
     match version {
         Version::Legacy => &["testdata.yaml", "test_group.yaml"],
@@ -226,12 +235,12 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<GroupFile> {
-        GroupFile::parse(&Document::of(text), Version::Draft)
+        GroupFile::parse(&YamlFile::of(text), Version::Draft)
     }
 
     fn graded(text: &str, problem: &str) -> Group {
         let mut group = Group::default();
-        parse(text).unwrap().score_by_grader(&mut group, &Metadata::parse(&Document::of(problem)).unwrap());
+        parse(text).unwrap().score_by_grader(&mut group, &Metadata::parse(&YamlFile::of(problem)).unwrap());
         group
     }
 

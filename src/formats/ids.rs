@@ -1,12 +1,14 @@
-//! The order in which people expect names.
+//! Builds case ids and sorts them in natural order.
 
-/// Ends the part of a key that ignores case and leading zeros. It sorts first, so `a` precedes `ab`.
+/// Ends the part of a key that ignores letter case and leading zeros. It sorts first, so `a` precedes `ab`.
 const END: u8 = 0;
-/// Sorts before any other character, so that a folder's cases stay together.
+/// Replaces `/` in a key. It sorts before any other character, so that a folder's cases stay together.
 const SLASH: u8 = 1;
 
-/// Sorts 2 before 10 and ignores letter case, unless that is all that differs.
-/// A key, unlike the comparators that crates offer, is worked out once for each of a million ids.
+/// Returns a sort key that puts 2 before 10, and ignores letter case unless that is the only difference.
+///
+/// Crates for natural order offer comparators. A key is faster on a million ids, since it is computed once
+/// for each.
 pub(crate) fn natural_key(id: &str) -> Box<[u8]> {
     let mut key = Vec::with_capacity(2 * id.len() + 8);
     for run in id.as_bytes().chunk_by(|left, right| left.is_ascii_digit() && right.is_ascii_digit()) {
@@ -21,12 +23,17 @@ pub(crate) fn natural_key(id: &str) -> Box<[u8]> {
     key.into()
 }
 
-/// The length comes before the digits, since the longer number is the greater.
+/// Appends a number to a key. Its length comes before its digits, because a longer number is greater.
 fn push_number(key: &mut Vec<u8>, digits: &[u8]) {
     let zeros = digits.iter().take_while(|digit| **digit == b'0').count();
     let significant = &digits[zeros..];
     key.extend([b'0', u8::try_from(significant.len()).unwrap_or(u8::MAX)]);
     key.extend(significant);
+}
+
+/// Joins two parts of a case id or a group name with `/`. Either part may be empty.
+pub(super) fn join(parent: &str, name: &str) -> String {
+    if parent.is_empty() || name.is_empty() { [parent, name].concat() } else { [parent, "/", name].concat() }
 }
 
 #[cfg(test)]
@@ -43,6 +50,13 @@ mod tests {
         names.reverse();
         names.sort_by_key(|name| natural_key(name));
         assert_eq!(names, expected);
+    }
+
+    #[test]
+    fn an_empty_part_of_a_name_takes_no_slash() {
+        assert_eq!(join("a", "b"), "a/b");
+        assert_eq!(join("", "b"), "b");
+        assert_eq!(join("a", ""), "a");
     }
 
     proptest! {
