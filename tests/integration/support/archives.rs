@@ -1,10 +1,11 @@
-//! Archives as course systems and students make them.
+//! Builds and reads archives in memory, to stand in for the downloads of course systems and the uploads of students.
 
 use std::io::{Cursor, Read, Write};
 
+/// Builds a zip archive from pairs of a name and a content. A name of the form `LINK -> TARGET` makes a symbolic link.
 pub fn zip_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    // Stored, so that a test can find an entry's bytes and damage them.
+    // Entries are not compressed, so that a test can find an entry's bytes and damage them.
     let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
     for (name, content) in files {
         match name.as_ref().split_once(" -> ") {
@@ -18,6 +19,7 @@ pub fn zip_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
+/// Builds a gzipped tar archive from pairs of a name and a content.
 pub fn tar_gz_of(files: &[(&str, &str)]) -> Vec<u8> {
     let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     for (name, content) in files {
@@ -29,7 +31,7 @@ pub fn tar_gz_of(files: &[(&str, &str)]) -> Vec<u8> {
     tar.into_inner().unwrap().finish().unwrap()
 }
 
-/// Each entry's name and text.
+/// Returns the name and the text of each entry of a zip archive.
 pub fn unzipped(bytes: &[u8]) -> Vec<(String, String)> {
     let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
     let mut files = Vec::new();

@@ -1,14 +1,16 @@
-//! Go takes many seconds to compile its standard library, so the tests do that once between them.
+//! Go takes many seconds to compile its standard library, so the tests compile it once and share the result.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::{Project, adding, tree};
 
+/// The folder in casejudge's cache that holds Go's build cache.
 const TOOL_FOLDER: &str = "tool-go";
 const SUM_IN_GO: &str =
     "package main\nimport \"fmt\"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }";
 
+/// The files of Go's build cache after one program has been built.
 static COMPILED: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| {
     let project = adding();
     project.write("sum.go", SUM_IN_GO).run("--solution sum.go --memory-limit 256M").exits(0);
