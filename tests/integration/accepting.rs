@@ -1,8 +1,8 @@
-//! `casejudge accept`
+//! `casejudge accept`, which turns a solution's outputs into the expected answers.
 
 use crate::support::{Project, for_each_account};
 
-/// The solution is `sh`, so each input says what is printed.
+/// Creates cases whose inputs are shell scripts, to be judged with `--command sh`. Every answer is `old`.
 fn scripted(cases: &[(&str, &str)]) -> Project {
     let project = Project::new();
     for (name, script) in cases {
@@ -71,7 +71,7 @@ fn the_output_of_a_crash_is_refused() {
 }
 
 #[test]
-fn a_crash_on_a_case_that_is_not_chosen_is_no_refusal() {
+fn a_crash_on_a_case_that_is_not_chosen_is_ignored() {
     let project = scripted(&[("fine", "echo old"), ("crash", "exit 1")]);
     project.run("--command sh").exits(1);
     project.run("accept --filter fine").exits(0).prints("Nothing to accept.");
@@ -94,7 +94,7 @@ fn an_output_that_is_out_of_date_is_refused() {
 }
 
 #[test]
-fn an_answer_that_is_shared_or_unsteady_is_left_alone() {
+fn a_shared_answer_and_a_nondeterministic_output_are_refused() {
     let project = scripted(&[("1", "echo a"), ("random", "head -c 16 /dev/urandom | od")]);
     project.write("cases/2.in", "echo old").link("cases/2.ans", "1.ans");
     project.run("--command sh --repeat 2").exits(1);
@@ -103,7 +103,7 @@ fn an_answer_that_is_shared_or_unsteady_is_left_alone() {
 }
 
 #[test]
-fn a_hidden_cases_output_is_accepted_unseen() {
+fn a_hidden_cases_output_is_accepted_without_being_shown() {
     let project = scripted(&[("secret/1", "echo classified")]);
     project.write("cases/casejudge.toml", "[groups.secret]\nhidden = true\n").run("--command sh").exits(1);
     assert!(!project.run("accept").exits(0).stdout.contains("classified"));
@@ -111,7 +111,7 @@ fn a_hidden_cases_output_is_accepted_unseen() {
 }
 
 #[test]
-fn a_case_that_ends_with_an_exit_code_is_accepted_once_it_says_so() {
+fn a_nonzero_exit_code_is_accepted_once_the_case_expects_it() {
     let project = Project::new();
     project.write("cases/1.in", "echo no; exit 3");
     project.run("--command sh").exits(2).prints("has that in NAME.rc");

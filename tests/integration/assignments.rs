@@ -1,4 +1,5 @@
-//! Assignments of several problems, and the teacher's overlay.
+//! Assignments with several problems, for which a submission has one part each, and overlays, which add the teacher's
+//! files to a submission.
 
 use crate::support::{Project, SUM_IN_C, adding, can_isolate, summarise, zip_of};
 
@@ -6,6 +7,7 @@ const DRIVER_WITH_HEADER: &str = "#include <stdio.h>\n#include \"add.h\"\n\
     int main(void) { int a, b; scanf(\"%d %d\", &a, &b); printf(\"%d\\n\", add(a, b)); }";
 const ADD_IN_C: &str = "int add(int a, int b) { return a + b; }\n";
 
+/// Creates an assignment with the problems `add` and `times`, whose parts are called `p1` and `p2`.
 fn two_problems() -> Project {
     let project = Project::new();
     project.case("cases/add/open/1", "2 3\n", "5\n").case("cases/add/secret/1", "4 4\n", "8\n");
@@ -58,7 +60,7 @@ fn problems_may_share_their_points() {
 }
 
 #[test]
-fn students_hand_in_a_function_and_the_teachers_files_win() {
+fn students_submit_a_function_and_the_teachers_files_win() {
     let project = adding();
     project.unpack("overlay", ".");
     let before = project.tree("class");
@@ -80,8 +82,8 @@ fn students_hand_in_a_function_and_the_teachers_files_win() {
         .complains("casejudge.toml:2: the overlay");
 }
 
-/// All that a run printed, wrote and exports.
-fn everything(project: &Project, flags: &str) -> [String; 2] {
+/// Judges the class. Returns all that the run printed and reported, and the feedback that is exported from it.
+fn run_and_export(project: &Project, flags: &str) -> [String; 2] {
     let ran = project.run(&format!("--submissions class --overlay teacher {flags}"));
     project.run("export reports/latest --to feedback --out feedback").exits(0);
     [[ran.stdout, ran.stderr, project.text_in("reports/latest")].concat(), project.text_in("feedback")]
@@ -98,10 +100,10 @@ fn only_the_teacher_sees_the_drivers_text() {
         "class/reader.c",
         "#include <stdlib.h>\nint add(int a, int b) { return system(\"cat main.c >&2\"); }\n",
     );
-    let [run, feedback] = everything(&project, "--show-hidden");
+    let [run, feedback] = run_and_export(&project, "--show-hidden");
     assert!(run.contains("TOPSECRET") && !feedback.contains("TOPSECRET"));
 
-    let [run, feedback] = everything(&project, "");
+    let [run, feedback] = run_and_export(&project, "");
     assert!(!run.contains("TOPSECRET"), "{run}");
     for needed in ["does not define: add", "int add(int a, int b) { return c; }"] {
         assert!(run.contains(needed) && feedback.contains(needed), "{needed}: {feedback}");
@@ -109,7 +111,7 @@ fn only_the_teacher_sees_the_drivers_text() {
 }
 
 #[test]
-fn no_student_includes_a_driver_from_where_it_lies() {
+fn a_student_cannot_include_a_driver_from_the_overlays_folder() {
     let project = adding();
     if can_isolate(&project) {
         project.unpack("overlay", ".").write("thief/add.c", "#include \"../teacher/main.cpp\"\n");
@@ -122,7 +124,7 @@ fn no_student_includes_a_driver_from_where_it_lies() {
 fn an_overlay_has_a_driver_for_each_language() {
     let project = adding().with_go_library();
     project.unpack("drivers", ".");
-    let [run, feedback] = everything(&project, "");
+    let [run, feedback] = run_and_export(&project, "");
     let failed = "bad.java=CE bad.js=RTE bad.py=RTE bad.rs=CE";
     assert_eq!(
         project.grades(),
@@ -155,7 +157,7 @@ fn two_parts_may_have_classes_of_one_name() {
 }
 
 #[test]
-fn a_file_that_does_not_compile_is_not_left_to_the_c_library() {
+fn the_c_library_does_not_stand_in_for_a_file_that_does_not_compile() {
     let project = Project::new();
     project.case("cases/1", "", "2\n").write(
         "teacher/main.c",
@@ -271,7 +273,7 @@ fn a_target_that_is_named_for_one_problem_may_hold_another() {
 
 #[test]
 #[ignore = "needs Python and Java"]
-fn a_driver_reaches_into_packages_and_takes_no_old_copy() {
+fn a_driver_finds_code_in_packages_and_uses_no_old_copy() {
     let project = adding();
     project.unpack("drivers", "tidy").unpack("untidy-drivers", ".");
     let ran = project.run("--submissions class --overlay tidy/teacher").exits(2);
@@ -291,7 +293,7 @@ fn all_the_work_may_be_in_a_header_beside_the_students_own_test() {
 }
 
 #[test]
-fn a_lookalike_of_what_the_driver_calls_is_named() {
+fn a_second_version_of_what_the_driver_calls_is_reported() {
     let project = adding();
     project.write("teacher/main.c", DRIVER_WITH_HEADER).write("teacher/add.h", "int add(int, int);");
     project.write("teacher/main.sh", ". ./add.sh; read a b; add $a $b");
@@ -309,7 +311,7 @@ fn a_lookalike_of_what_the_driver_calls_is_named() {
 }
 
 #[test]
-fn a_broken_program_for_trying_the_work_out_costs_nothing() {
+fn a_students_broken_test_program_costs_nothing() {
     let project = adding();
     project.write("teacher/main.c", DRIVER_WITH_HEADER).write("teacher/add.h", "int add(int, int);");
     let broken = "int main(void) { TODO }\n";

@@ -1,4 +1,4 @@
-//! Help, completions, and hostile surroundings.
+//! The command line as a whole: help, completions, closed pipes and tight resource limits.
 
 use std::process::Stdio;
 

@@ -1,11 +1,13 @@
-//! Tests in an overlay are run by their framework, or the result is `JE`. A fault of the set-up is never a zero, and a
-//! build's message never quotes the teacher's code to a student.
+//! Unit tests in an overlay, in each supported test framework.
+//!
+//! Either the tests really run, or the result is `JE`. An error in the teacher's files never gives a student a zero,
+//! and a compiler's message never shows the teacher's code to a student.
 
 use crate::support::Project;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
-/// A project with one case that gives no input and expects no output.
+/// Creates a project with one case that has no input and expects no output.
 fn assignment(overlay: Files, class: Files) -> Project {
     let project = Project::new();
     project.case("cases/1", "", "");
@@ -22,7 +24,7 @@ fn grades(project: &Project) -> String {
     project.grades()
 }
 
-/// Each student's name starts with the verdict that they must get.
+/// Judges the class, and asserts that each student gets the verdict that their name starts with.
 #[track_caller]
 fn assert_named_verdicts(project: &Project) {
     grades(project);
@@ -33,7 +35,7 @@ fn assert_named_verdicts(project: &Project) {
 }
 
 #[track_caller]
-fn assert_unjudged(project: &Project, cause: &str) {
+fn assert_judge_errors(project: &Project, cause: &str) {
     grades(project);
     for result in project.results() {
         assert!(result["verdict"] == "JE" && result["message"].as_str().unwrap().contains(cause), "{result}");
@@ -41,8 +43,8 @@ fn assert_unjudged(project: &Project, cause: &str) {
     assert!(project.scores().split(' ').all(|score| score.ends_with("=null")), "{}", project.scores());
 }
 
-/// All that students may get to see.
-fn shown(project: &Project) -> String {
+/// Judges the class, and returns all the text that students may get to see.
+fn visible_text(project: &Project) -> String {
     let ran = project.run("--submissions class --overlay teacher");
     project.run("export reports/latest --to feedback --out feedback").exits(0);
     [ran.stdout, ran.stderr, project.text_in("reports/latest"), project.text_in("feedback")].concat()
@@ -95,25 +97,28 @@ fn assertions_that_a_header_switches_off_pass_nobody() {
     let driver = "#include \"work.h\"\n#include <assert.h>\nint main(void) { assert(twice(2) == 4); }";
     let class =
         [("own/work.h", "#define NDEBUG\nint twice(int);"), ("own/work.c", "int twice(int n) { return 0; }")];
-    assert_unjudged(&assignment(&[("main.c", driver)], &class), "none of the assertions");
+    assert_judge_errors(&assignment(&[("main.c", driver)], &class), "none of the assertions");
 }
 
 #[test]
-fn tests_that_cannot_be_followed_need_an_answer_with_text() {
+fn tests_whose_completion_cannot_be_detected_need_a_nonempty_answer() {
     let class = [("own/work.sh", "twice() { exit 0; }")];
     for overlay in
         [("main.sh", ". ./work.sh; twice 2 > result; grep -q 4 result"), ("run", ". ./work.sh; twice 2")]
     {
-        assert_unjudged(&assignment(&[overlay], &class), "have them print their result last");
+        assert_judge_errors(&assignment(&[overlay], &class), "have them print their result last");
     }
     let with_framework = format!("#include \"unity.h\"\n{C_DRIVER}");
     let project = assignment(&[("main.c", &with_framework), ("unity.h", "")], C_CLASS);
-    assert_unjudged(&project, "have them print their result last");
-    assert_unjudged(&assignment(&[("main.c", C_DRIVER), ("test_more.c", C_DRIVER)], C_CLASS), "test_more.c");
+    assert_judge_errors(&project, "have them print their result last");
+    assert_judge_errors(
+        &assignment(&[("main.c", C_DRIVER), ("test_more.c", C_DRIVER)], C_CLASS),
+        "test_more.c",
+    );
 }
 
 #[test]
-fn what_the_teachers_files_lack_or_get_wrong_is_no_zero() {
+fn a_missing_dependency_or_an_error_in_the_teachers_files_is_a_judge_error() {
     for (first_line, cause) in [
         ("#include <absent/check.h>", "needs absent/check.h"),
         ("#include \"forgotten.h\"", "needs forgotten.h"),
@@ -121,12 +126,12 @@ fn what_the_teachers_files_lack_or_get_wrong_is_no_zero() {
         ("int broken(void) { return undeclared; }", "main.c does not compile"),
     ] {
         let project = assignment(&[("main.c", &format!("{first_line}\n{C_DRIVER}"))], &C_CLASS[..2]);
-        assert_unjudged(&project, cause);
+        assert_judge_errors(&project, cause);
     }
     for (script, text) in [("run", "absent-runner work.c"), ("build", "absent-runner -o run work.c")] {
         let project = assignment(&[(script, text)], &C_CLASS[..2]);
         project.case("cases/1", "", "passed\n");
-        assert_unjudged(&project, "needs absent-runner");
+        assert_judge_errors(&project, "needs absent-runner");
     }
 }
 
@@ -134,13 +139,13 @@ fn what_the_teachers_files_lack_or_get_wrong_is_no_zero() {
 fn an_overlay_that_replaces_all_of_the_work_judges_nobody() {
     let project =
         assignment(&[("main.c", C_DRIVER), ("work.c", C_CLASS[0].1)], &[("own/work.c", C_CLASS[1].1)]);
-    assert_unjudged(&project, "if it holds a starter or a solution");
+    assert_judge_errors(&project, "if it holds a starter or a solution");
     let project = assignment(&[("test_work.py", TEST_CASE), ("work.py", RIGHT)], &[("own.py", WRONG)]);
-    assert_unjudged(&project, "if it holds a starter or a solution");
+    assert_judge_errors(&project, "if it holds a starter or a solution");
 }
 
 #[test]
-fn a_students_own_lack_stays_a_zero() {
+fn a_students_missing_header_or_function_is_a_compile_error() {
     let class = [
         ("ce-header.c", "#include <absent/own.h>\nint twice(int n) { return 2 * n; }"),
         ("ce-name.c", "int double_it(int n) { return 2 * n; }"),
@@ -150,10 +155,10 @@ fn a_students_own_lack_stays_a_zero() {
 }
 
 #[test]
-fn a_driver_that_does_not_build_with_the_reference_is_no_zero() {
+fn a_driver_that_does_not_build_with_the_reference_is_a_judge_error() {
     let project = assignment(&[("main.c", &C_DRIVER.replace("twice", "twise"))], &C_CLASS[..1]);
     project.write("model.c", C_CLASS[0].1).write("cases/casejudge.toml", "reference = '../model.c'");
-    assert_unjudged(&project, "does not build with the reference");
+    assert_judge_errors(&project, "does not build with the reference");
 }
 
 #[test]
@@ -166,9 +171,9 @@ fn a_students_own_errors_are_shown_beside_a_driver_that_is_withheld() {
         ("includer/work.c", "#define FILE_ \"main.c\"\n#define main(x) 1 1\n#include FILE_"),
     ];
     let project = assignment(&[("main.c", driver)], &class);
-    let shown = shown(&project);
-    assert!(!shown.contains("TOPSECRET") && !shown.contains("7770001"), "{shown}");
-    assert!(shown.contains("return misspelt;"), "{shown}");
+    let visible_text = visible_text(&project);
+    assert!(!visible_text.contains("TOPSECRET") && !visible_text.contains("7770001"), "{visible_text}");
+    assert!(visible_text.contains("return misspelt;"), "{visible_text}");
     project.run("--submissions class --overlay teacher --show-hidden");
     assert!(project.text_in("reports/latest").contains("7770001"));
 }
@@ -188,8 +193,8 @@ fn a_rust_driver_finishes_and_is_never_quoted() {
     assert_named_verdicts(&project);
     project.assert_result("ce-name.rs", "CE", "does not define: twice");
     project.assert_result("ce-own.rs", "CE", "{ misspelt }");
-    let shown = shown(&project);
-    assert!(!shown.contains("7770001"), "{shown}");
+    let visible_text = visible_text(&project);
+    assert!(!visible_text.contains("7770001"), "{visible_text}");
 }
 
 #[test]
@@ -205,7 +210,10 @@ fn a_teachers_makefile_builds_a_driver_that_finishes() {
         ("check:\n\tcc *.c -o check -labsent", "needs -labsent"),
         ("check:\n  cc *.c", "the overlay's build fails"),
     ] {
-        assert_unjudged(&assignment(&[("main.c", C_DRIVER), ("Makefile", makefile)], &C_CLASS[..2]), cause);
+        assert_judge_errors(
+            &assignment(&[("main.c", C_DRIVER), ("Makefile", makefile)], &C_CLASS[..2]),
+            cause,
+        );
     }
 }
 
@@ -221,9 +229,9 @@ fn a_java_driver_has_its_assertions_checked() {
         assert_named_verdicts(&assignment(&[("Check.java", &driver(body))], &class));
     }
     let with_library = format!("import org.absent.Tool;\n{}", driver("Work.twice(2);"));
-    assert_unjudged(&assignment(&[("Check.java", &with_library)], &class[..1]), "needs org.absent");
+    assert_judge_errors(&assignment(&[("Check.java", &with_library)], &class[..1]), "needs org.absent");
     for body in ["Work.twice(2)", "Work.twice(undefined);"] {
-        assert_unjudged(&assignment(&[("Check.java", &driver(body))], &class[..1]), "does not compile");
+        assert_judge_errors(&assignment(&[("Check.java", &driver(body))], &class[..1]), "does not compile");
     }
 }
 
@@ -266,7 +274,7 @@ fn a_javascript_driver_passes_only_if_it_reaches_its_end() {
         [("test('four', () => twice(2))", "such as Jest"), ("require('absent-kit')", "needs absent-kit")]
     {
         let class = [("ac/work.js", class[0].1), ("wrong/work.js", class[1].1)];
-        assert_unjudged(&assignment(&[("work.test.js", &driver(check))], &class), cause);
+        assert_judge_errors(&assignment(&[("work.test.js", &driver(check))], &class), cause);
     }
 }
 
@@ -349,7 +357,7 @@ fn a_case_may_choose_which_tests_the_driver_runs() {
 
 #[test]
 #[ignore = "needs Python"]
-fn tests_that_did_not_run_are_no_pass() {
+fn tests_that_did_not_run_are_not_a_pass() {
     let class = [("own/work.py", WRONG)];
     let skip = |decorator: &str| {
         TEST_CASE.replace("    def test_four", &format!("    {decorator}\n    def test_four"))
@@ -363,17 +371,17 @@ fn tests_that_did_not_run_are_no_pass() {
             "none of the assertions",
         ),
     ] {
-        assert_unjudged(&assignment(&[("test_work.py", &tests)], &class), cause);
+        assert_judge_errors(&assignment(&[("test_work.py", &tests)], &class), cause);
     }
     let skipping =
         [("own/work.py", "import unittest\ndef twice(n):\n    if n: raise unittest.SkipTest\n    return 0")];
-    assert_unjudged(&assignment(&[("test_work.py", TEST_CASE)], &skipping), "a test was skipped");
+    assert_judge_errors(&assignment(&[("test_work.py", TEST_CASE)], &skipping), "a test was skipped");
     assert_eq!(grades(&assignment(&[("test_work.py", &skip("@unittest.skip('bonus')"))], &class)), "own=AC");
 }
 
 #[test]
 #[ignore = "needs Python"]
-fn a_fault_in_the_teachers_python_is_no_zero() {
+fn an_error_in_the_teachers_python_is_a_judge_error() {
     let class = [("right/work.py", RIGHT), ("wrong/work.py", WRONG)];
     let hidden_import =
         "try:\n    import absent_kit\nexcept ImportError:\n    raise RuntimeError('no kit') from None";
@@ -386,7 +394,7 @@ fn a_fault_in_the_teachers_python_is_no_zero() {
         ("from os import absent_function", "raises ImportError"),
     ] {
         for rest in [TEST_CASE, "import work\nassert work.twice(2) == 4"] {
-            assert_unjudged(
+            assert_judge_errors(
                 &assignment(&[("test_work.py", &format!("{first_lines}\n{rest}"))], &class),
                 cause,
             );
@@ -424,7 +432,7 @@ fn without_pytest_its_tests_are_not_judged() {
     let path = format!("{}:{}", bare.path("bare/bin").display(), std::env::var("PATH").unwrap());
     overlays_for_pytest(|overlay| {
         let project = assignment(overlay, &[("right/work.py", RIGHT), ("wrong/work.py", WRONG)]);
-        assert_unjudged(&project.with_env("PATH", &path), "need pytest; install it");
+        assert_judge_errors(&project.with_env("PATH", &path), "need pytest; install it");
     });
 }
 
@@ -437,7 +445,7 @@ fn pytest_runs_its_tests() {
     let class = [("je-skip.py", &*skip), ("je-xfail.py", &xfail), ("rte-exit.py", &exit)];
     assert_named_verdicts(&assignment(&[("test_work.py", TEST_FUNCTIONS)], &class));
     let with_plugin = "from work import twice\ndef test_four(absent_fixture): pass";
-    assert_unjudged(&assignment(&[("test_work.py", with_plugin)], &[("own.py", RIGHT)]), "plug-in");
+    assert_judge_errors(&assignment(&[("test_work.py", with_plugin)], &[("own.py", RIGHT)]), "plug-in");
 }
 
 const RIGHT_AND_WRONG: Files = &[("ac/work.py", RIGHT), ("rte/work.py", WRONG)];
@@ -489,11 +497,11 @@ fn checks_count_in_other_threads_and_processes() {
 
 #[test]
 #[ignore = "needs Python"]
-fn a_test_whose_checks_have_no_effect_is_no_pass() {
+fn a_test_whose_checks_have_no_effect_is_not_a_pass() {
     let returning = TEST_CASE.replace("self.assertEqual(twice(2), 4)", "return twice(2) == 4");
     assert_named_verdicts(&assignment(&[("test_work.py", &returning)], RIGHT_AND_WRONG));
     let never_awaited = TEST_CASE.replace("def test_four", "async def test_four");
-    assert_unjudged(&assignment(&[("test_work.py", &never_awaited)], RIGHT_AND_WRONG), "never ran");
+    assert_judge_errors(&assignment(&[("test_work.py", &never_awaited)], RIGHT_AND_WRONG), "never ran");
     let awaited = never_awaited.replace("TestCase", "IsolatedAsyncioTestCase");
     assert_named_verdicts(&assignment(&[("test_work.py", &awaited)], RIGHT_AND_WRONG));
 
@@ -521,7 +529,7 @@ fn a_plain_driver_may_name_its_code_like_tests() {
 
 #[test]
 #[ignore = "needs Python"]
-fn what_a_test_needs_or_misspells_is_no_zero() {
+fn a_missing_file_or_a_typo_in_a_test_is_a_judge_error() {
     let with = |line: &str| format!("{TEST_CASE}{line}");
     for (tests, cause) in [
         (with("import pathlib\npathlib.Path('data.json').read_text()"), "data.json"),
@@ -533,7 +541,7 @@ fn what_a_test_needs_or_misspells_is_no_zero() {
         (with("    def test_more(self): self.assertEqaul(1, 1)"), "raises AttributeError"),
         (with("import time\ntime.absent()"), "raises AttributeError"),
     ] {
-        assert_unjudged(&assignment(&[("test_work.py", &tests)], RIGHT_AND_WRONG), cause);
+        assert_judge_errors(&assignment(&[("test_work.py", &tests)], RIGHT_AND_WRONG), cause);
     }
     for line in ["open('written.txt')", "import work; work.absent()", "twice(1).absent"] {
         let tests = with(&format!("    def test_more(self): {line}"));
@@ -595,7 +603,7 @@ fn pytest_follows_the_teachers_settings_and_fixtures() {
     assert_named_verdicts(&assignment(&overlay, RIGHT_AND_WRONG));
     let tests =
         "import pytest, work\n@pytest.fixture\ndef data(): return open('data.json')\ndef test(data): pass";
-    assert_unjudged(&assignment(&[("test_work.py", tests)], RIGHT_AND_WRONG), "data.json");
+    assert_judge_errors(&assignment(&[("test_work.py", tests)], RIGHT_AND_WRONG), "data.json");
 }
 
 #[test]

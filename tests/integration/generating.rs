@@ -2,7 +2,8 @@
 
 use crate::support::Project;
 
-/// Writes our right solutions, and subtly wrong ones made from them. Gives each wrong one with its problem.
+/// Writes a correct solution to each built-in problem, and subtly wrong variants of them. Returns the problem and the
+/// file name of each wrong one.
 fn subtly_wrong(project: &Project) -> [(&'static str, &'static str); 4] {
     project.program("rush-hour.c").copy("docs/examples/students/polite.c", "gentlebots.c");
     [

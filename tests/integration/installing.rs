@@ -29,7 +29,7 @@ fn the_action_installs_a_release_and_refuses_a_damaged_one() {
 
 #[test]
 #[ignore = "needs groff"]
-fn the_man_page_has_every_command_and_no_faults() {
+fn the_man_page_has_every_command_and_no_warnings() {
     let script = in_repository(".ci/man-page");
     let page = Project::new()
         .shell(&format!("'{}' '{BINARY}' | groff -k -man -Tutf8 -ww -P-cbou", script.display()));

@@ -1,4 +1,4 @@
-//! Interactive problems, in both protocols.
+//! Interactive problems, with interactors in the ICPC and testlib protocols.
 
 use crate::support::Project;
 
@@ -54,8 +54,10 @@ fn both_sides_may_write_more_than_a_pipe_holds_before_reading() {
     project.run("--solution solution.sh --interactor icpc:interactor.sh").exits(0);
 }
 
-const ECHO: &str = "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { int x; while (scanf(\"%d\", &x) == 1 && x) { REPLY; fflush(stdout); } }";
-const ASK: &str = "#include <stdio.h>\nint main(int c, char **v) { int n, x; fscanf(fopen(v[1], \"r\"), \"%d\", &n); for (int i = 1; i <= n; i++) { printf(\"%d\\n\", i); fflush(stdout); if (scanf(\"%d\", &x) != 1 || x != i) return 43; } puts(\"0\"); return 42; }";
+/// A solution that executes the placeholder `REPLY` for each number that it reads, until it reads 0.
+const ECHO_SOLUTION: &str = "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { int x; while (scanf(\"%d\", &x) == 1 && x) { REPLY; fflush(stdout); } }";
+/// An interactor that sends the numbers from 1 to its input, and expects each one back.
+const COUNTING_INTERACTOR: &str = "#include <stdio.h>\nint main(int c, char **v) { int n, x; fscanf(fopen(v[1], \"r\"), \"%d\", &n); for (int i = 1; i <= n; i++) { printf(\"%d\\n\", i); fflush(stdout); if (scanf(\"%d\", &x) != 1 || x != i) return 43; } puts(\"0\"); return 42; }";
 
 #[test]
 fn a_long_rapid_dialogue_gets_the_verdicts_of_a_short_one() {
@@ -68,13 +70,13 @@ fn a_long_rapid_dialogue_gets_the_verdicts_of_a_short_one() {
         ("waits", "if (x == 9000) continue", "TLE"),
         ("says-too-much", "if (x > 9000) printf(\"%999s\", \"\")", "OLE"),
     ];
-    for (name, slip, _) in solutions {
+    for (name, mistake, _) in solutions {
         project.write(
             format!("class/{name}.c"),
-            ECHO.replace("REPLY", &format!("{slip}; printf(\"%d\\n\", x)")),
+            ECHO_SOLUTION.replace("REPLY", &format!("{mistake}; printf(\"%d\\n\", x)")),
         );
     }
-    project.write("cases/1.in", "10000").write("ask.c", ASK);
+    project.write("cases/1.in", "10000").write("ask.c", COUNTING_INTERACTOR);
     project.run("--submissions class --interactor icpc:ask.c --time-limit 1s --output-limit 512K").exits(1);
     for (name, _, verdict) in solutions {
         project.assert_result(&format!("{name}.c"), verdict, "");
@@ -87,8 +89,11 @@ fn neither_a_busy_machine_nor_a_slow_interactor_costs_wall_time() {
     let project = Project::new();
     let jobs = 8 * std::thread::available_parallelism().unwrap().get().min(4);
     (0..jobs).for_each(|number| _ = project.write(format!("cases/{number}.in"), "5000"));
-    project.write("echo.c", ECHO.replace("REPLY", "printf(\"%d\\n\", x)"));
-    project.write("ask.c", ASK.replace("i++) {", "i++) { for (volatile int j = 0; j < 50000; j++) {}"));
+    project.write("echo.c", ECHO_SOLUTION.replace("REPLY", "printf(\"%d\\n\", x)"));
+    project.write(
+        "ask.c",
+        COUNTING_INTERACTOR.replace("i++) {", "i++) { for (volatile int j = 0; j < 50000; j++) {}"),
+    );
     project.run(&format!("--solution echo.c --interactor icpc:ask.c --time-limit 300ms -j {jobs}")).exits(0);
 }
 
@@ -104,7 +109,7 @@ fn the_interactor_sees_the_end_only_when_the_solution_has_ended() {
 }
 
 #[test]
-fn a_flood_is_the_solutions_fault() {
+fn flooding_the_interactor_is_blamed_on_the_solution() {
     let project = Project::new();
     project.write("cases/1.in", "").write("cases/casejudge.toml", "checker-time-limit = '300ms'");
     project.write("class/endless.sh", "yes ask").write("class/then-leaves.sh", "yes ask | head -n 500000");

@@ -1,15 +1,16 @@
-//! Doing less: `--lazy`, cases that repeat each other, and the order of the work.
+//! How a run avoids work: `--lazy`, one execution for duplicate cases, and building while other solutions run.
 
 use crate::support::{Project, summarise};
 
-/// Echoes its number, and tells each run from the others on standard error.
+/// A solution that echoes its number, and prints a random id on standard error to identify the execution.
 const ECHO: &str = "read n; cat /proc/sys/kernel/random/uuid >&2; echo $n";
 
+/// Returns a solution that is wrong on every number from `first` up.
 fn wrong_from(first: u32) -> String {
     format!("read n; if [ $n -ge {first} ]; then echo no; else echo $n; fi")
 }
 
-/// Cases 1 to `count`, each of which wants its number back.
+/// Adds a case for each number, with that number as its name, its input and its answer.
 fn add_cases(project: &Project, folder: &str, numbers: impl IntoIterator<Item = u32>) {
     for number in numbers {
         project.case(&format!("{folder}/{number}"), format!("{number}\n"), format!("{number}\n"));
@@ -25,6 +26,7 @@ fn package(settings: &str) -> Project {
     project
 }
 
+/// Creates a package with three all-or-nothing subtasks, worth 20, 30 and 50 points.
 fn subtasks() -> Project {
     let project = package("type: scoring\n");
     project.write("p/data/testdata.yaml", "on_reject: continue\nrange: 0 100\n");
@@ -39,13 +41,14 @@ fn subtasks() -> Project {
     project
 }
 
-fn run_marks(project: &Project) -> Vec<String> {
-    let own = project.results().into_iter().filter(|result| result["solution"] == "echo.sh");
-    own.map(|result| result["evidence"]["stderr"].as_str().unwrap().to_string()).collect()
+/// Returns the id that [`ECHO`] printed for each case. Cases that shared an execution have the same id.
+fn execution_ids(project: &Project) -> Vec<String> {
+    let results = project.results().into_iter().filter(|result| result["solution"] == "echo.sh");
+    results.map(|result| result["evidence"]["stderr"].as_str().unwrap().to_string()).collect()
 }
 
 #[test]
-fn each_solution_stops_at_its_own_first_failure_however_many_workers_run() {
+fn each_solution_stops_at_its_first_failure_however_many_workers_run() {
     let project = Project::new();
     add_cases(&project, "cases", 1..=6);
     project.write("s/early.sh", wrong_from(2)).write("s/late.sh", wrong_from(5)).write("s/right.sh", ECHO);
@@ -64,7 +67,7 @@ fn each_solution_stops_at_its_own_first_failure_however_many_workers_run() {
 }
 
 #[test]
-fn points_that_can_still_be_earned_are_run_for() {
+fn cases_that_can_still_earn_points_are_run() {
     let project = Project::new();
     add_cases(&project, "cases/each", [1, 8, 9]);
     add_cases(&project, "cases/whole", [7, 8, 9]);
@@ -141,10 +144,10 @@ fn a_package_runs_a_solution_once_on_each_distinct_case() {
     project.case("p/data/secret/c/1", "22\n", "23\n");
     project.run("p").exits(1);
     assert_eq!(project.verdicts_of("echo.sh"), "AC AC AC AC AC WA", "each is checked by its own answer");
-    let marks = run_marks(&project);
-    let first_with_each_mark: Vec<_> =
-        marks.iter().map(|mark| marks.iter().position(|own| own == mark).unwrap()).collect();
-    assert_eq!(first_with_each_mark, [0, 1, 0, 1, 4, 1]);
+    let ids = execution_ids(&project);
+    let first_with_each_id: Vec<_> =
+        ids.iter().map(|id| ids.iter().position(|other| other == id).unwrap()).collect();
+    assert_eq!(first_with_each_id, [0, 1, 0, 1, 4, 1]);
 }
 
 #[test]
@@ -152,11 +155,11 @@ fn the_same_input_with_other_arguments_or_outside_a_package_is_run_again() {
     let project = package("problem_format_version: 2025-09\n");
     project.case("p/data/secret/1", "1\n", "1\n").case("p/data/secret/2", "1\n", "1\n");
     project.write("p/data/secret/2.yaml", "args: [x]\n").run("p").exits(0);
-    assert_ne!(run_marks(&project)[0], run_marks(&project)[1]);
+    assert_ne!(execution_ids(&project)[0], execution_ids(&project)[1]);
 
     project.case("cases/1", "1\n", "1\n").case("cases/2", "1\n", "1\n");
     project.run("cases --solution p/submissions/accepted/echo.sh").exits(0);
-    assert_ne!(run_marks(&project)[0], run_marks(&project)[1]);
+    assert_ne!(execution_ids(&project)[0], execution_ids(&project)[1]);
 }
 
 #[test]
@@ -177,7 +180,7 @@ fn one_solution_is_judged_while_another_is_built() {
 }
 
 #[test]
-fn interactive_cases_that_the_interactor_can_tell_apart_each_run() {
+fn interactive_cases_run_separately_if_the_interactor_can_distinguish_them() {
     let project = package("problem_format_version: 2025-09\ntype: interactive\n");
     let interactor =
         "#!/bin/sh\necho 1; read n; [ $n = $(cat \"${1%.in}.key\" || echo 1) ] && exit 42; exit 43\n";
@@ -187,12 +190,12 @@ fn interactive_cases_that_the_interactor_can_tell_apart_each_run() {
     }
     project.run("p").exits(1);
     assert_eq!(project.verdicts_of("echo.sh"), "AC AC AC WA");
-    let marks = run_marks(&project);
-    assert!(marks[0] != marks[1] && marks[0] == marks[2], "{marks:?}");
+    let ids = execution_ids(&project);
+    assert!(ids[0] != ids[1] && ids[0] == ids[2], "{ids:?}");
 }
 
 #[test]
-fn a_broken_case_is_not_spared() {
+fn a_broken_case_is_reported_and_not_skipped() {
     let project = Project::new();
     add_cases(&project, "cases", [1, 3, 40]);
     project.write("cases/2.in", "2\n").write("a.sh", "echo no");

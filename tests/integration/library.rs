@@ -1,4 +1,4 @@
-//! Judging from another program, here the test's own.
+//! The library's `Run`, which lets another program judge solutions. Here that program is the test itself.
 
 use casejudge::{Cancel, Event, Run, Verdict};
 
@@ -15,25 +15,25 @@ fn runs_in_one_process_share_nothing() {
     let run = Run::new(project.path("cases")).command("cat").jobs(3);
 
     let cancel = Cancel::new();
-    let cut_short = run.clone().jobs(1).judge(&cancel, |event| {
+    let cancelled = run.clone().jobs(1).judge(&cancel, |event| {
         if let Event::Judged(_) = event {
             cancel.cancel();
         }
     });
-    let cut_short = cut_short.unwrap();
-    assert!(!cut_short.complete && cut_short.results.len() == 1);
+    let cancelled = cancelled.unwrap();
+    assert!(!cancelled.complete && cancelled.results.len() == 1);
 
-    let mut heard = Vec::new();
+    let mut events = Vec::new();
     let whole = run.judge(&Cancel::new(), |event| match event {
-        Event::Started(count) => heard.push(count.to_string()),
+        Event::Started(count) => events.push(count.to_string()),
         Event::Judged(result) => {
-            heard.push(format!("{} {}", result.case(), result.message().unwrap_or("passed")))
+            events.push(format!("{} {}", result.case(), result.message().unwrap_or("passed")))
         }
         _ => {}
     });
     assert!(whole.unwrap().complete);
-    assert_eq!(heard[..3], ["31", "1 passed", "2 passed"]);
-    assert_eq!(heard[30..], ["30 passed", "secret/1 this case is hidden"]);
+    assert_eq!(events[..3], ["31", "1 passed", "2 passed"]);
+    assert_eq!(events[30..], ["30 passed", "secret/1 this case is hidden"]);
     assert!(!project.path("reports").exists());
 }
 

@@ -1,31 +1,35 @@
-//! Tests of the library and the binary as users meet them. One test program keeps linking quick.
+//! Tests of the binary and the library through their public interfaces, with one module for each topic.
+//!
+//! They form a single test program, so that the library is linked only once. `support` has the shared helpers. Tests
+//! that need more than Rust and a C compiler, and long sweeps, are marked `#[ignore]`, and `.ci/run` runs them too.
 
 mod accepting;
+mod arguments_and_files;
 mod assignments;
 mod baselines;
 mod building;
 mod cache;
+mod cache_invalidation;
 mod checkers;
 mod cms;
 mod command_line;
+mod compatibility;
 mod confinement;
 mod coverage;
-mod declared;
+mod declared_cases;
 mod discovery;
 mod downloads;
-mod equalities;
+mod equivalence;
 mod exporting;
-mod formats;
 mod frameworks;
-mod freshness;
-mod gate;
 mod generating;
 mod gentlebots;
 mod grading;
-mod hiding;
+mod hidden_cases;
 mod html;
 mod icpc;
 mod installing;
+mod integrity;
 mod interactive;
 mod isolation;
 mod lazy;
@@ -41,19 +45,18 @@ mod partial;
 mod polygon;
 mod precompiled;
 mod projects;
-mod promises;
 mod regrading;
+mod regressions;
 mod reports;
 mod reuse;
 mod reuse_property;
-mod routines;
 mod running;
 mod rush_hour;
 mod settings;
 mod shards;
+mod stored_formats;
 mod strength;
 mod support;
 mod terminal;
-mod unearned;
 mod validating;
 mod watching;

@@ -1,5 +1,7 @@
-//! The commands in the docs. In a `console` block, `$ ` starts a command and the other lines are what it prints.
-//! Commands must exit with 0 unless they end in `# exits N`; `…` in the output stands for anything.
+//! Runs the commands that the README and the manual show.
+//!
+//! In a `console` block, `$ ` starts a command, and the lines after it must appear in its output. `…` there stands for
+//! any text. A command must exit with 0, unless it ends in `# exits N`.
 
 use crate::support::{Project, in_repository, tree};
 

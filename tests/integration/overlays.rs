@@ -1,4 +1,5 @@
-//! What goes into a program from an overlay, which of its files starts, and whether it judges the student's code.
+//! Overlays: which of their files go into a program, which file is started, and whether the program really tests the
+//! student's code.
 
 use crate::support::{Project, zip_of};
 
@@ -8,9 +9,9 @@ const RIGHT: &str = "int twice(int n) { return 2 * n; }";
 const WRONG: &str = "int twice(int n) { return 0; }";
 const DRIVER: &str = "#include <assert.h>\nint twice(int);\nint main(void) { assert(twice(2) == 4); }";
 const C_CLASS: Files = &[("right/work.c", RIGHT), ("wrong/work.c", WRONG)];
-const UNUSED: &str = "uses none of the files that were handed in";
+const SUBMISSION_UNUSED: &str = "uses none of the files that were handed in";
 
-/// A project with one case that has no input and expects `answer`.
+/// Creates a project with one case that has no input and expects `answer`.
 fn assignment(answer: &str, overlay: Files, class: Files) -> Project {
     let project = Project::new();
     project.case("cases/1", "", answer);
@@ -29,7 +30,7 @@ fn grades(answer: &str, overlay: Files, class: Files) -> String {
 }
 
 #[track_caller]
-fn assert_unjudged(overlay: Files, class: Files, cause: &str) {
+fn assert_judge_errors(overlay: Files, class: Files, cause: &str) {
     let project = assignment("", overlay, class);
     project.run("--submissions class --overlay teacher --time-limit 20s").exits(2);
     for result in project.results() {
@@ -38,7 +39,7 @@ fn assert_unjudged(overlay: Files, class: Files, cause: &str) {
 }
 
 #[test]
-fn cases_reports_hand_ins_and_the_reference_stay_out_of_an_overlay() {
+fn cases_reports_submissions_and_the_reference_stay_out_of_an_overlay() {
     let project = Project::new();
     project.case("lab/open/1", "", "./main.sh\n./open/helper.sh\n./words.txt\n./work.sh\n");
     project.case("lab/secret/1", "", "./given.txt\n./main.sh\n./open/helper.sh\n./words.txt\n./work.sh\n");
@@ -61,21 +62,21 @@ fn cases_reports_hand_ins_and_the_reference_stay_out_of_an_overlay() {
 fn an_overlay_that_holds_the_solution_judges_nobody() {
     let with_header = DRIVER.replace("int twice(int);", "#include \"work.h\"");
     let class = [("own/work.c", WRONG), ("own/work.h", "int twice(int);")];
-    assert_unjudged(&[("main.c", &with_header), ("work.c", RIGHT)], &class, UNUSED);
+    assert_judge_errors(&[("main.c", &with_header), ("work.c", RIGHT)], &class, SUBMISSION_UNUSED);
     let class = [
         ("demo/work.c", WRONG),
         ("demo/demo.c", "int twice(int);\nint main(void) { return twice(0); }"),
         ("other-file.c", WRONG),
         ("other-name.c", "int double_it(int n) { return 0; }"),
     ];
-    assert_unjudged(&[("main.c", DRIVER), ("work.c", RIGHT)], &class, UNUSED);
+    assert_judge_errors(&[("main.c", DRIVER), ("work.c", RIGHT)], &class, SUBMISSION_UNUSED);
     let class = [("own/work.sh", "twice() { echo 0; }"), ("own/demo.sh", ". ./work.sh")];
     let overlay = [("main.sh", ". ./work.sh; twice 2"), ("work.sh", "twice() { echo 4; }")];
     assert_eq!(grades("4\n", &overlay, &class), "own=JE");
 }
 
 #[test]
-fn work_of_any_shape_counts_as_used() {
+fn a_definition_in_any_style_counts_as_used() {
     for (driver, work) in [
         ("extern int table[];\nint main(void) { return table[0] != 4; }", "int table[] = {4};"),
         ("int twice();\nint main(void) { return twice(2) != 4; }", "int twice(n)\nint n;\n{ return 2 * n; }"),
@@ -86,7 +87,7 @@ fn work_of_any_shape_counts_as_used() {
 }
 
 #[test]
-fn a_helper_keeps_its_place_despite_a_demo_or_a_students_copy() {
+fn a_provided_library_is_used_despite_its_demo_or_a_students_copy() {
     let driver = "int twice(int), four(void);\nint main(void) { return twice(2) != four(); }";
     let class = [
         ("copy/work.c", RIGHT),
@@ -114,11 +115,11 @@ fn a_librarys_demo_never_runs_in_place_of_the_students_program() {
 
 #[test]
 fn checks_that_would_not_count_pass_nobody() {
-    assert_unjudged(&[("main.c", DRIVER), ("check.c", DRIVER)], C_CLASS, "check.c");
+    assert_judge_errors(&[("main.c", DRIVER), ("check.c", DRIVER)], C_CLASS, "check.c");
     let checks = "#include \"work.h\"\n#include <assert.h>\nvoid check(void) { assert(twice(2) == 4); }";
     let overlay = [("main.c", "void check(void);\nint main(void) { check(); }"), ("checks.c", checks)];
     let class = [("own/work.h", "#define NDEBUG\nint twice(int);"), ("own/work.c", WRONG)];
-    assert_unjudged(&overlay, &class, "none of the assertions");
+    assert_judge_errors(&overlay, &class, "none of the assertions");
     for ending in ["return failed;", "if (failed) { return failed; } return 0;"] {
         let driver =
             format!("int twice(int);\nint main(void) {{ int failed = 64 * (4 - twice(2)); {ending} }}");
@@ -159,7 +160,7 @@ fn a_python_file_keeps_the_name_that_the_overlay_uses() {
     };
     let class = [("hello.py", "print('hello')"), ("other.py", "print('hello')")];
     assert_eq!(grades("", &[("test_hello.py", &test("difflib"))], &class), "hello.py=AC other.py=AC");
-    assert_unjudged(&[("test_hello.py", &test("absent_kit"))], &class, "needs absent_kit");
+    assert_judge_errors(&[("test_hello.py", &test("absent_kit"))], &class, "needs absent_kit");
 }
 
 #[test]
@@ -168,17 +169,25 @@ fn a_scripts_solution_in_the_overlay_judges_nobody() {
     let test = "# execute me\nimport base64, work\nassert work.twice(2) == 4";
     let wrong = "def twice(n): return 0";
     let class = [("demo/work.py", wrong), ("demo/demo.py", "import work"), ("lone.py", wrong)];
-    assert_unjudged(&[("test_work.py", test), ("work.py", "def twice(n): return 2 * n")], &class, UNUSED);
-    assert_unjudged(&[("hello.py", "print(end='')")], &[("own/hello.py", "print(1)")], UNUSED);
+    assert_judge_errors(
+        &[("test_work.py", test), ("work.py", "def twice(n): return 2 * n")],
+        &class,
+        SUBMISSION_UNUSED,
+    );
+    assert_judge_errors(&[("hello.py", "print(end='')")], &[("own/hello.py", "print(1)")], SUBMISSION_UNUSED);
     let driver = "require('assert').equal(require('./work').twice(2), 4)";
     let wrong = "exports.twice = n => 0";
     let class = [("two/work.js", wrong), ("two/jest.config.js", "module.exports = {}"), ("lone.js", wrong)];
-    assert_unjudged(&[("main.js", driver), ("work.js", "exports.twice = n => 2 * n")], &class, UNUSED);
+    assert_judge_errors(
+        &[("main.js", driver), ("work.js", "exports.twice = n => 2 * n")],
+        &class,
+        SUBMISSION_UNUSED,
+    );
 }
 
 #[test]
 #[ignore = "needs Python"]
-fn a_python_helper_is_no_driver_and_wins_over_a_package() {
+fn a_provided_python_module_is_not_a_driver_and_wins_over_a_package() {
     let kit = "import platform\ndef four():\n    'You may execute this.'\n    return 4\nif __name__ == '__main__': print(0)";
     assert_eq!(
         grades("4\n", &[("kit.py", kit)], &[("own.py", "import kit\nprint(kit.four())")]),
@@ -191,7 +200,7 @@ fn a_python_helper_is_no_driver_and_wins_over_a_package() {
 
 #[test]
 #[ignore = "needs Java"]
-fn java_helpers_threads_and_solutions() {
+fn java_overlays_with_libraries_threads_and_solutions() {
     let program = |name: &str, body: &str| {
         format!(
             "public class {name} {{ static int four() {{ return 4; }} \
@@ -210,24 +219,28 @@ fn java_helpers_threads_and_solutions() {
     assert_eq!(grades("4\n", &[("Kit.java", &kit)], &[("own/Own.java", &user)]), "own=AC");
 
     let class = [("own/Work.java", &*wrong), ("own/Own.java", &user)];
-    assert_unjudged(&[("Check.java", &check), ("Kit.java", &kit), ("Work.java", &right)], &class, UNUSED);
+    assert_judge_errors(
+        &[("Check.java", &check), ("Kit.java", &kit), ("Work.java", &right)],
+        &class,
+        SUBMISSION_UNUSED,
+    );
 }
 
 #[test]
 #[ignore = "needs Java and Node"]
-fn data_that_the_driver_lacks_is_no_zero() {
+fn a_drivers_missing_data_file_is_a_judge_error() {
     let driver = "public class Main { public static void main(String[] a) throws Exception { \
         new java.io.FileReader(\"data.txt\"); new Work(); } }";
-    assert_unjudged(&[("Main.java", driver)], &[("Work.java", "class Work {}")], "opens data.txt");
+    assert_judge_errors(&[("Main.java", driver)], &[("Work.java", "class Work {}")], "opens data.txt");
     let class = [("work.js", "exports.load = name => require('fs').readFileSync(name)")];
     let driver = "require('fs').readFileSync('data.txt'); require('./work')";
-    assert_unjudged(&[("main.js", driver)], &class, "opens data.txt");
+    assert_judge_errors(&[("main.js", driver)], &class, "opens data.txt");
     assert_eq!(grades("", &[("main.js", "require('./work').load('data.txt')")], &class), "work.js=RTE");
 }
 
 #[test]
 #[ignore = "needs Python"]
-fn no_python_check_is_passed_over() {
+fn no_python_check_is_skipped() {
     let class = [("own/work.py", "LIMIT = 0\ndef fail(): raise ValueError")];
     for driver in [
         ("check.py", "assert work.LIMIT == 4"),
@@ -237,8 +250,8 @@ fn no_python_check_is_passed_over() {
         assert_eq!(grades("", &[(driver.0, &format!("import work\n{}", driver.1))], &class), "own=RTE");
     }
     let check = ("check.py", "import work\nassert work.LIMIT == 4");
-    assert_unjudged(&[("main.py", "import work\nprint(end='')"), check], &class, "check.py");
-    assert_unjudged(&[("check.py", "import work\nn = work.fail()")], &class, "check.py");
+    assert_judge_errors(&[("main.py", "import work\nprint(end='')"), check], &class, "check.py");
+    assert_judge_errors(&[("check.py", "import work\nn = work.fail()")], &class, "check.py");
     assert_ne!(grades("", &[("test_work.txt", ">>> import work\n>>> work.LIMIT\n4")], &class), "own=AC");
 }
 
@@ -248,5 +261,9 @@ fn an_import_in_a_doctest_counts_only_if_it_is_run() {
     let examples = "'''\n>>> from work import four\n>>> four\n4\n'''\nimport sys\nsys.path.insert(0, '.')";
     let class = [("right/work.py", "four = 4"), ("wrong/work.py", "four = 0")];
     assert_eq!(grades("", &[("test_work.py", examples)], &class), "right=AC wrong=RTE");
-    assert_unjudged(&[("test_work.py", &format!("{examples}\ndef test_nothing(): pass"))], &class, UNUSED);
+    assert_judge_errors(
+        &[("test_work.py", &format!("{examples}\ndef test_nothing(): pass"))],
+        &class,
+        SUBMISSION_UNUSED,
+    );
 }

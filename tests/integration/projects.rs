@@ -1,14 +1,18 @@
-//! Project folders as their authors keep them: each builds, and starts in the right place.
+//! Solutions that are whole project folders: each common layout is built, and the right program in it is started.
 
 use crate::support::{Project, SUM_IN_C, adding, data_of};
 
-const GENEROUS: &str = "--submissions class --time-limit 10s --memory-limit 256M";
+const CLASS_WITH_LOOSE_LIMITS: &str = "--submissions class --time-limit 10s --memory-limit 256M";
 
 #[test]
 fn every_shape_of_project_in_c_rust_or_shell_is_accepted() {
     let project = adding();
     project.write("cases/casejudge.toml", "allow-read = ['../class/body.h', '../class/inner.h']");
-    project.unpack("c", "class").run(GENEROUS).exits(0).prints("23 solutions, 46 results: 46 AC");
+    project
+        .unpack("c", "class")
+        .run(CLASS_WITH_LOOSE_LIMITS)
+        .exits(0)
+        .prints("23 solutions, 46 results: 46 AC");
     let account = project.account("src-and-include");
     assert!(
         account.contains("./src/main.c ./src/maths/add.c") && account.contains("-I./include"),
@@ -17,10 +21,10 @@ fn every_shape_of_project_in_c_rust_or_shell_is_accepted() {
     assert!(project.account("cargo-with-library").contains("cargo build --release --offline"));
     assert!(project.read("reports/latest/summary.md").contains("own-scripts: built with"));
     assert!(data_of(&project.read("reports/latest/index.html"))[0].contains("started as `sh ./run`"));
-    let accounts = project.report()["builds"].clone();
-    project.run(GENEROUS).exits(0);
-    assert_eq!(project.report()["builds"], accounts, "the cache gives the same programs");
-    assert!(!accounts.to_string().contains(project.path("..").canonicalize().unwrap().to_str().unwrap()));
+    let builds = project.report()["builds"].clone();
+    project.run(CLASS_WITH_LOOSE_LIMITS).exits(0);
+    assert_eq!(project.report()["builds"], builds, "the cache gives the same programs");
+    assert!(!builds.to_string().contains(project.path("..").canonicalize().unwrap().to_str().unwrap()));
 }
 
 #[test]
@@ -30,7 +34,11 @@ fn makefiles_and_cmake_are_used() {
     project.unpack("make", "class");
     // A committed program that is out of date, and would pass for current.
     project.write("old.c", "int main(void) {}").shell("cc old.c -o class/flag/sum").exits(0);
-    project.run(GENEROUS).exits(0).prints("11 solutions").prints("compiler-is-absent: built without make");
+    project
+        .run(CLASS_WITH_LOOSE_LIMITS)
+        .exits(0)
+        .prints("11 solutions")
+        .prints("compiler-is-absent: built without make");
     assert!(project.account("clion").contains("cmake --build"));
     assert!(project.account("objects-and-tests").contains("./bin/calculator"));
 }
@@ -41,7 +49,11 @@ fn every_shape_of_project_in_the_other_languages_is_accepted() {
     let project = adding().with_go_library();
     let java = "// d\u{e9}j\u{e0} vu\npublic class Main { public static void main(String[] a) { var in = new java.util.Scanner(System.in); System.out.println(in.nextLong() + in.nextLong() + ('\u{e9}' - 233)); } }";
     project.write("class/windows.java", java.chars().map(|character| character as u8).collect::<Vec<u8>>());
-    project.unpack("languages", "class").run(GENEROUS).exits(0).prints("38 solutions, 76 results: 76 AC");
+    project
+        .unpack("languages", "class")
+        .run(CLASS_WITH_LOOSE_LIMITS)
+        .exits(0)
+        .prints("38 solutions, 76 results: 76 AC");
     assert!(project.account("python-package").contains("-m adder.__main__"));
     assert!(project.account("contest.cs").contains("mcs "));
 }
@@ -65,7 +77,7 @@ fn modern_c_sharp_needs_dotnet_and_says_so() {
 }
 
 #[test]
-fn an_unclear_entry_is_a_judge_error_with_its_remedy() {
+fn an_ambiguous_entry_point_is_a_judge_error_that_says_what_to_do() {
     let project = adding();
     project.write("work/right.c", SUM_IN_C).write("work/wrong.c", SUM_IN_C.replace("a + b", "a - b"));
     project.run("--solution work").exits(2);
@@ -146,7 +158,7 @@ fn a_mistake_is_a_compile_error_and_a_missing_library_is_not() {
 }
 
 #[test]
-fn a_language_of_the_users_own_gets_its_headers_from_the_compiler() {
+fn a_custom_language_gets_its_headers_from_the_compiler() {
     let project = Project::new();
     project
         .case("cases/1", "1 2", "3")
@@ -168,7 +180,7 @@ fn a_committed_program_called_run_does_not_stand_in_for_a_broken_source() {
 }
 
 #[test]
-fn an_allowed_folder_adds_to_the_projects_own_of_that_name() {
+fn an_allowed_folder_is_merged_with_the_projects_folder_of_that_name() {
     let project = Project::new();
     project.case("cases/1", "", "3\n").write("main.sh", "cat tests/data/three.txt");
     project.write("tests/data/three.txt", "3\n").write("tests/check.sh", "");

@@ -1,4 +1,4 @@
-//! `--reuse`: what is taken from the cache, and what never is.
+//! `--reuse`: which results are taken from the cache, and which never are.
 
 use rustix::process::Signal;
 
@@ -7,14 +7,14 @@ use crate::support::{
 };
 
 const SUM: &str = "read a b; echo $((a + b))";
-const ACCEPTING: &str = "#!/bin/sh\ncmp -s - \"$2\" && exit 42; exit 43\n";
+const EXACT_CHECKER: &str = "#!/bin/sh\ncmp -s - \"$2\" && exit 42; exit 43\n";
 
-/// Burns as many milliseconds of CPU time as its input says.
-const BURNER: &str = "#include <stdio.h>\n#include <time.h>\nint main(void) { long ms; scanf(\"%ld\", &ms); \
+/// A solution that uses as many milliseconds of CPU time as its input says.
+const BUSY_LOOP: &str = "#include <stdio.h>\n#include <time.h>\nint main(void) { long ms; scanf(\"%ld\", &ms); \
     while (clock() < ms * (CLOCKS_PER_SEC / 1000)); puts(\"done\"); }\n";
 
-/// Runs with `--reuse`, and gives the verdicts with a star on each that was reused.
-fn marked(project: &Project, flags: &str) -> String {
+/// Runs with `--reuse`, and returns the verdicts with a star after each one that was reused.
+fn verdicts_with_reuse(project: &Project, flags: &str) -> String {
     project.run(&format!("--reuse {flags}"));
     let mark = |result: &serde_json::Value| {
         format!("{}{}", result["verdict"].as_str().unwrap(), if result["reused"] == true { "*" } else { "" })
@@ -30,7 +30,7 @@ fn an_unchanged_run_is_reused_marked_and_counted() {
         }
         project.case("cases/1", "1 2\n", "3\n").case("cases/2", "2 2\n", "5\n").write("a.c", SUM_IN_C);
         project.run("--solution a.c").exits(1);
-        assert_eq!(marked(&project, "--solution a.c"), "AC WA", "only --reuse stores");
+        assert_eq!(verdicts_with_reuse(&project, "--solution a.c"), "AC WA", "only --reuse stores");
         let diff = project.read("reports/latest/diffs/2.diff");
         project.run("--solution a.c --reuse").exits(1).prints("1 AC, 1 WA (2 reused)");
         assert_eq!(project.read("reports/latest/diffs/2.diff").replace(", reused", ""), diff);
@@ -48,19 +48,19 @@ fn a_changed_answer_or_checker_runs_no_solution() {
         return;
     }
     let long = "x".repeat(2 << 20);
-    project.case("cases/3", "0 0\n", format!("{long}\n")).write("check.sh", ACCEPTING);
+    project.case("cases/3", "0 0\n", format!("{long}\n")).write("check.sh", EXACT_CHECKER);
     project.write("a.sh", "read a b; if [ $a = 0 ]; then head -c 2097152 /dev/zero | tr '\\0' x; echo; else echo $((a + b)); fi");
-    assert_eq!(marked(&project, "--solution a.sh"), "AC AC AC");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.sh"), "AC AC AC");
     project.write("cases/1.ans", " 3\n").write("cases/3.ans", format!(" {long}\n"));
-    assert_eq!(marked(&project, "--solution a.sh"), "WA* AC* WA*");
-    assert_eq!(marked(&project, "--solution a.sh --checker tokens"), "AC* AC* AC*");
-    assert_eq!(marked(&project, "--solution a.sh --checker icpc:check.sh"), "WA* AC* WA*");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.sh"), "WA* AC* WA*");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.sh --checker tokens"), "AC* AC* AC*");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.sh --checker icpc:check.sh"), "WA* AC* WA*");
     project.write("check.sh", "#!/bin/sh\nexit 42\n");
-    assert_eq!(marked(&project, "--solution a.sh --checker icpc:check.sh"), "AC* AC* AC*");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.sh --checker icpc:check.sh"), "AC* AC* AC*");
 }
 
 #[test]
-fn a_checkers_word_stands_until_a_file_that_it_looked_at_changes() {
+fn a_checkers_result_is_reused_until_a_file_that_it_accessed_changes() {
     let project = adding();
     if !can_isolate(&project) {
         return;
@@ -69,16 +69,19 @@ fn a_checkers_word_stands_until_a_file_that_it_looked_at_changes() {
         [ -e \"$1.code\" ] || exit 42\nexit $(cat \"$1.code\")\n";
     project.write("a.sh", SUM).write("check.sh", checker);
     let flags = "--solution a.sh --checker icpc:check.sh";
-    assert_eq!(marked(&project, flags), "AC AC");
+    assert_eq!(verdicts_with_reuse(&project, flags), "AC AC");
     let message = project.result("2")["message"].clone();
     project.write("cases/1.in.code", "43");
-    assert_eq!(marked(&project, flags), "WA* AC*");
+    assert_eq!(verdicts_with_reuse(&project, flags), "WA* AC*");
     project.write("cases/1.in.code", "42");
-    assert_eq!(marked(&project, flags), "AC* AC*");
+    assert_eq!(verdicts_with_reuse(&project, flags), "AC* AC*");
     assert_eq!(project.result("2")["message"], message, "the checker was not asked again");
 
     project.write("cases/1.in.code", "1");
-    assert_eq!([marked(&project, flags), marked(&project, flags)], ["JE AC*", "JE AC*"]);
+    assert_eq!(
+        [verdicts_with_reuse(&project, flags), verdicts_with_reuse(&project, flags)],
+        ["JE AC*", "JE AC*"]
+    );
 }
 
 #[test]
@@ -93,19 +96,19 @@ fn whatever_a_solution_reads_is_part_of_its_key() {
         "read a b; [ $a = 1 ] && c=$(cat data/offset data/more* 2> /dev/null); echo $((a + b + c))",
     );
     let flags = "--solution a.sh --allow-read data";
-    assert_eq!(marked(&project, flags), "AC AC");
+    assert_eq!(verdicts_with_reuse(&project, flags), "AC AC");
     project.write("data/unread", "1");
-    assert_eq!(marked(&project, flags), "AC* AC*");
+    assert_eq!(verdicts_with_reuse(&project, flags), "AC* AC*");
 
     let time = project.path("data/offset").metadata().unwrap().modified().unwrap();
     project.write("data/offset", "1");
     std::fs::File::open(project.path("data/offset")).unwrap().set_modified(time).unwrap();
-    assert_eq!(marked(&project, flags), "WA AC*");
+    assert_eq!(verdicts_with_reuse(&project, flags), "WA AC*");
     project.write("data/more", "-1");
-    assert_eq!(marked(&project, flags), "AC AC*");
+    assert_eq!(verdicts_with_reuse(&project, flags), "AC AC*");
     project.write("outside", "1").shell("ln -sf ../outside data/offset").exits(0);
-    assert_eq!(marked(&project, flags), "WA AC*", "the same bytes, but out of its reach");
-    assert_eq!(marked(&project, "--solution a.sh"), "AC AC");
+    assert_eq!(verdicts_with_reuse(&project, flags), "WA AC*", "the same bytes, but out of its reach");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.sh"), "AC AC");
 }
 
 #[test]
@@ -122,9 +125,12 @@ fn a_changed_library_or_interpreter_is_seen() {
     project.write("main.c", format!("long add(long, long);\n{}", SUM_IN_C.replace("a + b", "add(a, b)")));
     project.shell("cc main.c -Llib -ladd -Wl,-rpath,$PWD/lib -o main").exits(0);
     let flags = "--solution main --allow-read lib";
-    assert_eq!([marked(&project, flags), marked(&project, flags)], ["AC AC", "AC* AC*"]);
+    assert_eq!(
+        [verdicts_with_reuse(&project, flags), verdicts_with_reuse(&project, flags)],
+        ["AC AC", "AC* AC*"]
+    );
     build_library("a - b");
-    assert_eq!(marked(&project, flags), "WA WA");
+    assert_eq!(verdicts_with_reuse(&project, flags), "WA WA");
 }
 
 #[test]
@@ -133,8 +139,8 @@ fn a_changed_limit_judges_stored_times_again_unless_they_are_near_it() {
     if !can_isolate(&project) {
         return;
     }
-    project.case("cases/1", "0\n", "done\n").case("cases/2", "200\n", "done\n").write("a.c", BURNER);
-    let under = |limit: &str| marked(&project, &format!("--solution a.c --time-limit {limit}"));
+    project.case("cases/1", "0\n", "done\n").case("cases/2", "200\n", "done\n").write("a.c", BUSY_LOOP);
+    let under = |limit: &str| verdicts_with_reuse(&project, &format!("--solution a.c --time-limit {limit}"));
     assert_eq!(under("80ms"), "AC TLE");
     assert_eq!(under("80ms"), "AC* TLE*");
     assert_eq!(under("20s"), "AC* AC", "a run that was stopped does not say how long it takes");
@@ -162,14 +168,14 @@ fn a_package_is_reused_whole_with_its_derived_limit_and_dialogues() {
     project.case("talk/1", "7\n", "").write("a.sh", "read n; echo $n");
     project.write("judge.sh", "#!/bin/sh\ncat \"$1\"; read n; [ $n = 7 ] && exit 42; exit 43\n");
     let flags = "talk --solution a.sh --interactor icpc:judge.sh";
-    assert_eq!([marked(&project, flags), marked(&project, flags)], ["AC", "AC*"]);
+    assert_eq!([verdicts_with_reuse(&project, flags), verdicts_with_reuse(&project, flags)], ["AC", "AC*"]);
     project.write("judge.sh", project.read("judge.sh").replace('7', "8"));
-    assert_eq!([marked(&project, flags), marked(&project, flags)], ["WA", "WA*"]);
+    assert_eq!([verdicts_with_reuse(&project, flags), verdicts_with_reuse(&project, flags)], ["WA", "WA*"]);
     assert_eq!(project.result("1")["evidence"]["dialogue"], serde_json::json!(["< 7", "> 7"]));
 }
 
 #[test]
-fn a_killed_run_goes_on_where_it_stopped() {
+fn a_killed_run_resumes_where_it_stopped() {
     let project = adding();
     if !can_isolate(&project) {
         return;
@@ -184,7 +190,7 @@ fn a_killed_run_goes_on_where_it_stopped() {
     send_signal(&child, Signal::KILL);
     Ran::finish(child);
     std::fs::remove_file(project.path("gate/shut")).unwrap();
-    assert_eq!(marked(&project, flags), "AC* AC");
+    assert_eq!(verdicts_with_reuse(&project, flags), "AC* AC");
 }
 
 #[test]
@@ -211,7 +217,7 @@ fn a_solution_can_neither_read_nor_plant_entries() {
 }
 
 #[test]
-fn nothing_is_reused_where_reads_cannot_be_known() {
+fn nothing_is_reused_where_reads_cannot_be_tracked() {
     let project = adding();
     project.write("a.sh", SUM).run("--solution a.sh --reuse").exits(0);
     for _ in 0..2 {
@@ -234,7 +240,7 @@ fn a_damaged_or_moved_cache_gives_the_same_verdicts() {
     project
         .case("cases/3", "3 3\n", "7\n")
         .write("a.c", SUM_IN_C.replace("a + b);", "a + b); printf(\"%9000s\", \"\");"));
-    assert_eq!(marked(&project, "--solution a.c"), "AC AC WA");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.c"), "AC AC WA");
 
     let elsewhere = Project::new();
     elsewhere
@@ -244,15 +250,15 @@ fn a_damaged_or_moved_cache_gives_the_same_verdicts() {
             project.cache().display()
         ))
         .exits(0);
-    assert_eq!(marked(&elsewhere, "--solution a.c"), "AC* AC* WA*");
+    assert_eq!(verdicts_with_reuse(&elsewhere, "--solution a.c"), "AC* AC* WA*");
 
     let results = project.cache().join("results");
     for (name, mut bytes) in crate::support::tree(&results) {
         *bytes.last_mut().unwrap() ^= 1;
         std::fs::write(results.join(&name), bytes).unwrap();
-        assert_eq!(marked(&project, "--solution a.c").replace('*', ""), "AC AC WA", "{name}");
+        assert_eq!(verdicts_with_reuse(&project, "--solution a.c").replace('*', ""), "AC AC WA", "{name}");
     }
-    assert_eq!(marked(&project, "--solution a.c"), "AC* AC* WA*");
+    assert_eq!(verdicts_with_reuse(&project, "--solution a.c"), "AC* AC* WA*");
 }
 
 #[test]
@@ -288,7 +294,7 @@ fn runtimes_are_reused_and_a_changed_module_is_seen() {
     project.write("s/A.java", java);
     let flags = "--submissions s --time-limit 20s";
     assert_eq!(
-        [marked(&project, flags), marked(&project, flags)],
+        [verdicts_with_reuse(&project, flags), verdicts_with_reuse(&project, flags)],
         ["AC AC AC AC AC AC", "AC* AC* AC* AC* AC* AC*"]
     );
 
@@ -298,13 +304,16 @@ fn runtimes_are_reused_and_a_changed_module_is_seen() {
     project.write(&module, "def add(a, b): return a + b\n");
     project.write("use.py", "import adder\nprint(adder.add(*map(int, input().split())))\n");
     let flags = "--command 'env/bin/python use.py'";
-    assert_eq!([marked(&project, flags), marked(&project, flags)], ["AC AC", "AC* AC*"]);
+    assert_eq!(
+        [verdicts_with_reuse(&project, flags), verdicts_with_reuse(&project, flags)],
+        ["AC AC", "AC* AC*"]
+    );
     project.write(&module, "def add(a, b): return a - b\n");
-    assert_eq!(marked(&project, flags), "WA WA");
+    assert_eq!(verdicts_with_reuse(&project, flags), "WA WA");
 }
 
 #[test]
-fn a_signal_makes_no_call_fail_while_reads_are_noted() {
+fn a_signal_makes_no_system_call_fail_while_reads_are_tracked() {
     let project = adding();
     if !can_isolate(&project) {
         return;
@@ -322,7 +331,7 @@ fn a_signal_makes_no_call_fail_while_reads_are_noted() {
 }
 
 #[test]
-fn a_file_that_goes_during_the_run_is_not_taken_for_missing() {
+fn a_file_deleted_during_the_run_is_not_recorded_as_missing_from_the_start() {
     let project = Project::new();
     if !can_isolate(&project) {
         return;
@@ -335,7 +344,7 @@ fn a_file_that_goes_during_the_run_is_not_taken_for_missing() {
     std::fs::remove_file(project.path("data/x")).unwrap();
     // It may have been run a second time, without the file.
     Ran::finish(child);
-    assert_eq!(marked(&project, flags).replace('*', ""), "WA");
+    assert_eq!(verdicts_with_reuse(&project, flags).replace('*', ""), "WA");
 }
 
 #[test]
@@ -349,7 +358,10 @@ fn the_interpreter_of_a_script_that_is_called_is_part_of_the_key() {
         .write("a.sh", "lib/tool");
     project.shell("chmod +x lib/tool && cp /bin/sh lib/shell").exits(0);
     let flags = "--solution a.sh --allow-read lib";
-    assert_eq!([marked(&project, flags), marked(&project, flags)], ["AC AC", "AC* AC*"]);
+    assert_eq!(
+        [verdicts_with_reuse(&project, flags), verdicts_with_reuse(&project, flags)],
+        ["AC AC", "AC* AC*"]
+    );
     project.shell("cp /bin/false lib/shell").exits(0);
-    assert_eq!(marked(&project, flags), "RTE RTE");
+    assert_eq!(verdicts_with_reuse(&project, flags), "RTE RTE");
 }

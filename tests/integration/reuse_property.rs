@@ -1,4 +1,4 @@
-//! Whichever one thing is edited, `--reuse` gives what a fresh run gives.
+//! A property of `--reuse`: whichever file a result depends on is edited, the next run equals a fresh run.
 
 use proptest::prelude::*;
 use serde_json::Value;
@@ -6,8 +6,8 @@ use serde_json::Value;
 use crate::oracles::properties::for_all;
 use crate::support::{Project, can_isolate};
 
-/// Each is a file, and the texts that it can have. An empty text is no file.
-const INGREDIENTS: [(&str, &[&str]); 14] = [
+/// The files that the result depends on, each with the contents that it can have. An empty content deletes the file.
+const DEPENDENCIES: [(&str, &[&str]); 14] = [
     ("a/main.sh", &[MAIN, "echo $((TERM)) > /dev/null; exit 3", "echo 1"]),
     ("a/own.sh", &["own=1", "own=2"]),
     ("a/optional.sh", &["", "own=5"]),
@@ -27,7 +27,7 @@ const INGREDIENTS: [(&str, &[&str]); 14] = [
     ("limit", &["1M", "2B"]),
 ];
 
-/// Its output depends on each of the solution's ingredients.
+/// A solution whose output depends on every file that it can read.
 const MAIN: &str = ". ./own.sh; [ -e optional.sh ] && . ./optional.sh; read n; count=$(ls lib/folder | wc -l)
     echo $((n + own + tool + $1 + count + 0$(cat lib/shared | sed 's/^/+/') + 0$(cat extra | sed 's/^/+/')))";
 const CHECKER: &str =
@@ -37,15 +37,15 @@ const CHECKER: &str =
     [ ${off#-} -le $slack ] && exit 42; exit 43\n";
 const PROBLEM: &str = "problem_format_version: 2025-09\nlimits: {time_limit: 10}\n";
 
-fn set(project: &Project, ingredient: usize, choice: usize) {
-    let (name, texts) = INGREDIENTS[ingredient];
+fn write_variant(project: &Project, dependency: usize, choice: usize) {
+    let (name, texts) = DEPENDENCIES[dependency];
     project.write(name, texts[choice % texts.len()]);
     if texts[choice % texts.len()].is_empty() {
         std::fs::remove_file(project.path(name)).unwrap();
     }
 }
 
-/// The exit code and the results without their times, and how many were reused.
+/// Runs the solution. Returns the exit code with the results (without measurements), and how many were reused.
 fn judge(project: &Project, flag: &str) -> ((Option<i32>, Vec<Value>), usize) {
     let limit = project.read("limit");
     let code = project
@@ -62,7 +62,7 @@ fn judge(project: &Project, flag: &str) -> ((Option<i32>, Vec<Value>), usize) {
 
 fn project() -> Project {
     let project = Project::new();
-    (0..INGREDIENTS.len()).for_each(|ingredient| set(&project, ingredient, 0));
+    (0..DEPENDENCIES.len()).for_each(|dependency| write_variant(&project, dependency, 0));
     let language = format!(
         "[languages.bash]\nextensions = ['sh']\nrun = '{} {{main}}'\n",
         project.path("tool/run").display()
@@ -72,21 +72,21 @@ fn project() -> Project {
 }
 
 #[test]
-fn each_ingredient_matters_and_none_is_missed() {
+fn each_dependency_affects_the_result_and_invalidates_the_cache() {
     let project = project();
     if !can_isolate(&project) {
         return;
     }
     let (first, _) = judge(&project, "--reuse");
     assert_eq!(first.0, Some(0), "{first:?}");
-    for (ingredient, (name, _)) in INGREDIENTS.iter().enumerate() {
+    for (dependency, (name, _)) in DEPENDENCIES.iter().enumerate() {
         assert_eq!(judge(&project, "--reuse"), (first.clone(), 1), "before {name}");
-        set(&project, ingredient, 1);
+        write_variant(&project, dependency, 1);
         let (fresh, _) = judge(&project, "");
         assert_eq!(judge(&project, "--reuse").0, fresh, "{name}");
         // These two change nothing by themselves.
         assert!(fresh != first || ["slack", "p/problem.yaml"].contains(name), "{name}");
-        set(&project, ingredient, 0);
+        write_variant(&project, dependency, 0);
         assert_eq!(judge(&project, "--reuse").0, first, "after {name}");
     }
 }
@@ -96,13 +96,13 @@ fn after_any_edits_reuse_equals_a_fresh_run() {
     if !can_isolate(&Project::new()) {
         return;
     }
-    let edits = || proptest::collection::vec((0..INGREDIENTS.len(), 0..6usize), 6).no_shrink();
+    let edits = || proptest::collection::vec((0..DEPENDENCIES.len(), 0..6usize), 6).no_shrink();
     for_all(10, edits, |edits| {
         let project = project();
         judge(&project, "--reuse");
-        for (ingredient, choice) in edits {
-            set(&project, ingredient, choice);
-            assert_eq!(judge(&project, "--reuse").0, judge(&project, "").0, "{}", INGREDIENTS[ingredient].0);
+        for (dependency, choice) in edits {
+            write_variant(&project, dependency, choice);
+            assert_eq!(judge(&project, "--reuse").0, judge(&project, "").0, "{}", DEPENDENCIES[dependency].0);
         }
     });
 }

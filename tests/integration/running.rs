@@ -56,7 +56,7 @@ fn diffs_show_the_board_and_mark_the_robot() {
 }
 
 #[test]
-fn saved_outputs_may_be_missing_but_never_their_own_answer() {
+fn a_saved_output_may_be_missing_but_may_not_be_the_answer_file() {
     let project = Project::new();
     project.case("cases/g/1", "", "1").case("cases/g/2", "", "2").write("out/g/1.out", "1\n");
     project.run("--outputs out").exits(1);

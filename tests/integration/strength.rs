@@ -1,4 +1,4 @@
-//! `casejudge strength`.
+//! `casejudge strength`, which mutates a reference solution and looks for mutants that the cases fail to catch.
 
 use std::collections::BTreeSet;
 
@@ -9,14 +9,14 @@ use crate::support::{Project, can_isolate, in_repository, summarise};
 const BOUNDARY: &str = "value > 10";
 const SET: &str = "--reference sum.c --validator icpc:validator.c --count 100";
 
-/// The cases have no value of 9 or 10, and no sum that needs 64 bits.
+/// Creates a set for summing the values from 10 up. Its cases have no value of 9 or 10, and no sum that needs 64 bits.
 fn weak_set() -> Project {
     let project = Project::new();
     project.unpack("strength", ".");
     project
 }
 
-/// An overflow takes long to shrink, so the tests that can do without that hole have it closed.
+/// Creates a [`weak_set`] with a case that catches the overflow, whose input would take long to shrink.
 fn weak_at_the_boundary() -> Project {
     let project = weak_set();
     project.case("cases/4", format!("5\n{}\n", ["1000000000"; 5].join(" ")), "5000000000\n");
@@ -75,7 +75,7 @@ fn a_hole_has_a_witness_which_closes_it() {
     assert_eq!(before, after);
     assert!(project.tree("found").len() < 2 * items(&found["holes"]).len(), "holes share their witnesses");
 
-    // Nothing of casejudge's has a say in this.
+    // Confirm each hole without casejudge, by compiling and running the mutant directly.
     for hole in items(&found["holes"]) {
         let input = hole["input"].as_str().unwrap();
         let answer = right_answer(&project.read(input));
@@ -106,7 +106,7 @@ fn a_shared_build_judges_each_mutant_as_its_own_build_does() {
                 else continue;
             printf(\"%ld\\n\", sum);
         }\n";
-    // Mistakes in a header are never switched.
+    // Mutations in a header cannot share a build, so each mutant of `apart` is built separately.
     project.write("one.c", source).write("apart/all.h", source).write("apart/main.c", "#include \"all.h\"\n");
     let together = strength(&project, "--reference one.c", 2);
     let alone = strength(&project, "--reference apart", 2);
@@ -133,12 +133,13 @@ fn a_seed_gives_one_result_whatever_is_stored_and_however_many_jobs() {
 }
 
 #[test]
-fn work_is_stored_until_what_it_rests_on_changes() {
+fn results_are_cached_until_the_checker_changes() {
     let project = weak_set();
     if !crate::support::can_isolate(&project) {
         return;
     }
-    // No key holds a file's time, so only a checker that is run again can see that the switch has been thrown.
+    // The checker accepts everything once this file is old. Cache keys ignore modification times, so changing the
+    // time shows whether the checker runs again.
     let switch = project.write("switch", "").path("switch");
     let checker = |test: &str| {
         let by_time = format!("[ {switch:?} -ot /bin/sh ] && exit 42");
@@ -204,7 +205,7 @@ fn generators_are_given_new_seeds() {
 }
 
 #[test]
-fn accepted_solutions_are_held_against_each_other() {
+fn accepted_solutions_are_compared_with_each_other() {
     let project = weak_package();
     let wrong = project.read("sum.c").replace(">= 10", "> 10");
     project

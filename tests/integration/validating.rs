@@ -1,4 +1,4 @@
-//! `casejudge validate`.
+//! `casejudge validate`, which finds and fixes defects in a set of cases.
 
 use rustix::process::Signal;
 
@@ -6,6 +6,7 @@ use crate::support::{
     BOARD, MISSION, Project, Ran, SWAPPING_PLAN, eventually, send_signal, summarise, utf16,
 };
 
+/// Runs `validate`, checks its exit code, and returns its findings as in `1.in=invalid-input`.
 fn findings(project: &Project, flags: &str, code: i32) -> String {
     summarise(
         &project.run(&format!("validate --json {flags}")).exits(code).json()["findings"],
@@ -15,12 +16,13 @@ fn findings(project: &Project, flags: &str, code: i32) -> String {
     .replace("cases/", "")
 }
 
-/// A different legal mission for each number.
+/// Returns a different Gentlebots input for each number.
 fn mission(number: u32) -> String {
     format!("0 0 0 {number} 9 9\n1 0 0 0 0 0\n")
 }
 
-fn planted() -> Project {
+/// Creates a set with one defect of each kind.
+fn defective_set() -> Project {
     let project = Project::new();
     let alone =
         |row: &str| format!("0 0 0 0 0 0\n0 0 0 0 0 0\n{row}\n0 0 0 0 0 0\n0 0 0 0 0 0\n0 0 0 0 0 0\n");
@@ -58,7 +60,7 @@ fn planted() -> Project {
 #[test]
 #[cfg(target_os = "linux")]
 fn one_planted_fault_of_each_kind_gives_exactly_those_findings() {
-    let project = planted().with_env("GITHUB_ACTIONS", "true");
+    let project = defective_set().with_env("GITHUB_ACTIONS", "true");
     let before = project.tree("cases");
     let ran = project
         .run("validate")
@@ -97,7 +99,7 @@ fn our_cases_are_clean() {
 
 #[test]
 fn fixing_keeps_every_verdict_and_a_second_fix_changes_nothing() {
-    let project = planted();
+    let project = defective_set();
     project
         .case(
             "cases/rush-hour/board",
@@ -180,7 +182,7 @@ fn missing_answers_are_written_in_their_layout_and_wrong_ones_are_kept() {
 }
 
 #[test]
-fn outside_validators_and_checkers_are_run() {
+fn external_validators_and_checkers_are_run() {
     let project = Project::new();
     project.case("cases/good", "5\n", "5\n").case("cases/large", "500\n", "500\n");
     project.write("icpc.sh", "read n; [ $n -le 100 ] && exit 42; exit 43").write(
@@ -230,7 +232,7 @@ fn a_validator_that_lets_damaged_inputs_through_is_named() {
 fn a_checker_that_ignores_part_of_the_output_or_breaks_on_it_is_named() {
     let project = Project::new();
     project.case("cases/1", "3\n", "3 1 2\n").case("cases/2", "2\n", "2 1\n");
-    for (script, fault) in [
+    for (script, message) in [
         (
             "read got _; read want _ < $2; [ \"$got\" = $want ]",
             "accepts a right output with junk for its last token",
@@ -245,7 +247,7 @@ fn a_checker_that_ignores_part_of_the_output_or_breaks_on_it_is_named() {
         project
             .run("validate --checker icpc:checker.sh")
             .exits(0)
-            .prints(&format!("checker.sh: the checker {fault}"));
+            .prints(&format!("checker.sh: the checker {message}"));
     }
 }
 
@@ -262,7 +264,7 @@ fn one_look_alike_does_not_make_a_set_a_built_in_problem() {
 }
 
 #[test]
-fn an_interrupted_probe_is_no_finding_and_no_pass() {
+fn an_interrupted_probe_is_neither_a_finding_nor_a_pass() {
     let project = Project::new();
     // It is quick on the case, and waits on a damaged input.
     let validator = "[ \"$(cat)\" = '1 2' ] && exit 42; touch probed; sleep 50\n";
@@ -290,7 +292,7 @@ fn a_guess_from_the_shape_is_dropped_when_the_answers_disagree() {
 }
 
 #[test]
-fn a_guess_that_the_answers_bear_out_finds_faults_and_writes_nothing() {
+fn a_guessed_problem_that_the_answers_confirm_gives_findings_and_writes_nothing() {
     let project = Project::new();
     let board = |row: &str| format!("{0}{0}{row}\n{0}{0}{0}", "0 0 0 0 0 0\n");
     project.case("cases/1", BOARD, "6\n").case("cases/2", board("0 0 0 0 1 1").replace(' ', ","), "2\n");
@@ -304,7 +306,7 @@ fn a_guess_that_the_answers_bear_out_finds_faults_and_writes_nothing() {
     assert_eq!([project.read("cases/3.ans"), project.read("cases/4.ans")], ["6\n", "5\n"]);
 }
 
-/// A package whose reference solution, the first of its accepted submissions, is `first`.
+/// Creates a package whose reference solution, the first of its accepted submissions, is `first`.
 fn package_with_submissions(first: &str, second: &str) -> Project {
     let project = Project::new();
     project.write("p/problem.yaml", "name: Echo\n").case("p/data/secret/1", "4\n", "4\n");

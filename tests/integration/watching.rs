@@ -1,4 +1,4 @@
-//! `casejudge watch`
+//! `casejudge watch`: which changes start a new run, and what that run does.
 
 use std::fs::{self, File};
 use std::process::Child;
@@ -9,11 +9,14 @@ use crate::support::{Project, SUM_IN_C, adding, can_isolate, eventually, send_si
 
 const IDLE: &str = "Watching for changes";
 
-/// It prints into a file beside the solution, which must not count as a change.
+/// A running `casejudge watch`, which is interrupted when this is dropped.
+///
+/// Its output goes to a file beside the solution. Writing to that file must not start another run.
 struct Watch<'a> {
     project: &'a Project,
     child: Child,
-    seen: usize,
+    /// How much of the output earlier calls of `wait_for` have returned.
+    bytes_read: usize,
 }
 
 impl<'a> Watch<'a> {
@@ -25,20 +28,21 @@ impl<'a> Watch<'a> {
             .stderr(log)
             .spawn()
             .unwrap();
-        Self { project, child, seen: 0 }
+        Self { project, child, bytes_read: 0 }
     }
 
-    /// What it printed since the last time, up to a run that printed `text` and has ended.
-    fn until(&mut self, text: &str) -> String {
-        let news = || {
-            String::from_utf8_lossy(&fs::read(self.project.path("log")).unwrap()[self.seen..]).into_owned()
+    /// Waits until a run has printed `text` and ended. Returns the output since the previous call.
+    fn wait_for(&mut self, text: &str) -> String {
+        let new_output = || {
+            String::from_utf8_lossy(&fs::read(self.project.path("log")).unwrap()[self.bytes_read..])
+                .into_owned()
         };
         eventually(&format!("it prints `{text}`"), || {
-            news().split_once(text).is_some_and(|(_, rest)| rest.contains(IDLE))
+            new_output().split_once(text).is_some_and(|(_, rest)| rest.contains(IDLE))
         });
-        let news = news();
-        self.seen += news.len();
-        news
+        let new_output = new_output();
+        self.bytes_read += new_output.len();
+        new_output
     }
 }
 
@@ -58,26 +62,26 @@ fn a_save_reruns_what_it_affects_with_earlier_failures_first() {
     }
     project.write("a.sh", "read a b; echo $(((a + b) % 10))");
     let mut watch = Watch::start(&project, "--solution a.sh -j 1");
-    watch.until("1 AC, 1 WA");
+    watch.wait_for("1 AC, 1 WA");
 
-    // As editors save: beside the file, and then moved into its place.
+    // Editors save by writing a temporary file and renaming it.
     project.write(".a.sh.new", "read a b; echo $((a + b))");
     fs::rename(project.path(".a.sh.new"), project.path("a.sh")).unwrap();
-    let printed = watch.until("Passed.");
+    let printed = watch.wait_for("Passed.");
     assert!(printed.contains("Changed: a.sh\nAC 2 ") && printed.contains("1 fixed"), "{printed}");
 
     project.case("cases/more/3", "5 5\n", "10\n");
-    watch.until("3 cases: 3 AC");
+    watch.wait_for("3 cases: 3 AC");
     assert!(project.result("1")["reused"] == true && project.result("2")["reused"] == true);
 
     project.write("casejudge.toml", "checker = 3");
-    watch.until("casejudge.toml:1");
+    watch.wait_for("casejudge.toml:1");
     project.write("casejudge.toml", "checker = 'tokens'");
-    watch.until("3 AC (3 reused)");
+    watch.wait_for("3 AC (3 reused)");
 }
 
 #[test]
-fn a_header_is_watched_wherever_it_lies() {
+fn a_header_outside_the_solutions_folder_is_watched() {
     let project = adding();
     project.write("lib/sum.h", "#define SUM(a, b) a - b\n");
     project.write(
@@ -85,14 +89,14 @@ fn a_header_is_watched_wherever_it_lies() {
         format!("#include \"../lib/sum.h\"\n#include \"own.h\"\n{}", SUM_IN_C.replace("a + b", "SUM(a, b)")),
     );
     let mut watch = Watch::start(&project, "--solution src/a.c");
-    watch.until("2 CE");
+    watch.wait_for("2 CE");
     project.write("src/own.h", "\n");
-    watch.until("2 WA");
+    watch.wait_for("2 WA");
     project.run("cache --clear").exits(0);
     fs::remove_dir_all(project.path("lib")).unwrap();
-    watch.until("2 CE");
+    watch.wait_for("2 CE");
     project.write("lib/sum.h", "#define SUM(a, b) a + b\n");
-    watch.until("2 AC");
+    watch.wait_for("2 AC");
 }
 
 #[test]
@@ -102,7 +106,7 @@ fn a_newer_save_cancels_the_run() {
     let mut watch = Watch::start(&project, "--solution a --time-limit 600s --report-dir a/out/report");
     eventually("the solution runs", || project.has_running_solution_made("waiting"));
     project.write("a/main.sh", "read a b; echo $((a + b))");
-    let printed = watch.until("Passed.");
+    let printed = watch.wait_for("Passed.");
     assert!(!printed.contains("Interrupted"), "{printed}");
     drop(watch);
     assert_eq!(project.leftovers(), [""; 0]);
@@ -110,7 +114,7 @@ fn a_newer_save_cancels_the_run() {
 }
 
 #[test]
-fn the_target_of_a_link_and_a_checkers_own_data_are_watched() {
+fn the_target_of_a_link_and_the_files_that_a_checker_reads_are_watched() {
     let project = Project::new();
     if !can_isolate(&project) {
         return;
@@ -126,11 +130,11 @@ fn the_target_of_a_link_and_a_checkers_own_data_are_watched() {
     );
     project.write("check.sh", checker);
     let mut watch = Watch::start(&project, "--command cat --checker icpc:check.sh");
-    watch.until("1 AC");
+    watch.wait_for("1 AC");
     project.write("pool/code", "1");
-    watch.until("1 JE");
+    watch.wait_for("1 JE");
     project.write("pool/answer", "b\n");
-    watch.until("1 WA");
+    watch.wait_for("1 WA");
 }
 
 #[test]
@@ -138,10 +142,10 @@ fn a_missing_header_is_watched_for_in_another_folder() {
     let project = adding();
     project.write("src/a.c", format!("#include \"../lib/deep/own.h\"\n{SUM_IN_C}"));
     let mut watch = Watch::start(&project, "--solution src/a.c");
-    watch.until("2 CE");
+    watch.wait_for("2 CE");
     project.write("new/deep/own.h", "\n");
     fs::rename(project.path("new"), project.path("lib")).unwrap();
-    watch.until("2 AC");
+    watch.wait_for("2 AC");
 }
 
 #[test]
@@ -152,14 +156,14 @@ fn a_newly_installed_language_is_noticed() {
     project.write("casejudge.toml", "[languages.new]\nextensions = ['new']\nrun = 'new-language {main}'\n");
     project.write("a.new", "read a b; echo $((a + b))").write("tools/bin/other", "");
     let mut watch = Watch::start(&project, "--solution a.new");
-    watch.until("2 JE");
+    watch.wait_for("2 JE");
     project.write_executable("tools/download", "#!/bin/sh\nexec sh \"$@\"\n");
     fs::rename(project.path("tools/download"), project.path("tools/bin/new-language")).unwrap();
-    watch.until("2 AC");
+    watch.wait_for("2 AC");
 }
 
 #[test]
-fn a_file_that_a_checker_missed_is_watched_for() {
+fn a_file_that_a_checker_failed_to_open_is_watched_for() {
     let project = adding();
     if !can_isolate(&project) {
         return;
@@ -167,18 +171,18 @@ fn a_file_that_a_checker_missed_is_watched_for() {
     project.write("check.sh", format!("exit $(cat {:?} || echo 1)\n", project.path("pool/code")));
     project.write("pool/other", "");
     let mut watch = Watch::start(&project, "cases --command cat --checker icpc:check.sh --no-reuse");
-    watch.until("2 JE");
+    watch.wait_for("2 JE");
     project.write("pool/code", "42");
-    watch.until("2 AC");
+    watch.wait_for("2 AC");
 }
 
 #[test]
 fn a_settings_file_is_watched_in_any_spelling() {
     let project = adding();
     let mut watch = Watch::start(&project, "cases --command cat");
-    watch.until("2 WA");
+    watch.wait_for("2 WA");
     project.write("CaseJudge.toml.txt", "checker = 3");
-    watch.until("CaseJudge.toml.txt:1");
+    watch.wait_for("CaseJudge.toml.txt:1");
 }
 
 #[test]
@@ -187,7 +191,7 @@ fn a_changed_baseline_is_compared_again() {
     project.run("--command 'echo 3' --save-baseline base.json").exits(1);
     project.run("--command 'echo 42' --save-baseline other.json").exits(1);
     let mut watch = Watch::start(&project, "--command 'echo 3' --baseline base.json");
-    watch.until("No regressions");
+    watch.wait_for("No regressions");
     project.write("base.json", project.read("other.json"));
-    watch.until("Regressed");
+    watch.wait_for("Regressed");
 }

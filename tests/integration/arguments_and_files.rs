@@ -1,4 +1,5 @@
-//! Cases that are more than standard input: arguments, files, exit codes, masks and layouts of one's own.
+//! Cases that have more than an input and an answer: arguments, files, exit codes, masks, shell commands and custom
+//! layouts.
 
 use crate::support::{Project, SUM_IN_C, adding, in_repository, summarise, utf16};
 
@@ -61,7 +62,7 @@ fn a_case_gets_a_copy_of_its_files_and_must_write_others() {
 }
 
 #[test]
-fn a_sidecar_of_no_case_is_named() {
+fn an_exit_code_file_without_a_case_is_reported() {
     adding().write("cases/3.rc", "1").write("sum.c", SUM_IN_C).run("--solution sum.c").prints("3.rc");
 }
 
@@ -90,7 +91,7 @@ fn masks_hide_only_what_they_match() {
 }
 
 #[test]
-fn the_input_can_be_passed_as_a_file_of_the_solutions_own() {
+fn the_input_can_be_passed_as_a_private_copy_of_its_file() {
     let project = Project::new();
     project.case("cases/a b;c", "text\n", "text\n");
     project.write_executable("show", "#!/bin/sh\ncat \"$1\" -; echo spoilt > \"$1\"\n");
@@ -98,7 +99,8 @@ fn the_input_can_be_passed_as_a_file_of_the_solutions_own() {
     assert_eq!(project.read("cases/a b;c.in"), "text\n");
 }
 
-fn with_layout(name: &str) -> Project {
+/// Creates a project with one of the example layouts, and checks that the manual shows that example verbatim.
+fn with_example_layout(name: &str) -> Project {
     let project = Project::new();
     project.copy(&format!("docs/examples/layouts/{name}.toml"), "casejudge.toml");
     let manual = std::fs::read_to_string(in_repository("docs/programs.md")).unwrap();
@@ -108,7 +110,7 @@ fn with_layout(name: &str) -> Project {
 
 #[test]
 fn tests_that_are_shell_commands_start_the_solution_by_its_name() {
-    let project = with_layout("ostep");
+    let project = with_example_layout("ostep");
     for (name, command, output, code) in [
         (1, "./wgrep b tests/1.in", "b\n", 0),
         (2, "cat tests/1.in | ./wgrep z", "", 1),
@@ -130,7 +132,7 @@ fn tests_that_are_shell_commands_start_the_solution_by_its_name() {
 
 #[test]
 fn a_compiler_is_judged_by_what_its_programs_print() {
-    let project = with_layout("c-testsuite");
+    let project = with_example_layout("c-testsuite");
     let write = |name: &str, body: &str, expected: &str| {
         let path = format!("tests/single-exec/{name}");
         project.write(format!("{path}.c"), format!("#include <stdio.h>\nint main(void) {{ {body} }}\n"));
@@ -145,7 +147,7 @@ fn a_compiler_is_judged_by_what_its_programs_print() {
 
 #[test]
 fn comments_in_an_input_say_what_is_expected() {
-    let project = with_layout("lox");
+    let project = with_example_layout("lox");
     // The interpreter here is a shell, for which `#` hides the marks.
     project.write("test/a/print.lox", "echo 1 # // expect: 1\necho # // expect:\n");
     project.write("test/a/surplus.lox", "echo 1\n").write("test/benchmark/long.lox", "exit 9");
@@ -187,14 +189,14 @@ fn files_too_large_to_copy_are_refused() {
     }
 }
 
-/// A set of one case, whose shell line is `line` and whose answer is `answer`.
-fn with_line(project: &Project, line: &str, answer: &str) {
+/// Writes a set of one case, which runs the shell command `line` and expects `answer`.
+fn write_shell_case(project: &Project, line: &str, answer: &str) {
     let layout = "input = '{name}.src'\nanswer = '{name}.out'\nexit-code = '{name}.rc'";
     project.write("cases/casejudge.toml", format!("[layout]\n{layout}\nrun = '''{line}'''\n"));
     project.write("cases/a.src", "./solution abort | sort\n").write("cases/a.out", answer);
 }
 
-const ENDS_AS_TOLD: &str = r#"#include <signal.h>
+const EXITS_AS_ARGUMENT_SAYS: &str = r#"#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -215,9 +217,9 @@ int main(int count, char **words) {
 "#;
 
 #[test]
-fn a_shell_line_hides_no_crash() {
+fn a_shell_command_hides_no_crash() {
     let project = Project::new();
-    project.write("a.c", ENDS_AS_TOLD);
+    project.write("a.c", EXITS_AS_ARGUMENT_SAYS);
     for (line, cause) in [
         ("./solution abort | sort", "SIGABRT"),
         ("./solution abort; true", "SIGABRT"),
@@ -226,11 +228,11 @@ fn a_shell_line_hides_no_crash() {
         ("./solution fail | sort", "code 3"),
         ("./solution throw || true", "code 3"),
     ] {
-        with_line(&project, line, "half\n");
+        write_shell_case(&project, line, "half\n");
         project.run("--solution a.c").exits(1);
         project.assert_result("a", "RTE", cause);
     }
-    with_line(&project, "./solution abort | sort", "whole\n");
+    write_shell_case(&project, "./solution abort | sort", "whole\n");
     project.run("--solution a.c").exits(1);
     project.run("accept").exits(1);
     assert_eq!(project.read("cases/a.out"), "whole\n");
@@ -239,7 +241,7 @@ fn a_shell_line_hides_no_crash() {
 #[test]
 fn a_script_that_crashes_in_a_pipeline_is_seen_under_any_name() {
     let project = Project::new();
-    with_line(&project, "./solution | sort", "half\n");
+    write_shell_case(&project, "./solution | sort", "half\n");
     for name in ["a.sh", "own/solution"] {
         let solution = name.trim_end_matches("/solution");
         project
@@ -253,9 +255,9 @@ fn a_script_that_crashes_in_a_pipeline_is_seen_under_any_name() {
 }
 
 #[test]
-fn what_a_shell_line_does_on_purpose_is_no_crash() {
+fn what_a_shell_command_does_on_purpose_is_not_a_crash() {
     let project = Project::new();
-    project.write("a.c", ENDS_AS_TOLD);
+    project.write("a.c", EXITS_AS_ARGUMENT_SAYS);
     let mut lines = vec![
         ("./solution flood | head -n 1", "half\n"),
         ("./solution fail; echo $?", "half\n3\n"),
@@ -267,10 +269,10 @@ fn what_a_shell_line_does_on_purpose_is_no_crash() {
         lines.extend([("./solution persist | head -n 1", "half\n"), ("./solution name", "./solution\n")]);
     }
     for (line, answer) in lines {
-        with_line(&project, line, answer);
+        write_shell_case(&project, line, answer);
         project.run("--solution a.c").exits(0);
     }
-    with_line(&project, "./solution fail | sort", "half\n");
+    write_shell_case(&project, "./solution fail | sort", "half\n");
     project.write("cases/a.rc", "3").run("--solution a.c").exits(0);
 }
 
@@ -310,7 +312,7 @@ fn a_mask_matches_however_the_answer_was_saved() {
 }
 
 #[test]
-fn an_empty_folder_of_written_files_is_no_check() {
+fn an_empty_folder_of_expected_files_is_a_judge_error() {
     let project = Project::new();
     project.case("cases/1", "echo hi > made", "").write("cases/1.written/.gitkeep", "");
     project.run("--command sh").exits(2);
@@ -321,7 +323,7 @@ fn an_empty_folder_of_written_files_is_no_check() {
 }
 
 #[test]
-fn a_class_gets_marked_text_as_plain_text_and_others_get_the_bytes() {
+fn byte_order_marks_are_decoded_for_a_class_and_not_for_other_solutions() {
     let project = Project::new();
     let marked = "\u{feff}1 2\r\n";
     project.case("cases/bom", marked, "1 2\n").case("cases/wide", utf16(marked, true), utf16(marked, false));
@@ -354,7 +356,7 @@ fn a_class_gets_a_text_input_with_unix_line_ends() {
 }
 
 #[test]
-fn a_class_is_not_failed_on_an_input_that_may_be_unmarked_utf16() {
+fn a_class_is_not_failed_on_an_input_that_may_be_utf16_without_a_byte_order_mark() {
     let project = Project::new();
     project.case("cases/1", utf16("1 2\n", false), "1 2\n").write("class/a.sh", "cat\n");
     project.run("--submissions class --isolation auto").exits(2);

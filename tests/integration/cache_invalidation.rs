@@ -1,4 +1,5 @@
-//! Nothing that is stored outlives a file or a setting that went into it.
+//! Cache invalidation: a stored build, generated case or result is never used once a file or a setting that went into
+//! it has changed.
 
 use std::fs;
 
@@ -6,14 +7,15 @@ use crate::support::{Project, can_isolate};
 
 const ADD: &str = "read a b; echo $((a + b))\n";
 
-/// Makes the static library `FOLDER/libanswer.a`, whose function `answer` gives `number`.
+/// Makes the static library `FOLDER/libanswer.a`, whose function `answer` returns `number`.
 fn make_library(project: &Project, folder: &str, number: u32) {
     project.write(format!("{folder}/answer.c"), format!("int answer(void) {{ return {number}; }}\n"));
     project.shell(&format!("cd {folder} && cc -c answer.c && ar rcs libanswer.a answer.o")).exits(0);
 }
 
-/// A project with one case whose answer is 42, and a `gcc` that searches `front` and then `back` by itself.
-fn with_own_compiler() -> Project {
+/// Creates a project with one case whose answer is 42. Its `gcc` is a wrapper that looks for system headers and
+/// libraries in `gcc/front` and then in `gcc/back`.
+fn with_compiler_wrapper() -> Project {
     let project = Project::new();
     let real = which::which("gcc").unwrap();
     let [front, back] = ["gcc/front", "gcc/back"].map(|folder| project.path(folder));
@@ -27,8 +29,8 @@ fn with_own_compiler() -> Project {
     project.with_env("PATH", &path)
 }
 
-/// How many builds of a source of this name the cache holds.
-fn builds_of(project: &Project, name: &str) -> usize {
+/// Counts the builds in the cache that contain a file called `name`.
+fn cached_builds_of(project: &Project, name: &str) -> usize {
     let entries = walkdir::WalkDir::new(project.cache()).into_iter().flatten();
     entries.filter(|entry| entry.file_name() == name).count()
 }
@@ -36,7 +38,7 @@ fn builds_of(project: &Project, name: &str) -> usize {
 #[test]
 fn a_build_depends_on_the_static_library_that_the_linker_would_find() {
     for isolation in ["auto", "off"] {
-        let project = with_own_compiler();
+        let project = with_compiler_wrapper();
         let language = "[languages.c]\nextensions = ['c']\nbuild = 'gcc -o {binary} {sources} -lanswer'\nrun = '{binary}'";
         let source =
             "#include <stdio.h>\nint answer(void);\nint main(void) { printf(\"%d\\n\", answer()); }\n";
@@ -45,7 +47,7 @@ fn a_build_depends_on_the_static_library_that_the_linker_would_find() {
         make_library(&project, "gcc/back", 42);
         run().exits(0);
         run().exits(0);
-        assert_eq!(builds_of(&project, "a.c"), 1, "{isolation}");
+        assert_eq!(cached_builds_of(&project, "a.c"), 1, "{isolation}");
         make_library(&project, "gcc/back", 43);
         run().exits(1);
         make_library(&project, "gcc/front", 42);
@@ -54,9 +56,9 @@ fn a_build_depends_on_the_static_library_that_the_linker_would_find() {
 }
 
 #[test]
-fn a_build_depends_on_a_header_that_is_installed_in_front_of_its_own() {
+fn a_build_depends_on_a_header_that_appears_earlier_in_the_search_path() {
     for isolation in ["auto", "off"] {
-        let project = with_own_compiler();
+        let project = with_compiler_wrapper();
         let source =
             "#include <stdio.h>\n#include <answer.h>\nint main(void) { printf(\"%d\\n\", ANSWER); }\n";
         project.write("gcc/back/answer.h", "#define ANSWER 42\n").write("a.c", source);
@@ -68,7 +70,7 @@ fn a_build_depends_on_a_header_that_is_installed_in_front_of_its_own() {
 }
 
 #[test]
-fn a_build_script_depends_on_the_files_that_it_read_or_is_not_kept() {
+fn a_build_script_depends_on_the_files_that_it_read_or_is_not_cached() {
     for isolation in ["auto", "off"] {
         let project = Project::new();
         let build = format!("#!/bin/sh\ncat {:?} > number\n", project.path("data/number"));
@@ -81,12 +83,12 @@ fn a_build_script_depends_on_the_files_that_it_read_or_is_not_kept() {
         project.write("data/number", "43\n");
         run().exits(1);
         if isolation == "off" {
-            assert_eq!(builds_of(&project, "number"), 0);
+            assert_eq!(cached_builds_of(&project, "number"), 0);
         }
     }
 }
 
-/// A set with one generated case, `a`, whose input is `1 2`.
+/// Creates a set with one generated case, `a`, whose input is `1 2`.
 fn generated_set() -> Project {
     let project = Project::new();
     project
@@ -100,6 +102,7 @@ fn generated_set() -> Project {
     project
 }
 
+/// Creates a [`generated_set`] whose case has been written to disk.
 fn written_set() -> Project {
     let project = generated_set();
     project.run("gen set --out set").exits(0);
@@ -111,15 +114,15 @@ fn edit(project: &Project, name: &str, old: &str, new: &str) {
     project.write(name, project.read(name).replace(old, new));
 }
 
-fn with_settings(project: &Project, lines: &str) {
+fn prepend_settings(project: &Project, lines: &str) {
     project.write("set/casejudge.toml", format!("{lines}\n{}", project.read("set/casejudge.toml")));
 }
 
 #[test]
-fn made_data_depends_on_the_files_that_its_programs_read() {
+fn generated_data_depends_on_the_files_that_its_programs_read() {
     let project = generated_set();
     let [left, offset, most] = ["left", "offset", "most"].map(|name| project.path(format!("data/{name}")));
-    with_settings(&project, "allow-read = ['../data']\nvalidator = 'icpc:small.sh'");
+    prepend_settings(&project, "allow-read = ['../data']\nvalidator = 'icpc:small.sh'");
     project
         .write("data/left", "1")
         .write("data/offset", "0")
@@ -141,7 +144,7 @@ fn made_data_depends_on_the_files_that_its_programs_read() {
 }
 
 #[test]
-fn data_on_disk_does_not_pass_once_its_declaration_makes_something_else() {
+fn data_on_disk_does_not_pass_once_its_declaration_generates_something_else() {
     for (name, old, new, cause) in [
         ("set/pair.sh", "2", "3", "a.in: this is not what"),
         ("set/casejudge.toml", "pair.sh 1", "pair.sh 5", "a.in: this is not what"),
@@ -175,15 +178,15 @@ fn data_on_disk_does_not_pass_if_its_generator_fails_or_cannot_run() {
 }
 
 #[test]
-fn an_answer_on_disk_stands_while_the_checker_accepts_the_references_output_against_it() {
+fn an_answer_on_disk_is_valid_while_the_checker_accepts_the_references_output_against_it() {
     let project = written_set();
-    with_settings(&project, "checker = 'icpc:among.sh'");
+    prepend_settings(&project, "checker = 'icpc:among.sh'");
     project.write("set/among.sh", "read found; grep -qx \"$found\" \"$2\" && exit 42; exit 43\n");
     project.write("set/a.ans", "3\nthree\n").write("word.sh", "echo three\n");
     project.run("run set --solution word.sh").exits(0);
     project.write("set/a.ans", "three\n");
     project.run("run set --solution word.sh").exits(2);
-    // A reference that is judged gets the verdict itself.
+    // When the reference solution itself is judged, the mismatch is its wrong answer and not a judge error.
     project.run("run set --solution set/add.sh").exits(1);
 }
 
@@ -260,7 +263,7 @@ fn multi_pass_cases_with_one_input_and_two_answers_do_not_share_a_run() {
 }
 
 #[test]
-fn equal_cases_do_not_share_the_run_of_a_program_that_is_told_the_inputs_name() {
+fn equal_cases_do_not_share_the_run_of_a_program_that_receives_the_inputs_name() {
     let project = Project::new();
     project
         .write("p/problem.yaml", "problem_format_version: 2025-09\nlimits: {time_limit: 1}\n")
@@ -309,7 +312,7 @@ fn the_key_of_a_class_changes_with_each_setting_that_can_change_a_grade_and_with
 
 #[test]
 fn a_class_report_names_a_checkers_data_and_none_of_the_machines_tools() {
-    let project = with_own_compiler();
+    let project = with_compiler_wrapper();
     if !can_isolate(&project) {
         return;
     }

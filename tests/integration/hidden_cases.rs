@@ -1,20 +1,20 @@
-//! No command shows anything of a hidden case.
+//! Hidden cases: no command, report or export shows their data.
 
 use crate::support::Project;
 
-/// A number that only the hidden case holds.
+/// A number that appears only in the hidden case.
 const SECRET: &str = "7654321";
 const GROUP: &str = "groups.secret.hidden = true\n";
-const RIGHT: &str = r#"#include <stdio.h>
+const ECHO_SOLUTION: &str = r#"#include <stdio.h>
 int main(void) { int n; scanf("%d", &n); printf("%d\n", n); }
 "#;
-/// It fails on the hidden case, and quotes it.
-const TALKATIVE: &str = r#"#include <stdio.h>
+/// A program that fails on the hidden case, and prints its input on standard error.
+const LEAKING_SOLUTION: &str = r#"#include <stdio.h>
 int main(void) { int n; scanf("%d", &n); fprintf(n == 1 ? stdout : stderr, "%d\n", n); return n != 1; }
 "#;
 
-/// A set that asks for its input back, with `settings` in its `casejudge.toml`.
-fn echoing(settings: &str) -> Project {
+/// Creates a set that asks for its input back, with `settings` in its `casejudge.toml`.
+fn echo_project(settings: &str) -> Project {
     let project = Project::new().with_env("GITHUB_ACTIONS", "true");
     project.case("cases/open/1", "1\n", "1\n").case(
         "cases/secret/1",
@@ -22,13 +22,13 @@ fn echoing(settings: &str) -> Project {
         format!("{SECRET}\n"),
     );
     project.write("cases/casejudge.toml", format!("{GROUP}{settings}"));
-    project.write("cases/right.c", RIGHT).write("cases/talkative.c", TALKATIVE);
+    project.write("cases/right.c", ECHO_SOLUTION).write("cases/talkative.c", LEAKING_SOLUTION);
     project
 }
 
 /// Checks that a command prints and reports the secret with `--show-hidden`, and not without.
 #[track_caller]
-fn assert_withheld(project: &Project, command: &str) {
+fn assert_secret_needs_show_hidden(project: &Project, command: &str) {
     for (flag, is_shown) in [("", false), ("--show-hidden", true)] {
         let ran = project.run(&format!("{command} {flag}"));
         let text = [ran.stdout, ran.stderr, project.text_in("reports")].concat();
@@ -37,7 +37,7 @@ fn assert_withheld(project: &Project, command: &str) {
 }
 
 #[test]
-fn no_helper_or_reference_solution_is_quoted_on_a_hidden_case() {
+fn no_jury_program_is_quoted_on_a_hidden_case() {
     let checker = "read a < $1; [ $a = 1 ] && exit 42; echo $a >&2; exit 1\n";
     for (settings, commands) in [
         ("reference = 'talkative.c'", &["validate", "validate --json"][..]),
@@ -48,18 +48,21 @@ fn no_helper_or_reference_solution_is_quoted_on_a_hidden_case() {
         ),
     ] {
         for command in commands {
-            assert_withheld(echoing(settings).write("cases/checker.sh", checker), command);
+            assert_secret_needs_show_hidden(
+                echo_project(settings).write("cases/checker.sh", checker),
+                command,
+            );
         }
     }
 }
 
 #[test]
-fn nothing_is_said_of_how_a_hidden_case_failed_to_be_made() {
+fn a_failure_to_generate_a_hidden_case_does_not_leak_it() {
     let declaration = format!("[[generate]]\nname = 'secret/2'\ncommand = 'make.sh {SECRET}'\n");
     for (generator, reference) in [("exit 1", "right.c"), ("echo $1", "talkative.c")] {
         for command in ["validate", "run --command cat", "gen cases --out made", "strength cases"] {
             for is_on_disk in [false, true] {
-                let project = echoing(&format!("reference = '{reference}'\n{declaration}"));
+                let project = echo_project(&format!("reference = '{reference}'\n{declaration}"));
                 project.write("cases/make.sh", generator).case("cases/secret/1", "1\n", "1\n");
                 if is_on_disk {
                     project.case("cases/secret/2", "1\n", "1\n");
@@ -67,7 +70,7 @@ fn nothing_is_said_of_how_a_hidden_case_failed_to_be_made() {
                     let text = [ran.stdout, ran.stderr, project.text_in("reports")].concat();
                     assert!(!text.contains(SECRET), "{command}\n{text}");
                 } else {
-                    assert_withheld(&project, command);
+                    assert_secret_needs_show_hidden(&project, command);
                 }
             }
         }
@@ -77,7 +80,7 @@ fn nothing_is_said_of_how_a_hidden_case_failed_to_be_made() {
 #[test]
 fn validate_does_not_name_the_visible_case_that_a_hidden_one_repeats() {
     for visible in ["open/twin", "visible/twin"] {
-        let project = echoing("");
+        let project = echo_project("");
         project.case(&format!("cases/{visible}"), format!("{SECRET}\n"), "1\n");
         let ran = project.run("validate").exits(0).prints("warning[duplicate-input] cases/secret/1.in");
         assert!(!ran.stdout.contains("twin"), "{}", ran.stdout);
@@ -87,22 +90,23 @@ fn validate_does_not_name_the_visible_case_that_a_hidden_one_repeats() {
 
 #[test]
 fn stress_does_not_print_a_case_that_it_saves_in_a_hidden_group() {
-    let project = echoing("reference = 'right.c'");
+    let project = echo_project("reference = 'right.c'");
     project.write("make.sh", format!("echo {SECRET}")).write("wrong.sh", "echo 0");
     let stress = "stress --generator make.sh --solution wrong.sh --count 1 --out";
-    assert_withheld(&project, &format!("{stress} cases/secret"));
+    assert_secret_needs_show_hidden(&project, &format!("{stress} cases/secret"));
     assert_eq!(project.read("cases/secret/stress-1.in"), format!("{SECRET}\n"));
     project.run(&format!("{stress} cases/open")).exits(1).prints(SECRET);
 }
 
-/// The feedback and Gradescope's results, from the last report.
+/// Exports the last report as feedback and as Gradescope results, and returns the text of both.
 fn exports(project: &Project) -> String {
     project.run("export reports/latest --to feedback --out out/feedback").exits(0);
     project.run("export reports/latest --to gradescope --out out/results.json").exits(0);
     project.text_in("out")
 }
 
-/// Judges a wrong solution on the package `p`, whose sample holds 1112223.
+/// Judges a wrong solution on the package `p`, and asserts that the report shows the secret and the exports do not.
+/// If the package has a sample, that contains 1112223 and must be exported.
 #[track_caller]
 fn assert_only_the_setter_sees_the_secret(project: &Project, has_sample: bool) {
     project.write("wrong.sh", "echo 0").run("p --solution wrong.sh --time-limit 5s").exits(1);
@@ -165,9 +169,9 @@ fn exports_hide_the_cases_of_a_cms_task() {
 #[test]
 fn a_link_to_a_hidden_case_is_hidden_too() {
     for command in ["run --solution cases/talkative.c", "validate --reference cases/talkative.c"] {
-        let project = echoing("");
+        let project = echo_project("");
         project.link("cases/open/2.in", "../secret/1.in").link("cases/open/2.ans", "../secret/1.ans");
-        assert_withheld(&project, command);
+        assert_secret_needs_show_hidden(&project, command);
     }
 }
 
@@ -179,7 +183,7 @@ fn exports_hide_all_but_the_examples_of_library_checker() {
     project.write("p/info.toml", format!("title = 'Echo'\ntimelimit = 2.0\n{tests}"));
     project.write("p/casejudge.toml", "checker = 'exact'");
     project.write("p/gen/example_00.in", "1112223").write("p/gen/small_00.in", SECRET);
-    project.write("p/sol/correct.cpp", RIGHT);
+    project.write("p/sol/correct.cpp", ECHO_SOLUTION);
     project.write("p/checker.cpp", "int main() {}").write("p/verifier.cpp", "int main() {}");
     assert_only_the_setter_sees_the_secret(&project, true);
 }

@@ -1,4 +1,6 @@
-//! What users have stored must keep opening. The samples under `tests/data/formats` are frozen: add, never edit.
+//! Files that released versions wrote must keep opening.
+//!
+//! The samples under `tests/data/formats` are frozen: add new ones, and never edit those that are there.
 
 use casejudge::{Report, Verdict};
 

@@ -1,9 +1,10 @@
-//! What a run against a baseline must catch, and what it must let through.
+//! Regression testing: what a run against a baseline must catch and must let through, and the history of runs.
 
 use std::fs;
 
 use crate::support::{Project, SUM_IN_C, adding, summarise};
 
+/// A solution that passes the first case of [`adding`] and fails the second.
 const FAILS_SECOND: &str = "--command 'echo 3'";
 
 #[test]
@@ -23,7 +24,7 @@ fn a_fall_in_score_is_a_regression() {
 }
 
 #[test]
-fn a_renamed_case_is_known_and_a_removed_one_is_named() {
+fn a_renamed_case_is_recognised_and_a_removed_one_is_reported() {
     let project = adding();
     project.run(&format!("{FAILS_SECOND} --save-baseline base.json")).exits(1);
     project.shell("cd cases; mv 2.in two.in; mv 2.ans two.ans").exits(0);
@@ -38,7 +39,8 @@ fn a_renamed_case_is_known_and_a_removed_one_is_named() {
     project.run(&format!("{gate} --fail-removed --filter two")).exits(2).prints("needs a whole run");
 }
 
-/// Its solution fails every second run on the case `1`, and counts them in a file outside its own folder.
+/// Creates a project whose solution `flaky.sh` fails on case 1 every second time. It keeps its state in a file outside
+/// its working folder, so it needs `--isolation off`.
 fn with_flaky_case() -> Project {
     let project = adding();
     let count = project.path("count").display().to_string();
@@ -98,21 +100,21 @@ fn a_saved_baseline_changes_only_with_a_verdict() {
 }
 
 #[test]
-fn an_older_program_is_timed_in_turns() {
+fn a_baseline_solution_is_timed_alternately_with_the_new_one() {
     let project = Project::new();
     project.case("cases/1", "", "").write("quick.sh", "").write("slow.sh", "sleep 0.2\n");
     let gate = "--fail-slower 10 --baseline-solution";
     project.run(&format!("--solution slow.sh {gate} quick.sh")).exits(1).prints("99% interval");
     assert_eq!(summarise(&project.report()["speed"]["cases"], "case", "finding"), "1=slower");
     project.run("--solution slow.sh --baseline-solution quick.sh").exits(0).prints("1 slower");
-    // The time of a wrong run is no evidence.
+    // The time of a run with a wrong answer is not compared.
     project.write("wrong.sh", "echo 1\n");
     project.run(&format!("--solution slow.sh {gate} wrong.sh")).exits(2).prints("no old time for 1 case");
     project.write("broken.c", "?").run(&format!("--solution slow.sh {gate} broken.c")).exits(2);
 }
 
 #[test]
-fn stored_times_count_only_on_their_own_machine() {
+fn stored_times_count_only_on_the_machine_that_measured_them() {
     let project = Project::new();
     project.case("cases/1", "", "").write("a.sh", "").run("--solution a.sh --report-dir old").exits(0);
     let gate = "--solution a.sh --baseline old/report.json --fail-slower 10";
@@ -192,7 +194,7 @@ fn shards_are_balanced_by_a_reports_times() {
 }
 
 #[test]
-fn a_slowdown_is_a_failure_to_run_again_and_a_reused_time_is_no_evidence() {
+fn only_failed_repeats_a_slowdown_and_a_reused_time_is_not_compared() {
     let project = Project::new();
     project.case("cases/1", "", "").write("quick.sh", "").write("slow.sh", "sleep 0.1\n");
     let gate = "--solution slow.sh --baseline-solution quick.sh --fail-slower 10";
@@ -210,7 +212,7 @@ fn a_slowdown_is_a_failure_to_run_again_and_a_reused_time_is_no_evidence() {
 }
 
 #[test]
-fn timing_gives_no_hidden_case_away() {
+fn timing_does_not_leak_a_hidden_case() {
     let project = Project::new();
     project
         .case("cases/closed/1", "", "CLASSIFIED")

@@ -1,12 +1,12 @@
-//! Cases that are declared and not committed: `generators.yaml` and `[[generate]]`.
+//! Cases that are generated from a declaration in `generators.yaml` or `[[generate]]`, and need not be committed.
 
 use crate::support::{Project, can_isolate, summarise};
 
 const ADD: &str = "read a b; echo $((a + b))\n";
 const DECLARATION: &str = "p/generators/generators.yaml";
 
-/// A package with no data, whose `data` key has the given lines.
-fn declaring(data: &str) -> Project {
+/// Creates a package with no cases on disk, whose `generators.yaml` has the given lines under `data`.
+fn package_declaring(data: &str) -> Project {
     let project = Project::new();
     project
         .write("p/problem.yaml", "problem_format_version: 2025-09\nlimits:\n  time_limit: 1\n")
@@ -18,10 +18,10 @@ fn declaring(data: &str) -> Project {
 }
 
 fn two_pairs() -> Project {
-    declaring("  secret:\n    data:\n      - one: pair.sh 1 2\n      - two: pair.sh 3 4\n")
+    package_declaring("  secret:\n    data:\n      - one: pair.sh 1 2\n      - two: pair.sh 3 4\n")
 }
 
-fn codes(project: &Project, line: &str) -> String {
+fn finding_codes(project: &Project, line: &str) -> String {
     summarise(&project.run(&format!("{line} --json")).json()["findings"], "file", "code")
 }
 
@@ -38,7 +38,7 @@ fn declared_cases_are_judged_and_nothing_is_written_in_the_package() {
 
 #[test]
 fn names_seeds_and_files_are_those_of_bapctools() {
-    let project = declaring(
+    let project = package_declaring(
         "  sample:
     data:
       - '':
@@ -77,15 +77,16 @@ generators:
 }
 
 #[test]
-fn a_case_that_cannot_be_made_is_never_a_pass() {
+fn a_case_that_cannot_be_generated_is_never_a_pass() {
     for (command, cause) in [
         ("fail.sh", "out of ideas"),
         ("silent.sh", "printed nothing"),
         ("absent.sh", "absent.sh"),
         ("pair.sh 101 1", "small.sh"),
     ] {
-        let project =
-            declaring(&format!("  secret:\n    data:\n      good: pair.sh 1 2\n      odd: {command}\n"));
+        let project = package_declaring(&format!(
+            "  secret:\n    data:\n      good: pair.sh 1 2\n      odd: {command}\n"
+        ));
         project
             .write("p/generators/fail.sh", "echo out of ideas >&2; exit 1\n")
             .write("p/generators/silent.sh", ":\n");
@@ -100,17 +101,17 @@ fn a_case_that_cannot_be_made_is_never_a_pass() {
 
 #[test]
 fn a_package_without_secret_cases_is_never_a_pass() {
-    let project = declaring("  sample:\n    data:\n      one: pair.sh 1 2\n");
+    let project = package_declaring("  sample:\n    data:\n      one: pair.sh 1 2\n");
     project.run("p").exits(2).prints("no secret cases");
     std::fs::remove_file(project.path(DECLARATION)).unwrap();
     project.case("p/data/sample/1", "1 2\n", "3\n").write("p/data/generator.sh", "touch ran\n");
     project.run("p").exits(2).prints("does not run p/data/generator.sh");
-    assert!(codes(&project, "validate p").contains("no-secret-data"));
+    assert!(finding_codes(&project, "validate p").contains("no-secret-data"));
 }
 
 #[test]
-fn data_is_made_again_only_when_what_makes_it_changes() {
-    let project = declaring("  secret:\n    data:\n      one: chance.sh\n");
+fn data_is_generated_again_only_when_its_programs_change() {
+    let project = package_declaring("  secret:\n    data:\n      one: chance.sh\n");
     let made = |folder: &str| {
         project.run(&format!("gen p --out {folder}")).exits(0);
         ["in", "ans"].map(|part| project.read(&format!("{folder}/secret/one.{part}")))
@@ -128,10 +129,10 @@ fn data_is_made_again_only_when_what_makes_it_changes() {
 }
 
 #[test]
-fn committed_data_is_held_against_its_declaration() {
+fn committed_data_is_checked_against_its_declaration() {
     let project = two_pairs();
     project.run("gen p --out p/data").exits(0);
-    assert!(!codes(&project, "validate p").contains("not-as-declared"));
+    assert!(!finding_codes(&project, "validate p").contains("not-as-declared"));
     project.write("p/generators/pair.sh", "echo $1 9\n");
     project.run("p").exits(2).prints("p/data/secret/1-one.in: this is not what");
     project.run("validate p").exits(1).prints("error[not-as-declared] p/data/secret/1-one.in:1");
@@ -157,7 +158,7 @@ fn an_answer_is_made_for_an_input_on_disk_only_if_that_is_the_declared_one() {
 
 #[test]
 fn groups_are_declared_with_their_files_and_may_include_each_other() {
-    let project = declaring(
+    let project = package_declaring(
         "  secret:
     data:
       small:
@@ -179,7 +180,7 @@ fn groups_are_declared_with_their_files_and_may_include_each_other() {
 }
 
 #[test]
-fn a_generator_cannot_write_in_the_package_and_a_solution_cannot_read_what_was_made() {
+fn a_generator_cannot_write_in_the_package_and_a_solution_cannot_read_generated_data() {
     let project = two_pairs();
     if !can_isolate(&project) {
         return;
@@ -196,20 +197,20 @@ fn a_generator_cannot_write_in_the_package_and_a_solution_cannot_read_what_was_m
 }
 
 #[test]
-fn a_fault_in_the_declaration_is_named_with_its_line() {
-    for (data, complaint) in [
+fn an_error_in_the_declaration_is_reported_with_its_line() {
+    for (data, location) in [
         ("  secret:\n    data:\n      - a:\n", "generators.yaml:4:"),
         ("  secret:\n    data:\n      a: {generate: pair.sh, count: 101}\n", "generators.yaml:4:"),
         ("  secret:\n    include: [nothing]\n", "generators.yaml:3:"),
         ("  secret:\n    data:\n      ../a: pair.sh 1 2\n", "generators.yaml:4:"),
         ("  secret:\n    data:\n      a: pair.sh 1 2\n      a: pair.sh 3 4\n", "generators.yaml:"),
     ] {
-        declaring(data).run("p").exits(2).complains(complaint);
+        package_declaring(data).run("p").exits(2).complains(location);
     }
 }
 
 #[test]
-fn a_plain_set_declares_cases_beside_those_that_it_keeps() {
+fn a_plain_set_declares_cases_beside_those_on_disk() {
     let project = Project::new();
     let entry = "[[generate]]\nname = 'random/pair'\ncommand = 'pair.sh 10 {seed}'\ncount = 2\n";
     project
@@ -248,14 +249,14 @@ fn a_folder_of_an_unknown_format_gets_one_message() {
         project.case(&format!("set/{number}"), "1 2 3\n", "6\n");
     }
     let ran = project.run("set").exits(2);
-    let said = ran.stdout + &ran.stderr;
-    assert_eq!(said.matches("--solution").count(), 1, "{said}");
-    assert!(!said.contains("row"), "{said}");
+    let printed = ran.stdout + &ran.stderr;
+    assert_eq!(printed.matches("--solution").count(), 1, "{printed}");
+    assert!(!printed.contains("row"), "{printed}");
 }
 
 #[test]
 fn gen_uses_the_python_that_pyenv_chooses_now() {
-    let project = declaring("  secret:\n    data:\n      one: version.py\n");
+    let project = package_declaring("  secret:\n    data:\n      one: version.py\n");
     let root = project.path("pyenv").display().to_string();
     // These Pythons print their version, whatever they run.
     for version in 1..=2 {
@@ -278,7 +279,7 @@ fn gen_uses_the_python_that_pyenv_chooses_now() {
 
 #[test]
 fn a_validator_that_is_linked_among_the_generators_generates() {
-    let project = declaring("  secret:\n    data:\n      one: both 7\n");
+    let project = package_declaring("  secret:\n    data:\n      one: both 7\n");
     let source = r#"#include <stdio.h>
 #include <string.h>
 int main(int count, char **words) {
@@ -314,9 +315,10 @@ fn declared_answers_are_not_refreshed_from_a_reference_that_is_shown_to_be_wrong
 }
 
 #[test]
-fn a_reference_that_fails_a_spelled_out_answer_refreshes_no_other() {
-    let project =
-        declaring("  secret:\n    data:\n      - one: pair.sh 1 2\n      - two: {in: 2 2, ans: '4'}\n");
+fn a_reference_that_fails_a_literal_answer_refreshes_no_other() {
+    let project = package_declaring(
+        "  secret:\n    data:\n      - one: pair.sh 1 2\n      - two: {in: 2 2, ans: '4'}\n",
+    );
     project.run("gen p --out p/data").exits(0);
     project.write("p/submissions/accepted/add.sh", "echo 0\n").run("validate p --refresh").exits(1);
     assert_eq!(project.read("p/data/secret/1-one.ans"), "3\n");
@@ -356,7 +358,7 @@ fn a_declared_case_has_the_expectations_of_any_other() {
 
 #[test]
 fn a_case_that_is_included_from_a_hidden_group_is_hidden() {
-    let project = declaring(
+    let project = package_declaring(
         "  secret:\n    data:\n      g1:\n        data:\n          a: pair.sh 1 987653\n      g2:\n        include: [g1]\n",
     );
     project

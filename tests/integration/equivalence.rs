@@ -1,7 +1,7 @@
-//! Ways of judging that must give the same results, as seeded properties.
+//! Different ways of judging must give the same results.
 //!
-//! Each property draws a set of cases, a class and a pair of flags from a seed, and compares one way of judging with a
-//! plain run of everything.
+//! Each property generates a set of cases, a class and a pair of flags from a seed. It then compares one way of judging
+//! (reuse, shards, `--lazy` and so on) with a plain run of everything.
 
 use std::collections::BTreeMap;
 
@@ -43,7 +43,7 @@ const INTERACTOR: &str =
     "cat \"$1\"; read found; read wanted < \"$2\"; [ \"$found\" = \"$wanted\" ] && exit 42; exit 43\n";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+enum SetKind {
     Unscored,
     Scored,
     Package,
@@ -52,37 +52,40 @@ enum Kind {
     InteractivePackage,
 }
 
-/// A set of cases in `set`, and a class in `class`. A right solution prints its input plus its first argument.
-struct Scene {
+/// A random set of cases in `set`, and a random class in `class`. A correct solution prints its input plus its first argument.
+struct Scenario {
     project: Project,
     dice: Dice,
-    kind: Kind,
+    kind: SetKind,
+    /// The ids of all cases.
     ids: Vec<String>,
+    /// The flags that every run gets.
     flags: String,
 }
 
-impl Scene {
-    fn new(seed: u64, kinds: &[Kind]) -> Self {
+impl Scenario {
+    fn new(seed: u64, kinds: &[SetKind]) -> Self {
         let mut dice = Dice::new(seed);
         let kind = kinds[dice.below(kinds.len())];
-        let mut scene = Self { project: Project::new(), dice, kind, ids: Vec::new(), flags: String::new() };
-        scene.project.write("half.sh", HALF_CHECKER);
-        scene.flags = scene.pair_of(&FLAGS);
-        scene.write_settings();
+        let mut scenario =
+            Self { project: Project::new(), dice, kind, ids: Vec::new(), flags: String::new() };
+        scenario.project.write("half.sh", HALF_CHECKER);
+        scenario.flags = scenario.pair_of(&FLAGS);
+        scenario.write_settings();
         for group in GROUPS {
-            for number in 1..=2 + scene.dice.below(2) {
-                scene
+            for number in 1..=2 + scenario.dice.below(2) {
+                scenario
                     .ids
-                    .push(format!("{}{group}/{number}", if scene.is_package() { "secret/" } else { "" }));
+                    .push(format!("{}{group}/{number}", if scenario.is_package() { "secret/" } else { "" }));
             }
         }
-        (0..scene.ids.len()).for_each(|index| scene.write_case(index));
-        STUDENTS.into_iter().for_each(|name| scene.write_student(name));
-        scene
+        (0..scenario.ids.len()).for_each(|index| scenario.write_case(index));
+        STUDENTS.into_iter().for_each(|name| scenario.write_student(name));
+        scenario
     }
 
     fn any(seed: u64) -> Self {
-        use Kind::*;
+        use SetKind::*;
         Self::new(
             seed,
             &[Unscored, Scored, Scored, Package, ScoredPackage, MultiPassPackage, InteractivePackage],
@@ -90,16 +93,16 @@ impl Scene {
     }
 
     fn is_package(&self) -> bool {
-        !matches!(self.kind, Kind::Unscored | Kind::Scored)
+        !matches!(self.kind, SetKind::Unscored | SetKind::Scored)
     }
 
     fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
         choices[self.dice.below(choices.len())]
     }
 
-    /// Two flags that can be given together.
+    /// Picks two flags that can be given together.
     fn pair_of(&mut self, flags: &[&str]) -> String {
-        let has_own_checker = matches!(self.kind, Kind::MultiPassPackage | Kind::InteractivePackage);
+        let has_own_checker = matches!(self.kind, SetKind::MultiPassPackage | SetKind::InteractivePackage);
         let name = |flag: &str| flag.split(' ').next().map(String::from);
         loop {
             let (first, second) = (self.pick(flags), self.pick(flags));
@@ -111,9 +114,9 @@ impl Scene {
     }
 
     fn write_settings(&mut self) {
-        let (kind, helper) = match self.kind {
-            Kind::Unscored => return,
-            Kind::Scored => {
+        let (kind, validator) = match self.kind {
+            SetKind::Unscored => return,
+            SetKind::Scored => {
                 let mut settings = String::new();
                 for group in GROUPS {
                     let scoring = self.pick(&["sum", "all-or-nothing", "min", "max", "average"]);
@@ -125,18 +128,18 @@ impl Scene {
                 self.project.write("set/casejudge.toml", settings);
                 return;
             }
-            Kind::Package => ("pass-fail", None),
-            Kind::ScoredPackage => ("scoring", None),
-            Kind::MultiPassPackage => ("multi-pass", Some(TWO_PASS_CHECKER)),
-            Kind::InteractivePackage => ("interactive", Some(INTERACTOR)),
+            SetKind::Package => ("pass-fail", None),
+            SetKind::ScoredPackage => ("scoring", None),
+            SetKind::MultiPassPackage => ("multi-pass", Some(TWO_PASS_CHECKER)),
+            SetKind::InteractivePackage => ("interactive", Some(INTERACTOR)),
         };
         let problem =
             format!("problem_format_version: 2025-09\nname: Sum\ntype: {kind}\nlimits: {{time_limit: 20}}\n");
         self.project.write("set/problem.yaml", problem);
-        if let Some(script) = helper {
+        if let Some(script) = validator {
             self.project.write("set/output_validator/check.sh", script);
         }
-        if self.kind == Kind::ScoredPackage {
+        if self.kind == SetKind::ScoredPackage {
             for (index, (group, points)) in GROUPS.into_iter().zip([20, 30, 50]).enumerate() {
                 let aggregation = self.pick(&["pass-fail", "pass-fail", "min"]);
                 let mut settings = format!("max_score: {points}\nscore_aggregation: {aggregation}\n");
@@ -187,69 +190,77 @@ impl Scene {
         }
     }
 
-    /// The arguments that judge the class under the scene's flags.
+    /// Returns the arguments that judge the class with the scenario's flags and `more`, and report to `folder`.
     fn arguments(&self, more: &str, folder: &str) -> String {
         format!("set --submissions class {} {more} --report-dir {folder}", self.flags)
     }
 
     /// Runs a command that judges, and returns its exit code with what it left in `folder`.
-    fn outcome_of(&self, line: &str, folder: &str) -> Outcome {
+    fn summary_of(&self, line: &str, folder: &str) -> RunSummary {
         let ran = self.project.run(line);
         assert!(matches!(ran.code, Some(0 | 1)), "{line}\n{}{}", ran.stdout, ran.stderr);
-        Outcome { code: ran.code, ..self.stored_in(folder) }
+        RunSummary { code: ran.code, ..self.read_summary(folder) }
     }
 
-    fn judge(&self, more: &str, folder: &str) -> Outcome {
-        self.outcome_of(&format!("run {}", self.arguments(more, folder)), folder)
+    fn judge(&self, more: &str, folder: &str) -> RunSummary {
+        self.summary_of(&format!("run {}", self.arguments(more, folder)), folder)
     }
 
-    fn stored_in(&self, folder: &str) -> Outcome {
+    fn read_summary(&self, folder: &str) -> RunSummary {
         let report = self.project.json(&format!("{folder}/report.json"));
         let name = |result: &Value| format!("{} on {}", result["solution"], result["case"]);
         let results = report["results"].as_array().unwrap().iter();
-        let results = results.map(|own| (name(own), json!([own["verdict"], own["score"], own["expected"]])));
-        Outcome { code: None, results: results.collect(), grades: report["grades"].clone() }
+        let results = results
+            .map(|result| (name(result), json!([result["verdict"], result["score"], result["expected"]])));
+        RunSummary { code: None, results: results.collect(), grades: report["grades"].clone() }
     }
 }
 
+/// The parts of a run that must not depend on how it was carried out.
 #[derive(Debug, PartialEq)]
-struct Outcome {
+struct RunSummary {
     code: Option<i32>,
-    /// By solution and case, the verdict, the score and whether that was expected.
+    /// For each solution and case, this holds the verdict, the score and whether they were expected.
     results: BTreeMap<String, Value>,
     grades: Value,
 }
 
-/// `CASEJUDGE_SWEEP` makes this try more seeds.
+/// Checks `property` on `count` fixed seeds, or on more under `CASEJUDGE_SWEEP`.
 fn for_seeds(count: u32, property: impl Fn(u64) + Sync) {
     for_all(sweep_size(count), || any::<u64>().no_shrink(), property);
 }
 
 #[test]
 fn shared_runs_of_equal_cases_equal_a_run_for_each_case() {
-    use Kind::*;
+    use SetKind::*;
     for_seeds(10, |seed| {
-        let mut scene = Scene::new(seed, &[Package, ScoredPackage, MultiPassPackage, InteractivePackage]);
-        scene.flags = scene.flags.replace("--filter a --filter 2", "");
+        let mut scenario =
+            Scenario::new(seed, &[Package, ScoredPackage, MultiPassPackage, InteractivePackage]);
+        scenario.flags = scenario.flags.replace("--filter a --filter 2", "");
         let mut one_by_one = BTreeMap::new();
-        for id in &scene.ids {
-            one_by_one.extend(scene.judge(&format!("--filter {id} --only x.sh"), "one").results);
+        for id in &scenario.ids {
+            one_by_one.extend(scenario.judge(&format!("--filter {id} --only x.sh"), "one").results);
         }
-        assert_eq!(scene.judge("--only x.sh", "whole").results, one_by_one, "{}", scene.flags);
+        assert_eq!(scenario.judge("--only x.sh", "whole").results, one_by_one, "{}", scenario.flags);
     });
 }
 
 #[test]
 fn reuse_equals_a_fresh_run_after_any_edit_or_change_of_flags() {
     for_seeds(10, |seed| {
-        let mut scene = Scene::any(seed);
-        scene.judge("--reuse", "reused");
+        let mut scenario = Scenario::any(seed);
+        scenario.judge("--reuse", "reused");
         for _ in 0..2 {
-            scene.edit_something();
-            if scene.dice.below(2) == 0 {
-                scene.flags = scene.pair_of(&FLAGS);
+            scenario.edit_something();
+            if scenario.dice.below(2) == 0 {
+                scenario.flags = scenario.pair_of(&FLAGS);
             }
-            assert_eq!(scene.judge("--reuse", "reused"), scene.judge("", "fresh"), "{}", scene.flags);
+            assert_eq!(
+                scenario.judge("--reuse", "reused"),
+                scenario.judge("", "fresh"),
+                "{}",
+                scenario.flags
+            );
         }
     });
 }
@@ -257,54 +268,54 @@ fn reuse_equals_a_fresh_run_after_any_edit_or_change_of_flags() {
 #[test]
 fn a_run_that_is_killed_and_resumed_equals_a_fresh_run() {
     for_seeds(10, |seed| {
-        let mut scene = Scene::any(seed);
-        let line = format!("run {}", scene.arguments("--reuse", "resumed"));
-        let mut child = scene.project.judge(&line).spawn().unwrap();
-        let stored = || walkdir::WalkDir::new(scene.project.cache()).into_iter().count();
-        let kill_at = 20 + scene.dice.below(40);
+        let mut scenario = Scenario::any(seed);
+        let line = format!("run {}", scenario.arguments("--reuse", "resumed"));
+        let mut child = scenario.project.judge(&line).spawn().unwrap();
+        let stored = || walkdir::WalkDir::new(scenario.project.cache()).into_iter().count();
+        let kill_at = 20 + scenario.dice.below(40);
         eventually("it has stored some results", || {
             stored() >= kill_at || child.try_wait().unwrap().is_some()
         });
         child.kill().unwrap();
         child.wait().unwrap();
-        assert_eq!(scene.judge("--reuse", "resumed"), scene.judge("", "fresh"), "{}", scene.flags);
+        assert_eq!(scenario.judge("--reuse", "resumed"), scenario.judge("", "fresh"), "{}", scenario.flags);
     });
 }
 
 #[test]
 fn watch_equals_a_fresh_run_after_any_edit() {
     for_seeds(10, |seed| {
-        let mut scene = Scene::any(seed);
+        let mut scenario = Scenario::any(seed);
         let mut child =
-            scene.project.judge(&format!("watch {}", scene.arguments("", "watched"))).spawn().unwrap();
-        let has_report = || scene.project.path("watched/report.json").exists();
+            scenario.project.judge(&format!("watch {}", scenario.arguments("", "watched"))).spawn().unwrap();
+        let has_report = || scenario.project.path("watched/report.json").exists();
         eventually("it has judged once", has_report);
-        scene.edit_something();
-        let fresh = Outcome { code: None, ..scene.judge("", "fresh") };
+        scenario.edit_something();
+        let fresh = RunSummary { code: None, ..scenario.judge("", "fresh") };
         let caught_up = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            eventually("its report is that of a fresh run", || scene.stored_in("watched") == fresh);
+            eventually("its report is that of a fresh run", || scenario.read_summary("watched") == fresh);
         }));
         send_signal(&child, Signal::INT);
         child.wait().unwrap();
-        assert!(caught_up.is_ok(), "{}", scene.flags);
+        assert!(caught_up.is_ok(), "{}", scenario.flags);
     });
 }
 
 #[test]
 fn a_lazy_run_has_the_grades_and_expectations_of_a_whole_run() {
     for_seeds(20, |seed| {
-        let mut scene = Scene::any(seed);
-        let expectation = scene.pick(&["", "--expect x.sh=fail", "--expect y.sh=AC"]);
-        let whole = scene.judge(expectation, "whole");
-        let lazy = scene.judge(&format!("--lazy {expectation}"), "lazy");
-        assert_eq!(lazy.code, whole.code, "{}", scene.flags);
+        let mut scenario = Scenario::any(seed);
+        let expectation = scenario.pick(&["", "--expect x.sh=fail", "--expect y.sh=AC"]);
+        let whole = scenario.judge(expectation, "whole");
+        let lazy = scenario.judge(&format!("--lazy {expectation}"), "lazy");
+        assert_eq!(lazy.code, whole.code, "{}", scenario.flags);
         for (lazy, whole) in lazy.grades.as_array().unwrap().iter().zip(whole.grades.as_array().unwrap()) {
-            let context = format!("{} {expectation}\n{lazy}\n{whole}", scene.flags);
+            let context = format!("{} {expectation}\n{lazy}\n{whole}", scenario.flags);
             assert_eq!(lazy["unmet"].is_null(), whole["unmet"].is_null(), "{context}");
             // A solution that is expected to fail may stop at any of its failures.
             let may_stop_anywhere = expectation.contains("fail") && lazy["solution"] == "x.sh";
             assert!(may_stop_anywhere || lazy["verdict"] == whole["verdict"], "{context}");
-            let has_points = matches!(scene.kind, Kind::Scored | Kind::ScoredPackage);
+            let has_points = matches!(scenario.kind, SetKind::Scored | SetKind::ScoredPackage);
             assert!(lazy["score"] == whole["score"] || (!has_points && lazy["score"].is_null()), "{context}");
         }
     });
@@ -313,23 +324,23 @@ fn a_lazy_run_has_the_grades_and_expectations_of_a_whole_run() {
 #[test]
 fn merged_shards_equal_a_whole_run_or_are_refused() {
     for_seeds(20, |seed| {
-        let mut scene = Scene::any(seed);
-        let count = 2 + scene.dice.below(2);
-        let odd_flag = scene.pick(&["", "", "", "--fail-fast", "--time-limit 9s", "--only x.sh", "edit"]);
+        let mut scenario = Scenario::any(seed);
+        let count = 2 + scenario.dice.below(2);
+        let odd_flag = scenario.pick(&["", "", "", "--fail-fast", "--time-limit 9s", "--only x.sh", "edit"]);
         for index in 1..=count {
             if index == count && odd_flag == "edit" {
-                scene.edit_something();
+                scenario.edit_something();
             }
             let more = if index == count && odd_flag != "edit" { odd_flag } else { "" };
-            scene.judge(&format!("--shard {index}/{count} {more}"), &format!("shard-{index}"));
+            scenario.judge(&format!("--shard {index}/{count} {more}"), &format!("shard-{index}"));
         }
         let shards: String = (1..=count).map(|index| format!(" shard-{index}")).collect();
-        let ran = scene.project.run(&format!("merge{shards} --report-dir merged"));
+        let ran = scenario.project.run(&format!("merge{shards} --report-dir merged"));
         if ran.code == Some(2) && !odd_flag.is_empty() {
-            assert!(!scene.project.path("merged").exists());
+            assert!(!scenario.project.path("merged").exists());
         } else {
-            let merged = Outcome { code: ran.code, ..scene.stored_in("merged") };
-            assert_eq!(merged, scene.judge("", "whole"), "{} {odd_flag}", scene.flags);
+            let merged = RunSummary { code: ran.code, ..scenario.read_summary("merged") };
+            assert_eq!(merged, scenario.judge("", "whole"), "{} {odd_flag}", scenario.flags);
         }
     });
 }
@@ -337,27 +348,30 @@ fn merged_shards_equal_a_whole_run_or_are_refused() {
 #[test]
 fn a_regrade_equals_a_whole_run_or_is_refused_and_changes_nothing() {
     for_seeds(20, |seed| {
-        let mut scene = Scene::any(seed);
-        scene.flags = scene.flags.replace("--filter a --filter 2", "");
-        scene.judge("", "graded");
-        let before = scene.project.tree("graded");
-        let student = scene.pick(&STUDENTS);
-        scene.write_student(student);
-        let change = scene.pick(&["nothing", "nothing", "flags", "settings", "case"]);
+        let mut scenario = Scenario::any(seed);
+        scenario.flags = scenario.flags.replace("--filter a --filter 2", "");
+        scenario.judge("", "graded");
+        let before = scenario.project.tree("graded");
+        let student = scenario.pick(&STUDENTS);
+        scenario.write_student(student);
+        let change = scenario.pick(&["nothing", "nothing", "flags", "settings", "case"]);
         match change {
-            "flags" => scene.flags = scene.pair_of(&[&FLAGS[..], &["--fail-fast", "--shard 1/2"]].concat()),
-            "settings" => scene.write_settings(),
-            "case" => scene.write_case(0),
+            "flags" => {
+                scenario.flags = scenario.pair_of(&[&FLAGS[..], &["--fail-fast", "--shard 1/2"]].concat())
+            }
+            "settings" => scenario.write_settings(),
+            "case" => scenario.write_case(0),
             _ => {}
         }
-        let ran =
-            scene.project.run(&format!("run {}", scene.arguments(&format!("--only {student}"), "graded")));
+        let ran = scenario
+            .project
+            .run(&format!("run {}", scenario.arguments(&format!("--only {student}"), "graded")));
         if ran.code == Some(2) && change != "nothing" {
-            assert!(scene.project.tree("graded") == before, "{change} {}", scene.flags);
+            assert!(scenario.project.tree("graded") == before, "{change} {}", scenario.flags);
         } else {
-            scene.flags = scene.flags.replace("--fail-fast", "");
-            let whole = Outcome { code: None, ..scene.judge("", "whole") };
-            assert_eq!(scene.stored_in("graded"), whole, "{change} {}\n{}", scene.flags, ran.stderr);
+            scenario.flags = scenario.flags.replace("--fail-fast", "");
+            let whole = RunSummary { code: None, ..scenario.judge("", "whole") };
+            assert_eq!(scenario.read_summary("graded"), whole, "{change} {}\n{}", scenario.flags, ran.stderr);
         }
     });
 }
@@ -365,29 +379,29 @@ fn a_regrade_equals_a_whole_run_or_is_refused_and_changes_nothing() {
 #[test]
 fn a_zip_a_folder_and_a_lone_file_equal_one_another() {
     for_seeds(10, |seed| {
-        let scene = Scene::any(seed);
-        let project = &scene.project;
+        let scenario = Scenario::any(seed);
+        let project = &scenario.project;
         let zipped = |folder: &str| zip_of(&Vec::from_iter(project.tree(folder)));
         project.write("set.zip", zipped("set")).write("class.zip", zipped("class"));
         let script = project.read("class/x.sh");
         project.write("forms/lone.sh", &script).write("forms/folder/main.sh", &script);
         project.write("forms/archive.zip", zip_of(&[("main.sh", &script)]));
 
-        let line = |paths: &str| format!("run {paths} {} --report-dir other", scene.flags);
-        let whole = scene.judge("", "whole");
+        let line = |paths: &str| format!("run {paths} {} --report-dir other", scenario.flags);
+        let whole = scenario.judge("", "whole");
         assert_eq!(
-            scene.outcome_of(&line("set.zip --submissions class.zip"), "other"),
+            scenario.summary_of(&line("set.zip --submissions class.zip"), "other"),
             whole,
             "{}",
-            scene.flags
+            scenario.flags
         );
-        let forms = scene.outcome_of(&line("set --submissions forms"), "other");
+        let forms = scenario.summary_of(&line("set --submissions forms"), "other");
         let without_name = |grade: &Value| {
             let mut grade = grade.clone();
             grade["solution"].take();
             grade
         };
         let grades: Vec<Value> = forms.grades.as_array().unwrap().iter().map(without_name).collect();
-        assert_eq!(grades, vec![without_name(&whole.grades[0]); 3], "{}", scene.flags);
+        assert_eq!(grades, vec![without_name(&whole.grades[0]); 3], "{}", scenario.flags);
     });
 }

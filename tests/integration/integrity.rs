@@ -1,4 +1,5 @@
-//! A solution gains nothing by copying, by a stale build, or by a fault of ours, and loses nothing by those either.
+//! Integrity of verdicts: a solution neither passes nor fails because of copied files, a stale or damaged build, or an
+//! error of the judge.
 
 use crate::support::{Project, SUM_IN_C, adding, can_isolate, skip, utf16, zip_of};
 
@@ -66,7 +67,7 @@ fn no_link_include_or_script_reaches_another_program() {
 }
 
 #[test]
-fn a_hand_in_takes_in_nothing_from_outside_unless_that_is_allowed() {
+fn a_submission_cannot_use_outside_files_unless_that_is_allowed() {
     let project = adding();
     if !can_isolate(&project) {
         return;
@@ -108,7 +109,7 @@ fn a_hand_in_takes_in_nothing_from_outside_unless_that_is_allowed() {
 }
 
 #[test]
-fn an_archive_of_the_cases_is_out_of_reach() {
+fn a_solution_cannot_read_an_archive_of_the_cases() {
     let project = Project::new();
     if !can_isolate(&project) {
         return;
@@ -126,7 +127,7 @@ fn an_archive_of_the_cases_is_out_of_reach() {
 }
 
 #[test]
-fn a_link_changes_nothing_for_the_others() {
+fn one_students_link_does_not_affect_the_others() {
     let project = adding();
     project.write("cases/casejudge.toml", "groups.secret.hidden = true").case(
         "cases/secret/1",
@@ -175,7 +176,7 @@ fn a_saved_output_cannot_be_a_link_to_the_answer() {
 }
 
 #[test]
-fn a_solution_cannot_speak_for_us_or_the_checker() {
+fn a_solutions_output_is_not_mistaken_for_an_error_of_the_judge_or_the_checker() {
     let project = adding();
     project.write("a.c", "#error No space left on device\n").run("--solution a.c").exits(1).prints("CE");
     project
@@ -206,7 +207,7 @@ fn whatever_a_build_read_is_part_of_its_key() {
     project.write("lib/body.h", SUM_IN_C).run("--solution a.c").exits(0);
     project.write("lib/body.h", wrong_in_c()).run("--solution a.c").exits(1);
 
-    // Nothing but the compiler knows of this one.
+    // Without isolation, only the compiler can report that this header was read.
     project.write("b.c", format!("#include \"{library}/body.h\"\n")).write("casejudge.toml", "");
     project.run("--solution b.c --isolation off").exits(1);
     project.write("lib/body.h", SUM_IN_C).run("--solution b.c --isolation off").exits(0);
@@ -242,7 +243,7 @@ fn a_damaged_cache_entry_is_built_again() {
 
 #[test]
 #[ignore = "needs Go"]
-fn a_damaged_cache_of_a_compilers_own_is_dropped() {
+fn a_compilers_damaged_cache_is_dropped() {
     let project = adding().with_go_library();
     project
         .write("work/go.mod", "module sum\n")
@@ -258,7 +259,7 @@ fn a_damaged_cache_of_a_compilers_own_is_dropped() {
 
 #[test]
 #[ignore = "needs the right to mount, in a namespace of its own"]
-fn a_full_temporary_folder_is_our_fault() {
+fn a_full_temporary_folder_is_a_judge_error() {
     let project = Project::new();
     if project.shell("unshare --map-root-user --mount true").code != Some(0) {
         return skip("this system gives no mount namespace");
@@ -277,7 +278,7 @@ fn a_full_temporary_folder_is_our_fault() {
 }
 
 #[test]
-fn a_folders_languages_and_expectations_hold_for_that_folder() {
+fn a_folders_languages_and_expectations_apply_to_that_folder() {
     let project = Project::new();
     let table = |sign: &str| {
         format!(
@@ -299,7 +300,7 @@ fn a_folders_languages_and_expectations_hold_for_that_folder() {
     project.write("cases/[a]/casejudge.toml", "expect = { 'a.sh' = 'WA' }").run("--solution a.sh").exits(1);
     assert!(project.result("[a]/1")["expected"] == true && project.result("b/1").get("expected").is_none());
     project.case("cases/b/1", "", "wrong").run("--solution a.sh").exits(0);
-    // The nearer file wins, and the farther one still holds for the rest.
+    // The nearer file wins, and the farther one still applies to the rest.
     project.write("cases/casejudge.toml", "expect = { 'a.sh' = 'AC' }").run("--solution a.sh").exits(0);
     project
         .write("cases/casejudge.toml", "expect = { 'a.sh' = 'WA' }")

@@ -1,4 +1,6 @@
-//! What a program may have relied on in a release. Add to these lists at each release, and never take from them.
+//! Backward compatibility: the flags, exit codes, report fields and library items of released versions.
+//!
+//! Add to these lists at each release, and never remove from them.
 
 use std::fmt::{Debug, Display};
 use std::process::ExitCode;
@@ -11,7 +13,7 @@ use serde_json::Value;
 
 use crate::support::{BOARD, MISSION, Project, SUM_IN_C, SWAPPING_PLAN, adding, in_repository};
 
-const JUDGING: &str =
+const JUDGING_FLAGS: &str =
     "--jobs --problem --checker --time-limit --memory-limit --output-limit --isolation --allow-read";
 
 #[test]
@@ -20,10 +22,10 @@ fn the_released_flags_are_all_there() {
         "--solution --submissions --command --outputs --expect --interactor --filter --fail-fast --shard";
     let validate = "--fix --write-answers --strict --json --validator --reference --show-hidden --report-dir";
     for (command, flags) in [
-        ("", format!("{run} {JUDGING} --baseline --report-dir --version")),
-        ("run", format!("{run} {JUDGING} --baseline --report-dir -j,")),
-        ("validate", format!("{validate} {JUDGING}")),
-        ("stress", format!("--solution --out --generator --reference --count --seed {JUDGING}")),
+        ("", format!("{run} {JUDGING_FLAGS} --baseline --report-dir --version")),
+        ("run", format!("{run} {JUDGING_FLAGS} --baseline --report-dir -j,")),
+        ("validate", format!("{validate} {JUDGING_FLAGS}")),
+        ("stress", format!("--solution --out --generator --reference --count --seed {JUDGING_FLAGS}")),
         ("solve", "--limit --metric --explain".into()),
         ("check", "--json --protocol".into()),
         ("gen", "--out --count --seed --jobs".into()),
@@ -71,33 +73,38 @@ fn the_released_command_lines_keep_their_exit_codes() {
     }
 }
 
-/// All that the released schema says must still be said, but for its prose. What is required may not grow.
-fn assert_kept(released: &Value, current: &Value, place: &str) {
+/// Asserts that the current schema contains all of the released one, apart from descriptions, and requires no new
+/// field. `path` is the position in the schema, for the failure message.
+fn assert_schema_compatible(released: &Value, current: &Value, path: &str) {
     let Some(fields) = released.as_object() else {
         match (released.as_array(), current.as_array()) {
-            (Some(old), Some(new)) if !place.ends_with("/required") => {
-                assert!(new.len() >= old.len(), "{place}");
-                old.iter().zip(new).for_each(|(old, new)| assert_kept(old, new, place));
+            (Some(old), Some(new)) if !path.ends_with("/required") => {
+                assert!(new.len() >= old.len(), "{path}");
+                old.iter().zip(new).for_each(|(old, new)| assert_schema_compatible(old, new, path));
             }
-            _ => assert_eq!(released, current, "{place}"),
+            _ => assert_eq!(released, current, "{path}"),
         }
         return;
     };
     for (name, value) in fields.iter().filter(|(name, _)| *name != "description") {
-        assert_kept(value, &current[name], &format!("{place}/{name}"));
+        assert_schema_compatible(value, &current[name], &format!("{path}/{name}"));
     }
 }
 
 #[test]
 fn the_released_report_fields_keep_their_names_and_types() {
     let released = std::fs::read(in_repository("tests/data/formats/1/report.schema.json")).unwrap();
-    assert_kept(&serde_json::from_slice(&released).unwrap(), &Project::new().run("schema").json(), "");
+    assert_schema_compatible(
+        &serde_json::from_slice(&released).unwrap(),
+        &Project::new().run("schema").json(),
+        "",
+    );
 }
 
 fn is_a_value<T: Clone + Debug + Send + Sync + 'static>() {}
 fn is_an_error<T: std::error::Error + Send + Sync + 'static>() {}
-fn is_stored<T: serde::Serialize + serde::de::DeserializeOwned>() {}
-fn is_text<T: FromStr + Display>() {}
+fn is_serializable<T: serde::Serialize + serde::de::DeserializeOwned>() {}
+fn is_parsed_and_displayed<T: FromStr + Display>() {}
 
 /// Most of this is checked by compiling.
 #[test]
@@ -111,8 +118,8 @@ fn the_released_library_keeps_its_types() {
     is_a_value::<(Board, Metric, Comparison, Outcome, Report, CaseResult, Verdict)>();
     is_an_error::<Error>();
     is_an_error::<ParseComparisonError>();
-    is_stored::<(Report, CaseResult, Verdict)>();
-    is_text::<Comparison>();
+    is_serializable::<(Report, CaseResult, Verdict)>();
+    is_parsed_and_displayed::<Comparison>();
 
     let checker: Result<Comparison, ParseComparisonError> = "exact".parse();
     let Outcome::Rejected(rejection) = checker.unwrap().check(b"1", b"2") else { panic!("1 is not 2") };
