@@ -6,21 +6,25 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Serialize;
+use tracing::debug;
 
+use super::access_policy::{AccessPolicy, ProtectedPaths};
+use super::build_dir::BuildDir;
 use super::dependencies::{SearchPaths, absolute_paths_in};
-use super::evidence::{Survey, python};
-use super::fence::{AccessPolicy, ProtectedPaths};
+use super::evidence::{EntryPoint, Survey, python};
 use super::languages::{Languages, Syntax};
 use super::manifest::{Inputs, Manifest, StoredBuild};
-use super::rejections::Rejection;
+use super::rejections::CachedBuildFailure;
 use super::sources::Sources;
 use super::standard::NewestStandard;
-use super::start::{self, GENERATORS_FOLDER, Start, Starter};
+use super::start::{self, GENERATORS_FOLDER, RunCommandBuilder, Start};
 use super::tools::Tools;
-use super::workshop::Workshop;
 use super::{BuildError, BuildSummary, Built, assignment, direct, gather, precompiled, projects, script};
+use crate::checkers::visible::escape;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{Command, Home, Place, Program, ProgramFiles, Role, Sandbox, WORKING_FOLDER, Word};
+use crate::exec::{
+    Argument, BuildOutput, Command, Program, ProgramFiles, Role, Sandbox, WORKING_FOLDER, WorkingDir,
+};
 use crate::files::{self, Content};
 use crate::model::{Language, Limits, Protections, Recipe, ToolSettings};
 use crate::parallel::lock;
@@ -31,7 +35,7 @@ const KEY_VERSION: u32 = 9;
 
 /// All that is known to go into a build before it runs. Its manifest has the rest.
 #[derive(Serialize)]
-struct Ingredients<'a> {
+struct BuildKeyInputs<'a> {
     release: &'a str,
     role: Role,
     isolation: Protections,
@@ -60,7 +64,7 @@ pub(crate) struct Builder {
     pub(super) tools: Tools,
     pub(super) newest_standard: NewestStandard,
     pub(super) search_paths: SearchPaths,
-    pub(super) precompiled: precompiled::Supply,
+    pub(super) precompiled: precompiled::HeaderCache,
     users_files: Mutex<BTreeSet<PathBuf>>,
     missing_headers: Mutex<BTreeSet<PathBuf>>,
     cache: OnceLock<Result<Cache, String>>,
@@ -74,7 +78,7 @@ impl Builder {
             tools: Tools::default(),
             newest_standard: NewestStandard::default(),
             search_paths: SearchPaths::default(),
-            precompiled: precompiled::Supply::default(),
+            precompiled: precompiled::HeaderCache::default(),
             users_files: Mutex::default(),
             missing_headers: Mutex::default(),
             cache: OnceLock::new(),
@@ -123,14 +127,14 @@ impl Builder {
 
     fn build_to_run_as(&self, recipe: &Recipe, role: Role, runs_as: Role) -> Result<Built, BuildError> {
         let languages = Languages::for_recipe(recipe);
-        let is_fenced = role != Role::Trusted && self.sandbox.is_isolating();
-        let mut fence = AccessPolicy::around(&recipe.path, &self.secrets, &languages, is_fenced);
-        fence.fit_to(recipe, self.sandbox.allowed());
-        fence.check_link(&recipe.path)?;
+        let is_enforced = role != Role::Trusted && self.sandbox.is_isolating();
+        let mut policy = AccessPolicy::around(&recipe.path, &self.secrets, &languages, is_enforced);
+        policy.fit_to(recipe, self.sandbox.allowed());
+        policy.check_link(&recipe.path)?;
         let mut recipe = recipe.clone();
         let overlay = if role == Role::Solution { recipe.tool_settings.overlay.clone() } else { None };
         let mut sources = if recipe.path.is_dir() {
-            gather::of_folder(&fence)?
+            gather::of_folder(&policy)?
         } else {
             recipe.language = language_of_file(&recipe, &languages)?;
             let syntax = match (Syntax::of(&recipe.path), &recipe.language) {
@@ -140,30 +144,39 @@ impl Builder {
                 (Syntax::C, None) if overlay.is_some() => Syntax::C,
                 (_, None) => {
                     assignment::check_ready_program(&recipe, overlay.is_some())?;
-                    return self.executable(&recipe, runs_as, &fence);
+                    return self.executable(&recipe, runs_as, &policy);
                 }
             };
-            gather::of_file(&recipe, syntax, &fence)?
+            gather::of_file(&recipe, syntax, &policy)?
         };
         gather::alter(&mut sources, &recipe)?;
-        gather::add_parts(&mut sources, &recipe.parts, &fence)?;
+        gather::add_parts(&mut sources, &recipe.parts, &policy)?;
         gather::add_made_header(&mut sources, &recipe);
         self.note_users_files(recipe.parts.iter().chain(&recipe.graders.files).cloned());
         self.note_users_files(sources.companions.iter().map(|path| sources.root.join(path)));
         let fitted =
             assignment::fit(&mut sources, &mut recipe, overlay.as_deref(), &self.secrets, &languages)?;
         let root = sources.root.clone();
-        let language = prepare(&mut sources, &recipe, &fence)?;
+        let language = prepare(&mut sources, &recipe, &policy)?;
         let is_single = sources.single.is_some();
-        let key = self.key(&sources, &recipe, language.as_deref(), &fence, role);
+        let key = self.key(&sources, &recipe, language.as_deref(), &policy, role);
         let is_current = |stored: &StoredBuild| {
             let inputs = &stored.manifest.inputs;
-            inputs.built_at.as_ref().is_none_or(|folder| *folder == stored.folder)
-                && self.are_unchanged(inputs, &sources, &fence)
+            if inputs.built_at.as_ref().is_some_and(|folder| *folder != stored.folder) {
+                debug!(
+                    "A cached build of {} is stale, because the cache has moved.",
+                    files::escaped(&recipe.path)
+                );
+                return false;
+            }
+            self.are_unchanged(&recipe, inputs, &sources, &policy)
         };
         let stored = match self.cache()?.find(key, is_current) {
-            Some(stored) => stored,
-            None => match (self.make(key, sources, &recipe, &fence, role), fitted.doubt) {
+            Some(stored) => {
+                debug!("Using the cached build of {}.", files::escaped(&recipe.path));
+                stored
+            }
+            None => match (self.make(key, sources, &recipe, &policy, role), fitted.doubt) {
                 (Err(BuildError::Unclear(_)), Some(cause)) => return Err(cause),
                 (Err(error), _) => return Err(fitted.usage.explain(error).with_note(fitted.note.as_deref())),
                 (Ok(stored), _) => stored,
@@ -171,20 +184,21 @@ impl Builder {
         };
         fitted.usage.check_built()?;
         self.note_users_files(stored.manifest.inputs.supplied.keys().map(|path| root.join(path)));
-        let (mut command, run, place) =
-            Starter { builder: self, stored: &stored, fence: &fence, role, is_single }.start()?;
-        let mut place = if runs_as == role { place } else { Place::EmptyFolder };
+        let (mut command, run, working_dir) =
+            RunCommandBuilder { builder: self, stored: &stored, policy: &policy, role, is_single }.start()?;
+        let mut working_dir = if runs_as == role { working_dir } else { WorkingDir::Empty };
         let is_generator = runs_as != role
             || (role == Role::Trusted && files::folder_of(&recipe.path).ends_with(GENERATORS_FOLDER));
-        if is_generator && matches!(place, Place::EmptyFolder) {
-            place = start::as_generator(&mut command, &stored.folder);
+        if is_generator && matches!(working_dir, WorkingDir::Empty) {
+            working_dir = start::as_generator(&mut command, &stored.folder);
         }
-        let mut program = self.program(runs_as, command, place, &recipe.tool_settings);
+        debug!("{} is started with `{}`.", files::escaped(&recipe.path), escape(&run));
+        let mut program = self.program(runs_as, command, working_dir, &recipe.tool_settings);
         program.digest = stored.manifest.digest;
         program.driver = fitted.driver;
         let account = stored.manifest.account;
         let digest = *Key::of("home", 1, &(stored.contents.key(), &account.build)).as_bytes();
-        program.home = Some(Home { folder: stored.folder, digest });
+        program.home = Some(BuildOutput { folder: stored.folder, digest });
         let language = account.language.or(language);
         let note = [fitted.note, account.note]
             .into_iter()
@@ -198,7 +212,7 @@ impl Builder {
         sources: &Sources,
         recipe: &Recipe,
         language: Option<&str>,
-        fence: &AccessPolicy,
+        policy: &AccessPolicy,
         role: Role,
     ) -> Key {
         // The fields that are left out have had their effect by now: on the sources, the language or its commands.
@@ -229,7 +243,7 @@ impl Builder {
             !self.sandbox.is_isolating() || (role == Role::Trusted && (name == "PATH" || name == "HOME"))
         };
         let from_sources = |folder: &PathBuf| files::way(&sources.root, &files::resolve(folder)).into();
-        let ingredients = Ingredients {
+        let inputs = BuildKeyInputs {
             release: env!("CARGO_PKG_VERSION"),
             role,
             isolation: self.sandbox.protections(),
@@ -240,23 +254,23 @@ impl Builder {
             companions: sources.companions.iter().map(|path| path.as_os_str()).collect(),
             overlaid: sources.overlaid.iter().map(|path| path.as_os_str()).collect(),
             has_driver: sources.has_driver,
-            languages: &fence.languages.0,
+            languages: &policy.languages.0,
             language,
             entry: entry.as_deref(),
             prefers_pypy: *prefers_pypy,
             limits: *build_limits,
             other_entries,
             header_folders: headers.iter().map(from_sources).collect(),
-            reachable: self.reachable(recipe, language, fence).into_iter().map(OsString::from).collect(),
+            reachable: self.reachable(recipe, language, policy).into_iter().map(OsString::from).collect(),
             environment: std::env::vars_os().filter(is_inherited).collect(),
         };
-        Key::of("build", KEY_VERSION, &ingredients)
+        Key::of("build", KEY_VERSION, &inputs)
     }
 
     /// The user's files that a build may read in place: what is allowed, and what its command names.
-    fn reachable(&self, recipe: &Recipe, language: Option<&str>, fence: &AccessPolicy) -> Vec<PathBuf> {
+    fn reachable(&self, recipe: &Recipe, language: Option<&str>, policy: &AccessPolicy) -> Vec<PathBuf> {
         let mut paths = recipe.tool_settings.allow_read.clone();
-        if let Some(language) = language.and_then(|name| fence.languages.named(name)) {
+        if let Some(language) = language.and_then(|name| policy.languages.named(name)) {
             paths.extend(language.allow_read.iter().cloned());
             for word in language.build.iter().flat_map(|build| &build.words[1..]) {
                 paths.extend(absolute_paths_in(word));
@@ -266,17 +280,35 @@ impl Builder {
     }
 
     /// Whether what only building showed a program to depend on is still as it was.
-    fn are_unchanged(&self, inputs: &Inputs, sources: &Sources, fence: &AccessPolicy) -> bool {
+    fn are_unchanged(
+        &self,
+        recipe: &Recipe,
+        inputs: &Inputs,
+        sources: &Sources,
+        policy: &AccessPolicy,
+    ) -> bool {
         let has_hash = |path: &Path, hash: &Option<u64>| hash.is_some() && content_hash(path) == *hash;
-        let is_same_tool = |(name, identity): (&String, &Option<String>)| {
-            self.tools.find(name).ok().map(|tool| tool.identity()) == *identity
+        let is_same_tool = |(name, identity): &(&String, &Option<String>)| {
+            self.tools.find(name).ok().map(|tool| tool.identity()) == **identity
         };
-        inputs.tools.iter().all(is_same_tool)
-            && self.cache().is_ok_and(|cache| inputs.dependencies.iter().all(|list| list.are_current(cache)))
-            && inputs.supplied.iter().all(|(path, hash)| {
-                let path = files::resolve(&sources.root.join(path));
-                fence.admits(&path) && has_hash(&path, hash)
-            })
+        let is_same_file = |(path, hash): &(&OsString, &Option<u64>)| {
+            let path = files::resolve(&sources.root.join(path));
+            policy.admits(&path) && has_hash(&path, hash)
+        };
+        let cause = if let Some((name, _)) = inputs.tools.iter().find(|tool| !is_same_tool(tool)) {
+            format!("the tool `{}` has changed", escape(name))
+        } else if !self
+            .cache()
+            .is_ok_and(|cache| inputs.dependencies.iter().all(|list| list.are_current(cache)))
+        {
+            "a file that it depends on may have changed".into()
+        } else if let Some((path, _)) = inputs.supplied.iter().find(|file| !is_same_file(file)) {
+            format!("{} has changed or is no longer allowed", files::escaped(path))
+        } else {
+            return true;
+        };
+        debug!("A cached build of {} is stale, because {cause}.", files::escaped(&recipe.path));
+        false
     }
 
     fn make(
@@ -284,44 +316,53 @@ impl Builder {
         key: Key,
         mut sources: Sources,
         recipe: &Recipe,
-        fence: &AccessPolicy,
+        policy: &AccessPolicy,
         role: Role,
     ) -> Result<StoredBuild, BuildError> {
         if recipe.reuses
-            && let Some(rejection) = Rejection::find(self.cache()?, key)
-            && self.are_unchanged(&rejection.inputs, &sources, fence)
+            && let Some(rejection) = CachedBuildFailure::find(self.cache()?, key)
+            && self.are_unchanged(recipe, &rejection.inputs, &sources, policy)
         {
             self.note_users_files(rejection.inputs.supplied.keys().map(|path| sources.root.join(path)));
+            debug!("Using the cached compile error of {}.", files::escaped(&recipe.path));
             return Err(BuildError::RejectedBefore(rejection.log));
         }
+        debug!(
+            "Building {}, because the cache has no current build of these sources with these settings.",
+            files::escaped(&recipe.path)
+        );
         let draft = self.cache()?.begin(key)?;
-        let mut workshop = Workshop::new(self, recipe, fence, role, draft.folder(), sources.root.clone());
+        let mut build_dir = BuildDir::new(self, recipe, policy, role, draft.folder(), sources.root.clone());
         let digest = sources.digest();
-        let built = projects::build(&mut workshop, &mut sources);
-        let dependencies = workshop.store_dependencies();
-        let may_be_kept = recipe.reuses && dependencies.is_some() && !workshop.was_ever_stopped;
-        workshop.inputs.dependencies.extend(dependencies);
+        let built = projects::build(&mut build_dir, &mut sources);
+        let dependencies = build_dir.store_dependencies();
+        let may_be_kept = recipe.reuses && dependencies.is_some() && !build_dir.was_ever_stopped;
+        build_dir.inputs.dependencies.extend(dependencies);
         let projects::BuiltProject { start, note } = match built {
             Err(BuildError::Rejected(log)) if may_be_kept => {
-                let rejection = Rejection { inputs: workshop.inputs, log };
+                let rejection = CachedBuildFailure { inputs: build_dir.inputs, log };
                 rejection.keep(self.cache()?, key);
                 return Err(BuildError::Rejected(rejection.log));
             }
             built => built?,
         };
         if dependencies.is_none() {
-            workshop.inputs.dependencies.push(self.cache()?.keep_for_this_run(&draft));
+            debug!(
+                "The build of {} is not cached for later runs, because the files that it read could not be recorded.",
+                files::escaped(&recipe.path)
+            );
+            build_dir.inputs.dependencies.push(self.cache()?.keep_for_this_run(&draft));
         }
-        workshop.tidy(&sources)?;
-        assignment::remove_compiled_overlay(&workshop, &sources, &start)?;
+        build_dir.tidy(&sources)?;
+        assignment::remove_compiled_overlay(&build_dir, &sources, &start)?;
         let language = match &start {
             Start::Language(start) => Some(start.language.clone()),
             _ => None,
         };
         let manifest = Manifest {
-            digest: workshop.digest_with_supplied(digest),
-            account: BuildSummary { language, build: workshop.steps, run: String::new(), note },
-            inputs: workshop.inputs,
+            digest: build_dir.digest_with_supplied(digest),
+            account: BuildSummary { language, build: build_dir.steps, run: String::new(), note },
+            inputs: build_dir.inputs,
             start,
         };
         Ok(draft.publish(manifest)?)
@@ -331,34 +372,34 @@ impl Builder {
         &self,
         role: Role,
         mut command: Command,
-        place: Place,
+        working_dir: WorkingDir,
         tool_settings: &ToolSettings,
     ) -> Program {
         command.needs.readable.extend(tool_settings.allow_read.iter().cloned());
         if role != Role::Solution {
-            return Program::new(&self.sandbox, role, command, place);
+            return self.sandbox.program(role, command, working_dir);
         }
-        command.variables.insert(0, ("ONLINE_JUDGE".into(), Word::Fixed("1".into())));
-        let place = match place {
-            Place::EmptyFolder => self.with_allowed_files(ProgramFiles::default()),
-            Place::CopyOf(stock) => self.with_allowed_files(Arc::unwrap_or_clone(stock)),
+        command.variables.insert(0, ("ONLINE_JUDGE".into(), Argument::Fixed("1".into())));
+        let working_dir = match working_dir {
+            WorkingDir::Empty => self.with_allowed_files(ProgramFiles::default()),
+            WorkingDir::CopyOf(program_files) => self.with_allowed_files(Arc::unwrap_or_clone(program_files)),
             other => other,
         };
-        Program::new(&self.sandbox, role, command, place)
+        self.sandbox.program(role, command, working_dir)
     }
 
     /// What `--allow-read` names in the current folder is found under the same name in the working folder.
-    fn with_allowed_files(&self, mut stock: ProgramFiles) -> Place {
+    fn with_allowed_files(&self, mut program_files: ProgramFiles) -> WorkingDir {
         for path in self.sandbox.allowed() {
             let name = files::without_dots(path);
             if matches!(name.components().next(), Some(std::path::Component::Normal(_))) {
-                stock.link_if_free(Path::new(WORKING_FOLDER).join(&name), files::resolve(path));
+                program_files.link_if_free(Path::new(WORKING_FOLDER).join(&name), files::resolve(path));
             }
         }
-        if stock.files.is_empty() && stock.links.is_empty() {
-            Place::EmptyFolder
+        if program_files.files.is_empty() && program_files.links.is_empty() {
+            WorkingDir::Empty
         } else {
-            Place::CopyOf(Arc::new(stock))
+            WorkingDir::CopyOf(Arc::new(program_files))
         }
     }
 
@@ -384,40 +425,46 @@ fn language_of_file(recipe: &Recipe, languages: &Languages) -> Result<Option<Str
     }
     let asks_for_python2 =
         script::interpreter_words(&start).first().is_some_and(|word| word.contains("python2"));
-    let name = match (&recipe.language, languages.of_file(&recipe.path)) {
-        (Some(name), _) => Some(name.as_str()),
-        (None, Some(_)) if asks_for_python2 => Some("python2"),
-        (None, Some(name)) => Some(name),
+    let (name, reason) = match (&recipe.language, languages.of_file(&recipe.path)) {
+        (Some(name), _) => (name.as_str(), "its settings say so"),
+        (None, Some(_)) if asks_for_python2 => ("python2", "of its #! line"),
+        (None, Some(name)) => (name, "of its extension"),
         // Only a copy can be rid of its carriage returns.
-        (None, None) if script::is_shell_script(&start) && start.contains(&b'\r') => Some("bash"),
-        (None, None) => None,
+        (None, None) if script::is_shell_script(&start) && start.contains(&b'\r') => {
+            ("bash", "it is a shell script with CRLF line ends")
+        }
+        (None, None) => return Ok(None),
     };
-    Ok(name.map(String::from))
+    debug!("The language of {} is {}, because {reason}.", files::escaped(&recipe.path), escape(name));
+    Ok(Some(name.into()))
 }
 
 /// Brings the sources into the shape in which they are built. Gives their language, if that is clear.
 fn prepare(
     sources: &mut Sources,
     recipe: &Recipe,
-    fence: &AccessPolicy,
+    policy: &AccessPolicy,
 ) -> Result<Option<String>, BuildError> {
     if recipe.is_jury_program {
         sources.fill_in(&recipe.constants);
     }
-    let survey = Survey::of(sources, fence.languages);
+    let survey = Survey::of(sources, policy.languages);
     let entry = survey.entry(recipe.entry.as_deref());
     let is_scripted = sources.single.is_none() && (sources.has("build") || sources.has("run"));
     let name =
         if is_scripted { None } else { direct::language_name(recipe, &survey, &entry).map(String::from) };
     let main = entry.file().map(|file| file.path.to_path_buf());
+    if recipe.path.is_dir() && !is_scripted {
+        log_entry_point(recipe, &entry, name.as_deref());
+    }
     if let Some(name) = &name {
         if !recipe.permitted_languages.is_empty() && !recipe.permitted_languages.contains(name) {
             return Err(BuildError::Rejected(format!("the problem does not permit the language {name}")));
         }
         if let Some(overlay) = recipe.overlays.get(name).or(recipe.overlays.get(Recipe::ANY_LANGUAGE)) {
-            gather::add_overlay(sources, overlay, &recipe.constants, fence)?;
+            gather::add_overlay(sources, overlay, &recipe.constants, policy)?;
         }
-        if let Some(language) = fence.languages.named(name) {
+        if let Some(language) = policy.languages.named(name) {
             sources.name_for(language);
             gather::add_graders(sources, &recipe.graders, language)?;
         }
@@ -430,4 +477,29 @@ fn prepare(
         sources.move_into(folder.replace('.', "_").as_ref());
     }
     Ok(name)
+}
+
+/// Emits the `--verbose` events that say why a project folder has this entry point and this language.
+fn log_entry_point(recipe: &Recipe, entry: &EntryPoint, language: Option<&str>) {
+    let folder = || files::escaped(&recipe.path);
+    match entry.file() {
+        Some(file) => {
+            debug!(
+                "The entry point of {} is {}, because {}.",
+                folder(),
+                files::escaped(file.path),
+                entry.reason
+            );
+        }
+        None => debug!(
+            "No single file is the entry point of {}. The candidates are [{}].",
+            folder(),
+            escape(&entry.candidate_names().join(", "))
+        ),
+    }
+    if let Some(language) = language {
+        let reason =
+            if recipe.language.is_some() { "its settings say so" } else { "of its files' extensions" };
+        debug!("The language of {} is {}, because {reason}.", folder(), escape(language));
+    }
 }

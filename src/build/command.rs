@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::fence::AccessPolicy;
+use super::access_policy::AccessPolicy;
 use super::languages::{Languages, Syntax};
-use super::runtimes::{self, Reach};
+use super::runtimes::{self, RuntimeStart};
 use super::tools::{self, Tool};
-use super::{BuildError, BuildSummary, Builder, Built, gather, script, workshop};
+use super::{BuildError, BuildSummary, Builder, Built, build_dir, gather, script};
 use crate::build::languages::CLASS_PATH_FLAGS;
 use crate::error::{Error, IoContext};
-use crate::exec::{Command, Place, Role, Word};
+use crate::exec::{Argument, Command, Role, WorkingDir};
 use crate::files::{self, Content, folder_of};
 use crate::model::{Recipe, Template, ToolSettings};
 use crate::store::content_hash;
@@ -24,7 +24,7 @@ impl Builder {
         &self,
         start: &[u8],
         path: PathBuf,
-        fence: &AccessPolicy,
+        policy: &AccessPolicy,
     ) -> Result<(Command, Option<Tool>), BuildError> {
         if script::is_native(start) {
             let mut command = Command::default();
@@ -33,7 +33,7 @@ impl Builder {
         }
         let words = script::interpreter_words(start);
         let mut words = words.iter().map(String::as_str);
-        let interpreter = script::find_interpreter(words.next().unwrap_or("sh"), &self.tools, fence)?;
+        let interpreter = script::find_interpreter(words.next().unwrap_or("sh"), &self.tools, policy)?;
         let mut command = interpreter.command(&words.collect::<Vec<_>>());
         command.push(path);
         Ok((command, Some(interpreter)))
@@ -44,7 +44,7 @@ impl Builder {
         &self,
         recipe: &Recipe,
         role: Role,
-        fence: &AccessPolicy,
+        policy: &AccessPolicy,
     ) -> Result<Built, BuildError> {
         let content = Content::open(&recipe.path)?;
         let path = files::resolve(&recipe.path);
@@ -59,18 +59,22 @@ impl Builder {
         if script::is_native(&start) && !tools::is_executable(&path) {
             return Err(Error::content(&path, None, "not executable; mend that with `chmod +x`").into());
         }
-        let (mut command, interpreter) = self.script_command(&start, path.clone(), fence)?;
+        tracing::debug!(
+            "{} needs no build, because it is an executable or has a #! line.",
+            files::escaped(&recipe.path)
+        );
+        let (mut command, interpreter) = self.script_command(&start, path.clone(), policy)?;
         let account =
-            BuildSummary { run: workshop::describe(&command, folder_of(&path)), ..BuildSummary::default() };
+            BuildSummary { run: build_dir::describe(&command, folder_of(&path)), ..BuildSummary::default() };
         let mut named = BTreeSet::new();
         if let Some(interpreter) = &interpreter {
             self.fit_script(interpreter, &path, &mut command)?;
-            take_in_modules(&path, Syntax::of_tool(interpreter.kind()), fence, &mut command, &mut named)?;
+            take_in_modules(&path, Syntax::of_tool(interpreter.kind()), policy, &mut command, &mut named)?;
             named.remove(&path);
         }
         command.needs.readable.push(path.clone());
         let own = content.fingerprint().cannot("read", &path)?;
-        let mut program = self.program(role, command, Place::EmptyFolder, &recipe.tool_settings);
+        let mut program = self.program(role, command, WorkingDir::Empty, &recipe.tool_settings);
         program.digest = self.digest_with(own, &named);
         Ok(Built { program, account })
     }
@@ -93,7 +97,7 @@ impl Builder {
         }
         for (before, word) in template.words.iter().zip(&template.words[1..]) {
             let word = self.take_in_word(before, word, &languages, &mut command, &mut named)?;
-            command.words.push(word);
+            command.argv.push(word);
         }
         if Syntax::of_tool(tool.kind()) == Syntax::Python {
             self.take_in_python_path(&template, &languages, &mut command, &mut named)?;
@@ -101,28 +105,28 @@ impl Builder {
         match &interpreter {
             Some(interpreter) => {
                 self.fit_script(interpreter, &tool.path, &mut command)?;
-                let fence = self.fence_around(&tool.path, &languages);
+                let policy = self.policy_around(&tool.path, &languages);
                 take_in_modules(
                     &tool.path,
                     Syntax::of_tool(interpreter.kind()),
-                    &fence,
+                    &policy,
                     &mut command,
                     &mut named,
                 )?;
             }
-            None => runtimes::fit(&tool, Reach::Direct, &mut command, || self.cache())?,
+            None => runtimes::fit(&tool, RuntimeStart::Direct, &mut command, || self.cache())?,
         }
-        let mut program = self.program(Role::Solution, command, Place::EmptyFolder, tool_settings);
+        let mut program = self.program(Role::Solution, command, WorkingDir::Empty, tool_settings);
         program.digest = self.digest_with(xxhash_rust::xxh3::xxh3_64(line.as_bytes()), &named);
         Ok(Built { program, account: BuildSummary { run: line.into(), ..BuildSummary::default() } })
     }
 
-    fn fence_around<'b>(&'b self, path: &Path, languages: &'b Languages) -> AccessPolicy<'b> {
+    fn policy_around<'b>(&'b self, path: &Path, languages: &'b Languages) -> AccessPolicy<'b> {
         AccessPolicy::around(path, &self.secrets, languages, self.sandbox.is_isolating())
     }
 
     fn fit_script(&self, interpreter: &Tool, path: &Path, command: &mut Command) -> Result<(), BuildError> {
-        runtimes::fit(interpreter, Reach::Direct, command, || self.cache())?;
+        runtimes::fit(interpreter, RuntimeStart::Direct, command, || self.cache())?;
         if Syntax::of_tool(interpreter.kind()) == Syntax::Shell {
             let text = Content::open(path)?.head(files::SMALL_FILE.0 as usize).cannot("read", path)?;
             self.offer_named_tools(&text, command)?;
@@ -135,7 +139,7 @@ impl Builder {
         for name in tools::named_in(&String::from_utf8_lossy(script)) {
             if let Ok(tool) = self.tools.find(name) {
                 tool.offer_to(command);
-                runtimes::fit(&tool, Reach::ThroughScript, command, || self.cache())?;
+                runtimes::fit(&tool, RuntimeStart::ThroughScript, command, || self.cache())?;
             }
         }
         Ok(())
@@ -148,22 +152,22 @@ impl Builder {
         languages: &Languages,
         command: &mut Command,
         named: &mut BTreeSet<PathBuf>,
-    ) -> Result<Word, BuildError> {
+    ) -> Result<Argument, BuildError> {
         if CLASS_PATH_FLAGS.contains(&before) {
             let places = std::env::split_paths(word).map(|place| self.take_in(&place, true, command, named));
-            return Ok(Word::Fixed(std::env::join_paths(places).unwrap_or(word.into())));
+            return Ok(Argument::Fixed(std::env::join_paths(places).unwrap_or(word.into())));
         }
         let path = Path::new(word);
         let is_meant_as_path =
             path.is_file() || (path.is_dir() && word.trim_start_matches('/').contains('/'));
         if !is_meant_as_path || before == "-m" {
-            return Ok(Word::Fixed(word.into()));
+            return Ok(Argument::Fixed(word.into()));
         }
         let is_code = languages.of_file(&files::resolve(path)).is_some();
         if is_code && path.is_file() {
-            take_in_modules(path, Syntax::of(path), &self.fence_around(path, languages), command, named)?;
+            take_in_modules(path, Syntax::of(path), &self.policy_around(path, languages), command, named)?;
         }
-        Ok(Word::Fixed(self.take_in(path, is_code, command, named).into()))
+        Ok(Argument::Fixed(self.take_in(path, is_code, command, named).into()))
     }
 
     /// Makes a path readable unless it is case data, and gives it as an absolute one.
@@ -226,9 +230,9 @@ impl Builder {
         if !own.exists() {
             return Ok(());
         }
-        let fence = self.fence_around(&own, languages);
-        fence.check_link(&own)?;
-        let sources = gather::with_imports(&own, &files::resolve(root), &fence)?;
+        let policy = self.policy_around(&own, languages);
+        policy.check_link(&own)?;
+        let sources = gather::with_imports(&own, &files::resolve(root), &policy)?;
         let paths = sources.paths().map(|path| files::resolve(&sources.root.join(path)));
         named.extend(paths.inspect(|path| command.needs.readable.push(path.clone())));
         command.needs.listable.push(files::resolve(root));
@@ -273,12 +277,12 @@ impl Builder {
 fn take_in_modules(
     script: &Path,
     syntax: Syntax,
-    fence: &AccessPolicy,
+    policy: &AccessPolicy,
     command: &mut Command,
     named: &mut BTreeSet<PathBuf>,
 ) -> Result<(), BuildError> {
     let script = files::resolve(script);
-    let sources = gather::of_file(&Recipe::at(&script), syntax, fence)?;
+    let sources = gather::of_file(&Recipe::at(&script), syntax, policy)?;
     for path in &sources.companions {
         let path = files::resolve(&sources.root.join(path));
         command.needs.readable.push(path.clone());

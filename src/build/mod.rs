@@ -1,16 +1,31 @@
-//! Turns a source file, a project folder, an executable or a command line into a program that can be run.
+//! Turns a source file, a project folder, an executable or a command line into a [`Program`] that can be run.
 //!
-//! A build goes through these steps: gather the files that the program may have, read from them where it starts,
-//! look in the cache, build with the project's own tool or else the language's command, and make the command that
-//! starts the result.
+//! The input is a `Recipe`, which names the path and the settings that apply to it. The output is a
+//! [`Built`], or a [`BuildError`] that says whether the program is to blame (`CE`) or the set-up is (`JE`). A
+//! command creates one [`Builder`] and shares it between threads. [`Builder::build`] takes these steps:
+//!
+//! 1. `gather` reads the program's files into memory as `Sources`. The compiler sees only this copy.
+//!    `access_policy` excludes cases and other solutions, and `assignment` adds the teacher's overlay.
+//! 2. `evidence` works out the language and the entry point from those files.
+//! 3. `builder` hashes all of that into a key, and looks in the cache. A stored build is used if its
+//!    `manifest` shows that the tools and the other files that it read are unchanged.
+//! 4. Otherwise `projects` tries the folder's build tool, such as Cargo or Make, and `direct` falls back on
+//!    the language's command from `languages.toml`. Every command runs in the sandbox, in a `BuildDir` that
+//!    then becomes the cache entry.
+//! 5. `start` makes the command that runs the result, and `runtimes` passes the memory limit to the runtime.
+//!
+//! An executable or a `--command` needs no build, and takes a shorter path through `command`. `tools` finds
+//! the compilers and interpreters, and `precompiled` speeds up C++. `--verbose` shows the decisions of steps
+//! 2 to 4.
 
+mod access_policy;
 mod assignment;
+mod build_dir;
 mod builder;
 mod command;
 mod dependencies;
 mod direct;
 mod evidence;
-mod fence;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 mod gather;
@@ -27,15 +42,14 @@ mod standard;
 mod start;
 mod tool_cache;
 pub(crate) mod tools;
-mod workshop;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use access_policy::ProtectedPaths;
 pub(crate) use assignment::{overlay_code, setup_fault_in_run};
 pub(crate) use builder::Builder;
-pub(crate) use fence::ProtectedPaths;
 pub(crate) use languages::is_header;
 
 use crate::error::Error;

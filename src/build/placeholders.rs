@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::exec::{Command, Word};
+use crate::exec::{Argument, Command};
 use crate::model::Template;
 use crate::model::template::fill;
 
@@ -16,7 +16,7 @@ impl Template {
                     command.push(values.source_folder.join(source));
                 }
             } else {
-                command.words.push(values.fill(word));
+                command.argv.push(values.fill(word));
             }
         }
         for (name, value) in &self.environment {
@@ -41,12 +41,12 @@ pub(super) struct Values<'a> {
 }
 
 impl Values<'_> {
-    fn fill(&self, word: &str) -> Word {
+    fn fill(&self, word: &str) -> Argument {
         let filled = fill(word, "{", "}", |name| self.value_of(name));
-        if Word::LIMITS.iter().any(|placeholder| word.contains(placeholder)) {
-            Word::WithLimits(filled.to_string_lossy().into())
+        if Argument::LIMIT_PLACEHOLDERS.iter().any(|placeholder| word.contains(placeholder)) {
+            Argument::WithLimits(filled.to_string_lossy().into())
         } else {
-            Word::Fixed(filled)
+            Argument::Fixed(filled)
         }
     }
 

@@ -25,12 +25,12 @@ const SIGNS_OF_THE_MACHINE: [&str; 10] = [
 ];
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Rejection {
+pub(super) struct CachedBuildFailure {
     pub(super) inputs: Inputs,
     pub(super) log: String,
 }
 
-impl Rejection {
+impl CachedBuildFailure {
     /// `build` is the key of the build that failed.
     pub(super) fn find(cache: &Cache, build: Key) -> Option<Self> {
         cache.record(key_for(build))

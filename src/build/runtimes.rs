@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::tools::Tool;
 use crate::error::{IoContext, Result};
-use crate::exec::{Command, Word};
+use crate::exec::{Argument, Command};
 use crate::files;
 use crate::store::{self, Cache};
 use crate::units::Bytes;
@@ -24,7 +24,7 @@ const NODE_PRELUDE: &str = include_str!("node_prelude.cjs");
 
 /// How a command reaches its runtime.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reach {
+pub(super) enum RuntimeStart {
     /// The runtime is its first word.
     Direct,
     /// It is a script that may call the runtime.
@@ -34,7 +34,7 @@ pub(super) enum Reach {
 /// `cache` is opened only if the runtime needs a file from it.
 pub(super) fn fit<'a>(
     tool: &Tool,
-    reach: Reach,
+    reach: RuntimeStart,
     command: &mut Command,
     cache: impl FnOnce() -> Result<&'a Cache>,
 ) -> Result<()> {
@@ -72,14 +72,14 @@ pub(super) fn confine_dotnet(command: &mut Command) {
 }
 
 /// The command's own flags come later, and so win.
-fn fit_jvm(reach: Reach, command: &mut Command) {
-    let has_flag = |fits: fn(&str) -> bool| command.words.iter().any(|word| fits(&word.text()));
+fn fit_jvm(reach: RuntimeStart, command: &mut Command) {
+    let has_flag = |fits: fn(&str) -> bool| command.argv.iter().any(|word| fits(&word.text()));
     let mut flags =
         vec!["-XX:+IgnoreUnrecognizedVMOptions", "-XX:-UsePerfData", "-Xlog:disable", "-Djava.io.tmpdir=."];
     if !has_flag(|word| word.starts_with("-Xmx") && !word.contains("{memory_mib}")) {
         flags.extend(["-Xmx{memory_mib}m", "-Xmn{nursery_mib}m"]);
     }
-    if reach == Reach::ThroughScript {
+    if reach == RuntimeStart::ThroughScript {
         // Naming a collector would clash with the script's own choice. This only changes the default.
         flags.push("-XX:+NeverActAsServerClassMachine");
         set_default(command, "JDK_JAVA_OPTIONS", &flags.join(" "));
@@ -87,7 +87,7 @@ fn fit_jvm(reach: Reach, command: &mut Command) {
         if !has_flag(|word| word.starts_with("-XX:+Use") && word.ends_with("GC")) {
             flags.push("-XX:+UseSerialGC");
         }
-        command.words.splice(1..1, flags.into_iter().map(|flag| Word::WithLimits(flag.into())));
+        command.argv.splice(1..1, flags.into_iter().map(|flag| Argument::WithLimits(flag.into())));
     }
     command.runtime_memory = JVM_MEMORY;
     command.out_of_memory = Some("java.lang.OutOfMemoryError: Java heap space".into());
@@ -117,5 +117,5 @@ fn node_prelude(cache: &Cache) -> Result<PathBuf> {
 
 /// A later variable of the same name wins.
 fn set_default(command: &mut Command, name: &str, value: &str) {
-    command.variables.insert(0, (name.into(), Word::WithLimits(value.into())));
+    command.variables.insert(0, (name.into(), Argument::WithLimits(value.into())));
 }

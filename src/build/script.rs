@@ -5,7 +5,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::BuildError;
-use super::fence::AccessPolicy;
+use super::access_policy::AccessPolicy;
 use super::languages::{Syntax, has_extension};
 use super::tools::{Tool, Tools};
 use crate::files;
@@ -24,9 +24,9 @@ pub(super) fn interpreter_words(start: &[u8]) -> Vec<String> {
 
 /// The interpreter that `word` of a `#!` line names. A path that holds only on the author's machine,
 /// or that a solution may not use, gives way to the tool of that name here.
-pub(super) fn find_interpreter(word: &str, tools: &Tools, fence: &AccessPolicy) -> Result<Tool, BuildError> {
+pub(super) fn find_interpreter(word: &str, tools: &Tools, policy: &AccessPolicy) -> Result<Tool, BuildError> {
     let path = Path::new(word);
-    let name = if word.contains('/') && !(path.exists() && fence.admits_interpreter(path)) {
+    let name = if word.contains('/') && !(path.exists() && policy.admits_interpreter(path)) {
         files::name_of(path)
     } else {
         word.into()

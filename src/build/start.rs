@@ -7,17 +7,17 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::access_policy::AccessPolicy;
 use super::assignment::PYTHON_RUNNER;
-use super::fence::AccessPolicy;
 use super::languages::{Syntax, has_extension};
 use super::manifest::StoredBuild;
 use super::placeholders::{BINARY, Values};
-use super::runtimes::{self, Reach};
+use super::runtimes::{self, RuntimeStart};
 use super::sources::parent;
 use super::{BuildError, Builder, script};
 use crate::build::languages::CLASS_PATH_FLAGS;
 use crate::error::IoContext;
-use crate::exec::{Command, Place, ProgramFiles, Role, WORKING_FOLDER, Word};
+use crate::exec::{Argument, Command, ProgramFiles, Role, WORKING_FOLDER, WorkingDir};
 use crate::files::{self, Content};
 use crate::model::Language;
 
@@ -54,17 +54,17 @@ pub(super) struct ByLanguage {
 }
 
 /// A stored build, on its way to being a program.
-pub(super) struct Starter<'a> {
+pub(super) struct RunCommandBuilder<'a> {
     pub(super) builder: &'a Builder,
     pub(super) stored: &'a StoredBuild,
-    pub(super) fence: &'a AccessPolicy<'a>,
+    pub(super) policy: &'a AccessPolicy<'a>,
     pub(super) role: Role,
     pub(super) is_single: bool,
 }
 
-impl Starter<'_> {
+impl RunCommandBuilder<'_> {
     /// The command, the same for people to read, and where it runs.
-    pub(super) fn start(&self) -> Result<(Command, String, Place), BuildError> {
+    pub(super) fn start(&self) -> Result<(Command, String, WorkingDir), BuildError> {
         let (mut command, shown) = match &self.stored.manifest.start {
             Start::Language(start) => self.by_language(start)?,
             Start::File(path) => self.file(path.as_ref())?,
@@ -72,7 +72,7 @@ impl Starter<'_> {
                 let dotnet = self.builder.tools.find("dotnet").map_err(BuildError::Unsupported)?;
                 let mut command = dotnet.command(&[]);
                 command.push(self.stored.folder.join(path));
-                runtimes::fit(&dotnet, Reach::Direct, &mut command, || self.builder.cache())?;
+                runtimes::fit(&dotnet, RuntimeStart::Direct, &mut command, || self.builder.cache())?;
                 (command, format!("dotnet {}", path.display()))
             }
         };
@@ -92,7 +92,7 @@ impl Starter<'_> {
 
     fn language(&self, start: &ByLanguage) -> Result<&Language, BuildError> {
         let unknown = || BuildError::Unsupported(format!("the language `{}` is not known", start.language));
-        self.fence.languages.named(&start.language).ok_or_else(unknown)
+        self.policy.languages.named(&start.language).ok_or_else(unknown)
     }
 
     fn by_language(&self, start: &ByLanguage) -> Result<(Command, String), BuildError> {
@@ -120,7 +120,7 @@ impl Starter<'_> {
             && matches!(syntax, Syntax::Java | Syntax::Kotlin)
             && language.run.tool().is_some_and(|tool| tool.ends_with("java"))
         {
-            command.words.insert(1, Word::Fixed("-enableassertions".into()));
+            command.argv.insert(1, Argument::Fixed("-enableassertions".into()));
         }
         for argument in &start.arguments {
             command.push(argument);
@@ -128,9 +128,9 @@ impl Starter<'_> {
         let shown = self.show(&command);
         if let Some(name) = language.run.tool() {
             let tool = self.builder.tools.find(name).map_err(BuildError::Unsupported)?;
-            command.words[0] = Word::Fixed(tool.path.clone().into());
+            command.argv[0] = Argument::Fixed(tool.path.clone().into());
             tool.offer_to(&mut command);
-            runtimes::fit(&tool, Reach::Direct, &mut command, || self.builder.cache())?;
+            runtimes::fit(&tool, RuntimeStart::Direct, &mut command, || self.builder.cache())?;
         }
         if syntax == Syntax::Shell {
             self.offer_tools(start.main.as_ref(), &mut command)?;
@@ -140,7 +140,8 @@ impl Starter<'_> {
     }
 
     fn show(&self, command: &Command) -> String {
-        super::workshop::describe(command, &self.stored.folder).replace(&format!("../{SCRIPT_FOLDER}/"), "./")
+        super::build_dir::describe(command, &self.stored.folder)
+            .replace(&format!("../{SCRIPT_FOLDER}/"), "./")
     }
 
     fn add_python_path(&self, start: &ByLanguage, main: &Path, command: &mut Command) {
@@ -153,7 +154,7 @@ impl Starter<'_> {
         {
             command.set("PYTHONPATH", path);
         }
-        let position = command.words.iter().position(|word| word.text() == main.to_string_lossy());
+        let position = command.argv.iter().position(|word| word.text() == main.to_string_lossy());
         if let (Some(module), Some(position)) = (&start.module, position) {
             let words = match &start.function {
                 Some(function) => {
@@ -161,11 +162,11 @@ impl Starter<'_> {
                 }
                 None => ["-m".into(), module.clone()],
             };
-            command.words.splice(position..=position, words.map(|word: String| Word::Fixed(word.into())));
+            command.argv.splice(position..=position, words.map(|word: String| Argument::Fixed(word.into())));
         }
         let runner = self.stored.contents.files().find(|path| path.ends_with(PYTHON_RUNNER));
         if let (Some(runner), Some(position), true) = (runner, position, start.has_driver) {
-            command.words.insert(position, Word::Fixed(self.source_folder().join(runner).into()));
+            command.argv.insert(position, Argument::Fixed(self.source_folder().join(runner).into()));
         }
     }
 
@@ -174,13 +175,13 @@ impl Starter<'_> {
         if self.stored.contents.folders().any(|folder| folder == Path::new("lib")) {
             command
                 .variables
-                .insert(0, ("RUBYLIB".into(), Word::Fixed(self.source_folder().join("lib").into())));
+                .insert(0, ("RUBYLIB".into(), Argument::Fixed(self.source_folder().join("lib").into())));
         }
     }
 
     fn add_class_path(&self, start: &ByLanguage, command: &mut Command) {
-        let flag = command.words.iter().position(|word| CLASS_PATH_FLAGS.contains(&&*word.text()));
-        if let Some(Word::Fixed(class_path)) = flag.and_then(|flag| command.words.get_mut(flag + 1)) {
+        let flag = command.argv.iter().position(|word| CLASS_PATH_FLAGS.contains(&&*word.text()));
+        if let Some(Argument::Fixed(class_path)) = flag.and_then(|flag| command.argv.get_mut(flag + 1)) {
             for place in &start.search_path {
                 class_path.push(":");
                 class_path.push(self.stored.folder.join(place));
@@ -193,10 +194,10 @@ impl Starter<'_> {
         let start = Content::open(&original)?.head(script::START_BYTES).cannot("read", &original)?;
         let is_native = script::is_native(&start);
         let place = if is_native { original } else { self.source_folder().join(path) };
-        let (mut command, interpreter) = self.builder.script_command(&start, place, self.fence)?;
+        let (mut command, interpreter) = self.builder.script_command(&start, place, self.policy)?;
         let shown = self.show(&command);
         if let Some(interpreter) = interpreter {
-            runtimes::fit(&interpreter, Reach::Direct, &mut command, || self.builder.cache())?;
+            runtimes::fit(&interpreter, RuntimeStart::Direct, &mut command, || self.builder.cache())?;
             self.offer_tools(path, &mut command)?;
             if Syntax::of_tool(interpreter.kind()) == Syntax::Ruby {
                 self.add_ruby_path(&mut command);
@@ -223,20 +224,24 @@ impl Starter<'_> {
         self.builder.offer_named_tools(&text, command)
     }
 
-    fn place(&self) -> Place {
+    fn place(&self) -> WorkingDir {
         let start = &self.stored.manifest.start;
         if self.role == Role::Trusted {
             let is_scripted = matches!(start, Start::File(path) if path == "run");
-            return if is_scripted { Place::Fixed(self.stored.folder.clone()) } else { Place::EmptyFolder };
+            return if is_scripted {
+                WorkingDir::ReadOnly(self.stored.folder.clone())
+            } else {
+                WorkingDir::Empty
+            };
         }
         let (main, is_script) = match start {
             Start::Language(start) => (&start.main, self.language(start).is_ok_and(Language::is_interpreted)),
             Start::File(path) => (path, true),
             Start::Assembly(path) => (path, false),
         };
-        let mut shelves = Shelves::default();
+        let mut scratch_layout = ScratchLayout::default();
         if self.is_single && is_script {
-            shelves.add(self.stored, Path::new(""), SCRIPT_FOLDER, |_| true);
+            scratch_layout.add(self.stored, Path::new(""), SCRIPT_FOLDER, |_| true);
         }
         // A shell looks for the files that a script names in the working folder.
         let is_shell = Syntax::of(main.as_ref()) == Syntax::Shell;
@@ -244,37 +249,40 @@ impl Starter<'_> {
             let is_product = |path: &Path| {
                 path.ends_with(BINARY) || (!is_script && has_extension(path, &["class", "jar"]))
             };
-            shelves.add(self.stored, Path::new(""), WORKING_FOLDER, |path| !is_product(path));
+            scratch_layout.add(self.stored, Path::new(""), WORKING_FOLDER, |path| !is_product(path));
             // The author may start the program from any folder on the way down to it.
             let mut below: Vec<&Path> = parent(main.as_ref()).ancestors().collect();
             below.pop();
             for folder in below.into_iter().rev() {
                 let is_data =
-                    |path: &Path| (is_shell || !self.fence.languages.is_code(path)) && !is_product(path);
-                shelves.add(self.stored, folder, WORKING_FOLDER, is_data);
+                    |path: &Path| (is_shell || !self.policy.languages.is_code(path)) && !is_product(path);
+                scratch_layout.add(self.stored, folder, WORKING_FOLDER, is_data);
             }
         }
-        shelves.into_place()
+        scratch_layout.into_working_dir()
     }
 }
 
 /// Starts a compiled program through a link. A validator that uses BAPCtools' `validation.h` doubles as a generator,
 /// and tells which it is by whether its own path has this folder in it.
-pub(super) fn as_generator(command: &mut Command, build_folder: &Path) -> Place {
-    let Some(Word::Fixed(program)) = command.words.first_mut() else { return Place::EmptyFolder };
+pub(super) fn as_generator(command: &mut Command, build_folder: &Path) -> WorkingDir {
+    let Some(Argument::Fixed(program)) = command.argv.first_mut() else { return WorkingDir::Empty };
     if !Path::new(program).starts_with(build_folder) {
-        return Place::EmptyFolder;
+        return WorkingDir::Empty;
     }
     let link = Path::new(GENERATORS_FOLDER).join("run");
     let original = std::mem::replace(program, Path::new("..").join(&link).into());
-    Place::CopyOf(Arc::new(ProgramFiles { links: vec![(link, original.into())], ..ProgramFiles::default() }))
+    WorkingDir::CopyOf(Arc::new(ProgramFiles {
+        links: vec![(link, original.into())],
+        ..ProgramFiles::default()
+    }))
 }
 
 /// What a scratch folder is to hold. Each place has a file's original, or `None` for a folder.
 #[derive(Default)]
-struct Shelves(BTreeMap<PathBuf, Option<PathBuf>>);
+struct ScratchLayout(BTreeMap<PathBuf, Option<PathBuf>>);
 
-impl Shelves {
+impl ScratchLayout {
     /// Puts what the build's folder `from` holds in `to`. What is there already stays.
     fn add(&mut self, stored: &StoredBuild, from: &Path, to: &str, is_wanted: impl Fn(&Path) -> bool) {
         let contents = &stored.contents;
@@ -293,14 +301,18 @@ impl Shelves {
         }
     }
 
-    fn into_place(self) -> Place {
-        let mut stock = ProgramFiles::default();
+    fn into_working_dir(self) -> WorkingDir {
+        let mut program_files = ProgramFiles::default();
         for (place, original) in self.0 {
             match original {
-                Some(original) => stock.files.push((place, original)),
-                None => stock.folders.push(place),
+                Some(original) => program_files.files.push((place, original)),
+                None => program_files.folders.push(place),
             }
         }
-        if stock.files.is_empty() { Place::EmptyFolder } else { Place::CopyOf(Arc::new(stock)) }
+        if program_files.files.is_empty() {
+            WorkingDir::Empty
+        } else {
+            WorkingDir::CopyOf(Arc::new(program_files))
+        }
     }
 }

@@ -3,22 +3,22 @@
 use std::path::Path;
 
 use super::BuildError;
-use super::workshop::{OWN_PREFIX, Workshop};
+use super::build_dir::{BuildDir, OWN_PREFIX};
 use crate::exec;
 
 /// Calls `build` with the `shared` folder. If that fails, it tries an empty one, and drops the old one if that helps.
 pub(super) fn with(
-    workshop: &mut Workshop,
+    build_dir: &mut BuildDir,
     shared: &Path,
-    build: impl Fn(&mut Workshop, &Path) -> Result<(), BuildError>,
+    build: impl Fn(&mut BuildDir, &Path) -> Result<(), BuildError>,
 ) -> Result<(), BuildError> {
-    match build(workshop, shared) {
+    match build(build_dir, shared) {
         Err(BuildError::Rejected(log))
-            if shared.is_dir() && !workshop.was_stopped && may_be_to_blame(shared, &log) => {}
+            if shared.is_dir() && !build_dir.was_stopped && may_be_to_blame(shared, &log) => {}
         outcome => return outcome,
     }
-    build(workshop, &workshop.folder.join(format!("{OWN_PREFIX}-cache")))?;
-    let discarded = workshop.folder.join(format!("{OWN_PREFIX}-damaged"));
+    build(build_dir, &build_dir.folder.join(format!("{OWN_PREFIX}-cache")))?;
+    let discarded = build_dir.folder.join(format!("{OWN_PREFIX}-damaged"));
     if std::fs::rename(shared, &discarded).is_ok() {
         exec::remove_folder(&discarded);
     }

@@ -1,4 +1,4 @@
-//! `casejudge cache`
+//! `casejudge cache`, which shows the cache's folder and size, or clears it.
 
 use clap::Args;
 

@@ -1,4 +1,5 @@
-//! `casejudge doctor`
+//! `casejudge doctor`, which shows the languages and build tools that are installed, and how well this system
+//! can isolate programs.
 
 use std::fmt::Write;
 
@@ -15,6 +16,7 @@ use crate::model::{IsolationMode, Language};
 use crate::report::render::terminal::{GOOD, ODD, STRONG};
 use crate::store::cache_folder;
 
+/// The tools that build project folders, other than those that a language's row already shows.
 const PROJECT_TOOLS: [&str; 4] = ["make", "cmake", "cargo", "dotnet"];
 
 pub(super) fn execute() -> Result<Exit> {
@@ -38,7 +40,7 @@ fn languages_section(languages: &Languages, tools: &Tools) -> String {
 
 fn language_row(name: &str, language: &Language, tools: &Tools) -> String {
     let needed = language.build.iter().chain([&language.run]).filter_map(|command| command.tool());
-    let Search { status, detail } = Search::of(tools, needed);
+    let ToolSearch { status, detail } = ToolSearch::of(tools, needed);
     let extensions: Vec<_> = language.extensions.iter().map(|extension| format!(".{extension}")).collect();
     format!("  {status}{:12}{:24}{}\n", escape(name), escape(&extensions.join(" ")), escape(&detail))
 }
@@ -46,20 +48,21 @@ fn language_row(name: &str, language: &Language, tools: &Tools) -> String {
 fn project_tools_section(tools: &Tools) -> String {
     let mut text = format!("{STRONG}Project tools{STRONG:#}\n");
     for name in PROJECT_TOOLS {
-        let Search { status, detail } = Search::of(tools, [name]);
+        let ToolSearch { status, detail } = ToolSearch::of(tools, [name]);
         let _ = writeln!(text, "  {status}{name:36}{}", escape(&detail));
     }
     text
 }
 
-/// How looking for some tools went.
-struct Search {
+/// The result of looking for some tools, as two columns of a row.
+struct ToolSearch {
+    /// `found` or `missing`, styled and padded.
     status: String,
-    /// Their paths, or why the first that is missing was not found.
+    /// The tools' paths, or why the first missing one was not found.
     detail: String,
 }
 
-impl Search {
+impl ToolSearch {
     fn of<'a>(tools: &Tools, names: impl IntoIterator<Item = &'a str>) -> Self {
         let mut paths = Vec::new();
         for name in names {
@@ -83,21 +86,21 @@ fn isolation_section() -> Result<String> {
     let mut text = format!("{STRONG}Isolation{STRONG:#} ({landlock}, {seccomp})\n");
     for (holds, what) in confinement.protections(IsolationMode::Auto).each() {
         let status = if holds { good("yes") } else { odd("NO") };
-        let _ = writeln!(text, "  {status}solutions are kept from {what}");
+        let _ = writeln!(text, "  {status}solutions cannot reach {what}");
     }
     let status = if confinement.portable { odd("NO") } else { good("yes") };
-    let _ = writeln!(text, "  {status}children that leave the process group are found and ended");
+    let _ = writeln!(text, "  {status}children that leave the process group are found and killed");
     let status = if confinement.lacks_broker() { odd("no") } else { good("yes") };
     let _ = writeln!(text, "  {status}solutions may use chmod, tmpfile(), shared memory and local sockets");
     Ok(text)
 }
 
 fn cache_section() -> String {
-    let place = match cache_folder() {
+    let folder = match cache_folder() {
         Some(folder) => folder.display().to_string(),
         None => "none; programs are rebuilt on each run".into(),
     };
-    format!("{STRONG}Cache{STRONG:#}\n  {}\n", escape(&place))
+    format!("{STRONG}Cache{STRONG:#}\n  {}\n", escape(&folder))
 }
 
 fn good(status: &str) -> String {

@@ -1,116 +1,44 @@
-//! Runs one program on given input and collects what it prints, up to its limits.
+//! Reads a running program's output pipes without blocking, and waits on several descriptors at once.
 
-use std::ffi::OsString;
-use std::io::{self, PipeReader, PipeWriter, Seek, Write};
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
-use super::runner::{Cancels, ProcessResult, Runner};
-use super::{ExceededLimit, Program, platform};
-use crate::checkers::{Source, visible};
+use crate::cancel::Cancel;
+use crate::checkers::visible;
 use crate::error::{Error, Result};
-use crate::files::{self, Content};
-use crate::model::Limits;
-use crate::units::Bytes;
 
-pub(crate) struct Invocation<'a> {
-    pub(crate) program: &'a Program,
-    /// Appended to the program's own command line.
-    pub(crate) arguments: Vec<OsString>,
-    pub(crate) limits: Limits,
+/// The two tokens that can cancel a run: that of the whole pool, and that of the current lease.
+pub(super) struct CancelTokens {
+    pub(super) of_pool: Cancel,
+    pub(super) of_lease: Option<Cancel>,
 }
 
-pub(crate) struct Captured {
-    pub(crate) finished: ProcessResult,
-    pub(crate) stdout: Content,
-    /// Empty unless it was asked for whole.
-    pub(crate) stderr: Content,
-    /// Both streams and all files together.
-    pub(crate) written: Bytes,
-}
-
-impl Runner {
-    pub(crate) fn run(&mut self, invocation: &Invocation, input: Source) -> Result<Captured> {
-        self.capture(invocation, input, false)
-    }
-
-    /// With `keeps_stderr`, all of that is kept, and not only its start and its end.
-    pub(crate) fn capture(
-        &mut self,
-        invocation: &Invocation,
-        input: Source,
-        keeps_stderr: bool,
-    ) -> Result<Captured> {
-        // A copy, so that the program learns no path from its standard input and cannot change the original.
-        let mut stdin = platform::unnamed_file(self.confinement).map_err(plumbing)?;
-        files::for_each_chunk(input, |chunk| stdin.write_all(chunk))
-            .and_then(|()| stdin.rewind())
-            .map_err(plumbing)?;
-        let limit = invocation.limits.output;
-        let (mut stdout, stdout_end) = Outlet::open()?;
-        let (mut stderr, stderr_end) = Outlet::open()?;
-        self.start(invocation, None, [stdin.as_fd(), stdout_end.as_fd(), stderr_end.as_fd()])?;
-        let mut output = Content::empty_spool();
-        let mut errors = Content::empty_spool();
-        let mut log = Log::default();
-        let mut exceeded = None;
-        // The write ends stay open here, which saves waking up for each end of file.
-        loop {
-            let [ended, has_output, has_log] = wait(
-                [Some(self.socket.as_fd()), stdout.descriptor(), stderr.descriptor()].map(readable),
-                &self.cancel,
-            )?;
-            let mut more = false;
-            if has_output || ended {
-                more |= stdout.read(|chunk| output.write_all(chunk))?;
-            }
-            if has_log || ended {
-                more |= stderr.read(|chunk| {
-                    log.push(chunk)?;
-                    if keeps_stderr { errors.write_all(chunk) } else { Ok(()) }
-                })?;
-            }
-            if exceeded.is_none() {
-                exceeded = self.stop_if_over(limit, &stdout, &stderr)?;
-            }
-            if ended && (!more || exceeded.is_some()) {
-                break;
-            }
-        }
-        let finished = self.finish(exceeded, log.into_text())?;
-        let written = Bytes(stdout.total + stderr.total + finished.files.0);
-        Ok(Captured { finished, stdout: output.into(), stderr: errors.into(), written })
-    }
-
-    /// Stops the program if either stream is past `limit`, and says which.
-    pub(super) fn stop_if_over(
-        &self,
-        limit: Bytes,
-        stdout: &Outlet,
-        stderr: &Outlet,
-    ) -> Result<Option<ExceededLimit>> {
-        let streams = [(stdout, ExceededLimit::Stdout), (stderr, ExceededLimit::Stderr)];
-        let Some((_, exceeded)) = streams.into_iter().find(|(stream, _)| stream.total > limit.0) else {
-            return Ok(None);
-        };
-        self.stop()?;
-        Ok(Some(exceeded))
+impl CancelTokens {
+    /// Fails if either token is cancelled.
+    pub(super) fn check(&self) -> Result<()> {
+        self.of_pool.check()?;
+        self.of_lease.as_ref().map_or(Ok(()), Cancel::check)
     }
 }
 
+/// Wraps an I/O error on a program's standard streams. That is the judge's failure, not the program's.
 pub(super) fn plumbing(error: impl Into<io::Error>) -> Error {
     Error::setup(format!("cannot pass data to or from the program: {}", error.into()))
 }
 
+/// A descriptor and the events to wait for on it. [`wait`] skips a `None`.
 pub(super) type Interest<'a> = Option<(BorrowedFd<'a>, PollFlags)>;
 
+/// The interest in `descriptor` becoming readable.
 pub(super) fn readable(descriptor: Option<BorrowedFd<'_>>) -> Interest<'_> {
     descriptor.map(|descriptor| (descriptor, PollFlags::IN))
 }
 
-/// Says which descriptors are ready. It returns every so often regardless, and fails once the run is cancelled.
-pub(super) fn wait<const N: usize>(interests: [Interest; N], cancel: &Cancels) -> Result<[bool; N]> {
+/// Waits for at most 10 ms, and returns which of the `interests` are ready. It fails once the run is
+/// cancelled.
+pub(super) fn wait<const N: usize>(interests: [Interest; N], cancel: &CancelTokens) -> Result<[bool; N]> {
     let mut polled: Vec<_> =
         interests.iter().flatten().map(|(fd, flags)| PollFd::from_borrowed_fd(*fd, *flags)).collect();
     match rustix::event::poll(&mut polled, Some(&Timespec { tv_sec: 0, tv_nsec: 10_000_000 })) {
@@ -121,14 +49,16 @@ pub(super) fn wait<const N: usize>(interests: [Interest; N], cancel: &Cancels) -
     Ok(interests.map(|interest| interest.is_some() && events.next() == Some(true)))
 }
 
-/// The reading end of a program's output stream.
+/// The read end of a program's standard output or standard error.
 pub(super) struct Outlet {
-    /// `None` after the end of the stream.
+    /// The pipe, or `None` after the end of the stream.
     pipe: Option<PipeReader>,
-    total: u64,
+    /// The number of bytes read so far.
+    pub(super) total: u64,
 }
 
 impl Outlet {
+    /// Creates a pipe, and returns its non-blocking read end and the write end for the program.
     pub(super) fn open() -> Result<(Self, PipeWriter)> {
         let (reader, writer) = io::pipe().map_err(plumbing)?;
         let outlet = Self::over(reader);
@@ -136,21 +66,22 @@ impl Outlet {
         Ok((outlet, writer))
     }
 
-    /// [`Outlet::never_block`] must come before any read.
+    /// Wraps the read end of an existing pipe. Call [`Outlet::never_block`] before the first read.
     pub(super) fn over(pipe: PipeReader) -> Self {
         Self { pipe: Some(pipe), total: 0 }
     }
 
-    /// This holds for every process that has this end of the pipe.
+    /// Makes reads return at once. This affects every process that shares this end of the pipe.
     pub(super) fn never_block(&self) -> Result<()> {
         self.pipe.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true)).map_err(plumbing)
     }
 
+    /// The descriptor to wait on, or `None` after the end of the stream.
     pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         self.pipe.as_ref().map(AsFd::as_fd)
     }
 
-    /// Passes on one chunk without blocking, and says whether there was one.
+    /// Passes the next chunk to `consume` without blocking, and returns whether there was one.
     pub(super) fn read(&mut self, consume: impl FnOnce(&[u8]) -> io::Result<()>) -> Result<bool> {
         let Some(pipe) = &self.pipe else { return Ok(false) };
         let mut buffer = [std::mem::MaybeUninit::uninit(); 64 << 10];
@@ -167,14 +98,17 @@ impl Outlet {
     }
 }
 
-/// Keeps the start of a stream, where compilers put the cause, and the end, where runtimes do.
+/// The start and the end of standard error. Compilers put the cause of a failure first, and runtimes put it
+/// last.
 #[derive(Default)]
 pub(super) struct Log {
     kept: Vec<u8>,
+    /// The number of bytes left out between the two parts.
     dropped: usize,
 }
 
 impl Log {
+    /// The size in bytes of each of the two parts.
     const PART: usize = 2048;
 
     pub(super) fn push(&mut self, chunk: &[u8]) -> io::Result<()> {
@@ -187,6 +121,7 @@ impl Log {
         Ok(())
     }
 
+    /// Returns the excerpt as escaped text, with a line that counts what was left out.
     pub(super) fn into_text(self) -> String {
         let show = |bytes| visible::escape_block(bytes, usize::MAX);
         if self.dropped == 0 {

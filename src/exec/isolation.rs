@@ -1,84 +1,67 @@
-//! The kernel features that confine a program.
+//! Describes how a program is isolated: how far it is trusted, which kernel features confine it, and what it
+//! can see. The judge sends these values to a supervisor, and `platform` enforces them.
+
+use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::platform;
-use crate::error::{Error, Result};
 use crate::model::{IsolationMode, Protections};
 
-/// Whose program it is, which decides what it may do.
+/// How far a program is trusted, which decides what it may do.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Role {
+    /// A solution. It may read only the system, its runtime and the files that it was built from.
     Solution,
-    /// A compiler working on a solution.
+    /// A compiler or build tool that is working on a solution.
     Compiler,
-    /// The setter's checker, validator or generator. It may read any file.
+    /// A jury program, such as a checker or a validator. It may read any file.
     Trusted,
 }
 
-/// The kernel features to use.
+/// The kernel features with which a supervisor confines its programs. See [`Confinement::detect`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Confinement {
-    /// Use only what every Unix has, for supervision too.
+    /// Whether to use only what every Unix has, for measuring as well as for isolation.
     pub(crate) portable: bool,
+    /// Whether programs run without the judge's environment variables and privileges.
     pub(super) clean_environment: bool,
-    /// 0 for none.
+    /// The version of Landlock to use, or 0 for none.
     pub(crate) landlock_abi: u8,
+    /// Whether to filter system calls.
     pub(crate) seccomp: bool,
-    /// Whether to try for a broker, which lets a program do more to its own files.
+    /// Whether to try to start a broker, without which programs are denied some harmless calls.
     pub(super) wants_broker: bool,
-    /// The broker vets each signal, where Landlock is too old to.
-    pub(super) vet_signals: bool,
-    /// The broker notes each path that a program looks at.
+    /// Whether the broker checks the target of each signal, because Landlock is too old to do so.
+    pub(super) broker_checks_signals: bool,
+    /// Whether the broker records each path that a program accesses.
     pub(super) notes_reads: bool,
 }
 
-/// From this version on, Landlock keeps signals inside the sandbox.
+/// The first version of Landlock that stops signals from leaving the sandbox.
 pub(super) const SIGNAL_SCOPE_ABI: u8 = 6;
 
 impl Confinement {
-    /// `CASEJUDGE_SANDBOX` can force a weaker level. It is a list, separated by commas, of `portable`, `no-listener`,
-    /// and `landlock:N` for an older ABI.
-    pub(crate) fn detect(mode: IsolationMode) -> Result<Self> {
-        let forced = std::env::var("CASEJUDGE_SANDBOX").unwrap_or_default();
-        let mut highest_abi = u8::MAX;
-        let mut plain = Self {
-            portable: !cfg!(target_os = "linux"),
-            clean_environment: mode != IsolationMode::Off,
-            wants_broker: true,
-            ..Self::default()
-        };
-        for word in forced.split_terminator(',') {
-            match (word, word.strip_prefix("landlock:").map(str::parse)) {
-                ("portable", _) => plain.portable = true,
-                ("no-listener", _) => plain.wants_broker = false,
-                (_, Some(Ok(abi))) => highest_abi = abi,
-                _ => {
-                    return Err(Error::setup(format!(
-                        "CASEJUDGE_SANDBOX is `{forced}`; use `portable`, `no-listener` or `landlock:N`"
-                    )));
-                }
-            }
-        }
-        if plain.portable || mode == IsolationMode::Off {
-            return Ok(plain);
-        }
-        Ok(platform::strongest(plain, highest_abi))
-    }
-
-    /// Whether programs are denied `chmod`, `tmpfile` and shared memory for want of a broker.
-    pub(crate) fn lacks_broker(self) -> bool {
-        self.seccomp && !(self.wants_broker && platform::can_have_broker())
-    }
-
+    /// The guarantees that these features add up to, as reports and `casejudge doctor` show them.
     pub(crate) fn protections(self, mode: IsolationMode) -> Protections {
         Protections {
             mode,
             files: self.landlock_abi > 0 && self.seccomp,
             network: self.seccomp,
-            signals: self.seccomp && (self.landlock_abi >= SIGNAL_SCOPE_ABI || self.vet_signals),
+            signals: self.seccomp && (self.landlock_abi >= SIGNAL_SCOPE_ABI || self.broker_checks_signals),
             // Without Landlock, the judge's environment can be read through /proc.
             environment: self.clean_environment && self.landlock_abi > 0,
         }
     }
+}
+
+/// The environment variables and the file access of one program.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct SandboxProfile {
+    pub(super) environment: Vec<(OsString, OsString)>,
+    /// Files and folders that it may read.
+    pub(super) readable: Vec<OsString>,
+    /// Folders that it may list, without reading the files in them.
+    pub(super) listable: Vec<OsString>,
+    /// Folders that it may change, besides the scratch folder.
+    pub(super) writable: Vec<OsString>,
 }

@@ -1,35 +1,59 @@
-//! Supervises, limits and confines outside programs. It reports facts; verdicts are made elsewhere.
+//! Runs untrusted programs under limits and isolation, and reports what happened.
 //!
-//! The judge never starts a program itself. Each worker keeps a small supervisor process, which gives
-//! programs their own peak memory, adopts their orphans, and ends them all if the judge dies.
+//! A [`Program`], its limits and its input go in. A [`ProcessResult`] and the program's output come out. The
+//! result holds facts, such as the exit status and the limit that was exceeded; verdicts are decided
+//! elsewhere.
+//!
+//! ```text
+//! let mut runner = sandbox.pool.lease(&program)?;
+//! let captured = runner.run(&Invocation { program: &program, arguments, limits }, input)?;
+//! ```
+//!
+//! The judge never starts such a program itself. It asks a *supervisor*, a small helper process that is
+//! reused from run to run, for three reasons. Linux passes a parent's peak memory on to its children, so
+//! programs must start from a small process. A supervisor adopts a program's orphans, so none escapes the
+//! accounting. And it outlives the judge, so it can kill them all if the judge dies.
+//!
+//! | Side | File | Job |
+//! |---|---|---|
+//! | Judge | `sandbox`, `program` | Decide what a program may see, and describe how it is started |
+//! | Judge | `pool`, `runner`, `capture` | Lend out supervisors, run one program, and read its output |
+//! | Judge | `dialogue` | Run a solution against an interactor |
+//! | Judge | `process_result`, `read_log` | The result of a run, and the files that it read, for the cache |
+//! | Both | `protocol` | The messages between the judge and a supervisor |
+//! | Both | `isolation`, `termination`, `broker_report` | The data in those messages |
+//! | Both | `scratch` | The folder that a program may write in |
+//! | Supervisor | `supervisor` | Start a program, enforce its limits, and clean up after it |
+//! | Supervisor | `platform` | The system calls for that, with Landlock and seccomp on Linux |
+//!
+//! `unsafe` code is confined to `platform` and `supervisor::process`.
 
-mod access;
+mod broker_report;
 mod capture;
 pub(crate) mod dialogue;
-mod hindrance;
 mod isolation;
 mod platform;
 mod pool;
+mod process_result;
 mod program;
 mod protocol;
-mod reads;
+mod read_log;
 mod runner;
 mod sandbox;
 mod scratch;
 mod supervisor;
 mod termination;
 
-pub(crate) use capture::{Captured, Invocation};
-use hindrance::Footprint;
-pub(crate) use hindrance::IsolationFailure;
+pub(crate) use broker_report::{ReadKind, Reads};
 pub(crate) use isolation::{Confinement, Role};
 pub(crate) use platform::exchange;
 #[cfg(fuzzing)]
 pub(crate) use platform::read_listing_for_fuzzing;
 pub(crate) use pool::{Lease, LeaseOptions, Pool};
-pub(crate) use program::{Command, Home, Place, Program, Word};
-pub(crate) use reads::{LoggedRead, ReadKind, ReadLog, Reads};
-pub(crate) use runner::ProcessResult;
-pub(crate) use sandbox::{Needs, Sandbox};
+pub(crate) use process_result::{IsolationFailure, ProcessResult};
+pub(crate) use program::{Argument, BuildOutput, Command, Program, WorkingDir};
+pub(crate) use read_log::{LoggedRead, ReadLog};
+pub(crate) use runner::{Captured, Invocation};
+pub(crate) use sandbox::Sandbox;
 pub(crate) use scratch::{ProgramFiles, WORKING_FOLDER, left_in, put_in, remove as remove_folder};
 pub(crate) use termination::{ExceededLimit, Exit, Termination};

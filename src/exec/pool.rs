@@ -1,39 +1,61 @@
-//! The supervisors that are waiting for work, all confined alike.
+//! A pool of idle supervisors. Starting one for each run would more than double the cost of a short run, so
+//! workers borrow one and give it back.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use super::platform::Birth;
+use super::isolation::{Confinement, Role};
+use super::program::{Program, WorkingDir};
+use super::read_log::ReadLog;
 use super::runner::Runner;
-use super::{Confinement, Place, Program, ReadLog, Role};
+use super::supervisor::StartMethod;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::model::IsolationMode;
 use crate::parallel::lock;
 
+/// The idle supervisors. A new one is started whenever no idle one fits, so a lease never waits.
 pub(crate) struct Pool {
     pub(super) mode: IsolationMode,
     pub(super) confinement: Confinement,
-    /// Ends the programs that are running, and keeps others from starting.
+    /// Cancelling this ends the running programs, and stops others from starting.
     pub(crate) cancel: Cancel,
     can_note_reads: OnceLock<bool>,
     idle: Mutex<Vec<Runner>>,
 }
 
-/// What a lease can ask for.
+/// The options of one [`Lease`]. The default records nothing.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct LeaseOptions<'a> {
-    /// To learn which files the program looks at.
+    /// Whether to record which files the program accesses.
     pub(crate) notes_reads: bool,
-    /// Limits that to the setter's programs, so that solutions keep their full speed.
+    /// Restricts the recording to jury programs, so that solutions run at full speed.
     pub(crate) notes_helpers_only: bool,
-    /// Gets the reads of each run that should be noted. It has a gap where the system cannot do that.
+    /// The log that receives the recorded reads. It becomes incomplete if the system cannot record them.
     pub(crate) log: Option<&'a ReadLog>,
-    /// Ends this program alone.
+    /// Cancelling this ends the program of this lease and no other.
     pub(crate) cancel: Option<&'a Cancel>,
 }
 
+impl ReadLog {
+    /// The options for a lease whose runs are recorded in this log.
+    pub(crate) fn terms(&self) -> LeaseOptions<'_> {
+        LeaseOptions { notes_reads: true, log: Some(self), ..LeaseOptions::default() }
+    }
+
+    /// Calls `work`, which must lease its runners with the options that it is given, and records its reads.
+    ///
+    /// If recording let a signal interrupt a system call, `work` is called again without recording, and that
+    /// second result is returned.
+    pub(crate) fn record<'a, T>(&'a self, mut work: impl FnMut(LeaseOptions<'a>) -> T) -> T {
+        let before = self.interruptions();
+        let outcome = work(self.terms());
+        if self.interruptions() == before { outcome } else { work(LeaseOptions::default()) }
+    }
+}
+
 impl Pool {
+    /// Creates an empty pool. It fails if `mode` requires more isolation than the system offers.
     pub(crate) fn new(mode: IsolationMode, cancel: &Cancel) -> Result<Self> {
         let confinement = Confinement::detect(mode)?;
         if mode == IsolationMode::Required
@@ -52,50 +74,61 @@ impl Pool {
         })
     }
 
-    /// Lets a supervisor start while the judge does other work. If it cannot, the first real lease says why.
-    /// Call it before the judge has read anything large.
+    /// Starts a supervisor in the background, so that it is ready for the first solution.
+    ///
+    /// Call this before the judge has read anything large; see [`StartMethod::Fork`]. An error is ignored
+    /// here, and the first lease reports it.
     pub(crate) fn warm_up(&self, notes_reads: bool) {
         let confinement = Confinement { notes_reads, ..self.confinement };
-        self.idle().extend(Runner::launch(Birth::Fork, confinement, Role::Solution, self.cancel.clone()));
+        self.idle().extend(Runner::launch(
+            StartMethod::Fork,
+            confinement,
+            Role::Solution,
+            self.cancel.clone(),
+        ));
     }
 
-    /// Whether programs are kept from files, and a lease can learn which ones they look at.
+    /// Whether a lease can record which files a program accesses. That needs file isolation and a broker.
     pub(crate) fn can_note_reads(&self) -> bool {
         *self
             .can_note_reads
             .get_or_init(|| self.confinement.protections(self.mode).files && !self.confinement.lacks_broker())
     }
 
-    /// Lets the supervisors end while the judge does other work. They are waited for when the pool is dropped.
+    /// Asks the idle supervisors to exit, without waiting for them. Dropping the pool waits.
     pub(crate) fn wind_down(&self) {
-        self.idle().iter().for_each(Runner::dismiss);
+        self.idle().iter().for_each(Runner::shut_down);
     }
 
-    /// A supervisor whose scratch folder holds the program's own files, and nothing else.
+    /// Borrows a supervisor whose scratch folder holds the files of `program` and nothing else.
     pub(crate) fn lease(&self, program: &Program) -> Result<Lease<'_>> {
         self.lease_on(program, LeaseOptions::default())
     }
 
-    pub(crate) fn lease_on(&self, program: &Program, terms: LeaseOptions) -> Result<Lease<'_>> {
-        let wants_reads = terms.notes_reads && (program.role == Role::Trusted || !terms.notes_helpers_only);
+    /// Like [`Pool::lease`], with options.
+    pub(crate) fn lease_on(&self, program: &Program, options: LeaseOptions) -> Result<Lease<'_>> {
+        let wants_reads =
+            options.notes_reads && (program.role == Role::Trusted || !options.notes_helpers_only);
         let confinement =
             Confinement { notes_reads: wants_reads && self.can_note_reads(), ..self.confinement };
-        let stock = match &program.place {
-            Place::CopyOf(stock) => Some(stock),
+        let program_files = match &program.working_dir {
+            WorkingDir::CopyOf(program_files) => Some(program_files),
             _ => None,
         };
         let mut idle = self.idle();
-        let is_fit = |runner: &Runner| runner.role == program.role && runner.confinement == confinement;
-        let stocked = idle.iter().rposition(|runner| is_fit(runner) && runner.scratch.holds(stock));
-        let found = stocked.or_else(|| idle.iter().rposition(is_fit)).map(|index| idle.remove(index));
+        let is_suitable = |runner: &Runner| runner.role == program.role && runner.confinement == confinement;
+        // A runner that already holds the program's files saves copying them.
+        let filled =
+            idle.iter().rposition(|runner| is_suitable(runner) && runner.scratch.holds(program_files));
+        let found = filled.or_else(|| idle.iter().rposition(is_suitable)).map(|index| idle.remove(index));
         drop(idle);
         let mut runner = match found {
             Some(runner) => runner,
-            None => Runner::launch(Birth::Exec, confinement, program.role, self.cancel.clone())?,
+            None => Runner::launch(StartMethod::Exec, confinement, program.role, self.cancel.clone())?,
         };
-        runner.scratch.restock(stock)?;
-        runner.cancel.of_lease = terms.cancel.cloned();
-        runner.read_log = terms.log.filter(|_| wants_reads).map(|log| (log.clone(), program.clone()));
+        runner.scratch.fill(program_files)?;
+        runner.cancel.of_lease = options.cancel.cloned();
+        runner.read_log = options.log.filter(|_| wants_reads).map(|log| (log.clone(), program.clone()));
         Ok(Lease { pool: self, runner: Some(runner) })
     }
 
@@ -104,7 +137,10 @@ impl Pool {
     }
 }
 
-/// A supervisor on loan. It is reused only if it is idle and its scratch folder could be emptied.
+/// A [`Runner`] borrowed from the pool.
+///
+/// Dropping the lease returns the runner, unless a program is still running or the scratch folder cannot be
+/// emptied. In those cases its supervisor is shut down.
 pub(crate) struct Lease<'a> {
     pool: &'a Pool,
     runner: Option<Runner>,

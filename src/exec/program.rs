@@ -1,4 +1,4 @@
-//! A program that is ready to run.
+//! Describes a program that is ready to run: its command line, environment and working directory.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -7,210 +7,286 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::protocol::Surroundings;
-use super::{Needs, ProgramFiles, Role, Sandbox};
+use super::isolation::{Role, SandboxProfile};
+use super::scratch::ProgramFiles;
+use crate::checkers::visible;
 use crate::model::{Driver, INPUT_WORD, Limits};
 use crate::units::Bytes;
 
+/// A program that can be run any number of times, under any limits. `build` makes one with
+/// `Sandbox::program`.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub(crate) role: Role,
-    /// Changes when the program does, and is the same on every machine.
+    /// Identifies the program in reports. It changes when the program does, and is the same on every machine.
     pub(crate) digest: String,
-    /// What its runtime prints on hitting the memory limit that we gave it.
+    /// The text that its runtime prints when it reaches the heap limit that we gave it.
     pub(crate) out_of_memory: Option<String>,
-    pub(crate) place: Place,
-    /// Set if it was built.
-    pub(crate) home: Option<Home>,
-    /// Set if the code of an overlay starts it.
+    pub(crate) working_dir: WorkingDir,
+    /// Where its built files are. It is `None` for a command or an executable that runs in place.
+    pub(crate) home: Option<BuildOutput>,
+    /// The overlay's driver, if that is what starts the program.
     pub(crate) driver: Option<Arc<Driver>>,
-    /// What its runtime needs besides a heap of the size of the memory limit.
+    /// The memory that its runtime needs on top of a heap as large as the memory limit.
     runtime_memory: Bytes,
-    words: Vec<Word>,
-    variables: Vec<(OsString, Word)>,
-    pub(super) surroundings: Arc<Surroundings>,
+    argv: Vec<Argument>,
+    /// Environment variables that override those of the profile.
+    variables: Vec<(OsString, Argument)>,
+    /// Shared between clones. A runner compares the pointer to avoid sending the same profile twice.
+    pub(super) profile: Arc<SandboxProfile>,
 }
 
-/// The folder of the cache that holds a program.
+/// The cache entry that holds a built program.
 #[derive(Clone, Debug)]
-pub(crate) struct Home {
+pub(crate) struct BuildOutput {
     pub(crate) folder: PathBuf,
-    /// Changes when its files do, or the commands that made them.
+    /// A hash of its files and of the commands that made them.
     pub(crate) digest: [u8; 32],
 }
 
-/// All that a program is told at its start, and all that it may read.
+/// Everything that a program is given at its start, and every path that it may read. This goes into the cache
+/// key of its results.
 #[derive(Serialize)]
-pub(crate) struct Outfit {
-    words: Vec<OsString>,
+pub(crate) struct ProgramInputs {
+    argv: Vec<OsString>,
     variables: Vec<(OsString, OsString)>,
-    /// Each file's place in the scratch folder, and its original.
-    stock: Vec<(OsString, OsString)>,
+    /// The path of each file within the scratch folder, and the path of its original.
+    program_files: Vec<(OsString, OsString)>,
     readable: BTreeSet<OsString>,
     listable: BTreeSet<OsString>,
     runtime_memory: Bytes,
 }
 
-/// Where a program runs.
+/// The directory in which a program starts.
 #[derive(Clone, Debug)]
-pub(crate) enum Place {
-    EmptyFolder,
+pub(crate) enum WorkingDir {
+    /// An empty scratch folder.
+    Empty,
     /// A scratch folder with a copy of these files.
     CopyOf(Arc<ProgramFiles>),
-    /// This folder, which it may only read.
-    Fixed(PathBuf),
-    /// This folder, which it may change.
-    Workshop(PathBuf),
+    /// An existing folder, which the program may only read.
+    ReadOnly(PathBuf),
+    /// The folder of a build, which the program may change.
+    Build(PathBuf),
 }
 
-/// A command line, and all that it needs.
+/// A command line under construction, with everything that it needs to run. It becomes a [`Program`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Command {
-    pub(crate) words: Vec<Word>,
-    pub(crate) variables: Vec<(OsString, Word)>,
-    pub(crate) needs: Needs,
+    /// The path of the executable, and then its arguments. `PATH` is not searched.
+    pub(crate) argv: Vec<Argument>,
+    pub(crate) variables: Vec<(OsString, Argument)>,
+    pub(crate) needs: RequiredPaths,
+    /// See [`Program::enforced`].
     pub(crate) runtime_memory: Bytes,
+    /// See [`Program::out_of_memory`].
     pub(crate) out_of_memory: Option<String>,
 }
 
+/// The paths outside its scratch folder that a program needs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RequiredPaths {
+    /// Folders that come before the system's in its `PATH`.
+    pub(crate) search_path: Vec<PathBuf>,
+    /// The folders in which its compiler or runtime is installed.
+    pub(crate) installations: Vec<PathBuf>,
+    /// Files and folders that it may read.
+    pub(crate) readable: Vec<PathBuf>,
+    /// Folders that it may list, without reading the files in them.
+    pub(crate) listable: Vec<PathBuf>,
+    /// Folders that it may change.
+    pub(crate) writable: Vec<PathBuf>,
+}
+
 impl Command {
-    pub(crate) fn push(&mut self, word: impl Into<OsString>) {
-        self.words.push(Word::Fixed(word.into()));
+    /// Appends an argument.
+    pub(crate) fn push(&mut self, argument: impl Into<OsString>) {
+        self.argv.push(Argument::Fixed(argument.into()));
     }
 
+    /// Sets an environment variable.
     pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.variables.push((name.into(), Word::Fixed(value.into())));
+        self.variables.push((name.into(), Argument::Fixed(value.into())));
     }
 }
 
 impl Program {
-    pub(crate) fn new(sandbox: &Sandbox, role: Role, mut command: Command, place: Place) -> Self {
-        if let Place::Workshop(folder) = &place {
-            command.needs.writable.push(folder.clone());
-        }
+    pub(super) fn new(
+        role: Role,
+        command: Command,
+        working_dir: WorkingDir,
+        profile: Arc<SandboxProfile>,
+    ) -> Self {
         Self {
             role,
             digest: String::new(),
             out_of_memory: command.out_of_memory,
-            place,
+            working_dir,
             home: None,
             driver: None,
             runtime_memory: command.runtime_memory,
-            words: command.words,
+            argv: command.argv,
             variables: command.variables,
-            surroundings: sandbox.surroundings(role, command.needs),
+            profile,
         }
     }
 
+    /// Returns this program with `more` environment variables.
     pub(crate) fn with_variables(&self, more: &[(&str, String)]) -> Self {
         let mut program = self.clone();
-        program.variables.extend(more.iter().map(|(name, value)| (name.into(), Word::Fixed(value.into()))));
+        program
+            .variables
+            .extend(more.iter().map(|(name, value)| (name.into(), Argument::Fixed(value.into()))));
         program
     }
 
-    /// Whether its command line has a place for the path of the input.
+    /// Whether its command line has the `{input}` placeholder.
     pub(crate) fn takes_input_path(&self) -> bool {
-        self.words.iter().any(|word| word.text().contains(INPUT_WORD))
+        self.argv.iter().any(|argument| argument.text().contains(INPUT_WORD))
     }
 
+    /// Returns this program with `path` in place of each `{input}`.
     pub(crate) fn with_input_path(&self, path: &str) -> Self {
         let mut program = self.clone();
-        for word in program.words.iter_mut().filter(|word| word.text().contains(INPUT_WORD)) {
-            *word = Word::Fixed(word.text().replace(INPUT_WORD, path).into());
+        for argument in program.argv.iter_mut().filter(|argument| argument.text().contains(INPUT_WORD)) {
+            *argument = Argument::FromCase(argument.text().replace(INPUT_WORD, path).into());
         }
         program
     }
 
-    /// A shell that runs `script`, and has all that this program has to run with.
+    /// Returns a shell that runs a case's `script` with this program's environment and file access.
     pub(crate) fn shell_for(&self, script: String) -> Self {
-        let words = ["/bin/sh", "-c", &script, "sh"].map(|word| Word::Fixed(word.into()));
-        Self { words: words.into(), ..self.clone() }
+        let fixed = |text: &str| Argument::Fixed(text.into());
+        let argv = vec![fixed("/bin/sh"), fixed("-c"), Argument::FromCase(script.into()), fixed("sh")];
+        Self { argv, ..self.clone() }
     }
 
-    /// `respell` is applied to all that may hold a path.
-    pub(crate) fn outfit(&self, limits: &Limits, respell: impl Fn(&OsStr) -> OsString) -> Outfit {
-        let Surroundings { environment, readable, listable, .. } = &*self.surroundings;
+    /// Collects what a cache key must cover. `rewrite_path` is applied to every string that may hold a path,
+    /// so that the caller can make the key independent of where the files are.
+    pub(crate) fn outfit(&self, limits: &Limits, rewrite_path: impl Fn(&OsStr) -> OsString) -> ProgramInputs {
+        let SandboxProfile { environment, readable, listable, .. } = &*self.profile;
         let variables = environment.iter().cloned().chain(self.variables(limits));
-        let mut stock = Vec::new();
-        if let Place::CopyOf(own) = &self.place {
-            for (place, original) in own.files.iter().chain(&own.links) {
-                stock.push((place.into(), respell(original.as_os_str())));
+        let mut program_files = Vec::new();
+        if let WorkingDir::CopyOf(files) = &self.working_dir {
+            for (path, original) in files.files.iter().chain(&files.links) {
+                program_files.push((path.into(), rewrite_path(original.as_os_str())));
             }
-            stock.extend(own.folders.iter().map(|folder| (folder.into(), OsString::new())));
+            program_files.extend(files.folders.iter().map(|folder| (folder.into(), OsString::new())));
         }
-        Outfit {
-            words: self.command_line(limits).iter().map(|word| respell(word)).collect(),
-            variables: variables.map(|(name, value)| (name, respell(&value))).collect(),
-            stock,
-            readable: readable.iter().map(|path| respell(path)).collect(),
-            listable: listable.iter().map(|path| respell(path)).collect(),
+        ProgramInputs {
+            argv: self.command_line(limits).iter().map(|argument| rewrite_path(argument)).collect(),
+            variables: variables.map(|(name, value)| (name, rewrite_path(&value))).collect(),
+            program_files,
+            readable: readable.iter().map(|path| rewrite_path(path)).collect(),
+            listable: listable.iter().map(|path| rewrite_path(path)).collect(),
             runtime_memory: self.runtime_memory,
         }
     }
 
-    /// Whether isolation lets it read a file or list a folder. `path` must be resolved.
+    /// Whether isolation lets it read the file, or list the folder, at the resolved `path`.
     pub(crate) fn may_read(&self, path: &Path, is_folder: bool) -> bool {
-        let Surroundings { readable, listable, .. } = &*self.surroundings;
+        let SandboxProfile { readable, listable, .. } = &*self.profile;
         let is_within = |roots: &[OsString]| roots.iter().any(|root| path.starts_with(root));
         is_within(readable) || (is_folder && is_within(listable))
     }
 
+    /// The executable and its arguments, with `limits` filled in.
     pub(crate) fn command_line(&self, limits: &Limits) -> Vec<OsString> {
-        self.words.iter().map(|word| word.under(limits)).collect()
+        self.argv.iter().map(|argument| argument.expand(limits)).collect()
     }
 
+    /// The command line as escaped text, with a placeholder for each argument that comes from a case.
+    pub(super) fn redacted_command_line(&self, limits: &Limits) -> String {
+        let show = |argument: &Argument| match argument {
+            Argument::FromCase(_) => "<from the case>".into(),
+            _ => visible::escape(argument.expand(limits).as_encoded_bytes()).into_owned(),
+        };
+        self.argv.iter().map(show).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The environment variables that it adds to its profile, with `limits` filled in.
     pub(super) fn variables(&self, limits: &Limits) -> Vec<(OsString, OsString)> {
-        self.variables.iter().map(|(name, value)| (name.clone(), value.under(limits))).collect()
+        self.variables.iter().map(|(name, value)| (name.clone(), value.expand(limits))).collect()
     }
 
-    /// The limits for its supervisor.
+    /// The limits that the supervisor enforces, given those of the case.
+    ///
+    /// A garbage-collected runtime is told to limit its heap to the case's memory limit, so the process as a
+    /// whole is allowed more.
     pub(crate) fn enforced(&self, limits: Limits) -> Limits {
         if self.runtime_memory == Bytes(0) {
             return limits;
         }
-        // A collector's own tables grow with the heap.
+        // The garbage collector's tables grow with the heap.
         let tables = limits.memory.0 / 16;
         Limits { memory: Bytes(limits.memory.0 + self.runtime_memory.0 + tables), ..limits }
     }
 }
 
+/// One element of a command line, or the value of an environment variable.
 #[derive(Clone, Debug)]
-pub(crate) enum Word {
+pub(crate) enum Argument {
+    /// Text that is passed as it is.
     Fixed(OsString),
-    /// Limits differ from case to case, so [`Word::LIMITS`] are filled in last.
+    /// Like `Fixed`, but it comes from a case, which may be hidden. It is never logged.
+    FromCase(OsString),
+    /// Text with some of [`Argument::LIMIT_PLACEHOLDERS`] in it. Limits differ between cases, so they are filled in for each
+    /// run.
     WithLimits(String),
 }
 
-impl Word {
-    pub(crate) const LIMITS: [&str; 5] =
+impl Argument {
+    /// The placeholders that stand for sizes derived from the memory limit.
+    pub(crate) const LIMIT_PLACEHOLDERS: [&str; 5] =
         ["{memory_mib}", "{stack_kib}", "{nursery_mib}", "{heap_goal_mib}", "{memory_hex}"];
 
+    /// The text, with any placeholders left in it.
     pub(crate) fn text(&self) -> std::borrow::Cow<'_, str> {
         match self {
-            Self::Fixed(word) => word.to_string_lossy(),
+            Self::Fixed(argument) | Self::FromCase(argument) => argument.to_string_lossy(),
             Self::WithLimits(text) => text.into(),
         }
     }
 
-    fn under(&self, limits: &Limits) -> OsString {
-        /// The most that a JVM takes.
+    /// The text, with the placeholders replaced by their values under `limits`.
+    fn expand(&self, limits: &Limits) -> OsString {
+        /// The largest stack size that the JVM accepts.
         const LARGEST_STACK_KIB: u64 = 1 << 20;
         let mut text = match self {
-            Self::Fixed(word) => return word.clone(),
+            Self::Fixed(argument) | Self::FromCase(argument) => return argument.clone(),
             Self::WithLimits(text) => text.clone(),
         };
         let memory_mib = (limits.usable_memory().in_kib() >> 10).max(8);
-        // Node crashes if it is promised all of the stack that there is.
+        // Node crashes if it is told that it may use the whole stack.
         let stack_kib = (limits.stack().in_kib() - Bytes::mib(8).in_kib()).clamp(1024, LARGEST_STACK_KIB);
-        // One large array has to fit in the rest of the heap.
+        // The young generation is small, because one large array has to fit in the rest of the heap.
         let nursery_mib = (memory_mib / 8).clamp(2, 96);
-        // For a collector that takes a size to aim at, and may go a little past it.
+        // This is for a collector that takes a soft limit, and may exceed it a little.
         let heap_goal_mib = memory_mib - memory_mib / 8;
         let values = [memory_mib, stack_kib, nursery_mib, heap_goal_mib].map(|value| value.to_string());
         let values = values.into_iter().chain([format!("{:x}", memory_mib << 20)]);
-        for (placeholder, value) in Self::LIMITS.into_iter().zip(values) {
+        for (placeholder, value) in Self::LIMIT_PLACEHOLDERS.into_iter().zip(values) {
             text = text.replace(placeholder, &value);
         }
         text.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_logged_command_line_is_escaped_and_has_nothing_from_a_case() {
+        let mut command = Command::default();
+        ["/bin/a\x1b", "--file={input}"].into_iter().for_each(|argument| command.push(argument));
+        let program = Program::new(Role::Solution, command, WorkingDir::Empty, Arc::default());
+        let limits = Limits::generous(Bytes::mib(1));
+
+        let with_input = program.with_input_path("secret.in");
+        assert_eq!(with_input.command_line(&limits)[1], "--file=secret.in");
+        assert_eq!(with_input.redacted_command_line(&limits), r"/bin/a\x1b <from the case>");
+        let shell = program.shell_for("echo secret".into());
+        assert_eq!(shell.redacted_command_line(&limits), "/bin/sh -c <from the case> sh");
     }
 }

@@ -1,4 +1,5 @@
-//! The messages between the judge and a supervisor: a length, a body, and any file descriptors.
+//! The messages between the judge and a supervisor. Each is a 32-bit length and a postcard body on a Unix
+//! socket, and may carry file descriptors. Both ends are the same executable, so there are no versions.
 
 use std::ffi::OsString;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
@@ -14,69 +15,69 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::broker_report::BrokerReport;
+use super::isolation::{Confinement, Role, SandboxProfile};
 use super::platform::Partner;
-use super::scratch::Usage;
-use super::{Confinement, Footprint, Role, Termination};
+use super::scratch::DiskUsage;
+use super::termination::Termination;
 use crate::model::Limits;
 use crate::units::Bytes;
 
-/// The first message to a supervisor.
+/// The first message to a supervisor. It holds for the supervisor's whole life.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Setup {
+pub(super) struct SupervisorConfig {
+    /// The scratch folder. The judge creates it, and the supervisor removes it when it exits.
     pub(super) scratch: OsString,
     pub(super) confinement: Confinement,
     pub(super) role: Role,
 }
 
+/// Any later message from the judge.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    /// Holds for every run until the next one, so that rules are built once for a program.
-    Prepare(Arc<Surroundings>),
-    /// Comes with standard input, output and error, and is answered by a [`Reply`].
-    Run(Job),
-    /// Ends the current run, if there still is one.
+    /// Sets the profile of all following runs, so that Landlock rules are built once for each program.
+    Prepare(Arc<SandboxProfile>),
+    /// Runs a program. It carries standard input, output and error, and is answered by a [`RunReply`].
+    Run(RunRequest),
+    /// Kills the running program. It is ignored if that has already ended.
     Stop,
 }
 
-/// One run of a program.
+/// The description of one run.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Job {
+pub(super) struct RunRequest {
+    /// The path of the executable, and then its arguments.
     pub(super) arguments: Vec<OsString>,
-    /// Laid over the environment of its [`Surroundings`].
+    /// Environment variables that override those of the current [`SandboxProfile`].
     pub(super) variables: Vec<(OsString, OsString)>,
+    /// The working directory.
     pub(super) folder: OsString,
-    /// Whether it may write in `folder`, although that is outside the scratch folder.
-    pub(super) is_workshop: bool,
+    /// Whether `folder` is a build's folder, whose growth counts towards the output limit too.
+    pub(super) is_build: bool,
     pub(super) limits: Limits,
-    /// What the folders that it may write in already hold.
-    pub(super) provided: Usage,
+    /// What the writable folders hold before the run. Only what is added counts as output.
+    pub(super) initial_usage: DiskUsage,
+    /// The other program, in an interactive run.
     pub(super) partner: Option<Partner>,
 }
 
-/// What a program can see.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Surroundings {
-    pub(super) environment: Vec<(OsString, OsString)>,
-    pub(super) readable: Vec<OsString>,
-    /// Folders whose names it may read, without their files.
-    pub(super) listable: Vec<OsString>,
-    /// Besides the scratch folder.
-    pub(super) writable: Vec<OsString>,
-}
+/// The supervisor's answer to [`Request::Run`]. The error says why the program could not be started.
+pub(super) type RunReply = Result<RunReport, String>;
 
-/// How the program ended, or why it could not be started.
-pub(super) type Reply = Result<Outcome, String>;
-
+/// What the supervisor observed of one run.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Outcome {
+pub(super) struct RunReport {
     pub(super) termination: Termination,
-    /// `None` without a broker.
-    pub(super) footprint: Option<Footprint>,
+    /// It is `None` if there is no broker.
+    pub(super) report: Option<BrokerReport>,
+    /// The total that the program wrote to files and pipes. It is measured only in an interactive run.
     pub(super) bytes_written: Option<Bytes>,
 }
 
+/// A message carries at most the three standard streams.
 const MAX_DESCRIPTORS: usize = 3;
 
+/// Sends one message, with copies of `descriptors`.
 pub(super) fn send(
     mut socket: &UnixStream,
     message: &impl Serialize,
@@ -96,6 +97,7 @@ pub(super) fn send(
     socket.write_all(&frame[sent..])
 }
 
+/// Waits for one message, and returns it with its descriptors. It fails once the other end has closed.
 pub(super) fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, Vec<OwnedFd>)> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
     let mut control = RecvAncillaryBuffer::new(&mut space);

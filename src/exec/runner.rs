@@ -1,109 +1,118 @@
-//! The judge's end of one supervisor.
+//! The judge's handle on one supervisor. It sends a run, collects the output, and builds the
+//! [`ProcessResult`].
 
-use std::io;
+use std::ffi::OsString;
+use std::io::{self, Seek, Write};
 use std::net::Shutdown;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use tracing::{Level, debug};
 
-use super::hindrance::{self, Footprint, IsolationFailure};
-use super::platform::{Birth, Partner, Pid, Twin};
-use super::protocol::{self, Job, Outcome, Reply, Request, Setup, Surroundings};
-use super::scratch::{Scratch, Usage};
-use super::{Confinement, ExceededLimit, Invocation, Place, Program, ReadLog, Reads, Role, Termination};
+use super::broker_report::BrokerReport;
+use super::capture::{CancelTokens, Log, Outlet, plumbing, readable, wait};
+use super::isolation::{Confinement, Role, SandboxProfile};
+use super::platform::{self, Partner, Pid};
+use super::process_result::{self, IsolationFailure, ProcessResult};
+use super::program::{Program, WorkingDir};
+use super::protocol::{self, Request, RunReply, RunReport, RunRequest, SupervisorConfig};
+use super::read_log::ReadLog;
+use super::scratch::{DiskUsage, ScratchDir};
+use super::supervisor::{StartMethod, SupervisorProcess};
+use super::termination::{ExceededLimit, Termination};
 use crate::cancel::Cancel;
+use crate::checkers::Source;
 use crate::error::{Error, Result};
-use crate::model::Driver;
-use crate::units::Bytes;
+use crate::files::{self, Content};
+use crate::model::{Driver, Limits};
+use crate::units::{Bytes, show_time};
 
-pub(crate) struct Runner {
-    pub(super) role: Role,
-    pub(super) socket: UnixStream,
-    pub(super) confinement: Confinement,
-    pub(super) cancel: Cancels,
-    /// Where the reads of the lease's program are to be added.
-    pub(super) read_log: Option<(ReadLog, Program)>,
-    // Fields are dropped in order: the supervisor has to be gone before its folder goes.
-    process: Twin,
-    pub(super) scratch: Scratch,
-    prepared: Option<Arc<Surroundings>>,
-    current: Option<Current>,
+/// A request to run a program once.
+pub(crate) struct Invocation<'a> {
+    pub(crate) program: &'a Program,
+    /// The arguments of this run, which are appended to the program's command line. They may be a hidden
+    /// case's, so they are never logged.
+    pub(crate) arguments: Vec<OsString>,
+    pub(crate) limits: Limits,
 }
 
-/// The switches that end a program.
-pub(super) struct Cancels {
-    of_pool: Cancel,
-    pub(super) of_lease: Option<Cancel>,
-}
-
-impl Cancels {
-    pub(super) fn check(&self) -> Result<()> {
-        self.of_pool.check()?;
-        self.of_lease.as_ref().map_or(Ok(()), Cancel::check)
+impl Invocation<'_> {
+    /// The command line for the log, escaped, and without anything that comes from a case.
+    fn redacted_command_line(&self) -> String {
+        let line = self.program.redacted_command_line(&self.limits);
+        if self.arguments.is_empty() { line } else { format!("{line} <arguments>") }
     }
 }
 
-/// The run that is under way.
-struct Current {
-    /// What its folders held when it started.
-    provided: Usage,
-    workshop: Option<PathBuf>,
-    output_limit: Bytes,
-    /// Where the program's driver writes its status, if it does.
+/// The result of a run, with what the program printed.
+pub(crate) struct Captured {
+    pub(crate) finished: ProcessResult,
+    pub(crate) stdout: Content,
+    /// All of standard error, if [`Runner::capture`] was asked for it. Otherwise it is empty, and only the
+    /// excerpt in [`ProcessResult::stderr`] exists.
+    pub(crate) stderr: Content,
+    /// The total size of standard output, standard error and the files that the program left.
+    pub(crate) written: Bytes,
+}
+
+/// Runs programs one at a time, through one supervisor and in one scratch folder. Get one from `Pool::lease`.
+///
+/// [`Runner::run`] is the usual way in. An interactive run drives two runners with `start`, `stop` and
+/// `finish`.
+pub(crate) struct Runner {
+    pub(super) role: Role,
+    /// The connection to the supervisor. It becomes readable when the running program has ended.
+    pub(super) socket: UnixStream,
+    pub(super) confinement: Confinement,
+    pub(super) cancel: CancelTokens,
+    /// The log that receives the reads of the current lease, and the program that they belong to.
+    pub(super) read_log: Option<(ReadLog, Program)>,
+    // Fields are dropped in order, and the supervisor must have exited before its folder is removed.
+    process: SupervisorProcess,
+    pub(super) scratch: ScratchDir,
+    /// The profile that the supervisor was last sent.
+    prepared: Option<Arc<SandboxProfile>>,
+    current: Option<ActiveRun>,
+}
+
+/// What [`Runner::finish`] needs to know about the run in progress.
+struct ActiveRun {
+    /// What the writable folders held when it started.
+    initial_usage: DiskUsage,
+    /// The build's folder, if the program is a step of a build.
+    build_dir: Option<PathBuf>,
+    /// The limits that the caller asked for.
+    limits: Limits,
+    /// The command line for `--verbose`. It is `None` unless that is on.
+    logged_command: Option<String>,
+    /// Where the program's driver writes its status, if it has such a driver.
     status_path: Option<PathBuf>,
 }
 
-/// All that is known of a run, apart from its standard output.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct ProcessResult {
-    pub(crate) termination: Termination,
-    /// The start and the end of standard error, escaped.
-    pub(crate) stderr: String,
-    pub(crate) hindrance: IsolationFailure,
-    /// The status that the program's driver wrote. See [`Driver::STATUS_VARIABLE`].
-    pub(crate) driver_status: Option<String>,
-    /// Whether it may have written files, even if it left none.
-    pub(crate) may_have_written_files: bool,
-    /// `None` unless its lease asked for them, and the system can tell.
-    #[serde(skip)]
-    pub(crate) reads: Option<Reads>,
-    /// The size of the files that it left.
-    pub(super) files: Bytes,
-    /// All that it wrote anywhere. It is counted only in a dialogue.
-    pub(super) bytes_written: Option<Bytes>,
-}
-
-#[cfg(test)]
-impl ProcessResult {
-    pub(crate) fn with(termination: Termination) -> Self {
-        Self {
-            termination,
-            stderr: String::new(),
-            hindrance: IsolationFailure::default(),
-            driver_status: None,
-            may_have_written_files: false,
-            reads: None,
-            files: Bytes(0),
-            bytes_written: None,
-        }
-    }
-}
-
 impl Runner {
-    pub(super) fn launch(birth: Birth, confinement: Confinement, role: Role, cancel: Cancel) -> Result<Self> {
-        let scratch = Scratch::create()?;
+    /// Creates a scratch folder and starts a supervisor, without waiting for that to be ready.
+    pub(super) fn launch(
+        method: StartMethod,
+        confinement: Confinement,
+        role: Role,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        let scratch = ScratchDir::create()?;
         let launch = || {
             let (socket, far_end) = UnixStream::pair()?;
-            protocol::send(&socket, &Setup { scratch: scratch.root.clone().into(), confinement, role }, &[])?;
-            let process = Twin::start(birth, far_end.into())?;
+            protocol::send(
+                &socket,
+                &SupervisorConfig { scratch: scratch.root.clone().into(), confinement, role },
+                &[],
+            )?;
+            let process = SupervisorProcess::start(method, far_end.into())?;
             io::Result::Ok((socket, process))
         };
         let (socket, process) =
             launch().map_err(|error| Error::setup(format!("cannot start a supervisor: {error}")))?;
-        let cancel = Cancels { of_pool: cancel, of_lease: None };
+        let cancel = CancelTokens { of_pool: cancel, of_lease: None };
         Ok(Self {
             role,
             socket,
@@ -117,16 +126,91 @@ impl Runner {
         })
     }
 
-    /// The working folder of programs run here. Files put in it before a run do not count as its output.
+    /// The folder in which programs start. Files that the caller puts there before a run do not count as
+    /// output.
     pub(crate) fn working_folder(&mut self) -> &Path {
         self.scratch.mark_changed();
         &self.scratch.working_folder
     }
 
+    /// Runs a program on `input` until it ends or exceeds a limit, and collects its standard output.
+    ///
+    /// A program that crashes or is stopped is a normal result. An error means that it could not be run, or
+    /// that the run was cancelled.
+    pub(crate) fn run(&mut self, invocation: &Invocation, input: Source) -> Result<Captured> {
+        self.capture(invocation, input, false)
+    }
+
+    /// Like [`Runner::run`], but with `captures_stderr` it also collects all of standard error.
+    pub(crate) fn capture(
+        &mut self,
+        invocation: &Invocation,
+        input: Source,
+        captures_stderr: bool,
+    ) -> Result<Captured> {
+        // The program gets a copy, so it can neither learn the input's path nor change the original.
+        let mut stdin = platform::unnamed_file(self.confinement).map_err(plumbing)?;
+        files::for_each_chunk(input, |chunk| stdin.write_all(chunk))
+            .and_then(|()| stdin.rewind())
+            .map_err(plumbing)?;
+        let limit = invocation.limits.output;
+        let (mut stdout, stdout_end) = Outlet::open()?;
+        let (mut stderr, stderr_end) = Outlet::open()?;
+        self.start(invocation, None, [stdin.as_fd(), stdout_end.as_fd(), stderr_end.as_fd()])?;
+        let mut output = Content::empty_spool();
+        let mut errors = Content::empty_spool();
+        let mut log = Log::default();
+        let mut exceeded = None;
+        // The judge holds the pipes' write ends open, which saves waking up for each end of file.
+        loop {
+            let [ended, has_output, has_log] = wait(
+                [Some(self.socket.as_fd()), stdout.descriptor(), stderr.descriptor()].map(readable),
+                &self.cancel,
+            )?;
+            let mut more = false;
+            if has_output || ended {
+                more |= stdout.read(|chunk| output.write_all(chunk))?;
+            }
+            if has_log || ended {
+                more |= stderr.read(|chunk| {
+                    log.push(chunk)?;
+                    if captures_stderr { errors.write_all(chunk) } else { Ok(()) }
+                })?;
+            }
+            if exceeded.is_none() {
+                exceeded = self.stop_if_over(limit, &stdout, &stderr)?;
+            }
+            if ended && (!more || exceeded.is_some()) {
+                break;
+            }
+        }
+        let finished = self.finish(exceeded, log.into_text())?;
+        let written = Bytes(stdout.total + stderr.total + finished.files.0);
+        Ok(Captured { finished, stdout: output.into(), stderr: errors.into(), written })
+    }
+
+    /// Stops the program if it has written more than `limit` to either stream, and returns which one.
+    pub(super) fn stop_if_over(
+        &self,
+        limit: Bytes,
+        stdout: &Outlet,
+        stderr: &Outlet,
+    ) -> Result<Option<ExceededLimit>> {
+        let streams = [(stdout, ExceededLimit::Stdout), (stderr, ExceededLimit::Stderr)];
+        let Some((_, exceeded)) = streams.into_iter().find(|(stream, _)| stream.total > limit.0) else {
+            return Ok(None);
+        };
+        self.stop()?;
+        Ok(Some(exceeded))
+    }
+
+    /// The process id of the supervisor.
     pub(super) fn supervisor(&self) -> Pid {
         self.process.id()
     }
 
+    /// Starts a run with `streams` as its standard input, output and error. Call [`Runner::finish`]
+    /// afterwards.
     pub(super) fn start(
         &mut self,
         invocation: &Invocation,
@@ -135,82 +219,92 @@ impl Runner {
     ) -> Result<()> {
         self.cancel.check()?;
         let Invocation { program, limits, .. } = invocation;
-        let (folder, workshop) = match &program.place {
-            Place::EmptyFolder | Place::CopyOf(_) => (self.scratch.working_folder.clone(), None),
-            Place::Fixed(folder) => (folder.clone(), None),
-            Place::Workshop(folder) => (folder.clone(), Some(folder.clone())),
+        let (folder, build_dir) = match &program.working_dir {
+            WorkingDir::Empty | WorkingDir::CopyOf(_) => (self.scratch.working_folder.clone(), None),
+            WorkingDir::ReadOnly(folder) => (folder.clone(), None),
+            WorkingDir::Build(folder) => (folder.clone(), Some(folder.clone())),
         };
-        let provided = self.usage(workshop.as_deref());
+        let initial_usage = self.usage(build_dir.as_deref());
         let mut arguments = program.command_line(limits);
         arguments.extend(invocation.arguments.iter().cloned());
         let writes_status = program.driver.as_ref().is_some_and(|driver| driver.writes_status);
         let status_path = writes_status.then(|| self.scratch.root.join(".casejudge-status"));
         let mut variables = program.variables(limits);
         variables.extend(status_path.iter().map(|path| (Driver::STATUS_VARIABLE.into(), path.into())));
-        let job = Job {
+        let request = RunRequest {
             arguments,
             variables,
             folder: folder.into(),
-            is_workshop: workshop.is_some(),
+            is_build: build_dir.is_some(),
             limits: program.enforced(*limits),
-            provided,
+            initial_usage,
             partner,
         };
-        self.current = Some(Current { provided, workshop, output_limit: limits.output, status_path });
-        if !self.prepared.as_ref().is_some_and(|prepared| Arc::ptr_eq(prepared, &program.surroundings)) {
-            protocol::send(&self.socket, &Request::Prepare(Arc::clone(&program.surroundings)), &[])
-                .map_err(lost)?;
-            self.prepared = Some(Arc::clone(&program.surroundings));
+        let logged_command = tracing::enabled!(Level::DEBUG).then(|| invocation.redacted_command_line());
+        self.current =
+            Some(ActiveRun { initial_usage, build_dir, limits: *limits, logged_command, status_path });
+        if !self.prepared.as_ref().is_some_and(|prepared| Arc::ptr_eq(prepared, &program.profile)) {
+            protocol::send(&self.socket, &Request::Prepare(Arc::clone(&program.profile)), &[])
+                .map_err(connection_error)?;
+            self.prepared = Some(Arc::clone(&program.profile));
         }
-        protocol::send(&self.socket, &Request::Run(job), &streams).map_err(lost)
+        protocol::send(&self.socket, &Request::Run(request), &streams).map_err(connection_error)
     }
 
-    fn usage(&mut self, workshop: Option<&Path>) -> Usage {
+    /// Measures the folders that a program may write in.
+    fn usage(&mut self, build_dir: Option<&Path>) -> DiskUsage {
         let usage = self.scratch.usage();
-        workshop.map_or(usage, |folder| usage.with(folder))
+        build_dir.map_or(usage, |folder| usage.with(folder))
     }
 
+    /// Asks the supervisor to kill the running program. [`Runner::finish`] must still be called.
     pub(super) fn stop(&self) -> Result<()> {
-        protocol::send(&self.socket, &Request::Stop, &[]).map_err(lost)
+        protocol::send(&self.socket, &Request::Stop, &[]).map_err(connection_error)
     }
 
-    /// The supervisor takes the closed socket as the order to end its program and leave.
-    pub(super) fn dismiss(&self) {
+    /// Closes the socket, which makes the supervisor kill any running program and exit.
+    pub(super) fn shut_down(&self) {
         let _ = self.socket.shutdown(Shutdown::Both);
     }
 
-    /// Takes the supervisor's reply. `exceeded` is a limit that the judge itself saw passed.
+    /// Waits for the supervisor's reply and builds the result.
+    ///
+    /// `exceeded` is a limit that the judge saw exceeded while it read the output, and `stderr` is the
+    /// excerpt of standard error.
     pub(super) fn finish(
         &mut self,
         exceeded: Option<ExceededLimit>,
         stderr: String,
     ) -> Result<ProcessResult> {
-        let reply = protocol::receive::<Reply>(&self.socket);
-        // A signal sent to the whole job may have reached the program too.
+        let reply = protocol::receive::<RunReply>(&self.socket);
+        // A signal that cancelled the judge may have killed the program too, and that is no crash.
         self.cancel.check()?;
-        let Outcome { mut termination, mut footprint, bytes_written } =
-            reply.map_err(lost)?.0.map_err(Error::setup)?;
+        let RunReport { mut termination, mut report, bytes_written } =
+            reply.map_err(connection_error)?.0.map_err(Error::setup)?;
         let current = self.current.take().expect("a run is finished only after its start");
         let driver_status = current.status_path.as_deref().and_then(take_status);
-        match &footprint {
-            Some(footprint) if footprint.changed_attributes => self.scratch.mark_changed(),
-            Some(footprint) if !footprint.may_have_changed_files => {}
+        match &report {
+            Some(report) if report.changed_attributes => self.scratch.mark_changed(),
+            Some(report) if !report.may_have_changed_files => {}
             _ => self.scratch.inspect(),
         }
-        let usage = self.usage(current.workshop.as_deref());
-        let wrote_too_much = usage.exceeds(current.provided, current.output_limit);
+        let usage = self.usage(current.build_dir.as_deref());
+        let wrote_too_much = usage.exceeds(current.initial_usage, current.limits.output);
         termination.exceeded =
             exceeded.or(termination.exceeded).or(wrote_too_much.then_some(ExceededLimit::Files));
-        let reads = footprint.as_mut().and_then(|footprint| footprint.reads.take());
+        if let Some(command) = &current.logged_command {
+            log_run(command, &current.limits, &termination);
+        }
+        let reads = report.as_mut().and_then(|report| report.reads.take());
         if let Some((log, program)) = &self.read_log {
             log.add(program, reads.as_ref());
         }
-        let may_have_written_files = footprint.as_ref().is_none_or(|footprint| footprint.wrote_files);
-        let hindrance = self.hindrance(footprint, &current, &stderr);
-        let files = Bytes(usage.bytes.saturating_sub(current.provided.bytes));
+        let may_have_written_files = report.as_ref().is_none_or(|report| report.wrote_files);
+        let hindrance = self.diagnose(report, &current, &stderr);
+        let files = Bytes(usage.bytes.saturating_sub(current.initial_usage.bytes));
         Ok(ProcessResult {
             termination,
-            stderr: self.without_folders(stderr, &current),
+            stderr: self.strip_temporary_paths(stderr, &current),
             hindrance,
             driver_status,
             may_have_written_files,
@@ -220,30 +314,32 @@ impl Runner {
         })
     }
 
-    fn hindrance(&self, footprint: Option<Footprint>, current: &Current, stderr: &str) -> IsolationFailure {
-        let mut folders = [&self.scratch.root].into_iter().chain(&current.workshop);
-        let full_folder = folders
-            .find(|folder| hindrance::lacks_room(folder, footprint.as_ref(), current.output_limit, stderr));
+    /// Collects what, other than the program, could explain a failure of this run.
+    fn diagnose(&self, report: Option<BrokerReport>, current: &ActiveRun, stderr: &str) -> IsolationFailure {
+        let mut folders = [&self.scratch.root].into_iter().chain(&current.build_dir);
+        let full_folder = folders.find(|folder| {
+            process_result::is_disk_nearly_full(folder, report.as_ref(), current.limits.output, stderr)
+        });
         IsolationFailure {
             full_folder: full_folder.cloned(),
             is_confined: self.confinement.landlock_abi > 0,
-            lacks_broker: self.confinement.seccomp && footprint.is_none(),
-            refused: footprint.and_then(|footprint| footprint.refused),
+            lacks_broker: self.confinement.seccomp && report.is_none(),
+            refused: report.and_then(|report| report.refused),
         }
     }
 
-    /// The folders have random names, and the same failure should read the same each time.
-    fn without_folders(&self, mut text: String, current: &Current) -> String {
+    /// Removes our folders' random names from `text`, so that the same failure always reads the same.
+    fn strip_temporary_paths(&self, mut text: String, current: &ActiveRun) -> String {
         if text.is_empty() {
             return text;
         }
-        for folder in current.workshop.iter().chain([&self.scratch.working_folder, &self.scratch.root]) {
+        for folder in current.build_dir.iter().chain([&self.scratch.working_folder, &self.scratch.root]) {
             text = text.replace(&format!("{}/", folder.display()), "");
         }
         text
     }
 
-    /// Readies the runner for another program, and says whether that worked.
+    /// Prepares the runner for another lease, and returns whether it can be reused.
     pub(super) fn reset(&mut self) -> bool {
         self.current.is_none() && self.scratch.clean().is_ok()
     }
@@ -251,8 +347,28 @@ impl Runner {
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        self.dismiss();
+        self.shut_down();
     }
+}
+
+/// Emits the `--verbose` event for one finished run.
+fn log_run(command: &str, limits: &Limits, termination: &Termination) {
+    let ending = if termination.stopped && termination.exceeded.is_none() {
+        "was stopped by the judge".into()
+    } else {
+        termination.describe(limits)
+    };
+    debug!(
+        "Ran `{command}` with limits of {} CPU time, {} wall time, {} memory and {} output. \
+         It {ending}, using {} CPU time, {} wall time and {} memory.",
+        show_time(limits.cpu),
+        show_time(limits.wall),
+        limits.memory,
+        limits.output,
+        show_time(termination.cpu),
+        show_time(termination.wall),
+        termination.peak,
+    );
 }
 
 /// Reads and removes a driver's status, so that the next run finds the scratch folder without it.
@@ -262,6 +378,7 @@ fn take_status(path: &Path) -> Option<String> {
     Some(status.to_string_lossy().into_owned())
 }
 
-fn lost(error: io::Error) -> Error {
+/// Wraps an I/O error on the socket to the supervisor.
+fn connection_error(error: io::Error) -> Error {
     Error::setup(format!("lost the process that supervises the program: {error}"))
 }

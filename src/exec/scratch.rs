@@ -1,4 +1,5 @@
-//! The folder that a program may write in: stocking, measuring and emptying it.
+//! Manages the scratch folder, which is the only place where a running program may write. This file fills it,
+//! measures it and empties it.
 
 use std::fs;
 use std::io::{self, Write};
@@ -15,50 +16,59 @@ use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content};
 use crate::units::Bytes;
 
-/// The part of a scratch folder in which programs start.
+/// The name of the subfolder of a scratch folder in which programs start.
 pub(crate) const WORKING_FOLDER: &str = "work";
 
-const DEEPEST_MEASURED: usize = 256;
+/// Files below this depth are not measured. Reaching a file takes longer the deeper it is, and the running
+/// program waits for the same kernel locks.
+const MAX_MEASURED_DEPTH: usize = 256;
 
-/// A program's own files. Each run finds a copy that no earlier run has changed.
+/// The files that a program finds in its scratch folder. Each run gets a copy that no earlier run has
+/// changed.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ProgramFiles {
-    /// Within the scratch folder, parents first.
+    /// The folders to create, relative to the scratch folder, with parents first.
     pub(crate) folders: Vec<PathBuf>,
-    /// Each file's place within the scratch folder, and its original.
+    /// The files to copy: a path relative to the scratch folder, and the path of the original.
     pub(crate) files: Vec<(PathBuf, PathBuf)>,
-    /// Likewise, for what is only linked to.
+    /// The symbolic links to create, in the same form.
     pub(crate) links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl ProgramFiles {
-    /// The program's own files stay. A folder that it has too gains what it lacks.
-    pub(crate) fn link_if_free(&mut self, place: PathBuf, original: PathBuf) {
-        if self.folders.contains(&place) {
+    /// Adds a link to `original` at `path`, unless one of the program's files is in the way.
+    ///
+    /// If the program has a folder at `path`, the entries of `original` are linked into that folder one by
+    /// one.
+    pub(crate) fn link_if_free(&mut self, path: PathBuf, original: PathBuf) {
+        if self.folders.contains(&path) {
             for entry in files::visible_entries(&original).unwrap_or_default() {
-                self.link_if_free(place.join(entry.file_name().unwrap_or_default()), entry);
+                self.link_if_free(path.join(entry.file_name().unwrap_or_default()), entry);
             }
             return;
         }
-        let mut taken = self.files.iter().chain(&self.links).map(|(place, _)| place);
-        if !taken.any(|other| other.starts_with(&place) || place.starts_with(other)) {
-            self.links.push((place, original));
+        let mut taken = self.files.iter().chain(&self.links).map(|(path, _)| path);
+        if !taken.any(|other| other.starts_with(&path) || path.starts_with(other)) {
+            self.links.push((path, original));
         }
     }
 }
 
-pub(super) struct Scratch {
+/// A temporary folder that belongs to one supervisor. It is removed when this is dropped.
+///
+/// Most runs change nothing in it. So it tracks whether it is dirty, and is emptied and refilled only then.
+pub(super) struct ScratchDir {
     pub(super) root: PathBuf,
     pub(super) working_folder: PathBuf,
-    /// Kept from run to run for as long as nothing changes.
-    pub(super) stock: Option<Arc<ProgramFiles>>,
-    /// `None` if it may have changed since it was measured.
-    usage: Option<Usage>,
-    /// Whether it may hold anything but its stock.
+    /// The program's files that it holds. They stay from run to run for as long as nothing changes.
+    pub(super) program_files: Option<Arc<ProgramFiles>>,
+    /// The last measurement, or `None` if the folder may have changed since.
+    usage: Option<DiskUsage>,
+    /// Whether it may hold anything but unchanged `program_files`.
     is_dirty: bool,
 }
 
-impl Scratch {
+impl ScratchDir {
     pub(super) fn create() -> Result<Self> {
         let temporary = std::env::temp_dir();
         let create = || {
@@ -73,70 +83,73 @@ impl Scratch {
         Ok(Self {
             working_folder: root.join(WORKING_FOLDER),
             root,
-            stock: None,
+            program_files: None,
             usage: None,
             is_dirty: false,
         })
     }
 
-    pub(super) fn holds(&self, stock: Option<&Arc<ProgramFiles>>) -> bool {
-        self.stock.as_ref().map(Arc::as_ptr) == stock.map(Arc::as_ptr)
+    /// Whether it was last filled with exactly these files.
+    pub(super) fn holds(&self, program_files: Option<&Arc<ProgramFiles>>) -> bool {
+        self.program_files.as_ref().map(Arc::as_ptr) == program_files.map(Arc::as_ptr)
     }
 
-    /// Makes it hold `stock` and nothing else.
-    pub(super) fn restock(&mut self, stock: Option<&Arc<ProgramFiles>>) -> Result<()> {
-        if self.holds(stock) {
+    /// Makes it hold `program_files` and nothing else.
+    pub(super) fn fill(&mut self, program_files: Option<&Arc<ProgramFiles>>) -> Result<()> {
+        if self.holds(program_files) {
             return Ok(());
         }
-        self.is_dirty |= self.stock.is_some();
+        self.is_dirty |= self.program_files.is_some();
         self.clean().cannot("empty", &self.root)?;
-        let Some(stock) = stock else { return Ok(()) };
+        let Some(program_files) = program_files else { return Ok(()) };
         self.mark_changed();
-        self.copy(stock).cannot("copy the program's files to", &self.root)?;
-        self.stock = Some(Arc::clone(stock));
+        self.copy(program_files).cannot("copy the program's files to", &self.root)?;
+        self.program_files = Some(Arc::clone(program_files));
         self.is_dirty = false;
         Ok(())
     }
 
-    fn copy(&self, stock: &ProgramFiles) -> io::Result<()> {
-        // Clocks tick coarsely. Dated long ago, a file shows even a change made right after its copying.
+    fn copy(&self, program_files: &ProgramFiles) -> io::Result<()> {
+        // File times are coarse. With an old date, a file shows even a change made right after it was copied.
         let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
-        for folder in &stock.folders {
+        for folder in &program_files.folders {
             fs::create_dir_all(self.root.join(folder))?;
         }
-        for (place, original) in &stock.files {
-            let copy = self.root.join(place);
+        for (path, original) in &program_files.files {
+            let copy = self.root.join(path);
             fs::copy(original, &copy)?;
             fs::File::open(copy)?.set_modified(long_ago)?;
         }
-        for (place, original) in &stock.links {
-            let link = self.root.join(place);
+        for (path, original) in &program_files.links {
+            let link = self.root.join(path);
             fs::create_dir_all(files::folder_of(&link))?;
             std::os::unix::fs::symlink(original, link)?;
         }
         Ok(())
     }
 
+    /// Records that the folder must be measured again, and emptied before the next lease.
     pub(super) fn mark_changed(&mut self) {
         self.usage = None;
         self.is_dirty = true;
     }
 
-    pub(super) fn usage(&mut self) -> Usage {
+    /// What the folder holds. It is measured only if it may have changed.
+    pub(super) fn usage(&mut self) -> DiskUsage {
         *self.usage.get_or_insert_with(|| measure(&self.root))
     }
 
-    /// Looks whether a run changed anything.
+    /// Measures the folder after a run, and marks it dirty if anything differs.
     pub(super) fn inspect(&mut self) {
         let now = Some(measure(&self.root));
         self.is_dirty |= now != self.usage;
         self.usage = now;
     }
 
-    /// Removes whatever a run or the judge has added, and the stock with it.
+    /// Empties the folder if it is dirty. That removes the program's files too.
     pub(super) fn clean(&mut self) -> io::Result<()> {
         if self.is_dirty {
-            self.stock = None;
+            self.program_files = None;
             self.usage = None;
             empty(&self.root)?;
             fs::create_dir(&self.working_folder)?;
@@ -146,21 +159,24 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for ScratchDir {
     fn drop(&mut self) {
         remove(&self.root);
     }
 }
 
+/// A measurement of what some folders hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Usage {
+pub(super) struct DiskUsage {
+    /// The total size of the regular files.
     pub(super) bytes: u64,
+    /// The number of files, folders and links.
     entries: u64,
-    /// Differs if any entry's name, kind, size or times do.
+    /// A hash that changes if any entry's name, type, size or times do.
     fingerprint: u64,
 }
 
-impl Usage {
+impl DiskUsage {
     fn add(&mut self, path: &Path, metadata: &fs::Metadata) {
         self.entries += 1;
         if metadata.is_file() {
@@ -175,10 +191,9 @@ impl Usage {
         self.fingerprint ^= xxhash_rust::xxh3::xxh3_64(&facts);
     }
 
-    /// This and what `folder` holds.
+    /// Returns this measurement with the contents of `folder` added.
     pub(super) fn with(mut self, folder: &Path) -> Self {
-        // The time to reach a file grows with its depth, and the program waits for the same locks.
-        let entries = walkdir::WalkDir::new(folder).min_depth(1).max_depth(DEEPEST_MEASURED);
+        let entries = walkdir::WalkDir::new(folder).min_depth(1).max_depth(MAX_MEASURED_DEPTH);
         for entry in entries.into_iter().take(8 * MAX_FILES as usize) {
             match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
                 Ok((metadata, entry)) => self.add(entry.path(), &metadata),
@@ -188,17 +203,18 @@ impl Usage {
         self
     }
 
-    /// Whether more than `limit` was added since the folder held `before`.
+    /// Whether more than `limit` bytes, or too many entries, were added since the measurement `before`.
     pub(super) fn exceeds(self, before: Self, limit: Bytes) -> bool {
         self.bytes > before.bytes + limit.0 || self.entries > before.entries + MAX_FILES
     }
 }
 
-pub(super) fn measure(folder: &Path) -> Usage {
-    Usage::default().with(folder)
+/// Measures what `folder` holds.
+pub(super) fn measure(folder: &Path) -> DiskUsage {
+    DiskUsage::default().with(folder)
 }
 
-/// Writes a file into a working folder, and gives its path.
+/// Writes `content` to the file `name` in a working folder, and returns its path.
 pub(crate) fn put_in(folder: &Path, name: impl AsRef<Path>, content: Source) -> Result<PathBuf> {
     let path = folder.join(name);
     let write = || {
@@ -210,7 +226,9 @@ pub(crate) fn put_in(folder: &Path, name: impl AsRef<Path>, content: Source) -> 
     Ok(path)
 }
 
-/// A file that a program left in its working folder. A link does not count: it could lead to the answer.
+/// Opens a file that a program left in its working folder, if there is one.
+///
+/// A path through a symbolic link counts as missing, because the link could lead to the answer.
 pub(crate) fn left_in(folder: &Path, name: impl AsRef<Path>) -> Result<Option<Content>> {
     let path = folder.join(name);
     if !path.is_file() || files::resolve(&path) != path {
@@ -219,10 +237,12 @@ pub(crate) fn left_in(folder: &Path, name: impl AsRef<Path>) -> Result<Option<Co
     Content::open(&path).map(Some)
 }
 
-/// Removes everything in `folder`. Nested folders are moved up first, so no depth is too great.
+/// Removes everything in `folder`, whatever its permissions.
+///
+/// Nested folders are moved up to the top instead of being entered, so that no depth is too great.
 fn empty(folder: &Path) -> io::Result<()> {
     let unlock = |path: &Path| _ = fs::set_permissions(path, fs::Permissions::from_mode(0o700));
-    let mut lifted = 0u64;
+    let mut moved_up = 0u64;
     let mut pending = true;
     while std::mem::take(&mut pending) {
         for entry in fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()? {
@@ -235,9 +255,9 @@ fn empty(folder: &Path) -> io::Result<()> {
                 let inner = inner?;
                 if inner.file_type()?.is_dir() {
                     unlock(&inner.path());
-                    lifted += 1;
+                    moved_up += 1;
                     pending = true;
-                    fs::rename(inner.path(), folder.join(format!(".casejudge-lifted-{lifted}")))?;
+                    fs::rename(inner.path(), folder.join(format!(".casejudge-lifted-{moved_up}")))?;
                 } else {
                     fs::remove_file(inner.path())?;
                 }
@@ -248,8 +268,8 @@ fn empty(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Removes a folder that a program has written in, whatever it left there.
+/// Removes a folder that a program has written in, whatever the program left there.
 pub(crate) fn remove(folder: &Path) {
-    // Nobody is left to tell about a failure.
+    // This is clean-up, and no caller could do anything about a failure.
     let _ = empty(folder).and_then(|()| fs::remove_dir(folder));
 }

@@ -1,73 +1,67 @@
-//! How a program ended, and which limit it passed.
+//! Describes how a program ended and which limit it exceeded. These are facts, from which the judge derives a
+//! verdict.
 
 use std::fmt;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::platform;
 use crate::model::Limits;
 use crate::units::{Bytes, show_time};
 
+/// The most processes that a program may have at once.
 pub(super) const MAX_PROCESSES: usize = 256;
+/// The most files and folders that a program may create.
 pub(super) const MAX_FILES: u64 = 10_000;
 
-impl Limits {
-    /// The memory limit, as far as the machine can meet it. The kernel refuses to reserve more.
-    pub(super) fn usable_memory(&self) -> Bytes {
-        static MACHINE: LazyLock<Bytes> = LazyLock::new(platform::physical_memory);
-        self.memory.min(*MACHINE)
-    }
-
-    /// A little over the memory limit, so that endless recursion is seen to pass that.
-    /// Every thread reserves this much, so it must stay well within the machine's memory.
-    pub(super) fn stack(&self) -> Bytes {
-        let most = Limits { memory: Bytes::mib(16 << 10), ..*self }.usable_memory().0 / 2;
-        let wanted = Bytes((self.memory.0.min(most) + Bytes::mib(8).0).next_multiple_of(1 << 16));
-        wanted.min(platform::LARGEST_STACK)
-    }
-}
-
+/// The exit status of a program's first process.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Exit {
     Code(i32),
     Signal(i32),
 }
 
-/// The limit that a program went past.
+/// A limit that a program exceeded.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum ExceededLimit {
+    /// The CPU time of all its processes together.
     Cpu,
+    /// The elapsed time, without the delays that the program did not cause.
     Wall,
+    /// The resident memory of all its processes together.
     Memory,
+    /// The output limit, on standard output.
     Stdout,
+    /// The output limit, on standard error.
     Stderr,
+    /// The output limit on the files that it wrote, or [`MAX_FILES`].
     Files,
+    /// [`MAX_PROCESSES`].
     Processes,
-    /// It waited for a core for so long that its wall time says nothing about it.
+    /// The machine was so busy that the program could not be timed. This is not the program's error.
     Starved,
 }
 
-/// Facts about a finished process tree.
+/// How a program ended, and what it used. The figures cover all of its processes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Termination {
     pub(crate) exit: Exit,
     pub(crate) exceeded: Option<ExceededLimit>,
     pub(crate) cpu: Duration,
     pub(crate) wall: Duration,
+    /// The peak resident memory.
     pub(crate) peak: Bytes,
-    /// Whether the supervisor ended it, so that `exit` is not its own doing.
+    /// Whether the supervisor killed it, in which case `exit` says nothing about the program.
     pub(crate) stopped: bool,
 }
 
 impl Termination {
-    /// Whether it ended itself, as a failed `assert` does.
+    /// Whether it died of `SIGABRT` within its limits, as after a failed `assert`.
     pub(crate) fn has_aborted(&self) -> bool {
         self.exceeded.is_none() && self.exit == Exit::Signal(libc::SIGABRT)
     }
 
-    /// The exit code of a program that ended by itself within its limits.
+    /// The exit code, if it exited normally and within its limits.
     pub(crate) fn code(&self) -> Option<i32> {
         match (self.exceeded, self.exit) {
             (None, Exit::Code(code)) => Some(code),
@@ -75,15 +69,15 @@ impl Termination {
         }
     }
 
-    /// How it ended, to follow "the program".
+    /// Says how it ended, in words that follow "the program".
     pub(crate) fn describe(&self, limits: &Limits) -> String {
         let Some(exceeded) = self.exceeded else { return self.exit.to_string() };
         match exceeded {
-            ExceededLimit::Cpu => format!("passed the CPU time limit of {}", show_time(limits.cpu)),
+            ExceededLimit::Cpu => format!("exceeded the CPU time limit of {}", show_time(limits.cpu)),
             ExceededLimit::Wall => {
-                format!("passed the wall time limit of {} while idle or blocked", show_time(limits.wall))
+                format!("exceeded the wall time limit of {} while idle or blocked", show_time(limits.wall))
             }
-            ExceededLimit::Memory => format!("passed the memory limit of {}", limits.memory),
+            ExceededLimit::Memory => format!("exceeded the memory limit of {}", limits.memory),
             ExceededLimit::Stdout => format!("wrote over {} to standard output", limits.output),
             ExceededLimit::Stderr => format!("wrote over {} to standard error", limits.output),
             ExceededLimit::Files => {

@@ -1,4 +1,13 @@
-//! Bounded reads that never block, atomic writes, paths, and archives.
+//! File system helpers for the whole crate.
+//!
+//! The files that casejudge reads may be huge, malformed or hostile, and it may be killed at any moment. So
+//! use these functions in preference to `std::fs`:
+//!
+//! - `reading` opens a file as [`Content`], which never blocks on a FIFO and holds only small files in
+//!   memory.
+//! - `writing` writes a temporary file and renames it, so that no reader ever sees half a file.
+//! - `paths` resolves, compares and displays paths, which need not exist or be UTF-8.
+//! - [`archive`] unpacks zip and tar files within a budget, and never outside the target folder.
 
 pub(crate) mod archive;
 mod paths;
@@ -7,8 +16,8 @@ mod reading;
 mod writing;
 
 pub(crate) use paths::{
-    common_folder, folder_of, from_here, is_litter, location, may_run, name_of, name_text, resolve, way,
-    without_dots,
+    common_folder, escaped, folder_of, from_here, is_litter, location, may_run, name_of, name_text, resolve,
+    way, without_dots,
 };
 pub(crate) use prefetch::prefetching;
 pub(crate) use reading::{

@@ -1,12 +1,15 @@
-//! Where a path leads, and what to make of a name.
+//! Resolves, compares and displays paths.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-/// The parent folder, which is `.` for a bare name.
+use crate::checkers::visible;
+
+/// The parent folder of `path`, which is `.` for a bare name.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     match path.parent() {
         Some(parent) if !parent.as_os_str().is_empty() => parent,
@@ -14,7 +17,10 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     }
 }
 
-/// The absolute path with links resolved, as far as it exists.
+/// Makes `path` absolute and resolves its links. Unlike `fs::canonicalize`, it accepts a path whose end does
+/// not exist.
+///
+/// Comments throughout the crate call the result a *resolved* path.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     if let Ok(resolved) = fs::canonicalize(path) {
         return resolved;
@@ -25,7 +31,7 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
     }
 }
 
-/// Where a path itself is: like [`resolve`], but a link at its end is not followed.
+/// Like [`resolve`], but if `path` itself is a link, that link is not followed.
 pub(crate) fn location(path: &Path) -> PathBuf {
     match path.file_name() {
         Some(name) => resolve(folder_of(path)).join(name),
@@ -33,7 +39,7 @@ pub(crate) fn location(path: &Path) -> PathBuf {
     }
 }
 
-/// The path without `.`, and without each `..` that undoes a name. The disk is not asked.
+/// Removes each `.`, and each `..` together with the name before it, without consulting the file system.
 pub(crate) fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
@@ -48,7 +54,7 @@ pub(crate) fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
-/// The deepest folder that holds all of `folders`, which are absolute.
+/// The deepest folder that contains all of `folders`, which must be absolute.
 pub(crate) fn common_folder<'a>(folders: impl IntoIterator<Item = &'a Path>) -> PathBuf {
     let root = Path::new("/");
     let mut folders = folders.into_iter();
@@ -59,7 +65,7 @@ pub(crate) fn common_folder<'a>(folders: impl IntoIterator<Item = &'a Path>) -> 
     common.into()
 }
 
-/// The relative path that leads from `folder` to `target`. Both are resolved.
+/// The relative path from `folder` to `target`. Both must be resolved.
 pub(crate) fn way(folder: &Path, target: &Path) -> PathBuf {
     let shared =
         folder.components().zip(target.components()).take_while(|(left, right)| left == right).count();
@@ -67,25 +73,27 @@ pub(crate) fn way(folder: &Path, target: &Path) -> PathBuf {
     upwards.chain(target.components().skip(shared)).collect()
 }
 
-/// Whether its owner may run it.
+/// Whether the file's owner has permission to execute it.
 pub(crate) fn may_run(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.permissions().mode() & 0o100 != 0)
 }
 
-/// From the current folder, if it lies there.
+/// Shortens `path` for display: it becomes relative if it is inside the current folder.
 pub(crate) fn from_here(path: &Path) -> &Path {
     let here = std::env::current_dir().unwrap_or_default();
     path.strip_prefix(here).unwrap_or(path)
 }
 
-/// The last part of a path, as text.
+/// The last component of `path`, converted by [`name_text`].
 pub(crate) fn name_of(path: &Path) -> String {
     name_text(path.file_name().unwrap_or_default())
 }
 
-/// A file name as text. Bytes that are not UTF-8 become `\xNN`, so that different names stay different.
+/// Converts a file name or path to text. Bytes that are not UTF-8 become `\xNN`, so that different names stay
+/// different.
 pub(crate) fn name_text(name: impl AsRef<OsStr>) -> String {
-    // Case ids are made of this. `bstr` would change them: it escapes spaces and backslashes too, in upper case.
+    // Case ids come from this, so it must not change. `bstr` escapes spaces and backslashes too, in upper
+    // case.
     let mut text = String::new();
     for chunk in name.as_ref().as_bytes().utf8_chunks() {
         text.push_str(chunk.valid());
@@ -94,10 +102,16 @@ pub(crate) fn name_text(name: impl AsRef<OsStr>) -> String {
     text
 }
 
-/// Hidden files, backups, and what archivers and file managers leave behind.
+/// A path as text that is safe to print on a terminal, with control characters escaped.
+pub(crate) fn escaped(path: &(impl AsRef<OsStr> + ?Sized)) -> Cow<'_, str> {
+    visible::escape(path.as_ref().as_bytes())
+}
+
+/// Whether `name` is that of a hidden file, a backup, or something that an archiver or file manager left
+/// behind.
 pub(crate) fn is_litter(name: &OsStr) -> bool {
     let name = name.as_bytes();
-    let is_backup = [&b".bak"[..], b".orig", b".swp"].iter().any(|termination| name.ends_with(termination));
+    let is_backup = [&b".bak"[..], b".orig", b".swp"].iter().any(|extension| name.ends_with(extension));
     is_backup
         || matches!(name, [b'.', ..] | [.., b'~'] | [b'#', .., b'#'] | [b'~', b'$', ..])
         || matches!(name, b"__MACOSX" | b"__pycache__" | b"Thumbs.db" | b"desktop.ini")
@@ -114,7 +128,7 @@ mod tests {
     }
 
     #[test]
-    fn a_way_goes_up_and_then_down() {
+    fn a_relative_path_goes_up_and_then_down() {
         assert_eq!(
             way(Path::new("/a/reports/latest"), Path::new("/a/cases/1.in")),
             Path::new("../../cases/1.in")
@@ -122,7 +136,7 @@ mod tests {
     }
 
     #[test]
-    fn dots_go_unless_they_lead_out() {
+    fn dots_are_removed_unless_they_lead_out() {
         for (path, plain) in [("./a/./b", "a/b"), ("a/b/../c", "a/c"), ("a/../../b", "../b"), ("a/..", "")] {
             assert_eq!(without_dots(Path::new(path)).as_os_str(), plain);
         }
@@ -143,7 +157,7 @@ mod tests {
     }
 
     #[test]
-    fn litter_is_known_by_its_name() {
+    fn junk_files_are_recognised_by_name() {
         for name in [".git", "1.in~", "#1.in#", "~$notes", "1.in.bak", "__MACOSX"] {
             assert!(is_litter(name.as_ref()), "{name}");
         }

@@ -1,4 +1,4 @@
-//! Reads that never block on a FIFO, and never hold a large file in memory.
+//! Reads files without ever blocking on a FIFO or holding a large file in memory.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -18,20 +18,22 @@ use crate::units::Bytes;
 /// Files up to this size are held in memory; larger ones are streamed.
 pub(crate) const SMALL_FILE: Bytes = Bytes::mib(1);
 
-/// The most that is taken from a pipe, which has to be kept in a temporary file.
+/// The most that is read from a pipe, whose contents have to be stored in a temporary file.
 pub(crate) const LARGEST_PIPE: Bytes = Bytes::mib(1024);
 
 const CHUNK_BYTES: usize = 128 << 10;
 
-/// A file's bytes, in memory if they are few.
+/// Bytes that can be read any number of times, such as an input, an answer or a program's output.
 #[derive(Debug)]
 pub(crate) enum Content {
+    /// At most [`SMALL_FILE`] bytes, in memory.
     Small(Vec<u8>),
+    /// An open file, which may be a temporary one.
     Large(File),
 }
 
 impl Content {
-    /// Opens a regular file.
+    /// Opens a regular file. It fails, without blocking, on anything else.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         Self::read(path).cannot("read", path)
     }
@@ -46,7 +48,8 @@ impl Content {
         Ok(Self::Small(bytes))
     }
 
-    /// Opens a file that the user named, which may be a pipe, or `-` for standard input.
+    /// Opens a path from the command line, which may also be a pipe, or `-` for standard input. A pipe is
+    /// read to its end, and may hold up to `pipe_limit`.
     pub(crate) fn open_argument(path: &Path, pipe_limit: Bytes) -> Result<Self> {
         if path == Path::new("-") {
             return Self::spool(io::stdin().lock(), pipe_limit).cannot("read", "standard input");
@@ -59,7 +62,7 @@ impl Content {
         Self::spool(stream, pipe_limit).cannot("read", path)
     }
 
-    /// Takes in a whole stream, which may not be longer than `limit`.
+    /// Reads `stream` to its end. It fails if that is longer than `limit`.
     pub(crate) fn spool(stream: impl Read, limit: Bytes) -> io::Result<Self> {
         let mut spool = Self::empty_spool();
         let length = io::copy(&mut stream.take(limit.0 + 1), &mut spool)?;
@@ -69,11 +72,12 @@ impl Content {
         Ok(spool.into())
     }
 
-    /// Somewhere to write what will become a `Content`. It touches no file while that is small.
+    /// Creates a buffer that converts into a `Content`. It moves to a temporary file only once it is large.
     pub(crate) fn empty_spool() -> SpooledTempFile {
         SpooledTempFile::new(SMALL_FILE.0 as usize)
     }
 
+    /// Borrows the bytes in the form that checkers read.
     pub(crate) fn source(&self) -> Source<'_> {
         match self {
             Self::Small(bytes) => Source::Bytes(bytes),
@@ -88,7 +92,7 @@ impl Content {
         }
     }
 
-    /// Without its carriage returns. `None` if it has none.
+    /// Returns a copy without carriage returns, or `None` if there are none to remove.
     pub(crate) fn with_unix_line_ends(&self) -> io::Result<Option<Self>> {
         let mut has_any = false;
         for_each_chunk(self.source(), |chunk| {
@@ -103,7 +107,7 @@ impl Content {
         Ok(Some(spool.into()))
     }
 
-    /// Up to `count` bytes from the start.
+    /// Reads up to `count` bytes from the start.
     pub(crate) fn head(&self, count: usize) -> io::Result<Vec<u8>> {
         let mut head = Vec::new();
         self.source().reader().take(count as u64).read_to_end(&mut head)?;
@@ -117,7 +121,7 @@ impl Content {
         }
     }
 
-    /// All of it in memory, which it may not take more than `limit` of.
+    /// Reads everything into memory. It fails if that is more than `limit`.
     pub(crate) fn whole(&self, limit: Bytes) -> io::Result<Vec<u8>> {
         let length = self.length()?;
         if length > limit.0 {
@@ -130,7 +134,7 @@ impl Content {
         matches!(self, Self::Small(bytes) if bytes.is_empty())
     }
 
-    /// The bytes of a file that may not be large.
+    /// Borrows the bytes, and fails if they are not in memory. `path` names the file in the error.
     pub(crate) fn small(&self, path: &Path) -> Result<&[u8]> {
         match self {
             Self::Small(bytes) => Ok(bytes),
@@ -138,6 +142,7 @@ impl Content {
         }
     }
 
+    /// A fast, non-cryptographic hash (XXH3) of the bytes.
     pub(crate) fn fingerprint(&self) -> io::Result<u64> {
         if let Self::Small(bytes) = self {
             return Ok(xxh3_64(bytes));
@@ -160,7 +165,7 @@ impl From<SpooledTempFile> for Content {
     }
 }
 
-/// The file and its length.
+/// Opens a regular file, and returns it with its length.
 pub(super) fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     // Without O_NONBLOCK, opening a FIFO waits for a writer.
     let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
@@ -176,6 +181,7 @@ fn too_large(limit: Bytes) -> String {
     format!("too large: over the limit of {limit}")
 }
 
+/// Calls `visit` with all the bytes of `source`, in order, one chunk at a time.
 pub(crate) fn for_each_chunk(
     source: Source,
     mut visit: impl FnMut(&[u8]) -> io::Result<()>,
@@ -193,12 +199,13 @@ pub(crate) fn for_each_chunk(
     }
 }
 
-/// A whole file, which may not be longer than `limit`.
+/// Reads a whole file into memory. It fails if the file is longer than `limit`.
 pub(crate) fn read_up_to(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     Content::open(path)?.whole(limit).cannot("read", path)
 }
 
-/// Reads a small configuration file, in whatever encoding and line-end style an editor saved it.
+/// Reads a small configuration file as text with `\n` line ends. It accepts UTF-8, and UTF-16 with a byte
+/// order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let Content::Small(saved) = Content::open(path)? else {
         return Err(Error::content(path, Some(1), too_large(SMALL_FILE)));
@@ -216,19 +223,19 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     }
 }
 
-/// Whether the start of a file has `word`, whatever the file's other bytes are.
+/// Whether the first [`SMALL_FILE`] bytes of a file contain `word`. The file need not be valid text.
 pub(crate) fn mentions(path: &Path, word: &str) -> bool {
     let start = Content::open(path).ok().and_then(|content| content.head(SMALL_FILE.0 as usize).ok());
     start.is_some_and(|bytes| encoding::decode(&bytes).contains_str(word))
 }
 
-/// The line, counted from 1, that holds the byte at `offset`.
+/// The number of the line, counted from 1, that holds the byte at `offset`.
 pub(crate) fn line_at(text: &[u8], offset: usize) -> u64 {
     let before = &text[..offset.min(text.len())];
     1 + memchr::memchr_iter(b'\n', before).count() as u64
 }
 
-/// The entries of a folder in name order, leaving out hidden files and editor litter.
+/// Lists a folder in name order, without hidden files and the others that [`is_litter`] matches.
 pub(crate) fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(folder).cannot("list", folder)? {
@@ -262,7 +269,7 @@ mod tests {
     }
 
     #[test]
-    fn a_stream_may_reach_its_limit_but_not_pass_it() {
+    fn a_stream_may_reach_its_limit_but_not_exceed_it() {
         let limit = Bytes::mib(2);
         assert!(spooled(limit.0, limit).is_ok());
         let error = spooled(u64::MAX, limit).unwrap_err();

@@ -1,4 +1,4 @@
-//! Atomic writes: a reader sees the whole of a file, or none of it.
+//! Writes files atomically, so that a reader sees either the whole of a file or none of it.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -13,7 +13,7 @@ use crate::cancel::Cancel;
 use crate::checkers::Source;
 use crate::error::{Error, IoContext, Result};
 
-/// Writes a file that must not exist yet.
+/// Creates a file and the folders above it. It fails if the file already exists.
 pub(crate) fn create(path: &Path, content: Source) -> Result<()> {
     write_new(path, content).cannot("create", path)
 }
@@ -26,7 +26,7 @@ fn write_new(path: &Path, content: Source) -> io::Result<()> {
     Ok(())
 }
 
-/// What a new file is to hold.
+/// The contents for a new file: bytes in memory, or an existing file to copy.
 #[derive(Clone, Copy)]
 pub(crate) enum FileData<'a> {
     Bytes(&'a [u8]),
@@ -34,6 +34,7 @@ pub(crate) enum FileData<'a> {
 }
 
 impl FileData<'_> {
+    /// Opens the contents, and calls `work` with them.
     pub(crate) fn with_source<T>(self, work: impl FnOnce(Source) -> Result<T>) -> Result<T> {
         match self {
             Self::Bytes(bytes) => work(Source::Bytes(bytes)),
@@ -41,10 +42,10 @@ impl FileData<'_> {
         }
     }
 
-    /// Whether the file at `path` is the same, byte for byte.
+    /// Whether the file at `path` has exactly these contents.
     pub(crate) fn is_at(self, path: &Path) -> Result<bool> {
         let content = Content::open(path)?;
-        self.with_source(|own| are_equal(own, content.source()).cannot("read", path))
+        self.with_source(|contents| are_equal(contents, content.source()).cannot("read", path))
     }
 }
 
@@ -61,7 +62,8 @@ fn are_equal(left: Source, right: Source) -> io::Result<bool> {
     Ok(is_equal && right.read(&mut [0])? == 0)
 }
 
-/// Writes the files that are missing. If one of them exists with other bytes, it writes none.
+/// Creates those of the `wanted` files that are missing. If any of them exists with other contents, it fails
+/// and writes nothing.
 pub(crate) fn create_all(wanted: &[(PathBuf, FileData)], cancel: &Cancel) -> Result<()> {
     let (present, missing): (Vec<_>, Vec<_>) =
         wanted.iter().partition(|(path, _)| path.symlink_metadata().is_ok());
@@ -76,7 +78,8 @@ pub(crate) fn create_all(wanted: &[(PathBuf, FileData)], cancel: &Cancel) -> Res
     })
 }
 
-/// Replaces a file's bytes in one step, keeping its permissions and any link that leads to it.
+/// Creates or replaces a file with what `write` writes. Its permissions, and any symbolic link to it, are
+/// preserved.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     write_over(&target, write).cannot("write", path)
@@ -91,6 +94,7 @@ fn write_over(target: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) ->
     Ok(())
 }
 
+/// Writes a temporary file in the folder of `target`, with the permissions of `target` if that exists.
 fn written_beside(target: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<TempPath> {
     let mut file = temporary_beside(target)?;
     write(file.as_file_mut())?;
@@ -100,14 +104,17 @@ fn written_beside(target: &Path, write: impl FnOnce(&mut File) -> io::Result<()>
     Ok(file.into_temp_path())
 }
 
-/// A file's new bytes, written beside it. Several can be made ready, so that a full disk changes none.
+/// New contents for a file, written to a temporary file beside it.
+///
+/// Prepare several and then commit them all, so that a full disk changes none of the files. Dropping one
+/// discards it.
 pub(crate) struct Replacement {
     new: TempPath,
     target: PathBuf,
 }
 
 impl Replacement {
-    /// The file need not exist.
+    /// Writes the new contents for `path`, which need not exist yet.
     pub(crate) fn prepare(path: &Path, content: Source) -> Result<Self> {
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         fs::create_dir_all(folder_of(&target)).cannot("write", path)?;
@@ -115,11 +122,13 @@ impl Replacement {
         Ok(Self { new: written_beside(&target, write).cannot("write", path)?, target })
     }
 
+    /// Renames the new contents over the file.
     pub(crate) fn commit(self) -> Result<()> {
         self.new.persist(&self.target).cannot("write", &self.target)
     }
 }
 
+/// Creates a temporary file in the folder of `path`, so that renaming it to `path` is atomic.
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder_of(path))
 }
@@ -129,7 +138,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_file_with_other_bytes_keeps_all_from_being_written() {
+    fn nothing_is_written_if_one_file_has_other_contents() {
         let folder = tempfile::tempdir().unwrap();
         let new = folder.path().join("deep/new");
         let old = folder.path().join("old");
@@ -145,7 +154,7 @@ mod tests {
     }
 
     #[test]
-    fn a_failed_replacement_leaves_the_old_bytes_and_no_litter() {
+    fn a_failed_replacement_leaves_the_old_bytes_and_no_temporary_file() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("file");
         fs::write(&path, "old").unwrap();

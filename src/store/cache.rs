@@ -1,72 +1,65 @@
-//! Entries in the cache folder.
+//! Stores and finds the two kinds of cached data: entries, which are folders, and records, which are single
+//! files.
 //!
-//! A key names a folder with a subfolder for each entry, since work with one key can differ in what it turns out
-//! to read. An entry is made in its final place, so that paths written into it hold. Its manifest comes last,
-//! in one step, and until then nobody else looks at it.
+//! One key can have several entries, because work with the same key can turn out to read different files. An
+//! entry is created at its final path, so that paths that a compiler writes into it stay valid. Its manifest
+//! is written last and atomically, and other runs ignore an entry that has none.
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
+use tracing::debug;
 
 use super::contents::Contents;
-use super::dependencies::{Dependencies, Tracker};
+use super::file_state::FileTracker;
+use super::key::Key;
+use super::layout::{
+    self, ENTRY_PREFIX, FILES, MANIFEST, RECORDS_FOLDER, TOOL_PREFIX, UNFINISHED_PREFIX, seal, unseal,
+};
 use super::pruning::{self, CacheLease};
-use super::sealing::{seal, unseal};
-use super::{Key, disk};
+use crate::checkers::Source;
 use crate::error::{IoContext, Result};
+use crate::exec;
+use crate::files::{self, Content};
 use crate::parallel::lock;
-use crate::{exec, files};
 
-pub(super) const ENTRY_PREFIX: &str = "entry-";
-pub(super) const MANIFEST: &str = "manifest";
-pub(super) const FILES: &str = "files";
-pub(super) const TOOL_PREFIX: &str = "tool-";
-/// Shows that a folder of that name is ours to remove.
-pub(super) const TOOL_MARK: &str = ".casejudge-tool";
-
-/// `$CASEJUDGE_CACHE_DIR`, or `casejudge` in the user's cache folder.
-pub(crate) fn cache_folder() -> Option<PathBuf> {
-    match std::env::var_os("CASEJUDGE_CACHE_DIR") {
-        Some(folder) if !folder.is_empty() => Some(folder.into()),
-        _ => Some(etcetera::base_strategy::choose_native_strategy().ok()?.cache_dir().join("casejudge")),
-    }
-}
-
+/// The cache, opened for one run. Several threads and several processes may use the same folder at once.
 pub(crate) struct Cache {
-    pub(super) folder: PathBuf,
-    pub(super) tenancy: Arc<CacheLease>,
-    pub(super) tracker: Tracker,
-    /// The folders of the entries that no later run can use.
+    folder: PathBuf,
+    lease: Arc<CacheLease>,
+    /// What this run has learned about the files that cached work depends on.
+    pub(super) tracker: FileTracker,
+    /// The entries to remove when this run ends, because no later run could validate them.
     single_use: Mutex<Vec<PathBuf>>,
-    /// Stands in for one run where the user's cache cannot be written.
+    /// The temporary folder that serves as the cache if the user's cannot be written.
     temporary: Option<TempDir>,
 }
 
-/// A finished entry.
+/// A finished entry. `M` is what its creator stored about it.
 pub(crate) struct CacheEntry<M> {
-    /// Where its files are.
+    /// The folder that holds its files.
     pub(crate) folder: PathBuf,
     pub(crate) contents: Contents,
     pub(crate) manifest: M,
 }
 
-/// An entry under way. It is removed unless it is published.
+/// An entry that is being created. Dropping it without [`Draft::publish`] removes it.
 pub(crate) struct Draft {
-    place: PathBuf,
-    tenancy: Arc<CacheLease>,
+    /// The entry's folder, which holds `files` and later the manifest.
+    path: PathBuf,
+    lease: Arc<CacheLease>,
     is_published: bool,
 }
 
 impl Cache {
+    /// Opens the user's cache, or a temporary one if that cannot be written.
     pub(crate) fn open() -> Result<Self> {
-        if let Some(folder) = cache_folder()
+        if let Some(folder) = layout::cache_folder()
             && fs::create_dir_all(&folder).is_ok()
             && rustix::fs::access(&folder, rustix::fs::Access::WRITE_OK).is_ok()
         {
@@ -76,114 +69,190 @@ impl Cache {
         Self::in_folder(&PathBuf::from(temporary.path()), Some(temporary))
     }
 
+    /// Opens the cache in `folder`. `temporary` is removed when the cache is dropped.
     pub(super) fn in_folder(folder: &Path, temporary: Option<TempDir>) -> Result<Self> {
         let folder = files::resolve(folder);
-        let tenancy = Arc::new(CacheLease::begin(&folder, pruning::size_limit()?));
-        Ok(Self { folder, tenancy, tracker: Tracker::default(), single_use: Mutex::default(), temporary })
+        let lease = Arc::new(CacheLease::begin(&folder, pruning::size_limit()?));
+        Ok(Self { folder, lease, tracker: FileTracker::default(), single_use: Mutex::default(), temporary })
     }
 
+    /// The resolved path of the cache.
     pub(crate) fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Whether what is stored outlasts the run.
+    /// Whether what is stored will still be there for the next run.
     pub(crate) fn is_lasting(&self) -> bool {
         self.temporary.is_none()
     }
 
-    /// A folder that a language's tools keep between builds.
+    /// The folder in which a language's compiler may cache things between builds. It need not exist yet.
     pub(crate) fn tool_folder(&self, language: &str) -> PathBuf {
         let folder = self.folder.join(format!("{TOOL_PREFIX}{}", language.replace('/', "-")));
-        disk::mark_used(&folder);
+        layout::mark_used(&folder);
         folder
     }
 
-    /// A whole entry of `key` that `is_current`. Damaged ones are removed on the way.
+    /// Finds an undamaged entry of `key` for which `is_current` holds. Damaged entries are removed on the
+    /// way.
     pub(crate) fn find<M: DeserializeOwned>(
         &self,
         key: Key,
         is_current: impl Fn(&CacheEntry<M>) -> bool,
     ) -> Option<CacheEntry<M>> {
         for entry in fs::read_dir(self.folder.join(key.to_string())).ok()?.flatten() {
-            let place = entry.path();
-            let Ok(bytes) = fs::read(place.join(MANIFEST)) else { continue };
+            let path = entry.path();
+            let Ok(bytes) = fs::read(path.join(MANIFEST)) else { continue };
             let Some((contents, manifest)) = unseal(&bytes) else {
-                exec::remove_folder(&place);
+                debug!(
+                    "Removing the cache entry {}, because its manifest is damaged.",
+                    files::escaped(&path)
+                );
+                exec::remove_folder(&path);
                 continue;
             };
-            let stored = CacheEntry { folder: place.join(FILES), contents, manifest };
+            let stored = CacheEntry { folder: path.join(FILES), contents, manifest };
             if !is_current(&stored) {
                 continue;
             }
             if Contents::of(&stored.folder).is_ok_and(|now| now == stored.contents) {
-                disk::mark_used(&place);
+                layout::mark_used(&path);
                 return Some(stored);
             }
-            exec::remove_folder(&place);
+            debug!("Removing the cache entry {}, because its files were changed.", files::escaped(&path));
+            exec::remove_folder(&path);
         }
         None
     }
 
+    /// Starts a new entry for `key`.
     pub(crate) fn begin(&self, key: Key) -> Result<Draft> {
         let entries = self.folder.join(key.to_string());
         let begin = || {
-            make_folder(&entries)?;
+            layout::make_folder(&entries)?;
             tempfile::Builder::new().prefix(ENTRY_PREFIX).tempdir_in(&entries)
         };
-        // Another judge removes the key's folder if its own draft fails and leaves that empty.
-        let place = begin().or_else(|_| begin()).cannot("make a build folder in", &self.folder)?;
-        Ok(Draft { place: place.keep(), tenancy: Arc::clone(&self.tenancy), is_published: false })
+        // This tries twice, because another judge removes the key's folder when its last draft there fails.
+        let path = begin().or_else(|_| begin()).cannot("make a build folder in", &self.folder)?;
+        Ok(Draft { path: path.keep(), lease: Arc::clone(&self.lease), is_published: false })
     }
 
-    /// For a draft whose dependencies are not known: makes it serve this run alone, and removes it afterwards.
-    pub(crate) fn keep_for_this_run(&self, draft: &Draft) -> Dependencies {
-        lock(&self.single_use).push(draft.place.clone());
-        Dependencies::for_this_run(self)
+    /// Arranges for the entry of `draft` to be removed when this run ends.
+    pub(super) fn remove_after_this_run(&self, draft: &Draft) {
+        lock(&self.single_use).push(draft.path.clone());
+    }
+}
+
+// Records.
+impl Cache {
+    /// Reads a record of up to [`files::SMALL_FILE`]. It returns `None` if the record is missing or damaged.
+    ///
+    /// Another run may prune a record at any time, even one that was just written.
+    pub(crate) fn record<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        let path = self.record_path(key);
+        let value = unseal(Content::open(&path).ok()?.small(&path).ok()?)?;
+        layout::mark_used(&path);
+        Some(value)
+    }
+
+    /// Stores `value` with a checksum, replacing any earlier record of `key`.
+    pub(crate) fn put_record(&self, key: Key, value: &impl Serialize) -> io::Result<()> {
+        self.write(key, Source::Bytes(&seal(value)))
+    }
+
+    /// Like [`Cache::record`], for a record of any size.
+    pub(crate) fn large_record<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        let path = self.record_path(key);
+        // Damage may have left a pipe here, which would block.
+        let value = unseal(&fs::read(Some(&path).filter(|path| path.is_file())?).ok()?)?;
+        layout::mark_used(&path);
+        Some(value)
+    }
+
+    /// Stores `bytes` without a checksum, replacing any earlier record of `key`. The reader must validate
+    /// them.
+    pub(crate) fn put_unchecked(&self, key: Key, bytes: Source) -> io::Result<()> {
+        self.write(key, bytes)
+    }
+
+    /// Opens what [`Cache::put_unchecked`] stored.
+    pub(crate) fn unchecked(&self, key: Key) -> Option<fs::File> {
+        fs::File::open(self.record_path(key)).ok()
+    }
+
+    /// Reads the bytes whose [`Key::of_bytes`] is `key`. It returns `None` if they are missing or damaged.
+    pub(crate) fn blob(&self, key: Key) -> Option<Content> {
+        let path = self.record_path(key);
+        let content = Content::open(&path).ok()?;
+        if Key::of_bytes(content.source()).ok()? != key {
+            let _ = fs::remove_file(&path);
+            return None;
+        }
+        layout::mark_used(&path);
+        Some(content)
+    }
+
+    /// Stores `bytes`, whose [`Key::of_bytes`] must be `key`. Correct solutions tend to print the same
+    /// output, and that is stored only once.
+    pub(crate) fn put_blob(&self, key: Key, bytes: Source) -> io::Result<()> {
+        let path = self.record_path(key);
+        if path.is_file() {
+            layout::mark_used(&path);
+            return Ok(());
+        }
+        self.write(key, bytes)
+    }
+
+    /// Writes a record atomically. It fails once this run alone has written more than the cache's size limit.
+    fn write(&self, key: Key, bytes: Source) -> io::Result<()> {
+        if self.lease.has_filled_the_cache() {
+            return Err(io::Error::other("this run has already stored more than its size limit"));
+        }
+        let path = self.record_path(key);
+        let subfolder = files::folder_of(&path);
+        let begin = || tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(subfolder);
+        let mut file = begin().or_else(|_| {
+            // The folder is private, because outputs reveal the answers of hidden cases.
+            layout::make_private_folder(subfolder)?;
+            begin()
+        })?;
+        files::for_each_chunk(bytes, |chunk| file.write_all(chunk))?;
+        self.lease.add(layout::disk_space_of(&file.persist(&path)?.metadata()?));
+        Ok(())
+    }
+
+    /// The path of a record. The first two digits of the key name a subfolder, so that no folder grows large.
+    fn record_path(&self, key: Key) -> PathBuf {
+        let name = key.to_string();
+        self.folder.join(RECORDS_FOLDER).join(&name[..2]).join(name)
     }
 }
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        lock(&self.single_use).iter().for_each(|place| remove_entry(place));
+        lock(&self.single_use).iter().for_each(|path| remove_entry(path));
     }
 }
 
-/// A key's folder goes with its last entry.
-fn remove_entry(place: &Path) {
-    exec::remove_folder(place);
-    let _ = fs::remove_dir(files::folder_of(place));
-}
-
-/// Makes a folder of the cache, in place of any file that damage has left there.
-pub(crate) fn make_folder(folder: &Path) -> io::Result<()> {
-    if !folder.is_dir() {
-        let _ = fs::remove_file(folder);
-    }
-    fs::create_dir_all(folder)?;
-    if folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(TOOL_PREFIX.as_bytes())) {
-        // A compiler can write there, and may have left a link of this name.
-        let _ = fs::File::create_new(folder.join(TOOL_MARK));
-    }
-    Ok(())
-}
-
-/// Other users of the machine have no business with hidden cases.
-pub(crate) fn make_private_folder(folder: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
+/// Removes an entry, and its key's folder if that was the last entry in it.
+fn remove_entry(path: &Path) {
+    exec::remove_folder(path);
+    let _ = fs::remove_dir(files::folder_of(path));
 }
 
 impl Draft {
-    /// Where its files are to be.
+    /// The path at which the caller is to create the entry's files. It does not exist yet.
     pub(crate) fn folder(&self) -> PathBuf {
-        self.place.join(FILES)
+        self.path.join(FILES)
     }
 
+    /// Finishes the entry, and makes it visible to other runs.
     pub(crate) fn publish<M: Serialize>(mut self, manifest: M) -> Result<CacheEntry<M>> {
         let folder = self.folder();
         let contents = Contents::of(&folder).cannot("read", &folder)?;
-        files::replace(&self.place.join(MANIFEST), |file| file.write_all(&seal(&(&contents, &manifest))))?;
+        files::replace(&self.path.join(MANIFEST), |file| file.write_all(&seal(&(&contents, &manifest))))?;
         self.is_published = true;
-        self.tenancy.add(disk::size_on_disk(&self.place));
+        self.lease.add(layout::size_on_disk(&self.path));
         Ok(CacheEntry { folder, contents, manifest })
     }
 }
@@ -191,7 +260,7 @@ impl Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         if !self.is_published {
-            remove_entry(&self.place);
+            remove_entry(&self.path);
         }
     }
 }

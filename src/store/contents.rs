@@ -1,4 +1,4 @@
-//! What an entry's folder holds, so that damage shows.
+//! Lists and hashes the files of a cache entry, so that damage to them is detected before they are used.
 
 use std::ffi::OsString;
 use std::io;
@@ -7,24 +7,29 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Key;
+use super::key::Key;
 use crate::files::Content;
 
-/// Paths are within the folder, and kept as `OsString`s, which need not be UTF-8.
+/// The folders and files of one entry.
+///
+/// Paths are relative to the entry's folder. They are `OsString`s because serde rejects a path that is not
+/// UTF-8.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Contents {
     folders: Vec<OsString>,
-    files: Vec<(OsString, FileState)>,
+    files: Vec<(OsString, FileChecksum)>,
 }
 
+/// What must be unchanged about one file.
 #[derive(PartialEq, Serialize, Deserialize)]
-struct FileState {
-    /// `None` if it cannot be read.
+struct FileChecksum {
+    /// The hash of its bytes, or `None` if it is not a readable regular file.
     hash: Option<u64>,
     may_run: bool,
 }
 
 impl Contents {
+    /// Reads and hashes everything in `folder`.
     pub(super) fn of(folder: &Path) -> io::Result<Self> {
         let mut contents = Self::default();
         for entry in walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name() {
@@ -37,12 +42,14 @@ impl Contents {
             let metadata = entry.metadata()?;
             let hash = if metadata.is_file() { content_hash(entry.path()) } else { None };
             let may_run = metadata.permissions().mode() & 0o100 != 0;
-            contents.files.push((name, FileState { hash, may_run }));
+            contents.files.push((name, FileChecksum { hash, may_run }));
         }
         Ok(contents)
     }
 
-    /// Leaves out Python's compiled files, which hold the time of the build and are never run.
+    /// A hash of the contents that is the same for two equal builds.
+    ///
+    /// It leaves out `__pycache__`, whose files hold the time of the build and are never run.
     pub(crate) fn key(&self) -> Key {
         let is_lasting =
             |(name, _): &&(OsString, _)| !Path::new(name).iter().any(|part| part == "__pycache__");
@@ -50,7 +57,7 @@ impl Contents {
         Key::of("contents", 1, &(&self.folders, files))
     }
 
-    /// Parents first.
+    /// The folders, with parents before their children.
     pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
         self.folders.iter().map(Path::new)
     }
@@ -60,7 +67,7 @@ impl Contents {
     }
 }
 
-/// `None` if it is not a file that can be read.
+/// A fast, non-cryptographic hash of a file's bytes, or `None` if it is not a readable regular file.
 pub(crate) fn content_hash(path: &Path) -> Option<u64> {
     Content::open(path).ok()?.fingerprint().ok()
 }

@@ -1,4 +1,4 @@
-//! The name of a piece of work: a hash of all that it depends on.
+//! The key under which a piece of work is cached.
 
 use std::{fmt, io};
 
@@ -7,20 +7,25 @@ use serde::{Deserialize, Serialize};
 use crate::checkers::Source;
 use crate::files;
 
+/// A BLAKE3 hash of everything that is known to go into a piece of work, or of some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key([u8; 32]);
 
 impl Key {
-    /// `version` is raised whenever the same `ingredients` could give another result for this `kind` of work.
+    /// Computes the key for one `kind` of work from its `inputs`.
     ///
-    /// Ingredients are encoded by postcard, whose format is specified and the same on every machine. Each list has
-    /// its length, so no two values run together. Fields have no names, so none may be skipped.
-    pub(crate) fn of(kind: &str, version: u32, ingredients: &impl Serialize) -> Self {
-        let encoded = postcard::to_stdvec(&(kind, version, ingredients)).expect("ingredients are plain data");
+    /// Raise `version` whenever the same inputs could give another result, or the stored result changes its
+    /// layout.
+    ///
+    /// The inputs are encoded by postcard, whose format is specified and the same on every machine. Each list
+    /// is prefixed by its length, so no two values run together. Fields are not named, so a type must never
+    /// skip one conditionally.
+    pub(crate) fn of(kind: &str, version: u32, inputs: &impl Serialize) -> Self {
+        let encoded = postcard::to_stdvec(&(kind, version, inputs)).expect("the inputs are plain data");
         Self(blake3::hash(&encoded).into())
     }
 
-    /// The key of the bytes themselves.
+    /// Computes the key of the bytes in `source`.
     pub(crate) fn of_bytes(source: Source) -> io::Result<Self> {
         let mut hasher = blake3::Hasher::new_derive_key("casejudge bytes");
         files::for_each_chunk(source, |chunk| {
@@ -35,10 +40,10 @@ impl Key {
     }
 }
 
-/// Of a key as text.
+/// The number of hexadecimal digits in a displayed key.
 pub(super) const KEY_DIGITS: usize = 40;
 
-/// Short enough for a file name.
+/// Displays a prefix of the hash, which is short enough for a file name.
 impl fmt::Display for Key {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&blake3::Hash::from(self.0).to_hex()[..KEY_DIGITS])

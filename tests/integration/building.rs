@@ -1,4 +1,4 @@
-//! Languages, folders, commands and the build cache.
+//! Tests building and starting solutions: languages, folders, commands and the build cache.
 
 use crate::support::{Project, adding, utf16};
 
@@ -67,7 +67,7 @@ fn names_have_parent_folders_only_where_needed() {
 }
 
 #[test]
-fn a_build_failure_is_the_solutions_fault_and_a_missing_compiler_is_not() {
+fn a_build_failure_is_a_compile_error_and_a_missing_compiler_is_a_judge_error() {
     let project = adding();
     project.write("bad.c", "int main(void) { return undeclared; }").run("--solution bad.c").exits(1);
     project.assert_result("1", "CE", "undeclared");

@@ -1,4 +1,4 @@
-//! `casejudge cache`, and the cache keeping to its size.
+//! Tests `casejudge cache` and the cache's size limit.
 
 use crate::support::{Project, Ran, SUM_IN_C, adding, can_isolate, eventually, send_signal, tree};
 
@@ -30,7 +30,7 @@ fn clearing_removes_only_what_we_put_there() {
 }
 
 #[test]
-fn the_least_recently_used_entries_go() {
+fn the_least_recently_used_entries_are_pruned() {
     let project = Project::new().with_env("CASEJUDGE_CACHE_SIZE", "1M");
     if !can_isolate(&project) {
         return;

@@ -1,10 +1,10 @@
-//! What only later versions of Landlock restrict is denied on the earlier ones too.
+//! Tests that what only newer versions of Landlock restrict is denied on older versions too.
 
 #![cfg(target_os = "linux")]
 
 use crate::support::{Project, can_isolate};
 
-/// Tries one thing on the test's own file or on its own supervisor, and prints whether that worked.
+/// A program that tries one operation on a test file or on its supervisor, and prints whether that worked.
 const ATTEMPT: &str = r#"#define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdio.h>
@@ -38,7 +38,7 @@ const VERBS: &str = "truncate truncate-reading truncate-writing truncate-without
     open-for-ioctl link rename aim-by-fcntl aim-by-FIOSETOWN aim-by-SIOCSPGRP";
 
 #[test]
-fn no_landlock_version_lets_a_solution_change_a_file_or_aim_a_signal() {
+fn no_landlock_version_lets_a_solution_change_a_file_or_redirect_a_signal() {
     let project = Project::new();
     if !can_isolate(&project) {
         return;
@@ -68,7 +68,7 @@ fn no_landlock_version_lets_a_solution_change_a_file_or_aim_a_signal() {
 }
 
 #[test]
-fn a_case_that_names_a_refused_file_is_the_set_ups_fault() {
+fn a_case_that_names_an_unreadable_file_is_a_judge_error() {
     let project = Project::new();
     if !can_isolate(&project) {
         return;

@@ -1,4 +1,4 @@
-//! Each promise of isolation: the attempt fails, and the same attempt works under `--isolation off`.
+//! Tests each guarantee of isolation. A forbidden operation must fail, and must work under `--isolation off`.
 
 #![cfg(target_os = "linux")]
 
@@ -63,12 +63,12 @@ fn assert_all_denied(project: Project) {
 }
 
 #[test]
-fn every_trespass_is_denied() {
+fn every_forbidden_operation_is_denied() {
     for_each_account(assert_all_denied);
 }
 
 #[test]
-fn every_trespass_is_denied_under_older_landlock() {
+fn every_forbidden_operation_is_denied_under_older_landlock() {
     for_each_account(|project| assert_all_denied(project.with_env("CASEJUDGE_SANDBOX", "landlock:4")));
     assert_all_denied(Project::new().with_env("CASEJUDGE_SANDBOX", "landlock:1"));
 }
@@ -137,7 +137,7 @@ fn a_weaker_kernel_warns_once_or_refuses_and_the_report_says_so() {
 }
 
 #[test]
-fn secrets_need_file_isolation_unless_the_user_waives_it() {
+fn students_and_hidden_cases_require_file_isolation_by_default() {
     let project = Project::new().with_env("CASEJUDGE_SANDBOX", "landlock:0");
     project.case("cases/closed/1", "1\n", "1\n").write("class/a.sh", "cat\n");
     project.run("--solution class/a.sh").exits(0).complains("isolation is incomplete");

@@ -1,4 +1,4 @@
-//! Programs that misbehave: each gets its verdict, and leaves nothing behind.
+//! Tests that a program which misbehaves gets the right verdict, and leaves no process or file behind.
 
 use crate::support::{Project, eventually, for_each_account, sweep_size};
 
@@ -76,7 +76,7 @@ fn the_portable_fallback_gives_the_same_verdicts() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn trees_are_ended_where_the_supervisor_vets_signals() {
+fn process_trees_are_killed_when_the_broker_checks_signals() {
     let project = Project::new().with_env("CASEJUDGE_SANDBOX", "landlock:4");
     assert_verdicts(
         &project,
@@ -134,7 +134,7 @@ fn killing_the_judge_ends_every_process() {
         judge.wait().unwrap();
         let started = std::time::Instant::now();
         eventually("all is cleaned up", || project.leftovers().is_empty());
-        assert!(started.elapsed().as_secs() < 40, "they only went because they had slept their time");
+        assert!(started.elapsed().as_secs() < 40, "the processes ended only because their sleep was over");
     });
 }
 

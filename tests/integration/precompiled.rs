@@ -1,4 +1,4 @@
-//! The precompiled header: when it is made, and that it changes nothing but the time.
+//! Tests when a precompiled header is made, and that it changes nothing but the build time.
 //!
 //! Most of these tests give g++ a tiny `bits/stdc++.h`, since the real one takes seconds to compile.
 
@@ -17,7 +17,7 @@ const ANSWER: &str = "#ifdef NDEBUG\n#define answer() 0\n#else\ninline int answe
 const CLASS: [&str; 4] = ["a.cpp", "b.cpp", "c.cpp", "d.cpp"];
 const RUN_CLASS: &str = "run cases --submissions class -j 1";
 
-/// Its g++ has system headers of its own, and leaves its arguments in each build's folder.
+/// A project whose g++ has private system headers, and writes its arguments to a file in each build's folder.
 fn with_tiny_library() -> Project {
     let project = Project::new();
     project.case("cases/1", "", "42\n");
@@ -27,7 +27,7 @@ fn with_tiny_library() -> Project {
     project.with_env("PATH", &path)
 }
 
-/// `first` is a line of shell that runs before the real compiler.
+/// Installs a wrapper for g++. `first` is a line of shell that runs before the real compiler.
 fn install_compiler(project: &Project, first: &str) {
     let real = which::which("g++").unwrap();
     let [front, include] = ["gcc/front", "gcc/include"].map(|folder| project.path(folder));
@@ -178,7 +178,7 @@ fn a_damaged_or_unfinished_header_is_not_used() {
 
 #[test]
 #[ignore = "needs g++"]
-fn a_header_that_cannot_be_made_costs_nobody_a_verdict() {
+fn a_header_that_cannot_be_made_changes_no_verdict() {
     let project = with_tiny_library();
     install_compiler(&project, "case \"$*\" in *c++-header*) exit 1;; esac");
     write_class(&project, &format!("{INCLUDE}{MAIN}"));

@@ -33,7 +33,7 @@ use crate::model::{Driver, Recipe};
 /// Either of these takes the build out of our hands.
 const SCRIPTS: [&str; 2] = ["build", "run"];
 
-pub(super) struct Fitted {
+pub(super) struct AppliedAssignment {
     /// What to say if the build finds no such entry after all.
     pub(super) doubt: Option<BuildError>,
     pub(super) note: Option<String>,
@@ -49,7 +49,7 @@ pub(super) fn fit(
     overlay: Option<&Path>,
     secrets: &ProtectedPaths,
     languages: &Languages,
-) -> Result<Fitted, BuildError> {
+) -> Result<AppliedAssignment, BuildError> {
     let mut overlay = overlay.map(|folder| overlay::read(folder, secrets, languages)).transpose()?;
     if let Some(overlay) = overlay.as_mut().filter(|_| recipe.is_from_student) {
         overlay::decode_data(overlay);
@@ -73,7 +73,7 @@ pub(super) fn fit(
         Some(overlay) => overlay::lay(overlay, sources, recipe, languages)?,
         None => Usage::Used,
     };
-    Ok(Fitted { doubt, note, driver: sources.driver.clone(), usage })
+    Ok(AppliedAssignment { doubt, note, driver: sources.driver.clone(), usage })
 }
 
 /// For a file that is no source code, and would run as it is.

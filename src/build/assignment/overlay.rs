@@ -14,11 +14,11 @@ use super::driver::Drivers;
 use super::python_tests::{self, PYTHON_RUNNER};
 use super::usage::{self, Usage};
 use super::{SCRIPTS, completion, driver, java_packages, parts, python_packages, steers_the_build, versions};
+use crate::build::build_dir::BuildDir;
 use crate::build::evidence::{code, layout};
 use crate::build::languages::{Languages, Syntax, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::build::start::Start;
-use crate::build::workshop::Workshop;
 use crate::build::{BuildError, ProtectedPaths, script};
 use crate::checkers::encoding::{self, Encoding};
 use crate::error::{Error, IoContext, Result};
@@ -308,16 +308,16 @@ fn put_over(sources: &mut Sources, overlay: Sources, anchor: &Path) {
 }
 
 /// A compiled program has no need of the teacher's sources, and could print them.
-pub(crate) fn remove_compiled_overlay(workshop: &Workshop, sources: &Sources, start: &Start) -> Result<()> {
-    let languages = workshop.fence.languages;
+pub(crate) fn remove_compiled_overlay(build_dir: &BuildDir, sources: &Sources, start: &Start) -> Result<()> {
+    let languages = build_dir.policy.languages;
     let is_compiled = match start {
         Start::Language(start) => languages.named(&start.language).is_some_and(|own| !own.is_interpreted()),
-        Start::File(path) => workshop.start_of(path.as_ref()).is_some_and(|own| script::is_native(&own)),
+        Start::File(path) => build_dir.start_of(path.as_ref()).is_some_and(|own| script::is_native(&own)),
         Start::Assembly(_) => true,
     };
     for path in sources.overlaid.iter().filter(|path| is_compiled && languages.is_code(path)) {
-        if workshop.start_of(path).is_some() {
-            let path = workshop.folder.join(path);
+        if build_dir.start_of(path).is_some() {
+            let path = build_dir.folder.join(path);
             fs::remove_file(&path).cannot("remove", &path)?;
         }
     }

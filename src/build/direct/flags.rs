@@ -5,16 +5,16 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::units::is_c;
+use crate::build::build_dir::BuildDir;
 use crate::build::evidence::{declared, layout};
 use crate::build::languages::CLASS_PATH_FLAGS;
 use crate::build::languages::{Syntax, has_extension, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::build::tools::Tool;
-use crate::build::workshop::Workshop;
-use crate::exec::{Command, Word};
+use crate::exec::{Argument, Command};
 
 pub(super) fn add(
-    workshop: &Workshop,
+    build_dir: &BuildDir,
     tool: &Tool,
     sources: &Sources,
     main: &Path,
@@ -23,9 +23,9 @@ pub(super) fn add(
 ) {
     let flags = match tool.kind() {
         _ if tool.is_c_compiler() => {
-            for word in command.words.iter_mut().filter(|word| word.text() == "-std=newest") {
-                let newest = workshop.builder.newest_standard.flag(tool, workshop.cache().ok());
-                *word = Word::Fixed(newest.into());
+            for word in command.argv.iter_mut().filter(|word| word.text() == "-std=newest") {
+                let newest = build_dir.builder.newest_standard.flag(tool, build_dir.cache().ok());
+                *word = Argument::Fixed(newest.into());
             }
             tool.tune(command);
             if keeps_c_apart {
@@ -42,7 +42,7 @@ pub(super) fn add(
         _ => Vec::new(),
     };
     // After the command's own flags, so that those are searched first.
-    command.words.extend(flags.into_iter().map(Word::Fixed));
+    command.argv.extend(flags.into_iter().map(Argument::Fixed));
 }
 
 fn joined(flag: &str, folder: &Path) -> OsString {
@@ -84,12 +84,12 @@ pub(super) fn for_second_try(syntax: Syntax, sources: &Sources) -> Vec<String> {
 }
 
 fn mark_c_files(command: &mut Command) {
-    let fixed = |word: &str| Word::Fixed(word.into());
-    for word in std::mem::take(&mut command.words) {
+    let fixed = |word: &str| Argument::Fixed(word.into());
+    for word in std::mem::take(&mut command.argv) {
         if is_c(Path::new(&*word.text())) {
-            command.words.extend([fixed("-xc"), word, fixed("-xnone")]);
+            command.argv.extend([fixed("-xc"), word, fixed("-xnone")]);
         } else {
-            command.words.push(word);
+            command.argv.push(word);
         }
     }
 }
@@ -104,7 +104,7 @@ pub(super) fn class_path(sources: &Sources) -> Vec<PathBuf> {
 }
 
 fn class_path_flags(tool: &Tool, sources: &Sources, command: &Command) -> Vec<OsString> {
-    let has_own = command.words.iter().any(|word| CLASS_PATH_FLAGS.contains(&&*word.text()));
+    let has_own = command.argv.iter().any(|word| CLASS_PATH_FLAGS.contains(&&*word.text()));
     let mut places = class_path(sources);
     places.retain(|place| sources.has(place));
     if tool.kind() == "javac" {

@@ -4,25 +4,25 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Attempt, Plan};
+use crate::build::build_dir::BuildDir;
 use crate::build::gather::find_companion;
 use crate::build::sources::{Sources, parent};
-use crate::build::workshop::Workshop;
 use crate::build::{BuildError, dependencies};
 use crate::exec::Command;
 
 /// Says whether `sources` gained anything. A header may ask for another, so the caller goes round again.
 pub(super) fn supply_missing(
-    workshop: &mut Workshop,
+    build_dir: &mut BuildDir,
     sources: &mut Sources,
     plan: &Plan,
     attempt: &Attempt,
 ) -> Result<bool, BuildError> {
     let Some(name) = attempt.template.tool() else { return Ok(false) };
-    if !workshop.tool(name)?.is_c_compiler() {
+    if !build_dir.tool(name)?.is_c_compiler() {
         return Ok(false);
     }
-    let tool_cache = workshop.cache()?.tool_folder(&plan.name);
-    let mut command = plan.command(workshop, sources, attempt, &tool_cache)?;
+    let tool_cache = build_dir.cache()?.tool_folder(&plan.name);
+    let mut command = plan.command(build_dir, sources, attempt, &tool_cache)?;
     let mut folders: BTreeSet<PathBuf> =
         sources.paths().map(|path| sources.root.join(parent(path))).collect();
     folders.extend(include_folders(&command).map(|folder| sources.root.join(folder)));
@@ -33,18 +33,18 @@ pub(super) fn supply_missing(
         command.push(flag);
     }
     let mut has_gained = false;
-    for mention in dependencies::prerequisites(&workshop.ask(command)?) {
-        if workshop.folder.join(&mention).exists() {
+    for mention in dependencies::prerequisites(&build_dir.ask(command)?) {
+        if build_dir.folder.join(&mention).exists() {
             continue;
         }
-        let Some(companion) = find_companion(&mention, &folders, workshop.recipe, workshop.fence) else {
-            workshop.note_missing(&mention, &folders);
+        let Some(companion) = find_companion(&mention, &folders, build_dir.recipe, build_dir.policy) else {
+            build_dir.note_missing(&mention, &folders);
             has_gained |= respell(sources, &mention);
             continue;
         };
         let is_new = !companion.place.strip_prefix(&sources.root).is_ok_and(|path| sources.has(path));
         if is_new {
-            workshop.note_supplied(&companion.origin);
+            build_dir.note_supplied(&companion.origin);
             sources.add_companion(&companion.place, &companion.origin)?;
             has_gained = true;
         }
@@ -71,7 +71,7 @@ fn respell(sources: &mut Sources, mention: &Path) -> bool {
 
 /// The folders of `-Ilib` and `-I lib`.
 fn include_folders(command: &Command) -> impl Iterator<Item = PathBuf> {
-    command.words.windows(2).filter_map(|pair| match &*pair[0].text() {
+    command.argv.windows(2).filter_map(|pair| match &*pair[0].text() {
         "-I" | "-iquote" => Some(pair[1].text().into_owned().into()),
         word => word.strip_prefix("-I").map(PathBuf::from),
     })

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::build::BuildError;
-use crate::build::evidence::{Entry, declared, layout, mentions, python};
+use crate::build::build_dir::BuildDir;
+use crate::build::evidence::{EntryPoint, declared, layout, mentions, python};
 use crate::build::languages::{Languages, Syntax, has_extension};
 use crate::build::sources::Sources;
-use crate::build::workshop::Workshop;
 use crate::checkers::encoding;
 use crate::files::{name_of, name_text};
 
@@ -87,7 +87,7 @@ fn asks_for_libraries(sources: &Sources, path: &Path) -> bool {
 /// Refuses a folder whose program is in an unknown language, and whose other files only serve it.
 pub(super) fn check_language(
     sources: &Sources,
-    entry: &Entry,
+    entry: &EntryPoint,
     languages: &Languages,
 ) -> Result<(), BuildError> {
     let is_foreign = |path: &&Path| {
@@ -109,7 +109,7 @@ pub(super) fn check_language(
 
 /// Refuses a script that imports a package which it declares, and which is not installed. The sources are laid out.
 pub(super) fn check_packages(
-    workshop: &mut Workshop,
+    build_dir: &mut BuildDir,
     sources: &Sources,
     main: &Path,
     interpreter: &str,
@@ -124,7 +124,7 @@ pub(super) fn check_packages(
         let is_package =
             |name: &&String| name.replace('_', "-").eq_ignore_ascii_case(&package.replace('_', "-"));
         let Some(name) = imported.iter().find(is_package) else { continue };
-        if !is_installed(workshop, sources, syntax, interpreter, name)? {
+        if !is_installed(build_dir, sources, syntax, interpreter, name)? {
             return Err(BuildError::Unsupported(format!(
                 "{} asks for the package {package}, which is not fetched; install it, or put it in the folder",
                 name_text(declared_in)
@@ -171,7 +171,7 @@ fn imported_packages(syntax: Syntax, text: &str) -> Vec<String> {
 }
 
 fn is_installed(
-    workshop: &mut Workshop,
+    build_dir: &mut BuildDir,
     sources: &Sources,
     syntax: Syntax,
     interpreter: &str,
@@ -187,6 +187,6 @@ fn is_installed(
         }
         _ => ["-p", "require.resolve(process.argv[1])", name],
     };
-    let command = workshop.tool(interpreter)?.command(&question);
-    Ok(!workshop.ask(command)?.is_empty())
+    let command = build_dir.tool(interpreter)?.command(&question);
+    Ok(!build_dir.ask(command)?.is_empty())
 }

@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 
 pub(super) use lacks::blame;
 
-use super::evidence::{Entry, Survey, declared, java, names, python};
+use super::build_dir::BuildDir;
+use super::evidence::{EntryPoint, Survey, declared, java, names, python};
 use super::languages::Syntax;
 use super::placeholders::Values;
 use super::sources::{Sources, parent};
 use super::start::{ByLanguage, Start};
-use super::workshop::Workshop;
 use super::{BuildError, precompiled, tool_cache};
-use crate::exec::{Command, Word};
+use crate::exec::{Argument, Command};
 use crate::files::name_text;
 use crate::model::{Language, Recipe, Template};
 
@@ -42,41 +42,41 @@ struct Attempt {
 }
 
 /// `sources` gains the files that the compiler asks for.
-pub(super) fn build(workshop: &mut Workshop, sources: &mut Sources) -> Result<Start, BuildError> {
+pub(super) fn build(build_dir: &mut BuildDir, sources: &mut Sources) -> Result<Start, BuildError> {
     loop {
-        let plan = Plan::make(workshop, sources)?;
+        let plan = Plan::make(build_dir, sources)?;
         // A missing interpreter is reported before a build is spent on it.
         if let Some(tool) = plan.language.run.tool() {
-            workshop.tool(tool)?;
+            build_dir.tool(tool)?;
         }
         let attempts = plan.attempts(sources);
         let Some((first, others)) = attempts.split_first() else {
-            workshop.lay_out(sources)?;
-            return plan.start(workshop, sources, &plan.unit_sets[0]);
+            build_dir.lay_out(sources)?;
+            return plan.start(build_dir, sources, &plan.unit_sets[0]);
         };
-        let log = match plan.try_first(workshop, sources, first) {
-            Ok(()) => return plan.start(workshop, sources, &first.units),
+        let log = match plan.try_first(build_dir, sources, first) {
+            Ok(()) => return plan.start(build_dir, sources, &first.units),
             Err(BuildError::Rejected(log)) => log,
             Err(error) => return Err(error),
         };
         if sources.is_built_for_messages {
             return Err(BuildError::Rejected(log));
         }
-        if !workshop.was_stopped && headers::supply_missing(workshop, sources, &plan, first)? {
+        if !build_dir.was_stopped && headers::supply_missing(build_dir, sources, &plan, first)? {
             continue;
         }
         for attempt in others {
-            if workshop.was_stopped {
+            if build_dir.was_stopped {
                 break;
             }
-            match plan.try_one(workshop, sources, attempt) {
-                Ok(()) => return plan.start(workshop, sources, &attempt.units),
+            match plan.try_one(build_dir, sources, attempt) {
+                Ok(()) => return plan.start(build_dir, sources, &attempt.units),
                 Err(BuildError::Rejected(_)) => {}
                 Err(error) => return Err(error),
             }
         }
         // A package's submissions are meant for these very compilers.
-        let lack = if workshop.recipe.is_jury_program { None } else { lacks::windows_only(&log) };
+        let lack = if build_dir.recipe.is_jury_program { None } else { lacks::windows_only(&log) };
         return Err(plan.doubt.or(lack).unwrap_or_else(|| blame(log, sources)));
     }
 }
@@ -85,7 +85,7 @@ pub(super) fn build(workshop: &mut Workshop, sources: &mut Sources) -> Result<St
 pub(super) fn language_name<'a>(
     recipe: &'a Recipe,
     survey: &Survey<'a>,
-    entry: &Entry<'a>,
+    entry: &EntryPoint<'a>,
 ) -> Option<&'a str> {
     let name = recipe.language.as_deref().or(entry.language())?;
     let has_cpp = survey.files.iter().any(|file| file.language == "cpp" && !file.is_aside && !file.can_start);
@@ -102,23 +102,23 @@ fn without_source(sources: &Sources) -> BuildError {
 }
 
 impl Plan {
-    fn make(workshop: &mut Workshop, sources: &Sources) -> Result<Self, BuildError> {
-        let recipe = workshop.recipe;
-        let survey = Survey::of(sources, workshop.fence.languages);
+    fn make(build_dir: &mut BuildDir, sources: &Sources) -> Result<Self, BuildError> {
+        let recipe = build_dir.recipe;
+        let survey = Survey::of(sources, build_dir.policy.languages);
         let entry = survey.entry(recipe.entry.as_deref());
         let doubt = || {
             let wanted = if entry.is_missing { recipe.entry.as_deref() } else { None };
             BuildError::unclear(wanted, entry.candidate_names())
         };
         if sources.single.is_none() && recipe.entry.is_none() && recipe.language.is_none() {
-            lacks::check_language(sources, &entry, workshop.fence.languages)?;
+            lacks::check_language(sources, &entry, build_dir.policy.languages)?;
         }
         let name = match language_name(recipe, &survey, &entry) {
             Some(name) => name,
             None if entry.candidates.is_empty() => return Err(without_source(sources)),
             None => return Err(doubt()),
         };
-        let (name, language) = choose_language(workshop, name)?;
+        let (name, language) = choose_language(build_dir, name)?;
         let main = match &sources.single {
             Some(grader) if sources.has_grader => Some(grader.clone()),
             Some(single) => Some(units::main_beside(single, &survey, &entry)),
@@ -179,7 +179,7 @@ impl Plan {
     /// Nearly every program builds at the first try, so only that one is worth a precompiled header.
     fn try_first(
         &self,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
         sources: &Sources,
         attempt: &Attempt,
     ) -> Result<(), BuildError> {
@@ -188,33 +188,33 @@ impl Plan {
             && attempt.template.environment.is_empty()
             && Syntax::of(unit) == Syntax::C
         {
-            let compiler = workshop.tool(name)?;
-            let tool_cache = workshop.cache()?.tool_folder(&self.name);
-            let command = self.command(workshop, sources, attempt, &tool_cache)?;
-            if precompiled::try_build(workshop, sources, unit, &compiler, command)? {
+            let compiler = build_dir.tool(name)?;
+            let tool_cache = build_dir.cache()?.tool_folder(&self.name);
+            let command = self.command(build_dir, sources, attempt, &tool_cache)?;
+            if precompiled::try_build(build_dir, sources, unit, &compiler, command)? {
                 return Ok(());
             }
         }
-        self.try_one(workshop, sources, attempt)
+        self.try_one(build_dir, sources, attempt)
     }
 
     fn try_one(
         &self,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
         sources: &Sources,
         attempt: &Attempt,
     ) -> Result<(), BuildError> {
-        let shared_cache = workshop.cache()?.tool_folder(&self.name);
-        tool_cache::with(workshop, &shared_cache, |workshop, tool_cache| {
-            workshop.lay_out(sources)?;
-            let command = self.command(workshop, sources, attempt, tool_cache)?;
-            workshop.run(command)
+        let shared_cache = build_dir.cache()?.tool_folder(&self.name);
+        tool_cache::with(build_dir, &shared_cache, |build_dir, tool_cache| {
+            build_dir.lay_out(sources)?;
+            let command = self.command(build_dir, sources, attempt, tool_cache)?;
+            build_dir.run(command)
         })
     }
 
     fn command(
         &self,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
         sources: &Sources,
         attempt: &Attempt,
         tool_cache: &Path,
@@ -243,24 +243,24 @@ impl Plan {
             .chain(attempt.template.words[1..].iter().map(String::as_str));
         let others = others.collect::<Vec<_>>().join(" ");
         if let Some(name) = attempt.template.tool() {
-            let tool = workshop.tool(name)?;
-            command.words[0] = Word::Fixed(tool.path.clone().into());
+            let tool = build_dir.tool(name)?;
+            command.argv[0] = Argument::Fixed(tool.path.clone().into());
             tool.offer_to(&mut command);
-            flags::add(workshop, &tool, sources, main, attempt.keeps_c_apart, &mut command);
+            flags::add(build_dir, &tool, sources, main, attempt.keeps_c_apart, &mut command);
         }
-        workshop.offer_tools(&others, &mut command);
+        build_dir.offer_tools(&others, &mut command);
         Ok(command)
     }
 
     fn start(
         &self,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
         sources: &Sources,
         units: &[PathBuf],
     ) -> Result<Start, BuildError> {
         let main = self.main.clone().unwrap_or_default();
         if let Some(interpreter) = self.language.run.tool() {
-            lacks::check_packages(workshop, sources, &main, interpreter)?;
+            lacks::check_packages(build_dir, sources, &main, interpreter)?;
         }
         let mut start = ByLanguage {
             language: self.name.clone(),
@@ -270,9 +270,10 @@ impl Plan {
             ..ByLanguage::default()
         };
         if self.language.mentions("class") {
-            let products = workshop.products(sources);
-            let classes = java::classes_with_main(&workshop.folder, products.iter().map(PathBuf::as_path));
-            start.class = java::main_class(&classes, workshop.recipe.entry.as_deref(), self.main.as_deref())?;
+            let products = build_dir.products(sources);
+            let classes = java::classes_with_main(&build_dir.folder, products.iter().map(PathBuf::as_path));
+            start.class =
+                java::main_class(&classes, build_dir.recipe.entry.as_deref(), self.main.as_deref())?;
             start.search_path = flags::class_path(sources).into_iter().map(Into::into).collect();
         }
         match Syntax::of(&main) {
@@ -316,13 +317,13 @@ fn place_in_package(start: &mut ByLanguage, sources: &Sources, main: &Path) {
     start.search_path = roots.into_iter().map(Into::into).collect();
 }
 
-fn choose_language(workshop: &mut Workshop, name: &str) -> Result<(String, Language), BuildError> {
-    let languages = workshop.fence.languages;
+fn choose_language(build_dir: &mut BuildDir, name: &str) -> Result<(String, Language), BuildError> {
+    let languages = build_dir.policy.languages;
     let unknown = || BuildError::Unsupported(format!("the language `{name}` is not known"));
     let language = languages.named(name).ok_or_else(unknown)?;
     if name == "python3"
-        && workshop.recipe.prefers_pypy
-        && workshop.tool("pypy3").is_ok()
+        && build_dir.recipe.prefers_pypy
+        && build_dir.tool("pypy3").is_ok()
         && let Some(pypy) = languages.named("pypy3")
     {
         return Ok(("pypy3".into(), Language { extensions: language.extensions.clone(), ..pypy.clone() }));

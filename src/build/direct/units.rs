@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::build::assignment::RENAMED_MAIN;
 use crate::build::evidence::functions::{defined_names, names_before_brackets};
-use crate::build::evidence::{Entry, SourceFile, Survey};
+use crate::build::evidence::{EntryPoint, SourceFile, Survey};
 use crate::build::languages::{Syntax, has_extension, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::model::Language;
@@ -24,7 +24,7 @@ pub(super) fn with_assembly(sources: &Sources, units: &[PathBuf]) -> Option<Vec<
 }
 
 /// A lone file starts the program, unless a package has laid a driver beside it.
-pub(super) fn main_beside(single: &Path, survey: &Survey, entry: &Entry) -> PathBuf {
+pub(super) fn main_beside(single: &Path, survey: &Survey, entry: &EntryPoint) -> PathBuf {
     match entry.file() {
         Some(file) if survey.files.len() > 1 && file.syntax == Syntax::of(single) => file.path.into(),
         _ => single.into(),

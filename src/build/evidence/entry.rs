@@ -8,14 +8,16 @@ use crate::build::languages::Syntax;
 use crate::build::sources::parent;
 use crate::files::{name_text, without_dots};
 
-pub(crate) struct Entry<'a> {
+pub(crate) struct EntryPoint<'a> {
     /// One file if the evidence is clear. Otherwise all that it could be.
     pub(crate) candidates: Vec<&'a SourceFile<'a>>,
     /// Whether no candidate is there by the name that was asked for. It may still be a class or a target.
     pub(crate) is_missing: bool,
+    /// Why these are the candidates, in words that follow "because". It is for `--verbose`.
+    pub(crate) reason: &'static str,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> EntryPoint<'a> {
     pub(crate) fn file(&self) -> Option<&'a SourceFile<'a>> {
         match self.candidates[..] {
             [only] if !self.is_missing => Some(only),
@@ -41,17 +43,25 @@ impl<'a> Entry<'a> {
 
 impl Survey<'_> {
     /// `wanted` is the user's word on it.
-    pub(crate) fn entry(&self, wanted: Option<&str>) -> Entry<'_> {
+    pub(crate) fn entry(&self, wanted: Option<&str>) -> EntryPoint<'_> {
         let asked_for = wanted.map(|name| self.called(name)).unwrap_or_default();
         if !asked_for.is_empty() {
-            return Entry { candidates: asked_for, is_missing: false };
+            return EntryPoint {
+                candidates: asked_for,
+                is_missing: false,
+                reason: "--entry or the settings name it",
+            };
         }
         let starts = declared::starts(self.sources);
         let declared = starts
             .iter()
             .map(|start| self.called(&start.name))
             .find(|files| matches!(files[..], [only] if !only.only_greets));
-        Entry { candidates: declared.unwrap_or_else(|| self.by_evidence()), is_missing: wanted.is_some() }
+        let (candidates, reason) = match declared {
+            Some(files) => (files, "the project's manifest names it"),
+            None => (self.by_evidence(), "no other file looks as much like the start of a program"),
+        };
+        EntryPoint { candidates, is_missing: wanted.is_some(), reason }
     }
 
     fn called(&self, name: &str) -> Vec<&SourceFile<'_>> {

@@ -12,5 +12,5 @@ pub(super) mod python;
 mod survey;
 
 pub(super) use code::{defines_main, words};
-pub(super) use entry::{Entry, names, prefer};
+pub(super) use entry::{EntryPoint, names, prefer};
 pub(super) use survey::{SourceFile, Survey};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::add_folder;
 use crate::build::BuildError;
-use crate::build::fence::AccessPolicy;
+use crate::build::access_policy::AccessPolicy;
 use crate::build::languages::{Syntax, is_header};
 use crate::build::sources::{Sources, parent};
 use crate::files;
@@ -15,9 +15,9 @@ pub(crate) fn add_overlay(
     sources: &mut Sources,
     folder: &Path,
     constants: &Constants,
-    fence: &AccessPolicy,
+    policy: &AccessPolicy,
 ) -> Result<(), BuildError> {
-    let setters = fence.lowered_around(folder);
+    let setters = policy.unenforced_around(folder);
     let mut overlay = Sources::default();
     add_folder(&mut overlay, &setters.home, Path::new(""), &setters)?;
     overlay.fill_in(constants);
@@ -31,14 +31,14 @@ pub(crate) fn add_overlay(
 pub(crate) fn add_parts(
     sources: &mut Sources,
     parts: &[PathBuf],
-    fence: &AccessPolicy,
+    policy: &AccessPolicy,
 ) -> Result<(), BuildError> {
     for part in parts {
         if part.is_dir() {
-            let setters = fence.lowered_around(part);
+            let setters = policy.unenforced_around(part);
             add_folder(sources, &setters.home, &place_beside(sources, part), &setters)?;
         } else {
-            add_beside(sources, part, fence.languages.is_code(part))?;
+            add_beside(sources, part, policy.languages.is_code(part))?;
         }
     }
     Ok(())

@@ -7,8 +7,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::node_modules;
 use crate::build::BuildError;
+use crate::build::access_policy::AccessPolicy;
 use crate::build::evidence::layout;
-use crate::build::fence::AccessPolicy;
 use crate::build::sources::Sources;
 use crate::error::IoContext;
 use crate::files;
@@ -20,10 +20,10 @@ const FOLDERS_OF_TOOLS: [&str; 5] =
     ["node_modules", "site-packages", "CMakeFiles", "dist-newstyle", "nbproject"];
 const ENDINGS_OF_TOOLS: [&str; 4] = [".xcodeproj", ".xcworkspace", ".dSYM", ".egg-info"];
 
-pub(crate) fn of_folder(fence: &AccessPolicy) -> Result<Sources, BuildError> {
-    let mut sources = Sources::at(fence.home.clone());
-    add_folder(&mut sources, &fence.home, Path::new(""), fence)?;
-    node_modules::add_required(&mut sources, fence)?;
+pub(crate) fn of_folder(policy: &AccessPolicy) -> Result<Sources, BuildError> {
+    let mut sources = Sources::at(policy.home.clone());
+    add_folder(&mut sources, &policy.home, Path::new(""), policy)?;
+    node_modules::add_required(&mut sources, policy)?;
     Ok(sources)
 }
 
@@ -32,7 +32,7 @@ pub(super) fn add_folder(
     sources: &mut Sources,
     folder: &Path,
     place: &Path,
-    fence: &AccessPolicy,
+    policy: &AccessPolicy,
 ) -> Result<(), BuildError> {
     let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
@@ -45,7 +45,7 @@ pub(super) fn add_folder(
         let path = place.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
         let is_package = place.ends_with("node_modules") || place.parent().is_some_and(in_node_modules);
         let is_wanted = !is_left_by_tools(&entry, is_package);
-        let is_admitted = is_wanted && admits(fence, &entry);
+        let is_admitted = is_wanted && admits(policy, &entry);
         if entry.file_type().is_dir() {
             if is_admitted {
                 sources.add_folder(path, entry.path())?;
@@ -54,12 +54,12 @@ pub(super) fn add_folder(
                 keep_cmake_working(sources, &entry, path);
             }
         } else if entry.file_type().is_file() && is_admitted {
-            let is_code = !is_package && fence.languages.is_code(&path);
+            let is_code = !is_package && policy.languages.is_code(&path);
             if is_code || is_package || !layout::is_surplus(&path) {
                 sources.companions.remove(&path);
                 sources.add(path, entry.path(), is_code)?;
             }
-        } else if is_wanted && entry.path_is_symlink() && fence.languages.is_code(&path) {
+        } else if is_wanted && entry.path_is_symlink() && policy.languages.is_code(&path) {
             sources.withheld_link.get_or_insert(path);
         }
     }
@@ -71,13 +71,13 @@ fn in_node_modules(path: &Path) -> bool {
 }
 
 /// A link to a folder above the program would take in all its neighbours.
-fn admits(fence: &AccessPolicy, entry: &DirEntry) -> bool {
+fn admits(policy: &AccessPolicy, entry: &DirEntry) -> bool {
     let resolved = files::resolve(entry.path());
-    let is_borrowed = fence.has_setters_links
+    let is_borrowed = policy.has_setters_links
         && entry.path_is_symlink()
         && entry.file_type().is_file()
-        && fence.languages.is_code(&resolved);
-    (is_borrowed || fence.admits(&resolved)) && !fence.home.starts_with(&resolved)
+        && policy.languages.is_code(&resolved);
+    (is_borrowed || policy.admits(&resolved)) && !policy.home.starts_with(&resolved)
 }
 
 fn is_left_by_tools(entry: &DirEntry, is_package: bool) -> bool {

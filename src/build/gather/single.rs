@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::build::BuildError;
+use crate::build::access_policy::AccessPolicy;
 use crate::build::evidence::mentions;
-use crate::build::fence::AccessPolicy;
 use crate::build::languages::{Syntax, is_header};
 use crate::build::sources::Sources;
 use crate::files::{self, folder_of, location};
@@ -18,22 +18,22 @@ pub(crate) struct Companion {
 }
 
 /// For C and C++ this is only a first guess, which usually saves asking the compiler.
-pub(crate) fn of_file(recipe: &Recipe, syntax: Syntax, fence: &AccessPolicy) -> Result<Sources, BuildError> {
+pub(crate) fn of_file(recipe: &Recipe, syntax: Syntax, policy: &AccessPolicy) -> Result<Sources, BuildError> {
     let main = location(&recipe.path);
     let name = PathBuf::from(main.file_name().unwrap_or_default());
     let mut sources = Sources::at(folder_of(&main).into());
     sources.add(name.clone(), &main, true)?;
     sources.single = Some(name);
-    add_mentioned(&mut sources, vec![main.clone()], folder_of(&main), syntax, recipe, fence)?;
+    add_mentioned(&mut sources, vec![main.clone()], folder_of(&main), syntax, recipe, policy)?;
     Ok(sources)
 }
 
 /// A Python module or package in `root`, with whatever it imports from there.
-pub(crate) fn with_imports(module: &Path, root: &Path, fence: &AccessPolicy) -> Result<Sources, BuildError> {
+pub(crate) fn with_imports(module: &Path, root: &Path, policy: &AccessPolicy) -> Result<Sources, BuildError> {
     let name = PathBuf::from(module.file_name().unwrap_or_default());
     let mut sources = Sources::at(root.into());
     if module.is_dir() {
-        super::folder::add_folder(&mut sources, &fence.home, &name, fence)?;
+        super::folder::add_folder(&mut sources, &policy.home, &name, policy)?;
     } else {
         sources.add(name, module, true)?;
     }
@@ -42,7 +42,7 @@ pub(crate) fn with_imports(module: &Path, root: &Path, fence: &AccessPolicy) -> 
         .filter(|path| Syntax::of(path) == Syntax::Python)
         .map(|path| root.join(path))
         .collect();
-    add_mentioned(&mut sources, scripts, root, Syntax::Python, &Recipe::default(), fence)?;
+    add_mentioned(&mut sources, scripts, root, Syntax::Python, &Recipe::default(), policy)?;
     Ok(sources)
 }
 
@@ -53,12 +53,12 @@ fn add_mentioned(
     top: &Path,
     syntax: Syntax,
     recipe: &Recipe,
-    fence: &AccessPolicy,
+    policy: &AccessPolicy,
 ) -> Result<(), BuildError> {
     while let Some(place) = pending.pop() {
         let path = place.strip_prefix(&sources.root).unwrap_or(&place);
         for mention in mentions::of(syntax, path, &sources.text(path)) {
-            let Some(companion) = find_companion(&mention, &[folder_of(&place), top], recipe, fence) else {
+            let Some(companion) = find_companion(&mention, &[folder_of(&place), top], recipe, policy) else {
                 continue;
             };
             if !companion.place.strip_prefix(&sources.root).is_ok_and(|path| sources.has(path)) {
@@ -75,7 +75,7 @@ pub(crate) fn find_companion(
     mention: &Path,
     folders: &[&Path],
     recipe: &Recipe,
-    fence: &AccessPolicy,
+    policy: &AccessPolicy,
 ) -> Option<Companion> {
     // The compiler reads such a file in place, if isolation lets it.
     if mention.is_absolute() {
@@ -83,7 +83,7 @@ pub(crate) fn find_companion(
     }
     for folder in folders {
         let origin = folder.join(mention);
-        if origin.is_file() && fence.admits(&files::resolve(&origin)) {
+        if origin.is_file() && policy.admits(&files::resolve(&origin)) {
             return Some(Companion { place: files::without_dots(&origin), origin });
         }
     }
@@ -91,7 +91,7 @@ pub(crate) fn find_companion(
     for headers in &recipe.headers {
         let origin = files::resolve(&headers.join(mention));
         let is_offered = origin.starts_with(files::resolve(headers)) && is_header(&origin);
-        if origin.is_file() && (is_offered || fence.admits(&origin)) {
+        if origin.is_file() && (is_offered || policy.admits(&origin)) {
             return Some(Companion { place, origin });
         }
     }

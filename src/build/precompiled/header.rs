@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::build::Builder;
+use crate::build::build_dir::BuildDir;
 use crate::build::sources::Sources;
 use crate::build::tools::Tool;
-use crate::build::workshop::Workshop;
 use crate::exec::{Command, Role};
 use crate::model::Recipe;
 use crate::store::{CacheEntry, Dependencies, Key};
@@ -17,13 +17,13 @@ const STUB: &str = "casejudge-precompiled.h";
 const COMPILED: &str = "casejudge-precompiled.h.gch";
 
 /// All that goes into a header. Nothing of any solution does.
-pub(super) struct Design<'a> {
+pub(super) struct HeaderSpec<'a> {
     pub(super) name: &'static str,
     pub(super) compiler: &'a Tool,
     pub(super) flags: Vec<String>,
 }
 
-impl Design<'_> {
+impl HeaderSpec<'_> {
     pub(super) fn key(&self, builder: &Builder) -> Key {
         let ingredients = (self.name, self.compiler.identity(), &self.flags, builder.sandbox.protections());
         Key::of("precompiled header", KEY_VERSION, &ingredients)
@@ -38,29 +38,29 @@ impl Header {
         cache.find(key, |stored: &CacheEntry<Dependencies>| stored.manifest.are_current(cache)).map(Self)
     }
 
-    /// Compiles it in a workshop of its own. A failure is nobody's fault, and only costs time.
-    pub(super) fn make(asker: &Workshop, design: &Design, key: Key) -> Option<Self> {
+    /// Compiles it in a build directory of its own. A failure is nobody's fault, and only costs time.
+    pub(super) fn make(asker: &BuildDir, spec: &HeaderSpec, key: Key) -> Option<Self> {
         let draft = asker.cache().ok()?.begin(key).ok()?;
         let recipe = Recipe::default();
-        let mut workshop = Workshop::new(
+        let mut build_dir = BuildDir::new(
             asker.builder,
             &recipe,
-            asker.fence,
+            asker.policy,
             Role::Compiler,
             draft.folder(),
             PathBuf::new(),
         );
         let mut sources = Sources::default();
-        sources.files.insert(STUB.into(), format!("#include <{}>\n", design.name).into());
-        let mut arguments: Vec<&str> = design.flags.iter().map(String::as_str).collect();
+        sources.files.insert(STUB.into(), format!("#include <{}>\n", spec.name).into());
+        let mut arguments: Vec<&str> = spec.flags.iter().map(String::as_str).collect();
         arguments.extend(["-x", "c++-header", STUB, "-o", COMPILED]);
-        let mut command = design.compiler.command(&arguments);
-        design.compiler.tune(&mut command);
+        let mut command = spec.compiler.command(&arguments);
+        spec.compiler.tune(&mut command);
 
-        workshop.lay_out(&sources).ok()?;
-        workshop.run(command).ok()?;
-        let dependencies = workshop.store_dependencies()?;
-        workshop.tidy(&sources).ok()?;
+        build_dir.lay_out(&sources).ok()?;
+        build_dir.run(command).ok()?;
+        let dependencies = build_dir.store_dependencies()?;
+        build_dir.tidy(&sources).ok()?;
         draft.publish(dependencies).ok().map(Self)
     }
 

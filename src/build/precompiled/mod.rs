@@ -10,39 +10,39 @@ mod supply;
 
 use std::path::Path;
 
-pub(super) use supply::Supply;
+pub(super) use supply::HeaderCache;
 
 use super::BuildError;
+use super::build_dir::{BuildDir, describe};
 use super::sources::Sources;
 use super::tools::Tool;
-use super::workshop::{Workshop, describe};
 use crate::exec::Command;
-use header::Design;
+use header::HeaderSpec;
 
 /// Runs `command`, which compiles `unit` alone, with a precompiled header if there is one for it.
 /// Says whether that built the program. If not, the caller builds it in the plain way.
 pub(super) fn try_build(
-    workshop: &mut Workshop,
+    build_dir: &mut BuildDir,
     sources: &Sources,
     unit: &Path,
     compiler: &Tool,
     mut command: Command,
 ) -> Result<bool, BuildError> {
-    let Some(design) = design_for(workshop, sources, unit, compiler, &command) else { return Ok(false) };
-    let Some(header) = workshop.builder.precompiled.header(workshop, &design) else { return Ok(false) };
-    let plain_step = describe(&command, &workshop.folder);
+    let Some(spec) = design_for(build_dir, sources, unit, compiler, &command) else { return Ok(false) };
+    let Some(header) = build_dir.builder.precompiled.header(build_dir, &spec) else { return Ok(false) };
+    let plain_step = describe(&command, &build_dir.folder);
     header.offer_to(&mut command);
-    workshop.lay_out(sources)?;
-    match workshop.run(command) {
+    build_dir.lay_out(sources)?;
+    match build_dir.run(command) {
         Ok(()) => {
             // The report must not depend on what the cache held.
-            workshop.steps = vec![plain_step];
+            build_dir.steps = vec![plain_step];
             // The compiler opens none of the files that it takes from the header.
-            workshop.inputs.dependencies.push(header.dependencies());
+            build_dir.inputs.dependencies.push(header.dependencies());
             Ok(true)
         }
         // Without the header it would only take longer.
-        Err(BuildError::Rejected(log)) if workshop.ran_out_of_time && !header.is_named_in(&log) => {
+        Err(BuildError::Rejected(log)) if build_dir.ran_out_of_time && !header.is_named_in(&log) => {
             Err(BuildError::Rejected(log))
         }
         Err(BuildError::Rejected(_)) => Ok(false),
@@ -52,16 +52,16 @@ pub(super) fn try_build(
 
 /// The header that would stand in exactly for the start of `unit`.
 fn design_for<'a>(
-    workshop: &Workshop,
+    build_dir: &BuildDir,
     sources: &Sources,
     unit: &Path,
     compiler: &'a Tool,
     command: &Command,
-) -> Option<Design<'a>> {
+) -> Option<HeaderSpec<'a>> {
     if !compiler.is_gnu_cpp() {
         return None;
     }
-    if !workshop.builder.sandbox.is_isolating() && call::is_steered_by_environment() {
+    if !build_dir.builder.sandbox.is_isolating() && call::is_steered_by_environment() {
         return None;
     }
     let name = opening::first_header(&sources.text(unit))?;
@@ -69,9 +69,9 @@ fn design_for<'a>(
     if sources.has(name) || sources.paths().any(|path| path.components().count() > 1) {
         return None;
     }
-    let words: Vec<String> = command.words[1..].iter().map(|word| word.text().into()).collect();
+    let words: Vec<String> = command.argv[1..].iter().map(|word| word.text().into()).collect();
     let flags = call::flags_for_header(&words, &Path::new(".").join(unit))?;
-    Some(Design { name, compiler, flags })
+    Some(HeaderSpec { name, compiler, flags })
 }
 
 #[cfg(fuzzing)]

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::header::{Design, Header};
+use super::header::{Header, HeaderSpec};
 use super::opening;
+use crate::build::build_dir::BuildDir;
 use crate::build::languages::Syntax;
-use crate::build::workshop::Workshop;
 use crate::files::Content;
 use crate::parallel::lock;
 use crate::store::{self, Cache, CacheEntry, Key};
@@ -25,14 +25,14 @@ const OPENING_BYTES: usize = 16 << 10;
 
 /// The precompiled headers of one run.
 #[derive(Default)]
-pub(crate) struct Supply {
-    foreseen: Mutex<Arc<Foresight>>,
+pub(crate) struct HeaderCache {
+    foreseen: Mutex<Arc<ExpectedBuilds>>,
     slots: Mutex<BTreeMap<Key, Arc<Slot>>>,
 }
 
 /// The programs that are about to be built.
 #[derive(Default)]
-struct Foresight {
+struct ExpectedBuilds {
     programs: Vec<PathBuf>,
     /// The header that each starts with. A run that compiles nothing never reads them.
     openings: OnceLock<Vec<&'static str>>,
@@ -48,23 +48,23 @@ struct Slot {
     askers: AtomicUsize,
 }
 
-impl Supply {
+impl HeaderCache {
     pub(crate) fn foresee(&self, programs: Vec<PathBuf>) {
-        let foresight = Foresight { programs, openings: OnceLock::new() };
-        *lock(&self.foreseen) = Arc::new(foresight);
+        let expected_builds = ExpectedBuilds { programs, openings: OnceLock::new() };
+        *lock(&self.foreseen) = Arc::new(expected_builds);
     }
 
     /// `None` if it is quicker to build without.
-    pub(super) fn header(&self, workshop: &Workshop, design: &Design) -> Option<Arc<Header>> {
-        let cache = workshop.cache().ok()?;
-        let key = design.key(workshop.builder);
+    pub(super) fn header(&self, build_dir: &BuildDir, spec: &HeaderSpec) -> Option<Arc<Header>> {
+        let cache = build_dir.cache().ok()?;
+        let key = spec.key(build_dir.builder);
         let slot = self.slot(key);
-        if let Some(header) = slot.found.get_or_init(|| Header::find(workshop.builder, key).map(Arc::new)) {
+        if let Some(header) = slot.found.get_or_init(|| Header::find(build_dir.builder, key).map(Arc::new)) {
             return Some(Arc::clone(header));
         }
         let workers = rayon::current_num_threads();
         let earlier_misses = *slot.earlier_misses.get_or_init(|| count_misses(cache, key));
-        if earlier_misses < MISSES_TO_BEAR && !pays_at_once(self.foreseen_users(design.name), workers) {
+        if earlier_misses < MISSES_TO_BEAR && !pays_at_once(self.foreseen_users(spec.name), workers) {
             note_miss(cache, key);
             return None;
         }
@@ -72,7 +72,7 @@ impl Supply {
         if slot.made.get().is_none() && goes_on_without(place, workers) {
             return None;
         }
-        slot.made.get_or_init(|| Header::make(workshop, design, key).map(Arc::new)).clone()
+        slot.made.get_or_init(|| Header::make(build_dir, spec, key).map(Arc::new)).clone()
     }
 
     fn slot(&self, key: Key) -> Arc<Slot> {

@@ -4,30 +4,30 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::{Made, Project, as_word, programs};
+use super::{Project, ToolOutcome, as_word, programs};
 use crate::build::BuildError;
+use crate::build::build_dir::{BuildDir, OWN_PREFIX};
 use crate::build::placeholders::BINARY;
 use crate::build::sources::{Sources, parent};
 use crate::build::start::Start;
-use crate::build::workshop::{OWN_PREFIX, Workshop};
 use crate::error::IoContext;
 
 const FILE_NAME: &str = "Cargo.toml";
 
-pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, BuildError> {
-    let Some(file) = project.file_called(&[FILE_NAME]) else { return Ok(Made::NotItsKind) };
+pub(super) fn build(build_dir: &mut BuildDir, project: &Project) -> Result<ToolOutcome, BuildError> {
+    let Some(file) = project.file_called(&[FILE_NAME]) else { return Ok(ToolOutcome::NotItsKind) };
     let manifest: Table = project.sources.text(&file).parse().unwrap_or_default();
     let sources = without_test_dependencies(project.sources);
     let target = PathBuf::from(format!("{OWN_PREFIX}-target"));
     let arguments = ["build", "--release", "--offline", "--quiet", "--manifest-path", &as_word(&file)];
-    let mut command = workshop.tool("cargo")?.command(&arguments);
-    workshop.tool("rustc")?.offer_to(&mut command);
-    workshop.offer_tools("cc", &mut command);
-    command.set("CARGO_TARGET_DIR", workshop.folder.join(&target));
-    command.set("CARGO_HOME", workshop.folder.join(format!("{OWN_PREFIX}-cargo")));
-    workshop.inputs.built_at = Some(workshop.folder.clone().into());
-    workshop.lay_out(&sources)?;
-    let ran = match workshop.run(command) {
+    let mut command = build_dir.tool("cargo")?.command(&arguments);
+    build_dir.tool("rustc")?.offer_to(&mut command);
+    build_dir.offer_tools("cc", &mut command);
+    command.set("CARGO_TARGET_DIR", build_dir.folder.join(&target));
+    command.set("CARGO_HOME", build_dir.folder.join(format!("{OWN_PREFIX}-cargo")));
+    build_dir.inputs.built_at = Some(build_dir.folder.clone().into());
+    build_dir.lay_out(&sources)?;
+    let ran = match build_dir.run(command) {
         Err(BuildError::Rejected(log)) if needs_registry(&sources) && !log.contains("could not compile") => {
             return Err(BuildError::Unsupported(format!(
                 "{FILE_NAME} asks for crates, which are not fetched; `cargo vendor` puts them in the folder. \
@@ -37,16 +37,16 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, 
         ran => ran,
     };
     let release = target.join("release");
-    let mut programs = workshop.products(&sources);
-    programs.retain(|path| parent(path) == release && programs::is_runnable(workshop, path));
+    let mut programs = build_dir.products(&sources);
+    programs.retain(|path| parent(path) == release && programs::is_runnable(build_dir, path));
     let default = manifest.get("package").and_then(|package| package.get("default-run")?.as_str());
     let project = Project { wanted: project.wanted.or(default), ..*project };
-    match project.settle(workshop, parent(&file), programs, ran)? {
-        Made::Program(Start::File(program)) => {
+    match project.settle(build_dir, parent(&file), programs, ran)? {
+        ToolOutcome::Program(Start::File(program)) => {
             let binary = parent(&file).join(BINARY);
-            std::fs::rename(workshop.folder.join(program), workshop.folder.join(&binary))
+            std::fs::rename(build_dir.folder.join(program), build_dir.folder.join(&binary))
                 .cannot("keep", &binary)?;
-            Ok(Made::Program(Start::File(binary.into())))
+            Ok(ToolOutcome::Program(Start::File(binary.into())))
         }
         other => Ok(other),
     }

@@ -3,11 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Made, Project};
+use super::{Project, ToolOutcome};
+use crate::build::build_dir::{BuildDir, OWN_PREFIX};
 use crate::build::evidence::declared;
 use crate::build::languages::{Syntax, has_extension};
 use crate::build::start::Start;
-use crate::build::workshop::{OWN_PREFIX, Workshop};
 use crate::build::{BuildError, direct, runtimes};
 use crate::files::{self, folder_of, name_text};
 
@@ -23,26 +23,26 @@ const IMPLICIT_NAMESPACES: [&str; 7] = [
     "System.Threading.Tasks",
 ];
 
-pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, BuildError> {
+pub(super) fn build(build_dir: &mut BuildDir, project: &Project) -> Result<ToolOutcome, BuildError> {
     let sources = project.sources;
     if project.entry.language() != Some("csharp")
-        || workshop.recipe.tool_settings.languages.contains_key("csharp")
+        || build_dir.recipe.tool_settings.languages.contains_key("csharp")
     {
-        return Ok(Made::NotItsKind);
+        return Ok(ToolOutcome::NotItsKind);
     }
     let main = project.entry.file();
     let has_rivals = project.entry.candidates.iter().filter(|file| file.can_start).count() > 1;
     if project.entry.is_missing && sources.single.is_none() || has_rivals {
-        return Ok(Made::NotItsKind);
+        return Ok(ToolOutcome::NotItsKind);
     }
     let is_for_sdk =
         sources.paths().any(|path| has_extension(path, &["csproj"]) && sources.text(path).contains("Sdk="));
-    let dotnet = match workshop.tool("dotnet") {
+    let dotnet = match build_dir.tool("dotnet") {
         Ok(dotnet) => dotnet,
         Err(error) if is_for_sdk => return Err(error),
-        Err(_) => return Ok(Made::NotItsKind),
+        Err(_) => return Ok(ToolOutcome::NotItsKind),
     };
-    let Some(sdk) = Sdk::find(folder_of(&dotnet.path)) else { return Ok(Made::NotItsKind) };
+    let Some(sdk) = Sdk::find(folder_of(&dotnet.path)) else { return Ok(ToolOutcome::NotItsKind) };
     let mut command = dotnet.command(&[]);
     command.push(&sdk.compiler);
     for flag in
@@ -61,21 +61,21 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, 
         }
     }
     runtimes::confine_dotnet(&mut command);
-    workshop.lay_out(sources)?;
+    build_dir.lay_out(sources)?;
     let mut arguments: String =
         sdk.libraries.iter().map(|library| format!("-r:\"{}\"\n", library.display())).collect();
     arguments += &namespaces;
-    workshop.write(references, arguments.as_bytes())?;
+    build_dir.write(references, arguments.as_bytes())?;
     let mut usings = declared::csharp_usings(sources);
     usings.extend(IMPLICIT_NAMESPACES.map(String::from));
     let directives: String = usings.iter().map(|using| format!("global using {using};\n")).collect();
-    workshop.write(namespaces, directives.as_bytes())?;
+    build_dir.write(namespaces, directives.as_bytes())?;
     let framework = serde_json::json!({"name": "Microsoft.NETCore.App", "version": sdk.version});
     let settings = serde_json::json!({"runtimeOptions": {"framework": framework}});
-    workshop
+    build_dir
         .write(Path::new(ASSEMBLY).with_extension("runtimeconfig.json"), settings.to_string().as_bytes())?;
-    match workshop.run(command) {
-        Ok(()) => Ok(Made::Program(Start::Assembly(ASSEMBLY.into()))),
+    match build_dir.run(command) {
+        Ok(()) => Ok(ToolOutcome::Program(Start::Assembly(ASSEMBLY.into()))),
         Err(BuildError::Rejected(log)) => Err(direct::blame(log, sources)),
         Err(error) => Err(error),
     }

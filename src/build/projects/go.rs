@@ -2,30 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Made, Project, as_word};
+use super::{Project, ToolOutcome, as_word};
+use crate::build::build_dir::BuildDir;
 use crate::build::evidence::mentions;
 use crate::build::languages::Syntax;
 use crate::build::placeholders::BINARY;
 use crate::build::sources::{Sources, parent};
 use crate::build::start::{ByLanguage, Start};
-use crate::build::workshop::Workshop;
 use crate::build::{BuildError, tool_cache};
 use crate::files::name_text;
 
 const FILE_NAME: &str = "go.mod";
 
-pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, BuildError> {
+pub(super) fn build(build_dir: &mut BuildDir, project: &Project) -> Result<ToolOutcome, BuildError> {
     let Some(main) = project.entry.file().filter(|file| file.syntax == Syntax::Go) else {
-        return Ok(Made::NotItsKind);
+        return Ok(ToolOutcome::NotItsKind);
     };
     let (file, text) = match project.file_called(&[FILE_NAME]) {
         Some(file) => (file.clone(), project.sources.text(&file).into_owned()),
         None => match implied_module(project.sources, main.path) {
             Some((root, name)) => (root.join(FILE_NAME), format!("module {name}\ngo 1.999\n")),
-            None => return Ok(Made::NotItsKind),
+            None => return Ok(ToolOutcome::NotItsKind),
         },
     };
-    let go = workshop.tool("go")?;
+    let go = build_dir.tool("go")?;
     let installed = go.ask(&["version"]).ok().and_then(|answer| minor_version(answer.split_once(" go1.")?.1));
     let mut sources = project.sources.clone();
     sources.files.insert(file.clone(), for_version(&text, installed.unwrap_or(u32::MAX)).into_bytes());
@@ -37,16 +37,16 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, 
     }
     let root = parent(&file);
     let package = as_word(parent(main.path).strip_prefix(root).unwrap_or(Path::new("")));
-    let shared_cache = workshop.cache()?.tool_folder("go");
-    let built = tool_cache::with(workshop, &shared_cache, |workshop, tool_cache| {
+    let shared_cache = build_dir.cache()?.tool_folder("go");
+    let built = tool_cache::with(build_dir, &shared_cache, |build_dir, tool_cache| {
         // Older versions of Go have no flag for the folder to work in.
         let mut command =
-            workshop.tool("sh")?.command(&["-c", "cd \"$0\" && exec go \"$@\"", &as_word(root)]);
+            build_dir.tool("sh")?.command(&["-c", "cd \"$0\" && exec go \"$@\"", &as_word(root)]);
         go.offer_to(&mut command);
         for word in ["build", "-trimpath", "-o"] {
             command.push(word);
         }
-        command.push(workshop.folder.join(BINARY));
+        command.push(build_dir.folder.join(BINARY));
         command.push(&package);
         for (name, value) in
             [("GO111MODULE", "on"), ("GOPROXY", "off"), ("GOTOOLCHAIN", "local"), ("CGO_ENABLED", "0")]
@@ -55,13 +55,13 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, 
         }
         command.set("GOCACHE", tool_cache);
         command.needs.writable.push(tool_cache.into());
-        workshop.lay_out(&sources)?;
-        workshop.run(command)?;
-        workshop.steps = vec![format!("go build -trimpath -o {BINARY} {package}")];
+        build_dir.lay_out(&sources)?;
+        build_dir.run(command)?;
+        build_dir.steps = vec![format!("go build -trimpath -o {BINARY} {package}")];
         Ok(())
     });
     match built {
-        Ok(()) => Ok(Made::Program(Start::Language(ByLanguage {
+        Ok(()) => Ok(ToolOutcome::Program(Start::Language(ByLanguage {
             language: "go".into(),
             main: main.path.into(),
             ..ByLanguage::default()

@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use super::{Made, Project, as_word, programs};
+use super::{Project, ToolOutcome, as_word, programs};
+use crate::build::build_dir::{BuildDir, OWN_PREFIX};
 use crate::build::languages::has_extension;
 use crate::build::sources::{Sources, parent};
-use crate::build::workshop::{OWN_PREFIX, Workshop};
 use crate::build::{BuildError, script};
 use crate::exec::Command;
 
 pub(crate) const FILE_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
 
-pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, BuildError> {
-    let Some(makefile) = project.file_called(&FILE_NAMES) else { return Ok(Made::NotItsKind) };
+pub(super) fn build(build_dir: &mut BuildDir, project: &Project) -> Result<ToolOutcome, BuildError> {
+    let Some(makefile) = project.file_called(&FILE_NAMES) else { return Ok(ToolOutcome::NotItsKind) };
     let text = project.sources.text(&makefile);
     if text.starts_with("# CMAKE generated file") {
-        return Ok(Made::NotItsKind);
+        return Ok(ToolOutcome::NotItsKind);
     }
     let has_target = |name: &&str| {
         let mut rules =
@@ -30,25 +30,25 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Made, 
     };
     let sources = without_old_products(project.sources);
     for goal in goals {
-        let ran = run(workshop, &sources, &makefile, goal);
-        let programs = programs::made(workshop, &sources);
+        let ran = run(build_dir, &sources, &makefile, goal);
+        let programs = programs::made(build_dir, &sources);
         if let (Ok(()), [only], true) = (&ran, &programs[..], goal.is_some() && goal == project.wanted) {
-            return Ok(Made::Program(crate::build::start::Start::File(only.into())));
+            return Ok(ToolOutcome::Program(crate::build::start::Start::File(only.into())));
         }
-        if let made @ Made::Program(_) = project.settle(workshop, parent(&makefile), programs, ran)? {
+        if let made @ ToolOutcome::Program(_) = project.settle(build_dir, parent(&makefile), programs, ran)? {
             return Ok(made);
         }
     }
-    Ok(Made::Parts)
+    Ok(ToolOutcome::Parts)
 }
 
 pub(super) fn run(
-    workshop: &mut Workshop,
+    build_dir: &mut BuildDir,
     sources: &Sources,
     makefile: &Path,
     goal: Option<&str>,
 ) -> Result<(), BuildError> {
-    let mut command = workshop.tool("make")?.command(&["--keep-going", "--no-print-directory"]);
+    let mut command = build_dir.tool("make")?.command(&["--keep-going", "--no-print-directory"]);
     if parent(makefile) != Path::new("") {
         command.push("-C");
         command.push(as_word(parent(makefile)));
@@ -56,12 +56,12 @@ pub(super) fn run(
     if let Some(goal) = goal {
         command.push(goal);
     }
-    workshop.lay_out(sources)?;
+    build_dir.lay_out(sources)?;
     for path in sources.paths().filter(|path| FILE_NAMES.iter().any(|name| path.ends_with(name))) {
-        workshop.offer_tools(&sources.text(path), &mut command);
+        build_dir.offer_tools(&sources.text(path), &mut command);
     }
-    offer_compilers(workshop, &mut command)?;
-    workshop.run(command)
+    offer_compilers(build_dir, &mut command)?;
+    build_dir.run(command)
 }
 
 /// A committed executable or object would pass for up to date, though it may be old or for another system.
@@ -80,23 +80,23 @@ pub(super) fn without_old_products(sources: &Sources) -> Sources {
 
 /// Puts scripts first on the search path that call the C and C++ compilers with `ONLINE_JUDGE` defined.
 /// No variable would reach a compiler that a Makefile calls by name.
-pub(super) fn offer_compilers(workshop: &mut Workshop, command: &mut Command) -> Result<(), BuildError> {
-    let folder = workshop.folder.join(format!("{OWN_PREFIX}-compilers"));
+pub(super) fn offer_compilers(build_dir: &mut BuildDir, command: &mut Command) -> Result<(), BuildError> {
+    let folder = build_dir.folder.join(format!("{OWN_PREFIX}-compilers"));
     for name in COMPILERS {
-        let Ok(compiler) = workshop.tool(name) else { continue };
+        let Ok(compiler) = build_dir.tool(name) else { continue };
         let path = compiler.path.to_string_lossy();
         let script = format!("#!/bin/sh\nexec {} -DONLINE_JUDGE \"$@\"\n", shell_words::quote(&path));
-        workshop.write(folder.join(name), script.as_bytes())?;
+        build_dir.write(folder.join(name), script.as_bytes())?;
         compiler.offer_to(command);
     }
-    if let Ok(jar) = workshop.tool("jar") {
+    if let Ok(jar) = build_dir.tool("jar") {
         // The JVM does not heed `TMPDIR`.
         let path = jar.path.to_string_lossy();
         let flags = "-J-XX:-UsePerfData -J-Djava.io.tmpdir=\"${TMPDIR:-.}\"";
         let script = format!("#!/bin/sh\nexec {} {flags} \"$@\"\n", shell_words::quote(&path));
-        workshop.write(folder.join("jar"), script.as_bytes())?;
+        build_dir.write(folder.join("jar"), script.as_bytes())?;
     }
     command.needs.search_path.insert(0, folder);
-    workshop.inputs.built_at = Some(workshop.folder.clone().into());
+    build_dir.inputs.built_at = Some(build_dir.folder.clone().into());
     Ok(())
 }

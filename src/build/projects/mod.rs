@@ -10,13 +10,15 @@ mod scripts;
 
 use std::path::{Path, PathBuf};
 
+use tracing::debug;
+
 use super::assignment::build_failure;
-use super::evidence::{Entry, Survey, layout};
+use super::build_dir::BuildDir;
+use super::evidence::{EntryPoint, Survey, layout};
 use super::sources::{Sources, parent};
 use super::start::Start;
-use super::workshop::Workshop;
 use super::{BuildError, direct};
-use crate::files::name_text;
+use crate::files::{self, name_text};
 
 const BEFORE_CAUSE: &str = ", because: ";
 
@@ -24,12 +26,12 @@ const BEFORE_CAUSE: &str = ", because: ";
 struct Project<'a> {
     sources: &'a Sources,
     survey: &'a Survey<'a>,
-    entry: &'a Entry<'a>,
+    entry: &'a EntryPoint<'a>,
     wanted: Option<&'a str>,
 }
 
 /// What came of a tool.
-enum Made {
+enum ToolOutcome {
     /// The folder is not for this tool.
     NotItsKind,
     Program(Start),
@@ -37,7 +39,7 @@ enum Made {
     Parts,
 }
 
-type Method = fn(&mut Workshop, &Project) -> Result<Made, BuildError>;
+type Method = fn(&mut BuildDir, &Project) -> Result<ToolOutcome, BuildError>;
 
 /// In the order in which they are tried.
 const TOOLS: [(&str, Method); 5] = [
@@ -56,18 +58,18 @@ pub(super) struct BuiltProject {
 }
 
 /// Builds the program. If that fails, the error says whose fault it is and what a student may see of it.
-pub(super) fn build(workshop: &mut Workshop, sources: &mut Sources) -> Result<BuiltProject, BuildError> {
-    let built = build_with_any_tool(workshop, sources);
-    if let (Err(BuildError::Rejected(_)), Some(refusal)) = (&built, workshop.fence.refusal()) {
+pub(super) fn build(build_dir: &mut BuildDir, sources: &mut Sources) -> Result<BuiltProject, BuildError> {
+    let built = build_with_any_tool(build_dir, sources);
+    if let (Err(BuildError::Rejected(_)), Some(refusal)) = (&built, build_dir.policy.refusal()) {
         return Err(refusal);
     }
     let Some(driver) = sources.driver.clone() else { return built };
     match built {
         Err(BuildError::Rejected(log)) => {
-            let second_log = if workshop.was_stopped {
+            let second_log = if build_dir.was_stopped {
                 String::new()
             } else {
-                match build_with_any_tool(workshop, &mut build_failure::without_teachers_text(sources)) {
+                match build_with_any_tool(build_dir, &mut build_failure::without_teachers_text(sources)) {
                     Err(BuildError::Rejected(second_log)) => second_log,
                     Err(BuildError::Failed(error)) => return Err(error.into()),
                     _ => String::new(),
@@ -85,12 +87,17 @@ pub(super) fn build(workshop: &mut Workshop, sources: &mut Sources) -> Result<Bu
 }
 
 /// Where a folder's own tool is absent, fails or makes no program, its language's command still gets a try.
-fn build_with_any_tool(workshop: &mut Workshop, sources: &mut Sources) -> Result<BuiltProject, BuildError> {
-    let survey = Survey::of(sources, workshop.fence.languages);
-    let wanted = workshop.recipe.entry.as_deref();
+fn build_with_any_tool(build_dir: &mut BuildDir, sources: &mut Sources) -> Result<BuiltProject, BuildError> {
+    let survey = Survey::of(sources, build_dir.policy.languages);
+    let wanted = build_dir.recipe.entry.as_deref();
     let entry = survey.entry(wanted);
     let project = Project { sources, survey: &survey, entry: &entry, wanted };
-    if let Some(outcome) = scripts::build(workshop, &project)? {
+    let program = &build_dir.recipe.path;
+    if let Some(outcome) = scripts::build(build_dir, &project)? {
+        debug!(
+            "Built {} with its `build` or `run` script, which comes before any tool.",
+            files::escaped(program)
+        );
         return Ok(outcome);
     }
     let unused = scripts::about_unused_script(&project);
@@ -98,12 +105,14 @@ fn build_with_any_tool(workshop: &mut Workshop, sources: &mut Sources) -> Result
     let mut parts = Vec::new();
     let mut steps = Vec::new();
     for (tool, method) in TOOLS {
-        match method(workshop, &project) {
-            Ok(Made::NotItsKind) => {}
-            Ok(Made::Program(start)) => return Ok(BuiltProject { start, note: unused }),
-            Ok(Made::Parts) => {
-                parts = programs::parts(workshop, sources)?;
-                steps = workshop.steps.clone();
+        let outcome = method(build_dir, &project);
+        log_outcome(program, tool, &outcome);
+        match outcome {
+            Ok(ToolOutcome::NotItsKind) => {}
+            Ok(ToolOutcome::Program(start)) => return Ok(BuiltProject { start, note: unused }),
+            Ok(ToolOutcome::Parts) => {
+                parts = programs::parts(build_dir, sources)?;
+                steps = build_dir.steps.clone();
             }
             Err(BuildError::Failed(error)) => return Err(error.into()),
             // The teacher's flags are part of the assignment.
@@ -112,7 +121,7 @@ fn build_with_any_tool(workshop: &mut Workshop, sources: &mut Sources) -> Result
         }
     }
     if setback.is_none()
-        && let Some(start) = scripts::ready_program(workshop, &project)?
+        && let Some(start) = scripts::ready_program(build_dir, &project)?
     {
         return Ok(BuiltProject { start, note: unused });
     }
@@ -120,13 +129,17 @@ fn build_with_any_tool(workshop: &mut Workshop, sources: &mut Sources) -> Result
         sources.companions.insert(path.clone());
         sources.files.insert(path, bytes);
     }
-    let built = direct::build(workshop, sources);
+    debug!(
+        "Using its language's command for {}, because no project tool has built it.",
+        files::escaped(program)
+    );
+    let built = direct::build(build_dir, sources);
     if matches!(built, Err(BuildError::Rejected(_)))
-        && let Some(start) = scripts::build_loosely(workshop, sources)?
+        && let Some(start) = scripts::build_loosely(build_dir, sources)?
     {
         return Ok(BuiltProject { start, note: unused });
     }
-    workshop.steps.splice(0..0, steps);
+    build_dir.steps.splice(0..0, steps);
     match (built, setback) {
         (Ok(start), None) => Ok(BuiltProject { start, note: unused }),
         (Ok(start), Some((tool, setback))) => Ok(BuiltProject { start, note: Some(note(tool, &setback)) }),
@@ -137,6 +150,17 @@ fn build_with_any_tool(workshop: &mut Workshop, sources: &mut Sources) -> Result
         (Err(error), None) => Err(error),
         (Err(error), Some((_, setback))) => Err(graver(setback, error)),
     }
+}
+
+/// Emits the `--verbose` event for one tool. A failure's message is left out, because it may quote the overlay.
+fn log_outcome(program: &Path, tool: &str, outcome: &Result<ToolOutcome, BuildError>) {
+    let result = match outcome {
+        Ok(ToolOutcome::NotItsKind) => return,
+        Ok(ToolOutcome::Program(_)) => "which built it",
+        Ok(ToolOutcome::Parts) => "which made only parts of the program",
+        Err(_) => "which could not build it",
+    };
+    debug!("The files of {} call for {tool}, {result}.", files::escaped(program));
 }
 
 fn note(tool: &str, error: &BuildError) -> String {
@@ -176,7 +200,7 @@ impl Project<'_> {
     }
 }
 
-/// A folder within the workshop, as a word of a command.
+/// A folder within the build directory, as a word of a command.
 fn as_word(folder: &Path) -> String {
     name_text(Path::new(".").join(folder)).trim_end_matches('/').into()
 }

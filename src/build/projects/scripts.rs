@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{BuiltProject, Made, Project, is_compilers_error, make, note, programs};
+use super::{BuiltProject, Project, ToolOutcome, is_compilers_error, make, note, programs};
+use crate::build::build_dir::BuildDir;
 use crate::build::evidence::{self, Survey, layout};
 use crate::build::sources::Sources;
 use crate::build::start::Start;
-use crate::build::workshop::Workshop;
 use crate::build::{BuildError, script, tools};
 use crate::files::name_text;
 
@@ -17,7 +17,7 @@ const LOOSE_BUILD_SCRIPTS: [&str; 2] = ["build.sh", "compile.sh"];
 const LOOSE_RUN_SCRIPT: &str = "run.sh";
 
 /// `None` if the folder has no scripts, or they make no program.
-pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Option<BuiltProject>, BuildError> {
+pub(super) fn build(build_dir: &mut BuildDir, project: &Project) -> Result<Option<BuiltProject>, BuildError> {
     let sources = project.sources;
     if sources.single.is_some() || (project.wanted.is_some() && !project.entry.is_missing) {
         return Ok(None);
@@ -26,7 +26,7 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Option
     let has_source = project.entry.candidates.iter().any(|file| file.can_start);
     // A source may be so broken that its `main` cannot be found.
     let may_be_an_old_build =
-        has_source || project.entry.candidates.iter().any(|file| !programs::is_script(workshop, file));
+        has_source || project.entry.candidates.iter().any(|file| !programs::is_script(build_dir, file));
     let has_script = |name: &str| {
         sources
             .files
@@ -35,17 +35,18 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Option
     };
     let mut note = None;
     if has_script(BUILD) {
-        run_build_script(workshop, project, Path::new(BUILD))?;
-        if workshop.start_of(Path::new(RUN)).is_none() {
-            let made = project.settle(workshop, Path::new(""), programs::made(workshop, sources), Ok(()))?;
+        run_build_script(build_dir, project, Path::new(BUILD))?;
+        if build_dir.start_of(Path::new(RUN)).is_none() {
+            let made =
+                project.settle(build_dir, Path::new(""), programs::made(build_dir, sources), Ok(()))?;
             return match made {
-                Made::Program(start) => Ok(Some(BuiltProject { start, note })),
+                ToolOutcome::Program(start) => Ok(Some(BuiltProject { start, note })),
                 _ if has_source => Ok(None),
                 _ => Err(BuildError::Rejected("the build script made no `run` file".into())),
             };
         }
     } else if has_script(RUN) {
-        note = run_make_if_any(workshop, project)?;
+        note = run_make_if_any(build_dir, project)?;
     } else {
         return Ok(None);
     }
@@ -54,7 +55,10 @@ pub(super) fn build(workshop: &mut Workshop, project: &Project) -> Result<Option
 
 /// Builds a compiled program with its `build.sh`. That is the last resort, since most such scripts build for
 /// debugging, which would cost time and memory.
-pub(super) fn build_loosely(workshop: &mut Workshop, sources: &Sources) -> Result<Option<Start>, BuildError> {
+pub(super) fn build_loosely(
+    build_dir: &mut BuildDir,
+    sources: &Sources,
+) -> Result<Option<Start>, BuildError> {
     let Some(script) = LOOSE_BUILD_SCRIPTS.into_iter().find(|name| sources.has(name)) else {
         return Ok(None);
     };
@@ -62,16 +66,16 @@ pub(super) fn build_loosely(workshop: &mut Workshop, sources: &Sources) -> Resul
     if sources.has_driver && !sources.overlaid.contains(Path::new(script)) {
         return Ok(None);
     }
-    let survey = Survey::of(sources, workshop.fence.languages);
-    let wanted = workshop.recipe.entry.as_deref();
+    let survey = Survey::of(sources, build_dir.policy.languages);
+    let wanted = build_dir.recipe.entry.as_deref();
     let entry = survey.entry(wanted);
-    if entry.candidates.iter().any(|file| programs::is_script(workshop, file)) {
+    if entry.candidates.iter().any(|file| programs::is_script(build_dir, file)) {
         return Ok(None);
     }
     let project = Project { sources, survey: &survey, entry: &entry, wanted };
-    let ran = run_build_script(workshop, &project, Path::new(script));
-    match project.settle(workshop, Path::new(""), programs::made(workshop, sources), ran) {
-        Ok(Made::Program(start)) => Ok(Some(start)),
+    let ran = run_build_script(build_dir, &project, Path::new(script));
+    match project.settle(build_dir, Path::new(""), programs::made(build_dir, sources), ran) {
+        Ok(ToolOutcome::Program(start)) => Ok(Some(start)),
         Err(BuildError::Failed(error)) => Err(error.into()),
         _ => Ok(None),
     }
@@ -86,31 +90,32 @@ pub(super) fn about_unused_script(project: &Project) -> Option<String> {
     })
 }
 
-fn run_build_script(workshop: &mut Workshop, project: &Project, script: &Path) -> Result<(), BuildError> {
+fn run_build_script(build_dir: &mut BuildDir, project: &Project, script: &Path) -> Result<(), BuildError> {
     let bytes = &project.sources.files[script];
-    let mut command = workshop.builder.script_command(bytes, Path::new(".").join(script), workshop.fence)?.0;
+    let mut command =
+        build_dir.builder.script_command(bytes, Path::new(".").join(script), build_dir.policy)?.0;
     // The package format lets scripts count on Python.
-    workshop.offer_tools(&format!("python3 {}", project.sources.text(script)), &mut command);
-    workshop.lay_out(project.sources)?;
-    make::offer_compilers(workshop, &mut command)?;
-    workshop.run(command)
+    build_dir.offer_tools(&format!("python3 {}", project.sources.text(script)), &mut command);
+    build_dir.lay_out(project.sources)?;
+    make::offer_compilers(build_dir, &mut command)?;
+    build_dir.run(command)
 }
 
 /// The `run` script may start what the Makefile makes, or may not need it. Gives a note if `make` fails.
-fn run_make_if_any(workshop: &mut Workshop, project: &Project) -> Result<Option<String>, BuildError> {
+fn run_make_if_any(build_dir: &mut BuildDir, project: &Project) -> Result<Option<String>, BuildError> {
     let sources = project.sources;
     let Some(makefile) = make::FILE_NAMES.into_iter().find(|name| sources.has(name)) else {
-        workshop.lay_out(sources)?;
+        build_dir.lay_out(sources)?;
         return Ok(None);
     };
     let mut fresh = make::without_old_products(sources);
     fresh.files.insert(RUN.into(), sources.files[Path::new(RUN)].clone());
-    let ran = make::run(workshop, &fresh, Path::new(makefile), None);
-    let has_run_script = workshop.start_of(Path::new(RUN)).is_some();
-    let has_made_a_program = !programs::made(workshop, &fresh).is_empty();
+    let ran = make::run(build_dir, &fresh, Path::new(makefile), None);
+    let has_run_script = build_dir.start_of(Path::new(RUN)).is_some();
+    let has_made_a_program = !programs::made(build_dir, &fresh).is_empty();
     let calls_a_tool = !tools::named_in(&sources.text(RUN)).is_empty();
     let is_not_made_again =
-        |(path, bytes): (&PathBuf, &Vec<u8>)| script::is_native(bytes) && workshop.start_of(path).is_none();
+        |(path, bytes): (&PathBuf, &Vec<u8>)| script::is_native(bytes) && build_dir.start_of(path).is_none();
     let may_need_committed_program = sources.files.iter().any(is_not_made_again);
     let setback = match ran {
         Ok(()) if has_run_script => return Ok(None),
@@ -125,16 +130,19 @@ fn run_make_if_any(workshop: &mut Workshop, project: &Project) -> Result<Option<
         Err(BuildError::Failed(error)) => return Err(error.into()),
         Err(error) => Some(note("make", &error)),
     };
-    workshop.lay_out(sources)?;
+    build_dir.lay_out(sources)?;
     Ok(setback)
 }
 
 /// A script without a known extension, or an executable: the one asked for, or else the only one,
 /// where no source can start the program.
-pub(super) fn ready_program(workshop: &mut Workshop, project: &Project) -> Result<Option<Start>, BuildError> {
+pub(super) fn ready_program(
+    build_dir: &mut BuildDir,
+    project: &Project,
+) -> Result<Option<Start>, BuildError> {
     let sources = project.sources;
     let is_ready = |(path, bytes): &(&PathBuf, &Vec<u8>)| {
-        script::is_runnable(path, bytes) && !workshop.fence.languages.is_code(path)
+        script::is_runnable(path, bytes) && !build_dir.policy.languages.is_code(path)
     };
     let mut ready: Vec<&PathBuf> = sources.files.iter().filter(is_ready).map(|(path, _)| path).collect();
     match project.wanted {
@@ -153,7 +161,7 @@ pub(super) fn ready_program(workshop: &mut Workshop, project: &Project) -> Resul
     match ready[..] {
         [] => Ok(None),
         [only] => {
-            workshop.lay_out(sources)?;
+            build_dir.lay_out(sources)?;
             Ok(Some(Start::File(only.into())))
         }
         _ => Err(BuildError::unclear(project.wanted, ready.into_iter().map(name_text))),

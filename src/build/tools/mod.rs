@@ -81,7 +81,7 @@ impl Tool {
         const TUNABLES: &str =
             "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:glibc.malloc.tcache_count=1000";
         if self.is_gnu_cpp() {
-            command.variables.insert(0, ("GLIBC_TUNABLES".into(), exec::Word::Fixed(TUNABLES.into())));
+            command.variables.insert(0, ("GLIBC_TUNABLES".into(), exec::Argument::Fixed(TUNABLES.into())));
         }
     }
 
@@ -92,7 +92,7 @@ impl Tool {
         command.needs.readable.push(self.path.clone());
         // The command's own settings win.
         let variables =
-            self.environment.iter().map(|(name, value)| (name.clone(), exec::Word::Fixed(value.clone())));
+            self.environment.iter().map(|(name, value)| (name.clone(), exec::Argument::Fixed(value.clone())));
         command.variables.splice(0..0, variables);
     }
 

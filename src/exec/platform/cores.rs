@@ -1,17 +1,19 @@
-//! Keeps programs that only take turns on one core.
+//! Pins the two programs of an interactive run to one core.
 //!
-//! Waking a program on another core costs the one that wakes it CPU time, which it is then judged by.
+//! They never run at the same time anyway. Waking a process on another core costs the waker CPU time, which
+//! would count towards its time limit.
 
-use super::Pid;
+use super::process::Pid;
 
-/// While it lives, what these supervisors start runs on the core that the caller was on.
+/// While this guard lives, the programs that two supervisors start run on the core that its creator was on.
 pub(crate) struct SharedCore {
+    /// The affinity to restore for each supervisor.
     #[cfg(target_os = "linux")]
     former: Vec<(rustix::process::Pid, rustix::thread::CpuSet)>,
 }
 
 impl SharedCore {
-    /// It only saves time, so a system that refuses is no error.
+    /// Pins `supervisors`. This is only an optimisation, so a refusal by the system is ignored.
     #[cfg(target_os = "linux")]
     pub(crate) fn among(supervisors: [Pid; 2]) -> Self {
         use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};

@@ -1,97 +1,84 @@
-//! The boundary between systems. All Linux-only code and all `unsafe` stand below this module.
+//! Everything that differs between operating systems.
+//!
+//! A supervisor talks to the system through the [`Platform`] trait, in `interface`. `linux` implements it
+//! with isolation and exact accounting, and `portable` with only what every Unix has. Both start processes
+//! with the code in `process`. This file chooses between them, and has the few system-specific calls that the
+//! judge itself makes.
 
 #![allow(unsafe_code)]
 
 mod cores;
+mod interface;
 #[cfg(target_os = "linux")]
 mod linux;
 mod portable;
 mod process;
-mod twin;
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 pub(super) use cores::SharedCore;
+pub(super) use interface::{Partner, PartnerTime, Platform};
+#[cfg(target_os = "linux")]
+pub(super) use linux::has_one_thread;
+#[cfg(target_os = "linux")]
+use linux::{broker::is_available as can_have_broker, strongest};
 #[cfg(fuzzing)]
 pub(crate) use portable::read_listing_for_fuzzing;
-pub(super) use process::{HANDLED_SIGNALS, Launch, Pid, Reaped, close_inherited_descriptors, reap};
-pub(super) use twin::{Birth, Twin};
+pub(super) use process::{
+    HANDLED_SIGNALS, Pid, PreparedCommand, Reaped, close_inherited_descriptors, reap, wait_for,
+};
 
-use super::protocol::Surroundings;
-use super::{Confinement, Footprint, Role};
-use crate::units::Bytes;
+use super::isolation::{Confinement, Role};
+use crate::error::{Error, Result};
+use crate::model::IsolationMode;
 
-/// macOS refuses a stack limit of 64 MiB or more, and Node crashes if it is promised more than it has.
-pub(super) const LARGEST_STACK: Bytes =
-    if cfg!(target_vendor = "apple") { Bytes::mib(63) } else { Bytes(u64::MAX) };
-
-/// What the living processes of a tree use.
-#[derive(Debug, Default)]
-pub(super) struct Sample {
-    pub(super) cpu: Duration,
-    pub(super) memory: Bytes,
-    pub(super) processes: usize,
-    /// After Ctrl-Z, nobody reads the program's output.
-    pub(super) is_judge_stopped: bool,
-}
-
-/// Whom a program waits for in a dialogue.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Partner {
-    /// The other side's supervisor.
-    pub(super) supervisor: Pid,
-    /// The thread of the judge that passes their words on.
-    pub(super) relay_thread: Pid,
-}
-
-/// Where the time went that a program spent waiting for its [`Partner`].
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct PartnerTime {
-    /// The other side was on a core.
-    pub(super) working: Duration,
-    /// The other side was waiting for one.
-    pub(super) delayed: Duration,
-    /// The relay was doing either. It counts from before this run.
-    pub(super) relaying: Duration,
-}
-
-/// What a supervisor needs from the system. The defaults are what a system without the feature gives.
-pub(super) trait Platform {
-    fn spawn(&self, launch: &Launch) -> io::Result<Pid>;
-    fn sample_interval(&self) -> Duration;
-    fn sample(&self, leader: Pid, partner: Option<Partner>) -> Sample;
-    /// How long the tree was ready to run but had no core.
-    fn time_without_a_core(&self) -> Duration;
-    fn partner_time(&self, partner: Partner) -> PartnerTime;
-    /// `has_children` says whether the supervisor still has any to wait for.
-    fn kill_all(&self, leader: Pid, has_children: bool);
-
-    /// Builds the rules for the programs that follow.
-    fn prepare(&mut self, _surroundings: &Surroundings, _scratch: &Path) -> io::Result<()> {
-        Ok(())
+impl Confinement {
+    /// Finds the strongest confinement that this system offers under `mode`.
+    ///
+    /// `CASEJUDGE_SANDBOX` can force a weaker one. It is a comma-separated list of `portable`, `no-listener`
+    /// (no broker), and `landlock:N` for an older version of Landlock.
+    pub(crate) fn detect(mode: IsolationMode) -> Result<Self> {
+        let forced = std::env::var("CASEJUDGE_SANDBOX").unwrap_or_default();
+        let mut highest_abi = u8::MAX;
+        let mut plain = Self {
+            portable: !cfg!(target_os = "linux"),
+            clean_environment: mode != IsolationMode::Off,
+            wants_broker: true,
+            ..Self::default()
+        };
+        for setting in forced.split_terminator(',') {
+            match (setting, setting.strip_prefix("landlock:").map(str::parse)) {
+                ("portable", _) => plain.portable = true,
+                ("no-listener", _) => plain.wants_broker = false,
+                (_, Some(Ok(abi))) => highest_abi = abi,
+                _ => {
+                    return Err(Error::setup(format!(
+                        "CASEJUDGE_SANDBOX is `{forced}`; use `portable`, `no-listener` or `landlock:N`"
+                    )));
+                }
+            }
+        }
+        if plain.portable || mode == IsolationMode::Off {
+            return Ok(plain);
+        }
+        Ok(strongest(plain, highest_abi))
     }
-    /// The size of the files in `scratch` that were removed but are still open.
-    fn unlinked_bytes(&self, _scratch: &Path) -> u64 {
-        0
-    }
-    /// A count that grows by all that a program wrote, once it has been collected.
-    fn bytes_written(&self) -> Option<u64> {
-        None
-    }
-    /// What the last program was seen to do, if anything watched it.
-    fn take_footprint(&self) -> Option<Footprint> {
-        None
+
+    /// Whether programs are denied `chmod`, `tmpfile` and shared memory because no broker can be started.
+    pub(crate) fn lacks_broker(self) -> bool {
+        self.seccomp && !(self.wants_broker && can_have_broker())
     }
 }
 
-/// Makes this process a supervisor.
+/// Sets this process up as a supervisor. On Linux that confines it for good.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-pub(super) fn adopt(confinement: Confinement, role: Role, scratch: &Path) -> io::Result<Box<dyn Platform>> {
+pub(super) fn set_up_supervisor(
+    confinement: Confinement,
+    role: Role,
+    scratch: &Path,
+) -> io::Result<Box<dyn Platform>> {
     #[cfg(target_os = "linux")]
     if !confinement.portable {
         return Ok(Box::new(linux::Linux::new(confinement, role, scratch)?));
@@ -99,25 +86,22 @@ pub(super) fn adopt(confinement: Confinement, role: Role, scratch: &Path) -> io:
     Ok(Box::new(portable::Portable::default()))
 }
 
-#[cfg(target_os = "linux")]
-pub(super) use linux::{broker::is_available as can_have_broker, strongest};
-
 #[cfg(not(target_os = "linux"))]
-pub(super) fn strongest(plain: Confinement, _highest_abi: u8) -> Confinement {
+fn strongest(plain: Confinement, _highest_abi: u8) -> Confinement {
     plain
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn can_have_broker() -> bool {
+fn can_have_broker() -> bool {
     false
 }
 
-/// Whether [`Platform::bytes_written`] will have an answer.
+/// Whether [`Platform::bytes_written`] is available under `confinement`.
 pub(super) fn counts_bytes_written(confinement: Confinement) -> bool {
     !confinement.portable && Path::new("/proc/self/io").exists()
 }
 
-/// The id under which the system accounts for this thread, or else for this process.
+/// The id under which the system accounts for this thread. Outside Linux that is the process id.
 pub(super) fn thread_id() -> Pid {
     #[cfg(target_os = "linux")]
     return rustix::thread::gettid().as_raw_pid();
@@ -125,14 +109,8 @@ pub(super) fn thread_id() -> Pid {
     return std::process::id() as Pid;
 }
 
-/// The machine's memory.
-pub(super) fn physical_memory() -> Bytes {
-    // SAFETY: the call takes no pointers.
-    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-    Bytes(u64::try_from(pages).unwrap_or(u64::MAX).saturating_mul(rustix::param::page_size() as u64))
-}
-
-/// A file with no path. On Linux, `/dev/stdin` can reopen it from inside the sandbox.
+/// Creates a file that has no path, for a program's standard input. On Linux, `/dev/stdin` can reopen it from
+/// inside the sandbox.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub(super) fn unnamed_file(confinement: Confinement) -> io::Result<File> {
     #[cfg(target_os = "linux")]
@@ -142,7 +120,7 @@ pub(super) fn unnamed_file(confinement: Confinement) -> io::Result<File> {
     tempfile::tempfile()
 }
 
-/// Swaps two paths in one step.
+/// Swaps two paths atomically. It fails on systems other than Linux.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub(crate) fn exchange(left: &Path, right: &Path) -> io::Result<()> {
     #[cfg(target_os = "linux")]

@@ -1,4 +1,5 @@
-//! Supervision with only what every Unix has: a process group, resource limits and `ps`.
+//! Supervises programs with only what every Unix has: a process group, resource limits and `ps`. This is what
+//! macOS uses. It isolates no files, and it misses processes that leave the group.
 
 use std::cell::Cell;
 use std::io::{self, Read};
@@ -6,32 +7,33 @@ use std::os::fd::AsRawFd;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use super::{Launch, Partner, PartnerTime, Pid, Platform, Sample, process};
+use super::interface::{Partner, PartnerTime, Platform, UsageSample};
+use super::process::{self, Pid, PreparedCommand};
 use crate::units::Bytes;
 
-/// What the samples of the current run add up to.
+/// The portable [`Platform`]. Its fields add up the samples of the current run.
 #[derive(Default)]
 pub(super) struct Portable {
     sampled_at: Cell<Option<Instant>>,
-    /// On a core or waiting for one.
+    /// The time for which the program was running or waiting for a core.
     runnable: Cell<Duration>,
     cpu: Cell<Duration>,
-    /// Asleep while the other side of a dialogue, or the relay, was runnable.
-    kept_waiting: Cell<Duration>,
+    /// The time for which it slept while its partner or the relay thread was runnable.
+    waiting_for_partner: Cell<Duration>,
 }
 
 impl Platform for Portable {
-    fn spawn(&self, launch: &Launch) -> io::Result<Pid> {
+    fn spawn(&self, command: &PreparedCommand) -> io::Result<Pid> {
         self.sampled_at.set(Some(Instant::now()));
         self.runnable.take();
         self.cpu.take();
-        self.kept_waiting.take();
+        self.waiting_for_partner.take();
         let (mut failure, failure_end) = io::pipe()?;
         // SAFETY: the supervisor has one thread, and the child only makes system calls before it execs or exits.
         let child = unsafe {
             let child = libc::fork();
             if child == 0 {
-                let error_number = launch.become_program(|| true).to_ne_bytes();
+                let error_number = command.exec(|| true).to_ne_bytes();
                 libc::write(failure_end.as_raw_fd(), error_number.as_ptr().cast(), error_number.len());
                 libc::_exit(127);
             }
@@ -53,10 +55,10 @@ impl Platform for Portable {
         Duration::from_millis(100)
     }
 
-    /// Gives the largest process's memory, since a sum would count shared pages twice.
-    fn sample(&self, leader: Pid, partner: Option<Partner>) -> Sample {
+    /// The memory is that of the largest process, because a sum would count shared pages twice.
+    fn sample(&self, leader: Pid, partner: Option<Partner>) -> UsageSample {
         let judge = std::os::unix::process::parent_id() as Pid;
-        let mut sample = Sample::default();
+        let mut sample = UsageSample::default();
         let mut is_runnable = false;
         let mut is_partner_runnable = false;
         for process in list_processes() {
@@ -77,18 +79,18 @@ impl Platform for Portable {
         if is_runnable {
             self.runnable.update(|total| total + interval);
         } else if is_partner_runnable {
-            self.kept_waiting.update(|total| total + interval);
+            self.waiting_for_partner.update(|total| total + interval);
         }
         self.cpu.update(|most| most.max(sample.cpu));
         sample
     }
 
-    /// Samples cannot tell work from waiting for a core.
+    /// `ps` cannot distinguish working from waiting for a core, so all of the time counts as a delay.
     fn partner_time(&self, _partner: Partner) -> PartnerTime {
-        PartnerTime { delayed: self.kept_waiting.get(), ..PartnerTime::default() }
+        PartnerTime { delayed: self.waiting_for_partner.get(), ..PartnerTime::default() }
     }
 
-    fn time_without_a_core(&self) -> Duration {
+    fn time_waiting_for_a_core(&self) -> Duration {
         self.runnable.get().saturating_sub(self.cpu.get())
     }
 
@@ -102,8 +104,8 @@ impl Platform for Portable {
     }
 }
 
-/// A line of `ps`.
-struct Listed {
+/// One line of the output of `ps`.
+struct ListedProcess {
     id: Pid,
     parent: Pid,
     group: Pid,
@@ -113,7 +115,8 @@ struct Listed {
     memory: Bytes,
 }
 
-fn list_processes() -> Vec<Listed> {
+/// Lists every process on the machine, or none if `ps` cannot be run.
+fn list_processes() -> Vec<ListedProcess> {
     let mut command = Command::new("/bin/ps");
     command.arg("-A");
     for column in ["pid=", "ppid=", "pgid=", "state=", "time=", "rss="] {
@@ -123,11 +126,11 @@ fn list_processes() -> Vec<Listed> {
     String::from_utf8_lossy(&listing.stdout).lines().filter_map(parse_line).collect()
 }
 
-fn parse_line(line: &str) -> Option<Listed> {
+fn parse_line(line: &str) -> Option<ListedProcess> {
     let [id, parent, group, state, time, resident] = line.split_whitespace().collect::<Vec<_>>()[..] else {
         return None;
     };
-    Some(Listed {
+    Some(ListedProcess {
         id: id.parse().ok()?,
         parent: parent.parse().ok()?,
         group: group.parse().ok()?,
@@ -138,7 +141,7 @@ fn parse_line(line: &str) -> Option<Listed> {
     })
 }
 
-/// Reads `[HH:]MM:SS[.ss]`.
+/// Parses a CPU time of the form `[HH:]MM:SS[.ss]`.
 fn clock_time(text: &str) -> Option<Duration> {
     let seconds = text.split(':').try_fold(0.0, |total, part| Some(total * 60.0 + part.parse::<f64>().ok()?));
     Duration::try_from_secs_f64(seconds?).ok()

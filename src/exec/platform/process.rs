@@ -1,28 +1,61 @@
-//! Starting and reaping processes, as every Unix does it.
+//! Starts and reaps processes, with the calls that every Unix has.
 
 use std::ffi::{CString, OsStr, OsString, c_char, c_int};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::exec::Exit;
+use crate::exec::termination::Exit;
 use crate::model::Limits;
 use crate::units::Bytes;
 
+/// The id of a process, a process group or a thread.
 pub(crate) type Pid = libc::pid_t;
 
 /// The signals that a supervisor has handlers for.
 pub(crate) const HANDLED_SIGNALS: [c_int; 4] = [libc::SIGCHLD, libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
 
-/// Everything that a child needs between fork and exec, where it may not allocate.
-pub(crate) struct Launch {
+/// The largest stack limit to ask for. macOS refuses 64 MiB or more, and Node crashes if it is promised more
+/// than it has.
+const LARGEST_STACK: Bytes = if cfg!(target_vendor = "apple") { Bytes::mib(63) } else { Bytes(u64::MAX) };
+
+impl Limits {
+    /// The memory limit, capped at the machine's memory. The kernel refuses to reserve more than that.
+    pub(in crate::exec) fn usable_memory(&self) -> Bytes {
+        static MACHINE: LazyLock<Bytes> = LazyLock::new(physical_memory);
+        self.memory.min(*MACHINE)
+    }
+
+    /// The stack size for a program under these limits.
+    ///
+    /// It is a little over the memory limit, so that endless recursion exceeds that limit before it crashes.
+    /// Every thread reserves this much, so it is capped well below the machine's memory.
+    pub(in crate::exec) fn stack(&self) -> Bytes {
+        let most = Limits { memory: Bytes::mib(16 << 10), ..*self }.usable_memory().0 / 2;
+        let wanted = Bytes((self.memory.0.min(most) + Bytes::mib(8).0).next_multiple_of(1 << 16));
+        wanted.min(LARGEST_STACK)
+    }
+}
+
+/// The size of the machine's memory.
+fn physical_memory() -> Bytes {
+    // SAFETY: the call takes no pointers.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    Bytes(u64::try_from(pages).unwrap_or(u64::MAX).saturating_mul(rustix::param::page_size() as u64))
+}
+
+/// A command in the form that `execve` takes. It is prepared in advance, because a child may not allocate
+/// between fork and exec.
+pub(crate) struct PreparedCommand {
     arguments: StringArray,
     environment: StringArray,
     folder: CString,
+    /// Standard input, output and error.
     streams: [OwnedFd; 3],
     resources: [(Resource, Rlimit); 4],
 }
@@ -30,6 +63,7 @@ pub(crate) struct Launch {
 /// A null-terminated array of C strings.
 struct StringArray {
     pointers: Vec<*const c_char>,
+    /// Holds the memory that `pointers` point into.
     _strings: Vec<CString>,
 }
 
@@ -45,7 +79,7 @@ fn c_string(text: &OsStr) -> io::Result<CString> {
     Ok(CString::new(text.as_bytes())?)
 }
 
-impl Launch {
+impl PreparedCommand {
     pub(crate) fn new(
         arguments: &[OsString],
         environment: &[OsString],
@@ -57,7 +91,8 @@ impl Launch {
             let value = Some(getrlimit(resource).maximum.map_or(value, |maximum| maximum.min(value)));
             (resource, Rlimit { current: value, maximum: value })
         };
-        // The program may raise this one itself, as far as it could in a terminal. Memory is limited anyway.
+        // The program may raise its stack limit as far as it could in a terminal. Its memory is limited
+        // anyway.
         let (_, stack) = capped(Resource::Stack, limits.stack().0);
         let stack = Rlimit { maximum: getrlimit(Resource::Stack).maximum, ..stack };
         Ok(Self {
@@ -67,20 +102,23 @@ impl Launch {
             streams: streams.try_into().map_err(|_| io::Error::other("too many open files"))?,
             resources: [
                 (Resource::Stack, stack),
-                // One byte over, so that a program that ignores SIGXFSZ is still seen to pass the limit.
+                // This is one byte more, so that a program that ignores SIGXFSZ is still seen to exceed the
+                // limit.
                 capped(Resource::Fsize, limits.output.0 + 1),
-                // This counts whole seconds, so it only backs up the sampling.
+                // RLIMIT_CPU counts whole seconds, so it is only a backstop for the sampling.
                 capped(Resource::Cpu, limits.cpu.as_secs() + 2),
                 capped(Resource::Core, 0),
             ],
         })
     }
 
-    /// Turns this process into the program. Returns the error number if that fails.
+    /// Sets up this process, calls `confine`, and executes the program. It returns only on failure, with the
+    /// error number.
     ///
     /// # Safety
-    /// Call only in a child between fork and exec. It makes system calls and nothing else.
-    pub(super) unsafe fn become_program(&self, confine: impl FnOnce() -> bool) -> c_int {
+    /// Call it only in a child between fork and exec. It makes system calls and does nothing else, and the
+    /// same must hold for `confine`.
+    pub(super) unsafe fn exec(&self, confine: impl FnOnce() -> bool) -> c_int {
         // SAFETY: the descriptors are open and the arrays null-terminated for as long as `self` lives.
         unsafe {
             libc::signal(libc::SIGPIPE, libc::SIG_DFL);
@@ -107,30 +145,34 @@ impl Launch {
     }
 }
 
-/// Collects a child that failed to become the program, and gives its error.
+/// Reaps a child whose exec failed with `error_number`, and returns that as an error.
 pub(super) fn failed_start(child: Pid, error_number: c_int) -> io::Error {
     wait_for(child);
     io::Error::from_raw_os_error(error_number)
 }
 
-pub(super) fn wait_for(child: Pid) {
+/// Blocks until `child` has ended, and reaps it.
+pub(crate) fn wait_for(child: Pid) {
     let child = rustix::process::Pid::from_raw(child);
     let _ =
         rustix::io::retry_on_intr(|| rustix::process::waitpid(child, rustix::process::WaitOptions::empty()));
 }
 
+/// The result of one call of [`reap`].
 pub(crate) enum Reaped {
-    /// The figures include the children that this one waited for.
+    /// A child has ended. The figures include the children that it had waited for.
     Child {
         pid: Pid,
         exit: Exit,
         cpu: Duration,
         peak: Bytes,
     },
+    /// There are children, but none has ended.
     StillRunning,
     NoChildren,
 }
 
+/// Reaps one child that has ended, without blocking.
 pub(crate) fn reap() -> Reaped {
     let mut status = 0;
     // SAFETY: `rusage` is plain data, and both pointers are valid for the call.
@@ -157,7 +199,9 @@ pub(crate) fn reap() -> Reaped {
     Reaped::Child { pid, exit, cpu: time(usage.ru_utime) + time(usage.ru_stime), peak }
 }
 
-/// Closes what the judge's own parent left open, which programs must not inherit. Call before opening anything.
+/// Closes the descriptors that the judge's parent left open, which programs must not inherit.
+///
+/// Call it before the supervisor opens anything.
 pub(crate) fn close_inherited_descriptors() {
     let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let open: Vec<c_int> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();

@@ -1,24 +1,29 @@
-//! The wall time that a program answers for: not that in which it had no core, or was kept waiting by us.
+//! Decides whether a program has exceeded its wall time limit. Time that it lost to a busy machine, a
+//! suspended judge or its interactor does not count against it.
 
 use std::time::{Duration, Instant};
 
-use crate::exec::ExceededLimit;
 use crate::exec::platform::{Partner, PartnerTime, Platform};
+use crate::exec::termination::ExceededLimit;
 
-/// However long a program is kept waiting, it is stopped at this many wall limits.
+/// Whatever delayed it, a program is stopped after this multiple of its wall limit.
 const STARVATION_FACTOR: u32 = 20;
-/// A program may wait this many wall limits for the work of the other side of a dialogue.
+/// A program is excused up to this multiple of its wall limit for its partner's CPU time.
 const PARTNER_FACTOR: u32 = 2;
+/// A supervisor that wakes later than this is assumed to have been suspended.
 const LONGEST_OVERSLEEPING: Duration = Duration::from_secs(1);
 
+/// The wall time of one run.
 pub(super) struct WallClock {
     limit: Duration,
     started: Instant,
     last_tick: Instant,
+    /// The total time for which the judge or the whole machine was suspended.
     suspended: Duration,
     partner: Option<Partner>,
-    /// The most that was seen, since a process takes its figures with it when it ends.
+    /// The largest figures seen so far. The partner's can no longer be read once it has ended.
     partner_time: PartnerTime,
+    /// The relay thread's time at the first sample. Its counters include earlier runs.
     relaying_before: Option<Duration>,
 }
 
@@ -35,19 +40,22 @@ impl WallClock {
         }
     }
 
-    /// Without the time that the judge spent suspended.
+    /// The time since the program started, without the time spent suspended.
     pub(super) fn elapsed(&self) -> Duration {
         self.started.elapsed().saturating_sub(self.suspended)
     }
 
-    /// A supervisor that woke this much too late may have been suspended, with the judge and the program.
-    pub(super) fn note_oversleeping(&mut self, time: Duration) {
+    /// Takes into account that the supervisor woke up `time` later than it meant to.
+    ///
+    /// A long delay means that it was suspended, together with the judge and the program.
+    pub(super) fn account_for_oversleeping(&mut self, time: Duration) {
         if time > LONGEST_OVERSLEEPING {
             self.suspended += time;
             self.last_tick = Instant::now();
         }
     }
 
+    /// Advances the clock to now. The time since the last tick does not count if the judge is stopped.
     pub(super) fn tick(&mut self, is_judge_stopped: bool) {
         if is_judge_stopped {
             self.suspended += self.last_tick.elapsed();
@@ -55,7 +63,8 @@ impl WallClock {
         self.last_tick = Instant::now();
     }
 
-    pub(super) fn note_partner(&mut self, platform: &dyn Platform) {
+    /// Samples the time that the partner has used, in an interactive run.
+    pub(super) fn sample_partner(&mut self, platform: &dyn Platform) {
         let Some(partner) = self.partner else { return };
         let now = platform.partner_time(partner);
         let relaying_before = *self.relaying_before.get_or_insert(now.relaying);
@@ -66,14 +75,17 @@ impl WallClock {
         };
     }
 
+    /// Returns `Wall` if the program has used up its limit, or `Starved` if it was delayed beyond all reason.
     pub(super) fn exceeded(&self, platform: &dyn Platform) -> Option<ExceededLimit> {
         let elapsed = self.elapsed();
         if elapsed <= self.limit {
             return None;
         }
         let PartnerTime { working, delayed, relaying } = self.partner_time;
-        let excused =
-            platform.time_without_a_core() + working.min(self.limit * PARTNER_FACTOR) + delayed + relaying;
+        let excused = platform.time_waiting_for_a_core()
+            + working.min(self.limit * PARTNER_FACTOR)
+            + delayed
+            + relaying;
         if elapsed.saturating_sub(excused) > self.limit {
             return Some(ExceededLimit::Wall);
         }

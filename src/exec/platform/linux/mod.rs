@@ -1,15 +1,21 @@
-//! Supervision on Linux: a subreaper, `/proc`, Landlock and seccomp. No root and no cgroups.
+//! Supervises and isolates programs on Linux, without root, cgroups or namespaces.
 //!
-//! The seccomp filter and the loss of privilege apply to the supervisor itself, once, and are
-//! inherited. Only the Landlock rules are applied in each child.
+//! - The supervisor is a *subreaper*, so it adopts a program's orphans and can find, measure and kill every
+//!   descendant. `proc` reads their usage.
+//! - *Landlock* restricts which files a program may read and write. `ruleset` builds the rules.
+//! - *seccomp* denies what Landlock does not cover, such as the network. `syscalls` is the policy, and
+//!   `filter` turns it into BPF.
+//! - The `broker` decides the calls for which a filter cannot see enough.
+//!
+//! The seccomp filter and the loss of privileges apply once, to the supervisor itself, and programs inherit
+//! them. Only the Landlock rules differ between programs, so `spawn` applies those in each child.
 
 pub(super) mod broker;
-mod files;
 mod filter;
+mod proc;
+mod ruleset;
 mod spawn;
 mod syscalls;
-mod tree;
-mod usage;
 
 use std::ffi::c_void;
 use std::io;
@@ -18,30 +24,36 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use procfs_core::FromRead;
+use procfs_core::process::{MMPermissions, MMapPath, MemoryMap, MemoryMaps};
 use rustix::process::Signal;
 use rustix::thread::CapabilitySet;
 
-use super::{Launch, Partner, PartnerTime, Pid, Platform, Sample};
-use crate::exec::isolation::SIGNAL_SCOPE_ABI;
-use crate::exec::protocol::Surroundings;
-use crate::exec::{Confinement, Footprint, Role};
+use super::interface::{Partner, PartnerTime, Platform, UsageSample};
+use super::process::{Pid, PreparedCommand};
+use crate::exec::broker_report::BrokerReport;
+use crate::exec::isolation::{Confinement, Role, SIGNAL_SCOPE_ABI, SandboxProfile};
 use broker::Broker;
 
+/// Adds to `plain` every feature that this kernel has, using no Landlock version above `highest_abi`.
 pub(crate) fn strongest(plain: Confinement, highest_abi: u8) -> Confinement {
-    let landlock_abi = files::kernel_abi().min(highest_abi);
+    let landlock_abi = ruleset::kernel_abi().min(highest_abi);
     let seccomp = syscalls::is_available();
-    let vet_signals =
+    let broker_checks_signals =
         seccomp && plain.wants_broker && landlock_abi < SIGNAL_SCOPE_ABI && broker::is_available();
-    Confinement { landlock_abi, seccomp, vet_signals, ..plain }
+    Confinement { landlock_abi, seccomp, broker_checks_signals, ..plain }
 }
 
+/// The Linux [`Platform`].
 pub(super) struct Linux {
     landlock_abi: u8,
+    /// The Landlock rules of the current profile.
     ruleset: Option<OwnedFd>,
     broker: Option<Broker>,
 }
 
 impl Linux {
+    /// Makes this process a subreaper, and irreversibly confines it.
     pub(super) fn new(confinement: Confinement, role: Role, scratch: &Path) -> io::Result<Self> {
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
         if confinement.clean_environment {
@@ -57,7 +69,7 @@ fn filter_calls(confinement: Confinement, role: Role, scratch: &Path) -> io::Res
     if confinement.wants_broker {
         match Broker::start(&syscalls::with_broker(confinement, role), scratch, confinement.notes_reads) {
             Ok(broker) => return Ok(Some(broker)),
-            Err(error) if confinement.vet_signals => return Err(error),
+            Err(error) if confinement.broker_checks_signals => return Err(error),
             Err(_) => {}
         }
     }
@@ -65,12 +77,14 @@ fn filter_calls(confinement: Confinement, role: Role, scratch: &Path) -> io::Res
     Ok(None)
 }
 
-pub(super) fn has_one_thread() -> bool {
+/// Whether this process has a single thread, so that it is safe to fork.
+pub(crate) fn has_one_thread() -> bool {
     // A folder has two links, and one more for each subfolder.
     std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3)
 }
 
-/// Root keeps only the right to ignore file modes, without which `sudo` could not run a user's tools.
+/// Drops every capability except that of ignoring file modes, without which `sudo casejudge` could not run
+/// the user's tools.
 fn drop_privileges() -> io::Result<()> {
     rustix::thread::set_no_new_privs(true)?;
     let mut sets = rustix::thread::capabilities(None)?;
@@ -80,77 +94,82 @@ fn drop_privileges() -> io::Result<()> {
     Ok(rustix::thread::set_capabilities(None, sets)?)
 }
 
-/// A program's peak memory starts at the supervisor's, most of which is code that start-up used once.
-fn shed_resident_memory() {
-    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+/// Shrinks the supervisor's resident memory, and resets its peak.
+///
+/// A program's peak memory starts at the supervisor's, most of which is code that only start-up used.
+fn release_resident_memory() {
+    let is_file = |map: &MemoryMap| matches!(map.pathname, MMapPath::Path(_));
     // Later read-only parts of a file hold relocations, which the loader has written.
-    let is_never_written = |line: &&str| line.contains(" r-xp ") || line.contains(" r--p 00000000 ");
-    for line in maps.lines().filter(is_never_written).filter(|line| line.contains('/')) {
-        let mut bounds = line.split(['-', ' ']).map_while(|address| usize::from_str_radix(address, 16).ok());
-        if let Some((start, end)) = bounds.next().zip(bounds.next()) {
-            // SAFETY: these pages are never written, so they are read again from their file when next needed.
-            unsafe { libc::madvise(start as *mut c_void, end - start, libc::MADV_DONTNEED) };
-        }
+    let is_never_written = |map: &MemoryMap| {
+        let read_only = MMPermissions::READ | MMPermissions::PRIVATE;
+        map.perms == read_only | MMPermissions::EXECUTE || (map.perms == read_only && map.offset == 0)
+    };
+    let maps = MemoryMaps::from_file("/proc/self/maps").into_iter().flatten();
+    // Collecting first lets the parser's code be released with the rest.
+    let ranges: Vec<_> = maps.filter(is_file).filter(is_never_written).map(|map| map.address).collect();
+    for (start, end) in ranges {
+        // SAFETY: these pages are never written, so they are read again from their file when next needed.
+        unsafe { libc::madvise(start as *mut c_void, (end - start) as usize, libc::MADV_DONTNEED) };
     }
     // Resets the high-water mark.
     let _ = std::fs::write("/proc/self/clear_refs", "5");
 }
 
 impl Platform for Linux {
-    fn prepare(&mut self, surroundings: &Surroundings, scratch: &Path) -> io::Result<()> {
+    fn prepare(&mut self, profile: &SandboxProfile, scratch: &Path) -> io::Result<()> {
         if self.landlock_abi > 0 {
-            self.ruleset = Some(files::ruleset(self.landlock_abi, surroundings, scratch)?);
+            self.ruleset = Some(ruleset::build(self.landlock_abi, profile, scratch)?);
         }
         if let Some(broker) = &self.broker {
-            let mut folders: Vec<PathBuf> = surroundings.writable.iter().map(PathBuf::from).collect();
+            let mut folders: Vec<PathBuf> = profile.writable.iter().map(PathBuf::from).collect();
             folders.push(scratch.into());
             broker.allow_writing(folders);
         }
-        shed_resident_memory();
+        release_resident_memory();
         Ok(())
     }
 
-    fn spawn(&self, launch: &Launch) -> io::Result<Pid> {
-        spawn::spawn(launch, self.ruleset.as_ref())
+    fn spawn(&self, command: &PreparedCommand) -> io::Result<Pid> {
+        spawn::spawn(command, self.ruleset.as_ref())
     }
 
     fn sample_interval(&self) -> Duration {
         Duration::from_millis(10)
     }
 
-    fn sample(&self, _leader: Pid, _partner: Option<Partner>) -> Sample {
-        usage::sample()
+    fn sample(&self, _leader: Pid, _partner: Option<Partner>) -> UsageSample {
+        proc::sample()
     }
 
-    /// Kills only the supervisor's own children and their groups, whose ids cannot have been reused.
-    /// Their orphans become its children for the next call.
+    /// Kills only the supervisor's direct children and their groups, because those ids cannot have been
+    /// reused. Their orphans become its children, for the next call to kill.
     fn kill_all(&self, _leader: Pid, has_children: bool) {
         if !has_children {
             return;
         }
-        for child in tree::own_children().into_iter().filter_map(rustix::process::Pid::from_raw) {
+        for child in proc::direct_children().into_iter().filter_map(rustix::process::Pid::from_raw) {
             let _ = rustix::process::kill_process_group(child, Signal::KILL);
             let _ = rustix::process::kill_process(child, Signal::KILL);
         }
     }
 
-    fn time_without_a_core(&self) -> Duration {
-        usage::time_without_a_core()
+    fn time_waiting_for_a_core(&self) -> Duration {
+        proc::time_waiting_for_a_core()
     }
 
     fn partner_time(&self, partner: Partner) -> PartnerTime {
-        usage::partner_time(partner)
+        proc::partner_time(partner)
     }
 
     fn unlinked_bytes(&self, scratch: &Path) -> u64 {
-        usage::unlinked_bytes(scratch)
+        proc::unlinked_bytes(scratch)
     }
 
     fn bytes_written(&self) -> Option<u64> {
-        usage::bytes_written()
+        proc::bytes_written()
     }
 
-    fn take_footprint(&self) -> Option<Footprint> {
-        self.broker.as_ref().map(Broker::take_footprint)
+    fn take_report(&self) -> Option<BrokerReport> {
+        self.broker.as_ref().map(Broker::take_report)
     }
 }

@@ -1,4 +1,4 @@
-//! The kernel's interface for answering another process's system calls, as `seccomp_unotify(2)` describes it.
+//! Wraps the kernel's interface for answering another process's system calls. See `seccomp_unotify(2)`.
 
 use std::ffi::{OsString, c_int, c_long};
 use std::fs::File;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Mode, OFlags};
 use rustix::ioctl::{Opcode, opcode};
 
-use crate::exec::platform::Pid;
+use crate::exec::platform::process::Pid;
 
 const RECEIVE: Opcode = opcode::read_write::<libc::seccomp_notif>(b'!', 0);
 const SEND: Opcode = opcode::read_write::<libc::seccomp_notif_resp>(b'!', 1);
@@ -20,36 +20,35 @@ const ADD_DESCRIPTOR: Opcode = opcode::write::<libc::seccomp_notif_addfd>(b'!', 
 
 const SET_FLAGS: Opcode = opcode::write::<u64>(b'!', 4);
 
+/// The descriptor on which a seccomp filter sends calls to the broker.
 pub(super) struct Listener(OwnedFd);
 
-/// A system call that waits for its answer.
+/// A system call that is suspended until [`Call::answer`] is called.
 pub(super) struct Call<'a> {
     listener: &'a Listener,
+    /// The kernel numbers the calls of one filter consecutively.
     pub(super) id: u64,
-    /// The thread that made it.
+    /// The thread that made the call.
     pub(super) caller: Pid,
     pub(super) number: c_long,
     pub(super) arguments: [u64; 6],
 }
 
+/// The broker's decision about a call.
 pub(super) enum Answer {
-    /// The kernel carries the call out, under Landlock. The caller may have changed what its pointers
-    /// lead to by then, so nothing read from its memory may be the reason to allow this.
+    /// The kernel carries the call out, under Landlock.
+    ///
+    /// By then the caller may have changed the memory that its arguments point to. So nothing read from that
+    /// memory may be the reason for this answer.
     Proceed,
-    /// We carried it out.
+    /// The broker has carried the call out, and it returns 0.
     Done,
+    /// The call fails with this error number.
     Fail(c_int),
-    /// The call gives this file, under a new number.
-    Give {
-        file: OwnedFd,
-        closes_on_exec: bool,
-    },
-    /// The call succeeds, and descriptor `number` is now this file.
-    Replace {
-        number: c_int,
-        file: OwnedFd,
-        closes_on_exec: bool,
-    },
+    /// The call returns a new descriptor for this file.
+    NewDescriptor { file: OwnedFd, closes_on_exec: bool },
+    /// The call returns 0, and the caller's descriptor `number` now refers to this file.
+    ReplaceDescriptor { number: c_int, file: OwnedFd, closes_on_exec: bool },
 }
 
 impl Listener {
@@ -61,7 +60,7 @@ impl Listener {
         Self(descriptor)
     }
 
-    /// `None` if the caller died first, or a signal came.
+    /// Waits for the next call. It returns `None` if the caller died first, or a signal interrupted the wait.
     pub(super) fn receive(&self) -> Option<Call<'_>> {
         // SAFETY: the structure is plain data, which the kernel wants zeroed.
         let mut question: libc::seccomp_notif = unsafe { std::mem::zeroed() };
@@ -83,7 +82,7 @@ impl Listener {
 }
 
 impl Call<'_> {
-    /// Says whether the caller was still waiting.
+    /// Resumes the caller with `answer`, and returns whether it was still waiting.
     pub(super) fn answer(self, answer: Answer) -> bool {
         let mut response = libc::seccomp_notif_resp { id: self.id, val: 0, error: 0, flags: 0 };
         let value = match answer {
@@ -93,8 +92,10 @@ impl Call<'_> {
             }
             Answer::Done => Ok(0),
             Answer::Fail(error) => Err(io::Error::from_raw_os_error(error)),
-            Answer::Give { file, closes_on_exec } => self.add_descriptor(&file, None, closes_on_exec),
-            Answer::Replace { number, file, closes_on_exec } => {
+            Answer::NewDescriptor { file, closes_on_exec } => {
+                self.add_descriptor(&file, None, closes_on_exec)
+            }
+            Answer::ReplaceDescriptor { number, file, closes_on_exec } => {
                 self.add_descriptor(&file, Some(number), closes_on_exec).map(|_| 0)
             }
         };
@@ -105,6 +106,7 @@ impl Call<'_> {
         self.listener.control(SEND, &mut response).is_ok()
     }
 
+    /// Installs `file` in the caller, as descriptor `number` or else as a new one, and returns its number.
     fn add_descriptor(
         &self,
         file: &OwnedFd,
@@ -121,27 +123,31 @@ impl Call<'_> {
         self.listener.control(ADD_DESCRIPTOR, &mut request)
     }
 
+    /// The argument at this index, as a C `int`.
     pub(super) fn integer(&self, argument: usize) -> c_int {
         self.arguments[argument] as c_int
     }
 
-    /// Up to `count` bytes from where an argument points.
+    /// Reads up to `count` bytes of the caller's memory, from where an argument points.
     pub(super) fn bytes(&self, argument: usize, count: usize) -> io::Result<Vec<u8>> {
         let memory = File::open(self.in_proc("mem"))?;
         let mut bytes = vec![0; count];
         let length = memory.read_at(&mut bytes, self.arguments[argument])?;
         bytes.truncate(length);
-        // Otherwise the caller's id may by now be another process's.
+        // If the call is no longer waiting, the caller's id may have been reused by another process.
         self.listener.control(IS_WAITING, &mut self.id.clone())?;
         Ok(bytes)
     }
 
+    /// Reads the path that an argument points to.
     pub(super) fn path(&self, argument: usize) -> io::Result<PathBuf> {
         Ok(up_to_nul(self.bytes(argument, libc::PATH_MAX as usize)?))
     }
 
-    /// A handle on the file that `path` means to the caller, from its descriptor `folder`.
-    /// An empty path is that descriptor's own file.
+    /// Opens an `O_PATH` handle on the file that `path` means to the caller, starting from its descriptor
+    /// `folder`.
+    ///
+    /// An empty path means the file of that descriptor itself.
     pub(super) fn locate(&self, folder: c_int, path: &Path, follows_link: bool) -> io::Result<OwnedFd> {
         let start = self.folder_link(folder);
         let mut flags = OFlags::PATH | OFlags::CLOEXEC;
@@ -156,22 +162,24 @@ impl Call<'_> {
         Ok(rustix::fs::open(path, flags, Mode::empty())?)
     }
 
-    /// The link to the folder that the caller has as descriptor `folder`.
+    /// The link in `/proc` to the caller's descriptor `folder`, or to its working directory for `AT_FDCWD`.
     pub(super) fn folder_link(&self, folder: c_int) -> PathBuf {
         if folder == libc::AT_FDCWD { self.in_proc("cwd") } else { self.in_proc(format!("fd/{folder}")) }
     }
 
+    /// The path of `name` in the caller's folder in `/proc`.
     pub(super) fn in_proc(&self, name: impl AsRef<Path>) -> PathBuf {
         Path::new("/proc").join(self.caller.to_string()).join(name)
     }
 }
 
+/// Converts a C string, which may be followed by other bytes, to a path.
 pub(super) fn up_to_nul(mut bytes: Vec<u8>) -> PathBuf {
     bytes.truncate(memchr::memchr(0, &bytes).unwrap_or(bytes.len()));
     OsString::from_vec(bytes).into()
 }
 
-/// A path that leads to the very file of a handle, whatever has been renamed since.
+/// A path that leads to exactly the file of `handle`, whatever has been renamed since it was opened.
 pub(super) fn path_of(handle: &OwnedFd) -> PathBuf {
     format!("/proc/self/fd/{}", handle.as_raw_fd()).into()
 }

@@ -1,51 +1,50 @@
-//! Answers the system calls that a filter cannot judge alone, because it cannot tell whose file or process is meant.
+//! The broker decides the system calls that seccomp cannot, because a filter sees only numbers and cannot
+//! know which file or process is meant.
 //!
-//! The broker is a thread of the supervisor, outside the filter. It changes modes and times of a program's own
-//! files, puts what is meant for `/tmp` and `/dev/shm` in the scratch folder, and joins the program's own sockets.
-//! It needs no namespace and no privilege. Only calls that write come here, so most programs never do,
-//! unless their reads are to be noted.
+//! The broker is a thread of the supervisor that is outside the filter. The kernel suspends such a call and
+//! sends it to the broker (`listener`), which lets it proceed, denies it, or carries it out itself. This
+//! needs no namespaces and no privileges, which CI runners and containers often withhold.
+//!
+//! - `files` changes the modes and times of a program's files, and redirects `/tmp` and `/dev/shm`.
+//! - `sockets` connects a program to the Unix sockets in its scratch folder.
+//! - `processes` stops signals and scheduling changes from reaching other processes.
+//! - `reading` records which paths a program accesses, for the cache.
+//!
+//! Unless reads are being recorded, only calls that change something come here, so most solutions never wait
+//! for it.
 
-mod attributes;
+mod files;
 mod listener;
 mod processes;
 mod reading;
 mod sockets;
-mod stand_ins;
+mod state;
 
 use std::io;
-use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 
 use super::filter::Filter;
-use super::syscalls::{self, older};
-use crate::exec::Footprint;
-use crate::exec::platform::Pid;
+use super::syscalls;
+use crate::exec::broker_report::BrokerReport;
+use crate::exec::platform::process::Pid;
 use crate::parallel::lock;
 use listener::{Answer, Call, Listener};
+use state::BrokerState;
 
+/// A handle on the broker thread, shared between that thread and the supervisor's main thread.
 #[derive(Clone)]
 pub(super) struct Broker {
-    ledger: Arc<Mutex<Ledger>>,
-    /// Set when a signal has ended some call's wait for its answer.
+    state: Arc<Mutex<BrokerState>>,
+    /// Set when a signal has interrupted a call that was waiting for the broker.
     has_missed_a_call: Arc<AtomicBool>,
 }
 
-/// What the broker knows of the current program.
-struct Ledger {
-    /// The scratch folder, held open because the program can rename what is in it.
-    scratch: OwnedFd,
-    scratch_path: PathBuf,
-    notes_reads: bool,
-    /// The scratch folder, and any other that the program may change.
-    writable: Vec<PathBuf>,
-    footprint: Footprint,
-}
-
-/// A broker needs Linux 5.9, and some containers already use the one listener that a process may have.
+/// Whether a broker can be started. That needs Linux 5.9, and some containers already use the one seccomp
+/// listener that a process may have.
 pub(crate) fn is_available() -> bool {
-    // A filter binds only the thread that installs it.
+    // A filter applies only to the thread that installs it, so a throwaway thread can try.
     let can_listen = || std::thread::spawn(|| Filter::new().install_with_listener().is_ok()).join();
     is_kernel_new_enough() && can_listen().unwrap_or(false)
 }
@@ -58,19 +57,19 @@ fn is_kernel_new_enough() -> bool {
 }
 
 impl Broker {
-    /// Puts this thread under `filter`, and starts the thread that answers for it.
+    /// Starts the broker thread, and then installs `filter` on the calling thread.
     pub(super) fn start(filter: &Filter, scratch: &Path, notes_reads: bool) -> io::Result<Self> {
         if !is_kernel_new_enough() {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let ledger = Ledger {
+        let state = BrokerState {
             scratch: std::fs::File::open(scratch)?.into(),
             scratch_path: scratch.into(),
             notes_reads,
             writable: Vec::new(),
-            footprint: Footprint::default(),
+            report: BrokerReport::default(),
         };
-        let broker = Self { ledger: Arc::new(Mutex::new(ledger)), has_missed_a_call: Arc::default() };
+        let broker = Self { state: Arc::new(Mutex::new(state)), has_missed_a_call: Arc::default() };
         let in_thread = broker.clone();
         // A thread started after the filter would be under it too.
         let (sender, receiver) = mpsc::channel();
@@ -83,21 +82,23 @@ impl Broker {
         Ok(broker)
     }
 
+    /// Sets the folders that the following programs may change.
     pub(super) fn allow_writing(&self, folders: Vec<PathBuf>) {
-        self.ledger().writable = folders;
+        self.state().writable = folders;
     }
 
-    /// What programs have done since this was last asked.
-    pub(super) fn take_footprint(&self) -> Footprint {
-        let notes_reads = self.ledger().notes_reads;
+    /// Returns what programs have done since the last call, and starts a new report.
+    pub(super) fn take_report(&self) -> BrokerReport {
+        let notes_reads = self.state().notes_reads;
         if notes_reads {
-            // A missed call shows only when the next one comes, so here is one.
+            // A missed call is noticed only when the next one arrives, so this makes one.
             let _ = rustix::fs::access("/", rustix::fs::Access::EXISTS);
-            self.ledger().reads().was_interrupted = self.has_missed_a_call.swap(false, Ordering::Relaxed);
+            self.state().reads().was_interrupted = self.has_missed_a_call.swap(false, Ordering::Relaxed);
         }
-        std::mem::take(&mut self.ledger().footprint)
+        std::mem::take(&mut self.state().report)
     }
 
+    /// Answers calls for as long as the supervisor lives. The supervisor's own calls always proceed.
     fn serve(&self, listener: &Listener) {
         let supervisor = std::process::id() as Pid;
         let mut expected_id = None;
@@ -109,7 +110,7 @@ impl Broker {
             }
             expected_id = Some(call.id.wrapping_add(1));
             let answer =
-                if call.caller == supervisor { Ok(Answer::Proceed) } else { self.ledger().decide(&call) };
+                if call.caller == supervisor { Ok(Answer::Proceed) } else { self.state().decide(&call) };
             let answer =
                 answer.unwrap_or_else(|error| Answer::Fail(error.raw_os_error().unwrap_or(libc::EPERM)));
             if !call.answer(answer) {
@@ -118,69 +119,34 @@ impl Broker {
         }
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        lock(&self.ledger)
+    fn state(&self) -> MutexGuard<'_, BrokerState> {
+        lock(&self.state)
     }
 }
 
-impl Ledger {
+impl BrokerState {
+    /// Decides one call of the program. An error becomes the call's error number.
     fn decide(&mut self, call: &Call) -> io::Result<Answer> {
         if self.notes_reads {
-            self.note_call(call);
+            self.record_call(call);
         }
         match call.number {
             _ if reading::only_reads(call) => Ok(Answer::Proceed),
-            number if syscalls::SIGNALLING.contains(&number) => Ok(processes::vet_signal(call)),
+            number if syscalls::SIGNALLING.contains(&number) => Ok(processes::check_signal(call)),
             number if syscalls::SYSTEM_IPC.contains(&number) => {
                 Ok(self.refuse("System V or POSIX message IPC"))
             }
-            number if syscalls::SCHEDULING.contains(&number) => Ok(processes::allow_if_own(call.integer(0))),
-            libc::SYS_prlimit64 => Ok(processes::allow_if_own(call.integer(0))),
-            libc::SYS_setpriority => Ok(processes::allow_if_own(call.integer(1))),
+            number if syscalls::SCHEDULING.contains(&number) => {
+                Ok(processes::allow_if_in_program(call.integer(0)))
+            }
+            libc::SYS_prlimit64 => Ok(processes::allow_if_in_program(call.integer(0))),
+            libc::SYS_setpriority => Ok(processes::allow_if_in_program(call.integer(1))),
             libc::SYS_socket => Ok(self.open_socket(call)),
             libc::SYS_connect => self.connect(call),
             _ => {
-                self.footprint.may_have_changed_files = true;
+                self.report.may_have_changed_files = true;
                 self.change_files(call)
             }
         }
-    }
-
-    fn change_files(&mut self, call: &Call) -> io::Result<Answer> {
-        const AS_CREAT: libc::c_int = libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC;
-        match call.number {
-            libc::SYS_openat => self.open(call, 1, call.integer(2), call.integer(3)),
-            number if older::OPEN.contains(&number) => self.open(call, 0, call.integer(1), call.integer(2)),
-            number if older::CREAT.contains(&number) => self.open(call, 0, AS_CREAT, call.integer(1)),
-            libc::SYS_memfd_create => self.unnamed_file(call.integer(1) as u32 & libc::MFD_CLOEXEC != 0),
-            libc::SYS_linkat => self.link(call, 1, 3),
-            number if older::LINK.contains(&number) => self.link(call, 0, 1),
-            libc::SYS_unlinkat => self.unlink(call, 1),
-            number if older::UNLINK.contains(&number) => self.unlink(call, 0),
-            libc::SYS_utimensat => self.set_times(call),
-            libc::SYS_fchmod => {
-                self.set_mode(call.locate(call.integer(0), Path::new(""), true)?, call.integer(1))
-            }
-            libc::SYS_fchmodat => {
-                self.set_mode(call.locate(call.integer(0), &call.path(1)?, true)?, call.integer(2))
-            }
-            syscalls::FCHMODAT2 => {
-                let follows_link = call.integer(3) & libc::AT_SYMLINK_NOFOLLOW == 0;
-                self.set_mode(call.locate(call.integer(0), &call.path(1)?, follows_link)?, call.integer(2))
-            }
-            number if older::CHMOD.contains(&number) => {
-                self.set_mode(call.locate(libc::AT_FDCWD, &call.path(0)?, true)?, call.integer(1))
-            }
-            _ => Ok(Answer::Proceed),
-        }
-    }
-
-    fn is_writable(&self, path: &Path) -> bool {
-        self.writable.iter().any(|folder| path.starts_with(folder))
-    }
-
-    fn refuse(&mut self, what: impl Into<String>) -> Answer {
-        self.footprint.refused = Some(what.into());
-        Answer::Fail(libc::EPERM)
     }
 }

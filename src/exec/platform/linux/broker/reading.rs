@@ -1,4 +1,5 @@
-//! Notes the paths that a program opens or asks about. Landlock still decides what it may read.
+//! Records the paths that a program opens or queries. This only observes: Landlock still decides what it may
+//! read.
 
 use std::ffi::{OsStr, c_long};
 use std::fs;
@@ -7,92 +8,97 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use super::Ledger;
 use super::listener::Call;
+use super::state::BrokerState;
+use crate::exec::broker_report::{ReadKind, Reads};
 use crate::exec::platform::linux::syscalls::{self, older};
-use crate::exec::{ReadKind, Reads};
 use crate::files;
 
 /// Which argument of a call is its path.
 #[derive(Clone, Copy, PartialEq)]
 enum PathArgument {
     First,
-    /// The first is then the folder that a relative path starts from.
+    /// The first argument is then the descriptor of the folder that a relative path starts from.
     Second,
 }
 
+/// Classifies a system call, or returns `None` if it reveals nothing about a path.
 fn reading_call(number: c_long) -> Option<(PathArgument, ReadKind)> {
     if number == libc::SYS_openat {
         Some((PathArgument::Second, ReadKind::Opened))
     } else if older::OPEN.contains(&number) {
         Some((PathArgument::First, ReadKind::Opened))
-    } else if syscalls::ASKING_FROM_FOLDER.contains(&number) {
-        Some((PathArgument::Second, ReadKind::Asked))
-    } else if syscalls::ASKING.contains(&number) || older::ASKING.contains(&number) {
-        Some((PathArgument::First, ReadKind::Asked))
+    } else if syscalls::QUERYING_AT.contains(&number) {
+        Some((PathArgument::Second, ReadKind::Queried))
+    } else if syscalls::QUERYING.contains(&number) || older::QUERYING.contains(&number) {
+        Some((PathArgument::First, ReadKind::Queried))
     } else {
         None
     }
 }
 
-/// Whether a call is here only to be noted.
+/// Whether a call was sent to the broker only to be recorded, so that there is nothing to decide.
 pub(super) fn only_reads(call: &Call) -> bool {
     match reading_call(call.number) {
         Some((argument, ReadKind::Opened)) => {
             let flags = call.integer(if argument == PathArgument::First { 1 } else { 2 });
             flags & syscalls::WRITING_FLAGS == 0 && flags & syscalls::SHM_OPEN_MASK != libc::O_NOFOLLOW
         }
-        Some((_, ReadKind::Asked)) => true,
+        Some((_, ReadKind::Queried)) => true,
         None => false,
     }
 }
 
-impl Ledger {
-    pub(super) fn note_call(&mut self, call: &Call) {
-        let Some((argument, touch)) = reading_call(call.number) else { return };
+impl BrokerState {
+    /// Records the path that `call` accesses, if it accesses one.
+    pub(super) fn record_call(&mut self, call: &Call) {
+        let Some((argument, kind)) = reading_call(call.number) else { return };
         if !self.reads().count_call() {
             return;
         }
         match named_path(call, argument) {
             Ok(Some(path)) => {
                 if call.number == libc::SYS_execve || call.number == libc::SYS_execveat {
-                    self.note_interpreters(call, &path);
+                    self.record_interpreters(call, &path);
                 }
-                self.note_path(path, touch);
+                self.record_path(path, kind);
             }
             Ok(None) => {}
-            Err(_) => self.reads().note_gap(),
+            Err(_) => self.reads().mark_incomplete(),
         }
     }
 
-    fn note_path(&mut self, path: PathBuf, touch: ReadKind) {
-        // A link in the scratch folder may lead out of it, and will be gone when the path is looked at again.
+    /// Records `path`, unless it is in the scratch folder or is a folder above it that was only queried.
+    fn record_path(&mut self, path: PathBuf, kind: ReadKind) {
+        // A link in the scratch folder may lead out of it, and will be gone when the cache checks the path.
         let path = if path.starts_with(&self.scratch_path) { files::resolve(&path) } else { path };
-        let is_on_the_way = touch == ReadKind::Asked && self.scratch_path.starts_with(&path);
-        if !path.starts_with(&self.scratch_path) && !is_on_the_way {
-            self.reads().note(&path, touch);
+        let is_ancestor = kind == ReadKind::Queried && self.scratch_path.starts_with(&path);
+        if !path.starts_with(&self.scratch_path) && !is_ancestor {
+            self.reads().record(&path, kind);
         }
     }
 
-    /// The kernel opens these by itself. One may be a script in turn.
-    fn note_interpreters(&mut self, call: &Call, program: &Path) {
-        const MOST_NESTED: usize = 5;
+    /// Records the `#!` interpreter of `program`, which the kernel opens without a system call. The
+    /// interpreter may be a script too.
+    fn record_interpreters(&mut self, call: &Call, program: &Path) {
+        const MAX_NESTING: usize = 5;
         let working_folder = fs::read_link(call.folder_link(libc::AT_FDCWD)).unwrap_or_default();
         let interpreter_of = |script: &Path| Some(working_folder.join(named_interpreter(script)?));
         let interpreters = std::iter::successors(interpreter_of(program), |script| interpreter_of(script));
-        for interpreter in interpreters.take(MOST_NESTED) {
-            self.note_path(interpreter, ReadKind::Opened);
+        for interpreter in interpreters.take(MAX_NESTING) {
+            self.record_path(interpreter, ReadKind::Opened);
         }
     }
 
+    /// The record of the current run.
     pub(super) fn reads(&mut self) -> &mut Reads {
-        self.footprint.reads.get_or_insert_default()
+        self.report.reads.get_or_insert_default()
     }
 }
 
-/// The first word after `#!`, if a file starts with that.
+/// The path after `#!`, if `script` starts with that.
 fn named_interpreter(script: &Path) -> Option<PathBuf> {
-    /// As much as the kernel looks at.
+    /// The kernel reads this much of a script to find its interpreter.
     const START_BYTES: u64 = 256;
     if !script.is_file() {
         return None;
@@ -104,7 +110,8 @@ fn named_interpreter(script: &Path) -> Option<PathBuf> {
     Some(OsStr::from_bytes(words.find(|word| !word.is_empty())?).into())
 }
 
-/// The absolute path that a call names. `None` if it names none, and is about an open file or will fail.
+/// The absolute path that a call names. It is `None` if the path is null or empty, in which case the call is
+/// about an open file or will fail.
 fn named_path(call: &Call, argument: PathArgument) -> io::Result<Option<PathBuf>> {
     let (folder, index) = match argument {
         PathArgument::First => (libc::AT_FDCWD, 0),

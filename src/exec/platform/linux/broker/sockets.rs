@@ -1,5 +1,5 @@
-//! Lets a program's processes talk over sockets in its own folder, as Python's `multiprocessing` does.
-//! Landlock limits where a socket is made, but not which one is connected to.
+//! Lets a program's processes talk over Unix sockets in its scratch folder, as Python's `multiprocessing`
+//! does. Landlock restricts where a socket is created, but not which one a program connects to.
 
 use std::fs;
 use std::io;
@@ -9,11 +9,12 @@ use std::time::Duration;
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
-use super::Ledger;
 use super::listener::{Answer, Call, path_of, up_to_nul};
+use super::state::BrokerState;
 
-impl Ledger {
-    /// Only a local stream socket is harmless until it is connected.
+impl BrokerState {
+    /// Decides a `socket` call. Only a Unix stream socket is allowed, because it can do nothing until it is
+    /// connected.
     pub(super) fn open_socket(&mut self, call: &Call) -> Answer {
         let kind = call.integer(1) & !(libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK);
         if call.integer(0) == libc::AF_UNIX && kind == libc::SOCK_STREAM {
@@ -22,7 +23,10 @@ impl Ledger {
         self.refuse("a network socket")
     }
 
-    /// The broker connects a socket of its own, and puts it in place of the caller's.
+    /// Carries out a `connect` to a socket in a writable folder.
+    ///
+    /// The broker connects a new socket and substitutes it for the caller's, so the caller cannot change the
+    /// address after it has been checked.
     pub(super) fn connect(&mut self, call: &Call) -> io::Result<Answer> {
         let length = (call.integer(2) as usize).min(size_of::<libc::sockaddr_un>());
         let address = call.bytes(1, length)?;
@@ -38,11 +42,12 @@ impl Ledger {
         let flags = descriptor_flags(call, number)?;
         let file = connected_to(&target)?;
         rustix::io::ioctl_fionbio(&file, flags & libc::O_NONBLOCK != 0)?;
-        Ok(Answer::Replace { number, file, closes_on_exec: flags & libc::O_CLOEXEC != 0 })
+        Ok(Answer::ReplaceDescriptor { number, file, closes_on_exec: flags & libc::O_CLOEXEC != 0 })
     }
 }
 
-/// A listener whose queue stays full is given a second; the broker must not wait for ever.
+/// Connects to the socket `target`. If its queue is full, this gives up after a second, because the broker
+/// must not block.
 fn connected_to(target: &OwnedFd) -> io::Result<OwnedFd> {
     let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
     let socket = rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
@@ -57,6 +62,7 @@ fn connected_to(target: &OwnedFd) -> io::Result<OwnedFd> {
     Err(Errno::AGAIN.into())
 }
 
+/// The open flags of the caller's descriptor `number`.
 fn descriptor_flags(call: &Call, number: libc::c_int) -> io::Result<libc::c_int> {
     let description = fs::read_to_string(call.in_proc(format!("fdinfo/{number}")))?;
     let octal = description.lines().find_map(|line| line.strip_prefix("flags:")).unwrap_or_default();

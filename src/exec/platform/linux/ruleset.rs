@@ -1,4 +1,4 @@
-//! Landlock rules: which files a program may touch.
+//! Builds the Landlock rules that decide which files a program may read and write.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -6,9 +6,9 @@ use std::path::Path;
 
 use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules};
 
-use super::{SIGNAL_SCOPE_ABI, Surroundings};
+use crate::exec::isolation::{SIGNAL_SCOPE_ABI, SandboxProfile};
 
-/// 0 if the kernel has no Landlock or has it switched off.
+/// The kernel's version of Landlock, or 0 if it has none or has it switched off.
 pub(super) fn kernel_abi() -> u8 {
     const VERSION_QUERY: libc::c_uint = 1;
     // SAFETY: with this flag the call reads no memory.
@@ -18,11 +18,13 @@ pub(super) fn kernel_abi() -> u8 {
     version.clamp(0, u8::MAX.into()) as u8
 }
 
-pub(super) fn ruleset(version: u8, surroundings: &Surroundings, scratch: &Path) -> io::Result<OwnedFd> {
+/// Builds a ruleset of Landlock `version` that allows only what `profile` lists, the `scratch` folder and a
+/// few devices. Each child applies it to itself just before exec.
+pub(super) fn build(version: u8, profile: &SandboxProfile, scratch: &Path) -> io::Result<OwnedFd> {
     // Later versions add nothing that the seccomp filter does not already deny.
     let abi = ABI::from(i32::from(version.min(SIGNAL_SCOPE_ABI)));
     let writable = [scratch, Path::new("/dev/null"), Path::new("/dev/zero"), Path::new("/dev/full")];
-    let writable = writable.into_iter().chain(surroundings.writable.iter().map(Path::new));
+    let writable = writable.into_iter().chain(profile.writable.iter().map(Path::new));
     let build = || {
         let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
         if version >= SIGNAL_SCOPE_ABI {
@@ -30,8 +32,8 @@ pub(super) fn ruleset(version: u8, surroundings: &Surroundings, scratch: &Path) 
         }
         ruleset
             .create()?
-            .add_rules(path_beneath_rules(&surroundings.readable, AccessFs::from_read(abi)))?
-            .add_rules(path_beneath_rules(&surroundings.listable, AccessFs::ReadDir))?
+            .add_rules(path_beneath_rules(&profile.readable, AccessFs::from_read(abi)))?
+            .add_rules(path_beneath_rules(&profile.listable, AccessFs::ReadDir))?
             .add_rules(path_beneath_rules(
                 writable,
                 AccessFs::from_all(abi) & !(AccessFs::MakeBlock | AccessFs::MakeChar),

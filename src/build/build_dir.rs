@@ -7,7 +7,9 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::fence::AccessPolicy;
+use tracing::debug;
+
+use super::access_policy::AccessPolicy;
 use super::languages::has_extension;
 use super::manifest::Inputs;
 use super::sources::Sources;
@@ -16,7 +18,7 @@ use super::{BuildError, Builder, dependencies, script};
 use crate::checkers::{Source, visible};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{
-    self, Captured, Command, ExceededLimit, Invocation, LeaseOptions, Place, Program, ReadLog, Role, Word,
+    self, Argument, Captured, Command, ExceededLimit, Invocation, LeaseOptions, ReadLog, Role, WorkingDir,
 };
 use crate::files::{self, Content, folder_of};
 use crate::model::{Limits, Recipe};
@@ -25,13 +27,13 @@ use crate::units::Bytes;
 
 /// The most that a build may print or write.
 const BUILD_OUTPUT: Bytes = Bytes::mib(512);
-/// Our own files in a workshop have names that start with this.
+/// Our own files in a build directory have names that start with this.
 pub(super) const OWN_PREFIX: &str = ".casejudge";
 
-pub(super) struct Workshop<'a> {
+pub(super) struct BuildDir<'a> {
     pub(super) builder: &'a Builder,
     pub(super) recipe: &'a Recipe,
-    pub(super) fence: &'a AccessPolicy<'a>,
+    pub(super) policy: &'a AccessPolicy<'a>,
     role: Role,
     pub(super) folder: PathBuf,
     /// The user's folder that the sources were gathered from.
@@ -52,12 +54,12 @@ pub(super) struct Workshop<'a> {
     pub(super) was_ever_stopped: bool,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> BuildDir<'a> {
     /// `role` is that of the program to be built.
     pub(super) fn new(
         builder: &'a Builder,
         recipe: &'a Recipe,
-        fence: &'a AccessPolicy,
+        policy: &'a AccessPolicy,
         role: Role,
         folder: PathBuf,
         origin: PathBuf,
@@ -65,7 +67,7 @@ impl<'a> Workshop<'a> {
         Self {
             builder,
             recipe,
-            fence,
+            policy,
             role: if role == Role::Trusted { role } else { Role::Compiler },
             folder,
             origin,
@@ -129,13 +131,15 @@ impl<'a> Workshop<'a> {
 
     /// Runs a step of the build in the folder. Its failure is [`BuildError::Rejected`].
     pub(super) fn run(&mut self, mut command: Command) -> Result<(), BuildError> {
-        self.steps.push(describe(&command, &self.folder));
+        let step = describe(&command, &self.folder);
+        debug!("Building {} with `{}`.", files::escaped(&self.recipe.path), visible::escape(&step));
+        self.steps.push(step);
         if !self.builder.sandbox.pool.can_note_reads() {
             dependencies::ask_for_lists(&mut command);
-            self.unnoted.push(command.words.iter().map(|word| word.text().into()).collect());
-        } else if self.tool_at(&command.words[0].text()).is_some_and(|tool| tool.is_gcc()) {
+            self.unnoted.push(command.argv.iter().map(|word| word.text().into()).collect());
+        } else if self.tool_at(&command.argv[0].text()).is_some_and(|tool| tool.is_gcc()) {
             // Shortening the paths of system headers takes three quarters of GCC's calls, and each would be noted.
-            command.words.insert(1, Word::Fixed("-fno-canonical-system-headers".into()));
+            command.argv.insert(1, Argument::Fixed("-fno-canonical-system-headers".into()));
         }
         let (run, limits) = self.execute(command)?;
         let termination = run.finished.termination;
@@ -178,7 +182,7 @@ impl<'a> Workshop<'a> {
         for folder in &command.needs.writable {
             store::make_folder(folder).cannot("create", folder)?;
         }
-        let program = Program::new(sandbox, self.role, command, Place::Workshop(self.folder.clone()));
+        let program = sandbox.program(self.role, command, WorkingDir::Build(self.folder.clone()));
         let limits = self.recipe.build_limits.unwrap_or(Limits::generous(BUILD_OUTPUT));
         let limits = Limits { output: BUILD_OUTPUT, ..limits };
         let invocation = Invocation { program: &program, arguments: Vec::new(), limits };
@@ -316,8 +320,7 @@ impl<'a> Workshop<'a> {
 pub(super) fn describe(command: &Command, folder: &Path) -> String {
     const LONGEST: usize = 400;
     let folder = folder.to_string_lossy();
-    let mut words: Vec<String> =
-        command.words.iter().map(|word| word.text().replace(&*folder, ".")).collect();
+    let mut words: Vec<String> = command.argv.iter().map(|word| word.text().replace(&*folder, ".")).collect();
     for word in words.iter_mut().filter(|word| word.starts_with('/')) {
         *word = files::name_text(Path::new(word).file_name().unwrap_or_default());
     }

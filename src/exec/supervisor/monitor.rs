@@ -1,4 +1,5 @@
-//! Watches one process tree: samples what it uses, stops it at a limit, and leaves none of it behind.
+//! Enforces the limits of one run. It samples the program's process tree, stops it at a limit, and kills
+//! whatever is left of it at the end.
 
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
@@ -8,38 +9,51 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 
 use super::wall_clock::WallClock;
-use crate::exec::platform::{self, Launch, Pid, Platform, Reaped};
-use crate::exec::protocol::{self, Job, Request};
-use crate::exec::termination::MAX_PROCESSES;
-use crate::exec::{ExceededLimit, Exit, Termination, scratch};
+use crate::exec::platform::{self, Pid, Platform, PreparedCommand, Reaped};
+use crate::exec::protocol::{self, Request, RunRequest};
+use crate::exec::scratch;
+use crate::exec::termination::{ExceededLimit, Exit, MAX_PROCESSES, Termination};
 use crate::units::Bytes;
 
-/// For what costs more to look at: files, and the other side of a dialogue.
+/// How often to measure what is expensive to measure: the files written, and the partner's time.
 const SLOW_SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
-/// Measuring a compiler's memory walks its page tables, which takes milliseconds, and its limits are generous.
+/// How often to sample a build. Measuring a compiler's memory walks its page tables, which takes
+/// milliseconds, and its limits are generous.
 const BUILD_SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
-pub(super) struct Watch<'a> {
+/// Follows one running program and all of its descendants.
+pub(super) struct ProcessMonitor<'a> {
     platform: &'a dyn Platform,
-    job: &'a Job,
+    request: &'a RunRequest,
+    /// The program's first process, which leads its process group. The run ends when this process does.
     leader: Pid,
     clock: WallClock,
+    /// The leader's exit status, once it has been reaped.
     exit: Option<Exit>,
+    /// Whether the supervisor has any children left to reap.
     has_children: bool,
+    /// The exact CPU time of the processes that have been reaped.
     reaped_cpu: Duration,
+    /// The highest total CPU time that any sample saw, living processes included.
     sampled_cpu: Duration,
     peak: Bytes,
+    /// The memory in the previous sample.
     last_memory: Bytes,
 }
 
-impl<'a> Watch<'a> {
-    pub(super) fn start(platform: &'a dyn Platform, launch: Launch, job: &'a Job) -> io::Result<Self> {
-        let (leader, started) = spawn_patiently(platform, &launch)?;
+impl<'a> ProcessMonitor<'a> {
+    /// Starts the program. Taking `command` by value closes the supervisor's copies of the standard streams.
+    pub(super) fn start(
+        platform: &'a dyn Platform,
+        command: PreparedCommand,
+        request: &'a RunRequest,
+    ) -> io::Result<Self> {
+        let (leader, started) = spawn_with_retries(platform, &command)?;
         Ok(Self {
             platform,
-            job,
+            request,
             leader,
-            clock: WallClock::new(started, job.limits.wall, job.partner),
+            clock: WallClock::new(started, request.limits.wall, request.partner),
             exit: None,
             has_children: true,
             reaped_cpu: Duration::ZERO,
@@ -49,22 +63,23 @@ impl<'a> Watch<'a> {
         })
     }
 
-    pub(super) fn until_the_end(
+    /// Waits for the run to end, kills what is left of it, and returns how it ended.
+    pub(super) fn wait_for_end(
         mut self,
         judge: &UnixStream,
         signals: &UnixStream,
         scratch: &Path,
     ) -> Termination {
-        let seen = self.follow(judge, signals, scratch);
+        let seen = self.sample_until_done(judge, signals, scratch);
         let wall = self.clock.elapsed();
         let stopped = self.exit.is_none();
-        self.end_the_tree();
+        self.kill_and_reap_all();
         let exit = self.exit.unwrap_or(Exit::Signal(libc::SIGKILL));
         let cpu = self.reaped_cpu.max(self.sampled_cpu);
-        // A limit passed between two samples counts as much as one that a sample saw.
-        let unseen = if self.peak > self.job.limits.memory {
+        // A limit that was exceeded between two samples counts as much as one that a sample saw.
+        let unseen = if self.peak > self.request.limits.memory {
             Some(ExceededLimit::Memory)
-        } else if cpu > self.job.limits.cpu {
+        } else if cpu > self.request.limits.cpu {
             Some(ExceededLimit::Cpu)
         } else {
             (exit == Exit::Signal(libc::SIGXFSZ)).then_some(ExceededLimit::Files)
@@ -73,17 +88,22 @@ impl<'a> Watch<'a> {
         Termination { exit, exceeded, cpu, wall, peak: self.peak, stopped }
     }
 
-    /// Returns when the first process ends, a limit is passed, or the judge says so.
-    fn follow(&mut self, judge: &UnixStream, signals: &UnixStream, scratch: &Path) -> Option<ExceededLimit> {
+    /// Samples the program until its leader exits, it exceeds a limit, or the judge asks to stop it.
+    fn sample_until_done(
+        &mut self,
+        judge: &UnixStream,
+        signals: &UnixStream,
+        scratch: &Path,
+    ) -> Option<ExceededLimit> {
         let mut next_sample = Instant::now() + self.sample_interval();
         let mut next_slow_sample = Instant::now() + SLOW_SAMPLE_INTERVAL;
         loop {
             let waking = next_sample.max(Instant::now());
-            let judge_spoke = sleep(judge, signals, waking.saturating_duration_since(Instant::now()));
-            self.clock.note_oversleeping(waking.elapsed());
+            let has_message = sleep(judge, signals, waking.saturating_duration_since(Instant::now()));
+            self.clock.account_for_oversleeping(waking.elapsed());
             self.reap();
-            if judge_spoke {
-                // The order to stop, or the judge's death.
+            if has_message {
+                // This is either `Request::Stop` or the end of the socket, and both end the run.
                 let _ = protocol::receive::<Request>(judge);
                 return None;
             }
@@ -94,7 +114,7 @@ impl<'a> Watch<'a> {
                 continue;
             }
             if Instant::now() >= next_slow_sample {
-                self.clock.note_partner(self.platform);
+                self.clock.sample_partner(self.platform);
                 if self.has_written_too_much(scratch) {
                     return Some(ExceededLimit::Files);
                 }
@@ -108,10 +128,11 @@ impl<'a> Watch<'a> {
     }
 
     fn sample_interval(&self) -> Duration {
-        if self.job.is_workshop { BUILD_SAMPLE_INTERVAL } else { self.platform.sample_interval() }
+        if self.request.is_build { BUILD_SAMPLE_INTERVAL } else { self.platform.sample_interval() }
     }
 
-    fn end_the_tree(&mut self) {
+    /// Kills and reaps every remaining process. Orphans become our children, so it takes several rounds.
+    fn kill_and_reap_all(&mut self) {
         self.platform.kill_all(self.leader, self.has_children);
         while self.has_children {
             self.reap();
@@ -122,7 +143,7 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// Collects the children that have ended.
+    /// Collects the children that have ended, and adds up what they used.
     fn reap(&mut self) {
         self.has_children = loop {
             match platform::reap() {
@@ -139,26 +160,29 @@ impl<'a> Watch<'a> {
         };
     }
 
+    /// Whether the program's files exceed the output limit, counting those that are deleted but still open.
     fn has_written_too_much(&self, scratch: &Path) -> bool {
         let mut usage = scratch::measure(scratch);
-        if self.job.is_workshop {
-            usage = usage.with(self.job.folder.as_ref());
+        if self.request.is_build {
+            usage = usage.with(self.request.folder.as_ref());
         }
         usage.bytes += self.platform.unlinked_bytes(scratch);
-        usage.exceeds(self.job.provided, self.job.limits.output)
+        usage.exceeds(self.request.initial_usage, self.request.limits.output)
     }
 
+    /// Takes one sample, and returns the limit that the program has exceeded, if any.
     fn sample(&mut self) -> Option<ExceededLimit> {
-        let sample = self.platform.sample(self.leader, self.job.partner);
+        let sample = self.platform.sample(self.leader, self.request.partner);
         self.clock.tick(sample.is_judge_stopped);
         self.sampled_cpu = self.sampled_cpu.max(self.reaped_cpu + sample.cpu);
-        // Processes are read one after another while they fork and end, so a sum counts only if it lasts.
+        // Processes fork and exit while they are read one by one, so a sum counts only if two samples show
+        // it.
         let lasting = if sample.processes > 1 { sample.memory.min(self.last_memory) } else { sample.memory };
         self.peak = self.peak.max(lasting);
         self.last_memory = sample.memory;
-        if self.peak > self.job.limits.memory {
+        if self.peak > self.request.limits.memory {
             Some(ExceededLimit::Memory)
-        } else if self.sampled_cpu > self.job.limits.cpu {
+        } else if self.sampled_cpu > self.request.limits.cpu {
             Some(ExceededLimit::Cpu)
         } else if sample.processes > MAX_PROCESSES {
             Some(ExceededLimit::Processes)
@@ -168,12 +192,15 @@ impl<'a> Watch<'a> {
     }
 }
 
-/// A process that was forked while the program's file was being written holds it open for a moment.
-fn spawn_patiently(platform: &dyn Platform, launch: &Launch) -> io::Result<(Pid, Instant)> {
+/// Starts the program, and returns its id and its start time.
+///
+/// It retries on `ETXTBSY`: a process that was forked while the executable was being written holds it open
+/// for a moment.
+fn spawn_with_retries(platform: &dyn Platform, command: &PreparedCommand) -> io::Result<(Pid, Instant)> {
     let mut attempts = 0;
     loop {
         let started = Instant::now();
-        match platform.spawn(launch) {
+        match platform.spawn(command) {
             Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy && attempts < 100 => {
                 attempts += 1;
                 std::thread::sleep(Duration::from_millis(5));
@@ -183,7 +210,7 @@ fn spawn_patiently(platform: &dyn Platform, launch: &Launch) -> io::Result<(Pid,
     }
 }
 
-/// Returns whether the judge has something to say.
+/// Sleeps for `time`, or until a signal or a message arrives. Returns whether the judge's socket is readable.
 fn sleep(judge: &UnixStream, mut signals: &UnixStream, time: Duration) -> bool {
     let mut polled = [PollFd::new(judge, PollFlags::IN), PollFd::new(signals, PollFlags::IN)];
     let _ = rustix::event::poll(&mut polled, time.try_into().ok().as_ref());

@@ -145,7 +145,7 @@ pub(super) struct AccessPolicy<'a> {
     /// The program's own file or folder, resolved.
     pub(super) home: PathBuf,
     /// False for the setter's programs, and without isolation.
-    pub(super) is_raised: bool,
+    pub(super) is_enforced: bool,
     /// Whether the setter made its links, which may then lead to the source of any other program.
     pub(super) has_setters_links: bool,
     /// For a student's hand-in, the only paths outside it that it may take from. `None` for any other program.
@@ -159,13 +159,13 @@ impl<'a> AccessPolicy<'a> {
         path: &Path,
         secrets: &'a ProtectedPaths,
         languages: &'a Languages,
-        is_raised: bool,
+        is_enforced: bool,
     ) -> Self {
         Self {
             secrets,
             languages,
             home: files::resolve(path),
-            is_raised,
+            is_enforced,
             has_setters_links: false,
             allowed_outside: None,
             first_refused: OnceLock::new(),
@@ -198,14 +198,14 @@ impl<'a> AccessPolicy<'a> {
     }
 
     /// The same secrets, as the setter's own folder sees them.
-    pub(super) fn lowered_around(&self, path: &Path) -> Self {
+    pub(super) fn unenforced_around(&self, path: &Path) -> Self {
         Self::around(path, self.secrets, self.languages, false)
     }
 
     /// Refuses a solution that is a link to what it did not write.
     pub(super) fn check_link(&self, path: &Path) -> Result<(), BuildError> {
         let link = location(path);
-        if !self.is_raised || !link.is_symlink() || !link.exists() {
+        if !self.is_enforced || !link.is_symlink() || !link.exists() {
             return Ok(());
         }
         let is_source = self.languages.of_file(&link).is_some() && link.is_file();
@@ -235,7 +235,7 @@ impl<'a> AccessPolicy<'a> {
             return !self.is_lodged(path);
         }
         let is_shareable = path.is_dir() || self.languages.is_code(path) || path.ends_with("package.json");
-        if !self.is_raised {
+        if !self.is_enforced {
             return true;
         }
         let is_library = is_shareable && !self.is_others(path);
@@ -271,7 +271,7 @@ impl<'a> AccessPolicy<'a> {
         let is_systems =
             ["/bin", "/usr/bin", "/usr/local/bin"].iter().any(|bin| folder_of(path) == Path::new(bin));
         let is_open = is_systems || self.is_allowed(&files::resolve(path));
-        !self.is_raised
+        !self.is_enforced
             || (is_installed
                 && is_open
                 && !is_handed_in(location(path))
