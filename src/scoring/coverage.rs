@@ -1,26 +1,26 @@
-//! The account of what a run was asked for, what it judged, and what it did not judge and why.
+//! Compares what a run was asked to judge with what it judged, so that nothing is skipped in silence.
 //!
-//! Everything that was asked for is judged, or skipped because it cannot change the outcome, or a [`Gap`]. The closing
-//! line, the exit code, `merge`, `export`, regrades and baselines all decide from this one account.
+//! Everything that was asked for is either judged, skipped because it cannot change the outcome, or a [`Gap`]. The
+//! closing line, the exit code, `merge`, `export`, regrades and baselines all decide from the same [`Coverage`].
 
 use std::fmt;
 
 use crate::model::{CaseResult, Report, Verdict};
 use crate::units::counted;
 
-/// What a report has evidence for.
+/// A summary of what a report leaves out, and why.
 #[derive(Debug, Default)]
 pub(crate) struct Coverage {
-    /// What was asked for and not judged. Any entry rules out a pass.
+    /// The things that were asked for and not judged. The run cannot pass unless this is empty.
     pub(crate) gaps: Vec<Gap>,
-    /// The option by which the user asked for only some of the cases.
+    /// The option with which the user asked for only some of the cases, if there was one. That is not a gap.
     pub(crate) selection: Option<Selection>,
     /// How many solutions `--only` or `--only-failed` left out.
     pub(crate) solutions_left_out: usize,
-    /// How many results `--lazy` skipped, because the other results had settled the grade.
+    /// How many results `--lazy` skipped, because they could not change the grade.
     pub(crate) skipped_as_settled: usize,
-    /// How many of a package's own submissions were not run, because their language is absent or the package expects
-    /// nothing of them. They do not rule out a pass. A package that ran no accepted submission has a set-up error.
+    /// How many of the packages' submissions were not run, because their language is not installed or the package
+    /// expects nothing of them. They are not a gap. If no accepted submission of a package ran, that is a set-up error.
     pub(crate) submissions_not_run: usize,
 }
 
@@ -31,13 +31,13 @@ pub(crate) enum Gap {
     Interrupted,
     /// Some cases or problems could not be found or read. The report's `errors` name them.
     MissingCases,
-    /// The report has this many `errors`, which are faults in the set-up that belong to no one case.
+    /// The report has this many `errors`, which are problems in the set-up that do not belong to a single case.
     SetUpErrors(usize),
     /// This many results are `JE`.
     JudgeErrors(usize),
     /// This many results were skipped although they could matter, as happens after `--fail-fast`.
     SkippedCases(usize),
-    /// `--fail-slower` was given, and there is no evidence on the speed of some case.
+    /// `--fail-slower` was given, but the speed of some case could not be compared.
     Speed,
     /// `--fail-removed` was given for a run that did not look at every case.
     RemovedCases,
@@ -48,12 +48,14 @@ pub(crate) enum Gap {
 pub(crate) enum Selection {
     /// `--filter`, or a path that names part of a set.
     Filter,
+    /// `--only-failed`.
     OnlyFailed,
+    /// `--shard`, with more than one shard.
     Shard,
 }
 
 impl Report {
-    /// Works out the account. It takes one pass over the results.
+    /// Computes the report's coverage. This goes through all results, so avoid calling it in a loop.
     pub(crate) fn coverage(&self) -> Coverage {
         let mut coverage = Coverage {
             selection: self.selection(),
@@ -63,7 +65,7 @@ impl Report {
         let mut judge_errors = 0;
         let mut skipped = 0;
         for results in self.by_solution() {
-            if results.iter().all(is_of_a_submission_not_run) {
+            if results.iter().all(belongs_to_skipped_submission) {
                 coverage.submissions_not_run += 1;
                 continue;
             }
@@ -89,7 +91,7 @@ impl Report {
         coverage
     }
 
-    /// Whether the run was asked for every case of the suite, and went on to its end.
+    /// Returns whether the run was asked for every case of the suite and was not interrupted.
     pub(crate) fn is_whole(&self) -> bool {
         self.complete && self.selection().is_none()
     }
@@ -105,31 +107,34 @@ impl Report {
     }
 }
 
-fn is_of_a_submission_not_run(result: &CaseResult) -> bool {
+/// Returns whether a result was skipped because its whole submission cannot or need not be run. Such a result gives the
+/// reason in its message.
+fn belongs_to_skipped_submission(result: &CaseResult) -> bool {
     result.verdict == Verdict::Skipped
         && !result.spared
         && result.message().is_some_and(|reason| reason != CaseResult::SKIPPED_BY_FAIL_FAST)
 }
 
 impl Coverage {
-    /// Whether a fault in the cases, the checker or the set-up kept something from being judged.
+    /// Returns whether an error in the cases, the checker or the set-up prevented something from being judged.
     pub(crate) fn has_judge_error(&self) -> bool {
         self.gaps.iter().any(|gap| matches!(gap, Gap::SetUpErrors(_) | Gap::JudgeErrors(_)))
     }
 
-    /// Says why some cases that the run was asked for have no result, if any have none. `JE` counts as a result.
+    /// Returns the reason why some requested cases have no result, or `None` if all have one. `JE` counts as a result.
     pub(crate) fn why_unfinished(&self) -> Option<String> {
         let loses_results =
             |gap: &&Gap| matches!(gap, Gap::Interrupted | Gap::MissingCases | Gap::SkippedCases(_));
         self.gaps.iter().find(loses_results).map(Gap::to_string)
     }
 
-    /// Says why the results do not stand for every case of the suite, if they do not.
+    /// Returns the reason why the results do not cover the whole suite, or `None` if they do. Unlike
+    /// [`Self::why_unfinished`], this includes cases that the user chose to leave out.
     pub(crate) fn why_partial(&self) -> Option<String> {
         self.why_unfinished().or_else(|| self.selection.map(|selection| selection.to_string()))
     }
 
-    /// Whether each solution that can run here has a result of its own on each case of the suite.
+    /// Returns whether every solution that can run here has a result on every case, with none skipped by `--lazy`.
     pub(crate) fn has_every_result(&self) -> bool {
         self.why_partial().is_none() && self.solutions_left_out == 0 && self.skipped_as_settled == 0
     }

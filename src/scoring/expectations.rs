@@ -1,41 +1,52 @@
-//! Whether a solution did what was expected of it.
+//! Checks a solution's results against the verdicts and scores that it is expected to get.
+//!
+//! Expectations come from `--expect`, from `[expect]` in `casejudge.toml`, and from packages, where a submission in
+//! `time_limit_exceeded/` must time out somewhere. Each covers some of the cases, says which verdicts are permitted on
+//! those, and may require a verdict, a checker's message or a score. All of a solution's expectations apply at once,
+//! and a case that none of them covers has to pass.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::model::{CaseResult, Expectation, GroupGrade, PathGlob, Solution, Verdict, lies_within, within};
 
-/// Scores are rounded to this, so a bound may be missed by as much.
+/// Scores are rounded to six decimals, so a score may be outside an expected range by this much.
 const SCORE_TOLERANCE: f64 = 1e-6;
-const GLOB_SYNTAX: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
+/// A pattern without any of these characters is a plain path.
+const GLOB_CHARACTERS: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
-/// A solution's expectations, ready to be applied. Each is named by its index in `all`.
+/// A solution's expectations, indexed by the cases that they cover. Each is identified by its index in `all`.
 pub(crate) struct Expectations<'a> {
+    /// The group to which the expectations' patterns are relative.
     scope: &'a str,
-    pub(super) all: &'a [Expectation],
-    /// For each, the folders that it leaves out.
-    exceptions: Vec<BTreeSet<&'a str>>,
+    all: &'a [Expectation],
+    /// For each expectation, the folders that it does not cover.
+    excluded_folders: Vec<BTreeSet<&'a str>>,
+    /// The expectations that have no pattern.
     on_every_case: Vec<usize>,
-    /// Those that name one case or folder. There may be one for each group, so they are looked up, not tried.
+    /// The expectations whose pattern is the path of one case or folder. A package may have one for each of thousands
+    /// of groups, so these are looked up rather than tried one by one.
     on_path: BTreeMap<&'a str, Vec<usize>>,
+    /// The expectations whose pattern is a glob.
     on_glob: Vec<(usize, PathGlob)>,
 }
 
-/// What the results that one expectation covers have shown.
+/// What has been seen so far in the results that one expectation covers.
 #[derive(Clone, Default)]
-struct Observed<'a> {
-    first_forbidden: Option<&'a CaseResult>,
+pub(super) struct ExpectationProgress {
+    /// The verdict and case of the first recorded result that the expectation does not permit.
+    first_violation: Option<(Verdict, Arc<str>)>,
     has_required_verdict: bool,
-    has_message: bool,
-    /// The groups whose scores it is about.
-    groups: Vec<&'a GroupGrade>,
+    has_required_message: bool,
 }
 
 impl<'a> Expectations<'a> {
+    /// Indexes a solution's expectations.
     pub(crate) fn of(solution: &'a Solution) -> Self {
         let mut expectations = Self {
             scope: &solution.scope,
             all: &solution.expect,
-            exceptions: Vec::new(),
+            excluded_folders: Vec::new(),
             on_every_case: Vec::new(),
             on_path: BTreeMap::new(),
             on_glob: Vec::new(),
@@ -47,12 +58,12 @@ impl<'a> Expectations<'a> {
     }
 
     fn add(&mut self, index: usize, expectation: &'a Expectation) {
-        self.exceptions.push(expectation.except.iter().map(String::as_str).collect());
+        self.excluded_folders.push(expectation.except.iter().map(String::as_str).collect());
         let Some(pattern) = &expectation.cases else {
             self.on_every_case.push(index);
             return;
         };
-        if !pattern.contains(GLOB_SYNTAX) {
+        if !pattern.contains(GLOB_CHARACTERS) {
             self.on_path.entry(pattern.trim_end_matches('/')).or_default().push(index);
         } else if let Ok(glob) = PathGlob::new(pattern) {
             self.on_glob.push((index, glob));
@@ -61,130 +72,160 @@ impl<'a> Expectations<'a> {
         }
     }
 
-    /// Whether a failure was foreseen.
+    pub(super) fn get(&self, index: usize) -> &'a Expectation {
+        &self.all[index]
+    }
+
+    /// Returns whether `result` is a failure that the expectations permit.
     pub(crate) fn excuse(&self, result: &CaseResult) -> bool {
-        result.verdict.is_failure() && self.permit(result.verdict, &result.case, &result.group)
+        result.verdict.is_failure() && self.permits(result.verdict, &result.case, &result.group)
     }
 
-    /// Whether the solution may fail a case in some way.
+    /// Returns whether the solution is permitted to fail a case with at least one verdict.
     pub(crate) fn permit_a_failure_on(&self, case: &str, group: &str) -> bool {
-        Verdict::RUN_FAILURES.into_iter().any(|verdict| self.permit(verdict, case, group))
+        Verdict::RUN_FAILURES.into_iter().any(|verdict| self.permits(verdict, case, group))
     }
 
-    fn permit(&self, verdict: Verdict, case: &str, group: &str) -> bool {
+    /// Returns whether some expectation covers the case, and all that do permit `verdict`.
+    fn permits(&self, verdict: Verdict, case: &str, group: &str) -> bool {
         let mut covering = self.covering(case, group).peekable();
         covering.peek().is_some() && covering.all(|index| self.all[index].permitted.contains(&verdict))
     }
 
-    /// How the results fall short. `groups` starts with the scope's; it is `None` if some cases were not run.
+    /// Records a judged result in the `progress` of each expectation that covers its case.
+    pub(super) fn record(&self, result: &CaseResult, progress: &mut [ExpectationProgress]) {
+        for index in self.covering(&result.case, &result.group) {
+            progress[index].record(&self.all[index], result);
+        }
+    }
+
+    /// Returns a message for each way in which a solution failed to meet its expectations.
+    ///
+    /// `groups` are the solution's grades, starting with that of its whole scope. Pass `None` if some cases were not
+    /// judged. Then only forbidden verdicts are reported, since anything required might have come from another case.
     pub(super) fn unmet(&self, results: &[CaseResult], groups: Option<&[GroupGrade]>) -> Vec<String> {
+        if self.all.is_empty() {
+            return Vec::new();
+        }
+        let mut progress = vec![ExpectationProgress::default(); self.all.len()];
+        for result in results.iter().filter(|result| result.verdict.is_judged()) {
+            self.record(result, &mut progress);
+        }
+        let scored_groups = self.scored_groups(groups.unwrap_or_default());
         let mut unmet = Vec::new();
-        for (expectation, observed) in self.all.iter().zip(self.observe(results, groups.unwrap_or_default()))
-        {
-            if let Some(result) = observed.first_forbidden {
+        for ((expectation, progress), scored) in self.all.iter().zip(progress).zip(scored_groups) {
+            if let Some((verdict, case)) = &progress.first_violation {
                 let permitted = Verdict::either(&expectation.permitted);
-                unmet
-                    .push(format!("got {} on {}, but may only get {permitted}", result.verdict, result.case));
+                unmet.push(format!("got {verdict} on {case}, but may only get {permitted}"));
             } else if groups.is_some() {
-                unmet.extend(observed.shortfalls(expectation));
+                unmet.extend(progress.unmet_requirements(expectation, &scored));
             }
         }
         unmet
     }
 
-    /// What was observed for each expectation.
-    fn observe<'r>(&self, results: &'r [CaseResult], groups: &'r [GroupGrade]) -> Vec<Observed<'r>> {
-        let mut observed = vec![Observed::default(); self.all.len()];
-        if self.all.is_empty() {
-            return observed;
-        }
-        for result in results.iter().filter(|result| result.verdict.is_judged()) {
-            for index in self.covering(&result.case, &result.group) {
-                observed[index].note(&self.all[index], result);
-            }
-        }
+    /// Returns, for each expectation, the grades that its score requirement applies to. That is the whole scope's if
+    /// it has no pattern, and otherwise those of the groups that the pattern names exactly, without their subgroups.
+    fn scored_groups<'g>(&self, groups: &'g [GroupGrade]) -> Vec<Vec<&'g GroupGrade>> {
+        let mut scored = vec![Vec::new(); self.all.len()];
         for index in &self.on_every_case {
-            observed[*index].groups.extend(groups.first());
+            scored[*index].extend(groups.first());
         }
         for group in groups {
-            for index in self.naming(&group.name) {
-                observed[index].groups.push(group);
+            let path = within(self.scope, &group.name);
+            let by_path = self.on_path.get(path).into_iter().flatten();
+            let by_glob = self.on_glob.iter().filter(|(_, glob)| glob.matches(path)).map(|(index, _)| index);
+            for index in by_path.chain(by_glob) {
+                scored[*index].push(group);
             }
         }
-        observed
+        scored
     }
 
-    /// The expectations that apply to a case, by its id or by a `group` that its id does not show.
+    /// Returns the indices of the expectations that cover a case. A pattern may match the case's id, a folder that
+    /// contains it, or the name of its `group` where that is not such a folder.
     pub(super) fn covering<'s>(&'s self, case: &'s str, group: &'s str) -> impl Iterator<Item = usize> {
         let path = within(self.scope, case);
-        let unseen_group = (!lies_within(group, case)).then(|| within(self.scope, group));
+        let separate_group = (!lies_within(group, case)).then(|| within(self.scope, group));
         let by_path =
-            with_folders(path).chain(unseen_group).filter_map(|path| self.on_path.get(path)).flatten();
+            path_prefixes(path).chain(separate_group).filter_map(|path| self.on_path.get(path)).flatten();
         let is_covered =
-            move |glob: &PathGlob| glob.covers(path) || unseen_group.is_some_and(|name| glob.matches(name));
+            move |glob: &PathGlob| glob.covers(path) || separate_group.is_some_and(|name| glob.matches(name));
         let by_glob = self.on_glob.iter().filter(move |(_, glob)| is_covered(glob)).map(|(index, _)| index);
         let candidates = self.on_every_case.iter().chain(by_path).chain(by_glob).copied();
-        candidates.filter(|index| !self.leaves_out(*index, case))
+        candidates.filter(|index| !self.excludes(*index, case))
     }
 
-    /// The expectations that name this very group, not a folder above it.
-    fn naming(&self, group: &str) -> impl Iterator<Item = usize> {
-        let path = within(self.scope, group);
-        let by_path = self.on_path.get(path).into_iter().flatten();
-        let by_glob = self.on_glob.iter().filter(|(_, glob)| glob.matches(path)).map(|(index, _)| index);
-        by_path.chain(by_glob).copied()
-    }
-
-    fn leaves_out(&self, index: usize, case: &str) -> bool {
-        let folders = &self.exceptions[index];
-        // The empty folder holds all.
-        !folders.is_empty() && with_folders(case).chain([""]).any(|folder| folders.contains(folder))
+    fn excludes(&self, index: usize, case: &str) -> bool {
+        let folders = &self.excluded_folders[index];
+        // The empty path is the root folder, which contains every case.
+        !folders.is_empty() && path_prefixes(case).chain([""]).any(|folder| folders.contains(folder))
     }
 }
 
-impl<'a> Observed<'a> {
-    fn note(&mut self, expectation: &Expectation, result: &'a CaseResult) {
+impl ExpectationProgress {
+    fn record(&mut self, expectation: &Expectation, result: &CaseResult) {
         if !expectation.permitted.contains(&result.verdict) {
-            self.first_forbidden.get_or_insert(result);
+            self.first_violation.get_or_insert_with(|| (result.verdict, result.case.clone()));
         }
         self.has_required_verdict |= expectation.required.contains(&result.verdict);
-        if !self.has_message
+        if !self.has_required_message
             && let Some(wanted) = &expectation.message
         {
-            self.has_message = result.has_message(wanted);
+            self.has_required_message = result.has_message(wanted);
         }
     }
 
-    /// What is missing, given that every case was run.
-    fn shortfalls(&self, expectation: &Expectation) -> Vec<String> {
-        let place = expectation.cases.as_ref().map(|cases| format!(" in {cases}")).unwrap_or_default();
-        let mut shortfalls = Vec::new();
-        if !expectation.required.is_empty() && !self.has_required_verdict {
+    fn is_missing_verdict(&self, expectation: &Expectation) -> bool {
+        !expectation.required.is_empty() && !self.has_required_verdict
+    }
+
+    fn is_missing_message(&self, expectation: &Expectation) -> bool {
+        expectation.message.is_some() && !self.has_required_message
+    }
+
+    /// Returns whether `--lazy` has to run more of the cases that the expectation covers.
+    ///
+    /// If the cases must all pass, they are all run. If some failure is permitted, `--lazy` stops once the required
+    /// verdict and message have been seen, and does not go on to look for a failure of a forbidden kind.
+    pub(super) fn is_undecided(&self, expectation: &Expectation) -> bool {
+        self.first_violation.is_none()
+            && (self.is_missing_verdict(expectation)
+                || self.is_missing_message(expectation)
+                || !expectation.permits_a_failure())
+    }
+
+    /// Returns a message for each verdict, checker's message or score that is required and was not reached. Every case
+    /// must have been recorded. `groups` are the grades that a required score applies to.
+    fn unmet_requirements(&self, expectation: &Expectation, groups: &[&GroupGrade]) -> Vec<String> {
+        let in_cases = expectation.cases.as_ref().map(|cases| format!(" in {cases}")).unwrap_or_default();
+        let mut unmet = Vec::new();
+        if self.is_missing_verdict(expectation) {
             let required = Verdict::either(&expectation.required);
-            shortfalls.push(format!("must get {required} on some case{place}, but did not"));
+            unmet.push(format!("must get {required} on some case{in_cases}, but did not"));
         }
         if let Some(wanted) = &expectation.message
-            && !self.has_message
+            && !self.has_required_message
         {
-            shortfalls.push(format!("no checker message{place} holds `{wanted}`"));
+            unmet.push(format!("no checker message{in_cases} holds `{wanted}`"));
         }
-        for group in &self.groups {
+        for group in groups {
             let score = group.score;
-            if let Some([least, most]) = expectation.score
-                && (score < least - SCORE_TOLERANCE || score > most + SCORE_TOLERANCE)
+            if let Some([lowest, highest]) = expectation.score
+                && (score < lowest - SCORE_TOLERANCE || score > highest + SCORE_TOLERANCE)
             {
-                shortfalls.push(format!("scored {score}{place}, but must score from {least} to {most}"));
+                unmet.push(format!("scored {score}{in_cases}, but must score from {lowest} to {highest}"));
             }
             if expectation.partial && (!group.accepted || group.is_best) {
-                shortfalls.push(format!("must be accepted without the best score, but scored {score}"));
+                unmet.push(format!("must be accepted without the best score, but scored {score}"));
             }
         }
-        shortfalls
+        unmet
     }
 }
 
-/// Each folder that `path` lies in, and then `path`.
-fn with_folders(path: &str) -> impl Iterator<Item = &str> {
+/// Returns `a`, `a/b` and `a/b/c` for the path `a/b/c`.
+fn path_prefixes(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
 }
 
@@ -217,7 +258,7 @@ mod tests {
         GroupGrade { name: name.into(), score, ..GroupGrade::default() }
     }
 
-    fn excuses(expect: &[Expectation], case: &str, verdict: Verdict) -> bool {
+    fn is_expected(expect: &[Expectation], case: &str, verdict: Verdict) -> bool {
         Expectations::of(&solution(expect.into())).excuse(&result(case, verdict))
     }
 
@@ -226,33 +267,33 @@ mod tests {
     }
 
     #[test]
-    fn a_failure_is_excused_if_all_that_covers_it_permits_it() {
-        assert!(!excuses(&[], "p/1", WA));
-        assert!(excuses(&[must_get(WA)], "p/1", WA));
-        assert!(!excuses(&[must_get(WA)], "p/1", TLE));
-        assert!(!excuses(&[must_get(WA)], "p/1", AC));
+    fn a_failure_is_expected_if_every_covering_expectation_permits_it() {
+        assert!(!is_expected(&[], "p/1", WA));
+        assert!(is_expected(&[must_get(WA)], "p/1", WA));
+        assert!(!is_expected(&[must_get(WA)], "p/1", TLE));
+        assert!(!is_expected(&[must_get(WA)], "p/1", AC));
 
         let both = [must_get(WA), on("sample", must_get(AC))];
-        assert!(excuses(&both, "p/secret/1", WA));
-        assert!(!excuses(&both, "p/sample/1", WA));
+        assert!(is_expected(&both, "p/secret/1", WA));
+        assert!(!is_expected(&both, "p/sample/1", WA));
     }
 
     #[test]
     fn a_path_covers_what_the_same_glob_does() {
         for pattern in ["secret/big", "secret/big/", "secret/bi[g]", "*/big", "secret/{big,huge}"] {
             let expect = [on(pattern, must_get(TLE))];
-            assert!(excuses(&expect, "p/secret/big", TLE), "{pattern}");
-            assert!(excuses(&expect, "p/secret/big/more/1", TLE), "{pattern}");
-            assert!(!excuses(&expect, "p/secret/bigger/1", TLE), "{pattern}");
-            assert!(!excuses(&expect, "p/old/secret/big/1", TLE), "{pattern}");
+            assert!(is_expected(&expect, "p/secret/big", TLE), "{pattern}");
+            assert!(is_expected(&expect, "p/secret/big/more/1", TLE), "{pattern}");
+            assert!(!is_expected(&expect, "p/secret/bigger/1", TLE), "{pattern}");
+            assert!(!is_expected(&expect, "p/old/secret/big/1", TLE), "{pattern}");
         }
     }
 
     #[test]
-    fn an_excepted_folder_is_not_covered() {
+    fn an_excluded_folder_is_not_covered() {
         let expect = [Expectation { except: vec!["p/easy".into()], ..must_get(WA) }];
-        assert!(!excuses(&expect, "p/easy/1", WA));
-        assert!(excuses(&expect, "p/easy2/1", WA));
+        assert!(!is_expected(&expect, "p/easy/1", WA));
+        assert!(is_expected(&expect, "p/easy2/1", WA));
     }
 
     #[test]

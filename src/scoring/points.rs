@@ -1,10 +1,12 @@
-//! The arithmetic of points, and where points are given at all.
+//! The arithmetic of points, and whether a suite uses points at all rather than counting each case as 1.
 
 use std::collections::HashSet;
 
 use crate::model::{CaseResult, Group, Report, Scoring, Verdict};
 
 impl Scoring {
+    /// Combines the scores of a group's cases and subgroups. No scores give 0. For `AllOrNothing` this is the score if
+    /// all of them passed, which the caller has to check.
     pub(super) fn combine(self, scores: impl ExactSizeIterator<Item = f64>) -> f64 {
         match self {
             Self::Sum | Self::AllOrNothing => scores.sum(),
@@ -19,34 +21,39 @@ impl Scoring {
 }
 
 impl Group {
-    /// What one of its own cases earned, before the group's scoring has its say.
+    /// Returns the score of one case directly in this group: the checker's score if it gave one, and otherwise the
+    /// group's points for a passed or failed case.
     pub(crate) fn score_of(&self, result: &CaseResult) -> f64 {
-        let usual = if result.verdict == Verdict::Accepted { self.case_points } else { self.failed_points };
-        result.score.unwrap_or(usual)
+        let default = if result.verdict == Verdict::Accepted { self.case_points } else { self.failed_points };
+        result.score.unwrap_or(default)
     }
 }
 
-/// Hides the error of binary fractions, so that three thirds of 10 points are 10.
+/// Rounds a score to six decimals, which hides floating-point error: three thirds of 10 points are then 10.
+///
+/// A score of a billion or more is returned as it is, since scaling it could overflow or lose digits.
 pub(crate) fn rounded(score: f64) -> f64 {
     // Adding zero turns -0 into 0.
     if score.abs() < 1e9 { (score * 1e6).round() / 1e6 + 0.0 } else { score }
 }
 
+/// Returns whether a group's settings give points, as opposed to the default of 1 for each case.
 pub(super) fn gives_points(group: &Group) -> bool {
     group.points.is_some() || group.unbounded || (group.cases > 0 && group.case_points != 1.0)
 }
 
 impl Report {
-    /// Whether anyone gave points, as opposed to each case counting for one.
+    /// Returns whether any group or checker gave points, as opposed to each case counting as 1.
     pub(crate) fn has_points(&self) -> bool {
         self.groups_with_points().next().is_some()
     }
 
-    /// Each scope within which anyone gave points.
+    /// Returns the name of each group with points and of every folder above one. A solution whose scope is in this
+    /// set is shown with points.
     pub(crate) fn scopes_with_points(&self) -> HashSet<&str> {
         let mut scopes = HashSet::new();
         for mut scope in self.groups_with_points() {
-            // A scope that is in already has brought in those above it.
+            // If a scope is already in the set, so are the folders above it.
             while scopes.insert(scope) {
                 scope = scope.rsplit_once('/').map_or("", |(above, _)| above);
             }
@@ -54,7 +61,7 @@ impl Report {
         scopes
     }
 
-    /// Their names, some more than once.
+    /// Returns the names of the groups that state points or have a checker's score. A name may be repeated.
     fn groups_with_points(&self) -> impl Iterator<Item = &str> {
         let stated = self.groups.iter().filter(|group| gives_points(group)).map(|group| &*group.name);
         let runs = self.results.chunk_by(|left, right| left.group == right.group);
@@ -72,20 +79,20 @@ mod tests {
     }
 
     #[test]
-    fn nothing_combines_to_zero() {
+    fn no_scores_combine_to_zero() {
         for scoring in [Scoring::Sum, Scoring::AllOrNothing, Scoring::Min, Scoring::Max, Scoring::Average] {
             assert_eq!(rounded(scoring.combine([].into_iter())).to_string(), "0");
         }
     }
 
     #[test]
-    fn rounding_hides_binary_fractions_and_spares_huge_scores() {
+    fn rounding_hides_binary_fractions_and_leaves_huge_scores_alone() {
         assert_eq!(rounded(0.1 + 0.2), 0.3);
         assert_eq!(rounded(f64::MAX), f64::MAX);
     }
 
     #[test]
-    fn one_point_a_case_is_no_points() {
+    fn one_point_for_each_case_does_not_count_as_points() {
         let report = Report { groups: vec![group("", 1.0)], ..Report::default() };
         assert!(!report.has_points());
         assert!(report.scopes_with_points().is_empty());

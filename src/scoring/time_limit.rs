@@ -1,4 +1,7 @@
-//! A package's time limit, from the times of its own solutions, and the room on both sides of it.
+//! Derives a package's time limit from the times of its submissions, and describes the safety margins around a limit.
+//!
+//! A good limit is some factor above the slowest submission that should finish in time, and some factor below the
+//! fastest one that should time out. The package's [`Timing`] gives both factors.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -7,36 +10,43 @@ use std::time::Duration;
 use crate::model::Timing;
 use crate::units::{millis, show_millis, show_time};
 
-const LONGEST_LIMIT: Duration = Duration::from_secs(86_400);
+const MAX_TIME_LIMIT: Duration = Duration::from_secs(86_400);
 
-/// The least limit that leaves the slowest solution in time its margin.
+/// Returns the lowest multiple of the package's resolution that is at least `accepted_factor` times `slowest_millis`,
+/// the slowest time of a submission that should finish in time. The result is at most one day.
 pub(crate) fn derive(timing: Timing, slowest_millis: f64) -> Duration {
-    let least_seconds = slowest_millis / 1000.0 * timing.accepted_factor.max(1.0);
-    let steps = (least_seconds / timing.resolution.as_secs_f64()).ceil().max(1.0);
-    timing.resolution.mul_f64(steps).min(LONGEST_LIMIT)
+    let min_seconds = slowest_millis / 1000.0 * timing.accepted_factor.max(1.0);
+    let steps = (min_seconds / timing.resolution.as_secs_f64()).ceil().max(1.0);
+    timing.resolution.mul_f64(steps).min(MAX_TIME_LIMIT)
 }
 
-/// A solution's slowest time.
+/// A submission's time on its slowest case, which bounds the time limit from below or above.
 pub(crate) struct Bound {
     pub(crate) solution: Arc<str>,
     pub(crate) millis: f64,
 }
 
 impl Bound {
+    /// Orders by time, for `min_by` and `max_by`.
     pub(crate) fn by_time(&self, other: &Self) -> Ordering {
         self.millis.total_cmp(&other.millis)
     }
 }
 
+/// A package's time limit, and the submissions that come closest to it on each side.
 pub(crate) struct Margins {
     pub(crate) timing: Timing,
     pub(crate) limit: Duration,
+    /// Whether the limit came from [`derive()`], rather than from the package or a flag.
     pub(crate) is_derived: bool,
+    /// The slowest of the submissions that should finish in time.
     pub(crate) slowest_in_time: Option<Bound>,
+    /// The fastest of the submissions that should time out, if that is known.
     pub(crate) fastest_too_slow: Option<Bound>,
 }
 
 impl Margins {
+    /// Returns a line for the user that gives the limit and both margins.
     pub(crate) fn describe(&self) -> String {
         let mut text = format!("time limit {}", show_time(self.limit));
         if self.is_derived {
@@ -45,50 +55,51 @@ impl Margins {
         if let Some(bound) = &self.slowest_in_time
             && bound.millis.is_finite()
         {
-            text += &self.describe_room_below(bound);
+            text += &self.describe_lower_margin(bound);
         }
         if let Some(bound) = &self.fastest_too_slow {
-            text += &self.describe_room_above(bound);
+            text += &self.describe_upper_margin(bound);
         }
         text
     }
 
-    fn describe_room_below(&self, bound: &Bound) -> String {
+    fn describe_lower_margin(&self, bound: &Bound) -> String {
         let needed = self.timing.accepted_factor;
-        let room = millis(self.limit) / bound.millis.max(0.1);
-        let standing = if room < needed { "SHORT of" } else { "needs" };
+        let margin = millis(self.limit) / bound.millis.max(0.1);
+        let comparison = if margin < needed { "SHORT of" } else { "needs" };
         let time = show_millis(bound.millis);
         format!(
-            "; slowest in time: {}, {time}, a margin of {room:.1}x ({standing} {needed}x)",
+            "; slowest in time: {}, {time}, a margin of {margin:.1}x ({comparison} {needed}x)",
             bound.solution
         )
     }
 
-    fn describe_room_above(&self, bound: &Bound) -> String {
+    fn describe_upper_margin(&self, bound: &Bound) -> String {
         let needed = self.timing.too_slow_factor;
-        let room = bound.millis / millis(self.limit);
-        if room >= needed {
+        let margin = bound.millis / millis(self.limit);
+        if margin >= needed {
             return format!("; every too-slow submission takes {needed}x the limit or more");
         }
         let time = show_millis(bound.millis);
         let mut text = format!(
-            "; fastest too slow: {}, {time}, a margin of {room:.1}x (SHORT of {needed}x)",
+            "; fastest too slow: {}, {time}, a margin of {margin:.1}x (SHORT of {needed}x)",
             bound.solution
         );
         if self.is_derived
             && self.slowest_in_time.as_ref().is_some_and(|bound| bound.solution.ends_with(".py"))
         {
-            text += "; such packages count on PyPy, so see that `casejudge doctor` finds pypy3";
+            text += "; such packages usually assume PyPy, so check that `casejudge doctor` finds pypy3";
         }
         text
     }
 
-    /// Whether the package demands a limit that does not exist.
-    /// A solution that is not too slow at all fails its own expectation instead.
+    /// Returns whether the package requires both margins and no derived limit has them.
+    ///
+    /// A submission that does not exceed the limit at all is not reported here, since it already fails its expectation.
     pub(crate) fn cannot_both_be_met(&self) -> bool {
         let Some(bound) = &self.fastest_too_slow else { return false };
-        let room = bound.millis / millis(self.limit);
-        self.timing.is_strict && self.is_derived && room > 1.0 && room < self.timing.too_slow_factor
+        let margin = bound.millis / millis(self.limit);
+        self.timing.is_strict && self.is_derived && margin > 1.0 && margin < self.timing.too_slow_factor
     }
 }
 
@@ -120,7 +131,7 @@ mod tests {
     }
 
     #[test]
-    fn a_solution_that_is_barely_too_slow_leaves_no_limit() {
+    fn a_solution_that_is_barely_too_slow_makes_the_margins_impossible() {
         assert_eq!(
             [900.0, 1200.0, 1500.0].map(|time| margins(time).cannot_both_be_met()),
             [false, true, false]

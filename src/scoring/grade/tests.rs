@@ -1,8 +1,10 @@
-use super::*;
-use crate::model::Expectation;
-use crate::model::Verdict::{Accepted as AC, JudgeError as JE, TimeLimit as TLE, WrongAnswer as WA};
+//! Tests of the scoring rules, through `Report::regrade`.
 
-/// A group in the folder above its name, whose cases earn 10 points each.
+use super::*;
+use crate::model::Verdict::{Accepted as AC, JudgeError as JE, TimeLimit as TLE, WrongAnswer as WA};
+use crate::model::{Acceptance, Expectation};
+
+/// Returns a group whose cases earn 10 points each. Its parent is the folder above its name.
 fn group(name: &str, cases: usize) -> Group {
     let parent = name.rsplit_once('/').map_or("", |(parent, _)| parent);
     Group { name: name.into(), parent: parent.into(), cases, case_points: 10.0, ..Group::default() }
@@ -78,7 +80,7 @@ fn an_unscored_group_gives_a_verdict_but_no_points() {
 }
 
 #[test]
-fn a_group_scores_only_if_what_it_requires_passed_whole() {
+fn a_group_scores_only_if_what_it_requires_passed_completely() {
     let hard = Group { requires: vec!["easy".into()], ..group("hard", 1) };
     let groups = vec![group("", 0), group("easy", 1), group("easy/more", 1), hard];
     let score = |verdicts: &[(&str, Verdict)]| grade(groups.clone(), verdicts).score;
@@ -145,7 +147,7 @@ fn a_lower_score_can_be_the_best() {
 }
 
 #[test]
-fn a_required_verdict_is_demanded_only_of_a_solution_that_ran_on_every_case() {
+fn a_required_verdict_is_checked_only_for_a_solution_that_ran_on_every_case() {
     let mut report = report(vec![group("", 1)], vec![result("", AC)]);
     report.solutions[0].expect = vec![Expectation::new(&[WA], &[])];
     report.filtered = true;

@@ -1,12 +1,14 @@
+//! Tests that `--lazy` skips what it can, and that it never changes a grade.
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::model::Verdict::{Accepted as AC, Skipped, TimeLimit as TLE, WrongAnswer as WA};
-use crate::model::{Acceptance, Grade, Group, Report, Scoring, Verdict};
+use crate::model::{Expectation, Grade, Group, Report, Verdict};
 
-/// Each group follows its parent, and its cases follow those of the group before.
+/// The name and number of cases of each group in the property test. Parents come before their subgroups.
 const GROUPS: [(&str, usize); 7] = [("", 0), ("a", 2), ("b", 0), ("b/x", 3), ("b/y", 2), ("c", 3), ("d", 2)];
 const CASES: usize = 12;
 
@@ -15,7 +17,7 @@ fn plain_group(name: &str, cases: usize) -> Group {
     Group { name: name.into(), parent: parent.into(), cases, case_points: 1.0, ..Group::default() }
 }
 
-fn whole_run(groups: Vec<Group>, verdicts: &[Verdict], expect: Vec<Expectation>) -> Report {
+fn full_run(groups: Vec<Group>, verdicts: &[Verdict], expect: Vec<Expectation>) -> Report {
     let mut verdicts = verdicts.iter();
     let mut results = Vec::new();
     for group in &groups {
@@ -32,15 +34,15 @@ fn whole_run(groups: Vec<Group>, verdicts: &[Verdict], expect: Vec<Expectation>)
     Report { complete: true, groups, solutions, results, ..Report::default() }
 }
 
-/// The same run, with the cases tried in `order` and spared where they are not needed.
-fn lazy_run(whole: &Report, order: impl IntoIterator<Item = usize>) -> Report {
-    let mut lazy = whole.clone();
-    let tree = Tree::new(&whole.groups);
-    let mut settlement = EarlyStop::new(&tree, &whole.solutions[0]);
+/// Replays a full run as `--lazy` would, taking the cases in `order` and skipping those that are not needed.
+fn lazy_run(full: &Report, order: impl IntoIterator<Item = usize>) -> Report {
+    let mut lazy = full.clone();
+    let tree = Tree::new(&full.groups);
+    let mut early_stop = EarlyStop::new(&tree, &full.solutions[0]);
     for position in order {
         let result = &mut lazy.results[position];
-        if settlement.needs(Place { position, case: &result.case, group: &result.group }) {
-            settlement.note(position, result);
+        if early_stop.needs(Place { position, case: &result.case, group: &result.group }) {
+            early_stop.note(position, result);
         } else {
             result.verdict = Skipped;
             result.spared = true;
@@ -54,7 +56,7 @@ fn grade(mut report: Report) -> Grade {
     report.grades.remove(0)
 }
 
-/// A dot for each case that was spared, and the first letter of each other verdict.
+/// Returns a dot for each case that was skipped, and the first letter of each other verdict.
 fn trace(report: &Report) -> String {
     report
         .results
@@ -64,20 +66,20 @@ fn trace(report: &Report) -> String {
 }
 
 #[test]
-fn without_points_the_first_failure_settles_all() {
-    let whole = whole_run(vec![plain_group("", 5)], &[AC, WA, AC, TLE, AC], Vec::new());
-    assert_eq!(trace(&lazy_run(&whole, 0..5)), "AW...");
-    assert_eq!(trace(&lazy_run(&whole, [3, 0, 1, 2, 4])), "AW.T.");
-    let grade = grade(lazy_run(&whole, 0..5));
+fn without_points_the_first_failure_ends_the_run() {
+    let full = full_run(vec![plain_group("", 5)], &[AC, WA, AC, TLE, AC], Vec::new());
+    assert_eq!(trace(&lazy_run(&full, 0..5)), "AW...");
+    assert_eq!(trace(&lazy_run(&full, [3, 0, 1, 2, 4])), "AW.T.");
+    let grade = grade(lazy_run(&full, 0..5));
     assert_eq!((grade.verdict, grade.score), (WA, None));
 }
 
 #[test]
 fn a_permitted_failure_is_not_yet_the_required_one() {
     let expect = vec![Expectation::new(&[TLE], &[WA])];
-    let whole = whole_run(vec![plain_group("", 5)], &[AC, WA, AC, TLE, AC], expect);
-    assert_eq!(trace(&lazy_run(&whole, 0..5)), "AWAT.");
-    let backwards = lazy_run(&whole, (0..5).rev());
+    let full = full_run(vec![plain_group("", 5)], &[AC, WA, AC, TLE, AC], expect);
+    assert_eq!(trace(&lazy_run(&full, 0..5)), "AWAT.");
+    let backwards = lazy_run(&full, (0..5).rev());
     assert_eq!(trace(&backwards), "...TA");
     assert_eq!(grade(backwards).verdict, TLE);
 }
@@ -86,8 +88,8 @@ fn a_permitted_failure_is_not_yet_the_required_one() {
 fn cases_that_must_pass_are_all_run() {
     let must_pass = Expectation { cases: Some("a".into()), ..Expectation::new(&[], &[]) };
     let groups = vec![plain_group("", 0), plain_group("a", 2), plain_group("b", 2)];
-    let whole = whole_run(groups, &[AC, AC, AC, WA], vec![Expectation::new(&[WA], &[]), must_pass]);
-    assert_eq!(trace(&lazy_run(&whole, (0..4).rev())), "AA.W");
+    let full = full_run(groups, &[AC, AC, AC, WA], vec![Expectation::new(&[WA], &[]), must_pass]);
+    assert_eq!(trace(&lazy_run(&full, (0..4).rev())), "AA.W");
 }
 
 #[test]
@@ -100,8 +102,8 @@ fn each_subtask_runs_until_its_points_are_lost() {
         Group { stop_at_failure: true, ..subtask("c", Scoring::Sum) },
         Group { requires: vec!["a".into()], ..subtask("d", Scoring::Sum) },
     ];
-    let whole = whole_run(groups, &[WA, AC, AC, WA, AC, AC, AC, WA, AC, AC, AC, AC], Vec::new());
-    let lazy = lazy_run(&whole, 0..12);
+    let full = full_run(groups, &[WA, AC, AC, WA, AC, AC, AC, WA, AC, AC, AC, AC], Vec::new());
+    let lazy = lazy_run(&full, 0..12);
     assert_eq!(trace(&lazy), "W..WAAAW....");
     assert_eq!(grade(lazy).score, Some(30.0));
 }
@@ -122,14 +124,14 @@ fn any_group(index: usize) -> impl Strategy<Value = Group> {
         select(&[0u8, 0, 1]),
     );
     choices.prop_map(
-        move |(scoring, acceptance, stop_at_failure, unscored, required, points, consolation)| Group {
+        move |(scoring, acceptance, stop_at_failure, unscored, required, points, failed_points)| Group {
             scoring,
             acceptance,
             stop_at_failure,
             unscored: unscored && index > 0,
             requires: required.iter().map(|other| GROUPS[*other].0.into()).collect(),
             case_points: points.into(),
-            failed_points: consolation.into(),
+            failed_points: failed_points.into(),
             ..plain_group(name, cases)
         },
     )
@@ -156,19 +158,19 @@ proptest! {
     })]
 
     #[test]
-    fn a_lazy_run_gets_the_grade_of_the_whole_run(
+    fn a_lazy_run_gets_the_grade_of_the_full_run(
         groups in Vec::from_iter((0..GROUPS.len()).map(any_group)),
         verdicts in proptest::collection::vec(select(&[AC, AC, AC, AC, WA, TLE]), CASES),
         expect in any_expectations(),
         order in Just(Vec::from_iter(0..CASES)).prop_shuffle(),
     ) {
         let may_fail = !expect.is_empty();
-        let whole = whole_run(groups, &verdicts, expect);
-        let lazy = grade(lazy_run(&whole, order));
-        let whole = grade(whole);
-        prop_assert_eq!(lazy.score, whole.score);
-        prop_assert_eq!(lazy.unmet, whole.unmet);
-        prop_assert_eq!(lazy.verdict.is_failure(), whole.verdict.is_failure());
-        prop_assert!(may_fail || lazy.verdict == whole.verdict);
+        let full = full_run(groups, &verdicts, expect);
+        let lazy = grade(lazy_run(&full, order));
+        let full = grade(full);
+        prop_assert_eq!(lazy.score, full.score);
+        prop_assert_eq!(lazy.unmet, full.unmet);
+        prop_assert_eq!(lazy.verdict.is_failure(), full.verdict.is_failure());
+        prop_assert!(may_fail || lazy.verdict == full.verdict);
     }
 }
