@@ -1,4 +1,4 @@
-//! `casejudge export`
+//! `casejudge export`: parses the flags, calls [`export::export`], and prints what it wrote.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -7,10 +7,10 @@ use clap::{Args, ValueEnum};
 
 use super::{Exit, console};
 use crate::checkers::visible::escape;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files;
-use crate::lms::export::{self, Destination, feedback, gradebook, gradescope};
-use crate::model::{CourseSystem, Report};
+use crate::lms::export::gradebook::GradebookSummary;
+use crate::lms::export::{self, Destination, ExportFormat, ExportRequest, ExportSummary, FeedbackSummary};
 use crate::report::render::terminal::{ODD, STRONG};
 use crate::units::counted;
 
@@ -21,19 +21,19 @@ use crate::units::counted;
 pub(super) struct Arguments {
     /// A report.json, or the folder that holds it
     report: PathBuf,
-    /// What to make of it
+    /// The format to export
     #[arg(long, value_name = "FORMAT")]
     to: Format,
-    /// The file to write. For feedback it is a folder, or a .zip for Moodle
+    /// The file to write. For feedback, a folder, or a .zip to upload to Moodle
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// The sheet that you downloaded from Canvas or Moodle
+    /// The gradebook or grading worksheet that you downloaded from Canvas or Moodle
     #[arg(long, value_name = "CSV", required_if_eq_any = [("to", "canvas"), ("to", "moodle")])]
     roster: Option<PathBuf>,
-    /// The header of the column to fill in, where the sheet does not show which it is
+    /// The header of the column to fill in, if the sheet has several assignments or an unknown language
     #[arg(long, value_name = "NAME", requires = "roster")]
     column: Option<String>,
-    /// Write the scores as they are, and not scaled to the sheet's maximum
+    /// Write the scores as they are, instead of scaling them to the sheet's maximum
     #[arg(long, requires = "roster")]
     no_scale: bool,
     /// Replace files that somebody has edited, or that export did not write
@@ -41,74 +41,74 @@ pub(super) struct Arguments {
     replace: bool,
 }
 
+/// The values of `--to`.
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     /// Canvas's gradebook, with the scores filled in
     Canvas,
-    /// Moodle's grading worksheet, likewise
+    /// Moodle's grading worksheet, with the scores filled in
     Moodle,
-    /// results.json, from the report of one solution
+    /// An autograder's results.json, from the report of one solution
     Gradescope,
-    /// A page and a text file for each student
+    /// An HTML page and a text file for each student
     Feedback,
 }
 
 impl Arguments {
     pub(super) fn execute(self) -> Result<Exit> {
-        let report = export::load(&self.report)?;
-        let out = escape(&files::name_text(&self.out)).into_owned();
-        let text = match self.to {
-            Format::Canvas => self.fill_in(&report, CourseSystem::Canvas, &out)?,
-            Format::Moodle => self.fill_in(&report, CourseSystem::Moodle, &out)?,
-            Format::Gradescope if self.roster.is_some() => {
-                return Err(Error::setup("Gradescope takes no --roster"));
-            }
-            Format::Gradescope => {
-                format!(
-                    "Wrote {out}, with a score of {}.\n",
-                    gradescope::export(&report, &self.report, self.destination())?
-                )
-            }
-            Format::Feedback => {
-                let feedback::Outcome { students, strangers } =
-                    feedback::export(&report, self.destination(), self.roster.as_deref())?;
-                let missed = list("Left out, as no one participant fits", &strangers);
-                format!("{missed}Wrote feedback for {} to {out}.\n", counted(students, "student"))
-            }
-        };
-        console::print(&text);
-        Ok(Exit::Passed)
-    }
-
-    fn destination(&self) -> Destination<'_> {
-        Destination { path: &self.out, replace: self.replace }
-    }
-
-    fn fill_in(&self, report: &Report, system: CourseSystem, out: &str) -> Result<String> {
-        let request = gradebook::Request {
-            system,
-            roster: self.roster.as_deref().ok_or_else(|| Error::setup("--roster is needed"))?,
-            out: self.destination(),
+        let summary = export::export(&ExportRequest {
+            report: &self.report,
+            format: match self.to {
+                Format::Canvas => ExportFormat::CanvasGradebook,
+                Format::Moodle => ExportFormat::MoodleWorksheet,
+                Format::Gradescope => ExportFormat::GradescopeResults,
+                Format::Feedback => ExportFormat::Feedback,
+            },
+            out: Destination { path: &self.out, replace: self.replace },
+            roster: self.roster.as_deref(),
             column: self.column.as_deref(),
             scales: !self.no_scale,
-        };
-        let outcome = gradebook::export(report, &request)?;
-        let mut text: String = outcome.lists.iter().map(|(heading, names)| list(heading, names)).collect();
-        for note in &outcome.notes {
-            let _ = writeln!(text, "{ODD}note:{ODD:#} {}", escape(note));
-        }
-        let grades = counted(outcome.filled, "grade");
-        Ok(format!("{text}Wrote {out}, with {grades} under `{}`.\n", escape(&outcome.column)))
+        })?;
+        let out = escape(&files::name_text(&self.out)).into_owned();
+        console::print(&match summary {
+            ExportSummary::Gradebook(summary) => describe_gradebook(&summary, &out),
+            ExportSummary::Gradescope { score } => format!("Wrote {out}, with a score of {score}.\n"),
+            ExportSummary::Feedback(FeedbackSummary { students, unmatched }) => {
+                let left_out = list("Left out, because no participant matches for certain", &unmatched);
+                format!("{left_out}Wrote feedback for {} to {out}.\n", counted(students, "student"))
+            }
+        });
+        Ok(Exit::Passed)
     }
 }
 
-fn list(heading: &str, names: &[String]) -> String {
-    if names.is_empty() {
+fn describe_gradebook(summary: &GradebookSummary, out: &str) -> String {
+    let lists = [
+        ("Not judged, so the cell is unchanged", &summary.ungraded),
+        ("Several submissions match, so the cell is unchanged", &summary.ambiguous),
+        ("Excused, so the cell is unchanged", &summary.excused),
+        ("In the sheet only, so the cell is unchanged", &summary.only_in_sheet),
+        ("In the report only", &summary.only_in_report),
+        ("Locked, so the upload will skip the grade", &summary.locked),
+        ("Replaced a different grade", &summary.changed),
+        ("Late, with no penalty applied", &summary.late),
+    ];
+    let mut text: String = lists.into_iter().map(|(heading, lines)| list(heading, lines)).collect();
+    for note in &summary.notes {
+        let _ = writeln!(text, "{ODD}note:{ODD:#} {}", escape(note));
+    }
+    let grades = counted(summary.filled, "grade");
+    format!("{text}Wrote {out}, with {grades} under `{}`.\n", escape(&summary.column))
+}
+
+/// Formats a heading with a count and its indented lines. An empty list gives an empty string.
+fn list(heading: &str, lines: &[String]) -> String {
+    if lines.is_empty() {
         return String::new();
     }
-    let mut text = format!("{STRONG}{heading} ({}){STRONG:#}\n", names.len());
-    for name in names {
-        let _ = writeln!(text, "  {}", escape(name));
+    let mut text = format!("{STRONG}{heading} ({}){STRONG:#}\n", lines.len());
+    for line in lines {
+        let _ = writeln!(text, "  {}", escape(line));
     }
     text
 }

@@ -1,133 +1,298 @@
-//! Canvas: `NAME[_LATE]_USERID_FILEID_FILE`, or `[LATE_]anon_CODE_FILEID_FILE`.
+//! Reads Canvas's submissions zip, and describes its gradebook.
 //!
-//! A group's name may end in a number, and a file's name may start with one. So `lab_101_502_9002_a.c` is either
-//! `a.c` of the group `lab_101` under user 502, or `9002_a.c` of user 101. The other entries often tell which.
-//! Otherwise the report keeps both ids, and `export` lets the gradebook decide.
+//! **The download** is one flat folder. Each file is named `NAME[_LATE]_USERID_FILEID_FILE`, or
+//! `[LATE_]anon_CODE_FILEID_FILE` under anonymous grading.
+//!
+//! Such a name can be ambiguous, because a group's name may end in a number and a file's name may start with one.
+//! `lab_101_502_9002_a.c` is either `9002_a.c` from user 101, or `a.c` from user 502 of the group `lab_101`. The other
+//! entries often show which. Otherwise the report keeps both ids, and the gradebook decides at export.
+//!
+//! **The gradebook** has the columns `Student, ID, …, Section`, and then a column `TITLE (ID)` for each assignment. A
+//! `Points Possible` row above the students holds each assignment's maximum.
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::download::Entry;
-use super::{Content, Label, is_number};
+use super::download::{Attribution, DownloadEntry, EntryContent, is_number};
+use super::grades::roster::{GradebookFormat, GradebookLayout, People, Person, Roster};
+use super::grades::sheet::{CellAddress, Row, Sheet, parse_id, quoted_list};
 use crate::error::Result;
 use crate::model::{CourseSystem, Student};
 
-/// Other files have two numbers in their names too, so the folder as a whole has to look like a download.
-pub(super) fn label(_: &Path, entries: &mut [Entry], _: &mut Vec<String>) -> Result<()> {
-    let labels = labels_of(entries.iter().map(|entry| &*entry.name));
-    let uploads = || labels.iter().flatten().filter(|label| label.serial > 0);
-    let file_ids: HashSet<(&str, u64)> = uploads().map(|label| (&*label.student.id, label.serial)).collect();
-    // No two of a student's files share an id, but for a few copies that the teacher has made.
-    let are_repeated = file_ids.len() * 2 <= uploads().count() && !file_ids.is_empty();
-    if labels.iter().flatten().count() * 2 < entries.len() || are_repeated {
+/// Attributes each entry whose name has Canvas's form.
+///
+/// Ordinary files can have two numbers in their names too, so this does nothing unless the folder as a whole looks like
+/// a download: at least half of the names fit, and the file ids are mostly distinct.
+pub(super) fn read_download(_: &Path, entries: &mut [DownloadEntry], _: &mut Vec<String>) -> Result<()> {
+    let attributions = attribute_all(entries.iter().map(|entry| &*entry.name));
+    let uploads = || attributions.iter().flatten().filter(|attribution| attribution.serial > 0);
+    let file_ids: HashSet<(&str, u64)> =
+        uploads().map(|upload| (&*upload.student.id, upload.serial)).collect();
+    // Canvas never repeats a file id, but the teacher may have copied a few files.
+    let ids_repeat = file_ids.len() * 2 <= uploads().count() && !file_ids.is_empty();
+    if attributions.iter().flatten().count() * 2 < entries.len() || ids_repeat {
         return Ok(());
     }
-    for (entry, label) in entries.iter_mut().zip(labels) {
-        entry.label = label;
+    for (entry, attribution) in entries.iter_mut().zip(attributions) {
+        entry.attribution = attribution;
     }
     Ok(())
 }
 
-/// The ways to read an entry's name.
-struct Readings {
-    /// The reading that takes the first two numbers for the user and the file.
-    first: Label,
-    /// The reading that takes the first number for the end of a group's name, if a third number follows.
-    second: Option<Label>,
+/// Parses all names of a download, and resolves each ambiguous one in the light of the others.
+fn attribute_all<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<Option<Attribution>> {
+    let parsed: Vec<Option<ParsedName>> = names.into_iter().map(ParsedName::parse).collect();
+    let all: Vec<&ParsedName> = parsed.iter().flatten().collect();
+    parsed.iter().map(|name| name.as_ref().map(|name| name.resolve(&all))).collect()
 }
 
-fn labels_of<'a>(entries: impl IntoIterator<Item = &'a str>) -> Vec<Option<Label>> {
-    let readings: Vec<Option<Readings>> = entries.into_iter().map(parse).collect();
-    let all: Vec<&Readings> = readings.iter().flatten().collect();
-    readings.iter().map(|own| own.as_ref().map(|own| own.choose(&all))).collect()
+/// The one or two ways to interpret the name of an entry.
+struct ParsedName {
+    /// The interpretation in which the first two numbers are the user id and the file id.
+    plain: Attribution,
+    /// The interpretation in which the first number ends a group's name. It exists only if there is a third number.
+    as_group: Option<Attribution>,
 }
 
-impl Readings {
-    /// The likelier reading, given all the entries of the download. It has the other's id unless it is certain.
-    fn choose(&self, all: &[&Readings]) -> Label {
-        let (first, Some(second)) = (&self.first, &self.second) else { return self.first.clone() };
-        let is_confirmed_by = |other: &&Readings| {
-            other.first.solution == first.solution
-                && (other.second.is_none() || other.first.serial != first.serial)
+impl ParsedName {
+    fn parse(name: &str) -> Option<Self> {
+        let fields: Vec<&str> = name.split('_').collect();
+        let anonymous = |code: &str, is_late: bool, rest: &[&str]| {
+            let plain = parse_upload(Student::new(CourseSystem::Canvas, code, "anon"), is_late, rest)?;
+            Some(Self { plain, as_group: None })
         };
-        if all.iter().any(is_confirmed_by) {
-            return first.clone();
+        let with_id_at = |position: usize| parse_named(&fields[..position], &fields[position..]);
+        match fields[..] {
+            ["LATE" | "late", "anon", code, ref rest @ ..] => anonymous(code, true, rest),
+            ["anon", code, ref rest @ ..] if !is_late_mark(code) => anonymous(code, false, rest),
+            _ => (1..fields.len()).find_map(|position| {
+                Some(Self { plain: with_id_at(position)?, as_group: with_id_at(position + 1) })
+            }),
         }
-        // Canvas numbers files as they are uploaded, so the ids in one download lie close together.
-        let has_usual_file_id = |label: &Label| {
-            let mut certain = all.iter().filter(|other| other.second.is_none());
-            certain.any(|other| other.first.serial.abs_diff(label.serial) < label.serial / 10)
+    }
+
+    /// Chooses the likelier interpretation, given `all` names in the download. Unless the choice is certain, the
+    /// student's `other_id` is set to the user id of the other interpretation.
+    fn resolve(&self, all: &[&Self]) -> Attribution {
+        let (plain, Some(as_group)) = (&self.plain, &self.as_group) else { return self.plain.clone() };
+        // All files of a group would share the second number, and would all have a third.
+        let confirms_plain = |other: &&Self| {
+            other.plain.solution_name == plain.solution_name
+                && (other.as_group.is_none() || other.plain.serial != plain.serial)
         };
-        let [first_fits, second_fits] = [first, second].map(has_usual_file_id);
-        let is_contradicted = all.iter().any(|other| self.first_reading_conflicts_with(other));
-        if !is_contradicted && first_fits && !second_fits {
-            return first.clone();
+        if all.iter().any(confirms_plain) {
+            return plain.clone();
         }
-        let is_small_number = first.student.id.len() <= 2 && first.serial >= 100 && second.serial >= 100;
-        let is_group = is_contradicted || is_small_number || (second_fits && !first_fits);
-        let (mut chosen, other) = if is_group { (second.clone(), first) } else { (first.clone(), second) };
+        // Canvas numbers files as they are uploaded, so the ids in one download are within 10% of each other.
+        let has_typical_file_id = |candidate: &Attribution| {
+            let mut unambiguous = all.iter().filter(|other| other.as_group.is_none());
+            unambiguous.any(|other| other.plain.serial.abs_diff(candidate.serial) < candidate.serial / 10)
+        };
+        let [plain_fits, group_fits] = [plain, as_group].map(has_typical_file_id);
+        let plain_conflicts = all.iter().any(|other| self.plain_conflicts_with(other));
+        if !plain_conflicts && plain_fits && !group_fits {
+            return plain.clone();
+        }
+        let looks_like_group_number =
+            plain.student.id.len() <= 2 && plain.serial >= 100 && as_group.serial >= 100;
+        let is_group = plain_conflicts || looks_like_group_number || (group_fits && !plain_fits);
+        let (mut chosen, other) =
+            if is_group { (as_group.clone(), plain) } else { (plain.clone(), as_group) };
         chosen.student.other_id.clone_from(&other.student.id);
         chosen
     }
 
-    /// Whether the first readings would give one user two names, one name to two users, or one id to two files.
-    fn first_reading_conflicts_with(&self, other: &Self) -> bool {
-        let [own_student, other_student] = [self, other].map(|readings| &readings.first.student);
-        let [own_file, other_file] =
-            [self, other].map(|readings| readings.second.as_ref().map(|own| own.serial));
-        match (own_student.id == other_student.id, own_student.name == other_student.name) {
-            (true, true) => own_file != other_file,
+    /// Returns whether the plain interpretations of both names would give one id to two files, two names to one user,
+    /// or one name to two users.
+    fn plain_conflicts_with(&self, other: &Self) -> bool {
+        let [student, other_student] = [self, other].map(|name| &name.plain.student);
+        let [third_number, other_third_number] =
+            [self, other].map(|name| name.as_group.as_ref().map(|as_group| as_group.serial));
+        match (student.id == other_student.id, student.name == other_student.name) {
+            (true, true) => third_number != other_third_number,
             (true, false) => true,
-            (false, true) => other.second.is_some(),
+            (false, true) => other.as_group.is_some(),
             (false, false) => false,
         }
     }
 }
 
-fn parse(entry: &str) -> Option<Readings> {
-    let parts: Vec<&str> = entry.split('_').collect();
-    let only = |first: Label| Readings { first, second: None };
-    let cut_at = |position: usize| named(&parts[..position], &parts[position..]);
-    match parts[..] {
-        ["LATE" | "late", "anon", code, ref rest @ ..] => upload(anonymous(code), true, rest).map(only),
-        ["anon", code, ref rest @ ..] if !is_late_mark(code) => {
-            upload(anonymous(code), false, rest).map(only)
-        }
-        _ => (1..parts.len())
-            .find_map(|position| Some(Readings { first: cut_at(position)?, second: cut_at(position + 1) })),
-    }
+fn is_late_mark(field: &str) -> bool {
+    field.eq_ignore_ascii_case("late")
 }
 
-fn anonymous(code: &str) -> Student {
-    Student::new(CourseSystem::Canvas, code, "anon")
-}
-
-fn is_late_mark(part: &str) -> bool {
-    part.eq_ignore_ascii_case("late")
-}
-
-/// `rest` starts with the user's id, if the entry is cut in the right place.
-fn named(name: &[&str], rest: &[&str]) -> Option<Label> {
+/// Parses a name that has been split into the fields `NAME[_LATE]` and the fields `USERID_FILEID_FILE`.
+fn parse_named(name: &[&str], rest: &[&str]) -> Option<Attribution> {
     let (id, rest) = rest.split_first().filter(|(id, _)| is_number(id))?;
     let is_late = name.len() > 1 && name.last().is_some_and(|last| is_late_mark(last));
     let name = name[..name.len() - usize::from(is_late)].join("_");
+    // Canvas writes names in lower case and without dots.
     if name.contains(|character: char| character.is_ascii_uppercase() || character == '.') {
         return None;
     }
-    upload(Student::new(CourseSystem::Canvas, id, &name), is_late, rest)
+    parse_upload(Student::new(CourseSystem::Canvas, id, &name), is_late, rest)
 }
 
-/// `rest` is what follows the student's id.
-fn upload(student: Student, late: bool, rest: &[&str]) -> Option<Label> {
-    let (content, serial) = match rest {
-        ["text.html" | "link.html"] => (Content::Typed, 0),
+/// Parses the fields that follow the user id: `FILEID_FILE`, or the page that Canvas makes of typed text or a link.
+fn parse_upload(student: Student, late: bool, fields: &[&str]) -> Option<Attribution> {
+    let (content, serial) = match fields {
+        ["text.html" | "link.html"] => (EntryContent::OnlineText, 0),
         [file_id, file @ ..] if is_number(file_id) && !file_id.starts_with('0') && !file.is_empty() => {
-            (Content::File(file.join("_")), file_id.parse().ok()?)
+            (EntryContent::File(file.join("_")), file_id.parse().ok()?)
         }
         _ => return None,
     };
-    let solution = format!("{}_{}", student.name, student.id);
-    Some(Label { serial, ..Label::new(Student { late, ..student }, solution, content) })
+    let solution_name = format!("{}_{}", student.name, student.id);
+    Some(Attribution { serial, ..Attribution::new(Student { late, ..student }, solution_name, content) })
+}
+
+/// The format of the gradebook that Canvas exports from its Grades page.
+pub(super) struct CanvasGradebook;
+
+/// The headers of the columns that hold a student's logins and student number.
+const KEY_HEADERS: [&str; 3] = ["SIS User ID", "SIS Login ID", "Integration ID"];
+
+impl GradebookFormat for CanvasGradebook {
+    fn system(&self) -> CourseSystem {
+        CourseSystem::Canvas
+    }
+
+    fn find_header(&self, sheet: &Sheet) -> Option<usize> {
+        sheet.rows.iter().position(|row| {
+            row.find_column(&["ID"]).is_some()
+                && row.find_column(&["Student", "Student Name", "LastName", "Section"]).is_some()
+        })
+    }
+
+    fn missing_header_help(&self) -> &'static str {
+        "no row has the headers `Student` and `ID`; export the gradebook from Canvas's Grades page"
+    }
+
+    fn read_layout(&self, sheet: &Sheet, header_row: usize, column: Option<&str>) -> Result<GradebookLayout> {
+        let header = &sheet.rows[header_row];
+        let id_column = header.find_column(&["ID"]).unwrap_or(1);
+        let name_columns = match [header.find_column(&["LastName"]), header.find_column(&["FirstName"])] {
+            [Some(last), Some(first)] => vec![last, first],
+            _ => vec![header.find_column(&["Student", "Student Name"]).unwrap_or(0)],
+        };
+        let key_columns: Vec<usize> =
+            KEY_HEADERS.iter().filter_map(|name| header.find_column(&[name])).collect();
+
+        let mut people = Vec::new();
+        let mut points_row = None;
+        // Other labelled rows above the students are `Points Possible` in another language, or the teacher's notes.
+        let mut labelled_rows = Vec::new();
+        for (index, row) in sheet.rows.iter().enumerate().skip(header_row + 1) {
+            let name = name_columns.iter().map(|column| row.cell(*column)).collect::<Vec<_>>().join(", ");
+            let id = parse_id(row.cell(id_column)).map_err(|cause| sheet.error_at(index, cause))?;
+            let has_name = !row.cell(name_columns[0]).is_empty();
+            if id.is_empty() && row.cells().any(|cell| cell.to_lowercase().contains("points possible")) {
+                points_row.get_or_insert(index);
+            } else if id.is_empty() && has_name && people.is_empty() && !name.contains(',') {
+                labelled_rows.push(index);
+            } else if (has_name || !id.is_empty())
+                && name != "Student, Test"
+                && row.cells().ne(header.cells())
+            {
+                let keys = key_columns.iter().map(|column| row.cell(*column).into()).collect();
+                people.push(Person { row: index, id, name, keys, ..Person::default() });
+            }
+        }
+
+        let grade_column = find_grade_column(header, column);
+        let mut maximum_cell = None;
+        if let Ok(column) = grade_column {
+            labelled_rows.retain(|row| !sheet.rows[*row].cell(column).is_empty());
+            if let (None, [_, second, ..]) = (points_row, &labelled_rows[..]) {
+                let cause = "the maximum grade could be in this row or an earlier one; \
+                    label the right row `Points Possible`";
+                return Err(sheet.error_at(*second, cause));
+            }
+            maximum_cell =
+                points_row.or(labelled_rows.first().copied()).map(|row| CellAddress { row, column });
+        }
+        Ok(GradebookLayout { grade_column, maximum_cell, people })
+    }
+
+    /// Looks up the user id. If the file's name was ambiguous, the first number is the user id only if it belongs to
+    /// somebody with that name. Otherwise it is the end of a group's name, and the second number is the user id.
+    fn find_student(&self, roster: &Roster, student: &Student) -> People {
+        if student.other_id.is_empty() {
+            return roster.with_id(&student.id);
+        }
+        let (name, first, second) = match student.name.strip_suffix(&format!("_{}", student.other_id)) {
+            Some(name) => (name, &student.other_id, &student.id),
+            None => (&*student.name, &student.id, &student.other_id),
+        };
+        let confirmed = &roster.with_id(first) & &roster.with_name(name);
+        if confirmed.is_empty() { roster.with_id(second) } else { confirmed }
+    }
+
+    fn has_permanent_ids(&self) -> bool {
+        true
+    }
+
+    fn delimiter_warning(&self, delimiter: u8) -> Option<&'static str> {
+        (delimiter == b'\t')
+            .then_some("Canvas does not accept tabs as separators, so save the sheet with commas")
+    }
+}
+
+/// Finds the column of the assignment whose title, id or whole header is `wanted`, or else of the only assignment.
+fn find_grade_column(header: &Row, wanted: Option<&str>) -> Result<usize, String> {
+    let student_headers = ["ID", "Section", "Root Account"].iter().chain(&KEY_HEADERS);
+    let last_student_column =
+        student_headers.filter_map(|name| header.find_column(&[name])).max().unwrap_or(1);
+    let columns = || header.cells().enumerate();
+    let editable: Vec<(usize, &str)> = columns()
+        .skip(last_student_column + 1)
+        .filter(|(_, cell)| !cell.is_empty() && !is_total(cell))
+        .collect();
+    let with_ids: Vec<(usize, &str)> =
+        columns().filter(|(_, cell)| split_title_and_id(cell).is_some()).collect();
+    // A column without an id is the teacher's note, or an assignment that Canvas will create on import.
+    let assignments = if with_ids.is_empty() { &editable } else { &with_ids };
+    let list = |columns: &[(usize, &str)]| quoted_list(columns.iter().map(|(_, cell)| *cell));
+
+    let Some(wanted) = wanted else {
+        return match assignments[..] {
+            [(column, _)] => Ok(column),
+            [] => Err(
+                "the sheet has no column for an assignment; publish it in Canvas and export the sheet again"
+                    .into(),
+            ),
+            _ => Err(format!(
+                "the sheet has several assignments; choose one with --column: {}",
+                list(assignments)
+            )),
+        };
+    };
+    let is_wanted = |(_, cell): &(usize, &str)| {
+        let (title, id) = split_title_and_id(cell).unwrap_or((cell, cell));
+        [cell, title, id].iter().any(|name| name.to_lowercase() == wanted.to_lowercase())
+    };
+    let mut matches: Vec<(usize, &str)> = assignments.iter().copied().filter(is_wanted).collect();
+    if matches.is_empty() {
+        matches = editable.iter().copied().filter(is_wanted).collect();
+    }
+    match matches[..] {
+        [(column, _)] => Ok(column),
+        [] => Err(format!("no assignment is called `{wanted}`; there are {}", list(assignments))),
+        _ => Err(format!("several assignments are called `{wanted}`; give the number: {}", list(&matches))),
+    }
+}
+
+/// Returns whether a header is that of a total, such as `Current Score`. Canvas computes those and ignores them on
+/// import.
+fn is_total(header: &str) -> bool {
+    ["Score", "Points", "Grade"].iter().any(|suffix| header.ends_with(suffix))
+        && ["Current ", "Final ", "Override "].iter().any(|word| header.contains(word))
+}
+
+/// Splits a header of the form `TITLE (ID)`.
+fn split_title_and_id(header: &str) -> Option<(&str, &str)> {
+    let (title, id) = header.strip_suffix(')')?.rsplit_once('(')?;
+    id.parse::<u64>().is_ok().then_some((title.trim_end(), id))
 }
 
 #[cfg(test)]
@@ -135,8 +300,8 @@ mod tests {
     use super::*;
 
     fn read(entry: &str) -> Option<String> {
-        let Label { student, solution, content, .. } = labels_of([entry]).remove(0)?;
-        Some(format!("{solution} {} {} {content:?}", student.id, student.late))
+        let Attribution { student, solution_name, content, .. } = attribute_all([entry]).remove(0)?;
+        Some(format!("{solution_name} {} {} {content:?}", student.id, student.late))
     }
 
     #[test]
@@ -149,16 +314,17 @@ mod tests {
             ("李é_12_345_x", r#"李é_12 12 false File("x")"#),
             ("LATE_anon_aB3x9_345_x", r#"anon_aB3x9 aB3x9 true File("x")"#),
             ("team_1_201_9002_x", r#"team_1_201 201 false File("x")"#),
-            ("ab_LATE_12_text.html", "ab_12 12 true Typed"),
+            ("ab_LATE_12_text.html", "ab_12 12 true OnlineText"),
         ] {
             assert_eq!(read(entry).as_deref(), Some(expected));
         }
     }
 
     #[test]
-    fn the_other_entries_tell_a_groups_number_from_a_user_id() {
+    fn other_entries_distinguish_a_group_number_from_a_user_id() {
         let owner = |entries: &[&str]| {
-            let Student { id, other_id, .. } = labels_of(entries.iter().copied()).remove(0).unwrap().student;
+            let Student { id, other_id, .. } =
+                attribute_all(entries.iter().copied()).remove(0).unwrap().student;
             format!("{id} {other_id}")
         };
         let entry = "lab_101_502_9002_a.c";
@@ -171,7 +337,7 @@ mod tests {
     }
 
     #[test]
-    fn other_names_with_numbers_are_not_taken() {
+    fn other_names_with_numbers_are_not_attributed() {
         for entry in ["sum.c", "a_1_2.c", "Sol_1_2_x.c", "try_2024_01_old.c", "1_2_x.c", "a_1_2"] {
             assert_eq!(read(entry), None, "{entry}");
         }

@@ -1,4 +1,4 @@
-//! What course systems hand out.
+//! Judging a class from the downloads of Canvas, Moodle, Blackboard and Gradescope, and from folders of clones.
 
 use serde_json::json;
 
@@ -11,7 +11,8 @@ const MAIN_IN_C: &str = "#include <stdio.h>\n#include \"add.h\"\n\
 const ADD_IN_C: &str = "int add(int a, int b) { return a + b; }\n";
 const ADD_HEADER: &str = "int add(int a, int b);\n";
 
-/// Judges the files as a zip, and as the folder that it unpacks to, and gives the scores.
+/// Judges `files` both as a folder and as a zip, checks that the two agree and that nothing is changed or left behind,
+/// and returns the scores.
 fn scores(project: &Project, files: &[(&str, impl AsRef<[u8]>)], code: i32) -> String {
     project.write("download.zip", zip_of(files));
     for (name, content) in files {
@@ -28,48 +29,48 @@ fn scores(project: &Project, files: &[(&str, impl AsRef<[u8]>)], code: i32) -> S
 }
 
 #[test]
-fn a_canvas_student_is_one_solution_with_the_files_own_names() {
+fn a_canvas_student_is_one_solution_with_the_original_file_names() {
     let project = adding();
     let files = [
         ("several_11_101_main-2.c", MAIN_IN_C),
         ("several_11_102_add-1.c", ADD_IN_C),
         ("several_11_103_add (1)-1.h", ADD_HEADER),
         ("several_11_104_report_1_2.pdf", "%PDF"),
-        ("twin_LATE_12_105_my sum.sh", RIGHT),
-        ("twin_13_106_sum.sh", WRONG),
+        ("smith_LATE_12_105_my sum.sh", RIGHT),
+        ("smith_13_106_sum.sh", WRONG),
         ("again_14_107_sum.sh", WRONG),
         ("again_14_108_sum-1.sh", RIGHT),
         ("typed_15_text.html", "<p>echo 3</p>"),
-        ("twin_13_106_sum (1).sh", WRONG),
+        ("smith_13_106_sum (1).sh", WRONG),
         ("gradebook.csv", "Student,ID"),
     ];
-    let expected = "again_14=2.0 several_11=2.0 twin_12=2.0 twin_13=1.0 typed_15=null";
+    let expected = "again_14=2.0 several_11=2.0 smith_12=2.0 smith_13=1.0 typed_15=null";
     assert_eq!(scores(&project, &files, 2), expected);
     let solutions = project.report()["solutions"].clone();
     assert_eq!(
         solutions[2]["student"],
-        json!({"system": "canvas", "id": "12", "name": "twin", "late": true, "attempt": format!("{:020}", 105)})
+        json!({"system": "canvas", "id": "12", "name": "smith", "late": true, "attempt": format!("{:020}", 105)})
     );
     assert!(solutions[0]["remarks"][0].as_str().unwrap().starts_with("again_14_107_sum.sh was not used"));
     project.assert_result("typed_15", "JE", "only text, a link or a comment");
-    assert!(project.read("reports/latest/grades.csv").contains("twin_12,2,2,AC,2,2,12,true\n"));
-    project.run("--submissions download").prints("not taken for a student's work: gradebook.csv");
+    assert!(project.read("reports/latest/grades.csv").contains("smith_12,2,2,AC,2,2,12,true\n"));
+    project.run("--submissions download").prints("ignored files that are not submissions: gradebook.csv");
 }
 
 #[test]
-fn plain_names_with_numbers_are_no_download() {
+fn plain_names_with_numbers_are_not_mistaken_for_canvas() {
     let files =
         [("a.sh", RIGHT), ("b.sh", RIGHT), ("c.sh", RIGHT), ("try_1_2_x.sh", RIGHT), ("try_1_3_y.sh", RIGHT)];
     assert_eq!(scores(&adding(), &files, 0), "a.sh=2.0 b.sh=2.0 c.sh=2.0 try_1_2_x.sh=2.0 try_1_3_y.sh=2.0");
 }
 
 #[test]
-fn a_students_own_archive_is_unpacked() {
+fn a_students_archive_is_unpacked() {
     let project = adding();
     let program = [("hw/main.c", MAIN_IN_C), ("hw/add.c", ADD_IN_C), ("hw/add.h", ADD_HEADER)];
-    let litter = [("__MACOSX/hw/._main.c", "x"), ("hw/venv/bin/python -> /bin/sh", "")];
+    let junk = [("__MACOSX/hw/._main.c", "x"), ("hw/venv/bin/python -> /bin/sh", "")];
     let files = [
-        ("mac_1_11_hw-1.zip", zip_of(&[&program[..], &litter].concat())),
+        ("mac_1_11_hw-1.zip", zip_of(&[&program[..], &junk].concat())),
         ("tar_2_12_hw-2.tar.gz", tar_gz_of(&program)),
         ("twice_3_13_outer.ZIP", zip_of(&[("outer/inner.zip", zip_of(&program))])),
         ("windows_4_14_hw.zip", zip_of(&program.map(|(name, text)| (name.replace('/', "\\"), text)))),
@@ -121,7 +122,7 @@ fn a_broken_upload_affects_one_student_and_says_why() {
         ("many_4", "over 256 MiB or 20000 files"),
         ("huge_5", "over 256 MiB or 20000 files"),
         ("rar_6", "only .zip, .tar and .tar.gz"),
-        ("paper_7", "only sum.pdf was handed in"),
+        ("paper_7", "only sum.pdf was submitted"),
         ("rotten_8", "cannot be unpacked from the download"),
         ("linked_9", "is a link"),
     ] {
@@ -147,7 +148,7 @@ fn each_layout_of_moodle_is_read() {
 }
 
 #[test]
-fn of_blackboards_attempts_the_latest_counts() {
+fn only_the_latest_blackboard_attempt_is_judged() {
     let project = adding();
     let receipt = "Name: First Student (s_1)\r\nFiles:\r\n\tOriginal filename: my sum.sh\r\n\
         \tFilename: Lab_1_s_1_attempt_2026-03-02-09-00-00_my20sum.sh\r\n";
@@ -183,19 +184,22 @@ fn gradescopes_metadata_names_the_students() {
     let shared_id =
         metadata.replace(":sid: \n", ":sid: '011'\n") + "submission_9:\n  :submitters:\n  - :name: Fourth\n";
     project.write("download/assignment_5_export/submission_metadata.yml", shared_id);
-    project.run("--submissions download").exits(1).prints("lists work that is not there, of Fourth");
+    project.run("--submissions download").exits(1).prints("are not in the download, by Fourth");
     assert_eq!(project.scores(), "First, Second_011=2.0 Third_011=1.0");
     project.write("download/assignment_5_export/submission_metadata.yml", "a:\n  :submitters: 3\n");
     project.run("--submissions download").exits(2).complains("submission_metadata.yml:2:");
 }
 
 #[test]
-fn a_clone_is_known_by_the_login_in_its_name() {
+fn a_clone_is_identified_by_the_login_in_its_name() {
     let project = adding();
     let ids = |folder: &str| {
         project.write(format!("{folder}/scores.csv"), "").run(&format!("--submissions {folder}")).exits(0);
         let solutions = project.report()["solutions"].as_array().unwrap().clone();
-        solutions.iter().map(|own| format!("{}={}", own["name"], own["student"]["id"])).collect::<String>()
+        solutions
+            .iter()
+            .map(|solution| format!("{}={}", solution["name"], solution["student"]["id"]))
+            .collect::<String>()
     };
     let download = "CS-lab_submissions_2026_03_01_T_10_00_00";
     project.write(format!("{download}/cs-lab-a-b/sum.sh"), RIGHT);
@@ -216,7 +220,7 @@ fn a_later_download_replaces_a_students_earlier_work() {
 }
 
 #[test]
-fn no_student_of_a_download_reaches_another() {
+fn no_student_in_a_download_can_read_anothers_files() {
     let project = adding();
     if !can_isolate(&project) {
         return;

@@ -1,11 +1,11 @@
-//! What course systems take back.
+//! `casejudge export`: gradebooks, feedback and autograder results.
 
 use serde_json::{Value, json};
 
 use crate::support::{Project, summarise, unzipped, utf16, zip_of};
 
 const RIGHT: &str = "read a b; echo $((a + b))\n";
-/// It passes one case of three, and prints markup.
+/// A solution that passes one case of three, and prints HTML and a terminal escape on the others.
 const WRONG: &str = "read a b; [ $a = 1 ] && echo 3 || printf '<script>\\033[2J %s' $a\n";
 
 fn assignment() -> Project {
@@ -32,7 +32,7 @@ fn canvas_class() -> Project {
     ])
 }
 
-/// `{1}` and `{2}` are the cells that get a grade.
+/// A Canvas gradebook, in which `{1}` and `{2}` mark the cells that get a grade.
 const GRADEBOOK: &str = "Student,ID,SIS User ID,SIS Login ID,Section,Quiz (70),Lab (71),Current Score\r\n\
     ,,,,,,Manual Posting,\r\n    Points Possible,,,,,5.00,10.00,(read only)\r\n\
     \"Right, É\",1,007,r1,\"A\",4.50,{1},90.00\r\n\"Wrong, \"\"W\"\"\",2,008,w2,A,,{2},\r\n\
@@ -63,7 +63,7 @@ fn canvas_gets_its_own_sheet_back_with_one_column_filled_in() {
 }
 
 #[test]
-fn a_sheet_that_a_spreadsheet_saved_keeps_its_form() {
+fn a_sheet_that_a_spreadsheet_saved_keeps_its_formatting() {
     let project = canvas_class();
     let european = "\u{feff}Grades\n\nstudent;id;section;Lab (71);\nPoints Possible;;;10,00;\n;;;;\nRight, É;1;A;{1};\nWrong, W;2,0;A{2}\n";
     fill_in(&project, "canvas", with_cells(european, "", "")).exits(0).prints("delete the rows above");
@@ -74,9 +74,9 @@ fn a_sheet_that_a_spreadsheet_saved_keeps_its_form() {
     fill_in(&project, "canvas", b"Student,ID,Section,Lab (71)\n\xC9,1,A,\n").exits(0);
     assert_eq!(project.tree("")["out.csv"], b"Student,ID,Section,Lab (71)\n\xC9,1,A,3\n");
     for (roster, cause) in [
-        ("Name,Number\nA,1\n", "roster.csv:1: not Canvas's sheet"),
+        ("Name,Number\nA,1\n", "roster.csv:1: not a Canvas gradebook"),
         ("Student,ID,Section,Lab (71)\nA,1.2E+11,A,\n", "roster.csv:2: a spreadsheet has rounded the id"),
-        ("Student,ID,Section,Lab (71)\nA,77,A,\n", "is it of this assignment?"),
+        ("Student,ID,Section,Lab (71)\nA,77,A,\n", "is it for this assignment?"),
         ("Student,ID,Section,Final Score\nA,1,A,\n", "no column for an assignment"),
         ("PK\x03\x04", "save the sheet as CSV"),
     ] {
@@ -129,13 +129,13 @@ fn moodles_worksheet_is_filled_in_whatever_its_language() {
         .prints("  Team B_7\n");
     assert!(
         project.read("out.csv").contains("n7@example.org,,,6.00"),
-        "a group's number is no participant's"
+        "a group's number must not match a participant"
     );
-    fill_in(&project, "moodle", GRADEBOOK).exits(2).complains("not Moodle's sheet");
+    fill_in(&project, "moodle", GRADEBOOK).exits(2).complains("not a Moodle gradebook");
 }
 
 #[test]
-fn other_work_is_matched_by_login_and_a_doubtful_match_is_none() {
+fn other_work_is_matched_by_login_and_an_ambiguous_match_gets_no_grade() {
     let project = judged(&[("R1.sh", RIGHT), ("w2/sum.sh", WRONG), ("u3.sh", RIGHT), ("u3/sum.sh", WRONG)]);
     fill_in(&project, "canvas --column Lab", with_cells(GRADEBOOK, "", ""))
         .exits(0)
@@ -144,7 +144,7 @@ fn other_work_is_matched_by_login_and_a_doubtful_match_is_none() {
 }
 
 #[test]
-fn a_part_of_a_run_gives_no_grades_and_no_other_file_is_replaced() {
+fn a_partial_run_is_refused_and_no_other_file_is_replaced() {
     let project = canvas_class();
     project.write("notes.txt", "mine").write("roster.csv", GRADEBOOK).write("f/wrong_2/feedback.txt", "mine");
     for flags in [
@@ -264,14 +264,11 @@ fn the_example_autograder_for_classroom_50_writes_its_result_file() {
     });
     assert_eq!(result, expected);
     project.shell(&format!("rm clone/sum.sh && {grade}")).exits(2);
-    assert!(
-        !project.path("clone/result.json").exists(),
-        "a file of the student's must not stand as the result"
-    );
+    assert!(!project.path("clone/result.json").exists(), "no result file may be left when grading fails");
 }
 
 #[test]
-fn a_folders_name_is_whole_and_other_json_is_not_replaced() {
+fn a_dot_in_a_folder_name_is_no_extension_and_other_json_is_not_replaced() {
     let project = Project::new();
     project
         .case("cases/1", "", "")
@@ -306,7 +303,7 @@ fn the_teachers_view_keeps_the_cause_of_a_missing_grade() {
     fill_in(&project, "canvas", roster).prints("Second: no language is known");
 }
 
-/// The last cell of each row below the header, after an export of `files` into `roster`.
+/// Judges `files`, exports the grades into `roster`, and returns the last cell of each row below the header.
 fn grades_in(files: &[(&str, &str)], system: &str, roster: &str) -> Vec<String> {
     let project = judged(files);
     fill_in(&project, system, roster).exits(0);
@@ -315,7 +312,7 @@ fn grades_in(files: &[(&str, &str)], system: &str, roster: &str) -> Vec<String> 
 }
 
 #[test]
-fn a_moodle_group_is_known_by_its_whole_name() {
+fn a_moodle_group_is_matched_by_its_whole_name() {
     let roster = "Identifier,Full name,Group,Maximum grade,Grade\n\
         Participant 1,Ada One,Team 1-12,3,\nParticipant 2,Ben Two,Team 11-2,3,\n\
         Participant 3,Cy Three,C++,3,\nParticipant 4,Di Four,C#,3,\n\
@@ -341,7 +338,7 @@ fn blind_marking_in_moodle_goes_by_the_participant_number() {
 }
 
 #[test]
-fn the_gradebook_tells_a_canvas_groups_number_from_a_user_id() {
+fn the_gradebook_distinguishes_a_canvas_group_number_from_a_user_id() {
     let roster = "Student,ID,Section,Lab (7)\n\"One, Ada\",101,A,\n\"Two, Ben\",502,A,\n\"Three, Cy\",7,A,\n";
     let grades = |entry: &str| grades_in(&[(entry, RIGHT), ("threecy_7_70_sum.sh", WRONG)], "canvas", roster);
     assert_eq!(grades("lab_101_502_9002_sum.sh"), ["", "3", "1"]);
@@ -365,10 +362,10 @@ fn a_name_or_number_that_may_be_somebody_elses_gets_no_grade() {
             "submission_{number}:\n  :submitters:\n  - :name: {name}\n    :sid: '{id}'\n    :email: {email}\n"
         )
     };
-    let namesake = record(1, "Anna Lee", "", "alee2@uni.example");
+    let same_name = record(1, "Anna Lee", "", "alee2@uni.example");
     let mistyped = record(2, "Di Four", "1002", "di@uni.example");
     let private_address = record(3, "Cy Three", "", "cy@home.example");
-    let metadata = [namesake, mistyped, private_address].concat();
+    let metadata = [same_name, mistyped, private_address].concat();
     let files = [
         ("submission_metadata.yml", &*metadata),
         ("submission_1/sum.sh", RIGHT),
@@ -393,7 +390,7 @@ fn a_login_that_was_cut_too_short_does_not_pick_another_student() {
 }
 
 #[test]
-fn the_best_grade_and_the_column_are_certain_or_the_sheet_is_refused() {
+fn the_maximum_grade_and_the_column_are_certain_or_the_sheet_is_refused() {
     let project = judged(&[("ada_1_11_sum.sh", RIGHT)]);
     let canvas = |above: &str| format!("Student,ID,Section,Lab (7)\n{above}\nAda,1,A,\n");
     fill_in(&project, "canvas", canvas("Points Possible,,,\"1,500\"")).exits(2).complains("roster.csv:2:");

@@ -2,7 +2,7 @@
 
 use crate::support::Project;
 
-/// A solution must print its input. `partial.sh` fails where that starts with `hard`.
+/// Creates a class whose task is to print the input. `partial.sh` fails the cases whose input starts with `hard`.
 fn class(config: &str) -> Project {
     let project = Project::new();
     for (name, text) in [
@@ -72,7 +72,7 @@ fn a_known_wrong_solution_must_fail_in_the_way_expected() {
 }
 
 #[test]
-fn a_group_with_points_and_no_cases_is_not_left_out_of_the_total_in_silence() {
+fn a_group_with_points_and_no_cases_is_an_error() {
     let project = Project::new();
     project.case("cases/easy/1", "", "").write("cases/hard/1.txt", "");
     project.write("cases/casejudge.toml", "groups.easy.points = 40\ngroups.hard.points = 60");

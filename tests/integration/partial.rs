@@ -1,4 +1,4 @@
-//! `--only`, `--only-failed`, and what a partial run leaves for the next comparison.
+//! `--only`, `--only-failed`, and how a partial run affects the comparison with the previous run.
 
 use crate::support::{Project, adding, can_isolate};
 
@@ -18,7 +18,7 @@ fn class() -> Project {
 }
 
 #[test]
-fn only_keeps_a_submissions_expectation_and_the_derived_limit() {
+fn only_still_applies_a_submissions_expectation_and_the_derived_limit() {
     let project = legacy_package();
     for pattern in
         ["floor.sh", "'wrong_answer/*'", "wrong_answer", "p/submissions/wrong_answer/floor.sh", "'fl*'"]
@@ -41,7 +41,7 @@ fn only_keeps_a_submissions_expectation_and_the_derived_limit() {
 }
 
 #[test]
-fn only_keeps_the_other_solutions_out_of_reach() {
+fn only_still_hides_the_other_solutions() {
     let project = class();
     if !can_isolate(&project) {
         return;
@@ -96,7 +96,7 @@ fn partial_runs_do_not_spoil_the_next_comparison() {
 }
 
 #[test]
-fn one_of_several_is_held_against_its_own_baseline() {
+fn a_selected_solution_is_compared_with_its_own_results_in_the_baseline() {
     let project = class();
     project.run("--submissions s --report-dir all").exits(1);
     project
@@ -122,7 +122,7 @@ fn a_solution_is_not_compared_with_an_unrelated_one() {
 }
 
 #[test]
-fn only_failed_says_what_it_leaves_open() {
+fn only_failed_reports_what_is_still_not_judged() {
     let project = class();
     project.run("--solution s/cy.sh --lazy").exits(1);
     project
@@ -147,7 +147,7 @@ fn only_failed_says_what_it_leaves_open() {
 }
 
 #[test]
-fn failures_alone_give_no_score() {
+fn rerunning_only_the_failures_gives_no_score() {
     let project = class();
     project
         .write("cases/casejudge.toml", "[groups.'.']\npoints = 10\n")

@@ -1,0 +1,147 @@
+//! Pairs the submissions in a report with the people in a gradebook.
+//!
+//! A wrong match would give one student another's grade, so a doubtful match is treated as no match, and the teacher
+//! is told. The rules for a submission from the gradebook's own system are in that system's module. This file has the
+//! rules for everything else, which rely on logins, student numbers, e-mail addresses and names.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::names;
+use super::roster::{People, Roster, are_same_kind_of_key};
+use super::submission::GradedSubmission;
+use crate::build::languages::{Languages, has_extension};
+use crate::error::{Error, Result};
+use crate::files::{archive, name_text};
+use crate::model::{CourseSystem, Member, Solution, Student};
+
+/// The result of matching a class against a roster. The keys of both maps are indices of the roster's people.
+#[derive(Default)]
+pub(crate) struct Matches<'a> {
+    /// The people who match exactly one submission.
+    pub(crate) matched: BTreeMap<usize, GradedSubmission<'a>>,
+    /// The people who match several submissions, and so get no grade.
+    pub(crate) ambiguous: BTreeMap<usize, Vec<GradedSubmission<'a>>>,
+    /// The names of the submissions, and of the members of groups, for whom no single person was found.
+    pub(crate) unmatched: Vec<String>,
+}
+
+impl<'a> Matches<'a> {
+    /// Matches each submission. It is an error if none matches anybody, since the sheet is then likely the wrong one.
+    pub(crate) fn find(class: &[GradedSubmission<'a>], roster: &Roster) -> Result<Self> {
+        let mut matches = Self::default();
+        let mut candidates: BTreeMap<usize, Vec<GradedSubmission>> = BTreeMap::new();
+        for submission in class {
+            for person in find_authors(roster, submission.solution, &mut matches.unmatched) {
+                candidates.entry(person).or_default().push(*submission);
+            }
+        }
+        if candidates.is_empty() {
+            let example =
+                matches.unmatched.first().map(|name| format!(", such as {name},")).unwrap_or_default();
+            let cause =
+                format!("none of the report's students{example} is in the sheet; is it for this assignment?");
+            return Err(Error::content(&roster.sheet.path, None, cause));
+        }
+        for (person, submissions) in candidates {
+            match submissions[..] {
+                [only] => _ = matches.matched.insert(person, only),
+                _ => _ = matches.ambiguous.insert(person, submissions),
+            }
+        }
+        Ok(matches)
+    }
+}
+
+/// Returns the people who should get a solution's grade, and adds to `unmatched` the authors who were not found.
+fn find_authors(roster: &Roster, solution: &Solution, unmatched: &mut Vec<String>) -> People {
+    let authors = match &solution.student {
+        None => People::from_iter(find_by_file_name(roster, &solution.name)),
+        Some(student) if !student.members.is_empty() => {
+            let mut authors = People::new();
+            for member in &student.members {
+                match find_member(roster, member) {
+                    Some(person) => _ = authors.insert(person),
+                    None => unmatched.push(format!("{} (of {})", member.name, solution.name)),
+                }
+            }
+            return authors;
+        }
+        Some(student) if student.system == roster.format.system() => {
+            roster.format.find_student(roster, student)
+        }
+        // The ids of these two systems mean nothing in another one, so only the name is left.
+        Some(student @ Student { system: CourseSystem::Canvas | CourseSystem::Moodle, .. }) => {
+            People::from_iter(only_person_in_all([roster.with_name(&student.name)]))
+        }
+        Some(student) => People::from_iter(find_by_login(roster, student, &solution.name)),
+    };
+    if authors.is_empty() {
+        unmatched.push(solution.name.to_string());
+    }
+    authors
+}
+
+/// Finds one author of a Gradescope submission.
+///
+/// The e-mail address is the student's Gradescope login, so it is trusted by itself. The student number is typed in
+/// and may be somebody else's, so it counts only if the names have a word in common.
+fn find_member(roster: &Roster, member: &Member) -> Option<usize> {
+    if let Some(person) = only_person_in_all([roster.with_key(&member.email)]) {
+        return Some(person);
+    }
+    let person = find_by_keys_and_name(roster, &[&member.email, &member.id], &member.name)?;
+    (member.name.is_empty() || names::share_a_word(&member.name, &roster.person(person).name))
+        .then_some(person)
+}
+
+/// Finds the author of a solution named `ASSIGNMENT-LOGIN`.
+///
+/// Where the login starts may have been guessed, so each longer suffix of the name is looked up too. If `lee` and
+/// `ann-lee` are different people, `lab-ann-lee` matches neither.
+fn find_by_login(roster: &Roster, student: &Student, solution_name: &str) -> Option<usize> {
+    let starts = solution_name.match_indices(['-', '_']).map(|(position, _)| position + 1).chain([0]);
+    let mut logins: Vec<&str> = starts.map(|start| &solution_name[start..]).collect();
+    logins.retain(|login| login.len() > student.id.len());
+    logins.push(&student.id);
+    find_by_keys_and_name(roster, &logins, &student.name)
+}
+
+/// Finds the author of a plain file or folder, which may be named after any of a person's keys, id or name.
+fn find_by_file_name(roster: &Roster, file_name: &str) -> Option<usize> {
+    let stem = strip_program_extension(file_name);
+    let mut by_key = &roster.with_key(file_name) | &roster.with_key(&stem);
+    if roster.format.has_permanent_ids() {
+        by_key.extend(roster.with_id(&stem));
+    }
+    only_person_in_all([by_key, roster.with_name(&stem)])
+}
+
+/// Finds the one person on whom all known `keys` and the name agree.
+fn find_by_keys_and_name(roster: &Roster, keys: &[&str], name: &str) -> Option<usize> {
+    let mut lookups: Vec<People> = keys.iter().map(|key| roster.with_key(key)).collect();
+    let no_key_matches = lookups.iter().all(People::is_empty);
+    lookups.push(roster.with_name(name));
+    let person = only_person_in_all(lookups)?;
+    // A person has only one key of each kind. If the row has another, it belongs to somebody else with the same name.
+    let has_key_of_same_kind = |row_key: &String| keys.iter().any(|key| are_same_kind_of_key(row_key, key));
+    let is_somebody_else = no_key_matches && roster.person(person).keys.iter().any(has_key_of_same_kind);
+    (!is_somebody_else).then_some(person)
+}
+
+/// Returns the person who is in every lookup's result, if there is exactly one. Lookups that found nobody are ignored.
+fn only_person_in_all(lookups: impl IntoIterator<Item = People>) -> Option<usize> {
+    let common =
+        lookups.into_iter().filter(|people| !people.is_empty()).reduce(|left, right| &left & &right)?;
+    common.first().copied().filter(|_| common.len() == 1)
+}
+
+/// Removes the extension of an archive or a program. Any other is kept, since a folder may be called `ann.lee`.
+fn strip_program_extension(name: &str) -> String {
+    static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| Languages::with(&BTreeMap::new()));
+    let path = Path::new(archive::without_ending(name));
+    let is_program = LANGUAGES.is_code(path) || has_extension(path, &["jar"]);
+    let stem = if is_program { path.file_stem() } else { path.file_name() };
+    name_text(stem.unwrap_or_default())
+}
