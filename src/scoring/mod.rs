@@ -1,15 +1,15 @@
 //! Turns the results of cases into grades. Everything here is a pure function of the model: nothing is run or read.
 //!
-//! A suite's cases belong to groups, such as subtasks, and the groups form a tree. Each group says how the scores of its
-//! cases and subgroups combine, and may require other groups to pass first. A solution is graded on the subtree that its
-//! `scope` names: its own package if it comes from one, and otherwise everything.
+//! A suite's cases belong to groups, such as subtasks, and the groups form a tree. Each group says how the scores of
+//! its cases and subgroups combine, and may require other groups to pass first. A solution is graded on the subtree
+//! that its `scope` names: its own package if it comes from one, and otherwise everything.
 //!
 //! | File | Answers |
 //! |---|---|
 //! | [`tree`] | How are the groups related, and what is each worth? This is computed once for all solutions |
 //! | [`points`] | What does one case earn, and does this suite use points at all? |
 //! | [`scorecard`] | What did one solution score in each group? |
-//! | [`expectations`] | Did a solution that is meant to fail, such as a package's `wrong_answer/`, fail in the right way? |
+//! | [`expectations`] | Did a solution that is meant to fail do so in the right way? |
 //! | [`grade`] | What is a solution's overall grade, and is it certain? `Report::regrade` is the entry point |
 //! | [`early_stop`] | Under `--lazy`, which of the remaining cases can still change that grade? |
 //! | [`coverage`] | What was the run asked to judge and did not? |

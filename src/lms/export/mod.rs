@@ -45,7 +45,7 @@ pub(crate) struct ExportRequest<'a> {
 
 /// What an export wrote.
 pub(crate) enum ExportSummary {
-    Gradebook(GradebookSummary),
+    Gradebook(Box<GradebookSummary>),
     Gradescope { score: f64 },
     Feedback(FeedbackSummary),
 }
@@ -56,7 +56,7 @@ pub(crate) fn export(request: &ExportRequest) -> Result<ExportSummary> {
     let report = load_final_grades(report_path)?;
     let fill_in = |system, roster| {
         let request = gradebook::Request { system, roster, out, column, scales };
-        gradebook::export(&report, &request).map(ExportSummary::Gradebook)
+        gradebook::export(&report, &request).map(|summary| ExportSummary::Gradebook(summary.into()))
     };
     let is_zip = out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     match (format, roster) {
