@@ -1,40 +1,50 @@
-//! The order to stop, which work looks for at its safe points.
+//! The token by which work is told to stop. Work checks it wherever stopping is safe.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, Result};
 
-/// Stops a run from another thread. Its clones are the same switch.
+/// A token that stops a run from another thread. Cancelling a clone cancels the original.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    flag: Arc<AtomicBool>,
+    /// The token whose cancellation cancels this one too.
+    parent: Option<Arc<Cancel>>,
+}
 
 impl Cancel {
-    /// A switch that has not been thrown.
+    /// Makes a token that has not been cancelled.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Ends the programs that are running, and starts no more. The run still gives its report, marked incomplete.
+    /// Kills the programs that are running, and starts no more. The run still returns its report, marked incomplete.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
+    }
+
+    /// Makes a token for a part of the work. It is cancelled with this one, and can also be cancelled by itself.
+    pub(crate) fn child(&self) -> Self {
+        Self { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.flag.load(Ordering::Relaxed) || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
     }
 
+    /// Returns the error for an interruption, if the token has been cancelled.
     pub(crate) fn check(&self) -> Result<()> {
         if self.is_cancelled() { Err(Error::interrupted()) } else { Ok(()) }
     }
 
-    /// Readies the switch for another run, once the cancelled one has ended.
+    /// Makes the token ready for another run, once the cancelled one has ended.
     pub(crate) fn reset(&self) {
-        self.0.store(false, Ordering::Relaxed);
+        self.flag.store(false, Ordering::Relaxed);
     }
 
-    /// For a signal handler to set.
+    /// The flag that a signal handler sets in order to cancel.
     pub(crate) fn flag(&self) -> Arc<AtomicBool> {
-        Arc::clone(&self.0)
+        Arc::clone(&self.flag)
     }
 }

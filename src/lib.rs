@@ -20,13 +20,14 @@
 //! ```
 
 mod accept;
+mod bench;
 mod build;
 mod cancel;
 #[path = "../checkers/mod.rs"]
 mod checkers;
 mod cli;
-#[allow(dead_code)]
 mod context;
+#[allow(dead_code, unused_imports)]
 mod engine;
 mod error;
 mod event;
@@ -36,14 +37,20 @@ mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod generate;
+mod identity;
+#[allow(dead_code, unused_imports)]
+mod judge;
 mod library;
 mod lines;
 mod lms;
 mod model;
 mod parallel;
+mod plan;
 mod problems;
 mod protocol;
 mod report;
+mod reuse;
+mod run;
 mod scoring;
 mod store;
 mod strength;

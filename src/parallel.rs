@@ -1,4 +1,4 @@
-//! The workers, their locks, and the one parallel loop: work starts in order, and one collector sees it in order.
+//! The rayon pool of a command, and a parallel loop whose results are collected in order.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -12,10 +12,13 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::files;
 
-/// What a main thread has. Parsers recurse.
+/// Workers get as much stack as a main thread has, because parsers recurse.
 const STACK_BYTES: usize = 8 << 20;
+/// [`in_order`] finishes this many batches for each worker before it starts any more. That bounds the results that
+/// can pile up behind a slow one, at the cost of a short idle moment each time.
+const BATCHES_PER_WINDOW: usize = 512;
 
-/// Does `work` with a pool of its own, which all parallel code inside it uses. `None` is a worker for each core.
+/// Does `work` in a new rayon pool, which all parallel code inside it uses. By default it has a worker for each core.
 pub(crate) fn with_workers<T: Send>(
     count: Option<usize>,
     work: impl FnOnce() -> Result<T> + Send,
@@ -30,17 +33,19 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// How long one piece of work takes.
+/// How long one item of work takes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pace {
-    /// It is handed out in batches, so that passing it around does not cost more than doing it.
+    /// Microseconds. Items are handed out in batches, so that passing them around costs less than doing them.
     Quick,
+    /// As long as running a program. Items are handed out one at a time.
     Slow,
 }
 
-/// Calls `work` for `0..count` and gives each outcome to `collect`, until that breaks or the run is cancelled.
+/// Calls `work` on each index below `count` in parallel, and `collect` on the results in the order of their indices.
 ///
-/// Workers take turns to run `collect` under a lock, so it must not wait for the pool.
+/// It stops early if `collect` breaks or `cancel` is cancelled. The workers call `collect` under a lock, so it must not
+/// use rayon itself.
 pub(crate) fn in_order<T: Send>(
     count: usize,
     pace: Pace,
@@ -48,24 +53,32 @@ pub(crate) fn in_order<T: Send>(
     work: impl Fn(usize) -> T + Sync,
     collect: impl FnMut(usize, T) -> ControlFlow<()> + Send,
 ) {
+    let workers = rayon::current_num_threads();
     let batch = match pace {
-        Pace::Quick => (count / (rayon::current_num_threads() * 32)).clamp(1, 256),
+        Pace::Quick => (count / (workers * 32)).clamp(1, 64),
         Pace::Slow => 1,
     };
+    let window = batch * workers * BATCHES_PER_WINDOW;
     let stopped = AtomicBool::new(false);
     let goes_on = |_: &usize| !stopped.load(Ordering::Relaxed) && !cancel.is_cancelled();
     let collector = Mutex::new(Collector { collect, batch, waiting: BTreeMap::new(), next: 0 });
-    (0..count).step_by(batch).take_while(goes_on).par_bridge().for_each(|start| {
-        let outcomes = (start..count.min(start + batch)).take_while(goes_on).map(&work).collect();
-        let mut collector = lock(&collector);
-        if collector.take(start, outcomes).is_break() {
-            stopped.store(true, Ordering::Relaxed);
-        }
-    });
+
+    for first in (0..count).step_by(window) {
+        (first..count.min(first + window)).step_by(batch).take_while(goes_on).par_bridge().for_each(
+            |start| {
+                let outcomes = (start..count.min(start + batch)).take_while(goes_on).map(&work).collect();
+                if lock(&collector).take(start, outcomes).is_break() {
+                    stopped.store(true, Ordering::Relaxed);
+                }
+            },
+        );
+    }
 }
 
-/// As [`in_order`], for work that reads the files that `files_of` gives. Quick work on a cold disk would spend its
-/// time waiting for them, so they are fetched ahead. Slow work may be timing programs, and gets no such company.
+/// Like [`in_order`], for work that reads the files that `files_of` lists.
+///
+/// On a cold disk, quick work would spend its time waiting for those files, so they are prefetched. Slow work may be
+/// timing programs, which the prefetching threads would disturb.
 pub(crate) fn in_order_reading<T: Send, Files: IntoIterator<Item: AsRef<Path>>>(
     count: usize,
     pace: Pace,
@@ -85,6 +98,7 @@ pub(crate) fn in_order_reading<T: Send, Files: IntoIterator<Item: AsRef<Path>>>(
     });
 }
 
+/// Puts batches back in order.
 struct Collector<T, F> {
     collect: F,
     batch: usize,
@@ -94,7 +108,8 @@ struct Collector<T, F> {
 }
 
 impl<T, F: FnMut(usize, T) -> ControlFlow<()>> Collector<T, F> {
-    /// After a break, `next` stays on a batch that is gone, so nothing more is collected.
+    /// Takes the batch that begins at `start`. After a break, `next` stays on a batch that is gone, so nothing more is
+    /// collected.
     fn take(&mut self, start: usize, outcomes: Vec<T>) -> ControlFlow<()> {
         self.waiting.insert(start, outcomes);
         while let Some(outcomes) = self.waiting.remove(&self.next) {
@@ -117,14 +132,14 @@ mod tests {
             let mut seen = Vec::new();
             let collect = |index, square| {
                 seen.push(square);
-                if index < 700 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                if index < 7000 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             };
             let work = || {
-                in_order(1000, pace, &Cancel::new(), |index| index * index, collect);
+                in_order(10_000, pace, &Cancel::new(), |index| index * index, collect);
                 Ok(())
             };
             with_workers(Some(5), work).unwrap();
-            assert_eq!(seen, (0..=700).map(|index| index * index).collect::<Vec<_>>());
+            assert_eq!(seen, (0..=7000).map(|index| index * index).collect::<Vec<_>>());
         }
     }
 }

@@ -1,97 +1,113 @@
-//! Makes the last run's outputs the answers.
+//! The job of `casejudge accept`: makes the outputs of the last run the new answers.
+//!
+//! During a run of one solution, [`capture`] collects the outputs that differ from their answers. [`saved_run`] stores
+//! them in the cache once the report is published. Later, [`propose`] decides for each failed case whether its output
+//! can still be accepted, [`preview`] shows the changes, and [`Proposal::apply`] writes them.
+//!
+//! An output is refused if the solution or the case has changed since the run, so what is accepted is always what the
+//! report showed.
 
+mod capture;
 mod preview;
-mod stash;
+mod saved_run;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use globset::Glob;
 
-pub(crate) use stash::{Occasion, known_failures};
+pub(crate) use capture::CapturedOutputs;
+pub(crate) use saved_run::{FailedRun, known_failures};
 
-use crate::engine::hints;
-use crate::engine::keeping::{self, KeptCase, KeptFile};
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content, Replacement};
 use crate::formats;
+use crate::identity;
+use crate::judge::{EXPECTED_EXIT_HINT, OpenCase};
 use crate::model::{Case, CaseResult, Report, SettingsLayer, Suite, Verdict};
 use crate::report::audience::Audience;
-use stash::Stash;
+use crate::store::Key;
+use capture::{CapturedCase, CapturedFile};
+use saved_run::SavedRun;
 
 /// What accepting would do.
 pub(crate) struct Proposal {
-    stash: Stash,
+    saved: SavedRun,
     pub(crate) changes: Vec<Change>,
     pub(crate) refusals: Vec<Refusal>,
     /// The ids of the known failures that were chosen but not named. Their answers are taken to be right.
-    pub(crate) left_alone: Vec<String>,
+    pub(crate) kept_answers: Vec<String>,
 }
 
 /// A case whose files are to be written.
 pub(crate) struct Change {
     is_hidden: bool,
-    files: Vec<KeptFile>,
+    files: Vec<CapturedFile>,
 }
 
+/// A failed case whose output cannot be accepted, and why not.
 pub(crate) struct Refusal {
     pub(crate) case: String,
     pub(crate) cause: String,
 }
 
-/// What the user has asked for.
-pub(crate) struct Choice<'a> {
-    /// Empty for all cases.
+/// The cases that the user asked to accept.
+pub(crate) struct Selection<'a> {
+    /// The folders or files of the cases. If this is empty, all cases are meant.
     pub(crate) paths: &'a [PathBuf],
     pub(crate) filter: &'a [Glob],
 }
 
-pub(crate) enum Outcome {
+/// What there is to accept.
+pub(crate) enum Acceptable {
     /// No case of the last run failed.
     NothingFailed,
     /// Cases failed, and none left an output to take.
-    NothingKept(Vec<Refusal>),
+    NothingCaptured(Vec<Refusal>),
     Proposed(Box<Proposal>),
 }
 
-pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> {
+/// Works out what accepting the selected cases of the last run into `report_folder` would change. It writes nothing.
+pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acceptable> {
     let report = last_run(report_folder)?;
-    for path in choice.paths {
+    for path in selection.paths {
         path.metadata().cannot("read", path)?;
     }
     let failures = || report.results.iter().filter(|result| result.verdict.is_failure());
     if failures().next().is_none() {
-        return Ok(Outcome::NothingFailed);
+        return Ok(Acceptable::NothingFailed);
     }
-    let Some(stash) = Stash::find(report_folder)? else {
-        return Ok(Outcome::NothingKept(
-            failures().map(|result| Refusal::of(result, why_nothing_is_kept(result))).collect(),
+    let Some(saved) = SavedRun::find(report_folder)? else {
+        return Ok(Acceptable::NothingCaptured(
+            failures().map(|result| Refusal::of(result, why_nothing_was_captured(result))).collect(),
         ));
     };
-    if let Some(source) = stash.changed_source() {
+    if let Some(source) = saved.changed_source() {
         let cause =
             "it has changed since the last run, whose outputs are so out of date; run the cases again";
         return Err(Error::content(files::from_here(source), None, cause));
     }
 
-    let mut suite = formats::discover(&stash.paths(), &SettingsLayer::default(), &stash.not_cases())?;
-    choice.apply(&mut suite)?;
+    let mut suite = formats::discover(&saved.paths(), &SettingsLayer::default(), &saved.not_cases())?;
+    selection.apply(&mut suite)?;
     let cases: HashMap<&str, &Case> = suite.cases.iter().map(|case| (&*case.id, case)).collect();
     if !report.results.iter().any(|result| cases.get(&*result.case).is_some_and(|case| case.selected)) {
         return Err(Error::content(report_folder, None, "the last run judged none of the chosen cases"));
     }
-    let review = Review { suite: &suite, stash: &stash, uses: uses_of_files(&suite, &stash) };
+    let review = Review { suite: &suite, saved: &saved, uses: uses_of_files(&suite, &saved) };
     let mut changes = Vec::new();
     let mut refusals = Vec::new();
-    let mut left_alone = Vec::new();
+    let mut kept_answers = Vec::new();
     for result in failures() {
         let change = match cases.get(&*result.case) {
-            Some(case) if case.selected && stash.is_known_failure(&case.id) && !choice.names(case) => {
-                left_alone.push(case.id.to_string());
+            Some(case) if case.selected && saved.is_known_failure(&case.id) && !selection.names(case) => {
+                kept_answers.push(case.id.to_string());
                 continue;
             }
             Some(case) if case.selected => review.change_for(case, result),
-            None if choice.paths.is_empty() && choice.filter.is_empty() => Err("the case is gone".into()),
+            None if selection.paths.is_empty() && selection.filter.is_empty() => {
+                Err("the case is gone".into())
+            }
             _ => Ok(None),
         };
         match change {
@@ -99,7 +115,7 @@ pub(crate) fn propose(report_folder: &Path, choice: &Choice) -> Result<Outcome> 
             Err(cause) => refusals.push(Refusal::of(result, cause)),
         }
     }
-    Ok(Outcome::Proposed(Box::new(Proposal { stash, changes, refusals, left_alone })))
+    Ok(Acceptable::Proposed(Box::new(Proposal { saved, changes, refusals, kept_answers })))
 }
 
 fn last_run(report_folder: &Path) -> Result<Report> {
@@ -117,7 +133,7 @@ fn last_run(report_folder: &Path) -> Result<Report> {
     Ok(report)
 }
 
-impl Choice<'_> {
+impl Selection<'_> {
     /// Whether the user named this very case, by one of its files or by its id. A folder or a pattern names none.
     fn names(&self, case: &Case) -> bool {
         let last_part = case.id.rsplit('/').next().unwrap_or_default();
@@ -133,18 +149,17 @@ impl Choice<'_> {
         if self.paths.is_empty() {
             return Ok(());
         }
-        // By each file of a case, and each folder above one, the cases that lie there.
+        // This maps each file of a case, and each folder above one, to the cases that are there.
         let mut cases_at: HashMap<PathBuf, Vec<usize>> = HashMap::new();
         for (index, case) in suite.cases.iter().enumerate() {
             for file in case.files().map(files::location) {
-                file.ancestors().for_each(|place| cases_at.entry(place.into()).or_default().push(index));
+                file.ancestors().for_each(|path| cases_at.entry(path.into()).or_default().push(index));
             }
         }
         let mut is_chosen = vec![false; suite.cases.len()];
         for path in self.paths {
-            let places = [files::location(path), files::resolve(path)];
-            let indices: Vec<&usize> =
-                places.iter().filter_map(|place| cases_at.get(place)).flatten().collect();
+            let paths = [files::location(path), files::resolve(path)];
+            let indices: Vec<&usize> = paths.iter().filter_map(|path| cases_at.get(path)).flatten().collect();
             if indices.is_empty() {
                 return Err(Error::content(path, None, "the last run had no case here"));
             }
@@ -159,37 +174,36 @@ impl Choice<'_> {
     }
 }
 
-/// By its real path, how many inputs and answers a file is.
-fn uses_of_files(suite: &Suite, stash: &Stash) -> HashMap<PathBuf, usize> {
+/// Counts, by each file's real path, the cases that use it as an input or an answer.
+fn uses_of_files(suite: &Suite, saved: &SavedRun) -> HashMap<PathBuf, usize> {
     // A case that was run by itself may share its answer with the cases beside it.
-    let lone_inputs = stash.paths().into_iter().filter(|path| path.is_file());
+    let lone_inputs = saved.paths().into_iter().filter(|path| path.is_file());
     let folders: Vec<PathBuf> = lone_inputs.map(|path| files::folder_of(&path).into()).collect();
     let around = (!folders.is_empty())
-        .then(|| formats::discover(&folders, &SettingsLayer::default(), &stash.not_cases()));
+        .then(|| formats::discover(&folders, &SettingsLayer::default(), &saved.not_cases()));
     let around = around.and_then(Result::ok).unwrap_or_default();
     let mut seen = HashSet::new();
     let mut uses = HashMap::new();
     for case in
         suite.cases.iter().chain(&around.cases).filter(|case| seen.insert(files::location(&case.input)))
     {
-        let mut own: Vec<&Path> = case.files().collect();
-        own.sort_unstable();
-        own.dedup();
-        for file in own {
+        for file in case.files().collect::<HashSet<&Path>>() {
             *uses.entry(files::resolve(file)).or_default() += 1;
         }
     }
     uses
 }
 
+/// What is needed to decide on one case.
 struct Review<'a> {
     suite: &'a Suite,
-    stash: &'a Stash,
+    saved: &'a SavedRun,
     uses: HashMap<PathBuf, usize>,
 }
 
 impl Review<'_> {
-    /// `None` if it has been accepted already. The error says why it cannot be.
+    /// The files to write for a failed case. It is `None` if they have been written already, and an error says why the
+    /// output is refused.
     fn change_for(&self, case: &Case, result: &CaseResult) -> Result<Option<Change>, String> {
         if result.flaky {
             return Err("it is flaky".into());
@@ -198,21 +212,21 @@ impl Review<'_> {
             return Err("the solution is expected to fail it".into());
         }
         let has_ended_well = matches!(result.verdict, Verdict::WrongAnswer | Verdict::JudgeError);
-        let KeptCase { state, files } = match self.stash.of_case(&case.id).filter(|_| has_ended_well) {
-            Some(kept) => kept.as_ref()?,
-            None => return Err(why_nothing_is_kept(result)),
+        let CapturedCase { key, files } = match self.saved.of_case(&case.id).filter(|_| has_ended_well) {
+            Some(captured) => captured.as_ref()?,
+            None => return Err(why_nothing_was_captured(result)),
         };
         if self.suite.is_temporary(&case.input) {
             return Err("it lies in an archive".into());
         }
-        if files.iter().all(is_in_place) {
+        if files.iter().all(is_already_written) {
             return Ok(None);
         }
-        if keeping::state_of(case).map_err(|error| error.to_string())? != *state {
+        if current_key(case).map_err(|error| error.to_string())? != *key {
             return Err("its files have changed since the run, so the output is out of date".into());
         }
-        let is_shared = |place: &&Path| self.uses.get(&files::resolve(place)).is_some_and(|uses| *uses > 1);
-        if let Some(shared) = files.iter().map(KeptFile::place).find(is_shared) {
+        let is_shared = |path: &&Path| self.uses.get(&files::resolve(path)).is_some_and(|uses| *uses > 1);
+        if let Some(shared) = files.iter().map(CapturedFile::path).find(is_shared) {
             return Err(format!(
                 "{} is also another case's answer, or an input",
                 files::from_here(shared).display()
@@ -225,11 +239,15 @@ impl Review<'_> {
     }
 }
 
-fn is_in_place(file: &KeptFile) -> bool {
-    Content::open(file.place()).is_ok_and(|now| now.fingerprint().is_ok_and(|hash| hash == file.hash))
+fn current_key(case: &Case) -> Result<Key> {
+    Ok(identity::accept_key(identity::fingerprint(&OpenCase::open(case, false)?)?, &case.spec))
 }
 
-fn why_nothing_is_kept(result: &CaseResult) -> String {
+fn is_already_written(file: &CapturedFile) -> bool {
+    Content::open(file.path()).is_ok_and(|now| now.fingerprint().is_ok_and(|hash| hash == file.hash))
+}
+
+fn why_nothing_was_captured(result: &CaseResult) -> String {
     match result.verdict {
         Verdict::WrongAnswer => {
             "its output is not in the cache: it is not compared with an answer file of the user's, \
@@ -240,7 +258,7 @@ fn why_nothing_is_kept(result: &CaseResult) -> String {
             format!("it could not be judged: {}", result.message().unwrap_or_default().replace('\n', " "))
         }
         Verdict::RuntimeError => {
-            format!("the solution did not run to its end (RTE); {}", hints::EXPECTED_EXIT)
+            format!("the solution did not run to its end (RTE); {}", EXPECTED_EXIT_HINT)
         }
         verdict => format!("the solution did not run to its end ({verdict})"),
     }
@@ -253,11 +271,11 @@ impl Refusal {
 }
 
 impl Proposal {
-    /// Every file is written beside its place before any is replaced.
-    pub(crate) fn carry_out(&self) -> Result<()> {
+    /// Writes the changes. Every new file is complete on disk before any old one is replaced.
+    pub(crate) fn apply(&self) -> Result<()> {
         let mut replacements = Vec::new();
         for file in self.changes.iter().flat_map(|change| &change.files) {
-            replacements.push(Replacement::prepare(file.place(), self.stash.content(file)?.source())?);
+            replacements.push(Replacement::prepare(file.path(), self.saved.content(file)?.source())?);
         }
         replacements.into_iter().try_for_each(Replacement::commit)
     }

@@ -6,27 +6,28 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use super::Proposal;
+use super::capture::CapturedFile;
 use crate::checkers::visible::{escape, shortened};
-use crate::engine::keeping::KeptFile;
 use crate::error::Result;
 use crate::files::{self, Content};
 use crate::report::render::terminal::{BAD, GOOD, STRONG};
 use crate::units::{Bytes, counted};
 
-/// Later files are only named.
+/// After this many diffs, files are only named.
 const MOST_DIFFS: usize = 50;
 const MOST_LINES: usize = 20;
 const LONGEST_LINE: usize = 200;
 
 impl Proposal {
+    /// A diff of each file that would change, for the terminal. A hidden case's files are only named.
     pub(crate) fn preview(&self) -> Result<String> {
         let mut text = String::new();
         let mut diffs = 0;
         for change in &self.changes {
             for file in &change.files {
-                let old = Content::open(file.place()).ok();
+                let old = Content::open(file.path()).ok();
                 let verb = if old.is_some() { "change" } else { "create" };
-                let name = files::name_text(files::from_here(file.place()));
+                let name = files::name_text(files::from_here(file.path()));
                 let size = Bytes(file.range.end - file.range.start);
                 let _ = writeln!(text, "{STRONG}{verb} {}{STRONG:#} ({size})", escape(&name));
                 if !change.is_hidden && diffs < MOST_DIFFS {
@@ -38,9 +39,9 @@ impl Proposal {
         Ok(text)
     }
 
-    fn diff(&self, old: Option<Content>, file: &KeptFile) -> Result<String> {
+    fn diff(&self, old: Option<Content>, file: &CapturedFile) -> Result<String> {
         let old = old.unwrap_or(Content::Small(Vec::new()));
-        match (old, self.stash.content(file)?) {
+        match (old, self.saved.content(file)?) {
             (Content::Small(old), Content::Small(new)) => Ok(changed_lines(&old, &new)),
             _ => Ok("    too large to show; the run's report has the first difference\n".into()),
         }

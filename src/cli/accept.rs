@@ -6,7 +6,7 @@ use clap::Args;
 use globset::Glob;
 
 use super::{Exit, console};
-use crate::accept::{self, Choice, Outcome, Refusal};
+use crate::accept::{self, Acceptable, Refusal, Selection};
 use crate::checkers::visible::escape;
 use crate::error::Result;
 use crate::report::render::terminal::BAD;
@@ -38,16 +38,16 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn execute(self) -> Result<Exit> {
-        let choice = Choice { paths: &self.paths, filter: &self.filter };
-        let (accepted, refusals) = match accept::propose(&self.report_dir, &choice)? {
-            Outcome::NothingFailed => (0, Vec::new()),
-            Outcome::NothingKept(refusals) => (0, refusals),
-            Outcome::Proposed(proposal) => {
+        let selection = Selection { paths: &self.paths, filter: &self.filter };
+        let (accepted, refusals) = match accept::propose(&self.report_dir, &selection)? {
+            Acceptable::NothingFailed => (0, Vec::new()),
+            Acceptable::NothingCaptured(refusals) => (0, refusals),
+            Acceptable::Proposed(proposal) => {
                 console::print(&proposal.preview()?);
                 if !self.dry_run {
-                    proposal.carry_out()?;
+                    proposal.apply()?;
                 }
-                show_left_alone(&proposal.left_alone);
+                show_kept_answers(&proposal.kept_answers);
                 (proposal.changes.len(), proposal.refusals)
             }
         };
@@ -65,7 +65,7 @@ impl Arguments {
     }
 }
 
-fn show_left_alone(ids: &[String]) {
+fn show_kept_answers(ids: &[String]) {
     if !ids.is_empty() {
         let count = counted(ids.len(), "known failure");
         let names = first_few(ids.iter().map(|id| escape(id)), MOST_NAMED);

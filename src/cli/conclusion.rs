@@ -11,8 +11,9 @@ use crate::error::Result;
 use crate::files;
 use crate::model::Report;
 use crate::report::class_grades::{Backup, BackupReason};
-pub(super) use crate::report::finish::Earlier;
-use crate::report::finish::{BaselineSave, FinishedRun, HistoryUpdate, Published, ReportOptions, finish_run};
+use crate::report::finish::{
+    BaselineSave, Earlier, FinishedRun, HistoryUpdate, Published, ReportOptions, finish_run,
+};
 use crate::report::html;
 use crate::report::outcome::{Evaluation, Outcome};
 use crate::report::publisher::Publisher;
@@ -38,7 +39,7 @@ pub(super) struct Reporting {
 }
 
 impl Reporting {
-    fn options(&self) -> ReportOptions<'_> {
+    pub(super) fn options(&self) -> ReportOptions<'_> {
         ReportOptions {
             report_dir: &self.report_dir,
             baseline: self.baseline.as_deref(),

@@ -1,4 +1,7 @@
-//! The command line: one file for each command, which reads the flags, calls the library and chooses the exit code.
+//! The command line. Each command has a file that declares its flags, calls the library, prints, and picks the exit
+//! code. No decision about verdicts, grades or files is made here.
+//!
+//! `options.rs` and `conclusion.rs` hold the flags that several commands share, and all printing goes through `console.rs`.
 
 mod accept;
 mod cache;
@@ -15,10 +18,10 @@ mod options;
 mod run;
 mod signals;
 mod solve;
-mod speed;
 mod strength;
 mod stress;
 mod validate;
+mod verbose;
 mod watch;
 
 use std::ffi::OsString;
@@ -43,6 +46,9 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     run: run::Arguments,
+    /// Say on standard error what is being built, run and reused, and why
+    #[arg(long, global = true)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -53,7 +59,7 @@ enum Command {
     /// Judge again after every change
     #[command(after_help = watch::EXAMPLES)]
     Watch(run::Arguments),
-    /// Find the faults in the case sets under each PATH
+    /// Check the case sets under each PATH for errors
     Validate(validate::Arguments),
     /// Print a built-in solver's output
     Solve(solve::Arguments),
@@ -88,12 +94,13 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Exit {
     Passed,
     Failed,
     CouldNotJudge,
-    /// What a checker protocol demands.
+    /// The exit code that a checker protocol requires.
     Protocol(u8),
 }
 
@@ -118,6 +125,9 @@ pub fn main() -> ExitCode {
         }
     }
     let cli = Cli::parse_from(arguments);
+    if cli.verbose {
+        verbose::enable();
+    }
     let signals = Signals::default();
     let exit = match dispatch(cli.command.unwrap_or(Command::Run(cli.run)), &signals) {
         Ok(exit) => console::finish().map(|()| exit),

@@ -1,36 +1,29 @@
-//! `casejudge run`
+//! `casejudge run`: turns the flags into a request, shows the progress, and prints how the run ended.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use globset::Glob;
 
-use super::conclusion::{Earlier, Reporting};
+use super::conclusion::Reporting;
 use super::options::{JUDGING, Jobs, Judging, warn_of_gaps};
 use super::signals::Signals;
-use super::speed::Speed;
 use super::{Exit, console};
-use crate::accept::{self, Occasion};
-use crate::engine::keeping::Keeper;
-use crate::engine::{Event, Failures, Plan, Request, Session, SpeedRequest, Steering};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::event::Event;
 use crate::formats::selection::ShardChoice;
-use crate::model::{CaseResult, JuryProgram, Report, SettingsLayer, ToolSettings, VerdictChoice};
-use crate::report::compare::{Baseline, Changes};
+use crate::model::{JuryProgram, SettingsLayer, ToolSettings, VerdictChoice};
+use crate::plan::{BaselineSolution, Request};
 use crate::report::progress::ProgressSink;
-use crate::report::publisher::Publisher;
-use crate::report::regrade::Regrade;
-use crate::report::{Recorder, audience};
+use crate::run::{Harness, JudgedRun, PreparedRun};
 use crate::{parallel, protocol};
 
+// These are headings in the help.
 const SOLUTIONS: &str = "More about the solutions";
 const EXTENT: &str = "What to run, and how often";
 
 const MOST_REPEATS: i64 = 10_000;
-
-pub(super) const NOTHING_FAILED: &str = "Nothing failed in the last run, so nothing was judged.\n";
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -52,10 +45,10 @@ pub(super) struct Arguments {
     /// The file, class or target that a project folder starts from
     #[arg(long, value_name = "NAME", help_heading = SOLUTIONS)]
     entry: Option<String>,
-    /// The teacher's driver, headers or tests, laid over each solution before it is built
+    /// The teacher's driver, headers or tests, copied over each solution before it is built
     #[arg(long, value_name = "DIR", help_heading = SOLUTIONS)]
     overlay: Option<PathBuf>,
-    /// The teacher's view: hidden cases and the overlay's text in full
+    /// Show hidden cases and the overlay's text in full in the report
     #[arg(long, help_heading = SOLUTIONS)]
     show_hidden: bool,
     /// A solution as a command line, split into words and run without a shell
@@ -87,16 +80,16 @@ pub(super) struct Arguments {
     /// Skip the cases that can no longer change a solution's verdict, score or expectation
     #[arg(long, conflicts_with = "save_baseline", help_heading = EXTENT)]
     lazy: bool,
-    /// Take a stored result where nothing that it depends on has changed, and store the others
+    /// Use cached results where nothing that they depend on has changed, and cache new ones
     #[arg(long, overrides_with = "no_reuse", help_heading = EXTENT)]
     reuse: bool,
-    /// Run everything afresh, whatever casejudge.toml says
+    /// Run everything again, even if casejudge.toml sets `reuse`
     #[arg(long, help_heading = EXTENT)]
     no_reuse: bool,
     /// Judge part K of N, counted from 1; `casejudge merge` joins the parts
     #[arg(long, value_name = "K/N", conflicts_with = "save_baseline", help_heading = EXTENT)]
     shard: Option<ShardChoice>,
-    /// Share the cases out among the shards by the times in this report
+    /// Give the shards equal loads, going by the times in this report
     #[arg(long, value_name = "REPORT", requires = "shard", help_heading = EXTENT)]
     balance_by: Option<PathBuf>,
     /// Run each case N times; it fails if any run fails, and is flaky if they disagree
@@ -110,70 +103,59 @@ pub(super) struct Arguments {
     speed: Speed,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Speed")]
+#[command(group = ArgGroup::new("older").args(["baseline", "baseline_solution", "baseline_command"]).multiple(true))]
+struct Speed {
+    /// Count a case that is slower by more than this as a regression
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent, requires = "older")]
+    fail_slower: Option<f64>,
+    /// The older version of the solution, to be timed alternately with the new one
+    #[arg(long, value_name = "PATH")]
+    baseline_solution: Option<PathBuf>,
+    /// Like --baseline-solution, but a command line
+    #[arg(long, value_name = "WORDS", conflicts_with = "baseline_solution")]
+    baseline_command: Option<String>,
+}
+
 fn parse_expectation(text: &str) -> Result<(String, VerdictChoice), String> {
     let (name, verdict) = text.rsplit_once('=').ok_or("expected NAME=VERDICT, such as slow.py=TLE")?;
     Ok((name.into(), verdict.parse()?))
 }
 
-/// What `watch` adds to a run.
-pub(super) trait Observer: Send {
-    /// Whether what failed before is judged before all else.
-    const FAILURES_FIRST: bool;
-
-    fn planned(&mut self, _plan: &Plan, _earlier: Option<&Report>) -> Result<()> {
-        Ok(())
+fn parse_percent(text: &str) -> Result<f64, String> {
+    match text.trim_end_matches('%').trim().parse::<f64>() {
+        Ok(percent) if percent.is_finite() && percent >= 0.0 => Ok(percent),
+        _ => Err("expected a percentage of 0 or more, such as 10".into()),
     }
-
-    fn take(&mut self, _event: &Event, _progress: &ProgressSink) {}
-}
-
-struct Unobserved;
-
-impl Observer for Unobserved {
-    const FAILURES_FIRST: bool = false;
-}
-
-/// A run that is judged, and not yet published.
-pub(super) struct Judged {
-    publisher: Publisher,
-    pub(super) report: Report,
-    earlier: Earlier,
-    started: Instant,
-    /// For `accept`.
-    occasion: Occasion,
-}
-
-/// What lies between a run's events and its report.
-struct Recording<'a, O> {
-    baseline: Option<&'a Baseline<'a>>,
-    regrade: Option<Regrade<'a>>,
-    publisher: &'a mut Publisher,
-    observer: &'a mut O,
 }
 
 impl Arguments {
     pub(super) fn execute(self, signals: &Signals) -> Result<Exit> {
         let started = Instant::now();
-        let session = Session::new(self.judging.isolation(), &signals.cancel)?;
+        let harness = Harness::new(self.judging.isolation(), &signals.cancel)?;
         let request = self.request(None)?;
         if request.names_programs() {
-            session.warm_up(self.reuse);
+            harness.warm_up(self.reuse);
         }
         signals.listen()?;
+
         parallel::with_workers(self.jobs.count(), || {
-            let Some(judged) = self.judge(&session, request, started, &mut Unobserved)? else {
-                console::print(NOTHING_FAILED);
+            let run = PreparedRun::new(request, self.reporting.options())?;
+            let Some(judged) = judge_with_progress(run, &harness, |_, _| {})? else {
                 return Ok(Exit::Passed);
             };
-            session.wind_down();
-            self.conclude(judged)
+            harness.wind_down();
+            self.conclude(judged, started)
         })
     }
 
-    /// `usual_reuse` holds unless a flag says otherwise.
-    pub(super) fn request(&self, usual_reuse: Option<bool>) -> Result<Request> {
-        let reuse = if self.reuse || self.no_reuse { Some(self.reuse) } else { usual_reuse };
+    /// The request that the flags describe. `default_reuse` applies if neither `--reuse` nor `--no-reuse` is given.
+    pub(super) fn request(&self, default_reuse: Option<bool>) -> Result<Request> {
+        let reuse = if self.reuse || self.no_reuse { Some(self.reuse) } else { default_reuse };
         let tool_settings = ToolSettings { overlay: self.overlay.clone(), ..ToolSettings::default() };
+        let baseline_path = self.speed.baseline_solution.clone().map(BaselineSolution::Path);
+        let baseline_command = self.speed.baseline_command.clone().map(BaselineSolution::Command);
         Ok(Request {
             paths: self.paths.clone(),
             flags: SettingsLayer { reuse, tool_settings, ..self.judging.overrides(self.interactor.clone())? },
@@ -187,148 +169,48 @@ impl Arguments {
             entry: self.entry.clone(),
             expect: self.expect.clone(),
             only: self.only.clone(),
+            only_failed: self.only_failed,
+            fail_fast: self.fail_fast,
             lazy: self.lazy,
             repeat: self.repeat.filter(|runs| *runs > 1),
-            speed: self.speed.request(),
+            allowed_slowdown: self.speed.fail_slower,
+            baseline_solution: baseline_path.or(baseline_command),
             allow_read: self.judging.allow_read.clone(),
             accepts_weak_isolation: self.judging.isolation.is_some(),
+            show_hidden: self.show_hidden,
             reports: self.reporting.paths().collect(),
         })
     }
 
-    /// `None` if only failures are wanted, and there were none.
-    pub(super) fn judge<O: Observer>(
-        &self,
-        session: &Session,
-        request: Request,
-        started: Instant,
-        observer: &mut O,
-    ) -> Result<Option<Judged>> {
-        let began = SystemTime::now();
-        let (earlier, plan) = rayon::join(|| self.reporting.earlier(), || Plan::make(request.clone()));
-        let earlier = earlier?;
-        let mut plan = plan?;
-        let history = earlier.history.as_ref().map(|history| &history.report);
-        observer.planned(&plan, history)?;
-        if self.only_failed {
-            let Some(failures) = self.failures_in(history, &plan)? else { return Ok(None) };
-            plan.keep_only(failures);
-        }
-        let mut publisher = Publisher::open(&self.reporting.report_dir)?;
-
-        let baseline =
-            earlier.baseline.as_ref().map(|report| Baseline::new(report, plan.solution_count() > 1));
-        let is_known = |result: &CaseResult| baseline.as_ref().is_some_and(|old| old.knows_failure(result));
-        let stored_times = |result: &CaseResult| baseline.as_ref()?.on_same_case(result).cloned();
-        let has_flaky_cases = baseline.as_ref().is_some_and(Baseline::has_flaky_cases);
-        let is_marked_flaky =
-            |result: &CaseResult| baseline.as_ref().is_some_and(|old| old.marks_flaky(result));
-        let has_own_times = earlier.baseline.as_ref().is_some_and(|old| SpeedRequest::trusts(old.machine));
-        let keeper = Keeper::default();
-        let steering = Steering {
-            fail_fast: self.fail_fast,
-            is_known: Some(&is_known),
-            is_marked_flaky: if has_flaky_cases { Some(&is_marked_flaky) } else { None },
-            earlier: history.or(earlier.baseline.as_ref()),
-            failures_first: O::FAILURES_FIRST,
-            stored_times: if has_own_times { Some(&stored_times) } else { None },
-            keeper: self.submissions.is_empty().then_some(&keeper),
-        };
-        let regrade = history.filter(|_| self.is_regrade()).map(|earlier| Regrade { earlier });
-        let recording =
-            Recording { baseline: baseline.as_ref(), regrade, publisher: &mut publisher, observer };
-        let (report, sources) = self.record(session, &mut plan, steering, recording)?;
-        let is_failure = |result: &CaseResult| result.verdict.is_failure();
-        let has_failure = !report.has_several_solutions()
-            && !report.is_class_report()
-            && report.results.iter().any(is_failure);
-        let known_failures =
-            if has_failure { self.known_failures(&report, &earlier) } else { BTreeSet::new() };
-        let kept = keeper.into_kept();
-        let occasion = Occasion { request, began, sources, kept, has_failure, known_failures };
-        Ok(Some(Judged { publisher, report, earlier, started, occasion }))
-    }
-
-    /// The ids of the cases that a baseline records as failing. `accept` takes their answers to be right.
-    fn known_failures(&self, report: &Report, earlier: &Earlier) -> BTreeSet<String> {
-        match &earlier.baseline {
-            Some(baseline) => Changes::between(baseline, report).known_failures(),
-            None if self.reporting.save_baseline.is_some() => {
-                Changes::between(report, report).known_failures()
-            }
-            None if self.only_failed => accept::known_failures(&self.reporting.report_dir),
-            None => BTreeSet::new(),
-        }
-    }
-
-    /// Gives the report, and the files that the programs were made from.
-    fn record(
-        &self,
-        session: &Session,
-        plan: &mut Plan,
-        steering: Steering,
-        recording: Recording<impl Observer>,
-    ) -> Result<(Report, Vec<PathBuf>)> {
-        let Recording { baseline, regrade, publisher, observer } = recording;
-        let mut flaky_memory = baseline.filter(|baseline| baseline.has_flaky_cases());
-        let mut sources = Vec::new();
-        let audience = if self.show_hidden { audience::for_the_teacher } else { audience::for_everyone };
-        let mut progress = ProgressSink::default();
-        let mut recorder = Recorder::publishing(publisher);
-        session.run(plan, steering, |mut event| {
-            match &mut event {
-                Event::IsolationIncomplete(gaps) => warn_of_gaps(gaps),
-                Event::Header(outline) => {
-                    regrade.inspect(|regrade| regrade.announce(outline));
-                    flaky_memory = flaky_memory.filter(|_| !outline.rules_out_flakiness());
-                }
-                // One passing run does not show that a case is steady, so this report keeps the baseline's mark.
-                Event::Judged(result) if !result.is_unexpected_failure() => {
-                    result.flaky |= flaky_memory.is_some_and(|old| old.marks_flaky(result));
-                }
-                Event::Finished(closing) => sources.clone_from(&closing.sources),
-                _ => {}
-            }
-            observer.take(&event, &progress);
-            progress.take(&event);
-            recorder.take(audience(event));
-        })?;
-        Ok((recorder.into_report(), sources))
-    }
-
-    /// Whether only some students of a class are judged, and the report is to keep the others.
-    fn is_regrade(&self) -> bool {
-        !self.submissions.is_empty() && !self.only.is_empty()
-    }
-
-    pub(super) fn conclude(&self, judged: Judged) -> Result<Exit> {
-        let Judged { publisher, report, earlier, started, occasion } = judged;
-        let exit = self.reporting.conclude(publisher, report, self.is_regrade(), earlier, Some(started))?;
-        if let Err(error) = occasion.stash(&self.reporting.report_dir) {
+    /// Publishes a run that began at `started`, prints its summary, and returns the exit code.
+    pub(super) fn conclude(&self, judged: JudgedRun, started: Instant) -> Result<Exit> {
+        let JudgedRun { report, publisher, earlier, is_regrade, failed_run, .. } = judged;
+        let exit = self.reporting.conclude(publisher, report, is_regrade, earlier, Some(started))?;
+        if let Some(Err(error)) = failed_run.map(|run| run.save(&self.reporting.report_dir)) {
             console::warning(&format!("`casejudge accept` will not have this run's outputs: {error}"));
         }
         Ok(exit)
     }
+}
 
-    /// `None` if the last run was whole, and all was well.
-    fn failures_in(&self, history: Option<&Report>, plan: &Plan) -> Result<Option<Failures>> {
-        let refuse =
-            |cause| Err(Error::content(&self.reporting.report_dir, None, format!("--only-failed: {cause}")));
-        let Some(last) = history else { return refuse("there is no report of an earlier run here") };
-        let failures = Failures::of(last);
-        if !failures.is_empty() {
-            return Ok(Some(failures));
+/// Judges `run` under a progress bar. `on_event` also sees each event, and can print above the bar.
+///
+/// If `--only-failed` finds nothing to judge, this says so and returns `None`.
+pub(super) fn judge_with_progress(
+    run: PreparedRun,
+    harness: &Harness,
+    mut on_event: impl FnMut(&Event, &ProgressSink) + Send,
+) -> Result<Option<JudgedRun>> {
+    let mut progress = ProgressSink::default();
+    let judged = run.judge(harness, |event| {
+        if let Event::IsolationIncomplete(gaps) = event {
+            warn_of_gaps(gaps);
         }
-        if !last.is_whole() || !last.coverage().gaps.is_empty() || failures.has_skipped() {
-            return refuse(
-                "no case failed in the last run, but it did not judge everything; run the whole again",
-            );
-        }
-        if !plan.is_covered_by(last)? {
-            return refuse(
-                "the last run did not judge all of these solutions and cases; run the whole first",
-            );
-        }
-        Ok(None)
+        on_event(event, &progress);
+        progress.take(event);
+    })?;
+    if judged.is_none() {
+        console::print("Nothing failed in the last run, so nothing was judged.\n");
     }
+    Ok(judged)
 }

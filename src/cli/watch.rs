@@ -1,17 +1,19 @@
-//! `casejudge watch`
+//! `casejudge watch`: judges again whenever a file that the last run depended on is saved.
 
 use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
-use super::run::{self, NOTHING_FAILED, Observer};
+use super::run::{self, judge_with_progress};
 use super::signals::Signals;
 use super::{Exit, console};
 use crate::checkers::visible::escape;
-use crate::engine::{Event, Failures, Plan, Request, Session};
 use crate::error::{IoContext, Result};
-use crate::model::{CaseResult, Report};
+use crate::event::Event;
+use crate::model::CaseResult;
+use crate::plan::{Failures, Request};
 use crate::report::progress::ProgressSink;
 use crate::report::render::terminal::{self, STRONG};
+use crate::run::{Harness, JudgedRun, PreparedRun};
 use crate::watching::Watcher;
 use crate::{files, parallel, store};
 
@@ -20,12 +22,12 @@ pub(super) const EXAMPLES: &str = "Example:
 
 It takes the flags of `run`, has --reuse on, and ends with Ctrl-C.";
 
-/// The summary has the rest.
+/// At most this many results are printed while a run goes on. The summary has the rest.
 const MOST_LIVE_LINES: usize = 10;
 
 pub(super) fn execute(arguments: &run::Arguments, signals: &Signals) -> Result<Exit> {
-    let mut session = Session::new(arguments.judging.isolation(), &signals.cancel)?;
-    session.is_watched = true;
+    let mut harness = Harness::new(arguments.judging.isolation(), &signals.cancel)?;
+    harness.is_watching = true;
     let request = arguments.request(Some(true))?;
     for path in request.named_paths() {
         path.symlink_metadata().cannot("watch", &path)?;
@@ -37,7 +39,7 @@ pub(super) fn execute(arguments: &run::Arguments, signals: &Signals) -> Result<E
     let should_stop = || signals.received().is_some();
     parallel::with_workers(arguments.jobs.count(), move || {
         while !should_stop() {
-            let missed = round(arguments, &session, &request, &mut watcher)?;
+            let missed = run_once(arguments, &harness, &request, &mut watcher)?;
             let Some(changed) = missed.or_else(|| watcher.next_change(should_stop)) else { break };
             watcher.reset(&signals.cancel);
             console::print(&format!(
@@ -49,98 +51,87 @@ pub(super) fn execute(arguments: &run::Arguments, signals: &Signals) -> Result<E
     })
 }
 
-/// One run. Gives a file that was saved meanwhile, before it was known to matter.
+/// Judges once, and starts to watch the files that the run depended on.
 ///
-/// What the user can mend by saving a file is only printed. An `Err` means that watching is impossible.
-fn round(
+/// It returns a file that was saved during the run, before it was known to matter. An error that the user can fix by
+/// saving a file is only printed, so an `Err` means that watching is impossible.
+fn run_once(
     arguments: &run::Arguments,
-    session: &Session,
+    harness: &Harness,
     request: &Request,
     watcher: &mut Watcher,
 ) -> Result<Option<PathBuf>> {
-    let began = SystemTime::now();
+    let (began, started) = (SystemTime::now(), Instant::now());
     watcher.add(&request.named_paths(), began)?;
     watcher.add(arguments.reporting.baseline.as_slice(), began)?;
-    let mut live = Live {
-        watcher,
-        began,
-        earlier: None,
-        has_several_solutions: false,
-        lines: 0,
-        sources: Vec::new(),
-        files_read: Vec::new(),
+
+    let mut judge = || -> Result<Option<JudgedRun>> {
+        let run = PreparedRun::new(request.clone(), arguments.reporting.options())?;
+        // None of these has been read yet, so no change to them is missed.
+        watcher.add(&run.plan.named_paths(), began)?;
+        let mut live = LiveResults {
+            previous_failures: run.previous().map(Failures::of),
+            has_several_solutions: run.plan.solution_count() > 1,
+            lines: 0,
+        };
+        judge_with_progress(run, harness, |event, progress| live.print(event, progress))
     };
-    let outcome = match arguments.judge(session, request.clone(), Instant::now(), &mut live) {
-        // What an outdated run found is in the cache, and its report would only be in the way.
+
+    let mut missed = None;
+    match judge() {
+        // The results of an outdated run are in the cache, and its report would only be in the way.
         Ok(Some(judged)) if !judged.report.complete => {
             console::remark("The run was cancelled.");
             return Ok(None);
         }
-        Ok(Some(judged)) => arguments.conclude(judged).map(drop),
-        Ok(None) => {
-            console::print(NOTHING_FAILED);
-            Ok(())
+        Ok(Some(judged)) => {
+            let (sources, files_read) = (judged.sources.clone(), judged.files_read.clone());
+            if let Err(error) = arguments.conclude(judged, started) {
+                console::error(&error);
+            }
+            missed = watcher.add(&sources, began)?;
+            missed = watcher.add_read(&files_read, began)?.or(missed);
         }
-        Err(error) => Err(error),
-    };
-    if let Err(error) = outcome {
-        console::error(&error);
+        Ok(None) => {}
+        Err(error) => console::error(&error),
     }
-    let missed = live.watcher.add(&live.sources, began)?;
-    let missed = live.watcher.add_read(&live.files_read, began)?.or(missed);
     console::remark("Watching for changes. Ctrl-C ends it.");
     Ok(missed)
 }
 
-/// Prints the first verdict, new failures and mended ones as they come.
-struct Live<'a> {
-    watcher: &'a mut Watcher,
-    began: SystemTime,
-    earlier: Option<Failures>,
+/// Prints the first verdict, new failures and fixed ones as soon as they are known.
+struct LiveResults {
+    previous_failures: Option<Failures>,
     has_several_solutions: bool,
+    /// How many results have been printed.
     lines: usize,
-    sources: Vec<PathBuf>,
-    files_read: Vec<PathBuf>,
 }
 
-impl Observer for Live<'_> {
-    const FAILURES_FIRST: bool = true;
-
-    fn planned(&mut self, plan: &Plan, earlier: Option<&Report>) -> Result<()> {
-        self.earlier = earlier.map(Failures::of);
-        self.has_several_solutions = plan.solution_count() > 1;
-        // None of these has been read yet, so no change to them is missed.
-        self.watcher.add(&plan.named_paths(), self.began).map(drop)
-    }
-
-    fn take(&mut self, event: &Event, progress: &ProgressSink) {
-        match event {
-            Event::Completed(result) if self.lines < MOST_LIVE_LINES && self.is_news(result) => {
-                self.lines += 1;
-                progress.above(|| console::print(&terminal::heading(result, self.has_several_solutions)));
-            }
-            Event::Finished(closing) => {
-                self.sources.clone_from(&closing.sources);
-                self.files_read.clone_from(&closing.files_read);
-            }
-            _ => {}
+impl LiveResults {
+    fn print(&mut self, event: &Event, progress: &ProgressSink) {
+        if let Event::Completed(result) = event
+            && self.lines < MOST_LIVE_LINES
+            && self.is_worth_printing(result)
+        {
+            self.lines += 1;
+            progress.above(|| console::print(&terminal::heading(result, self.has_several_solutions)));
         }
     }
-}
 
-impl Live<'_> {
-    fn is_news(&self, result: &CaseResult) -> bool {
-        let had_failed =
-            self.earlier.as_ref().is_some_and(|earlier| earlier.holds(&result.solution, &result.case));
-        let has_turned = had_failed != result.is_unexpected_failure() && result.verdict.is_judged();
+    fn is_worth_printing(&self, result: &CaseResult) -> bool {
+        let had_failed = self
+            .previous_failures
+            .as_ref()
+            .is_some_and(|failures| failures.contains(&result.solution, &result.case));
+        let has_changed = had_failed != result.is_unexpected_failure() && result.verdict.is_judged();
         let is_first = self.lines == 0;
         if result.reused {
-            has_turned
+            has_changed
         } else if result.is_about_solution {
             // A compile error is the same on every case.
             is_first && result.is_unexpected_failure()
         } else {
-            is_first || result.is_unexpected_failure() || has_turned
+            is_first || result.is_unexpected_failure() || has_changed
         }
     }
 }

@@ -40,9 +40,19 @@ impl Audience {
         }
     }
 
-    /// A finding about a case. A hidden case's keeps only its file, code, severity and remedy.
+    /// A finding about a case. A hidden case's keeps only its file, code, severity and fix.
     pub(crate) fn finding(self, spec: &CaseSpec, finding: Finding) -> Finding {
         if self.sees(spec) { finding } else { Finding { line: None, message: WITHHELD.into(), ..finding } }
+    }
+
+    /// An event of a run, as these readers may see it.
+    ///
+    /// The result in [`Event::Completed`] stays whole, so show no more of it than a hidden result keeps.
+    pub(crate) fn event(self, event: Event) -> Event {
+        match event {
+            Event::Judged(result) if self == Self::Everyone => Event::Judged(without_secrets(result)),
+            other => other,
+        }
     }
 
     /// A result that did not come from a run's stream of events.
@@ -52,23 +62,6 @@ impl Audience {
             Self::Everyone => without_secrets(CaseResult { hidden: spec.hidden, ..result }),
         }
     }
-}
-
-/// The event as those who wrote the solutions may see it. A result that is only `Completed` stays whole, so show no
-/// more of it than a hidden one keeps.
-pub(crate) fn for_everyone(event: Event) -> Event {
-    match event {
-        Event::Judged(result) => Event::Judged(without_secrets(result)),
-        other => other,
-    }
-}
-
-/// The event as it is, in a report that says so.
-pub(crate) fn for_the_teacher(mut event: Event) -> Event {
-    if let Event::Header(outline) = &mut event {
-        outline.shows_hidden = true;
-    }
-    event
 }
 
 /// A stored report as everyone may see it, whoever it was made for.
@@ -91,8 +84,9 @@ pub(crate) fn report_for_students(report: Report) -> Report {
     report
 }
 
-/// The start of the ids in `data/secret`, if this failure's file lies there.
-/// A report need not mark its secret cases, and then nothing else tells them.
+/// The prefix of the ids in `data/secret`, if this failure's file is there.
+///
+/// A stored report may not mark its secret cases, and then nothing else shows which they are.
 fn secret_folder_of(result: &CaseResult) -> Option<String> {
     let file = format!("/{}", result.file.as_ref()?);
     let case = format!("/{}", result.case);
@@ -100,7 +94,7 @@ fn secret_folder_of(result: &CaseResult) -> Option<String> {
     Some(format!("{package}/secret/")[1..].into())
 }
 
-/// For a result that was read from a report, which does not say what a message is about.
+/// Withholds a hidden case's data from a result that was read from a report, which does not record what a message is about.
 pub(crate) fn stored_without_secrets(result: CaseResult) -> CaseResult {
     let is_about_solution = matches!(result.verdict, Verdict::CompileError | Verdict::Skipped);
     without_secrets(CaseResult { is_about_solution, ..result })
@@ -118,7 +112,7 @@ fn without_secrets(mut result: CaseResult) -> CaseResult {
     result
 }
 
-/// Even a line number, an exit code or a hash can give a small case away.
+/// Keeps only what says nothing about the case. Even a line number, an exit code or a hash can reveal a small one.
 fn without_case_data(result: CaseResult) -> CaseResult {
     let message = match result.verdict {
         _ if result.is_about_solution => result.message,

@@ -1,4 +1,4 @@
-//! The sink that makes a report of a run's events.
+//! Collects a run's events into its report.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,13 +7,15 @@ use super::publisher::{EvidenceBudget, Publisher};
 use crate::event::Event;
 use crate::model::{CaseResult, Report, Verdict};
 
+/// Builds a report from the events of a run.
 pub(crate) struct Recorder<'a> {
     report: Report,
     destination: Destination<'a>,
-    /// By a solution and a compiler's message on it, the case whose result has that message.
+    /// For each solution and compiler's message, the first case whose result has that message.
     first_cases: HashMap<(Arc<str>, Arc<str>), Arc<str>>,
 }
 
+/// Where the evidence of failures goes.
 enum Destination<'a> {
     Memory(EvidenceBudget),
     Folder(&'a mut Publisher),
@@ -28,9 +30,16 @@ impl<'a> Recorder<'a> {
         Self { report: Report::default(), destination, first_cases: HashMap::new() }
     }
 
-    /// Also has each failure's diff written as it comes.
-    pub(crate) fn publishing(publisher: &'a mut Publisher) -> Self {
-        Self::to(Destination::Folder(publisher))
+    /// With a `publisher`, each failure's diff is written as it comes.
+    pub(crate) fn new(publisher: Option<&'a mut Publisher>) -> Self {
+        Self::to(
+            publisher.map_or_else(|| Destination::Memory(EvidenceBudget::default()), Destination::Folder),
+        )
+    }
+
+    /// The report with its results, but without grades.
+    pub(crate) fn into_ungraded_report(self) -> Report {
+        self.report
     }
 
     pub(crate) fn take(&mut self, event: Event) {
@@ -73,6 +82,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// Replaces a compiler's message that an earlier result already has with a pointer to that result.
     fn point_to_earlier_log(&mut self, result: &mut CaseResult) {
         let Some(log) = result.message.clone() else { return };
         if result.verdict != Verdict::CompileError || !log.contains('\n') {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::audience;
 use super::join::{carry_over, join};
 use super::publisher::Publisher;
-use crate::engine::Plan;
+use crate::identity;
 use crate::model::{Report, Solution, Student};
 
 /// A regrade of some students, against the report in which their class was last judged.
@@ -71,7 +71,7 @@ impl<'a> Regrade<'a> {
             );
         }
         match &earlier.helper_files {
-            Some(files) => Plan::changed_helper_file(files)
+            Some(files) => identity::first_changed_file(files)
                 .map(|path| format!("{path} has changed since the class's run")),
             None => Some(
                 "without full isolation, nothing shows that the files which the checker reads are unchanged"

@@ -11,16 +11,16 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{Exit, console};
-use crate::build::{Builder, ProtectedPaths};
 use crate::cancel::Cancel;
-use crate::engine::{Judge, OpenCase, check_in_process};
+use crate::context::{Context, FileAccess};
 use crate::error::{Error, Result};
-use crate::exec::{Pool, Sandbox};
+use crate::exec::Pool;
 use crate::files::{Content, LARGEST_PIPE};
 use crate::formats::config;
-use crate::model::{CaseResult, CaseSpec, Checker, IsolationMode, Report, SettingsLayer, Verdict};
+use crate::judge::{self, OpenCase, check_in_process};
+use crate::model::{CaseResult, CaseSpec, Checker, IsolationMode, Report, SettingsLayer, Suite, Verdict};
+use crate::protocol;
 use crate::report::render::{diff, terminal};
-use crate::{parallel, protocol};
 
 #[derive(Args)]
 #[command(override_usage = "casejudge check [OPTIONS] <CHECKER> <INPUT> <OUTPUT> [ANSWER]")]
@@ -154,7 +154,7 @@ fn has_external_checker(spec: &CaseSpec) -> bool {
 /// Opens the input and the answer. An external checker gets an empty answer if none is named.
 fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a>> {
     let mut case = OpenCase::new(spec, open_file(files.input)?, files.input);
-    case.understand(false)?;
+    case.parse_input(false)?;
     if let Some(path) = files.answer
         && case.uses_answer()
     {
@@ -165,7 +165,7 @@ fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a
     } else if case.problem.is_none() {
         return Err(Error::setup("this checker compares with an answer: give INPUT OUTPUT ANSWER"));
     }
-    case.settle_answer(true)?;
+    case.prepare_answer(true)?;
     Ok(case)
 }
 
@@ -176,11 +176,6 @@ fn open_file(path: &Path) -> Result<Content> {
 /// Builds the case's external checker and runs it on `output`.
 fn check_in_sandbox(case: &OpenCase, output: &Path) -> Result<CaseResult> {
     let pool = Pool::new(IsolationMode::Auto, &Cancel::new())?;
-    let sandbox = std::sync::Arc::new(Sandbox::new(pool, Vec::new(), Vec::new())?);
-    let protected = ProtectedPaths::default();
-    let builder = Builder::new(sandbox.clone(), protected.into());
-    parallel::with_workers(None, || {
-        let judge = Judge::new(&sandbox, &builder, case.spec.jury_programs().map(|program| &program.recipe));
-        judge.check(case, &open_file(output)?)
-    })
+    let context = Context::new(pool, &Suite::default(), FileAccess::default())?;
+    Ok(judge::check(&context, case, &open_file(output)?)?.result)
 }

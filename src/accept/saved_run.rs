@@ -1,8 +1,8 @@
-//! What a run leaves in the cache for `accept`: one stash for each report folder.
+//! Saves a run's captured outputs in the cache, and loads them again. The cache has one run for each report folder.
 //!
-//! It is not in the report folder, since people pass that on, and outputs can be large and give hidden cases away.
+//! They do not go into the report folder, since people pass that on, and outputs can be large and reveal hidden cases.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -11,43 +11,43 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Request;
-use crate::engine::keeping::{Kept, KeptCase, KeptFile};
+use super::capture::{CapturedCase, CapturedCases, CapturedFile, CapturedOutputs};
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content};
+use crate::plan::Request;
 use crate::store::{Cache, FileHashes, Key, content_hash};
 use crate::{report, units};
 
 const VERSION: u32 = 2;
-/// Of a folder that is part of a solution, so many files are watched for changes.
+/// At most this many files of a solution's folder are checked for changes.
 const MOST_IN_A_FOLDER: usize = 20_000;
 
-/// A run whose outputs can be stashed.
-pub(crate) struct Occasion {
+/// A run in which the only solution failed some case.
+pub(crate) struct FailedRun {
     pub(crate) request: Request,
     pub(crate) began: SystemTime,
     /// The files that its programs were made from.
     pub(crate) sources: Vec<PathBuf>,
-    pub(crate) kept: Kept,
-    /// Whether its only solution failed a case.
-    pub(crate) has_failure: bool,
+    pub(crate) captured: CapturedOutputs,
     /// The ids of the cases that also failed in the run's baseline.
     pub(crate) known_failures: BTreeSet<String>,
 }
 
+/// All that is saved about a run, apart from the bytes of its outputs.
 #[derive(Serialize, Deserialize)]
 struct Index {
     /// The hash of the run's `report.json`.
     report: Option<u64>,
     paths: Vec<OsString>,
     not_cases: Vec<OsString>,
-    /// Each with its hash. That is `None` for one that was saved while the run went on.
+    /// The solution's files, each with its hash. That is `None` for a file that was saved while the run went on.
     sources: Vec<(OsString, Option<u64>)>,
-    cases: HashMap<String, Result<KeptCase, String>>,
+    cases: CapturedCases,
     known_failures: BTreeSet<String>,
 }
 
-pub(super) struct Stash {
+/// A run that was loaded from the cache.
+pub(super) struct SavedRun {
     index: Index,
     bytes: File,
 }
@@ -61,34 +61,33 @@ fn absolute(paths: &[PathBuf]) -> Vec<OsString> {
     paths.iter().filter_map(|path| std::path::absolute(path).ok()).map(OsString::from).collect()
 }
 
-impl Occasion {
-    /// For after the report is written.
-    pub(crate) fn stash(self, report_folder: &Path) -> Result<()> {
-        if !self.has_failure {
-            return Ok(());
-        }
+impl FailedRun {
+    /// Saves the run. Call this after its report has been written to `report_folder`.
+    pub(crate) fn save(self, report_folder: &Path) -> Result<()> {
         let sources = self.watched_files().into_iter().map(|path| {
             let is_as_it_was =
-                path.metadata().is_ok_and(|own| FileHashes::is_unchanged_since(&own, self.began));
+                path.metadata().is_ok_and(|other| FileHashes::is_unchanged_since(&other, self.began));
             let hash = content_hash(&path).filter(|_| is_as_it_was);
             (path.into(), hash)
         });
+        let sources = sources.collect();
+        let (cases, bytes) = self.captured.into_parts();
         let index = Index {
             report: content_hash(&report::locate(report_folder)),
             paths: absolute(&self.request.paths),
             not_cases: absolute(&self.request.not_cases()?),
-            sources: sources.collect(),
-            cases: self.kept.cases,
+            sources,
+            cases,
             known_failures: self.known_failures,
         };
         let cache = Cache::open()?;
         let (index_key, bytes_key) = keys(report_folder);
-        let bytes = Content::from(self.kept.bytes);
         let stored =
             cache.put_unchecked(bytes_key, bytes.source()).and_then(|()| cache.put_record(index_key, &index));
         stored.cannot("keep the outputs in", cache.folder())
     }
 
+    /// The files of the solution. If one of them changes, the outputs are out of date.
     fn watched_files(&self) -> BTreeSet<PathBuf> {
         let Request { paths, programs, outputs, reports, .. } = &self.request;
         let changing: Vec<PathBuf> = paths.iter().chain(reports).map(|path| files::resolve(path)).collect();
@@ -96,11 +95,12 @@ impl Occasion {
         let mut watched = BTreeSet::new();
         for root in self.sources.iter().chain(single_files).chain(outputs) {
             let is_part = |entry: &walkdir::DirEntry| {
-                let is_foreign =
-                    || files::is_litter(entry.file_name()) || changing.iter().any(|own| own == entry.path());
+                let is_foreign = || {
+                    files::is_litter(entry.file_name()) || changing.iter().any(|other| other == entry.path())
+                };
                 entry.depth() == 0 || !is_foreign()
             };
-            // Not resolved, since a link may come to lead to another program.
+            // The path is not resolved, since a link may later point to another program.
             let Ok(root) = std::path::absolute(root) else { continue };
             let entries = walkdir::WalkDir::new(root).into_iter().filter_entry(is_part).flatten();
             watched.extend(
@@ -116,11 +116,11 @@ impl Occasion {
 
 /// The known failures of the last run into a report folder, for a run that judges its failures again.
 pub(crate) fn known_failures(report_folder: &Path) -> BTreeSet<String> {
-    Stash::find(report_folder).ok().flatten().map(|stash| stash.index.known_failures).unwrap_or_default()
+    SavedRun::find(report_folder).ok().flatten().map(|saved| saved.index.known_failures).unwrap_or_default()
 }
 
-impl Stash {
-    /// `None` unless the cache has that of the run whose report is in the folder.
+impl SavedRun {
+    /// Loads the run whose report is now in `report_folder`, if the cache has it.
     pub(super) fn find(report_folder: &Path) -> Result<Option<Self>> {
         let cache = Cache::open()?;
         let (index_key, bytes_key) = keys(report_folder);
@@ -137,13 +137,13 @@ impl Stash {
         self.index.not_cases.iter().map(PathBuf::from).collect()
     }
 
-    /// A file of the solution that is no longer what was run.
+    /// A file of the solution that has changed since the run, if there is one.
     pub(super) fn changed_source(&self) -> Option<&Path> {
         let mut sources = self.index.sources.iter().map(|(path, hash)| (Path::new(path), *hash));
         sources.find(|(path, hash)| hash.is_none() || content_hash(path) != *hash).map(|(path, _)| path)
     }
 
-    pub(super) fn of_case(&self, id: &str) -> Option<&Result<KeptCase, String>> {
+    pub(super) fn of_case(&self, id: &str) -> Option<&Result<CapturedCase, String>> {
         self.index.cases.get(id)
     }
 
@@ -152,7 +152,7 @@ impl Stash {
         self.index.known_failures.contains(id)
     }
 
-    pub(super) fn content(&self, file: &KeptFile) -> Result<Content> {
+    pub(super) fn content(&self, file: &CapturedFile) -> Result<Content> {
         let length = file.range.end - file.range.start;
         let mut bytes = &self.bytes;
         let content = bytes

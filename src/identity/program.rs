@@ -1,0 +1,40 @@
+//! The keys of built programs.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStringExt;
+
+use bstr::ByteSlice;
+
+use crate::context::Context;
+use crate::exec::Program;
+use crate::model::{CaseSpec, JuryProgram, Limits};
+use crate::store::{Cache, Key};
+use crate::units::Bytes;
+
+/// Identifies a program and all that it is started with, but not the files that it then reads.
+///
+/// `limits` matter only to a runtime that is told them. The key contains no path of the cache, so it holds wherever
+/// the cache is restored.
+pub(crate) fn program_key(program: &Program, limits: &Limits, cache: &Cache) -> Key {
+    let home = program.home.as_ref();
+    let without_cache_paths = |text: &OsStr| {
+        let mut bytes = text.as_encoded_bytes().to_vec();
+        if let Some(home) = home {
+            bytes = bytes.replace(home.folder.as_os_str().as_encoded_bytes(), b"\0home");
+        }
+        OsString::from_vec(bytes.replace(cache.folder().as_os_str().as_encoded_bytes(), b"\0cache"))
+    };
+    let ingredients =
+        (&program.digest, home.map(|home| home.digest), program.outfit(limits, without_cache_paths));
+    Key::of("program", 1, &ingredients)
+}
+
+/// Identifies a program whose limits are part of another key, such as that of the case that it runs on.
+pub(crate) fn program_key_without_limits(program: &Program, cache: &Cache) -> Key {
+    program_key(program, &Limits::generous(Bytes(0)), cache)
+}
+
+/// Identifies a checker, interactor or validator of a case with these settings. It is `None` if that does not build.
+pub(crate) fn jury_program_key(context: &Context, jury: &JuryProgram, spec: &CaseSpec) -> Option<Key> {
+    Some(program_key(&*context.jury_program(jury).ok()?, &spec.jury_limits(), context.cache().ok()?))
+}

@@ -1,0 +1,94 @@
+//! Turns the way in which a program ended into a verdict. This is where `TLE`, `MLE`, `OLE` and `RTE` are decided.
+//!
+//! The supervisor in `exec/` only measures and kills. It may have enforced a longer time than the limit (see
+//! [`TimePolicy`](super::TimePolicy)), so the measured time is compared with the real limit here.
+
+use std::ops::RangeInclusive;
+
+use super::case::OpenCase;
+use super::run_result::ProgramRun;
+use crate::exec::{ExceededLimit, Exit, ProcessResult, Program, Termination};
+use crate::model::{CaseResult, Limits, Verdict};
+
+/// A shell exits with 128 plus the number of the signal that killed its last command.
+pub(super) const SHELL_SIGNAL_CODES: RangeInclusive<i32> = 129..=159;
+
+/// What language runtimes print for a crash that ends in an exit code rather than a signal.
+const CRASH_MESSAGES: [&str; 6] = [
+    "Traceback (most recent call last)",
+    "Exception in thread",
+    "Unhandled exception",
+    "panicked at",
+    "\ngoroutine ",
+    "\n    at ",
+];
+
+/// The failure of a process, or `None` if it exited with code 0 within its limits.
+///
+/// An exceeded limit takes precedence over a signal, since the signal is often only the result of it.
+pub(super) fn process_failure(
+    process: &ProcessResult,
+    limits: &Limits,
+    program: &Program,
+) -> Option<CaseResult> {
+    use ExceededLimit::{Cpu, Files, Memory, Processes, Starved, Stderr, Stdout, Wall};
+
+    let termination =
+        Termination { exceeded: exceeded_limit(process, limits, program), ..process.termination };
+    let verdict = match (termination.exceeded, termination.exit) {
+        (None, Exit::Code(0)) => return None,
+        (Some(Cpu | Wall), _) => Verdict::TimeLimit,
+        (Some(Memory), _) => Verdict::MemoryLimit,
+        (Some(Stdout | Stderr | Files), _) => Verdict::OutputLimit,
+        (Some(Starved), _) => Verdict::JudgeError,
+        (Some(Processes) | None, _) => Verdict::RuntimeError,
+    };
+    Some(CaseResult::new(verdict, format!("the solution {}", termination.describe(limits))))
+}
+
+fn exceeded_limit(process: &ProcessResult, limits: &Limits, program: &Program) -> Option<ExceededLimit> {
+    let ProcessResult { termination, stderr, .. } = process;
+    if termination.cpu > limits.cpu {
+        return Some(ExceededLimit::Cpu);
+    }
+    // A runtime such as the JVM is told the memory limit, and stops itself there without the supervisor knowing.
+    let says_out_of_memory = program.out_of_memory.as_ref().is_some_and(|message| stderr.contains(message));
+    if termination.exceeded.is_none() && termination.code() != Some(0) && says_out_of_memory {
+        return Some(ExceededLimit::Memory);
+    }
+    termination.exceeded
+}
+
+/// The failure of a run on `case`, or `None` if its outputs should be checked.
+///
+/// This is [`process_failure`] with the case's own rules added: an expected exit code, a shell line, and an output
+/// limit for all that was written together.
+pub(super) fn run_failure(run: &ProgramRun, case: &OpenCase) -> Option<CaseResult> {
+    let ProgramRun { facts, limits, program, .. } = run;
+    let expected_code = case.expected_exit_code();
+
+    let failure = match (process_failure(&facts.process, limits, program), facts.process.termination.code()) {
+        (Some(failure), Some(code)) if failure.verdict == Verdict::RuntimeError => {
+            if case.script().is_some() && expected_code != Some(code) && SHELL_SIGNAL_CODES.contains(&code) {
+                Some(CaseResult::new(
+                    Verdict::RuntimeError,
+                    format!("the solution {}", Exit::Signal(code - 128)),
+                ))
+            } else {
+                // Where a case names an exit code, no code is a crash. A wrong one is a wrong answer.
+                expected_code.is_none().then_some(failure)
+            }
+        }
+        (failure, _) => failure,
+    };
+    if failure.is_none() && case.spec.limits.output_is_total && facts.written > limits.output {
+        let cause = format!("the solution wrote over {} to its streams and files together", limits.output);
+        return Some(CaseResult::new(Verdict::OutputLimit, cause));
+    }
+    failure
+}
+
+/// Whether standard error holds a runtime's report of an uncaught exception or a panic.
+pub(super) fn reports_a_crash(stderr: &str) -> bool {
+    CRASH_MESSAGES.iter().any(|message| stderr.contains(message))
+}

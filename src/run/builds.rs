@@ -1,0 +1,370 @@
+//! Builds the solutions of a run, and turns a failed build into the verdict that its cases get.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use crate::build::{BuildError, BuildSummary, Built};
+use crate::checkers::visible;
+use crate::context::{Context, JuryRole, distinct_recipes};
+use crate::exec::Role;
+use crate::files::Content;
+use crate::judge::{self, BuiltSolution, OpenCase};
+use crate::lms::Submission;
+use crate::model::{
+    Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe, Solution, Suite, ToolSettings,
+    Verdict,
+};
+use crate::plan::{self, Job, Plan, PlannedSolution, SolutionSource};
+
+/// Where every case repeats a compiler's message, the message is cut to this many bytes.
+const SHORT_LOG_BYTES: usize = 800;
+
+const NOTHING_TO_JUDGE: &str = "these cases are of no built-in problem, and in no package that casejudge reads (ICPC, \
+    Polygon, Library Checker, CMS); give a solution with --solution, or name a built-in problem with --problem";
+
+/// The solutions of a run, each of which is built once.
+pub(super) struct Builds<'a> {
+    pub(super) context: &'a Context,
+    pub(super) plan: &'a Plan,
+    pub(super) solutions: &'a [PlannedSolution<'a>],
+    /// The checkers, interactors and graders that the run needs.
+    pub(super) jury: Vec<&'a Recipe>,
+    /// By solution.
+    built: Vec<OnceLock<SolutionBuild>>,
+    /// Whether a compiler's message is given in full. The report then shows it once, and its other cases point there.
+    keeps_whole_logs: bool,
+}
+
+/// What came of building one solution.
+pub(super) struct SolutionBuild {
+    /// What the report says about the solution.
+    pub(super) record: Solution,
+    /// What the report says about each program that was built.
+    pub(super) programs: Vec<Build>,
+    /// Folders of cases can have different overlays, entries and languages, so a solution is built once for each.
+    by_settings: Vec<(Arc<ToolSettings>, BuiltSolution)>,
+}
+
+impl<'a> Builds<'a> {
+    pub(super) fn new(context: &'a Context, plan: &'a Plan, solutions: &'a [PlannedSolution<'a>]) -> Self {
+        let graders = plan.suite.packages.iter().flat_map(|package| package.scorers.values());
+        let jury = plan.suite.specs().flat_map(CaseSpec::jury_programs).chain(graders);
+        Self {
+            context,
+            plan,
+            solutions,
+            jury: distinct_recipes(jury.map(|jury| &jury.recipe)),
+            built: solutions.iter().map(|_| OnceLock::new()).collect(),
+            keeps_whole_logs: plan.request.is_class() || !plan.problems().is_empty(),
+        }
+    }
+
+    /// Tells the builder which solutions are coming, so that it can precompile a header that they share.
+    pub(super) fn announce(&self, timing_jobs: &[Job]) {
+        let is_timed = |index: usize| timing_jobs.iter().any(|job| job.solution() == index);
+        let coming = self
+            .solutions
+            .iter()
+            .enumerate()
+            .filter(|(index, solution)| solution.is_reported() || is_timed(*index));
+        self.context.builder.foresee(coming.filter_map(|(_, solution)| solution.source.recipe()));
+    }
+
+    /// Whether any job of the run starts a process.
+    pub(super) fn starts_processes(&self) -> bool {
+        !self.jury.is_empty() || self.solutions.iter().any(|solution| solution.source.starts_processes())
+    }
+
+    /// The build of the solution with this index, which is made now if it has not been.
+    pub(super) fn get(&self, solution: usize) -> &SolutionBuild {
+        self.built[solution].get_or_init(|| self.build(&self.solutions[solution]))
+    }
+
+    /// The build of the solution with this index, unless the run was cancelled before it was made.
+    pub(super) fn finished(&self, solution: usize) -> Option<&SolutionBuild> {
+        self.built[solution].get()
+    }
+
+    pub(super) fn case_of(&self, job: Job) -> &'a Case {
+        &self.plan.suite.cases[job.case()]
+    }
+
+    /// The job's solution, as it is built for the job's case.
+    pub(super) fn solution_of(&self, job: Job) -> &BuiltSolution {
+        self.get(job.solution()).for_case(self.case_of(job))
+    }
+
+    /// Builds `solution` for each of the tool settings that its cases have.
+    pub(super) fn build(&self, solution: &PlannedSolution) -> SolutionBuild {
+        let _span = tracing::debug_span!("build", solution = ?solution.record.name).entered();
+        let mut build =
+            SolutionBuild { record: solution.record.clone(), programs: Vec::new(), by_settings: Vec::new() };
+        let first_cases = first_case_of_each_setting(&self.plan.suite.cases[solution.cases.clone()]);
+        for case in &first_cases {
+            let built = self.without_building(solution).unwrap_or_else(|| {
+                // The report has to say which build is which only if there are several.
+                let first_case = (first_cases.len() > 1).then(|| case.id.clone());
+                match self.build_program(solution, &case.spec) {
+                    Ok(built) => build.add_program(built, first_case),
+                    Err(error) => build.add_failure(
+                        error,
+                        solution,
+                        &case.spec,
+                        first_case.is_none(),
+                        self.keeps_whole_logs,
+                    ),
+                }
+            });
+            build.by_settings.push((Arc::clone(&case.spec.tool_settings), built));
+        }
+        build
+    }
+
+    /// The solution in its final form, if it is not a program.
+    fn without_building(&self, solution: &PlannedSolution) -> Option<BuiltSolution> {
+        use SolutionSource::{BuiltIn, InPackage, Outputs, Program, Student};
+        match &solution.source {
+            BuiltIn => Some(built_in_solver(&self.plan.suite.cases[solution.cases.clone()])),
+            Outputs(folder) => Some(BuiltSolution::Outputs(folder.into())),
+            InPackage(PackageSolution { skip: Some(reason), .. }, _) => {
+                Some(BuiltSolution::unavailable(Verdict::Skipped, reason))
+            }
+            Student(Submission { fault: Some(_), .. }, ..) => None,
+            Program(recipe, Some(package)) | Student(_, recipe, Some(package)) if package.takes_answers => {
+                Some(output_only(recipe, package))
+            }
+            InPackage(listed, package) if package.takes_answers => Some(output_only(&listed.recipe, package)),
+            _ => None,
+        }
+    }
+
+    /// Builds a solution that is a program, for the cases with these settings.
+    fn build_program(&self, solution: &PlannedSolution, spec: &CaseSpec) -> Result<Built, BuildError> {
+        use SolutionSource::{BuiltIn, Command, InPackage, Outputs, Program, Student};
+        let (suite, settings) = (&self.plan.suite, &spec.tool_settings);
+        let is_from_student = matches!(solution.source, Student(..));
+        let for_these_cases = |recipe: &Recipe| Recipe {
+            tool_settings: Arc::clone(settings),
+            reuses: spec.reuse,
+            is_from_student,
+            expects_no_output: settings.overlay.is_some() && expects_no_output(suite, settings),
+            ..recipe.clone()
+        };
+        let refuse = |cause: &str| Err(BuildError::Unsupported(cause.into()));
+
+        match &solution.source {
+            BuiltIn | Outputs(_) => refuse("this solution is not a program"),
+            Command(_) if settings.overlay.is_some() => refuse("no overlay can be laid over a --command"),
+            Command(line) => self.context.builder.command(line, settings),
+            Student(Submission { fault: Some(cause), .. }, ..) => refuse(cause),
+            InPackage(listed, package) => {
+                self.build_within_size_limit(&for_these_cases(&listed.recipe), Some(package))
+            }
+            Program(recipe, package) | Student(_, recipe, package) => {
+                let mut recipe = for_these_cases(recipe);
+                if recipe.entry.is_none() {
+                    recipe.entry.clone_from(&settings.entry);
+                    // A single file that the user names is meant for these cases, whatever it is called.
+                    if is_from_student || recipe.path.is_dir() {
+                        let others = plan::entries(suite)
+                            .into_iter()
+                            .filter(|entry| Some(*entry) != recipe.entry.as_deref());
+                        recipe.other_entries = others.map(String::from).collect();
+                    }
+                }
+                self.build_within_size_limit(&recipe, *package)
+                    .map_err(|error| self.blame_overlay(error, spec))
+            }
+        }
+    }
+
+    fn build_within_size_limit(
+        &self,
+        recipe: &Recipe,
+        package: Option<&Package>,
+    ) -> Result<Built, BuildError> {
+        if let Some(limit) = package.and_then(|package| package.code_limit)
+            && size_of_files(&recipe.path) > limit.0
+        {
+            return Err(BuildError::Rejected(format!("the source is over the problem's limit of {limit}")));
+        }
+        self.context.builder.build(recipe, Role::Solution)
+    }
+
+    /// Makes `error` the set-up's rather than the student's, if the overlay does not build with the reference either.
+    fn blame_overlay(&self, error: BuildError, spec: &CaseSpec) -> BuildError {
+        if let BuildError::WithOverlay { is_setups_fault: false, .. } = error
+            && let Some(reference) = &spec.validation.reference
+            && let Err(reference_error) = self.context.build(reference, JuryRole::Reference)
+            && let BuildError::WithOverlay { whole, .. } = &*reference_error
+        {
+            let shown = "the overlay does not build with the reference solution either; --show-hidden shows the message";
+            return BuildError::WithOverlay {
+                is_setups_fault: true,
+                shown: shown.into(),
+                whole: whole.clone(),
+            };
+        }
+        error
+    }
+}
+
+impl SolutionBuild {
+    /// The solution as it is built for `case`. A case that is only timed, and not selected, may get the first build.
+    pub(super) fn for_case(&self, case: &Case) -> &BuiltSolution {
+        let (first, others) = self.by_settings.split_first().expect("every solution has a case");
+        &others.iter().find(|(settings, _)| *settings == case.spec.tool_settings).unwrap_or(first).1
+    }
+
+    /// Whether the solution is a program that did build.
+    pub(super) fn is_program(&self) -> bool {
+        !self.programs.is_empty()
+    }
+
+    /// Whether the solution is not run at all, for example because its language is not installed.
+    pub(super) fn is_skipped(&self) -> bool {
+        self.by_settings
+            .iter()
+            .all(|(_, built)| matches!(built, BuiltSolution::Unavailable(result) if result.verdict == Verdict::Skipped))
+    }
+
+    fn add_program(&mut self, built: Built, first_case: Option<Arc<str>>) -> BuiltSolution {
+        let Built { program, account: BuildSummary { language, build, run, note } } = built;
+        self.record.digest.get_or_insert_with(|| program.digest.clone());
+        self.programs.push(Build {
+            solution: self.record.name.clone(),
+            first_case,
+            language,
+            build,
+            run,
+            note,
+        });
+        BuiltSolution::Program(Arc::new(program))
+    }
+
+    /// Records a failed build, and returns the result that each of its cases gets.
+    fn add_failure(
+        &mut self,
+        error: BuildError,
+        solution: &PlannedSolution,
+        spec: &CaseSpec,
+        is_only_build: bool,
+        keeps_whole_log: bool,
+    ) -> BuiltSolution {
+        let (error, withheld) =
+            if spec.tool_settings.overlay.is_some() { split_off_overlay_text(error) } else { (error, None) };
+        let reused = matches!(error, BuildError::RejectedBefore(_));
+        let (verdict, message) = match error {
+            BuildError::Rejected(log) | BuildError::RejectedBefore(log) => {
+                // A solution has one log in the report, so with several builds the results must hold theirs in full.
+                let most_bytes = if keeps_whole_log || !is_only_build { log.len() } else { SHORT_LOG_BYTES };
+                let message = visible::escape_block(log.as_bytes(), most_bytes);
+                if keeps_whole_log || is_only_build {
+                    self.record.build_log.get_or_insert(log);
+                }
+                (Verdict::CompileError, message)
+            }
+            BuildError::Missing(cause) => {
+                push_once(&mut self.record.missing, spec.tool_settings.entry.as_deref().unwrap_or_default());
+                (Verdict::CompileError, cause)
+            }
+            BuildError::Unsupported(reason) if solution.in_package().is_some() => (Verdict::Skipped, reason),
+            BuildError::Unsupported(cause)
+            | BuildError::Unclear(cause)
+            | BuildError::WithOverlay { shown: cause, .. } => {
+                push_once(&mut self.record.faults, &cause);
+                (Verdict::JudgeError, cause)
+            }
+            BuildError::Failed(error) => (Verdict::JudgeError, error.to_string()),
+        };
+
+        let mut result = CaseResult { is_about_solution: true, reused, ..CaseResult::new(verdict, message) };
+        if let Some(withheld) = withheld.filter(|text| !text.is_empty()) {
+            result.evidence_mut().withheld = withheld;
+        }
+        BuiltSolution::Unavailable(Box::new(result))
+    }
+}
+
+/// Splits a build error into what a student may see, and the full text, which may quote the teacher's overlay.
+fn split_off_overlay_text(error: BuildError) -> (BuildError, Option<String>) {
+    match error {
+        BuildError::WithOverlay { is_setups_fault: true, shown, whole } => {
+            (BuildError::Unsupported(shown), Some(whole))
+        }
+        BuildError::WithOverlay { shown, whole, .. } => (BuildError::Rejected(shown), Some(whole)),
+        // The builder has made sure that these are only about the student's files.
+        BuildError::Rejected(_) | BuildError::RejectedBefore(_) => (error, None),
+        // In any other error the first line is ours, and the rest is a tool's output.
+        _ => match error.to_string().split_once('\n') {
+            Some((first_line, _)) => (BuildError::Unsupported(first_line.into()), Some(error.to_string())),
+            None => (error, None),
+        },
+    }
+}
+
+/// Whether all the cases with these tool settings expect an empty output and nothing else.
+fn expects_no_output(suite: &Suite, settings: &Arc<ToolSettings>) -> bool {
+    let is_blank = |path: &Path| Content::open(path).is_ok_and(|answer| judge::is_blank(&answer));
+    suite.cases.iter().filter(|case| case.spec.tool_settings == *settings).all(|case| {
+        let expects_more = case.spec.extras.as_ref().is_some_and(|extras| {
+            extras.script.is_some()
+                || !extras.expected_outputs.is_empty()
+                || extras.exit.as_ref().is_some_and(|exit| exit.code != 0)
+        });
+        case.spec.compares_with_answer() && !expects_more && case.answer.as_deref().is_some_and(is_blank)
+    })
+}
+
+/// The built-in solver for `cases`. If none of them is a built-in problem's, one message says so for all of them.
+fn built_in_solver(cases: &[Case]) -> BuiltSolution {
+    let selected = || cases.iter().filter(|case| case.selected);
+    let is_unknown = |case: &Case| {
+        let is_readable = case.fault.is_none() && case.input.is_file();
+        let parses = || OpenCase::open(case, true).is_ok_and(|open| open.instance.is_some());
+        case.spec.checking.problem.is_none() && !(is_readable && parses())
+    };
+    if selected().nth(1).is_some()
+        && selected().all(is_unknown)
+        && selected().any(|case| case.fault.is_none())
+    {
+        return BuiltSolution::unavailable(Verdict::JudgeError, NOTHING_TO_JUDGE);
+    }
+    BuiltSolution::BuiltIn
+}
+
+fn output_only(recipe: &Recipe, package: &Package) -> BuiltSolution {
+    if !recipe.path.is_dir() {
+        let cause =
+            "this problem is answered with files, so a solution is a folder that holds one for each case";
+        return BuiltSolution::unavailable(
+            Verdict::JudgeError,
+            format!("{}: {cause}", recipe.path.display()),
+        );
+    }
+    BuiltSolution::OutputOnly { folder: recipe.path.clone(), scope: Arc::clone(&package.scope) }
+}
+
+/// For each of the tool settings among the selected `cases`, the first case that has it. There is always at least one.
+fn first_case_of_each_setting(cases: &[Case]) -> Vec<&Case> {
+    let mut firsts: Vec<&Case> = Vec::new();
+    for neighbours in cases.chunk_by(Case::shares_spec) {
+        if let Some(case) = neighbours.iter().find(|case| case.selected)
+            && !firsts.iter().any(|first| first.spec.tool_settings == case.spec.tool_settings)
+        {
+            firsts.push(case);
+        }
+    }
+    if firsts.is_empty() { cases.iter().take(1).collect() } else { firsts }
+}
+
+fn push_once(lines: &mut Vec<String>, line: &str) {
+    if !lines.iter().any(|present| present == line) {
+        lines.push(line.into());
+    }
+}
+
+fn size_of_files(path: &Path) -> u64 {
+    let entries = walkdir::WalkDir::new(path).into_iter().filter_map(|entry| entry.ok()?.metadata().ok());
+    entries.filter(|entry| entry.is_file()).map(|file| file.len()).sum()
+}

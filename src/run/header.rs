@@ -1,0 +1,118 @@
+//! Makes the part of a report that is known before its results: its settings, groups, solutions and builds.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::builds::{Builds, SolutionBuild};
+use super::time_limits::TimeLimits;
+use crate::files;
+use crate::identity::{self, RunIdentity};
+use crate::model::{Case, Diagnostic, Fingerprint, Group, Report, Shard, Suite};
+use crate::plan::Participation;
+use crate::units::millis;
+
+/// The report of a run, without results.
+pub(super) fn of(builds: &Builds, time_limits: &TimeLimits) -> Report {
+    let Builds { context, plan, solutions, .. } = builds;
+    let (request, suite) = (&plan.request, &plan.suite);
+    let identity = RunIdentity { context, suite, entry: request.entry.as_deref(), repeat: request.repeat };
+    let runs_programs =
+        (0..solutions.len()).any(|index| builds.finished(index).is_some_and(SolutionBuild::is_program));
+
+    let mut report = Report {
+        format: Report::FORMAT,
+        filtered: plan.is_filtered(),
+        only_failed: plan.only_failed.is_some(),
+        missing_cases: !suite.errors.is_empty(),
+        shard: request.shard.map(|shard| {
+            let (cases, settings) = identity.of_shard(&plan.sharding.balanced);
+            Shard { index: shard.index, count: shard.count, cases, settings }
+        }),
+        assignment: request.is_class().then(|| identity.of_assignment()),
+        case_paths: request.is_class().then(|| hash_of_paths(&request.paths)),
+        shows_hidden: request.show_hidden,
+        problems: plan.problems(),
+        isolation: runs_programs.then(|| context.sandbox.protections()),
+        machine: runs_programs.then(identity::machine_fingerprint),
+        repeat: request.repeat,
+        errors: [texts(&suite.errors), unproven_packages(builds)].concat(),
+        notes: [plan.class.notes.clone(), texts(&suite.notes)].concat(),
+        groups: groups_with_time_limits(suite, time_limits),
+        ..Report::default()
+    };
+    for (index, solution) in solutions.iter().enumerate() {
+        let name = &solution.record.name;
+        match solution.participation {
+            Participation::Reported => {
+                let build = builds.finished(index);
+                report.solutions.push(build.map_or(&solution.record, |build| &build.record).clone());
+                report.builds.extend(build.iter().flat_map(|build| &build.programs).cloned());
+                report.origins.extend(solution.origin(suite).map(|origin| (name.clone(), origin)));
+            }
+            Participation::LeftOut => report.left_out.push(name.clone()),
+            Participation::OnlyTimed => {}
+        }
+    }
+    report
+}
+
+/// A hash of `paths` relative to the current folder, which is the same in every checkout.
+fn hash_of_paths(paths: &[PathBuf]) -> Fingerprint {
+    let mut names: Vec<String> =
+        paths.iter().map(|path| files::name_text(files::from_here(&files::resolve(path)))).collect();
+    names.sort_unstable();
+    Fingerprint::of(names.join("\0").as_bytes())
+}
+
+fn texts(diagnostics: &[Diagnostic]) -> Vec<String> {
+    diagnostics.iter().map(|diagnostic| diagnostic.text.clone()).collect()
+}
+
+/// An error for each package that would otherwise pass with no evidence that its problem can be solved.
+fn unproven_packages(builds: &Builds) -> Vec<String> {
+    let Builds { plan, solutions, .. } = builds;
+    let is_skipped = |index: usize| builds.finished(index).is_some_and(SolutionBuild::is_skipped);
+    let runs_nothing = (0..solutions.len()).filter(|index| solutions[*index].is_reported()).all(is_skipped);
+    // A solution that `--only` leaves out was not asked for, so it counts, unless nothing at all runs in its place.
+    let counts = |index: &usize| match solutions[*index].participation {
+        Participation::Reported => !is_skipped(*index),
+        Participation::LeftOut => !runs_nothing,
+        Participation::OnlyTimed => false,
+    };
+
+    let mut errors = Vec::new();
+    for package in plan.suite.selected_packages() {
+        let running = (0..solutions.len()).filter(counts).map(|index| &solutions[index]);
+        let mut running = running.filter(|solution| solution.cases.contains(&package.cases.start)).peekable();
+        let missing = if running.peek().is_none() {
+            "no submission"
+        } else if !running.any(|solution| {
+            // A solution that the user names is taken to be meant as a right one.
+            solution.in_package().is_none_or(|listed| solution.must_pass_under(&listed.expect, &plan.suite))
+        }) {
+            "no accepted submission"
+        } else {
+            continue;
+        };
+        let path = package.path.display();
+        errors.push(format!("{path}: the package has {missing} that can run here; give one with --solution"));
+    }
+    errors
+}
+
+/// The suite's groups, each with the time limit of its first case.
+fn groups_with_time_limits(suite: &Suite, time_limits: &TimeLimits) -> Vec<Group> {
+    let mut limits = HashMap::new();
+    let mut index = 0;
+    for neighbours in suite.cases.chunk_by(Case::shares_spec) {
+        let spec = &neighbours[0].spec;
+        let limit = time_limits.derived_for(index).unwrap_or(spec.solution_limits().cpu);
+        limits.entry(&spec.scoring.group).or_insert(limit);
+        index += neighbours.len();
+    }
+    let with_limit = |group: &Group| Group {
+        time_limit_ms: limits.get(&group.name).copied().map(millis),
+        ..group.clone()
+    };
+    suite.groups.iter().map(with_limit).collect()
+}

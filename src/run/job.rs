@@ -1,0 +1,410 @@
+//! Judges one job once: opens its case, takes its run from the cache or executes it, and labels the result.
+
+use std::sync::OnceLock;
+
+use tracing::debug;
+use tracing::subscriber::NoSubscriber;
+
+use super::builds::Builds;
+use crate::accept::CapturedOutputs;
+use crate::cancel::Cancel;
+use crate::context::JuryRole;
+use crate::error::{Error, Result};
+use crate::exec::{LeaseOptions, ReadLog};
+use crate::files::{self, Content};
+use crate::identity;
+use crate::judge::{self, BuiltSolution, EXPECTED_EXIT_HINT, OpenCase, Output, RunResult, TimePolicy};
+use crate::model::{Case, CaseResult, Fingerprint, Recipe, Report, Verdict};
+use crate::plan::Job;
+use crate::report::compare::Baseline;
+use crate::reuse::{CaseCache, ResultCache};
+use crate::scoring::{Expectations, Tree, rounded};
+
+/// The verdicts of a reference solution that show the overlay to be broken. Being slow or large shows nothing.
+const BROKEN_OVERLAY_VERDICTS: [Verdict; 2] = [Verdict::WrongAnswer, Verdict::RuntimeError];
+
+/// What all the jobs of a run share.
+pub(super) struct JobRunner<'a> {
+    pub(super) builds: &'a Builds<'a>,
+    /// The tree of the suite's groups.
+    pub(super) groups: Tree<'a>,
+    baseline: Option<&'a Baseline<'a>>,
+    baseline_has_flaky_cases: bool,
+    /// The cache of results, or the reason why it cannot be used. It is `None` if no case asks for it.
+    cache: Option<Result<ResultCache<'a>, String>>,
+    /// Takes wrong outputs for `accept`. It is set only in a run of one solution.
+    captured: Option<&'a CapturedOutputs>,
+    /// Whether the reads of checkers and interactors are recorded even on cases whose results are not cached.
+    records_jury_reads: bool,
+    /// All reads that have been recorded.
+    reads: ReadLog,
+    /// By solution.
+    expectations: Vec<Expectations<'a>>,
+    /// By case, so that several solutions hash a case only once. It is empty if there is one solution.
+    fingerprints: Vec<OnceLock<Fingerprint>>,
+    /// By case, the reference solution's verdict if it fails there. It is empty unless the run is of a class.
+    reference_failures: Vec<OnceLock<Option<Verdict>>>,
+}
+
+/// How one job is to be run.
+#[derive(Clone, Copy)]
+pub(super) struct JobOptions<'a> {
+    pub(super) time: TimePolicy,
+    /// Stops this job without stopping the run.
+    pub(super) cancel: &'a Cancel,
+    /// Whether a cached run may stand in for a new one.
+    pub(super) may_reuse: bool,
+    /// Whether this repeats a borderline run while nothing else is running.
+    pub(super) is_rerun_alone: bool,
+}
+
+/// One execution of a solution.
+///
+/// Subtasks often repeat each other's cases. Cases with the same input, arguments and limits share one execution,
+/// which is then evaluated against the answer of each.
+pub(super) struct Execution<'a> {
+    run: RunResult<'a>,
+    is_reused: bool,
+}
+
+/// Why a job has no result yet.
+pub(super) enum Unfinished {
+    Cancelled,
+    /// Its time was so near the limit that it must be run again while nothing else runs.
+    NeedsRerunAlone,
+}
+
+/// One solution on one case, while it is being judged.
+struct Attempt<'a, 'r, 'o> {
+    runner: &'r JobRunner<'a>,
+    case: &'r Case,
+    solution: &'r BuiltSolution,
+    cache: Option<CaseCache<'r>>,
+    captured: Option<&'r CapturedOutputs>,
+    options: JobOptions<'o>,
+}
+
+impl<'a> JobRunner<'a> {
+    pub(super) fn new(
+        builds: &'a Builds<'a>,
+        baseline: Option<&'a Baseline<'a>>,
+        captured: Option<&'a CapturedOutputs>,
+        is_watching: bool,
+    ) -> Self {
+        let Builds { context, plan, solutions, .. } = builds;
+        let case_count = plan.suite.cases.len();
+        // Built-in solvers and saved outputs are judged faster than they could be looked up.
+        let wants_cache = plan.suite.specs().any(|spec| spec.reuse)
+            && solutions.iter().any(|solution| solution.source.starts_processes());
+        Self {
+            builds,
+            groups: Tree::new(&plan.suite.groups),
+            baseline,
+            baseline_has_flaky_cases: baseline.is_some_and(Baseline::has_flaky_cases),
+            cache: wants_cache.then(|| ResultCache::open(context)),
+            captured: captured
+                .filter(|_| solutions.iter().filter(|solution| solution.is_reported()).count() == 1),
+            records_jury_reads: is_watching || plan.request.is_class(),
+            reads: ReadLog::default(),
+            expectations: solutions.iter().map(|solution| Expectations::of(&solution.record)).collect(),
+            fingerprints: vec![OnceLock::new(); if solutions.len() > 1 { case_count } else { 0 }],
+            reference_failures: vec![OnceLock::new(); if plan.request.is_class() { case_count } else { 0 }],
+        }
+    }
+
+    /// Judges `job`. If `execution` is set, that is evaluated and nothing is run. Otherwise it receives the new one.
+    ///
+    /// An error in judging becomes the verdict `JE`.
+    pub(super) fn judge<'r>(
+        &'r self,
+        job: Job,
+        execution: &mut Option<Execution<'r>>,
+        options: JobOptions,
+    ) -> Result<CaseResult, Unfinished> {
+        let (case, solution) = (self.builds.case_of(job), &self.builds.solutions[job.solution()]);
+        let _span =
+            tracing::debug_span!("judge", solution = ?solution.record.name, case = ?case.id).entered();
+        let captured = self.captured.filter(|_| solution.is_reported());
+        let mut judge =
+            || self.judge_case(job.case(), self.builds.solution_of(job), execution, captured, options);
+
+        // Even an exit code can give a hidden case away.
+        let is_withheld = case.spec.hidden && !self.builds.plan.request.show_hidden;
+        let result = if is_withheld && tracing::enabled!(tracing::Level::DEBUG) {
+            tracing::subscriber::with_default(NoSubscriber::new(), judge)?
+        } else {
+            judge()?
+        };
+        debug!("the verdict is {}", result.verdict);
+        Ok(self.label(job, result))
+    }
+
+    fn judge_case<'r>(
+        &'r self,
+        case_index: usize,
+        solution: &'r BuiltSolution,
+        execution: &mut Option<Execution<'r>>,
+        captured: Option<&'r CapturedOutputs>,
+        options: JobOptions,
+    ) -> Result<CaseResult, Unfinished> {
+        if let BuiltSolution::Unavailable(result) = solution {
+            return Ok((**result).clone());
+        }
+        let case = &self.builds.plan.suite.cases[case_index];
+        let may_reuse = options.may_reuse && matches!(solution, BuiltSolution::Program(_));
+        let unshared_fingerprint = OnceLock::new();
+        let fingerprint = self.fingerprints.get(case_index).unwrap_or(&unshared_fingerprint);
+        let attempt = Attempt {
+            runner: self,
+            case,
+            solution,
+            cache: self.result_cache().filter(|_| may_reuse).and_then(|cache| cache.for_case(case)),
+            // Only an answer file that the user keeps can be replaced by an output.
+            captured: captured.filter(|_| case.spec.compares_with_answer() && case.declared.is_none()),
+            options,
+        };
+
+        let mut result = match attempt.open_and_judge(execution, fingerprint) {
+            Ok(Some(result)) => result,
+            Ok(None) => return Err(Unfinished::NeedsRerunAlone),
+            Err(error) if error.is_interrupted() => return Err(Unfinished::Cancelled),
+            Err(error) => CaseResult::new(Verdict::JudgeError, error),
+        };
+        result.fingerprint = fingerprint.get().copied();
+        // A generated answer is in the cache, and that path would be of no use to the reader.
+        if result.verdict.is_failure()
+            && case.declared.is_none()
+            && let Some(evidence) = &mut result.evidence
+        {
+            evidence.answer_file = case.answer.as_deref().map(|path| files::name_text(path).into());
+        }
+        Ok(result)
+    }
+
+    /// Completes a result with everything that is known about its job without running it.
+    ///
+    /// Every result of a run passes through here, including those of jobs that were skipped.
+    pub(super) fn label(&self, job: Job, result: CaseResult) -> CaseResult {
+        let (case, request) = (self.builds.case_of(job), &self.builds.plan.request);
+        let scoring = &case.spec.scoring;
+        let is_accepted = result.verdict == Verdict::Accepted;
+        let score = result.score.or(scoring.worth.filter(|_| is_accepted && scoring.has_own_worth));
+        let partial = match (score, scoring.worth) {
+            (Some(score), Some(worth)) if is_accepted => rounded(score) < rounded(worth),
+            (Some(score), _) => !is_accepted && score > 0.0,
+            (None, _) => false,
+        };
+        let mut result = CaseResult {
+            case: case.id.clone(),
+            solution: self.builds.solutions[job.solution()].record.name.clone(),
+            group: scoring.group.clone(),
+            hidden: case.spec.hidden,
+            secret: case.is_secret,
+            score,
+            partial,
+            position: request.shard.map(|_| job.position),
+            file: result.verdict.is_failure().then(|| files::name_text(case.input_place()).into()),
+            ..result
+        };
+        result.expected = self.expectations[job.solution()].excuse(&result);
+        // One passing run does not show that a case is no longer flaky, so the result keeps the baseline's mark.
+        let rules_out_flakiness = request.repeat.is_some_and(|runs| runs >= Report::STEADY_RUNS);
+        result.flaky |= !result.is_unexpected_failure() && !rules_out_flakiness && self.was_flaky(&result);
+        result
+    }
+
+    /// The result of a job that is not run, for a reason that has nothing to do with its case.
+    pub(super) fn not_run(&self, job: Job, verdict: Verdict, reason: &str) -> CaseResult {
+        self.label(job, CaseResult { is_about_solution: true, ..CaseResult::new(verdict, reason) })
+    }
+
+    /// Turns a student's failure under an overlay into `JE`, if the reference solution fails the same case.
+    ///
+    /// The reference is run when the first student fails that case, and only then.
+    pub(super) fn blame_overlay(&self, job: Job, result: CaseResult) -> CaseResult {
+        if BROKEN_OVERLAY_VERDICTS.contains(&result.verdict)
+            && self.builds.case_of(job).spec.tool_settings.overlay.is_some()
+            && let Some(failure) = self.reference_failures.get(job.case())
+            && let Some(verdict) = failure.get_or_init(|| self.reference_failure(job))
+        {
+            let cause = format!(
+                "the reference solution gets {verdict} on this case too, so the overlay or the case is at fault; \
+                 judge the reference with --solution to see why"
+            );
+            return CaseResult {
+                fingerprint: result.fingerprint,
+                ..self.not_run(job, Verdict::JudgeError, &cause)
+            };
+        }
+        result
+    }
+
+    fn reference_failure(&self, job: Job) -> Option<Verdict> {
+        let (context, spec) = (self.builds.context, &self.builds.case_of(job).spec);
+        let recipe = Recipe { entry: spec.tool_settings.entry.clone(), ..spec.validation.reference.clone()? };
+        let reference = BuiltSolution::Program(context.build(&recipe, JuryRole::Reference).ok()?);
+        let options = JobOptions {
+            time: TimePolicy::default(),
+            cancel: context.cancel(),
+            may_reuse: true,
+            is_rerun_alone: false,
+        };
+        let verdict = self.judge_case(job.case(), &reference, &mut None, None, options).ok()?.verdict;
+        BROKEN_OVERLAY_VERDICTS.contains(&verdict).then_some(verdict)
+    }
+
+    /// False if the job's case is known to be broken, or its solution did not build. Its result then costs nothing.
+    pub(super) fn has_something_to_run(&self, job: Job) -> bool {
+        let case = self.builds.case_of(job);
+        let is_unavailable = matches!(self.builds.solution_of(job), BuiltSolution::Unavailable(_));
+        case.fault.is_none() && !case.lacks_answer() && !is_unavailable
+    }
+
+    /// Whether `result` is a failure that the baseline has too.
+    pub(super) fn is_known_failure(&self, result: &CaseResult) -> bool {
+        result.is_unexpected_failure() && self.baseline.is_some_and(|baseline| baseline.knows_failure(result))
+    }
+
+    /// Whether the baseline marks the case of `result` as flaky.
+    pub(super) fn was_flaky(&self, result: &CaseResult) -> bool {
+        self.baseline_has_flaky_cases && self.baseline.is_some_and(|baseline| baseline.marks_flaky(result))
+    }
+
+    pub(super) fn result_cache(&self) -> Option<&ResultCache<'a>> {
+        self.cache.as_ref()?.as_ref().ok()
+    }
+
+    /// A note for the report, if results were to be cached and some or all could not be.
+    pub(super) fn cache_note(&self) -> Option<String> {
+        match self.cache.as_ref()? {
+            Ok(cache) => {
+                Some(format!("some results could not be stored in the cache: {}", cache.store_error()?))
+            }
+            Err(cause) => Some(format!("no result was reused or stored: {cause}")),
+        }
+    }
+
+    /// The files that the run's programs have read, if those were being recorded.
+    pub(super) fn reads(&self) -> Option<&ReadLog> {
+        (self.records_jury_reads || self.result_cache().is_some()).then_some(&self.reads)
+    }
+}
+
+/// Each method returns `None` in place of a result if the run must be repeated alone.
+impl<'r> Attempt<'_, 'r, '_> {
+    /// `fingerprint` is set as soon as the case's files are open, so that even a `JE` usually has one.
+    fn open_and_judge(
+        &self,
+        execution: &mut Option<Execution<'r>>,
+        fingerprint: &OnceLock<Fingerprint>,
+    ) -> Result<Option<CaseResult>> {
+        let is_built_in = matches!(self.solution, BuiltSolution::BuiltIn);
+        let mut open = OpenCase::open(self.case, is_built_in)?;
+        let fingerprint = match fingerprint.get() {
+            Some(known) => *known,
+            None => {
+                let new = identity::fingerprint(&open)?;
+                *fingerprint.get_or_init(|| new)
+            }
+        };
+        open.lease_options = LeaseOptions {
+            notes_reads: self.cache.is_some() || self.runner.records_jury_reads,
+            notes_helpers_only: self.cache.is_none(),
+            log: Some(&self.runner.reads),
+            cancel: Some(self.options.cancel),
+        };
+
+        // The built-in solver must not be judged by an answer that it made itself.
+        match open.prepare_answer(!is_built_in) {
+            Ok(()) => self.execute_and_evaluate(&open, fingerprint, execution),
+            Err(error) if self.case.lacks_answer() && self.captured.is_some() => {
+                self.run_without_answer(open, fingerprint, execution, &error)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn execute_and_evaluate(
+        &self,
+        open: &OpenCase,
+        fingerprint: Fingerprint,
+        execution: &mut Option<Execution<'r>>,
+    ) -> Result<Option<CaseResult>> {
+        let time = TimePolicy { is_cached: self.cache.is_some(), ..self.options.time };
+        if execution.is_none()
+            && let (Some(cache), BuiltSolution::Program(program)) = (&self.cache, self.solution)
+            && let Some(run) = cache.find_run(program, time)
+        {
+            *execution = Some(Execution { run: RunResult::Program(run.into()), is_reused: true });
+        }
+        if let Some(execution) = execution {
+            match self.evaluate(open, fingerprint, execution) {
+                // The cached output may have been pruned. If the cause is another, a new run will show it again.
+                Err(error) if execution.is_reused && !error.is_interrupted() => {
+                    debug!("not reusing it after all: {error}")
+                }
+                result => return result.map(Some),
+            }
+        }
+
+        let run = judge::execute(self.runner.builds.context, open, self.solution, time)?;
+        if let Some(run) = run.program_run() {
+            if run.needs_rerun_alone {
+                debug!("its time is borderline, so it will be run again while nothing else runs");
+                return Ok(None);
+            }
+            self.cache.iter().for_each(|cache| cache.store_run(run));
+        }
+        self.evaluate(open, fingerprint, execution.insert(Execution { run, is_reused: false })).map(Some)
+    }
+
+    fn evaluate(
+        &self,
+        open: &OpenCase,
+        fingerprint: Fingerprint,
+        execution: &Execution,
+    ) -> Result<CaseResult> {
+        let context = self.runner.builds.context;
+        let check = |output: &Output| match &self.cache {
+            Some(cache) => cache.check(open, output),
+            None => Ok(judge::check(context, open, output.content()?)?.result),
+        };
+        let judgement = judge::evaluate(context, open, &execution.run, check)?;
+        if let (Some(captured), Some(mismatches)) = (self.captured, &judgement.mismatches) {
+            captured.add(self.case, fingerprint, &execution.run, mismatches)?;
+        }
+        let rerun_alone = self.options.is_rerun_alone && !execution.is_reused;
+        Ok(CaseResult { reused: execution.is_reused, rerun_alone, ..judgement.result })
+    }
+
+    /// Runs the solution on a case that has no answer, so that `accept` can make its output the answer.
+    ///
+    /// The verdict is `JE` in any event, with `missing_answer` as its message.
+    fn run_without_answer(
+        &self,
+        mut open: OpenCase,
+        fingerprint: Fingerprint,
+        execution: &mut Option<Execution<'r>>,
+        missing_answer: &Error,
+    ) -> Result<Option<CaseResult>> {
+        open.answer = Some(Content::Small(Vec::new()));
+        open.lease_options.notes_helpers_only = true;
+        let mut result = CaseResult::new(Verdict::JudgeError, missing_answer);
+        match (Attempt { cache: None, ..*self }).execute_and_evaluate(&open, fingerprint, execution) {
+            Ok(None) => return Ok(None),
+            Ok(Some(run)) if matches!(run.verdict, Verdict::Accepted | Verdict::WrongAnswer) => {
+                result.add_hint("`casejudge accept` makes this run's output the answer");
+            }
+            Ok(Some(run)) => {
+                result.add_line(&format!("and {}", run.message().unwrap_or_default()));
+                if run.verdict == Verdict::RuntimeError {
+                    result.add_hint(EXPECTED_EXIT_HINT);
+                }
+                result.evidence = run.evidence;
+            }
+            Err(error) if error.is_interrupted() => return Err(error),
+            Err(_) => {}
+        }
+        Ok(Some(result))
+    }
+}

@@ -1,0 +1,267 @@
+//! Judges the jobs of the report, and delivers their results in the report's order.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::duplicates::DuplicateCases;
+use super::header;
+use super::job::{JobRunner, Unfinished};
+use super::order::TaskOrder;
+use super::queue::Queue;
+use super::schedule::{self, Phase};
+use super::task::Task;
+use super::time_limits::TimeLimits;
+use crate::cancel::Cancel;
+use crate::event::{Event, Sink};
+use crate::judge::{self, BuiltSolution, TimePolicy};
+use crate::model::{CaseResult, Expectation, Verdict};
+use crate::parallel::{self, Pace, lock};
+use crate::plan::Job;
+use crate::scoring::EarlyStop;
+
+const NO_LIMIT: &str = "the package gives no time limit, and has no accepted submission that runs here to derive one \
+                        from; pass --time-limit";
+
+/// Sees each result in the report's order, before any hidden case's data is taken out of it.
+pub(super) type OnResult<'a> = &'a mut (dyn FnMut(Job, &CaseResult) + Send);
+
+struct JudgingPhase<'a, 's> {
+    runner: &'a JobRunner<'a>,
+    duplicates: &'a DuplicateCases<'a>,
+    order: &'a TaskOrder<'a>,
+    time_limits: &'a TimeLimits<'a>,
+    jobs: &'a [Job],
+    /// By solution. Once a submission that must be too slow has shown its margin, its other runs can stop at the limit.
+    has_shown_margin: Vec<AtomicBool>,
+    /// Cancelled by `--fail-fast`.
+    stop: Cancel,
+    output: Mutex<OrderedOutput<'s>>,
+}
+
+/// Holds results back until it is their turn.
+struct OrderedOutput<'a> {
+    sink: Sink<'a>,
+    on_result: OnResult<'a>,
+    /// No result is sent before the report's header.
+    has_sent_header: bool,
+    /// The index of the job whose result is sent next.
+    next: usize,
+    /// The results that came early, by the index of their job.
+    waiting: BTreeMap<usize, CaseResult>,
+}
+
+/// Judges `jobs`, which are in the order of the report.
+pub(super) fn run<'a>(
+    runner: &'a JobRunner<'a>,
+    duplicates: &'a DuplicateCases<'a>,
+    order: &'a TaskOrder<'a>,
+    time_limits: &'a TimeLimits<'a>,
+    jobs: &'a [Job],
+    sink: Sink,
+    on_result: OnResult,
+) {
+    let builds = runner.builds;
+    sink(Event::JudgingStarted(jobs.len()));
+    let phase = JudgingPhase {
+        runner,
+        duplicates,
+        order,
+        time_limits,
+        jobs,
+        has_shown_margin: builds.solutions.iter().map(|_| AtomicBool::default()).collect(),
+        stop: Cancel::new(),
+        output: Mutex::new(OrderedOutput {
+            sink,
+            on_result,
+            has_sent_header: false,
+            next: 0,
+            waiting: BTreeMap::new(),
+        }),
+    };
+    if builds.starts_processes() || builds.plan.request.lazy {
+        schedule::run(&phase, builds, jobs, &phase.stop);
+    } else {
+        phase.run_in_batches();
+    }
+    phase.finish();
+}
+
+impl<'a> JudgingPhase<'a, '_> {
+    /// Judges jobs that start no process. Each takes microseconds, so they are simply handed out in order, in batches.
+    fn run_in_batches(&self) {
+        let builds = self.runner.builds;
+        for (index, _) in builds.solutions.iter().enumerate().filter(|(_, solution)| solution.is_reported()) {
+            builds.get(index);
+        }
+        self.builds_finished();
+
+        let files_of = |index: usize| {
+            let case = builds.case_of(self.jobs[index]);
+            let mut files: Vec<PathBuf> =
+                [&case.input].into_iter().chain(&case.answer).map(|path| path.to_path_buf()).collect();
+            if let BuiltSolution::Outputs(folder) = builds.solution_of(self.jobs[index]) {
+                files.push(judge::saved_output_path(folder, &case.id));
+            }
+            files
+        };
+        let work = |index: usize| {
+            let mut task = Task::new(vec![self.jobs[index]], self.stop.clone());
+            task.run(self.runner, TimePolicy::default()).ok()?.pop()
+        };
+        let collect = |index: usize, result: Option<CaseResult>| {
+            result.into_iter().for_each(|result| self.deliver(self.jobs[index], result));
+            if self.stop.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        parallel::in_order_reading(
+            self.jobs.len(),
+            Pace::Quick,
+            builds.context.cancel(),
+            files_of,
+            work,
+            collect,
+        );
+    }
+
+    /// The result of a job that need not be run: it was run to derive the limit, or there is no limit to run it under.
+    fn result_without_running(&self, job: Job) -> Option<CaseResult> {
+        if let Some(result) = self.time_limits.timed_result(job) {
+            return Some(self.runner.label(job, result.clone()));
+        }
+        let builds = self.runner.builds;
+        let has_no_limit = self.time_limits.limit_for(job.case()).is_none()
+            && builds.plan.suite.package_of(job.case()).is_some()
+            && builds.get(job.solution()).is_program();
+        has_no_limit.then(|| self.runner.not_run(job, Verdict::JudgeError, NO_LIMIT))
+    }
+
+    /// Sends the waiting results whose turn has come.
+    fn send_waiting(&self, output: &mut OrderedOutput) {
+        while output.has_sent_header
+            && !self.stop.is_cancelled()
+            && let Some(result) = output.waiting.remove(&output.next)
+        {
+            self.send(output, self.jobs[output.next], result);
+        }
+    }
+
+    fn send(&self, output: &mut OrderedOutput, job: Job, result: CaseResult) {
+        let fails_fast = self.runner.builds.plan.request.fail_fast;
+        if fails_fast && result.is_unexpected_failure() && !self.runner.is_known_failure(&result) {
+            self.stop.cancel();
+        }
+        (output.on_result)(job, &result);
+        (output.sink)(Event::Judged(result));
+        output.next = job.index() + 1;
+    }
+
+    /// Sends whatever is left: a `SKIP` for each job after `--fail-fast`, or the scattered results of a cancelled run.
+    fn finish(&self) {
+        if !lock(&self.output).has_sent_header {
+            self.builds_finished();
+        }
+        let output = &mut *lock(&self.output);
+        if self.stop.is_cancelled() {
+            for job in &self.jobs[output.next..] {
+                let skipped = self.runner.not_run(*job, Verdict::Skipped, CaseResult::SKIPPED_BY_FAIL_FAST);
+                (output.sink)(Event::Judged(skipped));
+            }
+        } else {
+            for (index, result) in std::mem::take(&mut output.waiting) {
+                self.send(output, self.jobs[index], result);
+            }
+        }
+    }
+
+    fn early_stop(&self, solution: usize) -> Option<EarlyStop<'a>> {
+        let builds = self.runner.builds;
+        builds
+            .plan
+            .request
+            .lazy
+            .then(|| EarlyStop::new(&self.runner.groups, &builds.solutions[solution].record))
+    }
+}
+
+impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
+    fn new_queue(&self, solution: usize) -> Queue<'a> {
+        let margin = self.time_limits.margin_of(solution);
+        let lazy_queue = |early_stop| Queue::lazy(self.runner, self.time_limits, early_stop, margin);
+        self.early_stop(solution).map(lazy_queue).unwrap_or_default()
+    }
+
+    fn goes_first(&self, jobs: &[Job]) -> bool {
+        !self.runner.builds.plan.request.fail_fast && self.order.goes_first(jobs)
+    }
+
+    fn replays_in_order(&self, solution: usize) -> bool {
+        let depends_on_order =
+            self.runner.builds.plan.request.lazy || self.time_limits.margin_of(solution).is_some();
+        depends_on_order && self.runner.result_cache().is_some()
+    }
+
+    fn tasks(&self, jobs: &[Job]) -> Vec<Vec<Job>> {
+        let (builds, solution) = (self.runner.builds, jobs[0].solution());
+        let mut tasks = self.duplicates.group(jobs, |job| self.time_limits.timed_result(job).is_none());
+        // To fail fast is to stop at the first failure in the order of the report.
+        if builds.plan.request.fail_fast {
+            return tasks;
+        }
+        let may_fail = builds.solutions[solution].record.expect.iter().any(Expectation::permits_a_failure);
+        match self.early_stop(solution) {
+            Some(early_stop) if may_fail => self.order.likeliest_failures_first(&mut tasks, &early_stop),
+            Some(_) => {}
+            None => self.order.longest_first(&mut tasks),
+        }
+        self.order.previous_failures_first(&mut tasks);
+        tasks
+    }
+
+    fn run(&self, task: &mut Task) -> Result<Vec<CaseResult>, Unfinished> {
+        let first = task.jobs[0];
+        let has_shown_margin = &self.has_shown_margin[first.solution()];
+        let margin = self
+            .time_limits
+            .margin_of(first.solution())
+            .filter(|_| !has_shown_margin.load(Ordering::Relaxed));
+        let time = TimePolicy {
+            limit: self.time_limits.limit_for(first.case()),
+            overrun_factor: margin.map(|margin| margin.factor),
+            ..TimePolicy::parallel(self.jobs.len())
+        };
+
+        let results = match task.jobs.iter().map(|job| self.result_without_running(*job)).collect() {
+            Some(results) => results,
+            None => task.run(self.runner, time)?,
+        };
+        if margin.is_some_and(|margin| results.iter().any(|result| margin.is_shown_by(result))) {
+            has_shown_margin.store(true, Ordering::Relaxed);
+        }
+        Ok(results)
+    }
+
+    fn deliver(&self, job: Job, result: CaseResult) {
+        let output = &mut *lock(&self.output);
+        if self.stop.is_cancelled() {
+            return;
+        }
+        (output.sink)(Event::Completed(&result));
+        if output.has_sent_header && job.index() == output.next {
+            self.send(output, job, result);
+            self.send_waiting(output);
+        } else {
+            output.waiting.insert(job.index(), result);
+        }
+    }
+
+    fn builds_finished(&self) {
+        // Making the header uses rayon, so the lock must not be held yet: this thread may steal a task meanwhile.
+        let header = header::of(self.runner.builds, self.time_limits);
+        let output = &mut *lock(&self.output);
+        (output.sink)(Event::Header(Box::new(header)));
+        output.has_sent_header = true;
+        self.send_waiting(output);
+    }
+}

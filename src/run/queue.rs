@@ -1,0 +1,143 @@
+//! The tasks of one solution that have yet to start, and what `--lazy` skips of them.
+//!
+//! Under `--lazy`, whether a task is skipped depends only on the results of the tasks before it in the queue. An idle
+//! worker may start a later task on the chance that it is needed; if it turns out not to be, it is cancelled and its
+//! result is discarded. So what is skipped does not depend on the number of workers.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::job::JobRunner;
+use super::task::Task;
+use super::time_limits::{Margin, TimeLimits};
+use crate::cancel::Cancel;
+use crate::model::{CaseResult, Verdict};
+use crate::plan::Job;
+use crate::scoring::{EarlyStop, Place};
+
+/// One solution's tasks, in the order in which they are started.
+#[derive(Default)]
+pub(super) struct Queue<'a> {
+    unstarted: VecDeque<Task>,
+    /// Results that are final, and have not been taken yet.
+    finished: Vec<(Job, CaseResult)>,
+    lazy: Option<Lazy<'a>>,
+    /// Whether no task is handed out for now, because one that may make the others needless is waiting for its rerun.
+    pub(super) is_paused: bool,
+}
+
+/// What `--lazy` knows about one solution.
+pub(super) struct Lazy<'a> {
+    runner: &'a JobRunner<'a>,
+    time_limits: &'a TimeLimits<'a>,
+    early_stop: EarlyStop<'a>,
+    /// How far past the time limit this submission must run, to show that the limit is safe.
+    /// It becomes `None` once one case has run that long.
+    unproven_margin: Option<Margin>,
+    /// The jobs and the cancel token of each task that is not final yet, in the queue's order.
+    undecided: VecDeque<(Vec<Job>, Cancel)>,
+    /// What became of undecided tasks, by the index of their first job. `None` means that the task was not started.
+    outcomes: HashMap<usize, Option<Vec<CaseResult>>>,
+}
+
+impl<'a> Queue<'a> {
+    /// A queue that skips the tasks that can no longer change the solution's grade.
+    pub(super) fn lazy(
+        runner: &'a JobRunner<'a>,
+        time_limits: &'a TimeLimits<'a>,
+        early_stop: EarlyStop<'a>,
+        margin: Option<Margin>,
+    ) -> Self {
+        let (undecided, outcomes) = (VecDeque::new(), HashMap::new());
+        let lazy = Lazy { runner, time_limits, early_stop, unproven_margin: margin, undecided, outcomes };
+        Self { lazy: Some(lazy), ..Self::default() }
+    }
+
+    pub(super) fn extend(&mut self, tasks: Vec<Task>) {
+        if let Some(lazy) = &mut self.lazy {
+            lazy.undecided.extend(tasks.iter().map(|task| (task.jobs.clone(), task.cancel.clone())));
+        }
+        self.unstarted.extend(tasks);
+    }
+
+    /// Takes the next task that is worth starting.
+    pub(super) fn next(&mut self) -> Option<Task> {
+        while !self.is_paused {
+            let task = self.unstarted.pop_front()?;
+            match &mut self.lazy {
+                _ if task.cancel.is_cancelled() => {}
+                Some(lazy) if !lazy.needs(&task.jobs) => {
+                    drop(lazy.outcomes.insert(task.jobs[0].index(), None))
+                }
+                _ => return Some(task),
+            }
+        }
+        None
+    }
+
+    /// Records the results of a task, in the order of its jobs.
+    pub(super) fn finish(&mut self, task: Task, results: Vec<CaseResult>) {
+        match &mut self.lazy {
+            None => self.finished.extend(task.jobs.into_iter().zip(results)),
+            // The task was skipped while it ran, and its jobs already have their results.
+            Some(_) if task.cancel.is_cancelled() => {}
+            Some(lazy) => drop(lazy.outcomes.insert(task.jobs[0].index(), Some(results))),
+        }
+    }
+
+    /// Takes the results that have become final, including those of skipped jobs.
+    pub(super) fn take_finished(&mut self) -> Vec<(Job, CaseResult)> {
+        if let Some(lazy) = &mut self.lazy {
+            let mut had_unexpected_failure = lazy.early_stop.has_surprise();
+            while let Some(results) = lazy.decide_next() {
+                self.finished.extend(results);
+                // The verdict is now that of the first failure in the report, which is found soonest from the front.
+                if lazy.early_stop.has_surprise() && !had_unexpected_failure {
+                    had_unexpected_failure = true;
+                    lazy.undecided.make_contiguous().sort_by_key(|(jobs, _)| jobs[0].index());
+                    self.unstarted.make_contiguous().sort_by_key(|task| task.jobs[0].index());
+                }
+            }
+        }
+        std::mem::take(&mut self.finished)
+    }
+}
+
+impl Lazy<'_> {
+    /// The final results of the first undecided task, or `None` if it is needed and has not finished.
+    fn decide_next(&mut self) -> Option<Vec<(Job, CaseResult)>> {
+        let (jobs, _) = self.undecided.front()?;
+        let outcome = self.outcomes.remove(&jobs[0].index());
+        let results = if self.needs(jobs) { outcome? } else { None };
+
+        let (jobs, cancel) = self.undecided.pop_front()?;
+        let Some(results) = results else {
+            cancel.cancel();
+            let skipped = |job| self.runner.not_run(job, Verdict::Skipped, "not run, because of --lazy");
+            return Some(
+                jobs.into_iter().map(|job| (job, CaseResult { spared: true, ..skipped(job) })).collect(),
+            );
+        };
+        for (job, result) in jobs.iter().zip(&results) {
+            self.unproven_margin.take_if(|margin| margin.is_shown_by(result));
+            if !self.runner.is_known_failure(result) {
+                self.early_stop.note(job.index(), result);
+            }
+        }
+        Some(jobs.into_iter().zip(results).collect())
+    }
+
+    /// Whether any of `jobs` can still change the solution's grade, or has a result that costs nothing.
+    fn needs(&self, jobs: &[Job]) -> bool {
+        let needs_job = |job: &Job| {
+            let case = self.runner.builds.case_of(*job);
+            self.time_limits.timed_result(*job).is_some()
+                || !self.runner.has_something_to_run(*job)
+                || self.early_stop.needs(Place {
+                    position: job.index(),
+                    case: &case.id,
+                    group: &case.spec.scoring.group,
+                })
+        };
+        (self.unproven_margin.is_some() && !self.early_stop.has_surprise()) || jobs.iter().any(needs_job)
+    }
+}

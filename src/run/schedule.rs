@@ -1,0 +1,254 @@
+//! Shares builds and tasks out among the workers, with rayon.
+//!
+//! All builds are started first, since they are long and few. Each finished build spawns the work on its solution, so
+//! a worker that finds no build left can start judging while the last ones are still compiling.
+//!
+//! A worker takes a whole solution and goes through its [`Queue`] in order. Only a worker with no solution left to
+//! take steals tasks from another's queue. That matters under `--lazy`, where a stolen task may prove needless.
+//!
+//! A run with a borderline time is set aside, and is repeated when the other work has ended and the machine is idle.
+//! So no worker ever waits for another to make room.
+//!
+//! Results are delivered out of order, and wait in memory for those before them. To bound that, the jobs are done in
+//! consecutive windows of at most [`WINDOW_JOBS`].
+
+use std::collections::HashMap;
+use std::iter;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::builds::Builds;
+use super::job::Unfinished;
+use super::queue::Queue;
+use super::task::Task;
+use crate::cancel::Cancel;
+use crate::context::JuryRole;
+use crate::model::{CaseResult, Recipe};
+use crate::parallel::lock;
+use crate::plan::Job;
+
+/// The most jobs whose results can be waiting for their turn. The workers idle briefly at the end of each window.
+const WINDOW_JOBS: usize = 4096;
+
+/// What is done with the jobs: either timing them to derive limits, or judging them.
+pub(super) trait Phase<'a>: Sync {
+    /// An empty queue for the solution with this index.
+    fn new_queue(&self, _solution: usize) -> Queue<'a> {
+        Queue::default()
+    }
+
+    /// Whether the solution is built and judged before the others.
+    fn goes_first(&self, _jobs: &[Job]) -> bool {
+        false
+    }
+
+    /// Whether the solution's tasks are run one at a time for as long as their results come from the cache.
+    fn replays_in_order(&self, _solution: usize) -> bool {
+        false
+    }
+
+    /// Groups some jobs of one solution into tasks, in the order in which to run them. The solution has been built.
+    fn tasks(&self, jobs: &[Job]) -> Vec<Vec<Job>>;
+
+    /// Runs a task, and returns a result for each of its jobs.
+    fn run(&self, task: &mut Task) -> Result<Vec<CaseResult>, Unfinished>;
+
+    /// Takes a result that is final. Results come in any order, and from any worker.
+    fn deliver(&self, job: Job, result: CaseResult);
+
+    /// Called once all builds have finished, unless the run is cancelled first.
+    fn builds_finished(&self) {}
+}
+
+/// Builds the jury's programs and the solutions, and does `phase` with all of `jobs`, which are in the report's order.
+///
+/// Cancelling `stop` ends the phase early, without cancelling the run.
+pub(super) fn run<'a>(phase: &impl Phase<'a>, builds: &Builds, jobs: &[Job], stop: &Cancel) {
+    let request = &builds.plan.request;
+    let scheduler = Scheduler {
+        phase,
+        builds,
+        stop,
+        queues: (0..builds.solutions.len()).map(|solution| Mutex::new(phase.new_queue(solution))).collect(),
+        reruns: Mutex::default(),
+        may_skip_jobs: request.lazy || request.fail_fast,
+    };
+    for (number, mut window) in windows(jobs).into_iter().enumerate() {
+        window.sort_by_cached_key(|jobs| !phase.goes_first(jobs));
+        if number == 0 {
+            scheduler.build_all_and_judge(&window);
+        } else {
+            window.iter().par_bridge().for_each(|jobs| scheduler.judge_solution(jobs));
+        }
+        scheduler.rerun_borderline_tasks();
+    }
+}
+
+/// Splits `jobs` into windows, and each window into the jobs of one solution after another. There is at least one.
+///
+/// A solution is split between windows only if it has more jobs than fit in one.
+fn windows(jobs: &[Job]) -> Vec<Vec<&[Job]>> {
+    let by_solution = jobs.chunk_by(|left, right| left.solution() == right.solution());
+    let (mut windows, mut window, mut size) = (Vec::new(), Vec::new(), 0);
+    for jobs in by_solution.flat_map(|jobs| jobs.chunks(WINDOW_JOBS)) {
+        if size + jobs.len() > WINDOW_JOBS {
+            windows.push(std::mem::take(&mut window));
+            size = 0;
+        }
+        size += jobs.len();
+        window.push(jobs);
+    }
+    windows.push(window);
+    windows
+}
+
+struct Scheduler<'a, 'q, P> {
+    phase: &'a P,
+    builds: &'a Builds<'a>,
+    stop: &'a Cancel,
+    /// By solution.
+    queues: Vec<Mutex<Queue<'q>>>,
+    /// The tasks that had a borderline time.
+    reruns: Mutex<Vec<Task>>,
+    /// Whether one result can make a solution's later jobs needless.
+    may_skip_jobs: bool,
+}
+
+enum Build<'a> {
+    Jury(&'a Recipe),
+    Solution(usize),
+}
+
+impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
+    /// Does every build of the run, and judges the solutions of the first window as they become ready.
+    fn build_all_and_judge(&self, window: &[&[Job]]) {
+        let Builds { context, solutions, jury, .. } = self.builds;
+        let jobs_by_solution: HashMap<usize, &[Job]> =
+            window.iter().map(|jobs| (jobs[0].solution(), *jobs)).collect();
+        let is_for_later =
+            |index: &usize| solutions[*index].is_reported() && !jobs_by_solution.contains_key(index);
+        let all: Vec<Build> = (jury.iter().map(|recipe| Build::Jury(recipe)))
+            .chain(window.iter().map(|jobs| Build::Solution(jobs[0].solution())))
+            .chain((0..solutions.len()).filter(is_for_later).map(Build::Solution))
+            .collect();
+
+        let unfinished = AtomicUsize::new(all.len());
+        rayon::scope_fifo(|scope| {
+            all.iter().take_while(|_| !context.cancel().is_cancelled()).par_bridge().for_each(|build| {
+                match build {
+                    // A jury program that does not build fails the cases that need it, when they ask for it.
+                    Build::Jury(recipe) => drop(context.build(recipe, JuryRole::Trusted)),
+                    Build::Solution(index) => {
+                        self.builds.get(*index);
+                        if let Some(jobs) = jobs_by_solution.get(index) {
+                            scope.spawn_fifo(|_| self.judge_solution(jobs));
+                        }
+                    }
+                }
+                if unfinished.fetch_sub(1, Ordering::AcqRel) == 1 {
+                    self.phase.builds_finished();
+                }
+            });
+        });
+    }
+
+    /// Queues some jobs of one solution, and works through them.
+    fn judge_solution(&self, jobs: &[Job]) {
+        if self.is_stopped() {
+            return;
+        }
+        let solution = jobs[0].solution();
+        let tasks =
+            self.phase.tasks(jobs).into_iter().map(|jobs| Task::new(jobs, self.stop.child())).collect();
+        lock(&self.queues[solution]).extend(tasks);
+
+        // A worker that ran ahead here would start a job that the cached run had skipped or cut short.
+        if self.phase.replays_in_order(solution) {
+            while let Some(task) = self.next_task(solution)
+                && self.run_task(task)
+            {}
+        }
+        self.work_through_queue(solution);
+    }
+
+    fn work_through_queue(&self, solution: usize) {
+        iter::from_fn(|| self.next_task(solution)).par_bridge().for_each(|task| {
+            self.run_task(task);
+        });
+        self.deliver_finished(solution);
+    }
+
+    fn next_task(&self, solution: usize) -> Option<Task> {
+        if self.is_stopped() { None } else { lock(&self.queues[solution]).next() }
+    }
+
+    /// Runs a task and delivers its results. It returns whether they all came from the cache.
+    fn run_task(&self, mut task: Task) -> bool {
+        let solution = task.jobs[0].solution();
+        match self.phase.run(&mut task) {
+            Ok(results) => {
+                let is_reused = results.iter().all(|result| result.reused);
+                lock(&self.queues[solution]).finish(task, results);
+                self.deliver_finished(solution);
+                return is_reused;
+            }
+            Err(Unfinished::NeedsRerunAlone) => {
+                lock(&self.queues[solution]).is_paused = self.may_skip_jobs;
+                lock(&self.reruns).push(task);
+            }
+            Err(Unfinished::Cancelled) => {}
+        }
+        false
+    }
+
+    fn deliver_finished(&self, solution: usize) {
+        let finished = lock(&self.queues[solution]).take_finished();
+        finished.into_iter().for_each(|(job, result)| self.phase.deliver(job, result));
+    }
+
+    /// Repeats the borderline tasks one at a time, and then resumes the queues that were waiting for them.
+    fn rerun_borderline_tasks(&self) {
+        loop {
+            let mut tasks = std::mem::take(&mut *lock(&self.reruns));
+            if tasks.is_empty() {
+                return;
+            }
+            tasks.sort_by_key(|task| task.jobs[0].index());
+            let mut solutions: Vec<usize> = tasks.iter().map(|task| task.jobs[0].solution()).collect();
+            solutions.dedup();
+            for mut task in tasks {
+                if !self.is_stopped() && !task.cancel.is_cancelled() {
+                    task.is_rerun_alone = true;
+                    self.run_task(task);
+                }
+            }
+            solutions.into_par_iter().with_max_len(1).for_each(|solution| {
+                lock(&self.queues[solution]).is_paused = false;
+                self.work_through_queue(solution);
+            });
+        }
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stop.is_cancelled() || self.builds.context.cancel().is_cancelled()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_is_bounded_and_splits_only_a_solution_that_does_not_fit_in_one() {
+        let counts = [3000, 1000, 100, 2 * WINDOW_JOBS + 5, 7];
+        let solutions =
+            counts.iter().enumerate().flat_map(|(solution, count)| iter::repeat_n(solution, *count));
+        let jobs: Vec<Job> =
+            solutions.enumerate().map(|(index, solution)| Job::new(index, solution, 0)).collect();
+        let sizes: Vec<Vec<usize>> =
+            windows(&jobs).iter().map(|window| window.iter().map(|jobs| jobs.len()).collect()).collect();
+        assert_eq!(sizes, [vec![3000, 1000], vec![100], vec![WINDOW_JOBS], vec![WINDOW_JOBS], vec![5, 7]]);
+    }
+}

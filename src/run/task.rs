@@ -1,0 +1,81 @@
+//! The unit of work that a worker takes: the jobs that one execution of a solution serves.
+
+use super::job::{JobOptions, JobRunner, Unfinished};
+use super::repeats::Repeats;
+use crate::cancel::Cancel;
+use crate::judge::TimePolicy;
+use crate::model::{CaseResult, Report, Verdict};
+use crate::plan::Job;
+
+/// One solution on one case, or on several cases that are the same to it. See [`duplicates`](super::duplicates).
+pub(super) struct Task {
+    /// The jobs, in the order of the report. There is at least one.
+    pub(super) jobs: Vec<Job>,
+    /// Stops this task without stopping the run.
+    pub(super) cancel: Cancel,
+    /// Whether the task had a borderline time, and is now being run while nothing else runs.
+    pub(super) is_rerun_alone: bool,
+    /// The results so far, by job. They outlast a rerun, so that no failure among a job's repeats is lost.
+    runs: Vec<Option<Repeats>>,
+}
+
+impl Task {
+    pub(super) fn new(jobs: Vec<Job>, cancel: Cancel) -> Self {
+        Self { runs: jobs.iter().map(|_| None).collect(), jobs, cancel, is_rerun_alone: false }
+    }
+
+    /// Judges the jobs as often as each must be, and returns their results in the order of `jobs`.
+    ///
+    /// After [`Unfinished::NeedsRerunAlone`], calling this again continues where it left off.
+    pub(super) fn run(
+        &mut self,
+        runner: &JobRunner,
+        time: TimePolicy,
+    ) -> Result<Vec<CaseResult>, Unfinished> {
+        let time = TimePolicy { is_parallel: time.is_parallel && !self.is_rerun_alone, ..time };
+        let is_unfinished =
+            |runs: &Option<Repeats>| runs.as_ref().is_none_or(|runs| needs_another_run(runner, runs));
+        while self.runs.iter().any(is_unfinished) {
+            let mut execution = None;
+            for (job, runs) in self.jobs.iter().zip(&mut self.runs).filter(|(_, runs)| is_unfinished(runs)) {
+                let may_reuse = runs.is_none() && runner.builds.plan.request.repeat.is_none();
+                let options =
+                    JobOptions { time, cancel: &self.cancel, may_reuse, is_rerun_alone: self.is_rerun_alone };
+                let result = runner.judge(*job, &mut execution, options)?;
+                match runs {
+                    Some(runs) => runs.add(result, is_minimised(runner, *job)),
+                    None => *runs = Some(Repeats::new(result)),
+                }
+            }
+        }
+
+        let finish = |(job, runs): (&Job, Repeats)| {
+            // Combining several runs decides afresh whether the case is flaky, and the baseline's mark is added again.
+            let result =
+                if runs.count() > 1 { runner.label(*job, runs.into_result()) } else { runs.into_worst() };
+            runner.blame_overlay(*job, result)
+        };
+        Ok(self.jobs.iter().zip(self.runs.drain(..).flatten()).map(finish).collect())
+    }
+}
+
+/// Whether a job must be run again: for `--repeat`, or because a case that used to be flaky has failed.
+///
+/// Such a failure is excused only once the case has been seen to pass again.
+fn needs_another_run(runner: &JobRunner, runs: &Repeats) -> bool {
+    let worst = runs.worst();
+    let may_be_flaky = || {
+        Verdict::RUN_FAILURES.contains(&worst.verdict)
+            && !runs.is_flaky()
+            && runs.count() < Report::STEADY_RUNS
+            && runner.was_flaky(worst)
+    };
+    !worst.is_about_solution
+        && (runs.count() < runner.builds.plan.request.repeat.unwrap_or(1) || may_be_flaky())
+}
+
+/// Whether a lower score is the better one on the job's case.
+fn is_minimised(runner: &JobRunner, job: Job) -> bool {
+    let name = &runner.builds.case_of(job).spec.scoring.group;
+    runner.builds.plan.suite.groups.iter().any(|group| group.minimise && group.name == *name)
+}
