@@ -1,7 +1,4 @@
-//! The checkers that compare an output with an answer, and their names.
-//!
-//! A comparison is one streaming pass that yields only the offsets of the first difference.
-//! Lines, previews and hints are worked out afterwards, so accepted outputs never pay for them.
+//! The checkers that compare an output with an answer, and the parsing of their names and flags.
 
 use std::str::FromStr;
 use std::{fmt, io};
@@ -10,42 +7,25 @@ use bstr::ByteSlice;
 
 use crate::checkers::encoding::{self, Encoding};
 use crate::checkers::excerpt::View;
+use crate::checkers::method::Method;
 use crate::checkers::number::{self, Tolerance};
 use crate::checkers::tokens::TokenRules;
-use crate::checkers::values::{self, Leads, Makeup, ValueRules};
-use crate::checkers::window::{Reading, Window};
-use crate::checkers::{Outcome, Source, explain, icpc_flags, lines};
+use crate::checkers::values::ValueRules;
+use crate::checkers::window::Decoding;
+use crate::checkers::{NAMES, Outcome, Source, explain};
 
-/// A way to compare an output with an answer. Parse one from its name: `exact`, `bytes`, `tokens`,
-/// `float:EPS`, `values`, `values:EPS`, `cms-default`, or `icpc-default` with optional flags after a colon.
+/// A checker that compares an output with an answer.
+///
+/// Parse one from its name: `exact`, `bytes`, `tokens`, `float:EPS`, `values`, `values:EPS`, `cms-default`,
+/// or `icpc-default` with optional flags after a colon.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
+    /// The name with its arguments. It identifies the comparison in cache keys and reports.
     name: String,
     method: Method,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Method {
-    Bytes,
-    Lines,
-    Tokens(TokenRules),
-    Values(ValueRules),
-}
-
-/// The first difference, as offsets into the decoded streams.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Mismatch {
-    pub(super) output: u64,
-    pub(super) answer: u64,
-}
-
-impl Mismatch {
-    pub(super) fn here(output: &Window, answer: &Window) -> Self {
-        Self { output: output.offset(), answer: answer.offset() }
-    }
-}
-
-/// A checker name or flag that cannot be used.
+/// The error for an unknown checker name, or for an invalid tolerance or flag.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ParseComparisonError(String);
@@ -56,19 +36,20 @@ impl Comparison {
         self.check_sources(Source::Bytes(output), Source::Bytes(answer)).expect("reading memory cannot fail")
     }
 
+    /// Returns the default checker, `exact`.
     pub(crate) fn exact() -> Self {
         Self { name: "exact".into(), method: Method::Lines }
     }
 
-    /// What CMS does for a task that has no checker.
+    /// Returns the comparison that CMS uses for a task that has no checker.
     pub(crate) fn cms_default() -> Self {
-        let rules = TokenRules { keeps_lines: true, ..TokenRules::default() };
+        let rules = TokenRules { same_lines: true, ..TokenRules::default() };
         Self { name: "cms-default".into(), method: Method::Tokens(rules) }
     }
 
-    /// The ICPC default output validator with the given flags.
+    /// Returns the ICPC default output validator with the given flags.
     pub(crate) fn icpc_default(flags: &[String]) -> Result<Self, ParseComparisonError> {
-        let rules = icpc_flags::parse(flags).map_err(ParseComparisonError)?;
+        let rules = parse_icpc_flags(flags).map_err(ParseComparisonError)?;
         let separator = if flags.is_empty() { "" } else { ":" };
         Ok(Self {
             name: format!("icpc-default{separator}{}", flags.join(" ")),
@@ -76,18 +57,21 @@ impl Comparison {
         })
     }
 
+    /// Returns whether this is `icpc-default`, which compares tokens without decoding a byte order mark or
+    /// UTF-16.
     pub(crate) fn takes_bytes_as_they_are(&self) -> bool {
-        matches!(self.method, Method::Tokens(TokenRules { reading: Reading::Raw, .. }))
+        matches!(self.method, Method::Tokens(TokenRules { decoding: Decoding::Raw, .. }))
     }
 
+    /// Returns whether a difference in line endings or trailing whitespace can fail an output.
     pub(crate) fn counts_whitespace(&self) -> bool {
         self.view().line_ends
     }
 
-    /// Undoes the encoding and the line-end style of `text`, as far as this comparison ignores them.
-    /// A pattern then matches the text however it was saved.
+    /// Converts `text` to UTF-8 with LF line endings, as far as this comparison ignores those differences. A
+    /// mask's pattern then matches the text however it was saved.
     pub(crate) fn normalize(&self, mut text: Vec<u8>) -> Vec<u8> {
-        if self.view().reading == Reading::Decoded && Encoding::detect(&text) != Encoding::Plain {
+        if self.view().decoding == Decoding::Decoded && Encoding::detect(&text) != Encoding::Plain {
             text = encoding::decode(&text).into_owned();
         }
         if !self.counts_whitespace() && text.contains_str("\r\n") {
@@ -96,6 +80,7 @@ impl Comparison {
         text
     }
 
+    /// Compares `output` with `answer`, either of which may be a file of any size.
     pub(crate) fn check_sources(&self, output: Source, answer: Source) -> io::Result<Outcome> {
         let Some(mismatch) = self.method.first_mismatch(output, answer)? else {
             return Ok(Outcome::Accepted);
@@ -103,61 +88,10 @@ impl Comparison {
         Ok(Outcome::Rejected(explain::rejection(self.method, mismatch, output, answer)?))
     }
 
-    /// How much of the raw text a diff has to show for this comparison's rejections to make sense.
+    /// Returns how excerpts must show the text for this comparison's rejections to make sense.
     pub(crate) fn view(&self) -> View {
         self.method.view()
     }
-}
-
-impl Method {
-    pub(super) fn float(epsilon: f64) -> Self {
-        Self::Tokens(TokenRules { tolerance: Some(Tolerance::inclusive(epsilon)), ..TokenRules::default() })
-    }
-
-    pub(super) fn view(self) -> View {
-        match self {
-            Self::Bytes => View { reading: Reading::Raw, line_ends: true },
-            Self::Lines | Self::Values(_) => View::TEXT,
-            Self::Tokens(rules) => View { reading: rules.reading, line_ends: rules.exact_space },
-        }
-    }
-
-    pub(super) fn first_mismatch(self, output: Source, answer: Source) -> io::Result<Option<Mismatch>> {
-        let Some(strict) = self.compare(output, answer, Leads::AsLabels)? else { return Ok(None) };
-        if matches!(self, Self::Values(_)) {
-            self.compare(output, answer, Leads::AsValues)
-        } else {
-            Ok(Some(strict))
-        }
-    }
-
-    /// `leads` matters only to `values`.
-    fn compare(self, output: Source, answer: Source, leads: Leads) -> io::Result<Option<Mismatch>> {
-        let reading = self.view().reading;
-        let answer_source = answer;
-        let mut output = Window::open(output, reading);
-        let mut answer = Window::open(answer, reading);
-        let mismatch = match self {
-            Self::Bytes => lines::compare_bytes(&mut output, &mut answer),
-            Self::Lines => lines::compare_lines(&mut output, &mut answer),
-            Self::Tokens(rules) => rules.compare(&mut output, &mut answer),
-            Self::Values(rules) => match makeup_of(answer_source)? {
-                // Otherwise any drawing would pass for a drawing.
-                Makeup::Nothing => TokenRules::default().compare(&mut output, &mut answer),
-                makeup => rules.compare(&mut output, &mut answer, makeup, leads),
-            },
-        };
-        output.finish()?;
-        answer.finish()?;
-        Ok(mismatch)
-    }
-}
-
-fn makeup_of(answer: Source) -> io::Result<Makeup> {
-    let mut window = Window::open(answer, Reading::Decoded);
-    let makeup = values::makeup(&mut window);
-    window.finish()?;
-    Ok(makeup)
 }
 
 impl FromStr for Comparison {
@@ -175,27 +109,55 @@ impl FromStr for Comparison {
             "tokens" => Method::Tokens(TokenRules::default()),
             "cms-default" => return Ok(Self::cms_default()),
             "values" => Method::Values(ValueRules::default()),
-            _ if kind == "float" => Method::float(epsilon(name, kind, argument)?),
+            _ if kind == "float" => Method::float(parse_tolerance(name, kind, argument)?),
             _ if kind == "values" => {
-                let tolerance = Tolerance::inclusive(epsilon(name, kind, argument)?);
+                let tolerance = Tolerance::inclusive(parse_tolerance(name, kind, argument)?);
                 Method::Values(ValueRules { tolerance: Some(tolerance) })
             }
-            _ => return Err(unknown_checker(name)),
+            _ => return Err(ParseComparisonError(format!("unknown checker `{name}`; use {NAMES}"))),
         };
         Ok(Self { name: name.into(), method })
     }
 }
 
-fn epsilon(name: &str, kind: &str, argument: &str) -> Result<f64, ParseComparisonError> {
+/// Parses the `EPS` of a name of the form `KIND:EPS`.
+fn parse_tolerance(name: &str, kind: &str, argument: &str) -> Result<f64, ParseComparisonError> {
     let cause = || format!("`{name}` needs a tolerance of 0 or more, as in `{kind}:1e-6`");
     number::parse_epsilon(argument).ok_or_else(|| ParseComparisonError(cause()))
 }
 
-fn unknown_checker(name: &str) -> ParseComparisonError {
-    ParseComparisonError(format!(
-        "unknown checker `{name}`; use exact, bytes, tokens, float:EPS, values, icpc-default, cms-default, \
-         gentlebots, icpc:PATH, testlib:PATH or cms:PATH"
-    ))
+/// Parses the flags of the ICPC default output validator. A repeated tolerance takes its last value, as in
+/// the legacy package format.
+fn parse_icpc_flags(flags: &[String]) -> Result<TokenRules, String> {
+    let mut rules = TokenRules { fold_case: true, decoding: Decoding::Raw, ..TokenRules::default() };
+    let mut flags = flags.iter().map(String::as_str);
+    while let Some(flag) = flags.next() {
+        match flag {
+            "case_sensitive" => rules.fold_case = false,
+            "space_change_sensitive" => rules.exact_space = true,
+            "float_absolute_tolerance" => {
+                rules.tolerance.get_or_insert_default().absolute = flag_tolerance(flag, flags.next())?;
+            }
+            "float_relative_tolerance" => {
+                rules.tolerance.get_or_insert_default().relative = flag_tolerance(flag, flags.next())?;
+            }
+            "float_tolerance" => {
+                let epsilon = flag_tolerance(flag, flags.next())?;
+                let tolerance = rules.tolerance.get_or_insert_default();
+                tolerance.absolute = epsilon;
+                tolerance.relative = epsilon;
+            }
+            _ => return Err(format!("the default output validator has no flag `{flag}`")),
+        }
+    }
+    Ok(rules)
+}
+
+/// Parses the number that follows a tolerance flag.
+fn flag_tolerance(flag: &str, value: Option<&str>) -> Result<f64, String> {
+    value
+        .and_then(number::parse_epsilon)
+        .ok_or_else(|| format!("`{flag}` must be followed by a number of 0 or more"))
 }
 
 impl fmt::Display for Comparison {
@@ -231,5 +193,33 @@ mod tests {
     fn whitespace_counts_only_where_it_can_fail_an_output() {
         let names = ["bytes", "icpc-default:space_change_sensitive", "icpc-default", "exact", "tokens"];
         assert_eq!(names.map(|name| parse(name).counts_whitespace()), [true, true, false, false, false]);
+    }
+
+    #[test]
+    fn every_listed_comparison_parses() {
+        for form in NAMES.split(", ").take_while(|form| *form != "gentlebots") {
+            let name = form.replace("[:FLAGS]", "").replace(['[', ']'], "").replace("EPS", "1e-6");
+            assert_eq!(parse(&name).to_string(), name);
+        }
+    }
+
+    fn icpc_rules(flags: &str) -> Result<TokenRules, String> {
+        parse_icpc_flags(&flags.split(' ').map(String::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_later_tolerance_replaces_only_the_same_kind() {
+        let rules = icpc_rules("float_tolerance 1 float_relative_tolerance 2").unwrap();
+        assert_eq!(rules.tolerance, Some(Tolerance { absolute: 1.0, relative: 2.0, inclusive: false }));
+    }
+
+    #[test]
+    fn a_tolerance_needs_its_number() {
+        for flags in ["float_tolerance", "float_tolerance -1", "float_tolerance case_sensitive"] {
+            assert_eq!(
+                icpc_rules(flags).unwrap_err(),
+                "`float_tolerance` must be followed by a number of 0 or more"
+            );
+        }
     }
 }

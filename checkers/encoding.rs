@@ -1,33 +1,34 @@
-//! Recognises and undoes the encodings that editors save text in.
+//! Detects and decodes the encodings in which editors save text.
 //!
-//! Only a byte order mark (BOM) makes a file anything other than the bytes it holds.
+//! A file is decoded only if it starts with a byte order mark (BOM). Any other file is treated as plain
+//! bytes.
 
 use std::borrow::Cow;
 use std::io::Read;
 
-use crate::checkers::utf16::Utf16Reader;
+use crate::checkers::utf16::{ByteOrder, Utf16Reader};
 
-/// How many leading bytes are enough for [`Encoding::detect`] and [`has_nuls_like_utf16`].
+/// The number of leading bytes that [`Encoding::detect`] and [`has_nuls_like_utf16`] need.
 pub(crate) const SAMPLE_BYTES: usize = 4096;
 
-/// What to say of a file that [`has_nuls_like_utf16`]. It follows "the input " or the like.
+/// The advice for a file for which [`has_nuls_like_utf16`] is true. It follows a subject such as "the input
+/// ".
 pub(crate) const UNMARKED_UTF16: &str =
     "has NUL bytes, as UTF-16 without a byte order mark would; save it as UTF-8";
 
+/// The encoding that a file's byte order mark declares.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Encoding {
+    /// There is no byte order mark.
     Plain,
     Utf8Bom,
-    Utf16 { order: ByteOrder },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum ByteOrder {
-    Little,
-    Big,
+    Utf16 {
+        order: ByteOrder,
+    },
 }
 
 impl Encoding {
+    /// Returns the encoding of a file that begins with `start`.
     pub(crate) fn detect(start: &[u8]) -> Self {
         match start {
             [0xEF, 0xBB, 0xBF, ..] => Self::Utf8Bom,
@@ -41,6 +42,7 @@ impl Encoding {
         matches!(self, Self::Utf16 { .. })
     }
 
+    /// Returns the length of the byte order mark in bytes.
     pub(crate) fn mark_length(self) -> usize {
         match self {
             Self::Plain => 0,
@@ -50,16 +52,7 @@ impl Encoding {
     }
 }
 
-impl ByteOrder {
-    pub(super) fn code_unit(self, pair: [u8; 2]) -> u16 {
-        match self {
-            Self::Little => u16::from_le_bytes(pair),
-            Self::Big => u16::from_be_bytes(pair),
-        }
-    }
-}
-
-/// `bytes` as UTF-8 without a byte order mark. Bytes that are not text pass through.
+/// Converts `bytes` to UTF-8 without a byte order mark. Bytes that are not valid UTF-8 are passed through.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     let encoding = Encoding::detect(bytes);
     let body = &bytes[encoding.mark_length()..];
@@ -69,16 +62,17 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     decoded.into()
 }
 
-/// Whether a file that starts so looks like UTF-16 with no byte order mark.
+/// Returns whether a file that begins with `start` looks like UTF-16 without a byte order mark.
 ///
-/// This is a guess, so it may choose a message but never a verdict.
+/// This is a guess, so it may choose a message but must never decide a verdict.
 pub(crate) fn has_nuls_like_utf16(start: &[u8]) -> bool {
     let sample = &start[..start.len().min(SAMPLE_BYTES)];
     Encoding::detect(sample) == Encoding::Plain
-        && (is_mostly_wide_ascii(sample, ByteOrder::Little) || is_mostly_wide_ascii(sample, ByteOrder::Big))
+        && (is_mostly_utf16_ascii(sample, ByteOrder::Little) || is_mostly_utf16_ascii(sample, ByteOrder::Big))
 }
 
-fn is_mostly_wide_ascii(sample: &[u8], order: ByteOrder) -> bool {
+/// Returns whether most of `sample`, read as UTF-16, is printable ASCII.
+fn is_mostly_utf16_ascii(sample: &[u8], order: ByteOrder) -> bool {
     let (pairs, _odd_byte) = sample.as_chunks::<2>();
     let mut ascii_count = 0;
     for pair in pairs {
@@ -120,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn unmarked_utf16_is_told_from_other_nuls() {
+    fn unmarked_utf16_is_distinguished_from_other_nuls() {
         for wide in [&b"6\0\n\0"[..], b"\x006\0\n", b"a\0\x2d\x4e\n\0"] {
             assert!(has_nuls_like_utf16(wide), "{wide:?}");
         }

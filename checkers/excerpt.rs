@@ -1,16 +1,16 @@
-//! Reads a few bounded lines out of a stream of any size.
+//! Reads a few lines, each limited in length, from a stream of any size.
 
 use std::io;
 
-use crate::checkers::window::{Reading, Window};
+use crate::checkers::window::{Decoding, Window};
 use crate::checkers::{Source, visible};
 
-/// How many bytes of one line are shown.
+/// The most bytes of one line that are shown.
 const LINE_BYTES: usize = 160;
-/// How much of a long line is shown before the column of interest.
+/// How many bytes of a long line are shown before the column of interest.
 const LEAD_BYTES: u64 = 40;
 
-/// A line, counted from 1, and a byte column, counted from 0.
+/// A position in a text: a line, counted from 1, and a byte column, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Place {
     pub(crate) line: u64,
@@ -18,40 +18,52 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// Returns the start of a line.
     pub(crate) const fn line(line: u64) -> Self {
         Self { line, column: 0 }
     }
 }
 
-/// How much of the raw text is shown.
+/// How an excerpt shows a text. It must show whatever the checker was sensitive to.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct View {
-    pub(super) reading: Reading,
+    /// Whether a byte order mark is decoded or shown.
+    pub(super) decoding: Decoding,
+    /// Whether line endings are shown, as `\r` and `\n`.
     pub(super) line_ends: bool,
 }
 
 impl View {
-    pub(crate) const TEXT: Self = Self { reading: Reading::Decoded, line_ends: false };
+    /// The view for ordinary text, which is decoded and shown without line endings.
+    pub(crate) const TEXT: Self = Self { decoding: Decoding::Decoded, line_ends: false };
 }
 
-/// Escaped lines, with their place in the whole.
+/// Consecutive lines of a stream, escaped for display.
 #[derive(Debug)]
 pub(crate) struct Lines {
+    /// The number of the first of these lines, counted from 1.
     pub(crate) first: u64,
     pub(crate) lines: Vec<String>,
+    /// The number of lines in the whole stream.
     pub(crate) total: u64,
 }
 
-/// Up to `before` lines, the line at `place`, and up to `after` more.
-pub(crate) fn around(source: Source, view: View, place: Place, before: u64, after: u64) -> io::Result<Lines> {
-    let mut window = Window::open(source, view.reading);
-    let first = place.line.saturating_sub(before).max(1);
+/// Returns the line at `position`, with up to `before` lines before it and `after` lines after it.
+pub(crate) fn around(
+    source: Source,
+    view: View,
+    position: Place,
+    before: u64,
+    after: u64,
+) -> io::Result<Lines> {
+    let mut window = Window::open(source, view.decoding);
+    let first = position.line.saturating_sub(before).max(1);
     let mut lines = Vec::new();
     let mut total = 0;
     while window.peek().is_some() {
         total += 1;
-        if (first..=place.line + after).contains(&total) {
-            let from = if total == place.line { first_shown_column(place.column) } else { 0 };
+        if (first..=position.line + after).contains(&total) {
+            let from = if total == position.line { first_shown_column(position.column) } else { 0 };
             lines.push(read_line(&mut window, from, view));
         } else {
             skip_in_line(&mut window, u64::MAX);
@@ -62,21 +74,21 @@ pub(crate) fn around(source: Source, view: View, place: Place, before: u64, afte
     Ok(Lines { first, lines, total })
 }
 
-/// Where to start showing a line so that `column` is in view.
+/// Returns the column from which to show a line so that `column` is visible.
 fn first_shown_column(column: u64) -> u64 {
     if column >= LINE_BYTES as u64 - LEAD_BYTES { column - LEAD_BYTES } else { 0 }
 }
 
-/// Consumes a whole line, and shows the part of it that starts at the column `from`.
+/// Consumes a whole line and returns the part from column `from`, with notes on how much was omitted.
 fn read_line(window: &mut Window, from: u64, view: View) -> String {
     let skipped = skip_to_character(window, from);
     let mut text = read_shown_part(window);
     if skipped > 0 {
         text = format!("[{skipped} bytes]…{text}");
     }
-    let left_out = skip_in_line(window, u64::MAX);
-    if left_out > 0 {
-        text += &format!("…[{left_out} more bytes]");
+    let omitted = skip_in_line(window, u64::MAX);
+    if omitted > 0 {
+        text += &format!("…[{omitted} more bytes]");
     }
     let line_end = read_line_end(window);
     if view.line_ends {
@@ -85,7 +97,7 @@ fn read_line(window: &mut Window, from: u64, view: View) -> String {
     text
 }
 
-/// Consumes `column` bytes and the rest of a character that they cut, and returns how many in all.
+/// Consumes `column` bytes, and the rest of a character that this would split. Returns the number consumed.
 fn skip_to_character(window: &mut Window, column: u64) -> u64 {
     let mut skipped = skip_in_line(window, column);
     while (1..column + 3).contains(&skipped) && window.peek().is_some_and(visible::is_continuation) {
@@ -94,8 +106,9 @@ fn skip_to_character(window: &mut Window, column: u64) -> u64 {
     skipped
 }
 
+/// Consumes up to [`LINE_BYTES`] of the current line and returns them escaped.
 fn read_shown_part(window: &mut Window) -> String {
-    // One byte more tells whether the cut falls inside a character.
+    // One extra byte shows whether the cut would split a character.
     let ahead = window.at_least(LINE_BYTES + 1);
     let ahead = &ahead[..ahead.len().min(LINE_BYTES + 1)];
     let line_length = memchr::memchr2(b'\n', b'\r', ahead).unwrap_or(ahead.len());
@@ -106,7 +119,7 @@ fn read_shown_part(window: &mut Window) -> String {
     text
 }
 
-/// Consumes a line end, and returns it escaped.
+/// Consumes a line ending and returns it escaped.
 fn read_line_end(window: &mut Window) -> &'static str {
     match (window.eat(b'\r'), window.eat(b'\n')) {
         (true, true) => "\\r\\n",
@@ -116,7 +129,7 @@ fn read_line_end(window: &mut Window) -> &'static str {
     }
 }
 
-/// Consumes up to `limit` bytes, stopping before a line end, and returns how many.
+/// Consumes up to `limit` bytes, stopping before a line ending. Returns the number consumed.
 fn skip_in_line(window: &mut Window, limit: u64) -> u64 {
     let mut skipped = 0;
     loop {
@@ -132,7 +145,7 @@ fn skip_in_line(window: &mut Window, limit: u64) -> u64 {
     }
 }
 
-/// Moves `window` forward to `offset` and says where that is.
+/// Moves `window` forward to `offset` and returns the line and column there.
 pub(super) fn seek(window: &mut Window, offset: u64) -> Place {
     let mut line = 1;
     loop {
@@ -150,7 +163,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_excerpt_knows_its_place_in_the_whole() {
+    fn an_excerpt_has_its_first_line_number_and_the_total() {
         let excerpt = around(Source::Bytes(b"a\nb\r\nc\rd\ne"), View::TEXT, Place::line(3), 1, 1).unwrap();
         assert_eq!(excerpt.lines, ["b", "c", "d"]);
         assert_eq!(excerpt.first, 2);
@@ -159,7 +172,7 @@ mod tests {
 
     #[test]
     fn line_ends_are_shown_where_they_count() {
-        let view = View { reading: Reading::Raw, line_ends: true };
+        let view = View { decoding: Decoding::Raw, line_ends: true };
         let excerpt = around(Source::Bytes(b"a\r\nb\rc\nd"), view, Place::line(1), 0, 9).unwrap();
         assert_eq!(excerpt.lines, [r"a\r\n", r"b\r", r"c\n", "d"]);
     }
@@ -167,15 +180,15 @@ mod tests {
     #[test]
     fn a_long_line_is_cut_between_characters_around_the_column() {
         let line = "é".repeat(500);
-        let place = Place { line: 1, column: 501 };
-        let excerpt = around(Source::Bytes(line.as_bytes()), View::TEXT, place, 0, 0).unwrap();
+        let position = Place { line: 1, column: 501 };
+        let excerpt = around(Source::Bytes(line.as_bytes()), View::TEXT, position, 0, 0).unwrap();
         assert_eq!(excerpt.lines, [format!("[462 bytes]…{}…[378 more bytes]", "é".repeat(80))]);
     }
 
     #[test]
     fn an_offset_inside_crlf_belongs_to_the_line_that_it_ends() {
-        let place = |offset| seek(&mut Window::open(Source::Bytes(b"ab\r\ncd"), Reading::Raw), offset);
-        assert_eq!(place(3), Place { line: 1, column: 2 });
-        assert_eq!(place(5), Place { line: 2, column: 1 });
+        let position = |offset| seek(&mut Window::open(Source::Bytes(b"ab\r\ncd"), Decoding::Raw), offset);
+        assert_eq!(position(3), Place { line: 1, column: 2 });
+        assert_eq!(position(5), Place { line: 2, column: 1 });
     }
 }

@@ -1,38 +1,43 @@
-//! Decimal numbers and tolerances.
+//! Defines which tokens are numbers, and when two numbers are close enough.
 
-/// Parses `[+-]?(digits[.digits?]|.digits)([eE][+-]?digits)?`. No hex, `inf` or `nan`, and nothing that overflows.
+/// Parses a whole token of the form `[+-]?(digits[.digits?]|.digits)([eE][+-]?digits)?`.
+///
+/// Hexadecimal, `inf`, `nan` and anything that overflows are not numbers.
 pub(crate) fn parse(token: &[u8]) -> Option<f64> {
     let (value, length) = parse_prefix(token)?;
     if length == token.len() { Some(value) } else { None }
 }
 
-/// A tolerance as a user writes it: a number of 0 or more.
+/// Parses a tolerance that a user wrote, which must be 0 or more.
 pub(super) fn parse_epsilon(text: &str) -> Option<f64> {
     parse(text.as_bytes()).filter(|epsilon| *epsilon >= 0.0)
 }
 
-/// The number that `text` starts with, and its length.
+/// Parses the number that `text` starts with, and returns it with its length in bytes.
 #[inline]
 pub(super) fn parse_prefix(text: &[u8]) -> Option<(f64, usize)> {
     fast_float2::parse_partial::<f64, _>(text).ok().filter(|(value, _)| value.is_finite())
 }
 
+/// The error that a number may have. It passes if it is within either the absolute or the relative tolerance.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Tolerance {
     pub(super) absolute: f64,
+    /// The allowed error as a fraction of the expected value.
     pub(super) relative: f64,
     /// Whether to allow for rounding to binary, so that an error of exactly the tolerance passes.
     pub(super) inclusive: bool,
 }
 
 impl Tolerance {
+    /// Returns the tolerance of `float:EPS`.
     pub(super) fn inclusive(epsilon: f64) -> Self {
         Self { absolute: epsilon, relative: epsilon, inclusive: true }
     }
 
-    /// The largest error that passes, before any allowance for rounding.
+    /// Returns the largest error that passes, before any allowance for rounding.
     #[inline]
-    pub(super) fn allowed(self, expected: f64) -> f64 {
+    fn allowed(self, expected: f64) -> f64 {
         self.absolute.max(self.relative * expected.abs())
     }
 
@@ -45,6 +50,7 @@ impl Tolerance {
     }
 }
 
+/// Returns an upper bound on the error that converting both numbers to binary adds to their difference.
 fn rounding(found: f64, expected: f64) -> f64 {
     2.0 * f64::EPSILON * found.abs().max(expected.abs())
 }

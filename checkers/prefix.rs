@@ -1,8 +1,10 @@
-//! Finds how far two slices agree. The loops have fixed widths so that the compiler vectorises them.
+//! Classifies whitespace, and finds the common prefix of two slices quickly. The loops have a fixed width so
+//! that the compiler vectorises them.
 
 const BLOCK: usize = 16;
 
-/// Space, tab, LF, VT, FF or CR. `u8::is_ascii_whitespace` leaves out VT, which C counts.
+/// Returns whether `byte` is a space, tab, LF, VT, FF or CR, as C's `isspace` does. `u8::is_ascii_whitespace`
+/// omits VT.
 #[inline]
 pub(super) fn is_space(byte: u8) -> bool {
     (byte == b' ') | (byte.wrapping_sub(b'\t') < 5)
@@ -13,26 +15,26 @@ pub(super) fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 
-/// A blank or a line end.
+/// Returns whether `byte` is a space, a tab or part of a line ending.
 #[inline]
 pub(super) fn is_padding(byte: u8) -> bool {
     is_blank(byte) || byte == b'\r' || byte == b'\n'
 }
 
-/// The length of the longest common prefix.
+/// Returns the length of the longest common prefix.
 #[inline]
 pub(super) fn identical(left: &[u8], right: &[u8]) -> usize {
-    agreeing(left, right, |left, right| left == right)
+    matching_prefix(left, right, |left, right| left == right)
 }
 
-/// As [`identical`], but any whitespace byte matches any other.
+/// Does the same as [`identical`], except that any whitespace byte matches any other.
 #[inline]
-pub(super) fn alike(left: &[u8], right: &[u8]) -> usize {
-    agreeing(left, right, |left, right| (left == right) | (is_space(left) & is_space(right)))
+pub(super) fn equal_up_to_spaces(left: &[u8], right: &[u8]) -> usize {
+    matching_prefix(left, right, |left, right| (left == right) | (is_space(left) & is_space(right)))
 }
 
 #[inline]
-fn agreeing(left: &[u8], right: &[u8], agree: impl Fn(u8, u8) -> bool) -> usize {
+fn matching_prefix(left: &[u8], right: &[u8], agree: impl Fn(u8, u8) -> bool) -> usize {
     let length = left.len().min(right.len());
     // Whole windows are often equal, and libc picks the widest instructions for that at run time.
     if length > BLOCK && left[..BLOCK] == right[..BLOCK] && left[..length] == right[..length] {
@@ -62,13 +64,13 @@ mod tests {
     }
 
     #[test]
-    fn a_difference_is_found_at_every_place_in_and_after_the_blocks() {
+    fn a_difference_is_found_at_any_position_in_or_after_the_blocks() {
         let left = [b' '; 2 * BLOCK + 5];
         for at in 0..left.len() {
             let mut right = left;
             right[at] = b'\n';
             assert_eq!(identical(&left, &right), at);
-            assert_eq!(alike(&left, &right), left.len());
+            assert_eq!(equal_up_to_spaces(&left, &right), left.len());
             assert_eq!(identical(&left, &left[..at]), at);
         }
     }

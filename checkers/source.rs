@@ -1,4 +1,4 @@
-//! What a checker reads: bytes in memory or in a file.
+//! The input of a checker: bytes in memory or in a file.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use crate::checkers::encoding::{self, Encoding};
 use crate::checkers::utf16::Utf16Reader;
 
-/// Bytes that can be read from the start any number of times.
+/// Bytes that can be read from the start any number of times. Reading a file does not move its cursor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Source<'a> {
     Bytes(&'a [u8]),
@@ -15,7 +15,7 @@ pub(crate) enum Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// Reads it as UTF-8, without a byte order mark.
+    /// Returns a reader that converts the bytes from `encoding` to UTF-8 and skips the byte order mark.
     pub(crate) fn decoded(self, encoding: Encoding) -> Box<dyn Read + 'a> {
         let body = SourceReader { source: self, offset: encoding.mark_length() as u64 };
         match encoding {
@@ -24,10 +24,12 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Returns a reader of the raw bytes, from the start.
     pub(crate) fn reader(self) -> impl Read {
         SourceReader { source: self, offset: 0 }
     }
 
+    /// Applies [`encoding::has_nuls_like_utf16`] to the first bytes.
     pub(super) fn has_nuls_like_utf16(self) -> io::Result<bool> {
         let mut start = Vec::with_capacity(encoding::SAMPLE_BYTES);
         self.reader().take(encoding::SAMPLE_BYTES as u64).read_to_end(&mut start)?;
@@ -35,6 +37,7 @@ impl<'a> Source<'a> {
     }
 }
 
+/// A reader of a [`Source`] that tracks its position itself.
 struct SourceReader<'a> {
     source: Source<'a>,
     offset: u64,

@@ -1,25 +1,30 @@
-//! Token comparison: `tokens`, `float:EPS`, and the default checkers of ICPC and CMS.
+//! Compares whitespace-separated tokens, for `tokens`, `float:EPS`, `icpc-default` and `cms-default`.
 
-use crate::checkers::comparison::Mismatch;
 use crate::checkers::floats;
 use crate::checkers::number::{self, Tolerance};
 use crate::checkers::prefix::{self, is_space};
-use crate::checkers::window::{Reading, Window};
+use crate::checkers::window::{Decoding, Mismatch, Window};
 
-/// A longer token is text, whatever its digits.
-pub(super) const LONGEST_NUMBER: usize = 4096;
+/// A longer token is compared as text, even if it is all digits.
+pub(super) const MAX_NUMBER_BYTES: usize = 4096;
 
+/// The options of a token comparison. The default is the `tokens` checker.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct TokenRules {
+    /// Whether the case of ASCII letters is ignored.
     pub(super) fold_case: bool,
+    /// Whether the whitespace must be identical too.
     pub(super) exact_space: bool,
-    /// Whether each token has to be on the same line. Only without a tolerance.
-    pub(super) keeps_lines: bool,
-    pub(super) reading: Reading,
+    /// Whether each token must be on the same line in both files. This cannot be combined with a tolerance,
+    /// because the fast path for numbers does not count lines.
+    pub(super) same_lines: bool,
+    pub(super) decoding: Decoding,
+    /// The tolerance for tokens that are numbers. Without one, numbers are compared as text.
     pub(super) tolerance: Option<Tolerance>,
 }
 
 impl TokenRules {
+    /// Finds the first token that differs, or the first whitespace if that counts.
     pub(super) fn compare(self, output: &mut Window, answer: &mut Window) -> Option<Mismatch> {
         loop {
             self.skip_matching_tokens(output, answer);
@@ -39,23 +44,26 @@ impl TokenRules {
         }
     }
 
-    /// The fast path: consumes whole tokens that line up byte for byte.
+    /// Consumes whole tokens that line up byte for byte. This is the fast path for equal text.
     #[inline]
     fn skip_matching_tokens(self, output: &mut Window, answer: &mut Window) {
         let left = output.at_least(1);
         let right = answer.at_least(1);
-        let tells_spaces_apart = self.exact_space || self.keeps_lines;
-        let length =
-            if tells_spaces_apart { prefix::identical(left, right) } else { prefix::alike(left, right) };
+        let compares_spaces = self.exact_space || self.same_lines;
+        let length = if compares_spaces {
+            prefix::identical(left, right)
+        } else {
+            prefix::equal_up_to_spaces(left, right)
+        };
         let whole = left[..length].iter().rposition(|byte| is_space(*byte)).map_or(0, |space| space + 1);
         output.advance(whole);
         answer.advance(whole);
     }
 
-    /// Returns whether the whitespace matches.
+    /// Consumes the whitespace before the next tokens, and returns whether it matches.
     #[inline]
     fn skip_space(self, output: &mut Window, answer: &mut Window) -> bool {
-        if self.keeps_lines {
+        if self.same_lines {
             return skip_same_line_ends(output, answer);
         }
         if !self.exact_space {
@@ -77,7 +85,7 @@ impl TokenRules {
         }
     }
 
-    /// The fast path for numbers: consumes tokens that match, and returns whether there were any.
+    /// Consumes as many matching tokens as the fast path for numbers can, and returns whether there were any.
     #[inline]
     fn skip_run_of_numbers(self, output: &mut Window, answer: &mut Window) -> bool {
         let Some(tolerance) = self.tolerance else { return false };
@@ -102,7 +110,7 @@ impl TokenRules {
         close
     }
 
-    /// Returns whether the next two tokens are the same, and consumes as much of them as is.
+    /// Consumes the common prefix of the next two tokens, and returns whether they are equal.
     fn skip_same_text(self, output: &mut Window, answer: &mut Window) -> bool {
         loop {
             let left = output.at_least(1);
@@ -126,7 +134,8 @@ impl TokenRules {
     }
 }
 
-/// Returns whether the next tokens are as many lines on. Blank lines at the very end do not count.
+/// Consumes whitespace, and returns whether both streams have the same number of line endings in it. Blank
+/// lines at the end of a stream do not count.
 fn skip_same_line_ends(output: &mut Window, answer: &mut Window) -> bool {
     loop {
         let is_space_in_line = |byte| is_space(byte) && byte != b'\n';
@@ -149,11 +158,11 @@ fn ends_token(next: Option<&u8>) -> bool {
     next.is_none_or(|byte| is_space(*byte))
 }
 
-/// The value and length of the next token, if it is a number.
+/// Returns the value and the length of the next token if it is a number, without consuming it.
 #[inline]
 fn next_number(window: &mut Window) -> Option<(f64, usize)> {
-    let view = window.at_least(LONGEST_NUMBER + 1);
-    number::parse_prefix(&view[..view.len().min(LONGEST_NUMBER)])
+    let view = window.at_least(MAX_NUMBER_BYTES + 1);
+    number::parse_prefix(&view[..view.len().min(MAX_NUMBER_BYTES)])
         .filter(|(_, length)| ends_token(view.get(*length)))
 }
 
@@ -164,8 +173,8 @@ mod tests {
 
     /// The offsets of the first difference in the output and in the answer.
     fn mismatch(rules: TokenRules, output: &str, answer: &str) -> Option<[u64; 2]> {
-        let mut output = Window::open(Source::Bytes(output.as_bytes()), rules.reading);
-        let mut answer = Window::open(Source::Bytes(answer.as_bytes()), rules.reading);
+        let mut output = Window::open(Source::Bytes(output.as_bytes()), rules.decoding);
+        let mut answer = Window::open(Source::Bytes(answer.as_bytes()), rules.decoding);
         rules.compare(&mut output, &mut answer).map(|at| [at.output, at.answer])
     }
 
@@ -179,7 +188,7 @@ mod tests {
     #[test]
     fn an_overlong_number_is_text() {
         let rules = TokenRules { tolerance: Some(Tolerance::inclusive(0.5)), ..TokenRules::default() };
-        let longest = format!("1.{}", "0".repeat(LONGEST_NUMBER - 2));
+        let longest = format!("1.{}", "0".repeat(MAX_NUMBER_BYTES - 2));
         assert_eq!(mismatch(rules, &longest, "1"), None);
         assert_eq!(mismatch(rules, &format!("{longest}0"), "1"), Some([0, 0]));
     }

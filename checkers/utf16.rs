@@ -1,32 +1,49 @@
-//! Streams UTF-16 as UTF-8, keeping whatever is broken in it.
+//! A streaming UTF-16 decoder that preserves invalid input.
 //!
-//! The ready-made readers turn all that is broken into U+FFFD, which would make different files equal.
+//! Ready-made readers replace everything invalid with U+FFFD, which would make different files compare equal.
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Read, Write};
 
 use encoding_rs::{Decoder, DecoderResult, UTF_16BE, UTF_16LE};
 
-use crate::checkers::encoding::ByteOrder;
-
 const CHUNK_BYTES: usize = 4096;
-/// The decoder may find a code unit broken only once it has read the next one.
+/// How much of the previous chunk is retained. The decoder may report a code unit as invalid only after it
+/// has read the next one.
 const LOOK_BACK_BYTES: usize = 4;
-/// Stands before the value of a broken code unit. No UTF-8 text holds this byte.
-const BROKEN: u8 = 0xFF;
+/// The byte that is written before the value of an invalid code unit. It never occurs in valid UTF-8.
+const INVALID_MARKER: u8 = 0xFF;
 
+/// The byte order of UTF-16 text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ByteOrder {
+    Little,
+    Big,
+}
+
+impl ByteOrder {
+    pub(super) fn code_unit(self, pair: [u8; 2]) -> u16 {
+        match self {
+            Self::Little => u16::from_le_bytes(pair),
+            Self::Big => u16::from_be_bytes(pair),
+        }
+    }
+}
+
+/// A reader that converts UTF-16 to UTF-8.
 pub(super) struct Utf16Reader<R> {
     reader: R,
     order: ByteOrder,
     decoder: Decoder,
-    /// The end of the previous chunk, then the current one.
+    /// The last bytes of the previous chunk, followed by the current chunk.
     encoded: Vec<u8>,
+    /// The UTF-8 that the caller has not read yet.
     decoded: VecDeque<u8>,
     is_finished: bool,
 }
 
 impl<R: BufRead> Utf16Reader<R> {
-    /// `reader` starts after the byte order mark.
+    /// Creates a decoder for `reader`, which must start after the byte order mark.
     pub(super) fn new(reader: R, order: ByteOrder) -> Self {
         let encoding = match order {
             ByteOrder::Little => UTF_16LE,
@@ -42,7 +59,7 @@ impl<R: BufRead> Utf16Reader<R> {
         }
     }
 
-    /// Returns where in `encoded` the new chunk starts.
+    /// Reads the next chunk into `encoded`, and returns the index at which it starts.
     fn read_chunk(&mut self) -> io::Result<usize> {
         let available = self.reader.fill_buf()?;
         let length = available.len().min(CHUNK_BYTES);
@@ -54,6 +71,7 @@ impl<R: BufRead> Utf16Reader<R> {
         Ok(start)
     }
 
+    /// Decodes `encoded` from `position` to its end, and appends the result to `decoded`.
     fn decode_from(&mut self, mut position: usize) -> io::Result<()> {
         let mut text = [0; 2 * CHUNK_BYTES];
         loop {
@@ -68,7 +86,7 @@ impl<R: BufRead> Utf16Reader<R> {
                 DecoderResult::Malformed(length, read_since) => {
                     let end = position - usize::from(read_since);
                     let broken = &self.encoded[end - usize::from(length)..end];
-                    spell_out(broken, self.order, &mut self.decoded)?;
+                    write_invalid(broken, self.order, &mut self.decoded)?;
                 }
             }
         }
@@ -85,15 +103,16 @@ impl<R: BufRead> Read for Utf16Reader<R> {
     }
 }
 
-/// Uses hex, because a comparison could take the bytes themselves for whitespace and skip them.
-fn spell_out(broken: &[u8], order: ByteOrder, text: &mut impl Write) -> io::Result<()> {
+/// Writes invalid code units in hexadecimal. A comparison could mistake the raw bytes for whitespace and skip
+/// them.
+fn write_invalid(broken: &[u8], order: ByteOrder, text: &mut impl Write) -> io::Result<()> {
     let (pairs, odd_byte) = broken.as_chunks::<2>();
     for pair in pairs {
-        text.write_all(&[BROKEN])?;
+        text.write_all(&[INVALID_MARKER])?;
         write!(text, "{:04x}", order.code_unit(*pair))?;
     }
     if let [byte] = odd_byte {
-        text.write_all(&[BROKEN])?;
+        text.write_all(&[INVALID_MARKER])?;
         write!(text, "{byte:02x}")?;
     }
     Ok(())
@@ -120,20 +139,20 @@ mod tests {
             match character {
                 Ok(character) => text.extend(character.to_string().bytes()),
                 Err(error) => {
-                    text.push(BROKEN);
+                    text.push(INVALID_MARKER);
                     text.extend(format!("{:04x}", error.unpaired_surrogate()).bytes());
                 }
             }
         }
         if let Some(byte) = odd_byte {
-            text.push(BROKEN);
+            text.push(INVALID_MARKER);
             text.extend(format!("{byte:02x}").bytes());
         }
         text
     }
 
     #[test]
-    fn what_is_broken_keeps_its_value() {
+    fn invalid_code_units_keep_their_value() {
         assert_eq!(decode(b"\x0a\xd8a\0\x20", ByteOrder::Little, 64), b"\xffd80aa\xff20");
     }
 

@@ -1,120 +1,174 @@
-//! The `values` comparison, for programs that talk to their user.
+//! The `values` comparison, for programs that print prompts and labels around their results.
 //!
-//! Prompts, punctuation and letter case are dropped from both sides. What is left must be the same, except that where
-//! the answer is only numbers, no word counts.
+//! Prompts, punctuation and letter case are dropped from both sides. The numbers and words that remain must
+//! be the same, except that the output's words are ignored if the answer has only numbers.
 //!
-//! The words before a label, such as `Ann` in `Name: Ann Age: 3`, may be a value or a part of the label. Here they
-//! are called a lead. An answer's leads are values, so that no doubt can make a wrong output pass. An output's are
-//! tried both ways.
+//! The words before a label, such as `Ann` in `Name: Ann Age: 3`, are called a lead. A lead may be a value or
+//! part of the label. In the answer it is always a value, so that the ambiguity cannot make a wrong output
+//! pass. In the output, both readings are tried.
 
-use crate::checkers::comparison::Mismatch;
+use std::io;
+
+use crate::checkers::Source;
 use crate::checkers::number::{self, Tolerance};
-use crate::checkers::prompts::{self, Before, Prompt};
-use crate::checkers::window::Window;
+use crate::checkers::prompts::{self, Preceding, Prompt};
+use crate::checkers::tokens::TokenRules;
+use crate::checkers::window::{self, Decoding, Mismatch, Window};
 
-/// A longer number or word is taken in pieces.
-const LONGEST_VALUE: usize = 4096;
-/// Each is a word, since it may be all that tells `B+` from `B-`.
+/// A longer number or word is split into pieces of this size.
+const MAX_VALUE_BYTES: usize = 4096;
+/// Symbols that count as words, because one may be the only difference, as between `B+` and `B-`.
 const SYMBOLS: &[u8] = b"+-*/<>^&|#@~\\";
-/// Each is a word too. Without its `=` it would be taken for another, or for punctuation.
+/// Operators that count as one word. Without the `=`, each would be read as another operator or as
+/// punctuation.
 const COMPARISONS: [&str; 3] = ["<=", ">=", "!="];
-/// Some locales print U+2212 or an en dash.
+/// The forms of a minus sign. Some locales print U+2212 or an en dash.
 const MINUS_SIGNS: [&str; 3] = ["-", "\u{2212}", "\u{2013}"];
 const CURRENCY_SIGNS: [&str; 5] = ["$", "£", "€", "¥", "₹"];
 
+/// The options of the `values` comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct ValueRules {
+    /// The tolerance for numbers. Without one, their exact decimal values must be equal.
     pub(super) tolerance: Option<Tolerance>,
 }
 
-/// What an answer is made of, besides prompts and punctuation.
+/// What an answer contains besides prompts and punctuation.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Makeup {
+enum AnswerKind {
     Nothing,
+    /// Only numbers.
     Numbers,
+    /// At least one word, and possibly numbers.
     Words,
 }
 
 /// How the leads of an output are read.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Leads {
+enum LeadMode {
+    /// Leads are part of their labels, and so are ignored.
     AsLabels,
-    /// As values, as far as the answer has them.
+    /// Leads are values, as far as they match the answer.
     AsValues,
 }
 
+/// One number or word.
 struct Value {
+    /// The offset of its first byte in the stream.
     offset: u64,
     is_number: bool,
+    /// The text. A number is normalised by [`plain_number`].
     text: Vec<u8>,
-    /// If it is part of a lead, the offset at which that ends.
+    /// If the value is part of a lead, the offset at which that lead ends, which identifies the lead.
     lead: Option<u64>,
 }
 
-/// The values of a stream, in order.
-struct Values<'a, 'w> {
+/// An iterator over the values of a stream.
+struct ValueReader<'a, 'w> {
     window: &'a mut Window<'w>,
-    before: Before,
-    /// While a lead is read: the offsets at which it and its label end, and what the label leaves.
-    pending_label: Option<(u64, u64, Before)>,
-    /// Whether a dash here would be no minus, as in `1-5`.
+    preceding: Preceding,
+    /// The label that follows the lead that is being read.
+    pending_label: Option<PendingLabel>,
+    /// Whether a number ends here, so that a dash is not a minus sign, as in `1-5`.
     follows_number: bool,
-    /// Whether a point here would start no fraction, as in `is...5`.
+    /// Whether a value or a point ends here, so that a point does not start a fraction, as in `is...5`.
     is_attached: bool,
 }
 
-fn values<'a, 'w>(window: &'a mut Window<'w>) -> Values<'a, 'w> {
-    Values { window, before: Before::Nothing, pending_label: None, follows_number: false, is_attached: false }
+/// A label whose lead is being read as values. The label itself is skipped when the lead ends.
+struct PendingLabel {
+    /// The offset at which the lead ends and the label starts.
+    start: u64,
+    /// The offset after the label's `:`, `?` or `=`.
+    end: u64,
+    /// The context for the text after the label.
+    next_context: Preceding,
 }
 
-pub(super) fn makeup(answer: &mut Window) -> Makeup {
-    let mut makeup = Makeup::Nothing;
-    for value in values(answer) {
-        if !value.is_number {
-            return Makeup::Words;
-        }
-        makeup = Makeup::Numbers;
+fn values<'a, 'w>(window: &'a mut Window<'w>) -> ValueReader<'a, 'w> {
+    ValueReader {
+        window,
+        preceding: Preceding::Nothing,
+        pending_label: None,
+        follows_number: false,
+        is_attached: false,
     }
-    makeup
+}
+
+impl AnswerKind {
+    fn of(answer: Source) -> io::Result<Self> {
+        let mut window = Window::open(answer, Decoding::Decoded);
+        let mut kind = Self::Nothing;
+        for value in values(&mut window) {
+            if !value.is_number {
+                kind = Self::Words;
+                break;
+            }
+            kind = Self::Numbers;
+        }
+        window.finish()?;
+        Ok(kind)
+    }
 }
 
 impl ValueRules {
-    pub(super) fn compare(
+    /// Returns where the output first differs from the answer, or `None` if it matches in either [`LeadMode`].
+    pub(super) fn first_mismatch(self, output: Source, answer: Source) -> io::Result<Option<Mismatch>> {
+        let answer_kind = AnswerKind::of(answer)?;
+        if answer_kind == AnswerKind::Nothing {
+            // The answer may be a drawing made of punctuation, and any other drawing would match it.
+            return window::compare(output, answer, Decoding::Decoded, |output, answer| {
+                TokenRules::default().compare(output, answer)
+            });
+        }
+        let compare_with = |lead_mode| {
+            window::compare(output, answer, Decoding::Decoded, |output, answer| {
+                self.compare(output, answer, answer_kind, lead_mode)
+            })
+        };
+        match compare_with(LeadMode::AsLabels)? {
+            None => Ok(None),
+            Some(_) => compare_with(LeadMode::AsValues),
+        }
+    }
+
+    fn compare(
         self,
         output: &mut Window,
         answer: &mut Window,
-        makeup: Makeup,
-        leads: Leads,
+        answer_kind: AnswerKind,
+        lead_mode: LeadMode,
     ) -> Option<Mismatch> {
-        let (found, expected) = self.first_difference(output, answer, makeup, leads)?;
+        let (found, expected) = self.first_difference(output, answer, answer_kind, lead_mode)?;
         Some(Mismatch {
             output: found.map_or(output.offset(), |value| value.offset),
             answer: expected.map_or(answer.offset(), |value| value.offset),
         })
     }
 
-    /// Either side has no value if it ends first.
+    /// Returns the first pair of values that differ, as found and expected. A side is `None` if it ended
+    /// first.
     fn first_difference(
         self,
         output: &mut Window,
         answer: &mut Window,
-        makeup: Makeup,
-        leads: Leads,
+        answer_kind: AnswerKind,
+        lead_mode: LeadMode,
     ) -> Option<(Option<Value>, Option<Value>)> {
         let mut expected = values(answer).peekable();
-        // The lead whose remaining words belong to the label, and the one that has to be matched to its end.
-        let (mut spent_lead, mut binding_lead) = (None, None);
-        // The word of a lead that stood where the next value was expected. A rejection points at it.
+        // The lead whose remaining words are taken as part of the label, and the lead that must match in full.
+        let (mut skipped_lead, mut binding_lead) = (None, None);
+        // A word of a lead that was found where the next value was expected. A rejection points at it.
         let mut unmatched = None;
-        for found in values(output).filter(|value| value.is_number || makeup != Makeup::Numbers) {
-            if found.lead.is_some() && (leads == Leads::AsLabels || found.lead == spent_lead) {
+        for found in values(output).filter(|value| value.is_number || answer_kind != AnswerKind::Numbers) {
+            if found.lead.is_some() && (lead_mode == LeadMode::AsLabels || found.lead == skipped_lead) {
                 continue;
             }
             match expected.next_if(|expected| self.are_same(&found, expected)) {
-                // Where both sides have a lead, a longer one is another value: `Ann Lee` is not `Ann`.
+                // If both sides have a lead here, a longer one is a different value: `Ann Lee` is not `Ann`.
                 Some(matched) => (binding_lead, unmatched) = (matched.lead.and(found.lead), None),
                 None if found.lead.is_some() && found.lead != binding_lead => {
-                    spent_lead = found.lead;
+                    skipped_lead = found.lead;
                     if expected.peek().is_some_and(|expected| !expected.is_number) {
                         unmatched = Some(found);
                     }
@@ -146,11 +200,11 @@ fn are_same_in_lower_case(left: &Value, right: &Value) -> bool {
     }
 }
 
-/// A number's exact value, which a double would lose beyond 15 digits.
+/// The exact value of a number. An `f64` would lose the digits after the 15th.
 #[derive(Default, PartialEq)]
 struct Decimal {
     is_negative: bool,
-    /// Without zeros at either end.
+    /// The significant digits, without zeros at either end.
     digits: String,
     /// The power of ten of the last digit.
     exponent: i64,
@@ -175,18 +229,18 @@ impl Decimal {
     }
 }
 
-impl Iterator for Values<'_, '_> {
+impl Iterator for ValueReader<'_, '_> {
     type Item = Value;
 
     fn next(&mut self) -> Option<Value> {
         loop {
             let offset = self.window.offset();
-            let view = self.window.at_least(LONGEST_VALUE);
-            let view = &view[..view.len().min(LONGEST_VALUE)];
+            let view = self.window.at_least(MAX_VALUE_BYTES);
+            let view = &view[..view.len().min(MAX_VALUE_BYTES)];
             let first = *view.first()?;
-            if let Some((_, end, leaves)) = self.pending_label.take_if(|(lead_end, ..)| offset >= *lead_end) {
-                self.window.advance(end.saturating_sub(offset) as usize);
-                (self.before, self.follows_number, self.is_attached) = (leaves, false, false);
+            if let Some(label) = self.pending_label.take_if(|label| offset >= label.start) {
+                self.window.advance(label.end.saturating_sub(offset) as usize);
+                (self.preceding, self.follows_number, self.is_attached) = (label.next_context, false, false);
                 continue;
             }
             let minus = sign_length(view, &MINUS_SIGNS);
@@ -197,9 +251,13 @@ impl Iterator for Values<'_, '_> {
                 None if minus > 0 => (minus, true),
                 None if is_letter(first) => {
                     if self.pending_label.is_none()
-                        && let Some(Prompt { lead, whole, leaves }) = Prompt::at_start(view, &self.before)
+                        && let Some(prompt) = Prompt::at_start(view, &self.preceding)
                     {
-                        self.pending_label = Some((offset + lead as u64, offset + whole as u64, leaves));
+                        self.pending_label = Some(PendingLabel {
+                            start: offset + prompt.lead_length as u64,
+                            end: offset + prompt.length as u64,
+                            next_context: prompt.next_context,
+                        });
                         continue;
                     }
                     (word_length(view), true)
@@ -215,23 +273,23 @@ impl Iterator for Values<'_, '_> {
             self.window.advance(length);
             (self.follows_number, self.is_attached) = (number.is_some(), is_value || first == b'.');
             if let Some(text) = text {
-                self.before = Before::Value;
-                let lead = self.pending_label.as_ref().map(|(lead_end, ..)| *lead_end);
+                self.preceding = Preceding::Value;
+                let lead = self.pending_label.as_ref().map(|label| label.start);
                 return Some(Value { offset, is_number: number.is_some(), text, lead });
             }
             if matches!(first, b'\n' | b'\r') {
-                self.before = Before::Nothing;
+                self.preceding = Preceding::Nothing;
             }
         }
     }
 }
 
-/// The length of the one of `signs` that `text` starts with, or else 0.
+/// Returns the length of whichever of `signs` starts `text`, or 0 if none does.
 fn sign_length(text: &[u8], signs: &[&str]) -> usize {
     signs.iter().find(|sign| text.starts_with(sign.as_bytes())).map_or(0, |sign| sign.len())
 }
 
-/// A number with an ASCII minus, and without its currency sign and the commas between its thousands.
+/// Returns a number with an ASCII minus sign, and without its currency sign and thousands separators.
 fn plain_number(number: &[u8]) -> Vec<u8> {
     let minus = sign_length(number, &MINUS_SIGNS);
     let digits = &number[minus + sign_length(&number[minus..], &CURRENCY_SIGNS)..];
@@ -242,17 +300,22 @@ fn plain_number(number: &[u8]) -> Vec<u8> {
         .collect()
 }
 
+/// Returns the length of the terminal control sequence that `text` starts with, if there is one.
 fn colour_code_length(text: &[u8]) -> Option<usize> {
     let parameters = text.strip_prefix(b"\x1b[")?;
     let end = parameters.iter().position(|byte| !(b'0'..=b'?').contains(byte))?;
     Some(end + 3)
 }
 
+/// Returns whether `byte` is an ASCII letter or part of any non-ASCII character.
 fn is_letter(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || !byte.is_ascii()
 }
 
-/// A digit is part of a word like `x1`, but not in `is3`, nor in scripts that leave no space before a number.
+/// Returns the length of the word that `text` starts with.
+///
+/// A digit continues a word such as `x1`. It starts a number in `is3`, and after a non-ASCII letter, because
+/// some scripts put no space before a number.
 fn word_length(text: &[u8]) -> usize {
     let continues = |end: &usize| match text[*end] {
         b'0'..=b'9' => text[end - 1].is_ascii() && !prompts::is_linking_word(&text[..*end]),
@@ -261,7 +324,8 @@ fn word_length(text: &[u8]) -> usize {
     1 + (1..text.len()).take_while(continues).count()
 }
 
-/// `-1.5e3`, `.5`, `7` or `-$1,200`. The point that ends a sentence is no part of it.
+/// Returns the length of the number that `text` starts with, such as `-1.5e3`, `.5`, `7` or `-$1,200`. A
+/// point that ends a sentence is not included.
 fn number_length(text: &[u8]) -> Option<usize> {
     let digits_at = |start: usize| text.iter().skip(start).take_while(|byte| byte.is_ascii_digit()).count();
     let minus = sign_length(text, &MINUS_SIGNS);
@@ -272,7 +336,7 @@ fn number_length(text: &[u8]) -> Option<usize> {
     while (1..=3).contains(&(end - sign)) && text.get(grouped) == Some(&b',') && digits_at(grouped + 1) == 3 {
         grouped += 4;
     }
-    // `100,200` alone is likelier a list.
+    // Without a currency sign or decimals, `100,200` is more likely to be a list.
     if is_money || (text.get(grouped) == Some(&b'.') && digits_at(grouped + 1) > 0) {
         end = grouped;
     }
@@ -346,7 +410,7 @@ mod tests {
     }
 
     #[test]
-    fn nothing_passes_for_a_value_that_is_not_one() {
+    fn wrong_values_are_rejected_whatever_surrounds_them() {
         for (output, answer) in [
             ("Enter 2 numbers: ", "2"),
             ("1 2 3 4", "3"),

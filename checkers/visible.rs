@@ -1,15 +1,16 @@
-//! Makes any bytes safe to show: what a terminal, parser or reader could mistake is spelled out.
+//! Makes arbitrary bytes safe to show, by escaping whatever could mislead a terminal, a parser or a reader.
 
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-/// How much of a text a quotation shows.
+/// The most bytes that [`quote`] shows.
 const QUOTED_BYTES: usize = 60;
 
 /// Escapes control characters, invisible characters and bytes that are not UTF-8.
 ///
-/// `ByteSlice::escape_bytes` will not do: it escapes spaces and backslashes, and lets invisible characters through.
+/// `ByteSlice::escape_bytes` is not suitable: it escapes spaces and backslashes, and lets invisible
+/// characters through.
 pub(crate) fn escape(bytes: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, str> {
     let bytes = bytes.as_ref();
     if let Ok(text) = str::from_utf8(bytes)
@@ -41,7 +42,7 @@ fn push_escaped_bytes(text: &mut String, bytes: &[u8]) {
     text.extend(bytes.escape_ascii().map(char::from));
 }
 
-/// As [`escape`], and blanks at either end become `·`.
+/// Does the same as [`escape`], and shows the spaces at either end as `·`.
 pub(crate) fn escape_line(bytes: &[u8]) -> String {
     let text = escape(bytes);
     let rest = text.trim_start_matches(' ');
@@ -51,7 +52,7 @@ pub(crate) fn escape_line(bytes: &[u8]) -> String {
     format!("{leading}{middle}{trailing}")
 }
 
-/// Escapes the first `limit` bytes line by line, and says how much is left out.
+/// Escapes the first `limit` bytes but preserves their line breaks, and adds a note if there were more.
 pub(crate) fn escape_block(bytes: &[u8], limit: usize) -> String {
     let kept = cut(bytes, limit);
     let lines: Vec<_> = kept.trim_ascii_end().lines().map(escape).collect();
@@ -62,7 +63,7 @@ pub(crate) fn escape_block(bytes: &[u8], limit: usize) -> String {
     text
 }
 
-/// A short quotation for a message.
+/// Returns the start of `bytes`, escaped and in backticks, for use in a message.
 pub(crate) fn quote(bytes: &(impl AsRef<[u8]> + ?Sized)) -> String {
     let bytes = bytes.as_ref();
     let kept = cut(bytes, QUOTED_BYTES);
@@ -70,7 +71,7 @@ pub(crate) fn quote(bytes: &(impl AsRef<[u8]> + ?Sized)) -> String {
     format!("`{}{ellipsis}`", escape(kept))
 }
 
-/// At most `limit` bytes, not ending inside a character.
+/// Returns at most the first `limit` bytes, without splitting a UTF-8 character.
 pub(crate) fn cut(bytes: &[u8], limit: usize) -> &[u8] {
     if bytes.len() <= limit {
         return bytes;
@@ -79,15 +80,17 @@ pub(crate) fn cut(bytes: &[u8], limit: usize) -> &[u8] {
     &bytes[..end.unwrap_or(limit)]
 }
 
-/// At most `limit` bytes of a text, and an ellipsis if it has more.
+/// Returns at most the first `limit` bytes of `text`, followed by an ellipsis if it is longer.
 pub(crate) fn shortened(text: &str, limit: usize) -> String {
     if text.len() <= limit { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
 }
 
+/// Returns whether `byte` continues a UTF-8 character.
 pub(super) fn is_continuation(byte: u8) -> bool {
     byte & 0xC0 == 0x80
 }
 
+/// Returns whether a non-ASCII character is blank, has no width, or is a control character or a noncharacter.
 fn is_invisible(character: char) -> bool {
     let code = u32::from(character);
     matches!(code,
@@ -101,12 +104,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_can_be_seen_is_left_alone() {
+    fn visible_characters_are_not_escaped() {
         assert_eq!(escape(r#"a "b" \n é中"#), r#"a "b" \n é中"#);
     }
 
     #[test]
-    fn what_cannot_be_seen_is_spelled_out() {
+    fn invisible_characters_are_escaped() {
         assert_eq!(escape("\0\t\r\n\x1b\x7f"), r"\x00\t\r\n\x1b\x7f");
         assert_eq!(escape("\u{85}\u{200b}\u{1ffff}"), r"\u{85}\u{200b}\u{1ffff}");
         assert_eq!(escape(b"\xffa\xe2\x80"), r"\xffa\xe2\x80");

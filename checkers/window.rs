@@ -1,4 +1,4 @@
-//! A sliding view of a stream, so that checking takes the same memory for any size of file.
+//! A sliding window over a stream, which lets a checker handle a file of any size in constant memory.
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -6,38 +6,42 @@ use std::io::{self, Read};
 use crate::checkers::Source;
 use crate::checkers::encoding::{self, Encoding};
 
-/// Small enough that two windows stay in a core's cache.
+/// The size of a window's buffer. It is small enough for two of them to stay in a core's cache.
 const WINDOW_BYTES: usize = 128 << 10;
 
-/// How a stream that starts with a byte order mark is taken.
+/// How to read a stream that starts with a byte order mark.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Reading {
-    /// The mark is dropped, and UTF-16 becomes UTF-8.
+pub(super) enum Decoding {
+    /// The mark is dropped, and UTF-16 is converted to UTF-8.
     #[default]
     Decoded,
-    /// As the bytes it holds.
+    /// The bytes are read unchanged.
     Raw,
 }
 
-/// A read error looks like the end of the stream until [`Window::finish`] reports it.
+/// A buffered reader with lookahead.
+///
+/// Its methods cannot fail, which keeps the checkers' loops simple. A read error looks like the end of the
+/// stream, so the caller must call [`Window::finish`] before it trusts a result.
 pub(super) struct Window<'a> {
+    /// The buffered bytes, of which `start..end` are unread. A source in memory is borrowed whole.
     buffer: Cow<'a, [u8]>,
     start: usize,
     end: usize,
-    /// How many bytes of the stream lie before the buffer.
-    slid: u64,
-    /// `None` once all that is left is in the buffer.
+    /// The offset in the stream of the buffer's first byte.
+    buffer_offset: u64,
+    /// The rest of the stream, or `None` once all of it is in the buffer.
     reader: Option<Box<dyn Read + 'a>>,
     error: Option<io::Error>,
 }
 
 impl<'a> Window<'a> {
-    pub(super) fn open(source: Source<'a>, reading: Reading) -> Self {
+    pub(super) fn open(source: Source<'a>, decoding: Decoding) -> Self {
         let mut window = match source {
             Source::Bytes(bytes) => Self::over(bytes.into(), bytes.len(), None),
             Source::File(_) => Self::streaming(source.reader()),
         };
-        if reading == Reading::Raw {
+        if decoding == Decoding::Raw {
             return window;
         }
         let encoding = Encoding::detect(window.at_least(encoding::SAMPLE_BYTES));
@@ -53,10 +57,11 @@ impl<'a> Window<'a> {
     }
 
     fn over(buffer: Cow<'a, [u8]>, end: usize, reader: Option<Box<dyn Read + 'a>>) -> Self {
-        Self { buffer, start: 0, end, slid: 0, reader, error: None }
+        Self { buffer, start: 0, end, buffer_offset: 0, reader, error: None }
     }
 
-    /// The unread bytes in view: `count` or more, unless the stream ends first.
+    /// Returns the buffered unread bytes: `count` or more, unless the stream ends first. `count` must not
+    /// exceed [`WINDOW_BYTES`].
     #[inline]
     pub(super) fn at_least(&mut self, count: usize) -> &[u8] {
         if self.end - self.start < count && self.reader.is_some() {
@@ -65,11 +70,12 @@ impl<'a> Window<'a> {
         &self.buffer[self.start..self.end]
     }
 
+    /// Moves the unread bytes to the front of the buffer, and reads until there are `count` of them.
     #[cold]
     fn refill(&mut self, count: usize) {
         let buffer = self.buffer.to_mut();
         buffer.copy_within(self.start..self.end, 0);
-        self.slid += self.start as u64;
+        self.buffer_offset += self.start as u64;
         self.end -= self.start;
         self.start = 0;
         while self.end < count
@@ -92,12 +98,13 @@ impl<'a> Window<'a> {
         self.at_least(1).first().copied()
     }
 
+    /// Consumes `count` bytes, which [`Window::at_least`] must have returned already.
     #[inline]
     pub(super) fn advance(&mut self, count: usize) {
         self.start += count;
     }
 
-    /// Consumes `byte` if it comes next.
+    /// Consumes `byte` if it comes next, and returns whether it did.
     #[inline]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
@@ -107,13 +114,13 @@ impl<'a> Window<'a> {
         found
     }
 
-    /// Consumes LF, CRLF or CR if one comes next.
+    /// Consumes LF, CRLF or CR if one comes next, and returns whether it did.
     #[inline]
     pub(super) fn eat_line_end(&mut self) -> bool {
         self.eat(b'\r') | self.eat(b'\n')
     }
 
-    /// Consumes matching bytes and returns the first other one.
+    /// Consumes bytes for as long as they match. Returns the next byte without consuming it.
     #[inline]
     pub(super) fn skip_while(&mut self, matches: impl Fn(u8) -> bool) -> Option<u8> {
         loop {
@@ -127,10 +134,12 @@ impl<'a> Window<'a> {
         }
     }
 
+    /// Returns the offset in the stream of the next unread byte.
     pub(super) fn offset(&self) -> u64 {
-        self.slid + self.start as u64
+        self.buffer_offset + self.start as u64
     }
 
+    /// Returns the read error that cut the stream short, if there was one.
     pub(super) fn finish(self) -> io::Result<()> {
         match self.error {
             Some(error) => Err(error),
@@ -139,12 +148,41 @@ impl<'a> Window<'a> {
     }
 }
 
+/// The position of the first difference, as a byte offset into each of the decoded streams.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mismatch {
+    pub(super) output: u64,
+    pub(super) answer: u64,
+}
+
+impl Mismatch {
+    /// Returns a mismatch at the current position of both windows.
+    pub(super) fn here(output: &Window, answer: &Window) -> Self {
+        Self { output: output.offset(), answer: answer.offset() }
+    }
+}
+
+/// Opens a window on each source and runs `find_mismatch` on them. A read error overrides its result.
+pub(super) fn compare(
+    output: Source,
+    answer: Source,
+    decoding: Decoding,
+    find_mismatch: impl FnOnce(&mut Window, &mut Window) -> Option<Mismatch>,
+) -> io::Result<Option<Mismatch>> {
+    let mut output = Window::open(output, decoding);
+    let mut answer = Window::open(answer, decoding);
+    let mismatch = find_mismatch(&mut output, &mut answer);
+    output.finish()?;
+    answer.finish()?;
+    Ok(mismatch)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn offsets_count_on_as_the_window_slides() {
+    fn offsets_keep_counting_as_the_window_slides() {
         let spaces = io::repeat(b' ').take(3 * WINDOW_BYTES as u64);
         let mut window = Window::streaming(spaces.chain(&b"x"[..]));
         assert_eq!(window.skip_while(|byte| byte == b' '), Some(b'x'));
@@ -154,8 +192,8 @@ mod tests {
     #[test]
     fn a_mark_is_dropped_only_when_decoding() {
         let marked = Source::Bytes(b"\xff\xfe6\0");
-        assert_eq!(Window::open(marked, Reading::Decoded).at_least(9), b"6");
-        assert_eq!(Window::open(marked, Reading::Raw).at_least(9), b"\xff\xfe6\0");
+        assert_eq!(Window::open(marked, Decoding::Decoded).at_least(9), b"6");
+        assert_eq!(Window::open(marked, Decoding::Raw).at_least(9), b"\xff\xfe6\0");
     }
 
     #[test]

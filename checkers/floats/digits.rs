@@ -1,50 +1,42 @@
-//! Reads eight digits at a time with arithmetic on one word.
+//! Parses eight decimal digits at a time with arithmetic on one 64-bit word.
 //!
-//! Digit counts vary at random in real outputs, and a parser that branches on each byte spends most of its time on
-//! wrong predictions.
+//! The number of digits varies at random in real outputs, so a parser that branches on each byte spends most
+//! of its time on mispredicted branches.
 
 pub(super) const WORD_BYTES: usize = 8;
 
-/// The digits that a word of text starts with.
+/// The run of up to eight digits at the start of eight bytes of text.
 #[derive(Clone, Copy)]
 pub(super) struct Digits {
-    /// One in each byte, the first in the lowest. The bytes after them mean nothing.
+    /// The value of one digit in each byte, with the first digit in the lowest. The bytes after `count` are
+    /// garbage.
     values: u64,
     pub(super) count: usize,
 }
 
 impl Digits {
-    /// `None` if less than a word is left at `start`.
+    /// Reads the digits at `start`. Returns `None` if fewer than eight bytes are left.
     #[inline(always)]
     pub(super) fn at(text: &[u8], start: usize) -> Option<Self> {
         let word = u64::from_le_bytes(*text.get(start..)?.first_chunk()?);
-        // A digit becomes its value, and any other byte 10 or more. A carry spoils only bytes after such a one.
+        // The XOR turns a digit into its value and any other byte into 10 or more, which the addition pushes
+        // into the high bit. A carry can only corrupt the bytes after a non-digit, and those are ignored.
         let values = word ^ in_each_byte(b'0');
         let non_digits = (values | values.wrapping_add(in_each_byte(0x80 - 10))) & in_each_byte(0x80);
         Some(Self { values, count: non_digits.trailing_zeros() as usize / 8 })
     }
 
-    /// Whether more digits may follow.
+    /// Returns whether all eight bytes are digits, so that more may follow.
     #[inline(always)]
-    pub(super) fn fill_the_word(self) -> bool {
+    pub(super) fn is_full(self) -> bool {
         self.count == WORD_BYTES
     }
 
-    /// `25` is 25.
-    #[inline(always)]
-    pub(super) fn as_integer(self) -> u32 {
-        decimal_value(self.values.unbounded_shl(self.spare_bits()))
-    }
-
-    /// `25` is 25,000,000, as it is after a point.
+    /// Returns the digits padded with zeros to eight, as decimals are: `25` gives 25,000,000.
     #[inline(always)]
     pub(super) fn as_fraction(self) -> u32 {
-        decimal_value(self.values & u64::MAX.unbounded_shr(self.spare_bits()))
-    }
-
-    #[inline(always)]
-    fn spare_bits(self) -> u32 {
-        8 * (WORD_BYTES - self.count) as u32
+        let unused_bits = 8 * (WORD_BYTES - self.count) as u32;
+        decimal_value(self.values & u64::MAX.unbounded_shr(unused_bits))
     }
 }
 
@@ -52,7 +44,8 @@ const fn in_each_byte(byte: u8) -> u64 {
     u64::from_le_bytes([byte; WORD_BYTES])
 }
 
-/// Each product joins neighbours: digits into pairs, pairs into fours, and those into the whole.
+/// Converts eight digit values to a number. Each multiplication joins neighbours: digits into pairs, pairs
+/// into fours, and fours into the result.
 #[inline(always)]
 fn decimal_value(digits: u64) -> u32 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
@@ -65,7 +58,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_other_byte_ends_the_digits_at_every_place() {
+    fn any_non_digit_ends_the_digits_at_any_position() {
         for other in (0..=u8::MAX).filter(|byte| !byte.is_ascii_digit()) {
             for count in 0..=WORD_BYTES {
                 let mut text = *b"908172635";
@@ -73,7 +66,6 @@ mod tests {
                 let scale = 10u32.pow((WORD_BYTES - count) as u32);
                 let digits = Digits::at(&text, 0).unwrap();
                 assert_eq!(digits.count, count);
-                assert_eq!(digits.as_integer(), 90_817_263 / scale);
                 assert_eq!(digits.as_fraction(), 90_817_263 / scale * scale);
             }
         }

@@ -1,4 +1,5 @@
-//! The fast path against a plain comparison of one token at a time, above all at the edge of the tolerance.
+//! Tests the fast path against a simple comparison of one token at a time, especially at the edge of the
+//! tolerance.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -7,11 +8,10 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::checkers::Source;
-use crate::checkers::comparison::Method;
-use crate::checkers::number;
+use crate::checkers::method::Method;
 use crate::checkers::tokens::TokenRules;
 
-pub(super) fn config(cases: u32) -> ProptestConfig {
+fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),
@@ -24,8 +24,8 @@ fn digit_text(most: usize) -> impl Strategy<Value = String> {
     vec(select(&b"0001234567899"[..]), 0..=most).prop_map(|digits| String::from_utf8(digits).unwrap())
 }
 
-/// Mostly numbers, of every shape, size and length.
-pub(super) fn number_text() -> impl Strategy<Value = String> {
+/// Generates tokens, most of which are numbers, in every form, magnitude and length.
+fn number_text() -> impl Strategy<Value = String> {
     let exponent = prop_oneof![
         3 => Just(String::new()),
         1 => (-330..330).prop_map(|exponent| format!("e{exponent}")),
@@ -39,7 +39,8 @@ pub(super) fn number_text() -> impl Strategy<Value = String> {
         .prop_filter("a token is not empty", |text| !text.is_empty())
 }
 
-/// Every number of these tests is a whole count of 10^-PLACES, so that an error can be exactly the tolerance.
+/// The numbers near the edge are integer multiples of 10^-PLACES, so that an error can equal the tolerance
+/// exactly.
 const PLACES: u32 = 18;
 const ONE: i128 = 10i128.pow(PLACES);
 
@@ -53,7 +54,8 @@ fn decimal_text(count: i128, style: u8) -> String {
     }
 }
 
-/// An output and an answer whose error is the tolerance, absolute or relative, give or take one digit somewhere.
+/// Generates an output and an answer that differ by the absolute or relative tolerance, give or take one
+/// digit.
 fn near_the_edge(epsilon: i128) -> impl Strategy<Value = (String, String)> {
     let answer = (prop_oneof![-99_999_999..99_999_999i128, -2..=2i128], 4..=20u32)
         .prop_map(|(digits, zeros)| digits * 10i128.pow(zeros));
@@ -67,7 +69,7 @@ fn near_the_edge(epsilon: i128) -> impl Strategy<Value = (String, String)> {
     )
 }
 
-/// The same, with an exponent each. They are mostly equal, and then the relative error stays what it was.
+/// Appends an exponent to both numbers. The exponents are usually equal, which preserves the relative error.
 fn scaled_near_the_edge(epsilon: i128) -> impl Strategy<Value = (String, String)> {
     let exponent =
         || select(&["e+00", "E+00", "e+01", "e-01", "e+22", "e-30", "e+99", "e+011", "e+0x", "e+308"]);
@@ -77,16 +79,16 @@ fn scaled_near_the_edge(epsilon: i128) -> impl Strategy<Value = (String, String)
 }
 
 fn token_pair(epsilon: i128) -> impl Strategy<Value = (String, String)> {
-    let termination = || select(&["", "", "", "0", "1", "e", "e0", "E", ".", "x", "\0", "é"]);
-    let with_endings = (number_text(), termination(), termination())
+    let suffix = || select(&["", "", "", "0", "1", "e", "e0", "E", ".", "x", "\0", "é"]);
+    let with_suffixes = (number_text(), suffix(), suffix())
         .prop_map(|(text, left, right)| (text.clone() + left, text + right));
     let word = || {
         select(&["Case", "case", "Cases", "nan", "-", ".", "-.", "0", "-0.0", "1e999"]).prop_map(String::from)
     };
-    prop_oneof![12 => near_the_edge(epsilon), 6 => scaled_near_the_edge(epsilon), 4 => with_endings, 1 => (word(), word())]
+    prop_oneof![12 => near_the_edge(epsilon), 6 => scaled_near_the_edge(epsilon), 4 => with_suffixes, 1 => (word(), word())]
 }
 
-/// Each pair of tokens has the whitespace that follows them.
+/// A token of the output and one of the answer, and the whitespace that follows each.
 type Row = ((String, String), (&'static str, &'static str));
 
 fn comparisons() -> impl Strategy<Value = (TokenRules, Vec<Row>)> {
@@ -109,7 +111,7 @@ fn rules(epsilon: i128) -> impl Strategy<Value = TokenRules> {
     )
 }
 
-fn plainly_matches(rules: TokenRules, output: &str, answer: &str) -> bool {
+fn matches_by_definition(rules: TokenRules, output: &str, answer: &str) -> bool {
     if output == answer || (rules.fold_case && output.eq_ignore_ascii_case(answer)) {
         return true;
     }
@@ -119,13 +121,13 @@ fn plainly_matches(rules: TokenRules, output: &str, answer: &str) -> bool {
     }
 }
 
-/// The two texts, and where they first differ by the plain rules.
+/// Returns the output, the answer, and the offsets at which they first differ by definition.
 fn joined(rules: TokenRules, rows: &[Row]) -> (String, String, Option<[usize; 2]>) {
     let mut output = String::new();
     let mut answer = String::new();
     let mut mismatch = None;
     for ((found, expected), (output_space, answer_space)) in rows {
-        if !plainly_matches(rules, found, expected) {
+        if !matches_by_definition(rules, found, expected) {
             mismatch.get_or_insert([output.len(), answer.len()]);
         }
         output += found;
@@ -136,8 +138,8 @@ fn joined(rules: TokenRules, rows: &[Row]) -> (String, String, Option<[usize; 2]
         output += output_space;
         answer += answer_space;
     }
-    // The fast path stays a view away from the end.
-    let tail = "z".repeat(VIEW_BYTES);
+    // The fast path does not handle tokens near the end.
+    let tail = "z".repeat(LOOKAHEAD_BYTES);
     (output + &tail, answer + &tail, mismatch)
 }
 
@@ -145,7 +147,7 @@ proptest! {
     #![proptest_config(config(30_000))]
 
     #[test]
-    fn the_first_mismatch_is_that_of_the_plain_rules((rules, rows) in comparisons()) {
+    fn the_fast_path_finds_the_same_first_mismatch((rules, rows) in comparisons()) {
         // Each row comes first once, so that no earlier mismatch hides it.
         for start in 0..rows.len() {
             let (output, answer, expected) = joined(rules, &rows[start..]);
@@ -162,15 +164,15 @@ proptest! {
 fn the_usual_shapes_take_the_fast_path() {
     let output = "-12.345679 Case #1: 1.0000001e+30\r\n123456789.5 0.100001 7";
     let answer = "-12.3456789012\nCase #1: 1E30 123456790 0.1\t7.000";
-    let padded = |text: &str| format!("{text}{:VIEW_BYTES$}", "").into_bytes();
+    let padded = |text: &str| format!("{text}{:LOOKAHEAD_BYTES$}", "").into_bytes();
     let lengths = matching_lengths(&padded(output), &padded(answer), Tolerance::inclusive(1e-6), false);
     assert_eq!(lengths, [output.len(), answer.len()]);
 }
 
 #[test]
 fn a_number_cut_by_the_end_of_the_window_is_left_alone() {
-    let output = format!("0.5{}", "0".repeat(VIEW_BYTES));
-    let answer = format!("0.5{:VIEW_BYTES$}", "");
+    let output = format!("0.5{}", "0".repeat(LOOKAHEAD_BYTES));
+    let answer = format!("0.5{:LOOKAHEAD_BYTES$}", "");
     for cut in 1..=output.len() {
         let lengths =
             matching_lengths(&output.as_bytes()[..cut], answer.as_bytes(), Tolerance::inclusive(1.0), false);

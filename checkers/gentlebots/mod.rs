@@ -1,51 +1,58 @@
-//! The GentleBots checker: accepts any legal plan, and names the first rule that an illegal one breaks.
+//! The GentleBots checker. It accepts any legal plan, and names the first rule that an illegal one breaks.
+//!
+//! A plan has one line for each moment, with the positions of both robots. `syntax.rs` parses a line, and
+//! this file applies the rules in the order that `docs/problems.md` lists them. The checker shares only its
+//! types and [`distance`] with the solver.
 
 mod syntax;
 
 use std::io;
 
 use crate::checkers::encoding::UNMARKED_UTF16;
-use crate::checkers::window::{Reading, Window};
+use crate::checkers::window::{Decoding, Window};
 use crate::checkers::{Focus, Outcome, Rejection, Source};
 use syntax::Line;
 
-pub(crate) const MAX_LINES: u64 = 7000;
+const MAX_LINES: u64 = 7000;
 const MAX_COORDINATE: i32 = 1_000_000;
 
+/// The coordinates of a cell.
 pub(crate) type Point = [i32; 3];
-/// Where both robots are at one time.
+/// The positions of both robots at one moment.
 pub(crate) type Positions = [Point; 2];
 
-/// Which robots are at fault.
+/// For each robot, whether it broke a rule.
 type Robots = [bool; 2];
 const NEITHER: Robots = [false; 2];
 const BOTH: Robots = [true; 2];
 
-/// A GentleBots input.
+/// A GentleBots input: where each robot starts and where it must go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Mission {
     pub(crate) starts: Positions,
     pub(crate) goals: Positions,
 }
 
+/// Checks that `plan` is legal and completes `mission`.
 pub(crate) fn check(mission: &Mission, plan: Source) -> io::Result<Outcome> {
     replay(mission, plan, |_| {})
 }
 
-/// Checks `plan`, calling `visit` for each line that parses and is in bounds, the faulty one included.
+/// Does the same as [`check`], and calls `visit` for each line that parses and is in bounds, including the
+/// one that breaks a rule.
 pub(crate) fn replay(mission: &Mission, plan: Source, visit: impl FnMut(&Positions)) -> io::Result<Outcome> {
-    let mut window = Window::open(plan, Reading::Decoded);
-    let result = follow(mission, &mut window, visit);
+    let mut window = Window::open(plan, Decoding::Decoded);
+    let result = follow_plan(mission, &mut window, visit);
     window.finish()?;
     let Err(mut rejection) = result else { return Ok(Outcome::Accepted) };
-    // Such a plan fails at once, because its first line holds a NUL.
+    // A plan in UTF-16 without a byte order mark always fails on line 1, which holds a NUL.
     if rejection.line == 1 && plan.has_nuls_like_utf16()? {
         rejection.message += &format!("; the output {UNMARKED_UTF16}");
     }
     Ok(Outcome::Rejected(rejection))
 }
 
-/// The rule called `name`, in words.
+/// Returns the sentence that explains the rule called `name`.
 pub(crate) fn rule_text(name: &str) -> Option<&'static str> {
     Some(match name {
         "line-limit" => "A plan has at most 7000 lines.",
@@ -60,7 +67,12 @@ pub(crate) fn rule_text(name: &str) -> Option<&'static str> {
     })
 }
 
-fn follow(mission: &Mission, plan: &mut Window, mut visit: impl FnMut(&Positions)) -> Result<(), Rejection> {
+/// Reads the plan line by line, up to its end or the first broken rule.
+fn follow_plan(
+    mission: &Mission,
+    plan: &mut Window,
+    mut visit: impl FnMut(&Positions),
+) -> Result<(), Rejection> {
     let mut previous = mission.starts;
     let mut line = 0;
     loop {
@@ -69,7 +81,8 @@ fn follow(mission: &Mission, plan: &mut Window, mut visit: impl FnMut(&Positions
             Line::End if line == 1 => return Err(reject("syntax", 1, NEITHER, "the output is empty".into())),
             Line::End => return expect_positions("goal", line - 1, &previous, &mission.goals),
             Line::Blank => {
-                let message = "a blank line stands before or inside the plan; blank lines may only follow it";
+                let message =
+                    "there is a blank line before or inside the plan; blank lines may only follow it";
                 return Err(reject("syntax", line, NEITHER, message.into()));
             }
             _ if line > MAX_LINES => {
@@ -95,14 +108,15 @@ fn check_bounds(line: u64, now: &Positions) -> Result<(), Rejection> {
     if outside == NEITHER {
         return Ok(());
     }
-    Err(blame("bounds", line, outside, |_| format!("has a coordinate beyond ±{MAX_COORDINATE}")))
+    Err(reject_robots("bounds", line, outside, |_| format!("has a coordinate beyond ±{MAX_COORDINATE}")))
 }
 
+/// Applies the rules `step`, `collision` and `swap` to one move.
 #[inline]
 fn check_move(line: u64, before: &Positions, now: &Positions) -> Result<(), Rejection> {
     let jumped = [distance(before[0], now[0]) > 1, distance(before[1], now[1]) > 1];
     if jumped != NEITHER {
-        return Err(blame("step", line, jumped, |robot| describe_jump(before[robot], now[robot])));
+        return Err(reject_robots("step", line, jumped, |robot| describe_jump(before[robot], now[robot])));
     }
     if now[0] == now[1] {
         return Err(reject("collision", line, BOTH, format!("both robots are in {}", show(now[0]))));
@@ -114,7 +128,7 @@ fn check_move(line: u64, before: &Positions, now: &Positions) -> Result<(), Reje
     Ok(())
 }
 
-/// The fewest moves from one point to another.
+/// Returns the Manhattan distance, which is the fewest moves from one point to another.
 #[inline]
 pub(crate) fn distance(from: Point, to: Point) -> u32 {
     (0..3).map(|axis| (from[axis] - to[axis]).unsigned_abs()).sum()
@@ -124,30 +138,37 @@ fn describe_jump(from: Point, to: Point) -> String {
     format!("jumps from {} to {}, {} units", show(from), show(to), distance(from, to))
 }
 
+/// Applies the rule `start` or `goal`.
 fn expect_positions(
     rule: &'static str,
     line: u64,
     found: &Positions,
-    wanted: &Positions,
+    expected: &Positions,
 ) -> Result<(), Rejection> {
-    if found == wanted {
+    if found == expected {
         return Ok(());
     }
-    let wrong = [found[0] != wanted[0], found[1] != wanted[1]];
-    Err(blame(rule, line, wrong, |robot| {
-        format!("is at {}, expected its {rule} {}", show(found[robot]), show(wanted[robot]))
+    let wrong = [found[0] != expected[0], found[1] != expected[1]];
+    Err(reject_robots(rule, line, wrong, |robot| {
+        format!("is at {}, expected its {rule} {}", show(found[robot]), show(expected[robot]))
     }))
 }
 
+/// Builds a rejection with one clause, from `describe`, for each robot that broke the rule.
 #[cold]
-fn blame(rule: &'static str, line: u64, robots: Robots, describe: impl Fn(usize) -> String) -> Rejection {
-    let mut faults = Vec::new();
-    for (robot, is_at_fault) in robots.into_iter().enumerate() {
-        if is_at_fault {
-            faults.push(format!("robot {} {}", robot + 1, describe(robot)));
+fn reject_robots(
+    rule: &'static str,
+    line: u64,
+    robots: Robots,
+    describe: impl Fn(usize) -> String,
+) -> Rejection {
+    let mut messages = Vec::new();
+    for (robot, broke_rule) in robots.into_iter().enumerate() {
+        if broke_rule {
+            messages.push(format!("robot {} {}", robot + 1, describe(robot)));
         }
     }
-    reject(rule, line, robots, faults.join("; "))
+    reject(rule, line, robots, messages.join("; "))
 }
 
 #[cold]
@@ -172,14 +193,14 @@ mod tests {
     }
 
     #[test]
-    fn only_the_robot_at_fault_is_blamed() {
+    fn only_the_robot_that_broke_the_rule_is_named() {
         let rejection = rejection("(0 0 0) (1 0 0)\n(0 1 0) (2 0 -2)\n");
         assert_eq!(rejection.message, "robot 2 jumps from (1 0 0) to (2 0 -2), 3 units");
         assert_eq!(rejection.focus, Focus::Robots([false, true]));
     }
 
     #[test]
-    fn a_plan_in_unmarked_utf16_is_told_the_cause() {
+    fn the_rejection_of_unmarked_utf16_names_the_cause() {
         assert!(rejection("(\x000\0 \0").message.ends_with(&format!("; the output {UNMARKED_UTF16}")));
     }
 }

@@ -1,38 +1,43 @@
-//! Reads one line of a plan.
+//! Parses one line of a GentleBots plan.
 
 use crate::checkers::gentlebots::{MAX_COORDINATE, Point, Positions};
 use crate::checkers::prefix::{is_blank, is_padding};
 use crate::checkers::visible;
 use crate::checkers::window::Window;
 
+/// The result of parsing one line.
 #[derive(Debug, PartialEq)]
 pub(super) enum Line {
-    /// A coordinate that is out of bounds stays so, but may lose its value.
+    /// A well-formed line. A coordinate that is out of bounds is clamped to just beyond them.
     Positions(Positions),
+    /// A syntax error, with its message.
     Malformed(String),
-    /// A blank line that more text follows.
+    /// A blank line that is followed by more text.
     Blank,
+    /// The end of the plan, possibly after blank lines.
     End,
 }
 
-/// Room for any line that the fast path takes.
+/// The lookahead of the fast path. It is longer than any line that the fast path accepts.
 const FAST_BYTES: usize = 64;
 
 const LINE_END: &str = "the end of the line";
 
+/// Consumes and parses the next line.
 #[inline]
 pub(super) fn read_line(plan: &mut Window) -> Line {
-    if let Some((positions, length)) = plan.at_least(FAST_BYTES).first_chunk().and_then(read_usual_line) {
+    if let Some((positions, length)) = plan.at_least(FAST_BYTES).first_chunk().and_then(read_canonical_line) {
         plan.advance(length);
         return Line::Positions(positions);
     }
     read_any_line(plan)
 }
 
-/// The fast path: single spaces, up to four digits and LF. Also returns the length of the line.
+/// The fast path, for a line with single spaces, up to four digits in each number, and LF. Also returns the
+/// line's length.
 #[inline]
-fn read_usual_line(text: &[u8; FAST_BYTES]) -> Option<(Positions, usize)> {
-    // The remainder changes nothing, but spares a bounds check.
+fn read_canonical_line(text: &[u8; FAST_BYTES]) -> Option<(Positions, usize)> {
+    // The index is always in range. Taking the remainder only lets the compiler drop the bounds check.
     let byte = |at: usize| text[at % FAST_BYTES];
     let mut positions = Positions::default();
     let mut at = 0;
@@ -66,6 +71,7 @@ fn read_usual_line(text: &[u8; FAST_BYTES]) -> Option<(Positions, usize)> {
     Some((positions, at))
 }
 
+/// The general path, which accepts any spacing and explains errors.
 #[inline(never)]
 fn read_any_line(plan: &mut Window) -> Line {
     if matches!(plan.skip_while(is_blank), None | Some(b'\r' | b'\n')) {
@@ -74,11 +80,12 @@ fn read_any_line(plan: &mut Window) -> Line {
     }
     match read_positions(plan) {
         Ok(positions) => Line::Positions(positions),
-        Err(wanted) => Line::Malformed(complaint(plan, wanted)),
+        Err(expected) => Line::Malformed(syntax_error_message(plan, expected)),
     }
 }
 
-/// On failure, says what was wanted and leaves `plan` where it was missed.
+/// Reads both points and the line ending. On failure, it returns what was expected and leaves `plan` at the
+/// error.
 fn read_positions(plan: &mut Window) -> Result<Positions, &'static str> {
     let positions = [read_point(plan)?, read_point(plan)?];
     if !matches!(plan.at_least(2), [] | [b'\r'] | [b'\n', ..] | [b'\r', b'\n', ..]) {
@@ -88,7 +95,7 @@ fn read_positions(plan: &mut Window) -> Result<Positions, &'static str> {
     Ok(positions)
 }
 
-/// Also consumes the blanks after the point.
+/// Reads `(X Y Z)` and the blanks after it.
 #[inline]
 fn read_point(plan: &mut Window) -> Result<Point, &'static str> {
     if !plan.eat(b'(') {
@@ -121,7 +128,8 @@ fn read_integer(plan: &mut Window) -> Option<i32> {
     value.map(|value| if negative { -value } else { value })
 }
 
-fn complaint(plan: &mut Window, wanted: &str) -> String {
+/// Describes what was found at the current position in place of `expected`.
+fn syntax_error_message(plan: &mut Window, expected: &str) -> String {
     let ahead = plan.at_least(FAST_BYTES);
     let length = ahead.iter().take(FAST_BYTES).take_while(|byte| **byte != b'\n').count();
     let rest = ahead[..length].strip_suffix(b"\r").unwrap_or(&ahead[..length]);
@@ -129,20 +137,20 @@ fn complaint(plan: &mut Window, wanted: &str) -> String {
     let hint = match rest.first() {
         Some(b',') => "; separate with spaces, not commas",
         Some(b'\r') => "; end lines with LF or CRLF",
-        _ if wanted == LINE_END => "; remove the trailing text",
+        _ if expected == LINE_END => "; remove the trailing text",
         _ => "",
     };
-    format!("expected {wanted}, found {found}{hint}")
+    format!("expected {expected}, found {found}{hint}")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::checkers::Source;
-    use crate::checkers::window::Reading;
+    use crate::checkers::window::Decoding;
 
     fn read(text: &str) -> Line {
-        read_line(&mut Window::open(Source::Bytes(text.as_bytes()), Reading::Raw))
+        read_line(&mut Window::open(Source::Bytes(text.as_bytes()), Decoding::Raw))
     }
 
     #[test]
@@ -150,7 +158,10 @@ mod tests {
         let line = "(-1000 0 7) (0012 -3 9999)\n";
         let positions = [[-1000, 0, 7], [12, -3, 9999]];
         let padded = format!("{line:FAST_BYTES$}");
-        assert_eq!(read_usual_line(padded.as_bytes().first_chunk().unwrap()), Some((positions, line.len())));
+        assert_eq!(
+            read_canonical_line(padded.as_bytes().first_chunk().unwrap()),
+            Some((positions, line.len()))
+        );
         assert_eq!(read(line), Line::Positions(positions));
     }
 
@@ -161,7 +172,7 @@ mod tests {
     }
 
     #[test]
-    fn complaints_say_what_was_wanted() {
+    fn syntax_errors_say_what_was_expected() {
         for (line, message) in [
             ("(1 2 3\r\n", "expected `)`, found the end of the line"),
             ("(1,2", "expected a space and another integer, found `,2`; separate with spaces, not commas"),

@@ -11,7 +11,7 @@ use crate::oracles::comparisons as oracle;
 use crate::oracles::properties::for_all;
 use crate::support::{BOARD, MISSION, Project, SWAPPING_PLAN, public_data, utf16};
 
-/// The rejection's line and message, if there is one.
+/// Returns the line and the message of the rejection, or `None` if the output is accepted.
 fn rejection(checker: &str, output: impl AsRef<[u8]>, answer: impl AsRef<[u8]>) -> Option<String> {
     let Outcome::Rejected(why) =
         checker.parse::<Comparison>().unwrap().check(output.as_ref(), answer.as_ref())
@@ -38,13 +38,13 @@ struct Texts {
     answer: String,
 }
 
-/// An answer, and an output that is one or two small edits away from it.
+/// Generates an answer, and an output that is one or two small edits away from it.
 fn near_misses() -> impl Strategy<Value = Texts> {
     let edit = (any::<Index>(), 0..=1usize, pieces(2));
     (pieces(39), vec(edit, 1..=2)).prop_map(|(answer, edits)| {
         let mut output = answer.clone();
-        for (place, removed, inserted) in edits {
-            let start = place.index(output.len() + 1);
+        for (position, removed, inserted) in edits {
+            let start = position.index(output.len() + 1);
             let end = (start + removed).min(output.len());
             output.splice(start..end, inserted);
         }
@@ -52,7 +52,7 @@ fn near_misses() -> impl Strategy<Value = Texts> {
     })
 }
 
-/// Each checker, and whether it should accept.
+/// Returns each checker's name, and whether the oracle says that it should accept.
 fn expectations(output: &str, answer: &str) -> [(&'static str, bool); 5] {
     let folded = oracle::tokens(output, answer, str::eq_ignore_ascii_case);
     let close = oracle::tokens(output, answer, |found, expected| oracle::close(found, expected, 0.137));
@@ -213,7 +213,7 @@ fn large_files_are_streamed_and_their_diffs_bounded() {
 }
 
 #[test]
-fn check_prints_one_result_and_tells_its_own_faults_apart() {
+fn check_prints_one_result_and_distinguishes_judge_errors() {
     let project = Project::new();
     project.write("in", MISSION).write("swap", SWAPPING_PLAN).write("board", BOARD).write("six", "6\n");
     let result = project.run("check gentlebots in swap --json").exits(1).json();
@@ -277,19 +277,22 @@ fn the_default_validator_gives_every_vector_its_exit_code() {
 }
 
 #[test]
-fn values_are_found_among_any_prompts_and_no_others_pass_for_them() {
-    const TALK: &[&str] =
+fn values_accepts_any_prompts_but_no_other_values() {
+    const PROMPTS: &[&str] =
         &["Enter 2 numbers: ", "The result is ", "x1 = ", "Again (1-9)? ", "** ", "\n", "Done.\n", ""];
-    let spelt = |value: i64, form: u8| match form {
+    let format_value = |value: i64, form: u8| match form {
         0 => format!("{value}\n"),
         1 => format!("{value}.00, "),
         _ => format!("{}e-1.\n", value * 10),
     };
-    let lines = || (vec((select(TALK), -300i64..300, 0u8..3), 1..6), any::<Index>(), 1i64..20);
+    let lines = || (vec((select(PROMPTS), -300i64..300, 0u8..3), 1..6), any::<Index>(), 1i64..20);
     for_all(2000, lines, |(lines, wrong, error)| {
         let answer: String = lines.iter().map(|(_, value, _)| format!("{value} ")).collect();
         let output = |lines: &[(&str, i64, u8)]| -> String {
-            lines.iter().map(|(talk, value, form)| format!("{talk}{}", spelt(*value, *form))).collect()
+            lines
+                .iter()
+                .map(|(prompt, value, form)| format!("{prompt}{}", format_value(*value, *form)))
+                .collect()
         };
         assert_eq!(rejection("values", output(&lines), &answer), None, "{}", output(&lines));
         assert!(!accepts("values", output(&lines[1..]), &answer));

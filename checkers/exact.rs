@@ -1,17 +1,19 @@
 //! The `bytes` and `exact` comparisons.
 
-use crate::checkers::comparison::Mismatch;
 use crate::checkers::prefix::{identical, is_blank, is_padding};
-use crate::checkers::window::Window;
+use crate::checkers::window::{Mismatch, Window};
 
+/// Finds the first byte that differs.
 pub(super) fn compare_bytes(output: &mut Window, answer: &mut Window) -> Option<Mismatch> {
     skip_identical(output, answer);
     expect_ends(output, answer)
 }
 
+/// Finds the first difference between lines. It ignores the style of line endings, blanks at the end of a
+/// line, and blank lines at the end of the file.
 pub(super) fn compare_lines(output: &mut Window, answer: &mut Window) -> Option<Mismatch> {
     loop {
-        // CR against CRLF parts in the middle of a line end.
+        // If one line ends in CR and the other in CRLF, the common prefix stops between the CR and the LF.
         if skip_identical(output, answer) == Some(b'\r') && (output.eat(b'\n') | answer.eat(b'\n')) {
             continue;
         }
@@ -31,7 +33,7 @@ pub(super) fn compare_lines(output: &mut Window, answer: &mut Window) -> Option<
     }
 }
 
-/// A mismatch, unless both streams are used up.
+/// Returns a mismatch unless both streams have ended.
 fn expect_ends(output: &mut Window, answer: &mut Window) -> Option<Mismatch> {
     if output.peek().is_none() && answer.peek().is_none() {
         return None;
