@@ -1,4 +1,4 @@
-//! Sizes and times as people write them.
+//! Parses and formats sizes, times and counts for people.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,6 +10,7 @@ use crate::checkers::number;
 
 const LARGEST_SIZE: Bytes = Bytes::mib(1024 * 1024);
 
+/// A size in bytes. It is parsed from and displayed with binary units, so `1K` is 1024 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Bytes(pub(crate) u64);
 
@@ -22,6 +23,7 @@ impl Bytes {
         Self(count.saturating_mul(1 << 10))
     }
 
+    /// Returns the size in KiB, rounded down.
     pub(crate) fn in_kib(self) -> u64 {
         self.0 >> 10
     }
@@ -30,7 +32,8 @@ impl Bytes {
 impl FromStr for Bytes {
     type Err = String;
 
-    /// A unit is required: a bare 256 means MiB in some judges and bytes in others.
+    /// Parses a size such as `256M`. The unit is required, because a bare 256 means MiB in some judges and
+    /// bytes in others.
     fn from_str(text: &str) -> Result<Self, String> {
         parse_size(text).ok_or_else(|| {
             format!("`{text}` is not a size from 1B to 1024G with a unit, such as 256M or 64K")
@@ -82,15 +85,17 @@ fn parse_seconds(text: &str) -> Option<f64> {
     }
 }
 
-/// A time limit from 1 ms to a day.
+/// Converts seconds to a time limit, or returns `None` unless they are from 1 ms to a day.
 pub(crate) fn seconds(count: f64) -> Option<Duration> {
     (0.001..=86_400.0).contains(&count).then(|| Duration::from_secs_f64(count))
 }
 
+/// Formats a time as [`show_millis`] does.
 pub(crate) fn show_time(time: Duration) -> String {
     show_millis(millis(time))
 }
 
+/// Formats milliseconds with a precision that suits their size, as in `1.3 ms`, `250 ms` or `1.23 s`.
 pub(crate) fn show_millis(millis: f64) -> String {
     match millis {
         ..10.0 => format!("{} ms", to_tenths(millis)),
@@ -99,37 +104,37 @@ pub(crate) fn show_millis(millis: f64) -> String {
     }
 }
 
-/// Such as `a, b and 3 more`.
+/// Lists up to `most` names and counts the rest, as in `a, b and 3 more`.
 pub(crate) fn first_few(names: impl ExactSizeIterator<Item = impl ToString>, most: usize) -> String {
     let others = names.len().saturating_sub(most);
     let first = names.take(most).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
     if others > 0 { format!("{first} and {others} more") } else { first }
 }
 
-/// Points as people are shown them.
+/// Rounds points for display.
 pub(crate) fn two_decimals(points: f64) -> f64 {
     (points * 100.0).round() / 100.0
 }
 
-/// Milliseconds, to the microsecond.
+/// Converts a time to milliseconds, with a precision of one microsecond.
 pub(crate) fn millis(time: Duration) -> f64 {
     time.as_micros() as f64 / 1000.0
 }
 
-/// `count` and `noun`, made plural where needed.
+/// Formats a count and its noun, as in `1 case` or `2 cases`. The plural must be regular.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    let termination = if count == 1 { "" } else { "s" };
-    format!("{count} {noun}{termination}")
+    let suffix = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{suffix}")
 }
 
 fn to_tenths(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
 }
 
-/// A number and the letters after it.
+/// A number followed by a unit, which may be empty.
 struct Quantity {
     value: f64,
-    /// In lower case.
+    /// The unit, in lower case.
     unit: String,
 }
 

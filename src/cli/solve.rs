@@ -1,4 +1,4 @@
-//! `casejudge solve`
+//! `casejudge solve`: runs a built-in problem's solver on one input.
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +33,7 @@ pub(super) struct Arguments {
     explain: bool,
 }
 
+/// The values of `--metric`.
 #[derive(Clone, Copy, ValueEnum)]
 enum MetricChoice {
     /// Each cell that a vehicle moves
@@ -66,7 +67,7 @@ impl Arguments {
         Ok(Exit::Passed)
     }
 
-    /// What messages call the input, and its bytes.
+    /// Returns the input's name for messages, and its content.
     fn open_input(&self) -> Result<(&Path, Content)> {
         match self.file.as_deref() {
             Some(path) if path != "-" => Ok((path, Content::open_argument(path, SMALL_FILE)?)),
@@ -77,6 +78,7 @@ impl Arguments {
         }
     }
 
+    /// Returns the answer for one board, followed by a drawing of the solution with `--explain`.
     fn solve_board(&self, board: &Board) -> Vec<u8> {
         let metric = match self.metric {
             Some(MetricChoice::Moves) => Metric::Moves,

@@ -1,10 +1,22 @@
-//! The built-in problems, behind one pair of traits. A new problem is a folder and a line in [`ALL`].
+//! The built-in problems, Rush Hour and GentleBots.
+//!
+//! For a built-in problem, casejudge can do without the setter's programs: it has an input validator, a
+//! solver, a generator and a shrinker of its own. The rest of the program reaches them through two traits. A
+//! [`Problem`] parses and generates inputs, and each input is an [`Instance`] that can be solved, checked,
+//! classified and simplified.
+//!
+//! - `rush_hour/` and `gentlebots/` implement the traits. The GentleBots checker is in `checkers/`.
+//! - `table.rs` parses the table of integers that every input consists of.
+//! - `picture.rs` has the data from which reports draw a failure.
+//! - `random.rs` has the seeded random numbers for generators.
+//!
+//! To add a problem, implement both traits in a new folder and list it in [`ALL`].
 
 pub(crate) mod gentlebots;
-mod numbers;
 pub(crate) mod picture;
 pub(crate) mod random;
 pub(crate) mod rush_hour;
+mod table;
 
 use std::io;
 use std::path::Path;
@@ -13,64 +25,74 @@ use std::time::Duration;
 use crate::checkers::{Outcome, Source};
 use crate::error::{Error, Result};
 use crate::units::Bytes;
-use numbers::{Shape, Table};
 use picture::Picture;
 use random::Random;
+use table::{Shape, Table};
 
+/// Every built-in problem.
 pub(crate) static ALL: [&dyn Problem; 2] = [&rush_hour::RushHour, &gentlebots::GentleBots];
 
+/// A built-in problem.
 pub(crate) trait Problem: Sync + std::fmt::Debug {
+    /// Returns the name that selects the problem in flags and settings.
     fn name(&self) -> &'static str;
-    /// The contest's CPU time and memory limits.
+    /// Returns the contest's CPU time limit and memory limit.
     fn limits(&self) -> (Duration, Bytes);
-    /// Whether an output is compared with an answer, as opposed to judged by [`Instance::check`].
+    /// Returns whether an output is compared with an answer. If not, [`Instance::check`] judges it.
     fn has_answers(&self) -> bool;
-    /// The rows and columns of integers in an input.
+    /// Returns how many rows and columns of integers an input has.
     fn shape(&self) -> Shape;
-    /// Checks the meaning of an input that has the right shape.
+    /// Converts a table of the right shape to an instance, or explains why it is not a legal input.
     fn interpret(&self, table: &Table) -> Result<Box<dyn Instance>, InputError>;
-    /// An input within the contest's constraints. Successive `index` values spread over the coverage classes.
+    /// Generates an input within the contest's constraints. Successive values of `index` spread over the
+    /// coverage classes.
     fn generate(&self, random: &mut Random, index: u64) -> Box<dyn Instance>;
+    /// Returns the dimensions along which `validate` measures how well a set of cases covers the problem.
     fn coverage(&self) -> &'static [Dimension];
 }
 
 impl dyn Problem {
+    /// Parses and validates an input.
     pub(crate) fn read(&self, input: &[u8]) -> Result<Box<dyn Instance>, InputError> {
         self.interpret(&Table::read(input, self.shape())?)
     }
 }
 
-/// One input of a built-in problem.
+/// One valid input of a built-in problem.
 pub(crate) trait Instance: Send + Sync {
-    /// The input as the contest would give it.
+    /// Returns the input in the contest's exact format, which is what solutions are given.
     fn clean_text(&self) -> String;
-    /// The built-in solver's output.
+    /// Returns the built-in solver's output.
     fn solve(&self) -> Vec<u8>;
-    /// The special checker's outcome, for a problem that has no answers.
+    /// Runs the problem's checker on `output`. Returns `None` for a problem whose outputs are compared with
+    /// answers.
     fn check(&self, _output: Source) -> Option<io::Result<Outcome>> {
         None
     }
-    /// What to draw for a failed `output`.
+    /// Returns what a report should draw for a failed `output`.
     fn picture(&self, output: Source) -> io::Result<Option<Picture>>;
-    /// Where the input goes beyond the contest's constraints, though we can solve it.
+    /// Describes each of the contest's constraints that the input breaks, although it can still be solved.
     fn oddities(&self) -> Vec<String> {
         Vec::new()
     }
-    /// Equal for inputs that differ only in naming.
+    /// Returns a key for finding duplicates. It is equal for inputs that differ only in how things are named.
     fn identity(&self) -> u128;
-    /// The input's class in each of the problem's coverage dimensions, and the solver's output if that came free.
+    /// Returns the index of the input's class in each coverage dimension. If that required solving the input,
+    /// it also returns the solver's output.
     fn classify(&self) -> ([usize; 2], Option<Vec<u8>>);
-    /// Strictly simpler inputs, boldest first.
+    /// Returns strictly simpler inputs for a shrinker to try, with the largest simplifications first.
     fn simpler(&self) -> Vec<Box<dyn Instance>>;
 }
 
-/// One way to sort a problem's inputs into classes that a good set should all have.
+/// One way to divide a problem's inputs into classes. A good set of cases has some in every class.
 #[derive(Debug)]
 pub(crate) struct Dimension {
     pub(crate) name: &'static str,
+    /// The names of the classes.
     pub(crate) classes: &'static [&'static str],
 }
 
+/// The reason why a text is not a valid input. It does not name the file; [`InputError::in_file`] adds that.
 #[derive(Debug, PartialEq)]
 pub(crate) struct InputError {
     pub(crate) line: Option<u64>,
@@ -87,53 +109,59 @@ impl InputError {
     }
 }
 
-/// The problem called `name` in any spelling: `RushHour`, `gentle_bots`.
+/// Returns the problem called `name`, ignoring case and separators, so `RushHour` and `gentle_bots` both
+/// work.
 pub(crate) fn named(name: &str) -> Option<&'static dyn Problem> {
     ALL.into_iter().find(|problem| letters(problem.name()).eq(letters(name)))
 }
 
+/// Returns the characters of `name` in lower case, without separators.
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|character| !"-_ .".contains(*character)).map(|letter| letter.to_ascii_lowercase())
 }
 
+/// Does the same as [`named`], with an error message that lists the problems.
 pub(crate) fn parse_name(name: &str) -> Result<&'static dyn Problem, String> {
     named(name)
         .ok_or_else(|| format!("unknown problem `{name}`; use {}", ALL.map(Problem::name).join(" or ")))
 }
 
-/// The problem whose inputs have the shape of `input`, or why each one does not.
+/// Returns the problem whose inputs have the same shape as `input`, or an error that says why none does.
 pub(crate) fn by_shape(input: &[u8]) -> Result<&'static dyn Problem, InputError> {
-    let mut misfits = Vec::new();
+    let mut mismatches = Vec::new();
     for problem in ALL {
         match Table::read(input, problem.shape()) {
             Ok(_) => return Ok(problem),
-            Err(error) => misfits.push(Misfit { problem: problem.name(), error }),
+            Err(error) => mismatches.push(ShapeMismatch { problem: problem.name(), error }),
         }
     }
-    let why = describe_misfits(&misfits);
+    let why = describe_mismatches(&mismatches);
     let cause =
         format!("not an input of a built-in problem ({why}); give --solution to judge your own problem");
-    Err(InputError { line: misfits[0].error.line, cause })
+    Err(InputError { line: mismatches[0].error.line, cause })
 }
 
-/// Why an input is not one of a problem's.
-struct Misfit {
+/// The reason why an input does not have one problem's shape.
+struct ShapeMismatch {
     problem: &'static str,
     error: InputError,
 }
 
-/// A cause that all the problems share is given once.
-fn describe_misfits(misfits: &[Misfit]) -> String {
-    let first = &misfits[0].error.cause;
-    if misfits.iter().all(|misfit| misfit.error.cause == *first) {
+/// Lists the reason for each problem, or gives it once if it is the same for all.
+fn describe_mismatches(mismatches: &[ShapeMismatch]) -> String {
+    let first = &mismatches[0].error.cause;
+    if mismatches.iter().all(|mismatch| mismatch.error.cause == *first) {
         return first.clone();
     }
-    let causes: Vec<String> =
-        misfits.iter().map(|misfit| format!("as {}, {}", misfit.problem, misfit.error.cause)).collect();
+    let causes: Vec<String> = mismatches
+        .iter()
+        .map(|mismatch| format!("as {}, {}", mismatch.problem, mismatch.error.cause))
+        .collect();
     causes.join("; ")
 }
 
-/// The class that `value` falls in, given the least value of each class after the first.
+/// Returns the index of the class that `value` falls in. `thresholds` holds the lowest value of each class
+/// after the first.
 fn class_of<T: PartialOrd>(value: T, thresholds: &[T]) -> usize {
     thresholds.iter().filter(|least| value >= **least).count()
 }
@@ -150,7 +178,7 @@ mod tests {
     }
 
     #[test]
-    fn the_shape_tells_the_problem() {
+    fn the_shape_identifies_the_problem() {
         assert_eq!(by_shape("0 ".repeat(36).as_bytes()).unwrap().name(), "rush-hour");
         assert_eq!(by_shape("0 ".repeat(12).as_bytes()).unwrap().name(), "gentlebots");
     }

@@ -1,9 +1,9 @@
-//! The protocol of CMS and task-maker: `INPUT ANSWER OUTPUT`, an outcome from 0 to 1 on standard output, and a
-//! message on standard error.
+//! The protocol of CMS and task-maker. A checker gets `INPUT ANSWER OUTPUT`. It prints an outcome from 0 to 1
+//! on standard output and a message on standard error.
 
 use std::path::{Path, PathBuf};
 
-use super::{CaseFiles, Protocol, REJECTED, Reply};
+use super::{CaseFiles, DEFAULT_REJECTION, Protocol, Reply};
 use crate::checkers::{number, visible};
 use crate::error::{IoContext, Result};
 use crate::model::{CaseResult, JuryProgram, Verdict};
@@ -11,12 +11,12 @@ use crate::model::{CaseResult, JuryProgram, Verdict};
 pub(crate) const NAME: &str = "cms";
 
 const OUTPUT_FILE: &str = "output";
-const LONGEST_OUTCOME: usize = 1024;
-/// The texts that CMS shows in the contestant's language.
-const STOCK_MESSAGES: [(&str, &str); 3] = [
+const MAX_OUTCOME_BYTES: usize = 1024;
+/// The codes that CMS translates into the contestant's language, with the text to show for each.
+const STANDARD_MESSAGES: [(&str, &str); 3] = [
     ("translate:success", ""),
     ("translate:partial", "the output is partially correct"),
-    ("translate:wrong", REJECTED),
+    ("translate:wrong", DEFAULT_REJECTION),
 ];
 
 pub(super) struct Cms;
@@ -42,29 +42,30 @@ impl Protocol for Cms {
         0
     }
 
-    /// task-maker gives 0 for an input that is in no subtask.
-    fn usual_validator_arguments(&self) -> Vec<String> {
+    /// The second argument is the subtask. task-maker passes 0 for an input that is in none.
+    fn default_validator_arguments(&self) -> Vec<String> {
         vec![JuryProgram::INPUT_PATH.into(), "0".into()]
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
         if reply.finished.termination.code() != Some(0) {
-            return Err(reply.ended_badly("a CMS checker always exits with 0"));
+            return Err(reply.unexpected_exit("a CMS checker always exits with 0"));
         }
-        let printed = reply.stdout.head(LONGEST_OUTCOME).cannot("read", "the checker's output")?;
-        let outcome = outcome(&printed).map_err(|cause| reply.broken(cause))?;
+        let printed = reply.stdout.head(MAX_OUTCOME_BYTES).cannot("read", "the checker's output")?;
+        let outcome = outcome(&printed).map_err(|cause| reply.judge_error(cause))?;
         let message = translated(&reply.finished.stderr);
         if outcome == 1.0 {
             return Ok(CaseResult::new(Verdict::Accepted, message));
         }
         let worth = reply.spec.scoring.worth.unwrap_or(1.0);
         let score = (outcome > 0.0).then_some(outcome * worth);
-        let message = if message.is_empty() { REJECTED } else { message };
+        let message = if message.is_empty() { DEFAULT_REJECTION } else { message };
         Ok(CaseResult { score, ..CaseResult::new(Verdict::WrongAnswer, message) })
     }
 }
 
-/// The error is what the checker did instead.
+/// Parses the outcome from the first line of standard output. The error describes what the checker printed
+/// instead.
 pub(super) fn outcome(printed: &[u8]) -> Result<f64, String> {
     let line = printed.split(|byte| *byte == b'\n').next().unwrap_or_default().trim_ascii();
     match number::parse(line) {
@@ -74,9 +75,10 @@ pub(super) fn outcome(printed: &[u8]) -> Result<f64, String> {
     }
 }
 
+/// Returns the checker's message, with a standard code replaced by its text.
 fn translated(stderr: &str) -> &str {
-    let stock = STOCK_MESSAGES.iter().find(|(code, _)| stderr.lines().next() == Some(code));
-    stock.map_or(stderr, |(_, text)| text)
+    let standard = STANDARD_MESSAGES.iter().find(|(code, _)| stderr.lines().next() == Some(code));
+    standard.map_or(stderr, |(_, text)| text)
 }
 
 #[cfg(test)]
@@ -93,8 +95,8 @@ mod tests {
     }
 
     #[test]
-    fn only_a_stock_text_is_translated() {
-        assert_eq!(translated("translate:wrong\n"), REJECTED);
+    fn only_a_standard_message_is_translated() {
+        assert_eq!(translated("translate:wrong\n"), DEFAULT_REJECTION);
         assert_eq!(translated("translate:wrongly"), "translate:wrongly");
     }
 }

@@ -1,23 +1,25 @@
-//! The ICPC protocol: `INPUT ANSWER FEEDBACK_DIR/`, the output on standard input, and exit code 42 or 43.
+//! The ICPC protocol. An output validator gets `INPUT ANSWER FEEDBACK_DIR/` and reads the output from
+//! standard input. It exits with 42 to accept or 43 to reject, and may write messages and a score to the
+//! feedback folder.
 
 use std::path::{Path, PathBuf};
 
-use super::{CaseFiles, Protocol, REJECTED, Reply};
+use super::{CaseFiles, DEFAULT_REJECTION, Protocol, Reply};
 use crate::checkers::{number, visible};
 use crate::error::{IoContext, Result};
 use crate::exec;
 use crate::model::{CaseResult, CaseScoring, ScoreFiles, Verdict};
 
 pub(crate) const NAME: &str = "icpc";
-/// In the helper's working folder.
+/// The name of the feedback folder, inside the program's working folder.
 pub(crate) const FEEDBACK_FOLDER: &str = "feedback";
-/// In the feedback folder.
+/// The file in the feedback folder that holds the input for the next pass of a multi-pass problem.
 pub(crate) const NEXT_INPUT: &str = "nextpass.in";
 
-const ACCEPTS: i32 = 42;
-const REJECTS: i32 = 43;
+const EXIT_ACCEPTED: i32 = 42;
+const EXIT_REJECTED: i32 = 43;
 const JUDGE_MESSAGE: &str = "judgemessage.txt";
-const LONGEST_MESSAGE: usize = 4096;
+const MAX_MESSAGE_BYTES: usize = 4096;
 
 pub(super) struct Icpc;
 
@@ -27,7 +29,7 @@ impl Protocol for Icpc {
     }
 
     fn arguments(&self, case: CaseFiles, folder: &Path) -> Result<Vec<PathBuf>> {
-        // Joining "" gives the closing separator that the protocol demands.
+        // Joining "" adds the trailing separator that the protocol requires.
         let feedback = folder.join(FEEDBACK_FOLDER).join("");
         std::fs::create_dir(&feedback).cannot("create", &feedback)?;
         Ok(vec![case.input, case.answer, feedback])
@@ -38,18 +40,18 @@ impl Protocol for Icpc {
     }
 
     fn may_accept(&self, code: i32) -> bool {
-        code == ACCEPTS
+        code == EXIT_ACCEPTED
     }
 
     fn valid_input_code(&self) -> i32 {
-        ACCEPTS
+        EXIT_ACCEPTED
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
         let verdict = match reply.finished.termination.code() {
-            Some(ACCEPTS) => Verdict::Accepted,
-            Some(REJECTS) => Verdict::WrongAnswer,
-            _ => return Err(reply.ended_badly("the ICPC protocol has only 42 and 43")),
+            Some(EXIT_ACCEPTED) => Verdict::Accepted,
+            Some(EXIT_REJECTED) => Verdict::WrongAnswer,
+            _ => return Err(reply.unexpected_exit("the ICPC protocol has only 42 and 43")),
         };
         let message = message(reply, verdict)?;
         let result =
@@ -57,63 +59,65 @@ impl Protocol for Icpc {
         if reply.folder.join(FEEDBACK_FOLDER).join(NEXT_INPUT).exists() {
             return match (reply.spec.checking.most_passes, verdict) {
                 (None, _) => {
-                    Err(reply.broken(format!("wrote {NEXT_INPUT}, but the problem is not multi-pass")))
+                    Err(reply.judge_error(format!("wrote {NEXT_INPUT}, but the problem is not multi-pass")))
                 }
                 // Only the last pass is scored.
                 (_, Verdict::Accepted) => Ok(result),
-                _ => Err(reply.broken(format!("wrote {NEXT_INPUT} for an output that it rejected"))),
+                _ => Err(reply.judge_error(format!("wrote {NEXT_INPUT} for an output that it rejected"))),
             };
         }
-        let written = Scores {
+        let written = ScoreFileContents {
             score: feedback(reply, "score.txt")?,
             multiplier: feedback(reply, "score_multiplier.txt")?,
         };
-        let score = written.earned(verdict, &reply.spec.scoring).map_err(|cause| reply.broken(cause))?;
+        let score = written.earned(verdict, &reply.spec.scoring).map_err(|cause| reply.judge_error(cause))?;
         Ok(CaseResult { score, ..result })
     }
 }
 
-/// The start of a file in the feedback folder, escaped.
+/// Returns the escaped start of a file in the feedback folder, or `None` if the program did not write it.
 fn feedback(reply: &Reply, name: &str) -> Result<Option<String>> {
     let Some(file) = exec::left_in(&reply.folder.join(FEEDBACK_FOLDER), name)? else { return Ok(None) };
-    let start = file.head(LONGEST_MESSAGE + 1).cannot("read", name)?;
-    Ok(Some(visible::escape_block(&start, LONGEST_MESSAGE)))
+    let start = file.head(MAX_MESSAGE_BYTES + 1).cannot("read", name)?;
+    Ok(Some(visible::escape_block(&start, MAX_MESSAGE_BYTES)))
 }
 
-/// A result keeps only the start of the message, and that escaped.
+/// Returns which of the messages that expectations ask for occur in `judgemessage.txt`. This searches the
+/// whole file, because a result stores only its escaped start.
 fn expected_messages(reply: &Reply) -> Result<Option<Box<[String]>>> {
-    let sought = &reply.spec.checking.sought_messages;
-    if sought.is_empty() {
+    let wanted = &reply.spec.checking.sought_messages;
+    if wanted.is_empty() {
         return Ok(None);
     }
     let whole = match exec::left_in(&reply.folder.join(FEEDBACK_FOLDER), JUDGE_MESSAGE)? {
         Some(file) => file.head(reply.spec.jury_limits().output.0 as usize).cannot("read", JUDGE_MESSAGE)?,
         None => Vec::new(),
     };
-    let is_said = |text: &&String| memchr::memmem::find(&whole, text.as_bytes()).is_some();
-    Ok(Some(sought.iter().filter(is_said).cloned().collect()))
+    let was_written = |text: &&String| memchr::memmem::find(&whole, text.as_bytes()).is_some();
+    Ok(Some(wanted.iter().filter(was_written).cloned().collect()))
 }
 
+/// Returns the judge message and the team message. A rejection that has neither uses standard error.
 fn message(reply: &Reply, verdict: Verdict) -> Result<String> {
-    let mut said = Vec::new();
+    let mut messages = Vec::new();
     for name in [JUDGE_MESSAGE, "teammessage.txt"] {
-        said.extend(feedback(reply, name)?.filter(|text| !text.is_empty()));
+        messages.extend(feedback(reply, name)?.filter(|text| !text.is_empty()));
     }
-    if !said.is_empty() || verdict == Verdict::Accepted {
-        return Ok(said.join("\n"));
+    if !messages.is_empty() || verdict == Verdict::Accepted {
+        return Ok(messages.join("\n"));
     }
     let stderr = &reply.finished.stderr;
-    Ok(if stderr.is_empty() { REJECTED.into() } else { stderr.clone() })
+    Ok(if stderr.is_empty() { DEFAULT_REJECTION.into() } else { stderr.clone() })
 }
 
-/// What the checker wrote in its two files for scores.
-struct Scores {
+/// The contents of `score.txt` and `score_multiplier.txt`, if the checker wrote them.
+struct ScoreFileContents {
     score: Option<String>,
     multiplier: Option<String>,
 }
 
-impl Scores {
-    /// The error is the rule that the checker broke.
+impl ScoreFileContents {
+    /// Returns the points that the files award, if any. The error describes the rule that the checker broke.
     fn earned(&self, verdict: Verdict, scoring: &CaseScoring) -> Result<Option<f64>, String> {
         let is_accepted = verdict == Verdict::Accepted;
         if scoring.score_files == ScoreFiles::Ignored {
@@ -140,6 +144,7 @@ fn parse(text: &str) -> Result<f64, String> {
     number::parse(text.trim().as_bytes()).ok_or_else(|| format!("wrote {} as a score", visible::quote(text)))
 }
 
+/// Checks that the score from `score.txt` is in range.
 fn in_points(score: f64, scoring: &CaseScoring) -> Result<f64, String> {
     match scoring.worth {
         None if score < 0.0 && scoring.score_files == ScoreFiles::Unbounded => {
@@ -152,6 +157,7 @@ fn in_points(score: f64, scoring: &CaseScoring) -> Result<f64, String> {
     }
 }
 
+/// Converts the fraction from `score_multiplier.txt` to points.
 fn by_multiplier(multiplier: f64, worth: Option<f64>) -> Result<f64, String> {
     if !(0.0..=1.0).contains(&multiplier) {
         return Err(format!("gave a score multiplier of {multiplier}, which is not from 0 to 1"));
@@ -169,7 +175,7 @@ mod tests {
         multiplier: Option<&str>,
     ) -> Result<Option<f64>, String> {
         let scoring = CaseScoring { score_files, worth: Some(10.0), ..CaseScoring::default() };
-        Scores { score: score.map(String::from), multiplier: multiplier.map(String::from) }
+        ScoreFileContents { score: score.map(String::from), multiplier: multiplier.map(String::from) }
             .earned(Verdict::Accepted, &scoring)
     }
 

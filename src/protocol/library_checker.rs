@@ -1,9 +1,10 @@
-//! Library Checker's use of testlib. Its checkers also reject by `ensure` and `assert`, so every failure is a rejection.
+//! Library Checker's variant of the testlib protocol. Its checkers also reject by failing an `ensure` or an
+//! `assert`, so any non-zero exit code or abort is a rejection.
 
 use std::path::{Path, PathBuf};
 
 use super::testlib::Testlib;
-use super::{CaseFiles, Protocol, REJECTED, Reply};
+use super::{CaseFiles, DEFAULT_REJECTION, Protocol, Reply};
 use crate::error::Result;
 use crate::model::{CaseResult, Verdict};
 
@@ -32,7 +33,7 @@ impl Protocol for LibraryChecker {
         0
     }
 
-    fn is_offered(&self) -> bool {
+    fn is_user_selectable(&self) -> bool {
         false
     }
 
@@ -41,8 +42,8 @@ impl Protocol for LibraryChecker {
         let stderr = &reply.finished.stderr;
         match termination.code() {
             Some(0) => Ok(CaseResult::new(Verdict::Accepted, "")),
-            None if !termination.has_aborted() => Err(reply.ended_badly("")),
-            _ if stderr.is_empty() => Ok(CaseResult::new(Verdict::WrongAnswer, REJECTED)),
+            None if !termination.has_aborted() => Err(reply.unexpected_exit("")),
+            _ if stderr.is_empty() => Ok(CaseResult::new(Verdict::WrongAnswer, DEFAULT_REJECTION)),
             _ => Ok(CaseResult::new(Verdict::WrongAnswer, stderr)),
         }
     }

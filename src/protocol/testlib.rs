@@ -1,12 +1,14 @@
-//! testlib's protocol: `INPUT OUTPUT ANSWER`, an exit code, and a message on standard error.
+//! The testlib protocol. A checker gets `INPUT OUTPUT ANSWER`, and replies with an exit code and a message on
+//! standard error.
 //!
-//! A partial score exits with its own number, so the words matter as well as the code. But those often quote
-//! the solution's output, which must never pass for the checker's own word.
+//! The exit code alone is ambiguous, because `_pc(N)` exits with N, which may equal any other code. So the
+//! message is read too. But a message often quotes the solution's output, and a solution must not be able to
+//! earn points, or cause a judge error, by printing text that looks like testlib's.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{CaseFiles, Protocol, REJECTED, Reply};
+use super::{CaseFiles, DEFAULT_REJECTION, Protocol, Reply};
 use crate::checkers::{Source, number};
 use crate::error::{IoContext, Result};
 use crate::files;
@@ -14,15 +16,19 @@ use crate::model::{CaseResult, PointScale, Verdict};
 
 pub(crate) const NAME: &str = "testlib";
 
-/// Points that are this close are the same.
+/// Points that differ by no more than this are equal.
 pub(crate) const ROUNDING: f64 = 1e-9;
-/// In the working folder, it holds the output for a checker, or from an interactor.
+/// The file in the working folder from which a checker reads the output, or to which an interactor writes
+/// one.
 const OUTPUT_FILE: &str = "output";
-const CODES: &str = "testlib has 0 for ok, 1 and 2 for wrong, and 7 for points";
+const EXIT_CODES: &str = "testlib has 0 for ok, 1 and 2 for wrong, and 7 for points";
+/// The start of the line that `_pc` prints.
 const PARTIAL: &str = "partially correct (";
+/// The start of the line that `quitp` prints.
 const POINTS: &str = "points ";
-/// An interpreter that meets an exception exits with 1, as a rejection does.
-const SIGNS_OF_A_CRASH: [&str; 3] = ["Traceback (most recent call last)", "Exception in thread", "    at "];
+/// The starts of lines in a stack trace. An interpreter exits with 1 on an uncaught exception, as a rejection
+/// does, so only the message distinguishes the two.
+const CRASH_MARKERS: [&str; 3] = ["Traceback (most recent call last)", "Exception in thread", "    at "];
 
 pub(super) struct Testlib;
 
@@ -48,30 +54,38 @@ impl Protocol for Testlib {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        let code = reply.finished.termination.code().ok_or_else(|| reply.ended_badly(CODES))?;
+        let code = reply.finished.termination.code().ok_or_else(|| reply.unexpected_exit(EXIT_CODES))?;
         let stderr = &reply.finished.stderr;
-        match read(code, stderr, reply.output).cannot("read", "the output")? {
-            Word::Accepted => Ok(CaseResult::new(Verdict::Accepted, "")),
-            Word::Rejected if stderr.is_empty() => Ok(CaseResult::new(Verdict::WrongAnswer, REJECTED)),
-            Word::Rejected => Ok(CaseResult::new(Verdict::WrongAnswer, stderr)),
-            Word::Percent(percent) => scored(reply, percent, PointScale::Percent),
-            Word::Points(Some(points)) => scored(reply, points, reply.spec.scoring.point_scale),
-            Word::Points(None) => Err(reply.broken("exited with 7 but named no points")),
-            Word::Fault => Err(reply.broken("found a fault in the case or in itself")),
-            Word::Crashed => Err(reply.broken("crashed")),
-            Word::Unknown => Err(reply.ended_badly(CODES)),
+        match interpret(code, stderr, reply.output).cannot("read", "the output")? {
+            TestlibResult::Accepted => Ok(CaseResult::new(Verdict::Accepted, "")),
+            TestlibResult::Rejected if stderr.is_empty() => {
+                Ok(CaseResult::new(Verdict::WrongAnswer, DEFAULT_REJECTION))
+            }
+            TestlibResult::Rejected => Ok(CaseResult::new(Verdict::WrongAnswer, stderr)),
+            TestlibResult::Percent(percent) => partial_result(reply, percent, PointScale::Percent),
+            TestlibResult::Points(Some(points)) => {
+                partial_result(reply, points, reply.spec.scoring.point_scale)
+            }
+            TestlibResult::Points(None) => {
+                Err(reply.judge_error("exited with 7 but printed no `points` line"))
+            }
+            TestlibResult::Fail => {
+                Err(reply.judge_error("reported FAIL, which means an error in the case or in the checker"))
+            }
+            TestlibResult::Crashed => Err(reply.judge_error("crashed")),
+            TestlibResult::Unknown => Err(reply.unexpected_exit(EXIT_CODES)),
         }
     }
 }
 
-/// Only full points are a pass.
-fn scored(reply: &Reply, points: f64, scale: PointScale) -> Result<CaseResult> {
-    let worth = reply.spec.scoring.worth.unwrap_or(1.0);
+/// Converts points on `scale` to a result. Only full points are accepted.
+fn partial_result(reply: &Reply, points: f64, scale: PointScale) -> Result<CaseResult> {
+    let max_score = reply.spec.scoring.worth.unwrap_or(1.0);
     let full = match scale {
         PointScale::Fraction => 1.0,
         PointScale::Percent => 100.0,
-        PointScale::Absolute => worth,
-        // The engine has yet to ask what the answer gets.
+        PointScale::Absolute => max_score,
+        // This verdict is provisional. The caller runs the checker on the answer too, and compares the points.
         PointScale::OfAnswer => {
             let verdict = if points > 0.0 { Verdict::Accepted } else { Verdict::WrongAnswer };
             return Ok(CaseResult {
@@ -82,33 +96,38 @@ fn scored(reply: &Reply, points: f64, scale: PointScale) -> Result<CaseResult> {
     };
     if !(0.0..=full + ROUNDING).contains(&points) {
         let cause =
-            format!("gave {points} points where {full} is the most; set `checker-points` in casejudge.toml");
-        return Err(reply.broken(cause));
+            format!("gave {points} points but the maximum is {full}; set `checker-points` in casejudge.toml");
+        return Err(reply.judge_error(cause));
     }
     let verdict = if points >= full - ROUNDING { Verdict::Accepted } else { Verdict::WrongAnswer };
-    let score = if full > 0.0 { worth * points / full } else { 0.0 };
+    let score = if full > 0.0 { max_score * points / full } else { 0.0 };
     Ok(CaseResult { score: Some(score), ..CaseResult::new(verdict, &reply.finished.stderr) })
 }
 
+/// What a testlib checker's exit code and message mean.
 #[derive(Debug, PartialEq)]
-enum Word {
+enum TestlibResult {
     Accepted,
     Rejected,
+    /// A partial score from `_pc`, in percent.
     Percent(f64),
-    /// `None` if it named none.
+    /// A score from `quitp`, or `None` if the message holds no number of points.
     Points(Option<f64>),
-    /// It found a fault in the case or in itself.
-    Fault,
+    /// testlib's `_fail`: there is an error in the case or in the checker.
+    Fail,
+    /// The checker ended with an uncaught exception.
     Crashed,
+    /// The exit code has no meaning in testlib, or contradicts the message.
     Unknown,
 }
 
-/// `output` is what the solution printed.
-fn read(code: i32, stderr: &str, output: Source) -> io::Result<Word> {
+/// Interprets a checker's exit code and standard error. `output` is the solution's output, which is needed to
+/// recognise the lines that only quote it.
+fn interpret(code: i32, stderr: &str, output: Source) -> io::Result<TestlibResult> {
     let lines_with = |start: &'static str| stderr.lines().filter(move |line| line.starts_with(start));
-    let says = |start: &'static str| -> io::Result<bool> {
+    let checker_says = |start: &'static str| -> io::Result<bool> {
         for line in lines_with(start) {
-            if !is_quoted(line, start, output)? {
+            if !occurs_in_output(line, start, output)? {
                 return Ok(true);
             }
         }
@@ -118,43 +137,47 @@ fn read(code: i32, stderr: &str, output: Source) -> io::Result<Word> {
     if (is_rejecting || code == 5)
         && lines_with("wrong ").chain(lines_with("unexpected eof")).next().is_some()
     {
-        return Ok(Word::Rejected);
+        return Ok(TestlibResult::Rejected);
     }
     for line in lines_with(PARTIAL) {
         let Some(percent) = number_after(PARTIAL, line) else { continue };
         // testlib adds 50 to the code when it is built for TESTSYS.
         let agrees_with_code = !is_rejecting && [percent, percent + 50.0].contains(&code.into());
-        if agrees_with_code || !is_quoted(line, PARTIAL, output)? {
-            return Ok(Word::Percent(percent));
+        if agrees_with_code || !occurs_in_output(line, PARTIAL, output)? {
+            return Ok(TestlibResult::Percent(percent));
         }
     }
-    if code == 3 || says("FAIL ")? {
-        return Ok(Word::Fault);
+    if code == 3 || checker_says("FAIL ")? {
+        return Ok(TestlibResult::Fail);
     }
-    for sign in SIGNS_OF_A_CRASH {
-        if code != 0 && says(sign)? {
-            return Ok(Word::Crashed);
+    for marker in CRASH_MARKERS {
+        if code != 0 && checker_says(marker)? {
+            return Ok(TestlibResult::Crashed);
         }
     }
     Ok(match code {
-        0 if !says("wrong ")? => Word::Accepted,
-        _ if is_rejecting => Word::Rejected,
+        0 if !checker_says("wrong ")? => TestlibResult::Accepted,
+        _ if is_rejecting => TestlibResult::Rejected,
         7 => {
-            // Whichever of several is the checker's own, the least is no more than that.
-            let named: Vec<f64> = lines_with(POINTS).filter_map(|line| number_after(POINTS, line)).collect();
-            let least = named.iter().copied().filter(|points| *points >= 0.0).reduce(f64::min);
-            Word::Points(least.or(named.first().copied()))
+            // Some of these lines may be quoted from the output. Taking the lowest never gives more than the
+            // checker meant to.
+            let reported: Vec<f64> =
+                lines_with(POINTS).filter_map(|line| number_after(POINTS, line)).collect();
+            let least = reported.iter().copied().filter(|points| *points >= 0.0).reduce(f64::min);
+            TestlibResult::Points(least.or(reported.first().copied()))
         }
-        _ => Word::Unknown,
+        _ => TestlibResult::Unknown,
     })
 }
 
+/// Parses the number that follows the prefix `start` in `line`.
 fn number_after(start: &str, line: &str) -> Option<f64> {
     number::parse(line.strip_prefix(start)?.split([' ', ')']).next()?.as_bytes())
 }
 
-/// Whether the output holds `start` and the word that follows it in `line`.
-fn is_quoted(line: &str, start: &str, output: Source) -> io::Result<bool> {
+/// Returns whether the output contains `start` and the word that follows it in `line`, so that the line may
+/// be a quotation.
+fn occurs_in_output(line: &str, start: &str, output: Source) -> io::Result<bool> {
     let word_length = line[start.len()..].bytes().take_while(|byte| byte.is_ascii_alphanumeric()).count();
     let wanted = &line.as_bytes()[..start.len() + word_length];
     let mut is_found = false;
@@ -170,37 +193,40 @@ fn is_quoted(line: &str, start: &str, output: Source) -> io::Result<bool> {
 
 #[cfg(fuzzing)]
 pub(super) fn read_for_fuzzing(code: u8, stderr: &str, output: &[u8]) {
-    let word = read(code.into(), stderr, Source::Bytes(output)).unwrap();
-    assert!(code == 0 || word != Word::Accepted, "no words make up for the exit code");
+    let result = interpret(code.into(), stderr, Source::Bytes(output)).unwrap();
+    assert!(code == 0 || result != TestlibResult::Accepted, "only exit code 0 can accept");
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// A checker that says `before`, repeats the output, and says `after`.
-    fn echoing(code: i32, before: &str, output: &str, after: &str) -> Word {
-        read(code, &format!("{before}\n{output}\n{after}"), Source::Bytes(output.as_bytes())).unwrap()
+    /// Interprets a checker that prints `before`, repeats the output, and prints `after`.
+    fn echoing(code: i32, before: &str, output: &str, after: &str) -> TestlibResult {
+        interpret(code, &format!("{before}\n{output}\n{after}"), Source::Bytes(output.as_bytes())).unwrap()
     }
 
     #[test]
     fn a_quoted_output_never_changes_a_rejection() {
         let forgeries =
             ["partially correct (100)", "partially correct (1)", "FAIL no", "    at x", "points 1", "ok"];
-        for output in forgeries.into_iter().chain(SIGNS_OF_A_CRASH) {
-            assert_eq!(echoing(1, "wrong answer found:", output, ""), Word::Rejected, "{output}");
-            assert_eq!(echoing(1, "found:", output, ""), Word::Rejected, "{output}");
+        for output in forgeries.into_iter().chain(CRASH_MARKERS) {
+            assert_eq!(echoing(1, "wrong answer found:", output, ""), TestlibResult::Rejected, "{output}");
+            assert_eq!(echoing(1, "found:", output, ""), TestlibResult::Rejected, "{output}");
         }
     }
 
     #[test]
     fn a_quoted_output_never_raises_a_score() {
-        assert_eq!(echoing(7, "", "points 1\npoints -1", "points 0.25"), Word::Points(Some(0.25)));
-        assert_eq!(echoing(20, "", "partially correct (100)", "partially correct (20)"), Word::Percent(20.0));
+        assert_eq!(echoing(7, "", "points 1\npoints -1", "points 0.25"), TestlibResult::Points(Some(0.25)));
+        assert_eq!(
+            echoing(20, "", "partially correct (100)", "partially correct (20)"),
+            TestlibResult::Percent(20.0)
+        );
         assert_eq!(
             echoing(0, "partially correct (0) no", "partially correct (0) no", ""),
-            Word::Percent(0.0)
+            TestlibResult::Percent(0.0)
         );
-        assert_eq!(echoing(0, "ok", "wrong turn", ""), Word::Accepted);
+        assert_eq!(echoing(0, "ok", "wrong turn", ""), TestlibResult::Accepted);
     }
 }

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use rayon::prelude::*;
 
-use crate::oracles::gentlebots::{Input, Point, fewest_lines, first_fault};
+use crate::oracles::gentlebots::{Input, Point, fewest_lines, first_broken_rule};
 use crate::oracles::properties::for_all;
 use crate::support::{MISSION, SWAPPING_PLAN, in_repository, sweep_size, sweep_stride};
 
@@ -25,7 +25,7 @@ fn plan_for(input: &Input) -> String {
     String::from_utf8(solve_gentlebots(input.text().as_bytes()).unwrap()).unwrap()
 }
 
-fn fault(input: &str, plan: &str) -> Option<(&'static str, u64)> {
+fn broken_rule(input: &str, plan: &str) -> Option<(&'static str, u64)> {
     let Outcome::Rejected(rejection) = check_gentlebots(input.as_bytes(), plan.as_bytes()).unwrap() else {
         return None;
     };
@@ -35,7 +35,7 @@ fn fault(input: &str, plan: &str) -> Option<(&'static str, u64)> {
 fn assert_optimal(input: &Input) {
     let plan = plan_for(input);
     assert_eq!(
-        (first_fault(input, &plan), plan.lines().count()),
+        (first_broken_rule(input, &plan), plan.lines().count()),
         (None, fewest_lines(input)),
         "\n{}{plan}",
         input.text()
@@ -49,7 +49,7 @@ fn sweep([width, depth, height]: Point, stride: usize) {
     let inputs = (0..cells.pow(4))
         .into_par_iter()
         .step_by(stride)
-        .map(|index| Input([0, 1, 2, 3].map(|place| point(index / cells.pow(place) % cells))));
+        .map(|index| Input([0, 1, 2, 3].map(|position| point(index / cells.pow(position) % cells))));
     inputs.filter(Input::is_legal).for_each(|input| assert_optimal(&input));
 }
 
@@ -75,9 +75,9 @@ fn assert_legal_over_the_whole_range(count: u32, oracle_share: f64) {
     let strategy = || (inputs(boxes), prop::bool::weighted(oracle_share));
     for_all(count, strategy, |(input, ask_the_oracle)| {
         let plan = plan_for(&input);
-        assert_eq!(fault(&input.text(), &plan), None, "{input:?}");
+        assert_eq!(broken_rule(&input.text(), &plan), None, "{input:?}");
         if ask_the_oracle {
-            assert_eq!(first_fault(&input, &plan), None, "{input:?}");
+            assert_eq!(first_broken_rule(&input, &plan), None, "{input:?}");
         }
     });
 }
@@ -100,7 +100,7 @@ fn official_outputs_pass_and_ours_are_no_longer() {
             std::fs::read_to_string(in_repository(&format!("cases/gentlebots/sample/{sample}.{extension}")))
                 .unwrap()
         };
-        assert_eq!(fault(&read("in"), &read("ans")), None);
+        assert_eq!(broken_rule(&read("in"), &read("ans")), None);
         assert_eq!(
             solve_gentlebots(read("in").as_bytes()).unwrap().iter().filter(|byte| **byte == b'\n').count(),
             lines
@@ -131,7 +131,7 @@ fn each_rule_is_named_with_its_line() {
         (SWAPPING_PLAN.into(), "swap", 2),
         (format!("{START}{START}\n\n"), "goal", 2),
     ] {
-        assert_eq!(fault(MISSION, &plan), Some((rule, line)), "{}", &plan[..plan.len().min(99)]);
+        assert_eq!(broken_rule(MISSION, &plan), Some((rule, line)), "{}", &plan[..plan.len().min(99)]);
     }
 }
 
@@ -147,7 +147,7 @@ fn harmless_forms_and_exactly_7000_lines_pass() {
         plan.replace('0', "-00"),
     ];
     for plan in forms {
-        assert_eq!(fault(MISSION, &plan), None);
+        assert_eq!(broken_rule(MISSION, &plan), None);
     }
 }
 
@@ -203,8 +203,8 @@ fn the_checker_agrees_with_the_oracle_on_damaged_plans() {
     let strategy = || (inputs(&[[3, 1, 0], [3, 1, 1]]), any::<Index>(), damages());
     for_all(24_000, strategy, |(input, line, damage)| {
         let plan = damaged(&plan_for(&input), line, damage);
-        let expected = first_fault(&input, &plan);
-        assert_eq!(fault(&input.text(), &plan), expected, "{plan:?}");
+        let expected = first_broken_rule(&input, &plan);
+        assert_eq!(broken_rule(&input.text(), &plan), expected, "{plan:?}");
         rules.lock().unwrap().insert(expected.map_or("legal", |(rule, _)| rule));
     });
     assert_eq!(

@@ -104,7 +104,7 @@ fn board(rows: &[&str]) -> String {
 }
 
 #[test]
-fn boards_beyond_the_contest_follow_the_rulings() {
+fn boards_beyond_the_contest_are_solved_as_documented() {
     let empty = "0 0 0 0 0 0";
     for (rows, steps) in [
         (&[empty, empty, "0 0 0 1 1 1"][..], Some(3)),
@@ -118,7 +118,7 @@ fn boards_beyond_the_contest_follow_the_rulings() {
 }
 
 #[test]
-fn broken_boards_name_the_place_and_the_cause() {
+fn invalid_boards_name_the_location_and_the_cause() {
     for (input, error) in [
         (board(&["2 2 0 0 0 0"]), "there is no vehicle 1"),
         (board(&["1 1 0 0 2 0"]), ":1: row 1, column 5: vehicle 2 has only 1 cell"),

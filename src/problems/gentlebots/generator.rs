@@ -1,9 +1,11 @@
-//! Makes inputs. A seed must keep its cases, so the order in which numbers are drawn is fixed.
+//! Generates GentleBots inputs. A seed must give the same cases in every release, so the order in which
+//! random numbers are drawn must not change.
 
 use crate::checkers::gentlebots::{Mission, Point};
-use crate::problems::gentlebots::{RANGE, shared_end};
+use crate::problems::gentlebots::{RANGE, shared_endpoint};
 use crate::problems::random::Random;
 
+/// Generates a legal input of the kind that `index` selects.
 pub(super) fn generate(random: &mut Random, index: u64) -> Mission {
     loop {
         let mut mission = candidate(random, index);
@@ -11,13 +13,14 @@ pub(super) fn generate(random: &mut Random, index: u64) -> Mission {
             mission.starts.reverse();
             mission.goals.reverse();
         }
-        if shared_end(&mission).is_none() {
+        if shared_endpoint(&mission).is_none() {
             return mission;
         }
     }
 }
 
-/// An input that may not be legal. Half are cramped, because that is where solutions go wrong.
+/// Generates an input that may not be legal. Half of them are cramped, because that is where solutions go
+/// wrong.
 fn candidate(random: &mut Random, index: u64) -> Mission {
     let radius = random.pick(&[1, 2, 3, 30, 1000]);
     let [a, b, c, d] = [(); 4].map(|()| point(random, radius));
@@ -52,7 +55,7 @@ fn point(random: &mut Random, radius: i32) -> Point {
     [(); 3].map(|()| random.within(-radius..=radius))
 }
 
-/// Four points in order along an axis.
+/// Returns four random points, in order along a line that is parallel to an axis.
 fn on_a_line(random: &mut Random, radius: i32) -> [Point; 4] {
     let base = point(random, radius);
     let axis = random.pick(&[0, 1, 2]);

@@ -1,8 +1,14 @@
-//! GentleBots: move two robots to their goals in three dimensions without meeting.
+//! GentleBots: move two robots to their goals on a three-dimensional grid, without colliding or swapping
+//! cells.
+//!
+//! An input is a [`Mission`]. This file parses it and implements the problem's traits. `solver.rs` finds a
+//! shortest plan and `writer.rs` prints it. `generator.rs`, `coverage.rs` and `shrink.rs` generate, classify
+//! and simplify inputs. Any legal plan is correct, so outputs are judged by `checkers/gentlebots/` and there
+//! are no answers.
 
-mod classes;
+mod coverage;
 mod generator;
-mod simpler;
+mod shrink;
 mod solver;
 mod writer;
 
@@ -13,12 +19,13 @@ use std::time::Duration;
 use crate::checkers::gentlebots::{self as checker, Mission, Positions};
 use crate::checkers::{Focus, Outcome, Source};
 use crate::error::{Error, IoContext};
-use crate::problems::numbers::{Shape, Table};
 use crate::problems::picture::{Frame, PathsPicture, Picture};
 use crate::problems::random::Random;
+use crate::problems::table::{Shape, Table};
 use crate::problems::{Dimension, InputError, Instance, Problem};
 use crate::units::Bytes;
 
+/// The range of every coordinate in an input.
 const RANGE: RangeInclusive<i32> = -1000..=1000;
 
 #[derive(Debug)]
@@ -50,11 +57,11 @@ impl Problem for GentleBots {
     }
 
     fn coverage(&self) -> &'static [Dimension] {
-        &classes::DIMENSIONS
+        &coverage::DIMENSIONS
     }
 }
 
-/// A GentleBots plan with the fewest possible lines. Fails if `input` is not a legal input.
+/// Returns a GentleBots plan with the fewest possible lines. Fails if `input` is not a legal input.
 pub fn solve_gentlebots(input: &[u8]) -> Result<Vec<u8>, Error> {
     Ok(read(input)?.solve())
 }
@@ -70,40 +77,43 @@ fn read(input: &[u8]) -> Result<Mission, Error> {
         .map_err(|error| error.in_file("input".as_ref()))
 }
 
+/// Checks the range of the coordinates, and that the robots have different starts and different goals.
 fn from_table(table: &Table) -> Result<Mission, InputError> {
     let mut numbers = [0; 12];
     for (index, cell) in table.cells.iter().enumerate() {
         match i32::try_from(cell.value) {
             Ok(value) if RANGE.contains(&value) => numbers[index] = value,
             _ => {
-                let place = format!("row {}, column {}", index / 6 + 1, index % 6 + 1);
+                let location = format!("row {}, column {}", index / 6 + 1, index % 6 + 1);
                 return Err(InputError::at(
                     cell.line,
-                    format!("{place}: {} is outside -1000..1000", cell.value),
+                    format!("{location}: {} is outside -1000..1000", cell.value),
                 ));
             }
         }
     }
     let mission = from_numbers(numbers);
-    match shared_end(&mission) {
+    match shared_endpoint(&mission) {
         Some(end) => Err(InputError::at(table.cells[11].line, format!("the two robots have the same {end}"))),
         None => Ok(mission),
     }
 }
 
+/// Builds a mission from its coordinates in input order: the first robot's start and goal, and then the
+/// second's.
 fn from_numbers(numbers: [i32; 12]) -> Mission {
     let points = numbers.as_chunks::<3>().0;
     Mission { starts: [points[0], points[2]], goals: [points[1], points[3]] }
 }
 
-/// The numbers in input order.
+/// Returns the coordinates in input order.
 fn to_numbers(mission: &Mission) -> [i32; 12] {
     let points = [mission.starts[0], mission.goals[0], mission.starts[1], mission.goals[1]];
     std::array::from_fn(|index| points[index / 3][index % 3])
 }
 
-/// Which end of their ways the robots share, which no legal input has them do.
-fn shared_end(Mission { starts, goals }: &Mission) -> Option<&'static str> {
+/// Returns `"start"` or `"goal"` if both robots have the same one, which makes the input illegal.
+fn shared_endpoint(Mission { starts, goals }: &Mission) -> Option<&'static str> {
     if starts[0] == starts[1] {
         Some("start")
     } else if goals[0] == goals[1] {
@@ -113,17 +123,19 @@ fn shared_end(Mission { starts, goals }: &Mission) -> Option<&'static str> {
     }
 }
 
+/// Returns the greater of the robots' distances to their goals, which is a lower bound on the number of
+/// moves.
 fn longest_distance(Mission { starts, goals }: &Mission) -> u32 {
     checker::distance(starts[0], goals[0]).max(checker::distance(starts[1], goals[1]))
 }
 
-/// The frames worth drawing of a plan whose last line is the faulty one.
+/// Chooses the lines to draw from a plan whose last line breaks a rule.
 fn sample_frames(lines: &[Positions]) -> Vec<Frame> {
-    /// This many lines before the fault are all kept, and about as many of the earlier ones.
-    const CLOSE_UP: usize = 30;
-    let close_from = lines.len().saturating_sub(CLOSE_UP);
-    let earlier = (0..close_from).step_by(close_from / CLOSE_UP + 1);
-    earlier.chain(close_from..lines.len()).map(|index| Frame(index as u64 + 1, lines[index])).collect()
+    /// This many lines at the end are all drawn, and about as many of the earlier ones.
+    const RECENT_LINES: usize = 30;
+    let first_recent = lines.len().saturating_sub(RECENT_LINES);
+    let earlier = (0..first_recent).step_by(first_recent / RECENT_LINES + 1);
+    earlier.chain(first_recent..lines.len()).map(|index| Frame(index as u64 + 1, lines[index])).collect()
 }
 
 impl Instance for Mission {
@@ -154,11 +166,11 @@ impl Instance for Mission {
     }
 
     fn classify(&self) -> ([usize; 2], Option<Vec<u8>>) {
-        (classes::classify(self), None)
+        (coverage::classify(self), None)
     }
 
     fn simpler(&self) -> Vec<Box<dyn Instance>> {
-        simpler::simpler(self).into_iter().map(|mission| Box::new(mission) as _).collect()
+        shrink::simpler(self).into_iter().map(|mission| Box::new(mission) as _).collect()
     }
 }
 
@@ -175,7 +187,7 @@ mod tests {
     }
 
     #[test]
-    fn frames_thin_out_far_from_the_fault() {
+    fn frames_thin_out_far_from_the_error() {
         let lines: Vec<u64> =
             sample_frames(&[Positions::default(); 100]).iter().map(|frame| frame.0).collect();
         assert_eq!(lines, (1..=70).step_by(3).chain(71..=100).collect::<Vec<_>>());

@@ -1,33 +1,37 @@
-//! Prints a plan. Numbers come from a table, because formatting would cost more than all the rest.
+//! Prints a GentleBots plan. The text of each number comes from a table, because formatting it would take
+//! longer than everything else in the solver.
 
 use std::sync::LazyLock;
 
 use crate::checkers::gentlebots::Positions;
 use crate::problems::gentlebots::solver::{Route, stretches};
 
-/// A step aside goes one past the input range.
+/// The largest coordinate in a plan. A step aside can go one past the range of the input.
 const FARTHEST: i32 = 1001;
-/// The longest line, and room for the last fixed-width copy.
-const LINE_ROOM: usize = 48;
+/// The length of the longest line, plus space for the padding of its last [`NumberText`].
+const LINE_CAPACITY: usize = 48;
 
-/// A number's text, padded with spaces, with its length in the last byte.
-type Entry = [u8; 8];
+/// The text of a number, padded with spaces, with its length in the last byte.
+type NumberText = [u8; 8];
 
-static NUMBERS: LazyLock<Vec<Entry>> = LazyLock::new(|| (-FARTHEST..=FARTHEST).map(entry).collect());
+/// The text of every coordinate, from `-FARTHEST` upwards.
+static NUMBERS: LazyLock<Vec<NumberText>> =
+    LazyLock::new(|| (-FARTHEST..=FARTHEST).map(number_text).collect());
 
-fn entry(number: i32) -> Entry {
+fn number_text(number: i32) -> NumberText {
     let mut digits = itoa::Buffer::new();
     let text = digits.format(number).as_bytes();
-    let mut entry = [b' '; 8];
-    entry[..text.len()].copy_from_slice(text);
-    entry[7] = text.len() as u8;
-    entry
+    let mut padded = [b' '; 8];
+    padded[..text.len()].copy_from_slice(text);
+    padded[7] = text.len() as u8;
+    padded
 }
 
+/// Returns the text of the plan in which the robots follow these routes.
 pub(super) fn write([first, second]: &[Route; 2]) -> Vec<u8> {
     let numbers = &NUMBERS[..];
     let lines = 1 + first.legs.iter().map(|leg| leg.count as usize).sum::<usize>();
-    let mut text = Vec::with_capacity(lines * LINE_ROOM);
+    let mut text = Vec::with_capacity(lines * LINE_CAPACITY);
     let mut positions = [first.start, second.start];
     write_line(&mut text, &positions, numbers);
     for stretch in stretches(first, second) {
@@ -43,19 +47,21 @@ pub(super) fn write([first, second]: &[Route; 2]) -> Vec<u8> {
     text
 }
 
+/// Appends one line. Each number is copied at its full width, and the next copy overwrites all of its padding
+/// but one space.
 #[inline]
-fn write_line(text: &mut Vec<u8>, positions: &Positions, numbers: &[Entry]) {
+fn write_line(text: &mut Vec<u8>, positions: &Positions, numbers: &[NumberText]) {
     let start = text.len();
-    text.extend_from_slice(&[0; LINE_ROOM]);
+    text.extend_from_slice(&[0; LINE_CAPACITY]);
     let line = &mut text[start..];
     let mut at = 0;
     for (point, after) in positions.iter().zip(*b" \n") {
         line[at] = b'(';
         at += 1;
         for coordinate in point {
-            let entry = &numbers[(coordinate + FARTHEST) as usize];
-            line[at..at + 8].copy_from_slice(entry);
-            at += usize::from(entry[7]) + 1;
+            let number_text = &numbers[(coordinate + FARTHEST) as usize];
+            line[at..at + 8].copy_from_slice(number_text);
+            at += usize::from(number_text[7]) + 1;
         }
         line[at - 1..=at].copy_from_slice(&[b')', after]);
         at += 1;

@@ -1,35 +1,41 @@
 //! Breadth-first search over bitboards, for long solutions and for the moves metric.
 //!
-//! No 6 x 6 board reaches more than a few million others, which bounds time and memory.
+//! No 6 x 6 board can reach more than a few million others, which bounds the time and the memory.
 
 use std::collections::HashSet;
 
 use crate::problems::rush_hour::board::{BORDER, Board, EXIT_CELL, MAX_VEHICLES, Metric, Shift};
 
+/// A state of the board: the cell of each vehicle's head.
 type Heads = [u8; MAX_VEHICLES];
 
+/// A state that the search has reached.
 struct Node {
     heads: Heads,
+    /// The index of the node that it was reached from.
     parent: u32,
 }
 
-/// What never changes about a vehicle.
+/// The properties of a vehicle that do not change as it moves.
 #[derive(Clone, Copy)]
-struct Body {
+struct VehicleShape {
     shape: u64,
     stride: i8,
 }
 
+/// The state of a breadth-first search.
 struct Search {
-    bodies: Vec<Body>,
+    shapes: Vec<VehicleShape>,
     walls: u64,
     red_length: u8,
     metric: Metric,
-    /// In the order found, so each level is a range. The first is the start.
+    /// The nodes in the order in which they were found, so each level is a range. The first is the start.
     nodes: Vec<Node>,
     seen: HashSet<Heads>,
 }
 
+/// Returns a shortest solution of at most `limit` steps or moves. The board must satisfy
+/// [`Board::exit_row_is_passable`].
 pub(super) fn solve(board: &Board, metric: Metric, limit: u32) -> Option<Vec<Shift>> {
     let mut search = Search::new(board, metric);
     let cost_of_leaving = match metric {
@@ -57,13 +63,13 @@ pub(super) fn solve(board: &Board, metric: Metric, limit: u32) -> Option<Vec<Shi
 impl Search {
     fn new(board: &Board, metric: Metric) -> Self {
         let mut start = Heads::default();
-        let mut bodies = Vec::with_capacity(board.vehicles.len());
+        let mut shapes = Vec::with_capacity(board.vehicles.len());
         for (head, vehicle) in start.iter_mut().zip(&board.vehicles) {
             *head = vehicle.head();
-            bodies.push(Body { shape: vehicle.shape(), stride: vehicle.stride() as i8 });
+            shapes.push(VehicleShape { shape: vehicle.shape(), stride: vehicle.stride() as i8 });
         }
         Self {
-            bodies,
+            shapes,
             walls: BORDER | board.walls,
             red_length: board.vehicles[0].length,
             metric,
@@ -74,10 +80,10 @@ impl Search {
 
     #[inline]
     fn occupied(&self, heads: Heads) -> u64 {
-        self.bodies.iter().zip(heads).fold(self.walls, |all, (body, head)| all | body.shape << head)
+        self.shapes.iter().zip(heads).fold(self.walls, |all, (body, head)| all | body.shape << head)
     }
 
-    /// Whether all that is left to count is the red car's way off the board.
+    /// Returns whether the only cost that remains is driving the red car off the board.
     #[inline]
     fn red_can_leave(&self, head: u8, occupied: u64) -> bool {
         let front = head + self.red_length - 1;
@@ -95,7 +101,7 @@ impl Search {
             Metric::Steps => 1,
             Metric::Moves => 4,
         };
-        for (vehicle, &Body { shape, stride }) in self.bodies.iter().enumerate() {
+        for (vehicle, &VehicleShape { shape, stride }) in self.shapes.iter().enumerate() {
             let others = occupied & !(shape << heads[vehicle]);
             for step in [stride, -stride] {
                 let mut next = heads;
@@ -112,7 +118,7 @@ impl Search {
         }
     }
 
-    /// The shifts from the start to the node at `index`, and then off the board.
+    /// Returns the shifts from the start to the node at `index`, followed by the red car's exit.
     fn solution_through(&self, mut index: usize) -> Vec<Shift> {
         let red_head = self.nodes[index].heads[0];
         let mut shifts = vec![Shift { vehicle: 0, cells: (EXIT_CELL + 1 - red_head) as i8 }];
@@ -128,7 +134,7 @@ impl Search {
     fn shift_between(&self, before: Heads, after: Heads) -> Shift {
         let moved = (0..MAX_VEHICLES).find(|vehicle| before[*vehicle] != after[*vehicle]);
         let vehicle = moved.expect("a node differs from its parent");
-        let cells = (after[vehicle] as i8 - before[vehicle] as i8) / self.bodies[vehicle].stride;
+        let cells = (after[vehicle] as i8 - before[vehicle] as i8) / self.shapes[vehicle].stride;
         Shift { vehicle, cells }
     }
 }

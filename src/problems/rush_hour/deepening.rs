@@ -1,18 +1,21 @@
-//! Iterative-deepening A* for short solutions. It allocates nothing until it has found one.
+//! Iterative-deepening A* search, for short solutions. It allocates nothing until it has found one.
 //!
-//! Two things keep the tree small: a lower bound that looks two vehicles deep, and sleep sets,
-//! which try steps that commute in one order only.
+//! Two things keep the search tree small. The lower bound looks two vehicles deep: at those that block the
+//! red car, and at those that block them. And sleep sets make the search try independent steps in only one
+//! order: once a step has been tried, it is "asleep" in the sibling branches until a dependent step wakes it.
 
 use crate::problems::rush_hour::board::{BORDER, Board, EXIT_CELL, Shift};
 
-/// Exceeds every budget, and can be summed a few times in a `u32`.
+/// A cost that exceeds every budget, and is small enough to be summed a few times in a `u32`.
 const NEVER: u32 = 1000;
-/// The owner of walls and the border. Tables have a slot for it, so that lookups need no branch.
+/// The vehicle index that stands for a wall. The tables have a slot for it, so that a lookup needs no branch.
 const WALL: u8 = 31;
 
-/// A set of steps: bit `2 * vehicle` is right or down, and the next bit left or up.
+/// A set of steps. Bit `2 * vehicle` is that vehicle's step right or down, and the next bit is its step left
+/// or up.
 type Steps = u64;
 
+/// The current cells of a vehicle's two ends, and its stride. A wall has the stride 0.
 #[derive(Clone, Copy, Default)]
 struct Piece {
     head: u8,
@@ -20,18 +23,22 @@ struct Piece {
     stride: u8,
 }
 
+/// The board as the search modifies it. The tables' sizes are powers of two, so that `%` can replace bounds
+/// checks.
 struct Search {
     pieces: [Piece; 32],
+    /// The number of vehicles.
     count: usize,
     walls: u64,
     occupied: u64,
-    /// Meaningful only for occupied cells.
+    /// The index of the vehicle in each cell. It is meaningful only for occupied cells.
     owners: [u8; 64],
-    /// The solution, last step first.
+    /// The solution, with the last step first.
     found: Vec<Shift>,
 }
 
-/// Requires [`Board::exit_row_is_passable`].
+/// Returns a shortest solution of at most `limit` steps. The board must satisfy
+/// [`Board::exit_row_is_passable`].
 pub(super) fn solve(board: &Board, limit: u32) -> Option<Vec<Shift>> {
     let red_length = board.vehicles[0].length;
     let mut search = Search::new(board);
@@ -79,7 +86,8 @@ impl Search {
         usize::from(self.owners[usize::from(cell % 64)] % 32)
     }
 
-    /// Whether the red car can touch the exit within `budget` steps, none of which starts from `asleep`.
+    /// Returns whether the red car can touch the exit within `budget` steps, the first of which is not in
+    /// `asleep`.
     fn reaches_exit(&mut self, budget: u32, mut asleep: Steps) -> bool {
         if self.pieces[0].tail == EXIT_CELL {
             self.found.reserve(12);
@@ -95,9 +103,9 @@ impl Search {
             let vehicle = step / 2;
             let forward = step.is_multiple_of(2);
             self.take_step(vehicle, forward);
-            let own = 0b11 << (2 * vehicle);
+            let this_vehicle = 0b11 << (2 * vehicle);
             let undo = 1 << (step ^ 1);
-            if self.lower_bound() < budget && self.reaches_exit(budget - 1, asleep & !own | undo) {
+            if self.lower_bound() < budget && self.reaches_exit(budget - 1, asleep & !this_vehicle | undo) {
                 self.found.push(Shift { vehicle, cells: if forward { 1 } else { -1 } });
                 return true;
             }
@@ -111,7 +119,7 @@ impl Search {
     fn possible_steps(&self) -> Steps {
         let mut possible: Steps = 0;
         for (index, piece) in self.pieces[..self.count].iter().enumerate() {
-            // Bits instead of branches, which could not be predicted.
+            // This uses bit operations because branches here would be unpredictable.
             let forward = u64::from(!self.is_occupied(piece.tail + piece.stride));
             let backward = u64::from(!self.is_occupied(piece.head - piece.stride));
             possible |= (forward | backward << 1) << (2 * index);
@@ -132,8 +140,10 @@ impl Search {
         self.owners[usize::from(entered % 64)] = vehicle as u8;
     }
 
-    /// The red car's own steps, each blocker's, and those of the vehicles in the way of the worst-off blocker.
-    /// Blockers may share an obstacle, so only one blocker's obstacles are counted.
+    /// Returns a lower bound on the steps until the red car touches the exit.
+    ///
+    /// It adds up the red car's steps, each blocker's steps, and the steps of the vehicles that obstruct the
+    /// most obstructed blocker. Blockers may share an obstacle, so only one blocker's obstacles are counted.
     #[inline]
     fn lower_bound(&self) -> u32 {
         let front = self.pieces[0].tail;
@@ -148,20 +158,21 @@ impl Search {
             let down = u32::from(cell - blocker.head) / 8 + 1;
             let above = self.obstacles(blocker.head, -8, up);
             let below = self.obstacles(blocker.tail, 8, down);
-            let own = if above >= NEVER {
+            let blocker_steps = if above >= NEVER {
                 down
             } else if below >= NEVER {
                 up
             } else {
                 up.min(down)
             };
-            total += own;
-            obstacles = obstacles.max((up + above).min(down + below) - own);
+            total += blocker_steps;
+            obstacles = obstacles.max((up + above).min(down + below) - blocker_steps);
         }
         total + obstacles
     }
 
-    /// The fewest steps by others that let a vertical vehicle's end at `cell` go `distance` cells on.
+    /// Returns the fewest steps by other vehicles that let the end of a vertical vehicle move `distance`
+    /// cells from `cell`.
     #[inline]
     fn obstacles(&self, mut cell: u8, stride: i8, mut distance: u32) -> u32 {
         let mut steps = 0;
@@ -173,7 +184,7 @@ impl Search {
                     0 => return NEVER,
                     1 => steps += self.steps_aside(other, cell),
                     _ => {
-                        // It shares the column, so it is pushed along and its far end takes over.
+                        // A vertical vehicle in the same column must move just as far. Continue from its far end.
                         steps += distance;
                         cell = if stride > 0 { other.tail } else { other.head };
                         continue;
@@ -185,7 +196,7 @@ impl Search {
         steps
     }
 
-    /// The fewest steps that take a horizontal vehicle off `cell`.
+    /// Returns the fewest steps that take a horizontal vehicle off `cell`.
     #[inline]
     fn steps_aside(&self, piece: Piece, cell: u8) -> u32 {
         let right = cell - piece.head + 1;
@@ -193,7 +204,7 @@ impl Search {
         self.unless_walled(right, piece.tail + 1).min(self.unless_walled(left, piece.head - left))
     }
 
-    /// `steps`, or [`NEVER`] if that many cells from `first` rightwards hold a wall.
+    /// Returns `steps`, or [`NEVER`] if there is a wall in that many cells from `first` rightwards.
     #[inline]
     fn unless_walled(&self, steps: u8, first: u8) -> u32 {
         if self.walls >> first & ((1 << steps) - 1) == 0 { u32::from(steps) } else { NEVER }

@@ -1,4 +1,4 @@
-//! Shows a board and its solution as text.
+//! Draws a Rush Hour board and its solution as text.
 
 use std::fmt::Write;
 
@@ -7,6 +7,7 @@ use crate::problems::rush_hour::CONTEST_STEPS;
 use crate::problems::rush_hour::board::{self, Board, Metric, Shift};
 use crate::units::counted;
 
+/// Solves `board`, with no limit, and returns the data for drawing it.
 pub(crate) fn picture(board: &Board, metric: Metric) -> BoardPicture {
     let solution = board.solution(metric, None).map(|shifts| slides(board, &shifts));
     BoardPicture { cells: cell_labels(board), red: vehicle_label(board, 0), solution }
@@ -28,11 +29,12 @@ fn cell_labels(board: &Board) -> Vec<String> {
     labels
 }
 
+/// Converts shifts to slides, joining consecutive shifts of the same vehicle.
 fn slides(board: &Board, shifts: &[Shift]) -> Vec<Slide> {
     shifts.chunk_by(|left, right| left.vehicle == right.vehicle).map(|run| slide(board, run)).collect()
 }
 
-/// Joins a run of one vehicle's shifts.
+/// Joins consecutive shifts of one vehicle into one slide.
 fn slide(board: &Board, run: &[Shift]) -> Slide {
     let vehicle = run[0].vehicle;
     let cells: i8 = run.iter().map(|shift| shift.cells).sum();
@@ -45,7 +47,7 @@ fn slide(board: &Board, run: &[Shift]) -> Slide {
     Slide { vehicle: vehicle_label(board, vehicle), direction, cells: cells.unsigned_abs() }
 }
 
-/// Why the contest's answer is -1, if it is.
+/// Explains why the contest's answer is -1, if it is.
 pub(crate) fn why_no_answer(picture: &BoardPicture) -> Option<String> {
     let Some(slides) = &picture.solution else {
         return Some("The answer is -1: there is no way out.".into());
@@ -58,7 +60,7 @@ pub(crate) fn why_no_answer(picture: &BoardPicture) -> Option<String> {
     })
 }
 
-/// The board and the list of slides; with `every_board`, also the board after each slide.
+/// Draws the board and lists the slides. With `every_board`, it also draws the board after each slide.
 pub(crate) fn text(picture: &BoardPicture, every_board: bool) -> String {
     let mut text = format!("Board ({} is the red car):\n{}", picture.red, grid(&picture.cells));
     let Some(slides) = &picture.solution else { return text + "The red car cannot leave.\n" };
@@ -77,7 +79,7 @@ pub(crate) fn text(picture: &BoardPicture, every_board: bool) -> String {
     text
 }
 
-/// The cells' labels once `slide` is made. What slides off the board is gone.
+/// Returns the labels of the squares after `slide`. Whatever slides off the board disappears.
 fn after(cells: &[String], slide: &Slide) -> Vec<String> {
     let distance = isize::from(slide.cells);
     let (down, right) = match slide.direction {
@@ -102,6 +104,7 @@ fn after(cells: &[String], slide: &Slide) -> Vec<String> {
     moved
 }
 
+/// Draws the labels of the 36 squares inside a frame.
 fn grid(cells: &[String]) -> String {
     let width = cells.iter().map(String::len).max().unwrap_or(1).clamp(1, 20);
     let edge = format!("     +{}+\n", "-".repeat((width + 1) * 6 + 1));

@@ -1,12 +1,14 @@
-//! Makes boards, and simpler versions of a board.
+//! Generates Rush Hour boards, and simpler versions of a board.
 //!
-//! A seed must keep its cases, so the order in which numbers are drawn is fixed.
+//! A seed must give the same cases in every release, so the order in which random numbers are drawn must not
+//! change.
 
 use crate::problems::random::Random;
 use crate::problems::rush_hour::board::{BORDER, Board, EXIT_ROW, Vehicle};
 use crate::problems::rush_hour::{CONTEST_VEHICLES, STEP_CLASSES};
 
-/// A board of the step class that `index` falls on. Every class has at least one chance in a hundred.
+/// Draws random boards until one is in the step class that `index` selects. Every class has a chance of at
+/// least one in a hundred.
 pub(super) fn generate(random: &mut Random, index: u64) -> Board {
     let class = (index % STEP_CLASSES.len() as u64) as usize;
     loop {
@@ -17,18 +19,19 @@ pub(super) fn generate(random: &mut Random, index: u64) -> Board {
             _ => random.within(2..=CONTEST_VEHICLES as i32) as usize,
         };
         let board = random_board(random, count);
-        if board.step_class(board.classed_steps()) == class {
+        if board.step_class(board.steps_for_class()) == class {
             return board;
         }
     }
 }
 
+/// Returns a board with the red car and, if they fit, `count - 1` other vehicles.
 fn random_board(random: &mut Random, count: usize) -> Board {
     let red =
         Vehicle { id: 1, row: EXIT_ROW, column: random.within(0..=4) as u8, length: 2, horizontal: true };
     let mut vehicles = vec![red];
     let mut occupied = BORDER | red.mask();
-    // Trucks can leave no room for the last vehicles.
+    // The attempts are limited because trucks can leave no space for the last vehicles.
     for _ in 0..500 {
         if vehicles.len() == count {
             break;
@@ -54,7 +57,8 @@ fn random_vehicle(random: &mut Random, id: u64) -> Vehicle {
     }
 }
 
-/// The board without each vehicle in turn, then with each truck cut down to a car. The red car stays as it is.
+/// Returns the board with each vehicle removed, and then with each truck shortened to a car. The red car is
+/// never changed.
 pub(super) fn simpler(board: &Board) -> Vec<Board> {
     let mut boards = Vec::new();
     for index in 1..board.vehicles.len() {
@@ -72,6 +76,7 @@ pub(super) fn simpler(board: &Board) -> Vec<Board> {
     boards
 }
 
+/// Numbers the vehicles from 1, so that the ids have no gaps.
 fn renumbered(mut board: Board) -> Board {
     for (id, vehicle) in (1..).zip(&mut board.vehicles) {
         vehicle.id = id;

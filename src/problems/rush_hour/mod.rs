@@ -1,4 +1,9 @@
-//! Rush Hour: the fewest one-cell steps that take the red car off a 6 x 6 board.
+//! Rush Hour: find the fewest one-cell steps that take the red car off a 6 x 6 board.
+//!
+//! An input is a [`Board`] (`board.rs`), which `reader.rs` parses. `solver.rs` chooses between two searches:
+//! `deepening.rs` is faster for the short solutions that the contest asks for, and `breadth_first.rs` handles
+//! any length. `generator.rs` generates and simplifies boards, and `drawing.rs` shows a solution. This file
+//! implements the problem's traits.
 
 mod board;
 mod breadth_first;
@@ -6,6 +11,7 @@ mod deepening;
 pub(crate) mod drawing;
 mod generator;
 mod reader;
+mod solver;
 
 use std::io;
 use std::time::Duration;
@@ -14,15 +20,16 @@ pub use board::{Board, Metric};
 pub(crate) use reader::read_boards;
 
 use crate::checkers::Source;
-use crate::problems::numbers::{Shape, Table};
 use crate::problems::picture::Picture;
 use crate::problems::random::Random;
+use crate::problems::table::{Shape, Table};
 use crate::problems::{Dimension, InputError, Instance, Problem, class_of};
 use crate::units::Bytes;
 
 pub(crate) const NAME: &str = "rush-hour";
-/// A board that needs more steps has the answer -1.
+/// The contest's limit on steps. A board that needs more has the answer -1.
 pub(crate) const CONTEST_STEPS: u32 = 10;
+/// The most vehicles that the contest allows on a board.
 const CONTEST_VEHICLES: usize = 10;
 const SHAPE: Shape = Shape { rows: 6, columns: 6 };
 
@@ -62,6 +69,7 @@ impl Problem for RushHour {
     }
 }
 
+/// The coverage classes for the length of a shortest solution.
 const STEP_CLASSES: [&str; 12] = [
     "exactly 2",
     "exactly 3",
@@ -80,12 +88,12 @@ const OVER_11_OR_STUCK: usize = 10;
 const EXIT_ROW_BLOCKED: usize = 11;
 
 impl Board {
-    /// The steps, if few enough to have a class of their own.
-    fn classed_steps(&self) -> Option<u32> {
+    /// Returns the length of a shortest solution, if it is short enough to have an "exactly" class.
+    fn steps_for_class(&self) -> Option<u32> {
         self.solve(Metric::Steps, Some(CONTEST_STEPS + 1))
     }
 
-    /// The index into [`STEP_CLASSES`], given the board's [`Self::classed_steps`].
+    /// Returns the index into [`STEP_CLASSES`], given the result of [`Self::steps_for_class`].
     fn step_class(&self, steps: Option<u32>) -> usize {
         match steps {
             Some(steps) => steps as usize - 2,
@@ -95,7 +103,7 @@ impl Board {
     }
 }
 
-/// The line that answers a board.
+/// Formats an answer: the length of the solution, or -1 if there is none.
 pub(crate) fn answer_line(length: Option<u32>) -> Vec<u8> {
     [itoa::Buffer::new().format(length.map_or(-1, i64::from)).as_bytes(), b"\n"].concat()
 }
@@ -138,8 +146,8 @@ impl Instance for Board {
     }
 
     fn identity(&self) -> u128 {
-        // Three bits at each vehicle's first cell mark the red car or give another's kind.
-        // The red car's kind follows the last cell.
+        // Each of the 36 cells gets three bits. At a vehicle's first cell they hold its kind plus 1, or
+        // `RED_MARK` for the red car, whose kind is stored after the last cell.
         const RED_MARK: u128 = 7;
         let red = self.vehicles[0];
         let mut identity = red.kind() << (3 * 36) | RED_MARK << (3 * red.first_square());
@@ -150,7 +158,7 @@ impl Instance for Board {
     }
 
     fn classify(&self) -> ([usize; 2], Option<Vec<u8>>) {
-        let steps = self.classed_steps();
+        let steps = self.steps_for_class();
         let crowding = class_of(self.vehicles.len(), &[2, 5, 8, 10]);
         let answer = answer_line(steps.filter(|steps| *steps <= CONTEST_STEPS));
         ([self.step_class(steps), crowding], Some(answer))
@@ -165,7 +173,7 @@ impl Instance for Board {
 mod tests {
     use super::*;
 
-    /// A board with these third and fourth rows.
+    /// Returns a board with these third and fourth rows.
     fn board(exit_row: &str, below: &str) -> Board {
         format!("............{exit_row}{below}............").parse().unwrap()
     }
@@ -192,7 +200,7 @@ mod tests {
     }
 
     #[test]
-    fn oddities_are_listed() {
+    fn broken_contest_constraints_are_listed() {
         assert_eq!(
             board("AAA...", "CC....").oddities(),
             ["the vehicle ids have gaps", "the red vehicle has length 3"]

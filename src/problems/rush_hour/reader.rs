@@ -1,4 +1,4 @@
-//! Reads boards: the contest's matrix of ids, and 36-character strings.
+//! Parses Rush Hour boards, from the contest's matrix of ids or from 36-character strings.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -6,10 +6,11 @@ use std::str::FromStr;
 use crate::checkers::visible;
 use crate::error::Error;
 use crate::problems::InputError;
-use crate::problems::numbers::{self, Table};
 use crate::problems::rush_hour::SHAPE;
 use crate::problems::rush_hour::board::{self, Board, Vehicle};
+use crate::problems::table::{self, Table};
 
+/// The id of the red car.
 const RED: u64 = 1;
 
 impl FromStr for Board {
@@ -24,13 +25,13 @@ impl FromStr for Board {
     }
 }
 
-/// What is wrong with a board, and in which of the 36 cells.
-struct Fault {
+/// What is wrong with a board, and on which of the 36 squares.
+struct BoardError {
     square: usize,
     cause: String,
 }
 
-impl Fault {
+impl BoardError {
     fn on_line(self, line: u64) -> InputError {
         let Self { square, cause } = self;
         InputError::at(line, format!("row {}, column {}: {cause}", square / 6 + 1, square % 6 + 1))
@@ -42,13 +43,13 @@ impl Fault {
     }
 }
 
-/// One matrix, or any number of board strings.
+/// Parses one matrix, or any number of board strings with one on each line.
 pub(crate) fn read_boards(input: &[u8]) -> Result<Vec<Board>, InputError> {
     let matrix_error = match Table::read(input, SHAPE) {
         Ok(table) => return Ok(vec![from_table(&table)?]),
         Err(error) => error,
     };
-    let text = numbers::text_of(input);
+    let text = table::decode_text(input);
     let mut lines: Vec<(u64, &str)> = (1..).zip(text.lines().map(without_counts)).collect();
     lines.retain(|(_, text)| !text.is_empty() && !text.starts_with('#'));
     if !lines.iter().any(|(_, text)| is_like_a_board_string(text)) {
@@ -61,7 +62,8 @@ pub(crate) fn read_boards(input: &[u8]) -> Result<Vec<Board>, InputError> {
     boards.iter().map(|(line, text)| from_string(text, *line)).collect()
 }
 
-/// Michael Fogleman's database has a board's moves before it, and the size of its cluster after it.
+/// Removes the numbers around a board string. Michael Fogleman's database has the number of moves before each
+/// board, and the size of its cluster after it.
 fn without_counts(line: &str) -> &str {
     let is_count = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     let words: Vec<&str> = line.split_ascii_whitespace().collect();
@@ -78,19 +80,21 @@ fn is_like_a_board_string(text: &str) -> bool {
     text.len() > 24 && text.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'.')
 }
 
+/// Builds a board from a 6 x 6 matrix of ids.
 pub(super) fn from_table(table: &Table) -> Result<Board, InputError> {
     let mut ids = [0; 36];
     for (square, cell) in table.cells.iter().enumerate() {
         let Ok(id) = u64::try_from(cell.value) else {
             let cause = format!("the id {} is negative", cell.value);
-            return Err(Fault { square, cause }.in_table(table));
+            return Err(BoardError { square, cause }.in_table(table));
         };
         ids[square] = id;
     }
     let empty = Board { vehicles: Vec::new(), walls: 0, lettered: false };
-    place_vehicles(empty, &ids).map_err(|fault| fault.in_table(table))
+    add_vehicles(empty, &ids).map_err(|error| error.in_table(table))
 }
 
+/// Parses a 36-character board string that is on `line` of its file.
 fn from_string(text: &str, line: u64) -> Result<Board, InputError> {
     let length = text.chars().count();
     if length != 36 {
@@ -107,15 +111,15 @@ fn from_string(text: &str, line: u64) -> Result<Board, InputError> {
             _ => {
                 let found = visible::quote(&character.to_string());
                 let cause = format!("{found} is none of A to Z, `o`, `.` and `x`");
-                return Err(Fault { square, cause }.on_line(line));
+                return Err(BoardError { square, cause }.on_line(line));
             }
         }
     }
-    place_vehicles(board, &ids).map_err(|fault| fault.on_line(line))
+    add_vehicles(board, &ids).map_err(|error| error.on_line(line))
 }
 
-/// Puts the vehicles that `ids` show on a board that has none.
-fn place_vehicles(mut board: Board, ids: &[u64; 36]) -> Result<Board, Fault> {
+/// Adds the vehicles that `ids` describe to a board that has none.
+fn add_vehicles(mut board: Board, ids: &[u64; 36]) -> Result<Board, BoardError> {
     board.vehicles = Vec::with_capacity(board::MAX_VEHICLES);
     let mut claimed = 0u64;
     for (square, id) in ids.iter().copied().enumerate() {
@@ -124,7 +128,7 @@ fn place_vehicles(mut board: Board, ids: &[u64; 36]) -> Result<Board, Fault> {
         }
         let vehicle = vehicle_at(ids, square);
         if let Some(defect) = defect(vehicle, &board.vehicles, &ids[square + 1..]) {
-            return Err(Fault { square, cause: format!("vehicle {} {defect}", board.label(id)) });
+            return Err(BoardError { square, cause: format!("vehicle {} {defect}", board.label(id)) });
         }
         let stride = if vehicle.horizontal { 1 } else { 6 };
         for part in 0..usize::from(vehicle.length) {
@@ -135,13 +139,13 @@ fn place_vehicles(mut board: Board, ids: &[u64; 36]) -> Result<Board, Fault> {
     let Some(red) = board.vehicles.iter().position(|vehicle| vehicle.id == RED) else {
         let cause =
             format!("there is no vehicle {}, the red car, in this row or any other", board.label(RED));
-        return Err(Fault { square: usize::from(board::EXIT_ROW) * 6, cause });
+        return Err(BoardError { square: usize::from(board::EXIT_ROW) * 6, cause });
     };
     board.vehicles[..=red].rotate_right(1);
     Ok(board)
 }
 
-/// The straight run of one id that starts at `square`, whatever its length.
+/// Returns the straight run of one id that starts at `square`, whatever its length.
 #[inline]
 fn vehicle_at(ids: &[u64; 36], square: usize) -> Vehicle {
     let id = ids[square];
@@ -153,7 +157,7 @@ fn vehicle_at(ids: &[u64; 36], square: usize) -> Vehicle {
     Vehicle { id, row: row as u8, column: square as u8 % 6, length: length as u8, horizontal }
 }
 
-/// What keeps a run from being a vehicle.
+/// Returns the reason why a run is not a legal vehicle, if there is one.
 #[inline]
 fn defect(run: Vehicle, earlier: &[Vehicle], later_ids: &[u64]) -> Option<String> {
     if earlier.iter().any(|vehicle| vehicle.id == run.id) {
@@ -168,6 +172,7 @@ fn defect(run: Vehicle, earlier: &[Vehicle], later_ids: &[u64]) -> Option<String
 }
 
 impl Board {
+    /// Returns a vehicle's id as the input wrote it: a letter or a number.
     pub(super) fn label(&self, id: u64) -> String {
         if self.lettered { char::from(b'A' + (id - RED) as u8).into() } else { id.to_string() }
     }
@@ -195,7 +200,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_in_a_string_names_the_letter_and_its_place() {
+    fn an_error_in_a_string_names_the_letter_and_its_cell() {
         let error = from_string(&BOARD.replace("BBB", "B.B"), 4).unwrap_err();
         assert_eq!(error, InputError::at(4, "row 1, column 4: vehicle B is in two pieces".into()));
     }

@@ -1,4 +1,4 @@
-//! The comparisons, done by splitting whole strings.
+//! The comparing checkers, implemented by splitting whole strings.
 
 pub fn exact(output: &str, answer: &str) -> bool {
     without_padding(output) == without_padding(answer)
@@ -20,7 +20,7 @@ pub fn tokens(output: &str, answer: &str, same: impl Fn(&str, &str) -> bool) -> 
     output.len() == answer.len() && output.iter().zip(&answer).all(|(found, expected)| same(found, expected))
 }
 
-/// Whether the runs of whitespace are the same, at the ends too.
+/// Returns whether the runs of whitespace are the same, including those at both ends.
 pub fn same_spaces(output: &str, answer: &str) -> bool {
     let is_text = |character| !is_space(character);
     runs_between(output, is_text) == runs_between(answer, is_text)

@@ -6,7 +6,7 @@ pub type Point = [i64; 3];
 /// Where robots 1 and 2 are.
 type Pair = (Point, Point);
 
-/// Start and goal of robot 1, then of robot 2.
+/// The start and the goal of robot 1, and then those of robot 2.
 #[derive(Clone, Copy, Debug)]
 pub struct Input(pub [Point; 4]);
 
@@ -33,7 +33,8 @@ fn distance(from: Point, to: Point) -> i64 {
     from.iter().zip(to).map(|(from, to)| (from - to).abs()).sum()
 }
 
-/// Tries every pair of moves in unbounded space, for one more line each time.
+/// Returns the length of a shortest plan. It tries every pair of moves in unbounded space, allowing one more
+/// line each time.
 pub fn fewest_lines(input: &Input) -> usize {
     let mut moves = 0;
     while !reaches(input.starts(), input.goals(), moves, &mut HashSet::new()) {
@@ -60,7 +61,7 @@ fn reaches(now: Pair, goals: Pair, moves: i64, tried: &mut HashSet<(Pair, i64)>)
     false
 }
 
-/// Where a robot may go next and still reach `goal` within `moves` moves in all.
+/// Returns the cells where a robot may go next and still reach `goal` within `moves` moves in all.
 fn next_cells(from: Point, goal: Point, moves: i64) -> impl Iterator<Item = Point> {
     let steps = [[0, 0, 0], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]];
     steps
@@ -69,8 +70,8 @@ fn next_cells(from: Point, goal: Point, moves: i64) -> impl Iterator<Item = Poin
         .filter(move |to| distance(*to, goal) < moves)
 }
 
-/// The first broken rule and its line.
-pub fn first_fault(input: &Input, plan: &str) -> Option<(&'static str, u64)> {
+/// Returns the first rule that `plan` breaks, and the line.
+pub fn first_broken_rule(input: &Input, plan: &str) -> Option<(&'static str, u64)> {
     let plan = plan.strip_prefix('\u{feff}').unwrap_or(plan);
     let mut lines: Vec<&str> = plan.split('\n').map(|line| line.strip_suffix('\r').unwrap_or(line)).collect();
     while lines.pop_if(|line| line.trim_matches([' ', '\t', '\r']).is_empty()).is_some() {}

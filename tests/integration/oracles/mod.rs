@@ -1,4 +1,4 @@
-//! Slow, plain versions of what the library does. They share no code with it.
+//! Slow, simple reimplementations of what the library does, to test it against. They share no code with it.
 
 pub mod comparisons;
 pub mod dice;

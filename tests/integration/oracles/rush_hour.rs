@@ -10,7 +10,8 @@ pub fn text(grid: &Grid) -> String {
     grid.iter().map(|row| row.map(|id| id.to_string()).join(" ") + "\n").collect()
 }
 
-/// The red car is in row 3, and the other vehicles go anywhere. A crowded board may end up with fewer than asked for.
+/// Returns a board with the red car in row 3 and the other vehicles anywhere. A crowded board may get fewer
+/// vehicles than asked for.
 pub fn random_grid(dice: &mut Dice, vehicles: usize) -> Grid {
     let mut grid = Grid::default();
     let column = dice.below(5);
@@ -36,7 +37,7 @@ pub fn random_grid(dice: &mut Dice, vehicles: usize) -> Grid {
     grid
 }
 
-/// Cars dropped at random rarely fill a board, so the fullest ones are laid in reading order.
+/// Fills a board with cars in reading order, because placing them at random rarely fills one.
 fn tiled(dice: &mut Dice, start: Grid, vehicles: usize) -> Grid {
     loop {
         let mut grid = start;
@@ -98,7 +99,7 @@ fn vehicles_of(grid: &Grid) -> Vec<Vehicle> {
     vehicles
 }
 
-/// Each cell's row and column.
+/// Returns the row and the column of each cell of a vehicle.
 fn cells_of(grid: &Grid, id: u8) -> Vec<(i32, i32)> {
     (0..36)
         .map(|cell| (cell / 6, cell % 6))
@@ -106,7 +107,7 @@ fn cells_of(grid: &Grid, id: u8) -> Vec<(i32, i32)> {
         .collect()
 }
 
-/// `None` if the vehicle cannot go that way.
+/// Returns the board after one step of a vehicle, or `None` if it cannot move that way.
 fn after_step(grid: &Grid, vehicle: &Vehicle, sign: i32) -> Option<Grid> {
     let cells = cells_of(grid, vehicle.id);
     // A car that is part of the way out only goes on.

@@ -1,21 +1,22 @@
-//! Makes simpler versions of an input.
+//! Proposes simpler versions of a GentleBots input, for shrinking a failing case.
 
 use std::collections::HashSet;
 
 use crate::checkers::gentlebots::Mission;
-use crate::problems::gentlebots::{RANGE, from_numbers, shared_end, to_numbers};
+use crate::problems::gentlebots::{RANGE, from_numbers, shared_endpoint, to_numbers};
 
-/// The coordinates in input order, so that an index's remainder by 3 is its axis.
+/// The coordinates in input order. The axis of a coordinate is its index modulo 3.
 type Numbers = [i32; 12];
 
-/// Legal inputs whose coordinates are closer to zero in total, boldest first.
+/// Returns legal inputs whose coordinates are closer to zero in total, with the largest changes first.
 pub(super) fn simpler(mission: &Mission) -> Vec<Mission> {
     let numbers = to_numbers(mission);
     let mut seen = HashSet::new();
     let mut missions = Vec::new();
     for candidate in candidates(numbers) {
         let mission = from_numbers(candidate);
-        let is_legal = candidate.iter().all(|value| RANGE.contains(value)) && shared_end(&mission).is_none();
+        let is_legal =
+            candidate.iter().all(|value| RANGE.contains(value)) && shared_endpoint(&mission).is_none();
         if is_legal && size(candidate) < size(numbers) && seen.insert(candidate) {
             missions.push(mission);
         }
@@ -23,7 +24,8 @@ pub(super) fn simpler(mission: &Mission) -> Vec<Mission> {
     missions
 }
 
-/// Changes to all the numbers, then to one axis, then to one number.
+/// Returns changes to all the numbers, then to one axis, and then to one number. Some may be illegal or no
+/// simpler.
 fn candidates(numbers: Numbers) -> Vec<Numbers> {
     let ranked = ranks(numbers);
     let halved = numbers.map(|value| value / 2);
@@ -49,7 +51,8 @@ fn candidates(numbers: Numbers) -> Vec<Numbers> {
     candidates
 }
 
-/// Small numbers that keep the order of the four values on each axis, which decides how the robots meet.
+/// Replaces the four values on each axis by small numbers in the same order, because that order decides how
+/// the robots meet.
 fn ranks(numbers: Numbers) -> Numbers {
     let count_below =
         |index: usize| on_axis(numbers, index % 3).filter(|other| *other < numbers[index]).count();
@@ -60,10 +63,12 @@ fn on_axis(numbers: Numbers, axis: usize) -> impl Iterator<Item = i32> {
     numbers.into_iter().skip(axis).step_by(3)
 }
 
+/// Returns `numbers` with the values on `axis` taken from `changed`.
 fn with_axis_from(numbers: Numbers, axis: usize, changed: Numbers) -> Numbers {
     std::array::from_fn(|index| if index % 3 == axis { changed[index] } else { numbers[index] })
 }
 
+/// Returns the measure that shrinking reduces.
 fn size(numbers: Numbers) -> i32 {
     numbers.iter().map(|value| value.abs()).sum()
 }
@@ -73,7 +78,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_boldest_version_keeps_only_the_order_on_each_axis() {
+    fn the_first_candidate_preserves_only_the_order_on_each_axis() {
         let mission = from_numbers([10, 7, 7, 900, 7, 7, 500, 7, 7, 20, 7, 7]);
         assert_eq!(to_numbers(&simpler(&mission)[0]), [-1, -1, -1, 2, -1, -1, 1, -1, -1, 0, -1, -1]);
     }

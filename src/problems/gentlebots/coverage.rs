@@ -1,4 +1,4 @@
-//! Sorts inputs into the classes that a good set should cover.
+//! Sorts GentleBots inputs into the classes that a good set of cases should cover.
 
 use std::ops::RangeInclusive;
 
@@ -14,7 +14,8 @@ pub(super) const DIMENSIONS: [Dimension; 2] = [
     },
 ];
 
-/// In the order of the classes of its dimension.
+/// How the two robots get in each other's way. The variants are in the same order as the names in
+/// [`DIMENSIONS`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Encounter {
     ExchangingPlaces,
@@ -25,7 +26,7 @@ enum Encounter {
     Apart,
 }
 
-/// The input's class in each of the [`DIMENSIONS`].
+/// Returns the index of the input's class in each of the [`DIMENSIONS`].
 pub(super) fn classify(mission: &Mission) -> [usize; 2] {
     [class_of(longest_distance(mission), &[1, 10, 1000, 6000]), encounter(mission) as usize]
 }
@@ -51,12 +52,12 @@ fn encounter(mission: &Mission) -> Encounter {
     }
 }
 
-/// The sign of the way to go on each axis.
+/// Returns the direction from `start` to `goal` on each axis, as -1, 0 or 1.
 fn heading(start: Point, goal: Point) -> Point {
     std::array::from_fn(|axis| (goal[axis] - start[axis]).signum())
 }
 
-/// Whether the boxes that hold each robot's shortest ways share a cell.
+/// Returns whether the bounding boxes of the two robots' shortest paths share a cell.
 fn boxes_meet(Mission { starts, goals }: &Mission) -> bool {
     for axis in 0..3 {
         let first = span(starts[0][axis], goals[0][axis]);
