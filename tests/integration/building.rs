@@ -119,12 +119,13 @@ fn every_language_starts_isolated_under_a_small_memory_limit() {
 #[test]
 fn links_that_multiply_folders_are_refused() {
     let project = adding();
-    project.write("program/main.sh", ADD_IN_SHELL).write("program/d30/data", "");
-    for level in 0..30 {
-        for name in ["a", "b"] {
+    project.write("program/main.sh", ADD_IN_SHELL).write("program/d7/data", "");
+    // Seven levels of twenty links make over a billion folders. More levels would only make each path slower to open.
+    for level in 0..7 {
+        for name in 0..20 {
             project.link(&format!("program/d{level}/{name}"), format!("../d{}", level + 1));
         }
     }
-    std::fs::remove_file(project.path("program/d30/data")).unwrap();
+    std::fs::remove_file(project.path("program/d7/data")).unwrap();
     project.run("--solution program").exits(2).prints("over 20000 folders");
 }
