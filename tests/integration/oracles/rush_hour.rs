@@ -77,8 +77,9 @@ pub fn fewest_steps(start: &Grid, limit: u32) -> Option<u32> {
             continue;
         }
         for vehicle in &vehicles {
+            let cells = cells_of(&grid, vehicle.id);
             for sign in [1, -1] {
-                if let Some(next) = after_step(&grid, vehicle, sign)
+                if let Some(next) = after_step(&grid, vehicle, &cells, sign)
                     && seen.insert(next)
                 {
                     queue.push_back((next, steps + 1));
@@ -101,24 +102,20 @@ fn vehicles_of(grid: &Grid) -> Vec<Vehicle> {
 
 /// Returns the row and the column of each cell of a vehicle.
 fn cells_of(grid: &Grid, id: u8) -> Vec<(i32, i32)> {
-    (0..36)
-        .map(|cell| (cell / 6, cell % 6))
-        .filter(|(row, column)| grid[*row as usize][*column as usize] == id)
-        .collect()
+    memchr::memchr_iter(id, grid.as_flattened()).map(|cell| (cell as i32 / 6, cell as i32 % 6)).collect()
 }
 
 /// Returns the board after one step of a vehicle, or `None` if it cannot move that way.
-fn after_step(grid: &Grid, vehicle: &Vehicle, sign: i32) -> Option<Grid> {
-    let cells = cells_of(grid, vehicle.id);
+fn after_step(grid: &Grid, vehicle: &Vehicle, cells: &[(i32, i32)], sign: i32) -> Option<Grid> {
     // A car that is part of the way out only goes on.
     if cells.len() < vehicle.length && sign < 0 {
         return None;
     }
     let mut next = *grid;
-    for (row, column) in &cells {
+    for (row, column) in cells {
         next[*row as usize][*column as usize] = 0;
     }
-    for (row, column) in cells {
+    for &(row, column) in cells {
         let (row, column) = if vehicle.across { (row, column + sign) } else { (row + sign, column) };
         if vehicle.id == 1 && (row, column) == (2, 6) {
             continue;
