@@ -78,14 +78,14 @@ impl IsolationFailure {
 /// The file system is always asked, because a program can print any message.
 pub(super) fn is_disk_nearly_full(
     folder: &Path,
-    report: Option<&BrokerReport>,
+    broker_report: Option<&BrokerReport>,
     output_limit: Bytes,
     stderr: &str,
 ) -> bool {
     let mentions_full_disk =
         stderr.contains("No space left on device") || stderr.contains("Disk quota exceeded");
     // The file that did not fit may have been removed since, so a little free space proves nothing.
-    let threshold = match report {
+    let threshold = match broker_report {
         _ if mentions_full_disk => Bytes::mib(128),
         Some(report) if report.wrote_files => Bytes::mib(16),
         Some(_) => return false,

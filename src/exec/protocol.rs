@@ -69,7 +69,7 @@ pub(super) type RunReply = Result<RunReport, String>;
 pub(super) struct RunReport {
     pub(super) termination: Termination,
     /// It is `None` if there is no broker.
-    pub(super) report: Option<BrokerReport>,
+    pub(super) broker_report: Option<BrokerReport>,
     /// The total that the program wrote to files and pipes. It is measured only in an interactive run.
     pub(super) bytes_written: Option<Bytes>,
 }

@@ -279,11 +279,11 @@ impl Runner {
         let reply = protocol::receive::<RunReply>(&self.socket);
         // A signal that cancelled the judge may have killed the program too, and that is no crash.
         self.cancel.check()?;
-        let RunReport { mut termination, mut report, bytes_written } =
+        let RunReport { mut termination, mut broker_report, bytes_written } =
             reply.map_err(connection_error)?.0.map_err(Error::setup)?;
         let current = self.current.take().expect("a run is finished only after its start");
         let driver_status = current.status_path.as_deref().and_then(take_status);
-        match &report {
+        match &broker_report {
             Some(report) if report.changed_attributes => self.scratch.mark_changed(),
             Some(report) if !report.may_have_changed_files => {}
             _ => self.scratch.inspect(),
@@ -295,12 +295,12 @@ impl Runner {
         if let Some(command) = &current.logged_command {
             log_run(command, &current.limits, &termination);
         }
-        let reads = report.as_mut().and_then(|report| report.reads.take());
+        let reads = broker_report.as_mut().and_then(|report| report.reads.take());
         if let Some((log, program)) = &self.read_log {
             log.add(program, reads.as_ref());
         }
-        let may_have_written_files = report.as_ref().is_none_or(|report| report.wrote_files);
-        let hindrance = self.diagnose(report, &current, &stderr);
+        let may_have_written_files = broker_report.as_ref().is_none_or(|report| report.wrote_files);
+        let hindrance = self.diagnose(broker_report, &current, &stderr);
         let files = Bytes(usage.bytes.saturating_sub(current.initial_usage.bytes));
         Ok(ProcessResult {
             termination,
@@ -315,16 +315,21 @@ impl Runner {
     }
 
     /// Collects what, other than the program, could explain a failure of this run.
-    fn diagnose(&self, report: Option<BrokerReport>, current: &ActiveRun, stderr: &str) -> IsolationFailure {
+    fn diagnose(
+        &self,
+        broker_report: Option<BrokerReport>,
+        current: &ActiveRun,
+        stderr: &str,
+    ) -> IsolationFailure {
         let mut folders = [&self.scratch.root].into_iter().chain(&current.build_dir);
         let full_folder = folders.find(|folder| {
-            process_result::is_disk_nearly_full(folder, report.as_ref(), current.limits.output, stderr)
+            process_result::is_disk_nearly_full(folder, broker_report.as_ref(), current.limits.output, stderr)
         });
         IsolationFailure {
             full_folder: full_folder.cloned(),
             is_confined: self.confinement.landlock_abi > 0,
-            lacks_broker: self.confinement.seccomp && report.is_none(),
-            refused: report.and_then(|report| report.refused),
+            lacks_broker: self.confinement.seccomp && broker_report.is_none(),
+            refused: broker_report.and_then(|report| report.refused),
         }
     }
 

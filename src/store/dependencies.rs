@@ -81,10 +81,6 @@ impl Dependencies {
                 return;
             }
             let Some((path, dependency)) = cache.dependency(&read, since) else {
-                debug!(
-                    "Work that read {} cannot be cached, because that changed meanwhile or cannot be hashed.",
-                    files::escaped(read.path)
-                );
                 is_known = false;
                 lock(&cache.tracker.paths_read).insert(read.path.into());
                 return;
@@ -109,16 +105,21 @@ impl Dependencies {
     pub(crate) fn are_current(self, cache: &Cache) -> bool {
         *self.check_result(cache).get_or_init(|| {
             let Some(list) = cache.large_record::<DependencyList>(self.0) else {
-                debug!("Cached work is stale, because the list of the files that it read is no longer in the cache.");
+                debug!("Cached work is stale, because its list of dependencies is missing from the cache.");
                 return false;
             };
-            if let Some((path, recorded)) = list.iter().find(|(path, recorded)| !cache.is_current(path, recorded)) {
+            if let Some((path, recorded)) =
+                list.iter().find(|(path, recorded)| !cache.is_current(path, recorded))
+            {
                 let change = match (&recorded.state, &*cache.tracker.status(path)) {
                     (PathState::Missing, _) => "been created",
                     (_, None) => "been removed",
                     _ => "changed",
                 };
-                debug!("Cached work that depends on {} is stale, because that has {change}.", files::escaped(path));
+                debug!(
+                    "Cached work that depends on {} is stale, because that has {change}.",
+                    files::escaped(path)
+                );
                 return false;
             }
             cache.add_paths_read(&list);

@@ -78,13 +78,13 @@ impl CacheLease {
         let mut bytes = Vec::new();
         (&estimate_file).take(1024).read_to_end(&mut bytes)?;
         let is_recent = |counted: SystemTime| counted.elapsed().is_ok_and(|age| age < RECOUNT_AFTER);
-        let item = match unseal::<(u64, SystemTime)>(&bytes) {
+        let estimate = match unseal::<(u64, SystemTime)>(&bytes) {
             Some((size, counted)) if size + added <= self.limit.0 && is_recent(counted) => {
                 (size + added, counted)
             }
             _ => (self.prune().0, SystemTime::now()),
         };
-        let bytes = seal(&item);
+        let bytes = seal(&estimate);
         estimate_file.write_all_at(&bytes, 0)?;
         estimate_file.set_len(bytes.len() as u64)
     }

@@ -129,10 +129,9 @@ fn build_with_any_tool(build_dir: &mut BuildDir, sources: &mut Sources) -> Resul
         sources.companions.insert(path.clone());
         sources.files.insert(path, bytes);
     }
-    debug!(
-        "Using its language's command for {}, because no project tool has built it.",
-        files::escaped(program)
-    );
+    if sources.single.is_none() {
+        debug!("No project tool has built {}, so its language's command is used.", files::escaped(program));
+    }
     let built = direct::build(build_dir, sources);
     if matches!(built, Err(BuildError::Rejected(_)))
         && let Some(start) = scripts::build_loosely(build_dir, sources)?

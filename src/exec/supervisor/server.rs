@@ -101,7 +101,7 @@ impl Supervisor {
         let termination = monitor.wait_for_end(judge, &self.signals, &self.scratch);
         let bytes_written =
             written_before.and_then(|before| Some(Bytes(self.platform.bytes_written()? - before)));
-        Ok(RunReport { termination, report: self.platform.take_report(), bytes_written })
+        Ok(RunReport { termination, broker_report: self.platform.take_report(), bytes_written })
     }
 
     fn start<'a>(&'a self, request: &'a RunRequest, streams: Vec<OwnedFd>) -> io::Result<ProcessMonitor<'a>> {
