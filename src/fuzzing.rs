@@ -9,6 +9,7 @@ use crate::files::archive::{self, Kind, UnpackBudget};
 use crate::formats::config::Config;
 use crate::formats::selection::ShardChoice;
 use crate::formats::{self, icpc, polygon};
+use crate::hunt::{self, strength};
 use crate::lms::export::{Destination, gradebook};
 use crate::lms::{Assignment, Class};
 use crate::model::{Constants, CourseSystem, Report, SettingsLayer, Template, VerdictChoice};
@@ -17,9 +18,8 @@ use crate::report::compare::Changes;
 use crate::report::journal::Journal;
 use crate::report::outcome::Evaluation;
 use crate::report::render::{diff, markdown, terminal};
-use crate::stress::edits;
 use crate::validate::hygiene::{Blanks, tidy, tidy_to};
-use crate::{build, exec, protocol, strength, units};
+use crate::{build, exec, protocol, units};
 
 static REPORT: LazyLock<Report> = LazyLock::new(|| Report::load("tests/data/formats/1/report.json").unwrap());
 
@@ -230,9 +230,7 @@ fn words(data: &[u8], text: &str) {
     exec::read_listing_for_fuzzing(text);
     let _ = Template::try_from(text.to_string());
     let _ = Constants([("a".into(), "{{a}}".into())].into()).substitute(text);
-    for edit in edits::of(data).iter().take(50) {
-        let _ = edit.apply(data);
-    }
+    hunt::simplify_for_fuzzing(data);
     assert!(!visible::escape(data).contains(char::is_control));
     for blanks in [Blanks::Meaningless, Blanks::MaybeData] {
         let once = tidy(data, blanks).clean;

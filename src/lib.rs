@@ -37,6 +37,7 @@ mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod generate;
+mod hunt;
 mod identity;
 #[allow(dead_code, unused_imports)]
 mod judge;
@@ -53,8 +54,6 @@ mod reuse;
 mod run;
 mod scoring;
 mod store;
-mod strength;
-mod stress;
 mod units;
 mod validate;
 mod watching;

@@ -56,6 +56,7 @@ mod settings;
 mod shards;
 mod stored_formats;
 mod strength;
+mod stress;
 mod support;
 mod terminal;
 mod validating;

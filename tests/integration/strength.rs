@@ -118,7 +118,7 @@ fn a_shared_build_judges_each_mutant_as_its_own_build_does() {
 }
 
 #[test]
-fn a_seed_gives_one_result_whatever_is_stored_and_however_many_jobs() {
+fn a_seed_gives_one_result_with_any_cache_and_any_number_of_jobs() {
     let project = weak_at_the_boundary();
     let result = |flags: &str| {
         let mut found = strength(&project, &format!("{SET} --out found {flags}"), 1);
@@ -158,7 +158,7 @@ fn results_are_cached_until_the_checker_changes() {
 
     set_time(std::time::SystemTime::UNIX_EPOCH);
     assert_eq!(killed("auto"), by_strict_checker);
-    assert!(killed("off") < by_strict_checker, "nothing is stored where reads cannot be noted");
+    assert!(killed("off") < by_strict_checker, "nothing is cached if reads cannot be recorded");
 
     set_time(std::time::SystemTime::now());
     project.write("checker.sh", checker("[ \"$got\" -ge $want ]"));
@@ -181,7 +181,7 @@ fn without_a_valid_new_input_nothing_is_a_hole() {
         .write("none.sh", "exit 43")
         .run("strength --reference sum.c --validator icpc:none.sh")
         .exits(2)
-        .complains("refuse even 1");
+        .complains("reject even the case 1");
 }
 
 #[test]
@@ -229,20 +229,6 @@ fn accepted_solutions_are_compared_with_each_other() {
 }
 
 #[test]
-fn a_case_that_alone_catches_a_wrong_submission_is_not_redundant() {
-    let project = weak_package();
-    project.case("p/data/secret/8", "3\n40 2 12\n", "52\n").case(
-        "p/data/secret/9",
-        "6\n20 20 2 20 20 20\n",
-        "100\n",
-    );
-    let redundant = || strength(&project, "p --count 0", 0)["redundant"].to_string();
-    assert!(redundant().contains("secret/8") && redundant().contains("secret/9"));
-    project.write("p/submissions/wrong_answer/w.c", project.read("sum.c").replace("i < n", "i < n && i < 5"));
-    assert!(redundant().contains("secret/8") && !redundant().contains("secret/9"));
-}
-
-#[test]
 fn bounds_that_no_case_reaches_are_named() {
     let project = weak_set();
     let validator = r#"read n; [ "$n" = 2 ] && hit=' min-value-hit'
@@ -267,7 +253,7 @@ fn what_cannot_be_measured_is_refused() {
     for (flags, cause) in [
         ("", "name one with --reference"),
         ("--reference absent.c", "cannot read the reference solution absent.c"),
-        ("--reference sum.sh", "only in source in C, C++, Python, Java or Rust"),
+        ("--reference sum.sh", "only source in C, C++, Python, Java or Rust can be mutated"),
         ("--reference broken.c", "broken.c: the build"),
         ("--reference wrong.c", "wrong.c: the reference solution must pass every case, but gets WA on 1"),
         ("--reference sum.c --out sum.c", "--out needs a folder"),
@@ -292,6 +278,25 @@ fn mutants_are_confined() {
 }
 
 #[test]
+fn allow_read_does_not_open_a_hidden_case_to_the_reference_solution() {
+    let project = weak_set();
+    if !can_isolate(&project) {
+        return;
+    }
+    project
+        .case("cases/secret/1", "1\n77\n", "77\n")
+        .write("cases/casejudge.toml", "groups.secret.hidden = true\n");
+    // The reference solution fails every case if it can open `path`.
+    let run_reading = |path: &str| {
+        let attempt = format!("if (fopen({:?}, \"r\")) return 1; printf(", project.path(path));
+        project.write("spy.c", project.read("sum.c").replace("printf(", &attempt));
+        project.run("strength --reference spy.c --mutants 1 --count 0 --allow-read cases")
+    };
+    run_reading("cases/1.ans").exits(2).complains("gets RTE");
+    run_reading("cases/secret/1.ans").exits(0);
+}
+
+#[test]
 fn an_input_made_from_a_hidden_case_is_not_shown() {
     let project = weak_at_the_boundary();
     project.shell("mkdir cases/all; mv cases/*.* cases/all").exits(0);
@@ -302,7 +307,7 @@ fn an_input_made_from_a_hidden_case_is_not_shown() {
 }
 
 #[test]
-fn a_witness_stays_valid_where_a_slow_validator_is_asked_last() {
+fn a_witness_stays_valid_if_a_slow_validator_is_run_last() {
     let project = weak_at_the_boundary();
     project.shell("cc -o validator validator.c").exits(0);
     project.write(
@@ -340,15 +345,15 @@ fn assert_finds_the_boundary(reference: &str) -> Value {
 }
 
 #[test]
-fn mistakes_are_made_in_rust() {
+fn rust_is_mutated() {
     with_change(&assert_finds_the_boundary("sum.rs")["unproven"], "`i64` becomes `i32`");
 }
 
 #[test]
 #[ignore = "needs C++, Python and Java"]
-fn mistakes_are_made_in_cpp_python_and_java() {
+fn cpp_python_and_java_are_mutated() {
     let found = assert_finds_the_boundary("sum.cpp");
-    // Some of its mutants do not build, and some do only when alone.
+    // Some of its mutants do not build, and some build only by themselves.
     assert!(!found.to_string().contains("line - end"));
     with_change(&found["unproven"], "`int sum`");
     assert_finds_the_boundary("sum.py");

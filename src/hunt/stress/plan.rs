@@ -1,0 +1,194 @@
+//! Works out which settings and programs a stress test uses, from the package or configured set that it is run in.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use globset::Glob;
+
+use crate::cancel::Cancel;
+use crate::context::FileAccess;
+use crate::error::{Error, Result};
+use crate::formats::{self, Setting, config};
+use crate::model::{Case, CaseSpec, GeneratorCall, IsolationMode, Package, Recipe, SettingsLayer, Suite};
+use crate::plan::{Plan, Request, recipe_for};
+use crate::report::progress::ProgressSink;
+use crate::run::{Harness, RunOptions};
+
+/// What the user asked `stress` for.
+pub(crate) struct StressRequest {
+    pub(crate) solution: PathBuf,
+    /// Where the solution starts, if it is a folder.
+    pub(crate) entry: Option<String>,
+    /// The folder that a failing case is saved in.
+    pub(crate) out: PathBuf,
+    /// The generator's path and arguments. Without one, `overrides` must name a built-in problem.
+    pub(crate) generator: Option<(PathBuf, Vec<String>)>,
+    /// A reference solution to use in place of the package's or set's.
+    pub(crate) reference: Option<PathBuf>,
+    /// The settings from the command line.
+    pub(crate) overrides: SettingsLayer,
+    pub(crate) isolation: IsolationMode,
+    /// Whether `--allow-read` was given.
+    pub(crate) allows_reads: bool,
+}
+
+/// The settings and programs of a stress test. Nothing in it has been built yet.
+pub(crate) struct StressPlan {
+    /// The settings that every generated input is judged by.
+    pub(crate) spec: CaseSpec,
+    /// The package, or the folder of the `casejudge.toml`, that the settings come from.
+    pub(crate) settings_folder: Option<PathBuf>,
+    /// The existing cases. They are never judged, but the solution must not be able to read them.
+    pub(crate) suite: Suite,
+    pub(super) solution: Recipe,
+    /// One of its arguments contains [`GeneratorCall::SEED`].
+    pub(super) generator: Option<GeneratorCall>,
+    pub(super) reference: Option<Recipe>,
+    out: PathBuf,
+    /// Whether `out` is inside `settings_folder`, or there is none.
+    settings_cover_out: bool,
+    is_in_package: bool,
+    /// The sources of the jury's programs.
+    jury_sources: Vec<PathBuf>,
+}
+
+impl StressPlan {
+    /// Resolves a request. This runs a package's accepted submissions if its time limit has to be derived from them.
+    pub(crate) fn new(request: StressRequest, cancel: &Cancel) -> Result<Self> {
+        let (setting, settings_cover_out) = find_settings(&request)?;
+        let (mut spec, package_case, settings_folder) = match setting {
+            Some(Setting { spec, package, home }) => (spec, package, Some(home)),
+            None => {
+                let defaults = CaseSpec { tool_settings: config::nearby_toolset()?, ..CaseSpec::default() };
+                (defaults.under(&request.overrides).settled(), None, None)
+            }
+        };
+        let package = package_case.as_ref().and_then(|(suite, _)| suite.packages.first());
+        let is_in_package = package.is_some();
+
+        let mut solution = solution_recipe(&request.solution, &spec, package);
+        solution.entry = request.entry.clone().or(solution.entry).or(spec.tool_settings.entry.clone());
+        let generator = request
+            .generator
+            .clone()
+            .map(|(path, arguments)| GeneratorCall::new(spec.recipe_for_generator(path).into(), arguments));
+        let reference = reference_recipe(&request, &spec, package)?;
+
+        if let (None, Some(package), Some((suite, index))) = (spec.limits.time, package, &package_case) {
+            spec.limits.time = derive_time_limit(&request, package, &suite.cases[*index], cancel)?;
+        }
+
+        let jury_programs = spec.jury_programs().chain(&spec.validation.validators).map(|jury| &jury.recipe);
+        let jury_recipes = jury_programs.chain(&reference).chain(generator.iter().map(|call| &*call.recipe));
+        let jury_sources = jury_recipes.map(|recipe| recipe.path.clone()).collect();
+        let allows_reads = request.allows_reads || !spec.tool_settings.allow_read.is_empty();
+        let suite = match (package_case, &settings_folder) {
+            (Some((suite, _)), _) => suite,
+            // A solution can reach a set's cases only through a path that it is allowed to read.
+            (None, Some(folder)) if allows_reads => cases_in(folder, &request.overrides),
+            (None, _) => Suite::default(),
+        };
+        Ok(Self {
+            spec,
+            settings_folder,
+            suite,
+            solution,
+            generator,
+            reference,
+            out: request.out,
+            settings_cover_out,
+            is_in_package,
+            jury_sources,
+        })
+    }
+
+    /// What the solution may not read, besides the files of `suite`.
+    pub(crate) fn file_access(&self) -> FileAccess<'_> {
+        FileAccess {
+            solutions: std::slice::from_ref(&self.solution.path),
+            private: &self.jury_sources,
+            new_cases: Some(&self.out),
+            ..FileAccess::default()
+        }
+    }
+
+    /// Whether `casejudge run INPUT` would judge a saved case by the same settings.
+    ///
+    /// Being inside a package is not enough, since a package's format decides which of its files are cases.
+    pub(crate) fn run_would_reproduce(&self, input: &Path) -> bool {
+        let is_case_of_package = || {
+            formats::discover(&[input.into()], &SettingsLayer::default(), &[])
+                .is_ok_and(|suite| !suite.packages.is_empty())
+        };
+        self.settings_cover_out && (!self.is_in_package || is_case_of_package())
+    }
+}
+
+/// Finds the settings around the output folder, or else around the current one. The flag is false in the second case.
+fn find_settings(request: &StressRequest) -> Result<(Option<Setting>, bool)> {
+    let overrides = &request.overrides;
+    let is_built_in = overrides.problem.is_some();
+    // A package's settings are for its own problem, so they do not apply to a built-in problem's inputs.
+    let applies = |setting: &Setting| setting.package.is_none() || !is_built_in;
+    if let Some(setting) = formats::setting_in(&request.out, overrides)?.filter(applies) {
+        return Ok((Some(setting), true));
+    }
+    if !is_built_in && let Some(setting) = formats::setting_in(Path::new("."), overrides)? {
+        return Ok((Some(setting), false));
+    }
+    Ok((None, true))
+}
+
+fn solution_recipe(path: &Path, spec: &CaseSpec, package: Option<&Package>) -> Recipe {
+    Recipe { tool_settings: Arc::clone(&spec.tool_settings), ..recipe_for(path, package) }
+}
+
+/// Chooses the solution that makes the answers. A built-in problem or an interactor can do without one.
+fn reference_recipe(
+    request: &StressRequest,
+    spec: &CaseSpec,
+    package: Option<&Package>,
+) -> Result<Option<Recipe>> {
+    if request.generator.is_none() {
+        return Ok(None);
+    }
+    let requested = request.reference.as_deref().map(|path| solution_recipe(path, spec, package));
+    let reference = requested.or(spec.validation.reference.clone());
+    if reference.is_none() && spec.checks_one_output() && spec.checking.problem.is_none() {
+        return Err(Error::setup(
+            "--generator needs --reference, since no package or set here names a reference solution",
+        ));
+    }
+    Ok(reference)
+}
+
+/// Derives a package's time limit as `run` does, by judging the solution on one `case` of it.
+fn derive_time_limit(
+    request: &StressRequest,
+    package: &Package,
+    case: &Case,
+    cancel: &Cancel,
+) -> Result<Option<Duration>> {
+    let mut plan = Plan::new(Request {
+        paths: vec![package.path.clone()],
+        filter: vec![Glob::new(&globset::escape(&case.id)).map_err(Error::setup)?],
+        programs: vec![request.solution.clone()],
+        ..Request::default()
+    })?;
+    let mut progress = ProgressSink::default();
+    let harness = Harness::new(request.isolation, cancel)?;
+    let report = harness.run(&mut plan, RunOptions::default(), |event| progress.take(event))?.report;
+    cancel.check()?;
+    if let Some(result) = report.results.iter().find(|result| !result.verdict.is_judged()) {
+        return Err(Error::setup(result.explanation()));
+    }
+    let group = report.groups.iter().find(|group| group.name == case.spec.scoring.group);
+    Ok(group.and_then(|group| group.time_limit_ms).map(|millis| Duration::from_secs_f64(millis / 1000.0)))
+}
+
+/// Discovers the cases of a configured set. That fails if it has none yet, and its folder is then protected as a whole.
+fn cases_in(folder: &Path, overrides: &SettingsLayer) -> Suite {
+    formats::discover(&[folder.into()], overrides, &[])
+        .unwrap_or_else(|_| Suite { case_folders: vec![folder.into()], ..Suite::default() })
+}
