@@ -56,7 +56,7 @@ mod scoring;
 mod store;
 mod units;
 mod validate;
-mod watching;
+mod watch;
 
 pub use cancel::Cancel;
 pub use checkers::{Comparison, Outcome, ParseComparisonError, Rejection};

@@ -91,7 +91,7 @@ impl Run {
         self
     }
 
-    /// Sets the CPU time limit for each case. It must be more than zero and at most a day.
+    /// Sets the CPU time limit for each case. It must be from a millisecond to a day.
     pub fn time_limit(mut self, limit: Duration) -> Self {
         self.request.flags.time = Some(limit);
         self

@@ -34,7 +34,7 @@ impl Jobs {
         self.jobs.map(usize::from)
     }
 
-    /// Does `work` with this many workers, and lets Ctrl-C stop them in good order.
+    /// Does `work` with this many workers, and lets Ctrl-C cancel it.
     pub(super) fn run(
         &self,
         signals: &Signals,
@@ -51,19 +51,18 @@ pub(super) struct Judging {
     /// The built-in problem that the cases belong to
     #[arg(long, value_name = "NAME", value_parser = ProblemParser)]
     pub(super) problem: Option<&'static dyn Problem>,
-    /// exact, bytes, tokens, float:EPS, values[:EPS], icpc-default[:FLAGS], gentlebots, icpc:PATH, testlib:PATH or cms:PATH
-    #[arg(long, value_name = "NAME", help_heading = None)]
+    #[arg(long, value_name = "NAME", help = crate::checkers::NAMES, help_heading = None)]
     pub(super) checker: Option<String>,
     /// CPU time for each case, such as 2s or 500ms
     #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = None)]
     time_limit: Option<Duration>,
-    /// Resident memory, such as 256M
+    /// The most resident memory that a solution may use, such as 256M
     #[arg(long, value_name = "SIZE")]
     memory_limit: Option<Bytes>,
-    /// For each stream, and for files written, such as 64M
+    /// The most that a solution may write to each stream and to files, such as 64M
     #[arg(long, value_name = "SIZE")]
     output_limit: Option<Bytes>,
-    /// Confinement of programs: auto (as far as the kernel allows), required, or off
+    /// How to isolate programs: auto (as far as the kernel allows), required, or off
     /// [default: auto, but a class or a hidden group needs its files isolated]
     #[arg(long, value_enum, value_name = "MODE", hide_possible_values = true)]
     pub(super) isolation: Option<IsolationMode>,
@@ -79,7 +78,7 @@ pub(super) fn warn_of_gaps(gaps: &str) {
 }
 
 impl Judging {
-    /// The layer that these flags make.
+    /// The settings that these flags override.
     pub(super) fn overrides(&self, interactor: Option<JuryProgram>) -> Result<SettingsLayer> {
         let checker = match &self.checker {
             Some(name) => Some(protocol::parse_checker(name).map_err(Error::setup)?),
@@ -112,7 +111,7 @@ impl Judging {
         Ok(context)
     }
 
-    /// The same flags as words, for a command that repeats a run.
+    /// These flags as arguments again, for printing a command that repeats a run.
     pub(super) fn words(&self) -> Vec<String> {
         let mut words = Vec::new();
         let mut add = |flag: &str, value: String| words.extend([flag.into(), value]);
@@ -141,13 +140,13 @@ impl Judging {
     }
 }
 
-/// A size as a flag takes it. `Display` would round it.
+/// Formats a size for a flag. `Display` would round it.
 fn exact_size(size: Bytes) -> String {
     let mib = Bytes::mib(1).0;
     if size.0.is_multiple_of(mib) { format!("{}M", size.0 / mib) } else { format!("{}B", size.0) }
 }
 
-/// Takes a problem's name in any spelling, and offers the usual ones to help and completions.
+/// Parses a built-in problem's name in any spelling, and offers the usual ones to help and completions.
 #[derive(Clone)]
 pub(super) struct ProblemParser;
 
@@ -168,7 +167,9 @@ impl TypedValueParser for ProblemParser {
     }
 }
 
-/// A path that exists is the generator's, even if it has spaces.
+/// Splits the value of `--generator` into a path and arguments, one of which takes the seed.
+///
+/// A path that exists is not split, even if it has spaces.
 pub(super) fn generator_words(command: &Path) -> Result<(PathBuf, Vec<String>)> {
     let mut words = Vec::new();
     let mut path = command.to_path_buf();
@@ -186,7 +187,7 @@ pub(super) fn generator_words(command: &Path) -> Result<(PathBuf, Vec<String>)> 
     Ok((path, words))
 }
 
-/// A command that can be pasted into a shell.
+/// Formats a casejudge command so that it can be pasted into a shell.
 pub(super) fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     format!("casejudge {}", escape(&shell_words::join(words)))
 }

@@ -14,7 +14,7 @@ use crate::plan::{Failures, Request};
 use crate::report::progress::ProgressSink;
 use crate::report::render::terminal::{self, STRONG};
 use crate::run::{Harness, JudgedRun, PreparedRun};
-use crate::watching::Watcher;
+use crate::watch::Watcher;
 use crate::{files, parallel, store};
 
 pub(super) const EXAMPLES: &str = "Example:

@@ -1,7 +1,7 @@
-//! Keeps a cold disk busy. A worker that waits for one small file at a time leaves the disk idle for most of the
+//! Prefetches small files from a cold disk. A worker that waits for one small file at a time leaves the disk idle for most of the
 //! run, so threads ask for the files of later items while the workers are still on earlier ones.
 //!
-//! Items are taken in stretches. One item of each is read as a sample, and only if that is slow does the stretch get
+//! Items are taken in blocks. One item of each is read as a sample, and only if that is slow does the block get
 //! a thread. Nothing is kept and no error is reported: a worker still opens each file itself.
 
 use std::fs::File;
@@ -16,10 +16,10 @@ use super::reading;
 use crate::cancel::Cancel;
 
 /// How many items share a sample and a thread.
-const STRETCH: usize = 256;
+const BLOCK: usize = 256;
 
-/// How far the reading is ahead. A thread ends once the workers are past its stretch, so this also bounds the threads.
-const LEAD: usize = 4 * STRETCH;
+/// How far the reading is ahead. A thread ends once the workers are past its block, so this also bounds the threads.
+const LEAD: usize = 4 * BLOCK;
 
 /// A cached file is opened and read in a few microseconds, and no disk answers this soon.
 const SLOW_READ: Duration = Duration::from_micros(40);
@@ -37,31 +37,31 @@ pub(crate) fn prefetching<Files>(
     let prefetch = &Prefetch { files_of, cancel, reached: AtomicUsize::new(0) };
     thread::scope(|scope| {
         work(&|index| {
-            if !index.is_multiple_of(STRETCH) {
+            if !index.is_multiple_of(BLOCK) {
                 return;
             }
             prefetch.reached.fetch_max(index, Ordering::Relaxed);
-            for stretch in stretches_due(index, count).filter(|stretch| prefetch.is_cold(stretch)) {
+            for block in blocks_due(index, count).filter(|block| prefetch.is_cold(block)) {
                 // With no thread to be had, the workers only wait longer.
-                _ = thread::Builder::new().spawn_scoped(scope, move || prefetch.request(stretch));
+                _ = thread::Builder::new().spawn_scoped(scope, move || prefetch.request(block));
             }
         });
         prefetch.reached.store(usize::MAX, Ordering::Relaxed);
     });
 }
 
-/// The stretches to look at on reaching the one that starts at `index`. The very first is left to the workers, so
+/// The blocks to look at on reaching the one that starts at `index`. The very first is left to the workers, so
 /// that a small suite pays nothing.
-fn stretches_due(index: usize, count: usize) -> impl Iterator<Item = Range<usize>> {
-    let first = if index == 0 { STRETCH } else { index + LEAD };
-    let end = count.min(index + LEAD + STRETCH);
-    (first..end).step_by(STRETCH).map(move |start| start..end.min(start + STRETCH))
+fn blocks_due(index: usize, count: usize) -> impl Iterator<Item = Range<usize>> {
+    let first = if index == 0 { BLOCK } else { index + LEAD };
+    let end = count.min(index + LEAD + BLOCK);
+    (first..end).step_by(BLOCK).map(move |start| start..end.min(start + BLOCK))
 }
 
 struct Prefetch<'a, FilesOf> {
     files_of: FilesOf,
     cancel: &'a Cancel,
-    /// The start of the furthest stretch that a worker is in.
+    /// The start of the furthest block that a worker is in.
     reached: AtomicUsize,
 }
 
@@ -70,14 +70,14 @@ where
     FilesOf: Fn(usize) -> Files,
     Files: IntoIterator<Item: AsRef<Path>>,
 {
-    /// The sample is the last item, because first items are read early to guess a folder's problem.
-    fn is_cold(&self, stretch: &Range<usize>) -> bool {
-        (self.files_of)(stretch.end - 1).into_iter().any(|path| is_slow_to_read(path.as_ref()))
+    /// Whether the block's files seem not to be in the page cache. The last item is sampled, because first items are read early to guess a folder's problem.
+    fn is_cold(&self, block: &Range<usize>) -> bool {
+        (self.files_of)(block.end - 1).into_iter().any(|path| is_slow_to_read(path.as_ref()))
     }
 
-    fn request(&self, stretch: Range<usize>) {
-        for index in stretch.clone() {
-            if self.cancel.is_cancelled() || self.reached.load(Ordering::Relaxed) >= stretch.end {
+    fn request(&self, block: Range<usize>) {
+        for index in block.clone() {
+            if self.cancel.is_cancelled() || self.reached.load(Ordering::Relaxed) >= block.end {
                 return;
             }
             for path in (self.files_of)(index) {
@@ -87,7 +87,7 @@ where
     }
 }
 
-/// Timing works on every system and file system, and also notices a slow `open`.
+/// Whether reading `path` had to wait for the disk. Timing it works on every system and file system, and also notices a slow `open`.
 fn is_slow_to_read(path: &Path) -> bool {
     let started = Instant::now();
     read_first_byte(path);
@@ -100,7 +100,7 @@ fn read_first_byte(path: &Path) {
     }
 }
 
-/// Returns before the disk has answered, so one thread keeps many reads in flight.
+/// Asks the kernel to read a file. This returns before the disk has answered, so one thread keeps many reads in flight.
 #[cfg(target_os = "linux")]
 fn start_reading(path: &Path) {
     // The kernel's own read-ahead serves the rest of a larger file.
@@ -127,10 +127,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_item_after_the_first_stretch_is_due_once() {
-        for count in [0, 1, STRETCH, STRETCH + 1, LEAD, LEAD + STRETCH, 3 * LEAD + 7] {
-            let due = (0..count).step_by(STRETCH).flat_map(|index| stretches_due(index, count)).flatten();
-            assert!(due.eq(STRETCH..count), "{count}");
+    fn each_item_after_the_first_block_is_due_once() {
+        for count in [0, 1, BLOCK, BLOCK + 1, LEAD, LEAD + BLOCK, 3 * LEAD + 7] {
+            let due = (0..count).step_by(BLOCK).flat_map(|index| blocks_due(index, count)).flatten();
+            assert!(due.eq(BLOCK..count), "{count}");
         }
     }
 

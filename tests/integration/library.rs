@@ -1,5 +1,7 @@
 //! The library's `Run`, which lets another program judge solutions. Here that program is the test itself.
 
+use std::time::Duration;
+
 use casejudge::{Cancel, Event, Run, Verdict};
 
 use crate::support::{BOARD, Project};
@@ -45,4 +47,46 @@ fn the_built_in_solvers_need_no_solution_and_no_cases_is_an_error() {
     assert_eq!(report.results[0].verdict(), Verdict::Accepted);
     let error = Run::new(project.path("empty")).judge(&Cancel::new(), |_| {}).unwrap_err();
     assert!(error.to_string().starts_with("no cases under"));
+}
+
+#[test]
+fn limits_a_checker_and_a_filter_apply_and_results_have_their_figures() {
+    let project = Project::new();
+    project.write("cases/casejudge.toml", "time-limit = '60s'\n[groups.a]\npoints = 30\n");
+    project.program("misbehave.c").case("cases/a/slow", "spin 5000", "ok").case("cases/b/1", "spin 1", "no");
+    project.case("cases/a/fast", "spin 30", "OK");
+    let run = Run::new(project.path("cases")).solution(project.path("misbehave.c")).filter("a/*");
+    let run = run.checker("icpc-default").time_limit(Duration::from_millis(200)).memory_limit(64 << 20);
+
+    let report = run.judge(&Cancel::new(), |_| {}).unwrap();
+    let [fast, slow] = &report.results[..] else { panic!("{:?}", report.results) };
+    assert_eq!(
+        (fast.case(), fast.verdict(), report.score_of(fast)),
+        ("a/fast", Verdict::Accepted, Some(15.0))
+    );
+    assert!((Duration::from_millis(25)..Duration::from_millis(200)).contains(&fast.cpu_time().unwrap()));
+    assert!((1 << 10..64 << 20).contains(&fast.peak_memory_bytes().unwrap()));
+    assert_eq!((slow.verdict(), report.score_of(slow)), (Verdict::TimeLimit, Some(0.0)));
+    assert!(slow.message().unwrap().contains("200"), "{slow:?}");
+
+    let flooding = Run::new(project.path("cases/b")).command("yes").output_limit(1000);
+    assert_eq!(flooding.judge(&Cancel::new(), |_| {}).unwrap().results[0].verdict(), Verdict::OutputLimit);
+}
+
+#[test]
+fn a_malformed_setting_is_an_error_that_names_it() {
+    let project = Project::new();
+    project.case("cases/1", "1", "1");
+    let run = || Run::new(project.path("cases")).command("cat");
+    for (run, part) in [
+        (run().checker("nearly"), "nearly"),
+        (run().filter("[1"), "[1"),
+        (run().time_limit(Duration::ZERO), "not a time"),
+        (run().time_limit(Duration::MAX), "not a time"),
+        (run().memory_limit(u64::MAX), "not a size"),
+        (run().output_limit(0), "not a size"),
+    ] {
+        let error = run.judge(&Cancel::new(), |_| {}).unwrap_err().to_string();
+        assert!(error.contains(part), "{error}");
+    }
 }

@@ -29,7 +29,7 @@ use crate::report::render::{diff, terminal};
   casejudge solve gentlebots 1.in | casejudge check gentlebots 1.in -
   casejudge check gentlebots --protocol icpc 1.in 1.ans feedback/ < mine.out")]
 pub(super) struct Arguments {
-    /// exact, bytes, tokens, float:EPS, values[:EPS], icpc-default[:FLAGS], gentlebots, rush-hour, icpc:PATH, testlib:PATH or cms:PATH
+    #[arg(help = format!("{}; or rush-hour", crate::checkers::NAMES))]
     checker: String,
     /// INPUT OUTPUT [ANSWER], where `-` is standard input; with --protocol, that protocol's arguments
     #[arg(value_name = "FILES", allow_negative_numbers = true)]

@@ -1,9 +1,12 @@
 //! Runs a solution against an interactor.
 //!
-//! The judge holds an end of every pipe. So one side sees the end of its input only after the other has been
-//! seen to exit, and "who ended first" is a fact and not a race.
+//! The judge keeps an end of every pipe open. So one program sees the end of its input only after the judge has seen
+//! the other exit, and which of them ended first is never a race.
+//!
+//! Normally the judge also relays the data, which lets it keep a transcript and enforce the output limit. That costs two
+//! more context switches for each message, so a dialogue of very many short messages is started again on direct pipes.
 
-mod side;
+mod peer;
 mod transcript;
 
 use std::io::{self, PipeReader, PipeWriter};
@@ -15,43 +18,46 @@ use super::platform::{self, Partner, SharedCore};
 use super::runner::Runner;
 use super::{ExceededLimit, Invocation, ProcessResult, Termination};
 use crate::error::Result;
-use side::{Ends, Side};
-use transcript::{Speaker, Transcript};
+use peer::{JudgeEnds, Peer};
+use transcript::{Sender, Transcript};
 
-/// An interactor that closes its output and lives on has that passed along after this long.
+/// If an interactor closes its output and keeps running, the solution's input is closed after this long.
 const CLOSE_DELAY: Duration = Duration::from_millis(200);
-/// No dialogue with fewer turns is worth starting again.
-const RAPID_TURNS: u32 = 2000;
-/// Where a turn takes longer than this, the relay is a small part of it.
-const RAPID_TURN: Duration = Duration::from_micros(100);
-/// Nor is it worth throwing more work away than this.
+/// A dialogue with fewer messages than this is not worth starting again.
+const FEWEST_RAPID_MESSAGES: u32 = 2000;
+/// Where a message takes longer than this on average, relaying is a small part of the time.
+const LONGEST_RAPID_MESSAGE: Duration = Duration::from_micros(100);
+/// A dialogue that has run for longer than this is not started again.
 const LATEST_RESTART: Duration = Duration::from_secs(1);
-/// A solution that said less cannot be why the interactor ran out of time.
+/// A solution that wrote fewer words than this cannot be the reason why the interactor ran out of time.
 const FLOOD_WORDS: usize = 1000;
 
+/// How the two programs are connected.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Wiring {
     /// Everything passes through the judge, which keeps the start, counts it, and lets neither side block on a write.
     Relayed,
-    /// Likewise, but given up if the turns come so fast that relaying would double their time.
+    /// The same, but abandoned if the messages come so fast that relaying would double their time.
     RelayedUnlessRapid,
     /// Plain pipes from each side to the other, with both on one core.
     Direct,
 }
 
+/// What came of one attempt at a dialogue.
 pub(crate) enum Conversation {
     Ended(Box<Dialogue>),
-    /// It was given up, and is better held again on [`Wiring::Direct`].
+    /// The attempt was abandoned, and should be repeated with [`Wiring::Direct`].
     Rapid {
         transcript: Vec<String>,
     },
 }
 
+/// A dialogue that has run to its end.
 pub(crate) struct Dialogue {
     pub(crate) solution: ProcessResult,
     pub(crate) interactor: ProcessResult,
     pub(crate) interactor_ended_first: bool,
-    /// The solution said much, and the interactor was still at work on that when it ended.
+    /// Whether the solution wrote a great deal, and the interactor was still working through it when it ended.
     pub(crate) was_flooded: bool,
     /// Escaped lines that start with `> ` from the solution, or `< ` to it.
     pub(crate) transcript: Vec<String>,
@@ -68,7 +74,10 @@ impl Dialogue {
     }
 }
 
-/// A solution that fails ends the dialogue. So does an interactor that ends first in a way that `is_final`.
+/// Runs both programs until both have ended.
+///
+/// If the solution fails, the interactor is killed. If the interactor ends first, and `is_final` holds for the way in
+/// which it did, the solution is killed.
 pub(crate) fn converse(
     solution: (&mut Runner, &Invocation),
     interactor: (&mut Runner, &Invocation),
@@ -89,23 +98,25 @@ pub(crate) fn converse(
         let [e, f, g, h] = interactor.interests(&solution);
         let ready = wait([a, b, c, d, e, f, g, h], &solution.runner.cancel)?;
         let (solution_ready, interactor_ready) = ready.split_at(4);
-        solution.listen(&mut interactor, &mut transcript, solution_ready)?;
-        interactor.listen(&mut solution, &mut transcript, interactor_ready)?;
+        solution.read_ready(&mut interactor, &mut transcript, solution_ready)?;
+        interactor.read_ready(&mut solution, &mut transcript, interactor_ready)?;
         match (&solution.finished, &interactor.finished) {
             (Some(finished), None) if solution_ready[0] => {
                 if finished.termination.code() != Some(0) {
                     interactor.runner.stop()?;
                 }
-                interactor.overhear()?;
+                interactor.start_reading()?;
             }
             (None, Some(finished)) if interactor_ready[0] => {
                 interactor_ended_first = true;
                 if is_final(&finished.termination) {
                     solution.runner.stop()?;
                 }
-                solution.overhear()?;
+                solution.start_reading()?;
             }
-            (None, None) if may_give_up && !is_given_up && is_rapid(transcript.turns, started.elapsed()) => {
+            (None, None)
+                if may_give_up && !is_given_up && is_rapid(transcript.messages, started.elapsed()) =>
+            {
                 is_given_up = true;
                 solution.runner.stop()?;
                 interactor.runner.stop()?;
@@ -119,10 +130,10 @@ pub(crate) fn converse(
     if is_given_up {
         return Ok(Conversation::Rapid { transcript: transcript.into_lines() });
     }
-    let spoke_lately = interactor.last_spoke.is_some_and(|spoke| spoke.elapsed() < started.elapsed() / 4);
+    let wrote_lately = interactor.last_output.is_some_and(|time| time.elapsed() < started.elapsed() / 4);
     Ok(Conversation::Ended(Box::new(Dialogue {
         was_flooded: transcript.solution_words >= FLOOD_WORDS
-            && (interactor.left_input_unread || spoke_lately),
+            && (interactor.left_input_unread || wrote_lately),
         solution: solution.finished.expect("the loop waits for both"),
         interactor: interactor.finished.expect("the loop waits for both"),
         interactor_ended_first,
@@ -130,60 +141,62 @@ pub(crate) fn converse(
     })))
 }
 
-fn is_rapid(turns: u32, elapsed: Duration) -> bool {
-    turns >= RAPID_TURNS && elapsed <= RAPID_TURN * turns && elapsed <= LATEST_RESTART
+fn is_rapid(messages: u32, elapsed: Duration) -> bool {
+    messages >= FEWEST_RAPID_MESSAGES
+        && elapsed <= LONGEST_RAPID_MESSAGE * messages
+        && elapsed <= LATEST_RESTART
 }
 
 fn start<'a>(
     solution: (&'a mut Runner, &Invocation),
     interactor: (&'a mut Runner, &Invocation),
     wiring: Wiring,
-) -> Result<(Side<'a>, Side<'a>)> {
+) -> Result<(Peer<'a>, Peer<'a>)> {
     let relay_thread = platform::thread_id();
     let solutions_partner = Partner { supervisor: interactor.0.supervisor(), relay_thread };
     let interactors_partner = Partner { supervisor: solution.0.supervisor(), relay_thread };
-    let asking = Channel::open(wiring).map_err(plumbing)?;
-    let replying = Channel::open(wiring).map_err(plumbing)?;
-    let mut interactor = Side::start(
+    let to_interactor = Pipes::open(wiring).map_err(plumbing)?;
+    let to_solution = Pipes::open(wiring).map_err(plumbing)?;
+    let mut interactor = Peer::start(
         interactor,
-        Speaker::Interactor,
+        Sender::Interactor,
         interactors_partner,
-        [asking.listeners_end.as_fd(), replying.speakers_end.as_fd()],
-        Ends { stdin: asking.judges_writer, stdout: Outlet::over(replying.judges_reader) },
+        [to_interactor.receivers_end.as_fd(), to_solution.senders_end.as_fd()],
+        JudgeEnds { stdin: to_interactor.judges_writer, stdout: Outlet::over(to_solution.judges_reader) },
     )?;
-    let mut solution = Side::start(
+    let mut solution = Peer::start(
         solution,
-        Speaker::Solution,
+        Sender::Solution,
         solutions_partner,
-        [replying.listeners_end.as_fd(), asking.speakers_end.as_fd()],
-        Ends { stdin: replying.judges_writer, stdout: Outlet::over(asking.judges_reader) },
+        [to_solution.receivers_end.as_fd(), to_interactor.senders_end.as_fd()],
+        JudgeEnds { stdin: to_solution.judges_writer, stdout: Outlet::over(to_interactor.judges_reader) },
     )?;
     if wiring != Wiring::Direct {
-        interactor.overhear()?;
-        solution.overhear()?;
+        interactor.start_reading()?;
+        solution.start_reading()?;
     }
     Ok((solution, interactor))
 }
 
 /// One direction of a dialogue: two pipes with the judge between them, or one of which it holds both ends.
-struct Channel {
-    speakers_end: PipeWriter,
+struct Pipes {
+    senders_end: PipeWriter,
     judges_reader: PipeReader,
     judges_writer: PipeWriter,
-    listeners_end: PipeReader,
+    receivers_end: PipeReader,
 }
 
-impl Channel {
+impl Pipes {
     fn open(wiring: Wiring) -> io::Result<Self> {
-        let (judges_reader, speakers_end) = io::pipe()?;
+        let (judges_reader, senders_end) = io::pipe()?;
         if wiring == Wiring::Direct {
-            let judges_writer = speakers_end.try_clone()?;
-            let listeners_end = judges_reader.try_clone()?;
-            return Ok(Self { speakers_end, judges_reader, judges_writer, listeners_end });
+            let judges_writer = senders_end.try_clone()?;
+            let receivers_end = judges_reader.try_clone()?;
+            return Ok(Self { senders_end, judges_reader, judges_writer, receivers_end });
         }
-        let (listeners_end, judges_writer) = io::pipe()?;
+        let (receivers_end, judges_writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&judges_writer, true)?;
-        Ok(Self { speakers_end, judges_reader, judges_writer, listeners_end })
+        Ok(Self { senders_end, judges_reader, judges_writer, receivers_end })
     }
 }
 
@@ -191,8 +204,8 @@ impl Channel {
 pub(crate) fn transcribe_for_fuzzing(data: &[u8]) {
     let mut transcript = Transcript::default();
     for chunk in data.split(|byte| *byte == b'|') {
-        let speaker = if chunk.len() % 2 == 0 { Speaker::Solution } else { Speaker::Interactor };
-        transcript.push(speaker, chunk);
+        let sender = if chunk.len() % 2 == 0 { Sender::Solution } else { Sender::Interactor };
+        transcript.push(sender, chunk);
     }
     assert!(!transcript.into_lines().concat().contains(['\x1b', '\n']));
 }

@@ -1,4 +1,4 @@
-//! The start of a dialogue, and how much was said in it.
+//! Keeps the first lines of a dialogue for the report, and counts its messages.
 
 use crate::checkers::visible;
 
@@ -6,13 +6,13 @@ const KEPT_LINES: usize = 40;
 const KEPT_LINE_BYTES: usize = 160;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Speaker {
+pub(super) enum Sender {
     Solution,
     Interactor,
 }
 
 struct Line {
-    speaker: Speaker,
+    sender: Sender,
     start: Vec<u8>,
     is_complete: bool,
 }
@@ -21,30 +21,30 @@ struct Line {
 pub(super) struct Transcript {
     lines: Vec<Line>,
     is_cut_short: bool,
-    last_speaker: Option<Speaker>,
-    /// How often the speaker changed.
-    pub(super) turns: u32,
+    last_sender: Option<Sender>,
+    /// How often the sender changed.
+    pub(super) messages: u32,
     pub(super) solution_words: usize,
 }
 
 impl Transcript {
-    pub(super) fn push(&mut self, speaker: Speaker, chunk: &[u8]) {
-        if self.last_speaker.replace(speaker) != Some(speaker) {
-            self.turns = self.turns.saturating_add(1);
+    pub(super) fn push(&mut self, sender: Sender, chunk: &[u8]) {
+        if self.last_sender.replace(sender) != Some(sender) {
+            self.messages = self.messages.saturating_add(1);
         }
-        if speaker == Speaker::Solution {
+        if sender == Sender::Solution {
             self.solution_words += memchr::memchr2_iter(b'\n', b' ', chunk).count();
         }
         for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
             if self.is_cut_short {
                 return;
             }
-            self.push_piece(speaker, piece);
+            self.push_piece(sender, piece);
         }
     }
 
-    fn push_piece(&mut self, speaker: Speaker, piece: &[u8]) {
-        let continued = self.lines.pop_if(|line| line.speaker == speaker && !line.is_complete);
+    fn push_piece(&mut self, sender: Sender, piece: &[u8]) {
+        let continued = self.lines.pop_if(|line| line.sender == sender && !line.is_complete);
         if self.lines.len() == KEPT_LINES {
             self.is_cut_short = true;
             return;
@@ -53,14 +53,14 @@ impl Transcript {
         // One byte more shows that the line was cut.
         let room = KEPT_LINE_BYTES + 1 - start.len();
         start.extend(piece.strip_suffix(b"\n").unwrap_or(piece).iter().take(room));
-        self.lines.push(Line { speaker, start, is_complete: piece.ends_with(b"\n") });
+        self.lines.push(Line { sender, start, is_complete: piece.ends_with(b"\n") });
     }
 
     /// Escaped lines that start with `> ` from the solution, or `< ` to it.
     pub(super) fn into_lines(self) -> Vec<String> {
         let mut lines = Vec::new();
-        for Line { speaker, start, .. } in &self.lines {
-            let mark = if *speaker == Speaker::Solution { '>' } else { '<' };
+        for Line { sender, start, .. } in &self.lines {
+            let mark = if *sender == Sender::Solution { '>' } else { '<' };
             let more = if start.len() > KEPT_LINE_BYTES { "…" } else { "" };
             lines
                 .push(format!("{mark} {}{more}", visible::escape_line(visible::cut(start, KEPT_LINE_BYTES))));

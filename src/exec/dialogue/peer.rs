@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use rustix::event::PollFlags;
 
-use super::transcript::{Speaker, Transcript};
+use super::transcript::{Sender, Transcript};
 use crate::error::Result;
 use crate::exec::capture::{Interest, Log, Outlet, plumbing, readable};
 use crate::exec::platform::Partner;
@@ -15,27 +15,28 @@ use crate::exec::runner::Runner;
 use crate::exec::{ExceededLimit, Invocation, ProcessResult};
 use crate::units::Bytes;
 
-/// A side is not read from while this much of what it said is undelivered.
+/// A program is not read from while this much of its output is still undelivered.
 const BACKLOG_BYTES: usize = 16 << 20;
 
 /// The judge's ends of a program's standard input and output.
-pub(super) struct Ends {
+pub(super) struct JudgeEnds {
     pub(super) stdin: PipeWriter,
     pub(super) stdout: Outlet,
 }
 
-pub(super) struct Side<'a> {
+/// The solution or the interactor, while it runs.
+pub(super) struct Peer<'a> {
     pub(super) runner: &'a mut Runner,
-    speaker: Speaker,
+    sender: Sender,
     output_limit: Bytes,
     /// The program sees the end of its input only when this is dropped.
     stdin: Option<PipeWriter>,
-    /// What the other side said that this one has yet to take.
+    /// The other program's output that this one has not read yet.
     inbox: VecDeque<u8>,
     stdout: Outlet,
-    /// Whether the judge reads `stdout`. On a direct pipe that is for the other side, for as long as it lives.
-    is_overheard: bool,
-    pub(super) last_spoke: Option<Instant>,
+    /// Whether the judge reads `stdout`. On a direct pipe, only the other program does, for as long as it lives.
+    is_read_by_judge: bool,
+    pub(super) last_output: Option<Instant>,
     pub(super) stdout_closed: Option<Instant>,
     stderr: Outlet,
     log: Log,
@@ -45,26 +46,26 @@ pub(super) struct Side<'a> {
     pub(super) finished: Option<ProcessResult>,
 }
 
-impl<'a> Side<'a> {
+impl<'a> Peer<'a> {
     /// `streams` are the program's own ends of its standard input and output.
     pub(super) fn start(
         (runner, invocation): (&'a mut Runner, &Invocation),
-        speaker: Speaker,
+        sender: Sender,
         partner: Partner,
         streams: [BorrowedFd; 2],
-        ends: Ends,
+        ends: JudgeEnds,
     ) -> Result<Self> {
         let (stderr, stderr_end) = Outlet::open()?;
         runner.start(invocation, Some(partner), [streams[0], streams[1], stderr_end.as_fd()])?;
         Ok(Self {
             runner,
-            speaker,
+            sender,
             output_limit: invocation.limits.output,
             stdin: Some(ends.stdin),
             inbox: VecDeque::new(),
             stdout: ends.stdout,
-            is_overheard: false,
-            last_spoke: None,
+            is_read_by_judge: false,
+            last_output: None,
             stdout_closed: None,
             stderr,
             log: Log::default(),
@@ -74,21 +75,22 @@ impl<'a> Side<'a> {
         })
     }
 
-    pub(super) fn overhear(&mut self) -> Result<()> {
-        if !self.is_overheard {
+    /// Makes the judge read the program's output from now on.
+    pub(super) fn start_reading(&mut self) -> Result<()> {
+        if !self.is_read_by_judge {
             self.stdout.never_block()?;
-            self.is_overheard = true;
+            self.is_read_by_judge = true;
         }
         Ok(())
     }
 
-    /// Its end, its output, its log, and room in its input.
-    pub(super) fn interests(&self, other: &Side) -> [Interest<'_>; 4] {
+    /// What to poll for: the program's exit, its output, its standard error, and space in its input.
+    pub(super) fn interests(&self, other: &Peer) -> [Interest<'_>; 4] {
         if self.finished.is_some() {
             return [None; 4];
         }
-        let may_speak = self.is_overheard && other.inbox.len() < BACKLOG_BYTES;
-        let stdout = if may_speak { self.stdout.descriptor() } else { None };
+        let may_write = self.is_read_by_judge && other.inbox.len() < BACKLOG_BYTES;
+        let stdout = if may_write { self.stdout.descriptor() } else { None };
         let stdin = if self.inbox.is_empty() { None } else { self.stdin.as_ref() };
         [
             readable(Some(self.runner.socket.as_fd())),
@@ -98,18 +100,18 @@ impl<'a> Side<'a> {
         ]
     }
 
-    /// `ready` answers [`Side::interests`].
-    pub(super) fn listen(
+    /// Handles the events of [`Peer::interests`] that are `ready`.
+    pub(super) fn read_ready(
         &mut self,
-        other: &mut Side,
+        other: &mut Peer,
         transcript: &mut Transcript,
         ready: &[bool],
     ) -> Result<()> {
         let has_ended = ready[0];
-        let mut may_have_output = self.is_overheard && (ready[1] || has_ended);
+        let mut may_have_output = self.is_read_by_judge && (ready[1] || has_ended);
         let mut may_have_log = ready[2] || has_ended;
         while may_have_output || may_have_log {
-            may_have_output = may_have_output && self.pass_on(other, transcript)?;
+            may_have_output = may_have_output && self.relay_chunk(other, transcript)?;
             may_have_log = may_have_log && self.stderr.read(|chunk| self.log.push(chunk))?;
             if self.exceeded.is_none() {
                 self.exceeded = self.runner.stop_if_over(self.output_limit, &self.stdout, &self.stderr)?;
@@ -131,10 +133,10 @@ impl<'a> Side<'a> {
     }
 
     /// Moves one chunk of output to the other side's inbox, and says whether there was one.
-    fn pass_on(&mut self, other: &mut Side, transcript: &mut Transcript) -> Result<bool> {
+    fn relay_chunk(&mut self, other: &mut Peer, transcript: &mut Transcript) -> Result<bool> {
         self.stdout.read(|chunk| {
-            self.last_spoke = Some(Instant::now());
-            transcript.push(self.speaker, chunk);
+            self.last_output = Some(Instant::now());
+            transcript.push(self.sender, chunk);
             if other.stdin.is_some() { other.inbox.write_all(chunk) } else { Ok(()) }
         })
     }

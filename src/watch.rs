@@ -1,4 +1,7 @@
-//! Notices when a file that a run depends on is saved.
+//! Notices when a file that a run depends on is saved, for `casejudge watch`.
+//!
+//! The system reports changes by folder, and editors create and remove temporary files as they save. So the [`Watcher`]
+//! watches more than it needs to, and [`WatchedPaths`] decides which of the changes matter.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -18,31 +21,32 @@ use crate::formats::config;
 use crate::parallel::lock;
 use crate::store::FileHashes;
 
-/// Editors save in several steps, and a save counts as over after so long without one.
-const QUIET: Duration = Duration::from_millis(15);
-/// A file that is written without end does not hold a run up for longer.
+/// Editors save in several steps. A save counts as finished after this long without a change.
+const QUIET_PERIOD: Duration = Duration::from_millis(15);
+/// A file that is being written without end delays the next run by no more than this.
 const LONGEST_SAVE: Duration = Duration::from_secs(2);
 const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(50);
 
+/// Watches a growing set of paths, and cancels the current run when one of them changes.
 pub(crate) struct Watcher {
     system: RecommendedWatcher,
-    interest: Arc<Mutex<Interest>>,
+    paths_of_interest: Arc<Mutex<WatchedPaths>>,
     changes: Receiver<PathBuf>,
-    /// The folders that the system watches, with how, and the inode that each had then.
+    /// The folders that the system is watching, each with its mode and the inode that it had when the watch began.
     watched: BTreeMap<PathBuf, (RecursiveMode, u64)>,
 }
 
-/// All paths are absolute.
-struct Interest {
-    /// Files, and folders with all that is in them.
+/// The paths whose changes matter. All of them are absolute.
+struct WatchedPaths {
+    /// Files that the run names, and folders together with everything in them.
     paths: BTreeSet<PathBuf>,
     /// Files that a build or a program read, and paths at which one found nothing.
     read: BTreeSet<PathBuf>,
     /// Folders that a program listed, where a new folder may be a module or package that it would find.
     listed_folders: BTreeSet<PathBuf>,
-    /// Where a lone source file lies, or a program listed the names. Any code there may be what it lacks.
+    /// Folders that hold a single-file solution, or that a program listed. A new source file there may be one that it needs.
     code_folders: BTreeSet<PathBuf>,
-    /// What a run itself writes to.
+    /// The paths that a run itself writes to.
     ignored: Vec<PathBuf>,
     /// The device and inode of standard output and error, which may be files in a watched folder.
     own_streams: Vec<(u64, u64)>,
@@ -50,11 +54,11 @@ struct Interest {
 }
 
 impl Watcher {
-    /// Each change throws `cancel`, unless it lies in one of the `ignored` paths.
+    /// Makes a watcher that cancels `cancel` on each change, except below the `ignored` paths.
     pub(crate) fn new(cancel: &Cancel, ignored: &[PathBuf]) -> Result<Self> {
         let streams =
             ["/dev/stdout", "/dev/stderr"].into_iter().filter_map(|stream| fs::metadata(stream).ok());
-        let interest = Arc::new(Mutex::new(Interest {
+        let paths_of_interest = Arc::new(Mutex::new(WatchedPaths {
             paths: BTreeSet::new(),
             read: BTreeSet::new(),
             listed_folders: BTreeSet::new(),
@@ -64,12 +68,12 @@ impl Watcher {
             languages: Languages::with(&BTreeMap::new()),
         }));
         let (sender, changes) = mpsc::channel();
-        let shared = Arc::clone(&interest);
+        let shared = Arc::clone(&paths_of_interest);
         let cancel = cancel.clone();
         let on_event = move |event: notify::Result<Event>| {
-            // Held to the end, so that the switch is not reset between the news and the order to stop.
-            let interest = lock(&shared);
-            if let Some(path) = event.ok().and_then(|event| interest.changed_path(event)) {
+            // The lock is held to the end, so that the token is not reset between sending the path and cancelling.
+            let paths_of_interest = lock(&shared);
+            if let Some(path) = event.ok().and_then(|event| paths_of_interest.changed_path(event)) {
                 let _ = sender.send(path);
                 cancel.cancel();
             }
@@ -77,28 +81,28 @@ impl Watcher {
         let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(true);
         let system = RecommendedWatcher::new(on_event, config)
             .map_err(|error| Error::setup(format!("cannot watch for changes: {error}")))?;
-        Ok(Self { system, interest, changes, watched: BTreeMap::new() })
+        Ok(Self { system, paths_of_interest, changes, watched: BTreeMap::new() })
     }
 
-    /// Watches `paths` too, and all that is in them. Gives one that changed `since`, when it was not yet watched.
+    /// Starts to watch `paths` and everything in them. It returns one that changed after `since`, before it was watched.
     pub(crate) fn add(&mut self, paths: &[PathBuf], since: SystemTime) -> Result<Option<PathBuf>> {
-        self.add_with(Interest::add, paths, since)
+        self.add_with(WatchedPaths::add, paths, since)
     }
 
-    /// Like [`Watcher::add`], for paths that programs read or sought. Of a folder, they saw only the names.
+    /// Like [`Watcher::add`], for paths that programs read or looked for. In a folder, only the entries' names matter.
     pub(crate) fn add_read(&mut self, paths: &[PathBuf], since: SystemTime) -> Result<Option<PathBuf>> {
-        self.add_with(Interest::add_read, paths, since)
+        self.add_with(WatchedPaths::add_read, paths, since)
     }
 
     fn add_with(
         &mut self,
-        add: fn(&mut Interest, &Path) -> bool,
+        add: fn(&mut WatchedPaths, &Path) -> bool,
         paths: &[PathBuf],
         since: SystemTime,
     ) -> Result<Option<PathBuf>> {
         let mut missed = None;
         for path in paths.iter().flat_map(|path| [files::location(path), files::resolve(path)]) {
-            let is_new = add(&mut lock(&self.interest), &path);
+            let is_new = add(&mut lock(&self.paths_of_interest), &path);
             let has_changed = |file: fs::Metadata| {
                 let is_future = !FileHashes::is_unchanged_since(&file, SystemTime::now());
                 file.is_file() && !FileHashes::is_unchanged_since(&file, since) && !is_future
@@ -107,21 +111,24 @@ impl Watcher {
                 missed = Some(path);
             }
         }
-        let interest = lock(&self.interest);
-        let (trees, files, listed) =
-            (interest.paths.clone(), interest.read.clone(), interest.listed_folders.clone());
-        drop(interest);
+        let paths_of_interest = lock(&self.paths_of_interest);
+        let (trees, files, listed) = (
+            paths_of_interest.paths.clone(),
+            paths_of_interest.read.clone(),
+            paths_of_interest.listed_folders.clone(),
+        );
+        drop(paths_of_interest);
         for tree in trees.iter().filter(|path| path.is_dir() && !path.is_symlink()) {
             self.watch(tree, RecursiveMode::Recursive).map_err(|error| {
                 Error::setup(format!("cannot watch {} for changes: {error}", tree.display()))
             })?;
         }
-        // A file is often saved by moving another into its place, which only its folder sees.
+        // A file is often saved by moving another into its place, which only a watch on its folder reports.
         let parents = trees.iter().chain(&files).map(|path| folder_of(path));
         let folders: BTreeSet<&Path> =
             parents.chain(listed.iter().map(PathBuf::as_path)).flat_map(Path::ancestors).collect();
         for folder in folders {
-            // One far above may not be ours to list.
+            // We may have no permission to list a distant ancestor.
             let _ = self.watch(folder, RecursiveMode::NonRecursive);
         }
         Ok(missed)
@@ -143,13 +150,13 @@ impl Watcher {
         Ok(())
     }
 
-    /// Readies `cancel` for the next run.
+    /// Makes `cancel` ready for the next run.
     pub(crate) fn reset(&self, cancel: &Cancel) {
-        let _interest = lock(&self.interest);
+        let _interest = lock(&self.paths_of_interest);
         cancel.reset();
     }
 
-    /// Waits for a save to be over, and gives a path that it changed. `None` if `should_stop` first.
+    /// Waits until a save has finished, and returns a path that it changed. It returns `None` if `should_stop` first.
     pub(crate) fn next_change(&mut self, should_stop: impl Fn() -> bool) -> Option<PathBuf> {
         let first = loop {
             if should_stop() {
@@ -162,7 +169,7 @@ impl Watcher {
         let started = Instant::now();
         let mut changed = vec![first];
         while started.elapsed() < LONGEST_SAVE
-            && let Ok(path) = self.changes.recv_timeout(QUIET)
+            && let Ok(path) = self.changes.recv_timeout(QUIET_PERIOD)
         {
             changed.push(path);
         }
@@ -176,10 +183,10 @@ impl Watcher {
     }
 }
 
-impl Interest {
-    /// Says whether it was not of interest before.
+impl WatchedPaths {
+    /// Adds a path, and returns whether it is new.
     fn add(&mut self, path: &Path) -> bool {
-        let was_known = self.holds(path);
+        let was_known = self.contains(path);
         if self.languages.is_code(path) {
             self.code_folders.insert(folder_of(path).into());
         }
@@ -187,9 +194,9 @@ impl Interest {
         !was_known
     }
 
-    /// Says whether it was not of interest before.
+    /// Adds a path, and returns whether it is new.
     fn add_read(&mut self, path: &Path) -> bool {
-        let was_known = self.holds(path);
+        let was_known = self.contains(path);
         if !path.is_dir() {
             self.read.insert(path.into());
         } else if path != files::resolve(&std::env::temp_dir()) {
@@ -200,21 +207,23 @@ impl Interest {
         !was_known
     }
 
+    /// The path that `event` changed, if that matters.
     fn changed_path(&self, event: Event) -> Option<PathBuf> {
         if event.need_rescan() {
             return self.paths.first().cloned();
         }
-        event.paths.into_iter().find(|path| self.holds(path) && !self.is_our_own(path))
+        event.paths.into_iter().find(|path| self.contains(path) && !self.is_written_by_us(path))
     }
 
-    fn holds(&self, path: &Path) -> bool {
+    /// Whether a change to `path` could change the result of a run.
+    fn contains(&self, path: &Path) -> bool {
         if self.read.contains(path) {
             return true;
         }
-        if let Some(depth) = path.ancestors().position(|place| self.paths.contains(place)) {
-            return !path.iter().rev().take(depth).any(is_passing);
+        if let Some(depth) = path.ancestors().position(|ancestor| self.paths.contains(ancestor)) {
+            return !path.iter().rev().take(depth).any(is_temporary_name);
         }
-        if path.file_name().is_some_and(is_passing) {
+        if path.file_name().is_some_and(is_temporary_name) {
             return false;
         }
         let folder = folder_of(path);
@@ -232,22 +241,22 @@ impl Interest {
         has_one_within(&self.paths, folder)
     }
 
-    fn is_our_own(&self, path: &Path) -> bool {
+    fn is_written_by_us(&self, path: &Path) -> bool {
         let is_stream =
             fs::metadata(path).is_ok_and(|file| self.own_streams.contains(&(file.dev(), file.ino())));
         // The folders on the way to the report are made for it.
-        let is_on_the_way = |own: &PathBuf| own.starts_with(path) && !self.paths.contains(path);
-        is_stream || self.ignored.iter().any(|own| path.starts_with(own) || is_on_the_way(own))
+        let is_on_the_way = |other: &PathBuf| other.starts_with(path) && !self.paths.contains(path);
+        is_stream || self.ignored.iter().any(|other| path.starts_with(other) || is_on_the_way(other))
     }
 }
 
 fn has_one_within(paths: &BTreeSet<PathBuf>, folder: &Path) -> bool {
-    // Paths sort by their parts, so all that lie in a folder follow it at once.
-    paths.range(folder.to_path_buf()..).next().is_some_and(|own| own.starts_with(folder))
+    // Paths sort by their parts, so everything in a folder comes directly after it.
+    paths.range(folder.to_path_buf()..).next().is_some_and(|other| other.starts_with(folder))
 }
 
-/// Litter comes and goes as editors work. A package's `.timelimit` is hidden, and no litter.
-fn is_passing(name: &std::ffi::OsStr) -> bool {
+/// Whether a file with this name is an editor's or the system's temporary one. A package's `.timelimit` is not.
+fn is_temporary_name(name: &std::ffi::OsStr) -> bool {
     // Vim tries this name to see whether it may write in a folder.
     (files::is_litter(name) && name != ".timelimit") || name == "4913"
 }
@@ -258,7 +267,7 @@ mod tests {
 
     #[test]
     fn a_folder_above_a_watched_path_is_of_interest_and_its_neighbours_are_not() {
-        let interest = Interest {
+        let paths_of_interest = WatchedPaths {
             paths: ["/top/a-b/cases", "/top/a/cases"].map(PathBuf::from).into(),
             read: BTreeSet::new(),
             listed_folders: BTreeSet::new(),
@@ -268,10 +277,10 @@ mod tests {
             languages: Languages::with(&BTreeMap::new()),
         };
         for path in ["/top", "/top/a", "/top/a-b", "/top/a/casejudge.toml", "/top/a/cases/1.in"] {
-            assert!(interest.holds(Path::new(path)), "{path}");
+            assert!(paths_of_interest.contains(Path::new(path)), "{path}");
         }
         for path in ["/top/a-", "/top/b/casejudge.toml", "/top/a/notes.txt", "/top/a/cases/4913"] {
-            assert!(!interest.holds(Path::new(path)), "{path}");
+            assert!(!paths_of_interest.contains(Path::new(path)), "{path}");
         }
     }
 }
