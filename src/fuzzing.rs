@@ -18,7 +18,7 @@ use crate::report::compare::Changes;
 use crate::report::journal::Journal;
 use crate::report::outcome::Evaluation;
 use crate::report::render::{diff, markdown, terminal};
-use crate::validate::hygiene::{Blanks, tidy, tidy_to};
+use crate::validate::normalize::{TrailingBlanks, normalize, normalize_to};
 use crate::{build, exec, protocol, units};
 
 static REPORT: LazyLock<Report> = LazyLock::new(|| Report::load("tests/data/formats/1/report.json").unwrap());
@@ -54,7 +54,7 @@ fn inputs(data: &[u8]) {
         let Ok(instance) = problem.read(data) else { continue };
         let again = problem.read(instance.clean_text().as_bytes()).expect("the clean form is an input");
         assert_eq!(again.identity(), instance.identity());
-        tidy_to(data, instance.clean_text().as_bytes());
+        normalize_to(data, instance.clean_text().as_bytes());
         let output = instance.solve();
         if let Some(outcome) = instance.check(Source::Bytes(&output)) {
             assert_eq!(outcome.unwrap(), Outcome::Accepted);
@@ -232,8 +232,12 @@ fn words(data: &[u8], text: &str) {
     let _ = Constants([("a".into(), "{{a}}".into())].into()).substitute(text);
     hunt::simplify_for_fuzzing(data);
     assert!(!visible::escape(data).contains(char::is_control));
-    for blanks in [Blanks::Meaningless, Blanks::MaybeData] {
-        let once = tidy(data, blanks).clean;
-        assert_eq!(once.and_then(|clean| tidy(&clean, blanks).clean), None, "a second fix changes nothing");
+    for blanks in [TrailingBlanks::Insignificant, TrailingBlanks::MayBeData] {
+        let once = normalize(data, blanks).bytes;
+        assert_eq!(
+            once.and_then(|clean| normalize(&clean, blanks).bytes),
+            None,
+            "a second fix changes nothing"
+        );
     }
 }

@@ -42,7 +42,6 @@ mod identity;
 #[allow(dead_code, unused_imports)]
 mod judge;
 mod library;
-mod lines;
 mod lms;
 mod model;
 mod parallel;

@@ -1,6 +1,6 @@
-//! `casejudge gen`
+//! `casejudge gen`: writes out declared cases, or random cases of a built-in problem.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
@@ -12,17 +12,17 @@ use crate::checkers::visible::escape;
 use crate::context::{Context, FileAccess};
 use crate::error::{Error, Result};
 use crate::exec::Pool;
-use crate::generate::{self, Written};
-use crate::model::{IsolationMode, SettingsLayer, Suite};
+use crate::generate::{self, WriteSummary};
+use crate::model::{IsolationMode, SettingsLayer};
 use crate::problems::{self, Problem};
 use crate::report::audience::Audience;
 use crate::units::counted;
 use crate::{files, formats};
 
-const USUAL_COUNT: u32 = 100;
-const USUAL_SEED: u64 = 1;
-/// One generator that does not build fails all of its cases.
-const MOST_MESSAGES: usize = 10;
+const DEFAULT_COUNT: u32 = 100;
+const DEFAULT_SEED: u64 = 1;
+/// At most this many errors, and as many warnings, are shown. One generator that does not build fails all its cases.
+const MAX_MESSAGES: usize = 10;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -31,20 +31,20 @@ const MOST_MESSAGES: usize = 10;
 pub(super) struct Arguments {
     /// A package or set that declares its cases, or a built-in problem: rush-hour or gentlebots
     #[arg(value_name = "PATH")]
-    subject: PathBuf,
+    source: PathBuf,
     /// The folder to write to. No file in it is overwritten
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// How many cases of a built-in problem [default: 100]
+    /// How many cases to generate, for a built-in problem [default: 100]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     count: Option<u32>,
-    /// The same seed gives the same cases of a built-in problem on any machine [default: 1]
+    /// The random seed, for a built-in problem. It gives the same cases on any machine [default: 1]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
-    /// Confinement of generators and solutions
+    /// Whether to isolate generators and solutions
     #[arg(long, value_enum, value_name = "MODE", default_value_t)]
     isolation: IsolationMode,
-    /// Give the details of failures in hidden groups
+    /// Show the details of failures in hidden groups
     #[arg(long)]
     show_hidden: bool,
     #[command(flatten)]
@@ -53,15 +53,15 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn execute(self, signals: &Signals) -> Result<Exit> {
-        self.jobs.run(signals, |cancel| self.work(cancel))
+        self.jobs.run(signals, |cancel| self.run(cancel))
     }
 
-    /// A folder that has a built-in problem's name is reached as `./NAME`.
-    fn work(&self, cancel: &Cancel) -> Result<Exit> {
-        let name = files::name_text(&self.subject);
+    /// A built-in problem wins over a folder of the same name, which can be given as `./NAME`.
+    fn run(&self, cancel: &Cancel) -> Result<Exit> {
+        let name = files::name_text(&self.source);
         match problems::parse_name(&name) {
             Ok(problem) => self.write_random(problem, cancel),
-            Err(cause) if !name.contains('/') && !self.subject.exists() => {
+            Err(cause) if !name.contains('/') && !self.source.exists() => {
                 Err(Error::setup(format!("{cause}; nor is there a package or set at this path")))
             }
             Err(_) => self.write_declared(cancel),
@@ -69,8 +69,8 @@ impl Arguments {
     }
 
     fn write_random(&self, problem: &dyn Problem, cancel: &Cancel) -> Result<Exit> {
-        let count = self.count.unwrap_or(USUAL_COUNT) as usize;
-        generate::write_set(problem, &self.out, count, self.seed.unwrap_or(USUAL_SEED), cancel)?;
+        let count = self.count.unwrap_or(DEFAULT_COUNT) as usize;
+        generate::write_random(problem, &self.out, count, self.seed.unwrap_or(DEFAULT_SEED), cancel)?;
         let command = command_line(["run", &files::name_text(&self.out), "--problem", problem.name()]);
         console::print(&format!("Wrote {}. Judge them with:\n  {command}\n", counted(count, "case")));
         Ok(Exit::Passed)
@@ -79,38 +79,29 @@ impl Arguments {
     fn write_declared(&self, cancel: &Cancel) -> Result<Exit> {
         if self.count.is_some() || self.seed.is_some() {
             return Err(Error::setup(
-                "--count and --seed are for a built-in problem; a declaration has its own",
+                "--count and --seed are for a built-in problem; declared cases set their own",
             ));
         }
-        let suite = formats::discover(std::slice::from_ref(&self.subject), &SettingsLayer::default(), &[])?;
-        check_declares_cases(&suite, &self.subject)?;
+        let suite = formats::discover(std::slice::from_ref(&self.source), &SettingsLayer::default(), &[])?;
         let context = Context::new(Pool::new(self.isolation, cancel)?, &suite, FileAccess::default())?;
-        let Context { sandbox, builder, .. } = context;
-        let Written { cases, mut failures, doubts } =
-            generate::write_declared(&suite, &self.out, &sandbox, &builder, Audience::new(self.show_hidden))?;
-        failures.extend(suite.errors.iter().map(|error| error.text.clone()));
-        show_some(&doubts, console::warning);
-        show_some(&failures, |cause| console::error(&Error::setup(cause)));
+        let audience = Audience::new(self.show_hidden);
+        let WriteSummary { cases, errors, warnings } =
+            generate::write_declared(&context, &suite, &self.source, &self.out, audience)?;
+        show_first(&warnings, console::warning);
+        show_first(&errors, |cause| console::error(&Error::setup(cause)));
         console::print(&format!(
             "Wrote {} to {}.\n",
             counted(cases, "case"),
             escape(&files::name_text(&self.out))
         ));
-        Ok(if failures.is_empty() { Exit::Passed } else { Exit::CouldNotJudge })
+        Ok(if errors.is_empty() { Exit::Passed } else { Exit::CouldNotJudge })
     }
 }
 
-fn check_declares_cases(suite: &Suite, path: &Path) -> Result<()> {
-    if suite.cases.iter().any(|case| case.selected && case.declared.is_some()) {
-        return Ok(());
-    }
-    let cause = "no case here is declared, so there is nothing to make; `[[generate]]` in casejudge.toml declares some";
-    Err(Error::content(path, None, cause))
-}
-
-fn show_some(messages: &[String], show: impl Fn(&str)) {
-    messages.iter().take(MOST_MESSAGES).for_each(|message| show(message));
-    if messages.len() > MOST_MESSAGES {
-        show(&format!("and {} more", messages.len() - MOST_MESSAGES));
+/// Shows the first few `messages`, and the number of the rest.
+fn show_first(messages: &[String], show: impl Fn(&str)) {
+    messages.iter().take(MAX_MESSAGES).for_each(|message| show(message));
+    if messages.len() > MAX_MESSAGES {
+        show(&format!("and {} more", messages.len() - MAX_MESSAGES));
     }
 }

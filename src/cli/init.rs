@@ -1,4 +1,4 @@
-//! `casejudge init`
+//! `casejudge init`: writes the example cases, or a starter problem, that are embedded in the executable.
 
 use std::path::{Path, PathBuf};
 
@@ -12,17 +12,17 @@ use crate::checkers::visible::escape;
 use crate::error::Result;
 use crate::files::{self, FileData};
 
-static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
-static PROBLEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/cli/starter");
+static EXAMPLE_CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
+static STARTER_PROBLEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/cli/starter");
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   casejudge init && casejudge
   casejudge init --package my-problem && casejudge run my-problem")]
 pub(super) struct Arguments {
-    /// No file in it is overwritten [default: the current folder]
+    /// The folder to write to. No file in it is overwritten [default: the current folder]
     dir: Option<PathBuf>,
-    /// Make DIR a small problem to turn into your own, with a generator, a validator and two solutions in Python
+    /// Write a starter problem instead of the example cases: a generator, a validator and two solutions in Python
     #[arg(long)]
     package: bool,
 }
@@ -39,9 +39,9 @@ impl Arguments {
 }
 
 fn write_cases(folder: &Path) -> Result<()> {
-    let wanted = embedded_files(&CASES, folder);
-    files::create_all(&wanted, &Cancel::new())?;
-    let count = wanted.iter().filter(|(path, _)| path.extension() == Some("in".as_ref())).count();
+    let new_files = embedded_files(&EXAMPLE_CASES, folder);
+    files::create_all(&new_files, &Cancel::new())?;
+    let count = new_files.iter().filter(|(path, _)| path.extension() == Some("in".as_ref())).count();
     let name = files::name_text(folder);
     let command = command_line(["run", &name]);
     console::print(&format!("Wrote {count} cases to {}. Judge them with:\n  {command}\n", escape(&name)));
@@ -49,24 +49,24 @@ fn write_cases(folder: &Path) -> Result<()> {
 }
 
 fn write_problem(folder: &Path) -> Result<()> {
-    let wanted = embedded_files(&PROBLEM, folder);
-    files::create_all(&wanted, &Cancel::new())?;
+    let new_files = embedded_files(&STARTER_PROBLEM, folder);
+    files::create_all(&new_files, &Cancel::new())?;
     let mut lines: Vec<String> =
-        wanted.iter().map(|(path, _)| format!("  {}\n", escape(&files::name_text(path)))).collect();
+        new_files.iter().map(|(path, _)| format!("  {}\n", escape(&files::name_text(path)))).collect();
     lines.sort();
     let name = files::name_text(folder);
     let [run, validate] = ["run", "validate"].map(|command| command_line([command, &name]));
     console::print(&format!(
-        "Wrote a problem:\n{}Make it your own, and try it with:\n  {run}\n  {validate}\n",
+        "Wrote a problem:\n{}Edit it into your problem, and try it with:\n  {run}\n  {validate}\n",
         lines.concat()
     ));
     Ok(())
 }
 
-/// Each file of `top`, with its place under `folder`.
-fn embedded_files(top: &'static Dir, folder: &Path) -> Vec<(PathBuf, FileData<'static>)> {
+/// Lists every file under `root`, with the path that it gets under `folder`.
+fn embedded_files(root: &'static Dir, folder: &Path) -> Vec<(PathBuf, FileData<'static>)> {
     let mut files = Vec::new();
-    let mut pending = vec![top];
+    let mut pending = vec![root];
     while let Some(embedded) = pending.pop() {
         pending.extend(embedded.dirs());
         files.extend(

@@ -1,6 +1,5 @@
-//! `casejudge validate`
+//! `casejudge validate`: checks test data and the jury's programs.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -10,15 +9,12 @@ use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
 use crate::context::{Context, FileAccess};
-use crate::error::{Error, Result};
-use crate::model::{JuryProgram, Recipe, SettingsLayer, Severity};
+use crate::error::Result;
+use crate::model::{JuryProgram, Recipe, SettingsLayer};
 use crate::report::audience::Audience;
 use crate::report::folder::ReportFolder;
-use crate::validate::{self, Options, Validation};
+use crate::validate::{self, ValidateOptions, ValidationReport};
 use crate::{formats, protocol};
-
-const JUNIT_FILE: &str = "junit.xml";
-const SUMMARY_FILE: &str = "summary.md";
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -28,13 +24,13 @@ pub(super) struct Arguments {
     /// Folders of cases, single inputs or problem packages
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
-    /// Rewrite files in the clean form, where that keeps their meaning
+    /// Normalize encodings, line ends and trailing blanks, where that keeps a file's meaning
     #[arg(long)]
     fix: bool,
     /// Write missing answers with the built-in solver or the reference solution
     #[arg(long)]
     write_answers: bool,
-    /// Rewrite the data that is not as declared, and the answers that reject the reference solution
+    /// Replace wrong answers, and files that differ from their declaration
     #[arg(long)]
     refresh: bool,
     /// Treat warnings as errors
@@ -49,7 +45,7 @@ pub(super) struct Arguments {
     /// A solution that is known to be right
     #[arg(long, value_name = "PATH")]
     reference: Option<PathBuf>,
-    /// Give the details of findings in hidden groups
+    /// Show the details of findings in hidden groups
     #[arg(long)]
     show_hidden: bool,
     /// Where to write junit.xml and summary.md
@@ -63,28 +59,30 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn execute(self, signals: &Signals) -> Result<Exit> {
-        self.jobs.run(signals, |cancel| self.work(cancel))
+        self.jobs.run(signals, |cancel| self.run(cancel))
     }
 
-    fn work(&self, cancel: &Cancel) -> Result<Exit> {
-        let flags = self.flags()?;
-        let mut suite = formats::discover(&self.paths, &flags, &[])?;
-        if (self.fix || self.write_answers) && suite.is_unpacked() {
-            return Err(Error::setup("--fix and --write-answers cannot change an archive; unpack it first"));
-        }
-        if self.refresh && suite.is_unpacked() {
-            return Err(Error::setup("--refresh cannot change an archive; unpack it first"));
-        }
+    fn run(&self, cancel: &Cancel) -> Result<Exit> {
+        let options = self.options();
+        let mut suite = formats::discover(&self.paths, &self.settings()?, &[])?;
+        options.check_writable(&suite)?;
         let access = FileAccess { allowed: &self.judging.allow_read, ..FileAccess::default() };
         let context = Context::new(self.judging.pool(cancel)?, &suite, access)?;
-        let folder = ReportFolder::open(&self.report_dir, &[JUNIT_FILE, SUMMARY_FILE])?;
-        let validation = validate::validate(&mut suite, &context, self.options())?;
-        self.show(&validation);
-        publish(&validation, folder)?;
-        Ok(exit_for(&validation))
+        let folder = ReportFolder::open(&self.report_dir, validate::REPORT_FILES)?;
+        let report = validate::validate(&context, &mut suite, options)?;
+        self.print(&report);
+        report.publish(folder)?;
+        Ok(if report.has_unchecked() {
+            Exit::CouldNotJudge
+        } else if report.has_errors() {
+            Exit::Failed
+        } else {
+            Exit::Passed
+        })
     }
 
-    fn flags(&self) -> Result<SettingsLayer> {
+    /// The settings that the flags override.
+    fn settings(&self) -> Result<SettingsLayer> {
         Ok(SettingsLayer {
             validators: self.validator.clone().map(|validator| vec![validator]),
             reference: self.reference.clone().map(Recipe::at),
@@ -92,8 +90,8 @@ impl Arguments {
         })
     }
 
-    fn options(&self) -> Options {
-        Options {
+    fn options(&self) -> ValidateOptions {
+        ValidateOptions {
             fix: self.fix,
             write_answers: self.write_answers,
             refresh: self.refresh,
@@ -103,28 +101,12 @@ impl Arguments {
         }
     }
 
-    fn show(&self, validation: &Validation) {
+    fn print(&self, report: &ValidationReport) {
         if self.json {
-            console::json(validation);
+            console::json(report);
         } else {
-            console::print(&validation.terminal());
+            console::print(&report.terminal());
         }
-        console::tell_github(self.json, || (validation.annotations(), validation.markdown()));
-    }
-}
-
-fn publish(validation: &Validation, mut folder: ReportFolder) -> Result<()> {
-    folder.stage(JUNIT_FILE, |file| validation.write_junit(file))?;
-    folder.stage(SUMMARY_FILE, |file| file.write_all(validation.markdown().as_bytes()))?;
-    folder.publish()
-}
-
-fn exit_for(validation: &Validation) -> Exit {
-    if validation.unchecked > 0 {
-        Exit::CouldNotJudge
-    } else if validation.count(Severity::Error) > 0 {
-        Exit::Failed
-    } else {
-        Exit::Passed
+        console::tell_github(self.json, || (report.annotations(), report.markdown()));
     }
 }

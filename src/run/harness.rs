@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Sink};
 use crate::exec::Pool;
 use crate::files;
+use crate::generate::{self, ExistingFiles};
 use crate::model::{CaseResult, IsolationMode, Report};
 use crate::plan::{Job, Plan, PlannedSolution};
 use crate::report::Recorder;
@@ -176,8 +177,6 @@ impl Harness {
 
 /// Generates the declared cases that the plan needs, and checks any copy on disk against its declaration.
 fn generate_declared_cases(context: &Context, plan: &mut Plan, sink: Sink) -> Result<()> {
-    use crate::engine::making::{Kept, supply};
-
     let declared = plan.declared_cases();
     if declared.is_empty() {
         return Ok(());
@@ -192,9 +191,8 @@ fn generate_declared_cases(context: &Context, plan: &mut Plan, sink: Sink) -> Re
     let recipes = solutions.iter().filter(must_pass).filter_map(|solution| solution.source.recipe());
     let judged: Vec<PathBuf> = recipes.map(|recipe| files::location(&recipe.path)).collect();
 
-    let kept = Kept::Checked { judged: &judged };
-    match supply(&mut plan.suite, &declared, kept, &context.sandbox, &context.builder, &context.hashes, sink)
-    {
+    let existing = ExistingFiles::Verify { judged_solutions: &judged };
+    match generate::prepare_cases(context, &mut plan.suite, &declared, existing, sink) {
         // The run then ends like any other that is cancelled, with an incomplete report.
         Err(error) if error.is_interrupted() => Ok(()),
         outcome => outcome,

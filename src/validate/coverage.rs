@@ -1,4 +1,6 @@
-//! What a set of a built-in problem's cases exercises, and what it lacks.
+//! Counts which kinds of input a set of a built-in problem has, and which it is missing.
+//!
+//! A problem defines a few *dimensions*, such as the length of the solution, and divides each into *classes*.
 
 use std::fmt::Write;
 
@@ -7,41 +9,45 @@ use serde::Serialize;
 use crate::problems::{Dimension, Problem};
 use crate::units::counted;
 
+/// The length of the longest bar, in characters.
 const BAR_WIDTH: usize = 24;
 
+/// The histograms of the valid inputs of one built-in problem.
 #[derive(Debug, Serialize)]
-pub(crate) struct Coverage {
+pub(super) struct ProblemCoverage {
     problem: &'static str,
     cases: usize,
     dimensions: Vec<Histogram>,
 }
 
+/// The number of cases in each class of one dimension.
 #[derive(Debug, Serialize)]
 struct Histogram {
     name: &'static str,
-    classes: Vec<Class>,
+    classes: Vec<ClassCount>,
 }
 
+/// One bar of a histogram.
 #[derive(Debug, Serialize)]
-struct Class {
+struct ClassCount {
     name: &'static str,
     cases: usize,
 }
 
-/// Counts one case into the coverage of its problem.
-pub(super) fn count(all: &mut Vec<Coverage>, problem: &dyn Problem, classes: [usize; 2]) {
+/// Counts one case into the coverage of its problem. `classes` has its class in each dimension.
+pub(super) fn count(all: &mut Vec<ProblemCoverage>, problem: &dyn Problem, classes: [usize; 2]) {
     let name = problem.name();
     match all.iter_mut().find(|coverage| coverage.problem == name) {
         Some(coverage) => coverage.add(classes),
         None => {
-            let mut coverage = Coverage::new(problem);
+            let mut coverage = ProblemCoverage::new(problem);
             coverage.add(classes);
             all.push(coverage);
         }
     }
 }
 
-impl Coverage {
+impl ProblemCoverage {
     fn new(problem: &dyn Problem) -> Self {
         let dimensions = problem.coverage().iter().map(Histogram::new).collect();
         Self { problem: problem.name(), cases: 0, dimensions }
@@ -54,13 +60,14 @@ impl Coverage {
         }
     }
 
-    pub(crate) fn text(&self) -> String {
+    /// Draws the histograms, and then names the classes that have no case.
+    pub(super) fn text(&self) -> String {
         let mut text = format!("Coverage of {}, {}\n", self.problem, counted(self.cases, "valid input"));
         for histogram in &self.dimensions {
             histogram.write_bars(&mut text);
         }
         for histogram in &self.dimensions {
-            histogram.write_gaps(&mut text);
+            histogram.write_missing(&mut text);
         }
         text
     }
@@ -68,7 +75,7 @@ impl Coverage {
 
 impl Histogram {
     fn new(dimension: &Dimension) -> Self {
-        let classes = dimension.classes.iter().map(|name| Class { name, cases: 0 }).collect();
+        let classes = dimension.classes.iter().map(|name| ClassCount { name, cases: 0 }).collect();
         Self { name: dimension.name, classes }
     }
 
@@ -81,11 +88,11 @@ impl Histogram {
         }
     }
 
-    fn write_gaps(&self, text: &mut String) {
+    fn write_missing(&self, text: &mut String) {
         let empty: Vec<_> =
             self.classes.iter().filter(|class| class.cases == 0).map(|class| class.name).collect();
         if !empty.is_empty() {
-            let _ = writeln!(text, "  lacks, no case with {}: {}", self.name, empty.join("; "));
+            let _ = writeln!(text, "  no case with {}: {}", self.name, empty.join("; "));
         }
     }
 }
@@ -95,12 +102,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn bars_are_scaled_to_the_largest_class_and_gaps_come_last() {
+    fn bars_are_scaled_to_the_largest_class_and_empty_classes_come_last() {
         let dimensions = [
             Dimension { name: "size", classes: &["small", "medium", "large", "huge"] },
             Dimension { name: "kind", classes: &["plain"] },
         ];
-        let mut coverage = Coverage {
+        let mut coverage = ProblemCoverage {
             problem: "sum",
             cases: 0,
             dimensions: dimensions.iter().map(Histogram::new).collect(),
@@ -115,7 +122,7 @@ Coverage of sum, 4 valid inputs
     large                   1 ########
   kind
     plain                   4 ########################
-  lacks, no case with size: medium; huge
+  no case with size: medium; huge
 ";
         assert_eq!(coverage.text(), expected);
     }

@@ -1,285 +1,252 @@
-//! Makes all declared data, holds what is on disk against it, and lends the suite what is not there.
+//! Generates all declared data, and compares it with the files on disk.
+//!
+//! It also points the suite at the files that the later steps are to check. Those are the files on disk, with
+//! generated ones in place of any that are missing or that `--refresh` is about to replace.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
-use super::hiding::FullFinding;
-use super::inspection::Inspection;
-use super::writing::{NewContent, NewFile, Proposal};
-use super::{Options, Validator};
-use crate::build::Builder;
-use crate::engine::making::{self, Kept, MadeCase, Maker, first_difference};
-use crate::engine::{Event, OpenCase};
+use super::options::ValidateOptions;
+use super::report::Findings;
+use super::write::{NewContent, NewFile, Proposal};
+use crate::context::Context;
 use crate::error::Result;
-use crate::exec::Sandbox;
-use crate::files::{Content, FileData};
+use crate::event::Event;
+use crate::files::FileData;
+use crate::generate::{self, ExistingFiles, GeneratedCase, PartFiles};
 use crate::model::{
-    ANSWER, Case, CaseSpec, Code, Declaration, Fault, Finding, INPUT, OUTPUT, Package, SelfTest,
-    SelfTestKind, Severity, Suite,
+    ANSWER, Case, Code, Declaration, Fault, Finding, INPUT, OUTPUT, Package, SelfTest, SelfTestKind,
+    Severity, Suite,
 };
 use crate::parallel::lock;
 use crate::report::progress::ProgressSink;
-use crate::store::FileHashes;
 
+/// How the data on disk differs from the declared data.
 #[derive(Default)]
-pub(super) struct Audit {
-    pub(super) findings: Vec<FullFinding>,
-    /// The files to write for the judged cases, by id. Each case is inspected as it will be once they are written.
-    pub(super) pending: HashMap<Arc<str>, PendingFiles>,
+pub(super) struct DeclaredComparison {
+    /// These hold only what the audience may see.
+    pub(super) findings: Vec<Finding>,
+    pub(super) updates: PendingUpdates,
     /// The files to write that belong to no judged case.
-    pub(super) proposals: Vec<Proposal>,
+    pub(super) other_proposals: Vec<Proposal>,
 }
 
-/// The files of a declared case that are missing or out of date, and that the user asked to have written.
+/// The updates of the judged cases, by case id. Each is proposed only once its case has been inspected.
 #[derive(Default)]
-pub(super) struct PendingFiles {
-    proposal: Proposal,
-    /// Whether the input changes in more than its blanks, so that the answer on disk says nothing about it.
-    changes_input: bool,
+pub(super) struct PendingUpdates(Mutex<HashMap<Arc<str>, Update>>);
+
+impl PendingUpdates {
+    pub(super) fn take(&self, case: &Case) -> Option<Update> {
+        lock(&self.0).remove(&case.id)
+    }
 }
 
-pub(super) fn audit(
+/// The files of a declared case that are missing or out of date, with their new content.
+#[derive(Default)]
+pub(super) struct Update {
+    pub(super) proposal: Proposal,
+    /// Whether the input changes in more than its whitespace, so that the old answer says nothing about the new one.
+    pub(super) changes_input: bool,
+}
+
+/// Compares the declared data with what is on disk, and points the suite's cases and self-tests at their files.
+pub(super) fn compare_with_disk(
+    context: &Context,
     suite: &mut Suite,
-    sandbox: &Sandbox,
-    builder: &Builder,
-    options: Options,
-) -> Result<Audit> {
-    let hashes = FileHashes::default();
+    options: ValidateOptions,
+) -> Result<DeclaredComparison> {
     let mut progress = ProgressSink::default();
     let mut sink = |event: Event| progress.take(&event);
     let (judged, others) = suite.declared_cases();
-    let outcomes = Maker::new(sandbox, builder, &hashes, Kept::Ignored).make(&judged, &others, &mut sink)?;
+    let results =
+        generate::generate_cases(context, &judged, &others, ExistingFiles::Ignore, &mut sink)?.results;
+    let judged_count = judged.len();
+    let cases: Vec<&Case> = judged.into_iter().chain(others).collect();
+    let differences: Vec<_> =
+        cases.par_iter().zip(&results).map(|(case, result)| compare_case(case, result)).collect();
 
-    let mut audit = Audit::default();
-    let cases: Vec<&Case> = judged.iter().chain(&others).copied().collect();
-    let compare = |(case, outcome): (&&Case, _)| compare_case(case, outcome);
-    let compared: Vec<_> = cases.par_iter().zip(&outcomes).map(compare).collect();
-    let mut made_files = HashMap::new();
-    for (index, (found, mut pending)) in compared.into_iter().enumerate() {
+    let mut comparison = DeclaredComparison::default();
+    let mut updates = HashMap::new();
+    let mut refreshed_files = HashMap::new();
+    for (index, (findings, update)) in differences.into_iter().enumerate() {
         let case = cases[index];
+        let redact = |finding| options.audience.finding(&case.spec, finding);
         if !options.refresh {
-            audit.add(std::mem::take(&mut pending.proposal.findings), &case.spec);
-        } else if index >= judged.len() {
-            audit.proposals.push(pending.proposal);
-        } else if let Ok(made) = &outcomes[index]
-            && !pending.proposal.files.is_empty()
+            comparison.findings.extend(update.proposal.findings.into_iter().map(redact));
+        } else if index >= judged_count {
+            comparison.other_proposals.push(update.proposal);
+        } else if let Ok(generated) = &results[index]
+            && !update.proposal.files.is_empty()
         {
-            made_files.insert(case.id.clone(), made.parts.clone());
-            audit.pending.insert(case.id.clone(), pending);
+            refreshed_files.insert(case.id.clone(), generated.parts.clone());
+            updates.insert(case.id.clone(), update);
         }
-        audit.add(found.findings, &case.spec);
+        comparison.findings.extend(findings.into_vec().into_iter().map(redact));
     }
     for package in &suite.packages {
-        audit.compare_other_files(package, options);
+        comparison.compare_other_files(package, options.refresh);
     }
 
-    let of_self_tests = outcomes.into_iter().skip(judged.len());
+    // The self-tests come first among the cases that are not judged.
     let self_tests = suite.packages.iter_mut().flat_map(|package| &mut package.self_tests);
-    for (test, outcome) in self_tests.filter(|test| test.case.declared.is_some()).zip(of_self_tests) {
-        lend(test, outcome);
+    let declared_tests = self_tests.filter(|test| test.case.declared.is_some());
+    for (test, result) in declared_tests.zip(results.into_iter().skip(judged_count)) {
+        complete_self_test(test, result);
     }
+
     let declared = suite.selected_declared();
-    let mut wanted = Vec::new();
-    for index in &declared {
-        let case = &mut suite.cases[*index];
-        match made_files.remove(&case.id) {
-            Some(parts) => case.take(Ok(MadeCase { parts, answer_failure: None })),
-            None => wanted.push(*index),
+    let mut not_refreshed = Vec::new();
+    for &index in &declared {
+        let case = &mut suite.cases[index];
+        match refreshed_files.remove(&case.id) {
+            Some(parts) => generate::use_generated_files(case, parts),
+            None => not_refreshed.push(index),
         }
     }
     let notes_before = suite.notes.len();
-    making::supply(suite, &wanted, Kept::Taken, sandbox, builder, &hashes, &mut sink)?;
-    // A validator that cannot run gets a finding of its own.
+    generate::prepare_cases(context, suite, &not_refreshed, ExistingFiles::Trust, &mut sink)?;
+    // The new notes are about validators that cannot run, and each of those gets a finding when it is built.
     suite.notes.truncate(notes_before);
+
     if options.write_answers {
-        declared.into_iter().for_each(|index| audit.add_missing_answer(&suite.cases[index]));
+        declared.into_iter().for_each(|index| add_missing_answer(&suite.cases[index], &mut updates));
     }
-    Ok(audit)
+    Ok(DeclaredComparison { updates: PendingUpdates(Mutex::new(updates)), ..comparison })
 }
 
-impl Audit {
-    fn add(&mut self, findings: Vec<Finding>, spec: &CaseSpec) {
-        self.findings.extend(findings.into_iter().map(|finding| FullFinding::on_case(spec, finding)));
-    }
-
-    fn compare_other_files(&mut self, package: &Package, options: Options) {
-        let mut found = Inspection::default();
-        for (place, text) in &package.other_files {
-            if !differs(FileData::Bytes(text.as_bytes()), place, &mut found) {
+impl DeclaredComparison {
+    /// Compares the files that a package declares besides its cases, such as the settings of its groups.
+    fn compare_other_files(&mut self, package: &Package, refresh: bool) {
+        let mut findings = Findings::default();
+        for (path, text) in &package.other_files {
+            if !differs_on_disk(FileData::Bytes(text.as_bytes()), path, &mut findings) {
                 continue;
             }
-            let message = "this differs from its declaration, which is what counts";
+            let message = "this file differs from its declaration, which is used instead";
             let finding = Finding {
                 severity: Severity::Warning,
-                ..Finding::new(Code::NotAsDeclared, place, None, message)
+                ..Finding::new(Code::NotAsDeclared, path, None, message)
             };
-            if options.refresh {
+            if refresh {
                 let content = NewContent::Bytes(text.clone().into());
-                let files = vec![NewFile { path: place.clone(), content, replaces: true }];
-                self.proposals.push(Proposal { files, reference: None, findings: vec![finding] });
+                let files = vec![NewFile { path: path.clone(), content, replaces: true }];
+                self.other_proposals.push(Proposal { files, reference: None, findings: vec![finding] });
             } else {
-                found.findings.push(finding);
+                findings.push(finding);
             }
         }
-        self.findings.extend(found.findings.into_iter().map(FullFinding::general));
-    }
-
-    /// Proposes to keep a made answer beside an input that the setter keeps.
-    fn add_missing_answer(&mut self, case: &Case) {
-        if let (Some(declaration), Some(answer), None) = (&case.declared, &case.answer, &case.fault)
-            && declaration.input_place.exists()
-            && !declaration.answer_place.exists()
-        {
-            let proposal = &mut self.pending.entry(case.id.clone()).or_default().proposal;
-            let content = NewContent::Cached(answer.to_path_buf());
-            proposal.files.push(NewFile { path: declaration.answer_place.clone(), content, replaces: false });
-            proposal.reference = reference_of(case, declaration);
-        }
+        self.findings.extend(findings.into_vec());
     }
 }
 
-impl Validator<'_> {
-    /// Proposes the case's pending files, unless they hold an answer that may not be written.
-    pub(super) fn propose_declared_files(&self, case: &Case, found: &mut Inspection) {
-        let (Some(declaration), Some(pending)) = (&case.declared, lock(&self.pending).remove(&case.id))
-        else {
-            return;
-        };
-        let approval = self.approve_declared_answer(case, declaration, &pending, found);
-        if found.or_report(Code::CannotCheck, &declaration.answer_place, approval) == Some(true) {
-            found.proposal = Some(pending.proposal.into());
-        } else {
-            found.findings.extend(pending.proposal.findings);
+/// Compares one case with its files on disk.
+///
+/// Returns the findings that rewriting the files would not resolve, and an update for the files that differ.
+fn compare_case(case: &Case, result: &Result<GeneratedCase, Fault>) -> (Findings, Update) {
+    let (mut findings, mut update) = (Findings::default(), Update::default());
+    let Some(declaration) = &case.declared else { return (findings, update) };
+    let input_path = &declaration.input_place;
+    let not_compared = |cause: &str| format!("not compared with its declaration: {cause}");
+    let generated = match result {
+        Ok(generated) => generated,
+        Err(Fault::Unmade(code, cause)) if input_path.exists() => {
+            findings.add(*code, input_path, None, not_compared(cause));
+            return (findings, update);
         }
-    }
-
-    /// Returns whether the pending files may be written. If not, `found` or the error says why.
-    fn approve_declared_answer(
-        &self,
-        case: &Case,
-        declaration: &Declaration,
-        pending: &PendingFiles,
-        found: &mut Inspection,
-    ) -> Result<bool> {
-        let place = declaration.answer_place.as_path();
-        let new_answer = pending.proposal.files.iter().find(|file| file.path == place);
-        let (Some(file), Some(made), true) = (new_answer, &case.answer, is_from_a_solution(declaration))
-        else {
-            return Ok(true);
-        };
-        if found.findings.iter().any(|finding| finding.code == Code::InvalidInput) {
-            return Ok(false);
-        }
-        let mut open = OpenCase::open(case, false)?;
-        let mut overrules = false;
-        if file.replaces && !pending.changes_input {
-            (open.answer, open.answer_path) = (Some(Content::open(place)?), Some(place));
-            match self.check_with_reference(&mut open, place, found) {
-                Some(finding) if finding.code == Code::WrongAnswer => overrules = true,
-                Some(finding) => {
-                    found.findings.push(finding);
-                    return Ok(false);
-                }
-                None => {}
-            }
-        }
-        self.approve_answer(&mut open, &Content::open(made)?, overrules)?;
-        Ok(true)
-    }
-}
-
-/// Returns what is wrong with a case's declaration, and the files on disk that differ from it.
-fn compare_case(case: &Case, outcome: &Result<MadeCase, Fault>) -> (Inspection, PendingFiles) {
-    let mut pending = PendingFiles::default();
-    let mut found = Inspection::default();
-    let Some(declaration) = &case.declared else { return (found, pending) };
-    let place = &declaration.input_place;
-    let made = match outcome {
-        Ok(made) => made,
-        Err(Fault::Unmade(code, cause)) if place.exists() => {
-            found.add(*code, place, None, format!("not compared with its declaration: {cause}"));
-            return (found, pending);
-        }
-        // A missing case says why when it is inspected.
-        Err(_) => return (found, pending),
+        // A case that is not on disk either reports the error when it is inspected.
+        Err(_) => return (findings, update),
     };
-    if let Some(cause) = &made.answer_failure {
-        let message = format!("not compared with its declaration: {cause}");
-        found.add(Code::Unsupported, &declaration.answer_place, None, message);
+    if let Some(cause) = &generated.answer_failure {
+        findings.add(Code::Unsupported, &declaration.answer_place, None, not_compared(cause));
     }
-    let broken = found.or_report(Code::CannotCheck, place, made.broken_promises(declaration));
-    found.findings.extend(broken.into_iter().flatten());
-    for (part, file) in &made.parts {
-        let place = declaration.place_of(part);
-        if case.spec.io.drops_carriage_returns
-            && place.exists()
-            && first_difference(file, &place).is_ok_and(|line| line.is_none())
-        {
+    let failed_checks = generate::check_contents(declaration, &generated.parts);
+    if let Some(failed_checks) = findings.or_report(Code::CannotCheck, input_path, failed_checks) {
+        findings.extend(failed_checks);
+    }
+
+    for (&part, file) in &generated.parts {
+        let path = declaration.place_of(part);
+        // Such a format's files may be saved with either kind of line end.
+        let is_equivalent = case.spec.io.drops_carriage_returns
+            && path.exists()
+            && generate::first_difference(file, &path).is_ok_and(|line| line.is_none());
+        if is_equivalent || !differs_on_disk(FileData::File(file), &path, &mut findings) {
             continue;
         }
+        let line =
+            findings.or_report(Code::CannotCheck, &path, generate::first_difference(file, &path)).flatten();
         let message = format!("this is not what {} declares", declaration.origin);
-        if !differs(FileData::File(file), &place, &mut found) {
-            continue;
-        }
-        let mut finding = Finding::new(Code::NotAsDeclared, &place, None, message);
-        let line = found.or_report(Code::CannotCheck, &place, first_difference(file, &place)).flatten();
-        finding.line = line;
+        let mut finding = Finding::new(Code::NotAsDeclared, &path, line, message);
         if line.is_none() {
-            finding.message += ", but only in its blanks or line ends";
+            finding.message += ", but it differs only in blanks or line ends";
         }
-        if line.is_none() || (*part == ANSWER && is_from_a_solution(declaration)) {
+        // Another answer may be as right as the program's. If it is not, the checker says so later.
+        if line.is_none() || (part == ANSWER && has_computed_answer(declaration)) {
             finding.severity = Severity::Warning;
         }
-        pending.changes_input |= *part == INPUT && line.is_some();
-        if *part == ANSWER {
-            pending.proposal.reference = reference_of(case, declaration);
+        update.changes_input |= part == INPUT && line.is_some();
+        if part == ANSWER {
+            update.proposal.reference = answering_reference(case, declaration);
         }
-        pending.proposal.findings.push(finding);
-        pending.proposal.files.push(NewFile {
-            path: place,
+        update.proposal.findings.push(finding);
+        update.proposal.files.push(NewFile {
+            path,
             content: NewContent::Cached(file.clone()),
             replaces: true,
         });
     }
-    (found, pending)
+    (findings, update)
 }
 
-/// The path of the reference solution, if that makes the case's answer.
-fn reference_of(case: &Case, declaration: &Declaration) -> Option<PathBuf> {
-    let reference = case.spec.validation.reference.as_ref().filter(|_| is_from_a_solution(declaration))?;
-    Some(reference.path.clone())
+/// Whether there is a file at `path`, and it is not the `declared` one.
+fn differs_on_disk(declared: FileData, path: &Path, findings: &mut Findings) -> bool {
+    path.exists() && findings.or_report(Code::Unreadable, path, declared.is_at(path)) == Some(false)
 }
 
-/// Another answer may be as right as the solution's. If it is not, the checker says so.
-fn is_from_a_solution(declaration: &Declaration) -> bool {
+/// Whether a program makes the answer, as opposed to the declaration spelling it out.
+pub(super) fn has_computed_answer(declaration: &Declaration) -> bool {
     !declaration.given.contains_key(ANSWER)
 }
 
-/// Whether there is a file at `place` that is not the declared one.
-fn differs(declared: FileData, place: &Path, found: &mut Inspection) -> bool {
-    place.exists() && found.or_report(Code::Unreadable, place, declared.is_at(place)) == Some(false)
+/// Returns the path of the reference solution, if that makes the case's answer.
+fn answering_reference(case: &Case, declaration: &Declaration) -> Option<PathBuf> {
+    let reference = case.spec.validation.reference.as_ref().filter(|_| has_computed_answer(declaration))?;
+    Some(reference.path.clone())
 }
 
-/// Points a self-test at the made files that stand in for its missing ones.
-fn lend(test: &mut SelfTest, outcome: Result<MadeCase, Fault>) {
+/// Adds the generated answer to the case's update, if its input is on disk and its answer is not.
+fn add_missing_answer(case: &Case, updates: &mut HashMap<Arc<str>, Update>) {
+    if let (Some(declaration), Some(answer), None) = (&case.declared, &case.answer, &case.fault)
+        && declaration.input_place.exists()
+        && !declaration.answer_place.exists()
+    {
+        let proposal = &mut updates.entry(case.id.clone()).or_default().proposal;
+        let content = NewContent::Cached(answer.to_path_buf());
+        proposal.files.push(NewFile { path: declaration.answer_place.clone(), content, replaces: false });
+        proposal.reference = answering_reference(case, declaration);
+    }
+}
+
+/// Points a self-test at generated files in place of those that are not on disk.
+fn complete_self_test(test: &mut SelfTest, result: Result<GeneratedCase, Fault>) {
     let case = &mut test.case;
-    let mut parts = match outcome {
-        Ok(made) => made.parts,
-        Err(fault) if !case.input.exists() => {
-            case.fault = Some(fault.into());
+    let mut parts = match result {
+        Ok(generated) => generated.parts,
+        Err(error) if !case.input.exists() => {
+            case.fault = Some(error.into());
             return;
         }
-        Err(_) => Default::default(),
+        Err(_) => PartFiles::new(),
     };
     let mut file_for =
-        |part: &str, place: &Path| if place.exists() { Some(place.into()) } else { parts.remove(part) };
+        |part: &str, path: &Path| if path.exists() { Some(path.into()) } else { parts.remove(part) };
     if let Some(input) = file_for(INPUT, &case.input) {
         case.input = input.into();
     }
-    case.answer = case.answer.as_deref().and_then(|place| file_for(ANSWER, place)).map(Into::into);
+    case.answer = case.answer.as_deref().and_then(|path| file_for(ANSWER, path)).map(Into::into);
     if let SelfTestKind::RightOutput(output) | SelfTestKind::WrongOutput(output) = &mut test.claim
         && let Some(file) = file_for(OUTPUT, output)
     {

@@ -1,288 +1,407 @@
-//! Everything that can be found out about one case by itself.
+//! Checks one case by itself: the form of its files, the validity of its input, and whether its answer is right.
+//!
+//! `--fix` takes effect here. New answers are only proposed, and `write` decides later whether they are written.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::Validator;
-use super::guessing::Subject;
-use super::hygiene::{self, Blanks};
-use super::writing::{NewContent, NewFile, Proposal};
-use crate::checkers::{Comparison, Outcome, Source};
-use crate::engine::{Objection, OpenCase};
+use super::built_in::{self, CaseWithProblem};
+use super::declared::{self, PendingUpdates, Update};
+use super::jury::Jury;
+use super::normalize::{self, Normalized, TrailingBlanks};
+use super::options::ValidateOptions;
+use super::report::Findings;
+use super::write::{NewContent, NewFile, Proposal};
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
 use crate::formats;
-use crate::model::{ANSWER, Case, CaseSpec, Code, Fault, Finding, InputKind};
+use crate::judge::{self, OpenCase, ValidatorError};
+use crate::model::{Case, CaseSpec, Checker, Code, Declaration, Fault, Finding, InputKind};
+use crate::problems::Problem;
+use crate::units::Bytes;
 
+/// The encoding and whitespace of a larger file are not checked, since that reads it into memory.
+const MAX_NORMALIZED: Bytes = Bytes::mib(128);
+
+/// All that was found out about one case.
 #[derive(Default)]
 pub(super) struct Inspection {
-    pub(super) findings: Vec<Finding>,
+    pub(super) findings: Findings,
+    /// The files that `--fix` rewrote.
     pub(super) fixed: Vec<PathBuf>,
+    /// The files that `--refresh` or `--write-answers` would write. It is boxed because most cases have none.
     pub(super) proposal: Option<Box<Proposal>>,
     /// Whether the case shows that the reference solution is wrong.
     pub(super) refutes_reference: bool,
-    /// Whether the answer is better evidence than the reference solution alone.
-    pub(super) answer_outranks_reference: bool,
-    /// Equal for inputs that are the same test.
-    pub(super) identity: Option<u128>,
+    /// A hash that is equal for inputs that are the same test.
+    pub(super) input_hash: Option<u128>,
+    /// A hash that is equal for ids that differ only in letter case. It is computed here so that it is done in parallel.
+    pub(super) lowercase_id_hash: u128,
+    /// For a built-in problem, the class of the input in each dimension of the problem's coverage.
     pub(super) classes: Option<[usize; 2]>,
-    /// Whether the case is declared. Its files are then mended by mending that.
-    pub(super) is_declared: bool,
-    /// Whether the case's problem is only a guess. Nothing that depends on the problem is then written.
-    pub(super) is_guess: bool,
+    /// Whether the command was cancelled before the inspection ended.
+    pub(super) was_interrupted: bool,
 }
 
-impl Inspection {
-    pub(super) fn add(&mut self, code: Code, file: &Path, line: Option<u64>, message: impl ToString) {
-        self.findings.push(Finding::new(code, file, line, message));
+/// Inspects one case. A declared case takes its entry from `updates`, and proposes it if its new answer is approved.
+pub(super) fn inspect(
+    jury: &Jury,
+    CaseWithProblem { case, problem, is_guess }: CaseWithProblem,
+    updates: &PendingUpdates,
+    options: ValidateOptions,
+) -> Inspection {
+    let mut inspector = Inspector { jury, options, case, is_guess, found: Inspection::default() };
+    match case.fault.as_deref() {
+        Some(error) => inspector.found.findings.push(unusable_case(case, error)),
+        None if has_literal_input(case) => inspector.inspect_literal_case(),
+        None => inspector.inspect_files(problem),
     }
-
-    /// `None` if that failed, which is then a finding.
-    pub(super) fn or_report<T>(&mut self, code: Code, file: &Path, attempt: Result<T>) -> Option<T> {
-        match attempt {
-            Ok(value) => return Some(value),
-            // The error may be about another file, such as a helper's, so it keeps its path.
-            Err(error) if code == Code::CannotCheck => self.add(code, file, None, error),
-            Err(error) => {
-                let (line, cause) = error.without_file();
-                self.add(code, file, line, cause);
-            }
+    if let Some(declaration) = &case.declared {
+        if let Some(update) = updates.take(case) {
+            inspector.propose_update(declaration, update);
         }
-        None
+        use_declared_paths(case, declaration, &mut inspector.found.findings);
+    }
+    Inspection {
+        lowercase_id_hash: xxh3_128(case.id.to_lowercase().as_bytes()),
+        was_interrupted: jury.context.cancel().is_cancelled(),
+        ..inspector.found
     }
 }
 
-/// What the input tells about the answer.
-struct Insight {
-    /// If not, no answer is checked against it, or written for it.
+/// The inspection of one case, while it is under way.
+struct Inspector<'a> {
+    jury: &'a Jury<'a>,
+    options: ValidateOptions,
+    case: &'a Case,
+    /// Whether the case's built-in problem is only a guess. Nothing that depends on the problem is then written.
+    is_guess: bool,
+    found: Inspection,
+}
+
+/// What the checks on the input mean for those on the answer.
+struct CheckedInput {
+    /// Whether the input is known to be valid. If not, no answer is checked against it or written for it.
     is_valid: bool,
-    /// The built-in solver's output.
-    solved: Option<Vec<u8>>,
+    /// The built-in solver's output, if classifying the input produced it.
+    solver_output: Option<Vec<u8>>,
 }
 
-impl Validator<'_> {
-    pub(super) fn inspect(&self, subject: Subject) -> Inspection {
-        let input = &subject.case.input;
-        let mut found = Inspection {
-            is_declared: subject.case.declared.is_some(),
-            is_guess: subject.is_guess,
-            answer_outranks_reference: self.answer_outranks_reference(subject.case),
-            ..Inspection::default()
-        };
-        match subject.case.fault.as_deref() {
-            Some(Fault::NoInput) => found.add(Code::MissingInput, input, None, "this answer has no input"),
-            Some(Fault::Unusable(cause)) => found.add(Code::NameCollision, input, None, cause),
-            Some(Fault::Unmade(code, cause)) => found.add(*code, input, None, cause),
-            Some(Fault::Malformed(remark)) => {
-                let (line, cause) = remark.line_and_cause();
-                let file = if remark.path.as_os_str().is_empty() { &**input } else { &remark.path };
-                found.add(Code::Unreadable, file, line, cause);
-            }
-            None if is_literal(subject.case) => self.inspect_as_it_is(subject.case, &mut found),
-            None => self.inspect_files(subject, &mut found),
-        }
-        if found.is_declared {
-            self.propose_declared_files(subject.case, &mut found);
-        }
-        name_by_places(subject.case, &mut found.findings);
-        found
-    }
-
-    /// A package's sample answers, and those that a declaration spells out, were checked by a person.
-    fn answer_outranks_reference(&self, case: &Case) -> bool {
-        let Some(reference) = &case.spec.validation.reference else { return false };
-        !self.options.trust_reference
-            && match &case.declared {
-                Some(declaration) => declaration.given.contains_key(ANSWER),
-                None => {
-                    let package = self.accepted.package_of(reference);
-                    !case.is_secret && package.is_some_and(|package| case.input.starts_with(&package.path))
-                }
-            }
-    }
-
-    fn inspect_files(&self, Subject { case, problem, .. }: Subject, found: &mut Inspection) {
-        let Some(input) = found.or_report(Code::Unreadable, &case.input, Content::open(&case.input)) else {
+impl<'a> Inspector<'a> {
+    fn inspect_files(&mut self, problem: Option<&'static dyn Problem>) {
+        let case = self.case;
+        let Some(input) = self.or_report(Code::Unreadable, &case.input, Content::open(&case.input)) else {
             return;
         };
         let mut open = OpenCase::new(&case.spec, input, &case.input).on_disk();
         open.problem = problem;
-        let is_valid = self.inspect_input(&mut open, found);
-        let solved = inspect_instance(&open, found);
-        let insight = Insight { is_valid, solved };
+        let is_valid = self.inspect_input(&mut open);
+        let input = CheckedInput { is_valid, solver_output: self.inspect_instance(&open) };
         match case.answer.as_deref() {
-            Some(path) => self.inspect_answer(&mut open, path, insight, found),
+            Some(path) => self.inspect_answer(&mut open, path, input),
             // If the guess is wrong, the answer that the user asked for is needed after all.
-            None if open.needs_answer() || (found.is_guess && self.options.write_answers) => {
-                self.supply_answer(&mut open, insight, found)
+            None if open.needs_answer() || (self.is_guess && self.options.write_answers) => {
+                self.handle_missing_answer(&mut open, input)
             }
             None => {}
         }
     }
 
-    fn inspect_as_it_is(&self, case: &Case, found: &mut Inspection) {
-        let Some(mut open) = found.or_report(Code::Unreadable, &case.input, OpenCase::open(case, false))
+    /// Inspects a case for which [`has_literal_input`] holds. Only the validators and the reference solution are run.
+    fn inspect_literal_case(&mut self) {
+        let case = self.case;
+        let Some(mut open) = self.or_report(Code::Unreadable, &case.input, OpenCase::open(case, false))
         else {
             return;
         };
-        let insight = Insight { is_valid: self.ask_validators(&open, found), solved: None };
+        let is_valid = self.run_input_validators(&open);
         if case.lacks_answer() {
-            return self.supply_answer(&mut open, insight, found);
+            self.handle_missing_answer(&mut open, CheckedInput { is_valid, solver_output: None });
+        } else if let Some(finding) =
+            self.check_reference(&mut open, case.answer.as_deref().unwrap_or(&case.input))
+        {
+            self.found.findings.push(finding);
         }
-        let path = case.answer.as_deref().unwrap_or(&case.input);
-        let finding = self.check_with_reference(&mut open, path, found);
-        found.findings.extend(finding);
     }
 
     /// Returns whether the input is known to be valid.
-    fn inspect_input(&self, open: &mut OpenCase, found: &mut Inspection) -> bool {
+    fn inspect_input(&mut self, open: &mut OpenCase) -> bool {
         let path = open.input_path;
-        if found.or_report(Code::InvalidInput, path, open.understand(false)).is_none() {
+        if self.or_report(Code::InvalidInput, path, open.parse_input(false)).is_none() {
             return false;
         }
-        self.tidy_input(open, found);
-        if open.input.is_empty() && open.spec.extras.is_none() {
-            found.add(Code::EmptyFile, path, None, "the input is empty");
+        if let Some(instance) = &open.instance {
+            let canonical = instance.clean_text();
+            let normalize =
+                if self.is_guess { normalize::normalize_guessed } else { normalize::normalize_to };
+            self.check_form(path, &mut open.input, |bytes| normalize(bytes, canonical.as_bytes()));
+        } else {
+            let normalize = |bytes: &[u8]| normalize::normalize(bytes, TrailingBlanks::MayBeData);
+            let normalized = self.check_form(path, &mut open.input, normalize).map(Content::Small);
+            self.found.input_hash = input_hash(open.spec, normalized.as_ref().unwrap_or(&open.input));
         }
-        self.ask_validators(open, found)
+        if open.input.is_empty() && open.spec.extras.is_none() {
+            self.found.findings.add(Code::EmptyFile, path, None, "the input is empty");
+        }
+        self.run_input_validators(open)
     }
 
-    /// Returns whether they accept the input.
-    fn ask_validators(&self, open: &OpenCase, found: &mut Inspection) -> bool {
-        let path = open.input_path;
-        match self.judge.objection_to_input(open) {
+    /// Returns whether the validators accept the input.
+    fn run_input_validators(&mut self, open: &OpenCase) -> bool {
+        let (path, findings) = (open.input_path, &mut self.found.findings);
+        match judge::validate_input(self.jury.context, open) {
             Ok(None) => return true,
-            Ok(Some(Objection { line, message })) => found.add(Code::InvalidInput, path, line, message),
-            Err(error) => found.add(Code::CannotCheck, path, None, error),
+            Ok(Some(ValidatorError { line, message })) => {
+                findings.add(Code::InvalidInput, path, line, message)
+            }
+            Err(error) => findings.add(Code::CannotCheck, path, None, error),
         }
         false
     }
 
-    /// An input of no built-in problem gets its identity here, from its clean form.
-    fn tidy_input(&self, open: &mut OpenCase, found: &mut Inspection) {
-        let path = open.input_path;
-        if let Some(instance) = &open.instance {
-            let clean = instance.clean_text();
-            let tidy = if found.is_guess { hygiene::tidy_towards } else { hygiene::tidy_to };
-            self.tidy(open.spec, path, &mut open.input, found, |bytes| tidy(bytes, clean.as_bytes()));
-            return;
+    /// Records what a built-in problem knows about the input. Returns the solver's output, if that came free.
+    fn inspect_instance(&mut self, open: &OpenCase) -> Option<Vec<u8>> {
+        let instance = open.instance.as_ref()?;
+        let (classes, solver_output) = instance.classify();
+        self.found.input_hash = Some(instance.identity());
+        self.found.classes = Some(classes);
+        for message in instance.oddities() {
+            self.found.findings.add(Code::BeyondConstraints, open.input_path, None, message);
         }
-        let tidy = |bytes: &[u8]| hygiene::tidy(bytes, Blanks::MaybeData);
-        found.identity = match self.tidy(open.spec, path, &mut open.input, found, tidy) {
-            Some(clean) => identity(open.spec, &Content::Small(clean)),
-            None => identity(open.spec, &open.input),
-        };
+        solver_output
     }
 
-    fn inspect_answer<'a>(
-        &self,
-        open: &mut OpenCase<'a>,
-        path: &'a Path,
-        insight: Insight,
-        found: &mut Inspection,
-    ) {
-        let Some(mut answer) = found.or_report(Code::Unreadable, path, Content::open(path)) else { return };
-        // Only the helper knows what its answer means.
+    fn inspect_answer(&mut self, open: &mut OpenCase<'a>, path: &'a Path, input: CheckedInput) {
+        let Some(mut answer) = self.or_report(Code::Unreadable, path, Content::open(path)) else { return };
+        // Only a checker or interactor knows what its answer file means.
         let is_opaque = open.spec.jury_programs().next().is_some();
-        if answer.is_empty() && insight.solved.is_none() && !is_opaque && open.spec.extras.is_none() {
-            found.add(Code::EmptyFile, path, None, "the answer is empty");
+        if answer.is_empty() && input.solver_output.is_none() && !is_opaque && open.spec.extras.is_none() {
+            self.found.findings.add(Code::EmptyFile, path, None, "the answer is empty");
         }
-        let blanks = if is_opaque { Blanks::MaybeData } else { Blanks::Meaningless };
-        self.tidy(open.spec, path, &mut answer, found, |bytes| hygiene::tidy(bytes, blanks));
-        if !insight.is_valid {
+        let blanks = if is_opaque { TrailingBlanks::MayBeData } else { TrailingBlanks::Insignificant };
+        self.check_form(path, &mut answer, |bytes| normalize::normalize(bytes, blanks));
+        if !input.is_valid {
             return;
         }
-        match built_in_objection(open, &answer, insight.solved).cannot("read", path) {
-            Ok(None) => {}
-            Ok(Some(Objection { line, message })) => {
-                let mut finding = Finding::new(Code::WrongAnswer, path, line, message);
-                if found.is_guess {
-                    finding.fix =
-                        "correct the answer, or run `casejudge validate --refresh` with `--problem`";
-                }
-                return self.refresh_answer(open, path, finding, found);
+
+        let checked =
+            built_in::check_answer(open, &answer, input.solver_output.as_deref()).cannot("read", path);
+        let Some(rejection) = self.or_report(Code::CannotCheck, path, checked) else { return };
+        if let Some(ValidatorError { line, message }) = rejection {
+            let mut finding = Finding::new(Code::WrongAnswer, path, line, message);
+            if self.is_guess {
+                finding.fix = "correct the answer, or run `casejudge validate --refresh` with `--problem`";
             }
-            Err(error) => return found.add(Code::CannotCheck, path, None, error),
+            return self.handle_wrong_answer(open, path, finding);
         }
-        open.answer = Some(answer);
-        open.answer_path = Some(path);
-        found.findings.extend(self.findings_on_answer_alone(open, path));
-        let Some(finding) = self.check_with_reference(open, path, found) else { return };
+
+        (open.answer, open.answer_path) = (Some(answer), Some(path));
+        let validated = self.jury.validate_answer(open);
+        if let Some((code, rejection)) = self.or_report(Code::CannotCheck, path, validated).flatten() {
+            self.found.findings.add(code, path, rejection.line, rejection.message);
+        }
+        let Some(finding) = self.check_reference(open, path) else { return };
         // An answer that the built-in solver agrees with stays, whatever the reference solution prints.
         if finding.code == Code::WrongAnswer && open.instance.is_none() {
-            self.refresh_answer(open, path, finding, found);
+            self.handle_wrong_answer(open, path, finding);
         } else {
-            found.findings.push(finding);
+            self.found.findings.push(finding);
         }
     }
 
-    /// Proposes to replace a wrong answer under `--refresh`, or else reports it with `finding`.
-    fn refresh_answer(&self, open: &mut OpenCase, path: &Path, finding: Finding, found: &mut Inspection) {
-        let asks_for_more = open.spec.extras.as_ref().is_some_and(|extras| extras.needs_a_program());
-        if !self.options.refresh
-            || found.is_declared
-            || open.spec.checking.interactor.is_some()
-            || asks_for_more
-        {
-            return found.findings.push(finding);
-        }
-        let solved = open.instance.as_ref().map(|instance| instance.solve());
-        self.propose_answer(open, path.into(), solved, finding, found);
+    /// Judges the reference solution against the answer in `open`, and returns a finding if it fails.
+    fn check_reference(&mut self, open: &mut OpenCase, answer_path: &Path) -> Option<Finding> {
+        let check = self.jury.check_reference(self.case, open, answer_path);
+        self.found.refutes_reference |= check.refutes_reference;
+        check.finding
     }
 
-    /// Proposes the missing answer under `--write-answers`, or else reports it.
-    fn supply_answer(&self, open: &mut OpenCase, insight: Insight, found: &mut Inspection) {
-        let finding = missing_answer(open, found.is_guess);
-        if !(self.options.write_answers && insight.is_valid) {
-            return found.findings.push(finding);
-        }
-        let own_path = open.spec.extras.as_ref().and_then(|extras| extras.answer.file());
-        let path = own_path.map_or_else(|| formats::answer_path_for(open.input_path), PathBuf::from);
-        self.propose_answer(open, path, insight.solved, finding, found);
-    }
-
-    /// Proposes an answer that resolves `finding` if one is certain, and otherwise reports the finding.
+    /// Reports problems with a file's encoding and whitespace, or fixes them under `--fix`.
     ///
-    /// `solved` is the built-in solver's output.
+    /// `content` is updated if the file is rewritten. Returns the normalized bytes if the file still differs from them.
+    fn check_form(
+        &mut self,
+        path: &Path,
+        content: &mut Content,
+        normalize: impl FnOnce(&[u8]) -> Normalized,
+    ) -> Option<Vec<u8>> {
+        let spec = &*self.case.spec;
+        // If every byte counts, no form is better than another.
+        if matches!(&spec.checking.checker, Some(Checker::Compare(comparison)) if comparison.counts_whitespace())
+        {
+            return None;
+        }
+        let Normalized { mut issues, mut bytes } = match &*content {
+            Content::Small(bytes) => normalize(bytes),
+            Content::Large(_) => normalize(&self.read_large_file(content, path)?),
+        };
+        // Ignoring a code says that the setter wants that form, so the file is left alone.
+        let is_intended = issues.iter().any(|issue| spec.validation.ignored_codes.contains(&issue.code));
+        let is_declared = self.case.declared.is_some();
+        if self.options.fix
+            && !is_intended
+            && !is_declared
+            && let Some(bytes) = bytes.take()
+        {
+            self.or_report(Code::CannotCheck, path, files::replace(path, |file| file.write_all(&bytes)))?;
+            *content = Content::Small(bytes);
+            self.found.fixed.push(path.into());
+            issues.retain(|issue| !issue.is_fixable);
+        }
+        for issue in issues {
+            let mut finding = Finding::new(issue.code, path, Some(issue.line), issue.message);
+            if is_declared {
+                finding.fix = "change the generator, solution or declaration that it comes from";
+            } else if is_intended || !issue.is_fixable {
+                finding.fix = "edit the file; `--fix` leaves it, since this may be part of the data";
+            }
+            self.found.findings.push(finding);
+        }
+        bytes
+    }
+
+    /// Reads a whole file into memory, or adds a finding if it is too large or cannot be read.
+    fn read_large_file(&mut self, content: &Content, path: &Path) -> Option<Vec<u8>> {
+        let start = content.head(MAX_NORMALIZED.0 as usize + 1).cannot("read", path);
+        let bytes = self.or_report(Code::Unreadable, path, start)?;
+        if bytes.len() as u64 > MAX_NORMALIZED.0 {
+            let message = format!("over {MAX_NORMALIZED}, so its encoding and line ends were not checked");
+            self.found.findings.add(Code::Unsupported, path, None, message);
+            return None;
+        }
+        Some(bytes)
+    }
+
+    /// Proposes to replace a wrong answer under `--refresh`, and otherwise reports `finding`.
+    fn handle_wrong_answer(&mut self, open: &mut OpenCase, path: &Path, finding: Finding) {
+        let expects_more_than_output =
+            open.spec.extras.as_ref().is_some_and(|extras| extras.needs_a_program());
+        // A declared case's answer is replaced through its `Update`.
+        let is_replaceable = self.case.declared.is_none()
+            && open.spec.checking.interactor.is_none()
+            && !expects_more_than_output;
+        if !(self.options.refresh && is_replaceable) {
+            return self.found.findings.push(finding);
+        }
+        let solver_output = open.instance.as_ref().map(|instance| instance.solve());
+        self.propose_answer(open, path.into(), solver_output, finding);
+    }
+
+    /// Proposes the missing answer under `--write-answers`, and otherwise reports that it is missing.
+    fn handle_missing_answer(&mut self, open: &mut OpenCase, input: CheckedInput) {
+        let mut finding =
+            Finding::new(Code::MissingAnswer, open.input_path, None, "this input has no answer");
+        if self.is_guess {
+            finding.fix = "add the answer, or run `casejudge validate --write-answers` with `--problem` or `--reference`";
+        } else if open.problem.is_none() && open.spec.validation.reference.is_none() {
+            finding.fix = "add the answer, or run `casejudge validate --write-answers --reference SOLUTION`";
+        }
+        if !(self.options.write_answers && input.is_valid) {
+            return self.found.findings.push(finding);
+        }
+        let configured_path = open.spec.extras.as_ref().and_then(|extras| extras.answer.file());
+        let path = configured_path.map_or_else(|| formats::answer_path_for(open.input_path), PathBuf::from);
+        self.propose_answer(open, path, input.solver_output, finding);
+    }
+
+    /// Proposes to write an answer at `path` that resolves `finding`. If none can be trusted, it reports the finding.
+    ///
+    /// The answer is `solver_output` if there is one, and otherwise the reference solution's output.
     fn propose_answer(
-        &self,
+        &mut self,
         open: &mut OpenCase,
         path: PathBuf,
-        solved: Option<Vec<u8>>,
+        solver_output: Option<Vec<u8>>,
         finding: Finding,
-        found: &mut Inspection,
     ) {
         let replaces = finding.code == Code::WrongAnswer;
         let mut reference = None;
-        let content = match (solved, self.reference_program(open.spec)) {
-            _ if found.is_guess => None,
-            (Some(solved), _) => Some(NewContent::Bytes(solved)),
+        let content = match (solver_output, self.jury.reference(open.spec)) {
+            _ if self.is_guess => None,
+            (Some(output), _) => Some(NewContent::Bytes(output)),
             (None, Some(program)) => {
                 reference = open.spec.validation.reference.as_ref().map(|recipe| recipe.path.clone());
-                let content = self.judge.reference_output(open, program).and_then(|output| {
-                    self.approve_answer(open, &output, replaces)?;
-                    NewContent::of_output(&output)
+                let content = judge::reference_output(self.jury.context, open, &program).and_then(|output| {
+                    self.jury.approve_new_answer(open, &output, replaces)?;
+                    NewContent::from_output(&output)
                 });
-                found.or_report(Code::CannotCheck, open.input_path, content)
+                self.or_report(Code::CannotCheck, open.input_path, content)
             }
             (None, None) => None,
         };
-        let Some(content) = content else { return found.findings.push(finding) };
+        let Some(content) = content else { return self.found.findings.push(finding) };
         let files = vec![NewFile { path, content, replaces }];
-        found.proposal = Some(Box::new(Proposal { files, reference, findings: vec![finding] }));
+        self.found.proposal = Some(Box::new(Proposal { files, reference, findings: vec![finding] }));
+    }
+
+    /// Proposes a declared case's update, unless it holds an answer that may not be written.
+    fn propose_update(&mut self, declaration: &Declaration, update: Update) {
+        let approval = self.approve_update(declaration, &update);
+        if self.or_report(Code::CannotCheck, &declaration.answer_place, approval) == Some(true) {
+            self.found.proposal = Some(Box::new(update.proposal));
+        } else {
+            self.found.findings.extend(update.proposal.findings);
+        }
+    }
+
+    /// Returns whether the update may be written. If not, a finding or the error says why.
+    fn approve_update(&mut self, declaration: &Declaration, update: &Update) -> Result<bool> {
+        let answer_path = declaration.answer_place.as_path();
+        let answer_file = update.proposal.files.iter().find(|file| file.path == answer_path);
+        let (Some(answer_file), Some(new_answer)) = (answer_file, &self.case.answer) else { return Ok(true) };
+        if !declared::has_computed_answer(declaration) {
+            return Ok(true);
+        }
+        if self.found.findings.contains(Code::InvalidInput) {
+            return Ok(false);
+        }
+        let mut open = OpenCase::open(self.case, false)?;
+        let mut overrules_old_answer = false;
+        if answer_file.replaces && !update.changes_input {
+            (open.answer, open.answer_path) = (Some(Content::open(answer_path)?), Some(answer_path));
+            match self.check_reference(&mut open, answer_path) {
+                Some(finding) if finding.code == Code::WrongAnswer => overrules_old_answer = true,
+                Some(finding) => {
+                    self.found.findings.push(finding);
+                    return Ok(false);
+                }
+                None => {}
+            }
+        }
+        self.jury.approve_new_answer(&mut open, &Content::open(new_answer)?, overrules_old_answer)?;
+        Ok(true)
+    }
+
+    fn or_report<T>(&mut self, code: Code, file: &Path, result: Result<T>) -> Option<T> {
+        self.found.findings.or_report(code, file, result)
     }
 }
 
-/// A script, a source file or a line of arguments has no form that a contestant's `scanf` would like better.
-fn is_literal(case: &Case) -> bool {
+/// The finding for a case that could not be discovered or generated in full.
+fn unusable_case(case: &Case, error: &Fault) -> Finding {
+    let input = &*case.input;
+    match error {
+        Fault::NoInput => Finding::new(Code::MissingInput, input, None, "this answer has no input"),
+        Fault::Unusable(cause) => Finding::new(Code::NameCollision, input, None, cause),
+        Fault::Unmade(code, cause) => Finding::new(*code, input, None, cause),
+        Fault::Malformed(diagnostic) => {
+            let (line, cause) = diagnostic.line_and_cause();
+            let file = if diagnostic.path.as_os_str().is_empty() { input } else { &diagnostic.path };
+            Finding::new(Code::Unreadable, file, line, cause)
+        }
+    }
+}
+
+/// Whether the input is a script, a source file or a line of arguments, which has no normal form to check.
+fn has_literal_input(case: &Case) -> bool {
     case.spec.extras.as_ref().is_some_and(|extras| extras.input != InputKind::Ordinary)
 }
 
-/// The setter knows a made file by where it would lie.
-fn name_by_places(case: &Case, findings: &mut [Finding]) {
-    let Some(declaration) = &case.declared else { return };
-    for finding in findings {
+/// Makes the findings on generated files name the paths that those would have in the package, and not in the cache.
+fn use_declared_paths(case: &Case, declaration: &Declaration, findings: &mut Findings) {
+    for finding in findings.iter_mut() {
         if finding.file == files::name_text(&*case.input) {
             finding.file = files::name_text(&declaration.input_place);
         } else if case.answer.as_deref().is_some_and(|answer| finding.file == files::name_text(answer)) {
@@ -291,89 +410,25 @@ fn name_by_places(case: &Case, findings: &mut [Finding]) {
     }
 }
 
-/// Notes what a built-in problem says of the input. Returns the solver's output, if that came free.
-fn inspect_instance(open: &OpenCase, found: &mut Inspection) -> Option<Vec<u8>> {
-    let instance = open.instance.as_ref()?;
-    let (classes, solved) = instance.classify();
-    found.identity = Some(instance.identity());
-    found.classes = Some(classes);
-    for oddity in instance.oddities() {
-        found.add(Code::BeyondConstraints, open.input_path, None, oddity);
-    }
-    solved
-}
-
-/// The same bytes are another test in another package, or with other arguments or files.
-fn identity(spec: &CaseSpec, clean_input: &Content) -> Option<u128> {
-    let input_hash = clean_input.fingerprint().ok()?;
-    let context = format!("{:?}", (&spec.validation.home, &spec.io.arguments, &spec.io.files));
-    let context_hash = xxh3_64(context.as_bytes());
-    Some(u128::from(input_hash) << 64 | u128::from(context_hash))
-}
-
-/// What a built-in problem's solver, or else its checker, has against the answer.
-pub(super) fn built_in_objection(
-    open: &OpenCase,
-    answer: &Content,
-    solved: Option<Vec<u8>>,
-) -> std::io::Result<Option<Objection>> {
-    if let Some(solved) = solved {
-        let outcome = Comparison::exact().check_sources(answer.source(), Source::Bytes(&solved))?;
-        return Ok(objection_in(outcome, "the built-in solver disagrees"));
-    }
-    if let Some(instance) = &open.instance
-        && !answer.is_empty()
-        && let Some(outcome) = instance.check(answer.source())
-    {
-        return Ok(objection_in(outcome?, "the checker rejects this output"));
-    }
-    Ok(None)
-}
-
-fn objection_in(outcome: Outcome, opening: &str) -> Option<Objection> {
-    let Outcome::Rejected(rejection) = outcome else { return None };
-    let message = match rejection.rule {
-        Some(rule) => format!("{opening}: {rule}: {}", rejection.message),
-        None => format!("{opening}: {}", rejection.message),
-    };
-    Some(Objection { line: Some(rejection.line), message })
-}
-
-fn missing_answer(open: &OpenCase, is_guess: bool) -> Finding {
-    let mut finding = Finding::new(Code::MissingAnswer, open.input_path, None, "this input has no answer");
-    if is_guess {
-        finding.fix =
-            "add the answer, or run `casejudge validate --write-answers` with `--problem` or `--reference`";
-    } else if open.problem.is_none() && open.spec.validation.reference.is_none() {
-        finding.fix = "add the answer, or run `casejudge validate --write-answers --reference SOLUTION`";
-    }
-    finding
+/// Hashes a normalized input. The same bytes are a different test in another package, or with other arguments or files.
+fn input_hash(spec: &CaseSpec, input: &Content) -> Option<u128> {
+    let content_hash = input.fingerprint().ok()?;
+    let settings = format!("{:?}", (&spec.validation.home, &spec.io.arguments, &spec.io.files));
+    Some(u128::from(content_hash) << 64 | u128::from(xxh3_64(settings.as_bytes())))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error::Error;
 
     #[test]
-    fn an_identity_depends_on_the_input_and_on_what_comes_with_it() {
-        let of = |spec: &CaseSpec, input: &str| identity(spec, &Content::Small(input.into())).unwrap();
+    fn the_input_hash_depends_on_the_content_and_on_the_arguments() {
+        let hash = |spec: &CaseSpec, input: &str| input_hash(spec, &Content::Small(input.into())).unwrap();
         let plain = CaseSpec::default();
         let mut with_argument = CaseSpec::default();
         with_argument.io.arguments.push("--fast".into());
-        assert_eq!(of(&plain, "1\n"), of(&plain.clone(), "1\n"));
-        assert_ne!(of(&plain, "1\n"), of(&plain, "2\n"));
-        assert_ne!(of(&plain, "1\n"), of(&with_argument, "1\n"));
-    }
-
-    #[test]
-    fn only_a_failure_to_check_keeps_its_path_in_the_message() {
-        let mut found = Inspection::default();
-        for code in [Code::InvalidInput, Code::CannotCheck] {
-            let error = Error::content(Path::new("other"), Some(2), "bad");
-            assert_eq!(found.or_report::<()>(code, Path::new("1.in"), Err(error)), None);
-        }
-        let said: Vec<_> = found.findings.iter().map(|finding| (finding.line, &*finding.message)).collect();
-        assert_eq!(said, [(Some(2), "bad"), (None, "other:2: bad")]);
+        assert_eq!(hash(&plain, "1\n"), hash(&plain.clone(), "1\n"));
+        assert_ne!(hash(&plain, "1\n"), hash(&plain, "2\n"));
+        assert_ne!(hash(&plain, "1\n"), hash(&with_argument, "1\n"));
     }
 }

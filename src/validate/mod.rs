@@ -1,150 +1,164 @@
-//! Finds the faults in a suite, and mends those that it is asked to.
+//! `casejudge validate`: finds the errors in a suite's test data and jury programs, and fixes those that it is asked to.
 //!
-//! Each case is inspected by itself, in parallel, and `survey` sets the inspections side by side. Then the helpers
-//! are tested. `writing` decides which answers may be written. All of that gathers the full facts; `hiding` comes
-//! last, and decides what the reader may see.
+//! [`validate`] turns a suite into a [`ValidationReport`], which is mainly a list of findings. It does not stop at an
+//! error, and a check that could not be made is itself a finding that rules out a pass. The steps are:
+//!
+//! 1. `declared` generates the declared cases, and compares them with the files on disk.
+//! 2. `jury` builds the validators, checkers and reference solutions. Later steps run them through it.
+//! 3. `inspection` checks each case by itself, in parallel. It uses `normalize` for encodings and whitespace, and
+//!    `built_in` for what the built-in problems know.
+//! 4. `duplicates` and `coverage` look at the cases together, in order.
+//! 5. `write` writes the files that steps 1 and 3 proposed. It waits until now because a later case may show that the
+//!    reference solution, which made them, is wrong.
+//! 6. `jury_tests` tests the validators and checkers themselves.
+//!
+//! `report` collects the findings and withholds the details of hidden cases, and `render` formats the report.
 
-mod building;
+mod built_in;
 mod coverage;
 mod declared;
-mod guessing;
-mod helper_tests;
-mod hiding;
-pub(crate) mod hygiene;
+mod duplicates;
 mod inspection;
-pub(crate) mod probes;
-mod programs;
-pub(crate) mod render;
-mod second_opinion;
-mod survey;
-mod tidying;
-mod writing;
+mod jury;
+mod jury_tests;
+pub(crate) mod normalize;
+mod options;
+mod render;
+mod report;
+mod write;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
+use std::iter;
+use std::ops::ControlFlow;
 
-use serde::Serialize;
+pub(crate) use options::ValidateOptions;
+pub(crate) use render::REPORT_FILES;
+pub(crate) use report::ValidationReport;
 
 use crate::context::Context;
-use crate::engine::{Judge, SolutionForm};
 use crate::error::Result;
-use crate::model::{Code, Diagnostic, Finding, RecipeId, Severity, Suite};
-use crate::report::audience::Audience;
-use building::Programs;
-use coverage::Coverage;
-use declared::PendingFiles;
-use hiding::FullFinding;
-use second_opinion::AcceptedSubmissions;
+use crate::files;
+use crate::model::{Code, Diagnostic, Finding, Severity, Suite};
+use crate::parallel::{self, Pace};
+use crate::report::progress::Progress;
+use declared::PendingUpdates;
+use duplicates::DuplicateFinder;
+use inspection::Inspection;
+use jury::Jury;
+use write::WritePlan;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Options {
-    pub(crate) fix: bool,
-    pub(crate) write_answers: bool,
-    pub(crate) refresh: bool,
-    pub(crate) strict: bool,
-    /// Whether the user named the reference solution, so that it overrules a package's accepted submissions.
-    pub(crate) trust_reference: bool,
-    pub(crate) audience: Audience,
-}
-
-/// What the reader is told.
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Validation {
-    pub(crate) findings: Vec<Finding>,
-    /// False if it was interrupted.
-    complete: bool,
-    cases: usize,
-    /// How many of the findings say that something was not checked. Any rules out a pass.
-    pub(crate) unchecked: usize,
-    fixed: Vec<String>,
-    written: Vec<String>,
-    notes: Vec<String>,
-    coverage: Vec<Coverage>,
-}
-
-impl Validation {
-    pub(crate) fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
-    }
-}
-
-struct Validator<'a> {
-    judge: &'a Judge<'a>,
-    /// The reference solutions that were built.
-    references: BTreeMap<RecipeId, SolutionForm>,
-    accepted: AcceptedSubmissions<'a>,
-    /// The declared files that are to be written, by the id of their case. Inspecting a case takes its entry.
-    pending: Mutex<HashMap<Arc<str>, PendingFiles>>,
-    options: Options,
-}
-
-pub(crate) fn validate(suite: &mut Suite, context: &Context, options: Options) -> Result<Validation> {
-    let Context { sandbox, builder, .. } = context;
-    let audit = declared::audit(suite, sandbox, builder, options)?;
+/// Validates the selected cases of `suite`, and its jury programs.
+///
+/// It changes no file unless `options` ask for that. The suite's declared cases are left pointing at generated files.
+pub(crate) fn validate(
+    context: &Context,
+    suite: &mut Suite,
+    options: ValidateOptions,
+) -> Result<ValidationReport> {
+    let declared = declared::compare_with_disk(context, suite, options)?;
     let suite = &*suite;
-    let Programs { judge, references, failures, pace } = Programs::build(suite, sandbox, builder)?;
-    let accepted = AcceptedSubmissions::new(&suite.packages, builder);
-    let validator =
-        Validator { judge: &judge, references, accepted, pending: Mutex::new(audit.pending), options };
+    let jury = Jury::new(context, suite, options.trust_reference);
+    let build_failures = jury.build_all()?;
 
-    let mut facts = validator.survey(suite, pace, audit.proposals);
+    let mut report = ValidationReport::new(options.audience);
+    let mut write_plan = inspect_cases(&jury, suite, &declared.updates, options, &mut report);
+    report.complete = !context.cancel().is_cancelled();
+    write_plan.proposals.extend(declared.other_proposals.into_iter().map(|proposal| (None, proposal)));
+    write_plan.execute(suite, &mut report);
 
+    let mut suite_findings = declared.findings;
+    suite_findings.extend(build_failures);
+    suite_findings.extend(discovery_errors(suite));
+    if report.complete {
+        let findings = jury_tests::test_jury(&jury, suite, options.audience);
+        // A program that was interrupted looks like one that failed.
+        report.complete = !context.cancel().is_cancelled();
+        if report.complete {
+            suite_findings.extend(findings);
+        }
+    }
+    let is_enabled = |finding: &Finding| !is_ignored_everywhere(suite, finding.code);
+    report.findings.extend(suite_findings.into_iter().filter(is_enabled));
+    report.count_unchecked();
+
+    // These come after the count. An unknown key, for one, has the code `unsupported` but leaves nothing unchecked.
+    report.findings.extend(discovery_warnings(suite).filter(is_enabled));
     for package in suite.packages.iter().filter(|package| !package.left_aside.is_empty()) {
-        let names = package.left_aside.join(", ");
-        facts
-            .notes
-            .push(format!("{}: statements and visualisers are not checked: {names}", package.path.display()));
+        let (path, names) = (package.path.display(), package.left_aside.join(", "));
+        report.add_note(format!("{path}: statements and visualisers are not checked: {names}"));
     }
-    let mut general = audit.findings;
-    general.extend(failures.into_iter().chain(faults_in_reading(suite)).map(FullFinding::general));
-    if facts.complete {
-        let findings = validator.test_helpers(suite);
-        // An interrupted helper looks like one that fails.
-        facts.complete = judge.cancel().check().is_ok();
-        if facts.complete {
-            general.extend(findings);
-        }
-    }
-    general.retain(|full| !is_ignored_everywhere(suite, full.finding.code));
-    facts.findings.extend(general);
-
-    let mut validation = facts.disclose(options.audience);
-    for finding in &mut validation.findings {
-        if matches!(finding.code, Code::CannotCheck | Code::Unsupported) {
-            finding.severity = Severity::Error;
-            validation.unchecked += 1;
-        }
-    }
-    // These may have the code `unsupported` too, as an unknown key has, but they leave nothing unchecked.
-    let notes = suite.notes.iter().chain(suite.packages.iter().flat_map(|package| &package.lacks));
-    let notes = notes.filter(|remark| !is_ignored_everywhere(suite, remark.code));
-    validation.findings.extend(notes.map(|remark| finding_of(remark.code, remark)));
     if options.strict {
-        for finding in &mut validation.findings {
-            finding.severity = Severity::Error;
-        }
+        report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
     }
-    Ok(validation)
+    Ok(report)
 }
 
-/// The parts of the suite that could not be read, or that cannot be run.
-fn faults_in_reading(suite: &Suite) -> impl Iterator<Item = Finding> {
-    let errors = suite.errors.iter().map(|remark| match remark.code {
-        Code::UnusedFile => Finding {
-            fix: "mend what the message names, or remove it",
-            ..finding_of(Code::Unreadable, remark)
-        },
-        own => finding_of(own, remark),
+/// Inspects the selected cases in parallel, and adds their findings to `report` in the order of the cases.
+///
+/// Returns the files that they propose to write.
+fn inspect_cases<'a>(
+    jury: &Jury,
+    suite: &'a Suite,
+    updates: &PendingUpdates,
+    options: ValidateOptions,
+    report: &mut ValidationReport,
+) -> WritePlan<'a> {
+    let subjects = built_in::assign_problems(suite, report);
+    let cancel = jury.context.cancel();
+    let pace = if jury.has_programs() { Pace::Slow } else { Pace::Quick };
+    let mut progress = Progress::start("validating", subjects.len());
+    let mut duplicates = DuplicateFinder::with_capacity(subjects.len());
+    let mut write_plan = WritePlan::default();
+
+    let files_of = |index: usize| iter::once(&subjects[index].case.input).chain(&subjects[index].case.answer);
+    let inspect = |index: usize| inspection::inspect(jury, subjects[index], updates, options);
+    let collect = |index: usize, mut inspection: Inspection| {
+        let (case, problem) = (subjects[index].case, subjects[index].problem);
+        let findings_before = report.findings.len();
+        duplicates.check(case, &mut inspection, report);
+        // The findings on a case that was interrupted may be due to the interruption.
+        if !inspection.was_interrupted {
+            report.add_case_findings(&case.spec, inspection.findings.into_vec());
+        }
+        progress.advance(report.findings.len() > findings_before);
+        report.cases += 1;
+        report.fixed.extend(inspection.fixed.iter().map(files::name_text));
+        if let (Some(problem), Some(classes)) = (problem, inspection.classes) {
+            report.add_coverage(&case.spec, problem, classes);
+        }
+        write_plan.proposals.extend(inspection.proposal.map(|proposal| (Some(&*case.spec), *proposal)));
+        if inspection.refutes_reference {
+            write_plan.distrust_reference(case);
+        }
+        ControlFlow::Continue(())
+    };
+    parallel::in_order_reading(subjects.len(), pace, cancel, files_of, inspect, collect);
+    write_plan
+}
+
+/// Returns a finding for each part of the suite that could not be read, or that cannot be run.
+fn discovery_errors(suite: &Suite) -> impl Iterator<Item = Finding> {
+    let errors = suite.errors.iter().map(|error| match error.code {
+        Code::UnusedFile => {
+            Finding { fix: "fix what the message names, or remove it", ..to_finding(Code::Unreadable, error) }
+        }
+        code => to_finding(code, error),
     });
     let unsupported = suite.packages.iter().flat_map(|package| &package.unsupported);
-    errors.chain(unsupported.map(|remark| finding_of(Code::Unsupported, remark)))
+    errors.chain(unsupported.map(|diagnostic| to_finding(Code::Unsupported, diagnostic)))
 }
 
-fn finding_of(code: Code, remark: &Diagnostic) -> Finding {
-    let (line, cause) = remark.line_and_cause();
-    Finding::new(code, &remark.path, line, cause)
+/// Returns a finding for each unused file or setting, and for each thing that a package should have but does not.
+fn discovery_warnings(suite: &Suite) -> impl Iterator<Item = Finding> {
+    let warnings = suite.notes.iter().chain(suite.packages.iter().flat_map(|package| &package.lacks));
+    warnings.map(|warning| to_finding(warning.code, warning))
 }
 
+fn to_finding(code: Code, diagnostic: &Diagnostic) -> Finding {
+    let (line, cause) = diagnostic.line_and_cause();
+    Finding::new(code, &diagnostic.path, line, cause)
+}
+
+/// A finding that belongs to no one case is dropped only if every case's settings ignore its code.
 fn is_ignored_everywhere(suite: &Suite, code: Code) -> bool {
     suite.specs().all(|spec| spec.validation.ignored_codes.contains(&code))
 }

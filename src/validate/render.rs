@@ -1,21 +1,35 @@
-//! Shows findings in the terminal, JUnit, Markdown and GitHub annotations.
+//! Formats a validation report for the terminal, as JUnit XML, as Markdown and as GitHub annotations.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use super::Validation;
-use crate::checkers::visible::{escape, escape_block};
+use super::report::ValidationReport;
+use crate::checkers::visible::escape;
+use crate::error::Result;
 use crate::model::{Finding, Severity};
+use crate::report::folder::ReportFolder;
+use crate::report::render::finding::{self, location};
 use crate::report::render::github::{Annotation, Selection};
 use crate::report::render::junit::{self, Status, TestCase};
 use crate::report::render::markdown;
-use crate::report::render::terminal::{BAD, GOOD, ODD, STRONG};
+use crate::report::render::terminal::{BAD, GOOD, STRONG};
 use crate::report::render::varied;
 use crate::units::counted;
 
-const LONGEST_MESSAGE: usize = 8192;
+const JUNIT_FILE: &str = "junit.xml";
+const SUMMARY_FILE: &str = "summary.md";
+/// The names of the files that [`ValidationReport::publish`] writes.
+pub(crate) const REPORT_FILES: &[&str] = &[JUNIT_FILE, SUMMARY_FILE];
 
-impl Validation {
+impl ValidationReport {
+    /// Writes the report's files into `folder`.
+    pub(crate) fn publish(&self, mut folder: ReportFolder) -> Result<()> {
+        folder.stage(JUNIT_FILE, |file| self.write_junit(file))?;
+        folder.stage(SUMMARY_FILE, |file| file.write_all(self.markdown().as_bytes()))?;
+        folder.publish()
+    }
+
+    /// Formats the whole report for the terminal, with colours.
     pub(crate) fn terminal(&self) -> String {
         let mut text = String::new();
         for coverage in &self.coverage {
@@ -27,13 +41,14 @@ impl Validation {
             }
         }
         for finding in &self.findings {
-            text += &terminal_entry(finding);
+            text += &finding::terminal(finding);
         }
-        let style = if self.count(Severity::Error) == 0 && self.complete { GOOD } else { BAD };
+        let style = if self.complete && !self.has_errors() { GOOD } else { BAD };
         let _ = writeln!(text, "{style}{}{style:#}", self.totals());
         text
     }
 
+    /// Formats the totals, and the first line of each finding, as Markdown.
     pub(crate) fn markdown(&self) -> String {
         let errors = self.markdown_list("Errors", Severity::Error);
         let warnings = self.markdown_list("Warnings", Severity::Warning);
@@ -45,22 +60,23 @@ impl Validation {
         markdown::list(heading, findings.into_iter().map(markdown_item))
     }
 
-    /// A test for each finding, which fails if it is an error, and one that stands for the pass as a whole.
-    pub(crate) fn write_junit(&self, output: impl Write) -> io::Result<()> {
+    /// Writes a test for each finding, which fails if it is an error, and one which says whether all was checked.
+    fn write_junit(&self, output: impl Write) -> io::Result<()> {
         let whole = TestCase {
             name: "all cases were checked".into(),
-            status: if self.complete && self.unchecked == 0 { Status::Passed } else { Status::Error },
+            status: if self.complete && !self.has_unchecked() { Status::Passed } else { Status::Error },
             kind: if self.complete { "unchecked" } else { "interrupted" },
             message: self.totals(),
             ..TestCase::default()
         };
         let counts = self.findings.iter().map(junit_status).chain([whole.status]).collect();
-        let named: Vec<_> = self.findings.iter().map(NamedFinding::new).collect();
+        let named: Vec<_> = self.findings.iter().map(JunitFinding::new).collect();
         let mut writer = junit::Writer::start(output, counts)?;
-        writer.suite("validate", counts, named.iter().map(NamedFinding::test_case).chain([whole]))?;
+        writer.suite("validate", counts, named.iter().map(JunitFinding::test_case).chain([whole]))?;
         writer.finish()
     }
 
+    /// Picks the findings to show as GitHub annotations. GitHub shows only a few, so those have varied codes.
     pub(crate) fn annotations(&self) -> Vec<Annotation> {
         let mut selection = Selection::default();
         for severity in [Severity::Error, Severity::Warning] {
@@ -71,47 +87,34 @@ impl Validation {
         selection.finish()
     }
 
-    fn findings_of(&self, severity: Severity) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| finding.severity == severity)
-    }
-
+    /// The closing line, such as `3 cases: 1 error, 0 warnings`.
     fn totals(&self) -> String {
         let prefix = if self.complete { "" } else { "Interrupted after " };
         let cases = counted(self.cases, "case");
-        let errors = counted(self.count(Severity::Error), "error");
-        let warnings = counted(self.count(Severity::Warning), "warning");
-        let caveat = if self.unchecked > 0 { "; not everything was checked" } else { "" };
+        let errors = counted(self.findings_of(Severity::Error).count(), "error");
+        let warnings = counted(self.findings_of(Severity::Warning).count(), "warning");
+        let caveat = if self.has_unchecked() { "; not everything was checked" } else { "" };
         format!("{prefix}{cases}: {errors}, {warnings}{caveat}")
     }
 }
 
-pub(crate) fn terminal_entry(finding: &Finding) -> String {
-    let code = finding.code;
-    let label = match finding.severity {
-        Severity::Error => format!("{BAD}error[{code}]{BAD:#}"),
-        Severity::Warning => format!("{ODD}warning[{code}]{ODD:#}"),
-    };
-    let message = escape_block(finding.message.as_bytes(), LONGEST_MESSAGE).replace('\n', "\n  | ");
-    format!("{label} {}: {message}\n  fix: {}\n", place(finding), finding.fix)
-}
-
 fn markdown_item(finding: &Finding) -> String {
-    let place = markdown::text(&place(finding));
+    let location = markdown::text(&location(finding));
     let message = markdown::text(&escape(first_line(finding)));
-    format!("**{}** {place}: {message}", finding.code)
+    format!("**{}** {location}: {message}", finding.code)
 }
 
-/// Owns the text that a finding's test borrows.
-struct NamedFinding<'a> {
+/// A finding, with the strings that its JUnit test case borrows.
+struct JunitFinding<'a> {
     finding: &'a Finding,
     name: String,
     code: String,
 }
 
-impl<'a> NamedFinding<'a> {
+impl<'a> JunitFinding<'a> {
     fn new(finding: &'a Finding) -> Self {
         let code = finding.code.to_string();
-        Self { finding, name: format!("{code} {}", place(finding)), code }
+        Self { finding, name: format!("{code} {}", location(finding)), code }
     }
 
     fn test_case(&self) -> TestCase<'_> {
@@ -141,14 +144,6 @@ fn annotation(finding: &Finding) -> Annotation {
         line: finding.line,
         title: finding.code.to_string(),
         message: message_with_fix(finding),
-    }
-}
-
-fn place(finding: &Finding) -> String {
-    let file = escape(&finding.file);
-    match finding.line {
-        Some(line) => format!("{file}:{line}"),
-        None => file.into(),
     }
 }
 

@@ -59,7 +59,7 @@ fn defective_set() -> Project {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn one_planted_fault_of_each_kind_gives_exactly_those_findings() {
+fn one_planted_error_of_each_kind_gives_exactly_those_findings() {
     let project = defective_set().with_env("GITHUB_ACTIONS", "true");
     let before = project.tree("cases");
     let ran = project
@@ -94,7 +94,7 @@ fn our_cases_are_clean() {
         .run("validate cases/rush-hour/sample cases/gentlebots/sample")
         .exits(0)
         .prints("exactly 10; exactly 11")
-        .prints("lacks, no case with encounter: following");
+        .prints("no case with encounter: following");
 }
 
 #[test]
@@ -266,7 +266,7 @@ fn one_look_alike_does_not_make_a_set_a_built_in_problem() {
 #[test]
 fn an_interrupted_probe_is_neither_a_finding_nor_a_pass() {
     let project = Project::new();
-    // It is quick on the case, and waits on a damaged input.
+    // This validator is quick on the real case, and hangs on a damaged input.
     let validator = "[ \"$(cat)\" = '1 2' ] && exit 42; touch probed; sleep 50\n";
     project.case("cases/1", "1 2\n", "3\n").write("valid.sh", validator);
     let child = project.judge("validate --json --validator icpc:valid.sh").spawn().unwrap();

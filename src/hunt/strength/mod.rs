@@ -53,9 +53,9 @@ use solutions::AcceptedSolutions;
 use verdict_cache::VerdictCache;
 
 use crate::context::Context;
-use crate::engine::making;
 use crate::error::{Error, Result};
 use crate::event::Event;
+use crate::generate::{self, ExistingFiles};
 use crate::model::{Case, InputKind};
 use crate::report::progress::{Progress, ProgressSink};
 use crate::scoring::time_limit;
@@ -65,17 +65,10 @@ use crate::scoring::time_limit;
 /// If there are several problems, one that cannot be measured is listed in the report's errors.
 pub(crate) fn measure(context: &Context, mut plan: StrengthPlan) -> Result<StrengthReport> {
     let declared = plan.suite.selected_declared();
-    let existing = making::Kept::Checked { judged: &[] };
+    let existing = ExistingFiles::Verify { judged_solutions: &[] };
     let mut progress = ProgressSink::default();
-    making::supply(
-        &mut plan.suite,
-        &declared,
-        existing,
-        &context.sandbox,
-        &context.builder,
-        &context.hashes,
-        &mut |event: Event| progress.take(&event),
-    )?;
+    let sink = &mut |event: Event| progress.take(&event);
+    generate::prepare_cases(context, &mut plan.suite, &declared, existing, sink)?;
     drop(progress);
     jury::prefer_fast_starting_validators(&mut plan.suite);
 

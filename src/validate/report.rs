@@ -1,0 +1,152 @@
+//! Collects findings, and withholds from the report what its audience may not see of hidden cases.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::coverage::{self, ProblemCoverage};
+use crate::error::Result;
+use crate::model::{CaseSpec, Code, Finding, Severity};
+use crate::problems::Problem;
+use crate::report::audience::Audience;
+
+/// The result of a validation, as its audience may see it. `--json` prints it with these field names.
+#[derive(Debug, Serialize)]
+pub(crate) struct ValidationReport {
+    pub(super) findings: Vec<Finding>,
+    /// False if the validation was interrupted.
+    pub(super) complete: bool,
+    /// The number of cases that were inspected.
+    pub(super) cases: usize,
+    /// The number of findings which say that something was not checked.
+    pub(super) unchecked: usize,
+    /// The files that `--fix` rewrote.
+    pub(super) fixed: Vec<String>,
+    /// The files that `--write-answers` and `--refresh` wrote.
+    pub(super) written: Vec<String>,
+    pub(super) notes: Vec<String>,
+    pub(super) coverage: Vec<ProblemCoverage>,
+    #[serde(skip)]
+    pub(super) audience: Audience,
+}
+
+impl ValidationReport {
+    pub(super) fn new(audience: Audience) -> Self {
+        Self {
+            findings: Vec::new(),
+            complete: false,
+            cases: 0,
+            unchecked: 0,
+            fixed: Vec::new(),
+            written: Vec::new(),
+            notes: Vec::new(),
+            coverage: Vec::new(),
+            audience,
+        }
+    }
+
+    /// Whether some check could not be made, which rules out a pass.
+    pub(crate) fn has_unchecked(&self) -> bool {
+        self.unchecked > 0
+    }
+
+    pub(crate) fn has_errors(&self) -> bool {
+        self.findings_of(Severity::Error).next().is_some()
+    }
+
+    pub(super) fn findings_of(&self, severity: Severity) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.severity == severity)
+    }
+
+    /// Adds findings on a case with this `spec`, except those whose code it ignores. A hidden case's lose their details.
+    pub(super) fn add_case_findings(&mut self, spec: &CaseSpec, findings: impl IntoIterator<Item = Finding>) {
+        let enabled =
+            findings.into_iter().filter(|finding| !spec.validation.ignored_codes.contains(&finding.code));
+        self.findings.extend(enabled.map(|finding| self.audience.finding(spec, finding)));
+    }
+
+    /// Counts a case into the coverage of its problem, unless it is hidden: its classes reveal something of its data.
+    pub(super) fn add_coverage(&mut self, spec: &CaseSpec, problem: &dyn Problem, classes: [usize; 2]) {
+        if self.audience.sees(spec) {
+            coverage::count(&mut self.coverage, problem, classes);
+        }
+    }
+
+    /// Adds a note, unless the report has it already.
+    pub(super) fn add_note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Counts the findings so far which say that something was not checked, and makes them errors.
+    pub(super) fn count_unchecked(&mut self) {
+        for finding in &mut self.findings {
+            if matches!(finding.code, Code::CannotCheck | Code::Unsupported) {
+                finding.severity = Severity::Error;
+                self.unchecked += 1;
+            }
+        }
+    }
+}
+
+/// Findings with all of their details, on their way to a [`ValidationReport`].
+#[derive(Default)]
+pub(super) struct Findings(Vec<Finding>);
+
+impl Findings {
+    pub(super) fn add(&mut self, code: Code, file: &Path, line: Option<u64>, message: impl ToString) {
+        self.push(Finding::new(code, file, line, message));
+    }
+
+    pub(super) fn push(&mut self, finding: Finding) {
+        self.0.push(finding);
+    }
+
+    pub(super) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.0.extend(findings);
+    }
+
+    /// Returns the value of `result`, or adds its error as a finding on `file`.
+    pub(super) fn or_report<T>(&mut self, code: Code, file: &Path, result: Result<T>) -> Option<T> {
+        match result {
+            Ok(value) => return Some(value),
+            // This error may be about another file, such as the checker's, so the path stays in its message.
+            Err(error) if code == Code::CannotCheck => self.add(code, file, None, error),
+            Err(error) => {
+                let (line, cause) = error.without_file();
+                self.add(code, file, line, cause);
+            }
+        }
+        None
+    }
+
+    pub(super) fn contains(&self, code: Code) -> bool {
+        self.0.iter().any(|finding| finding.code == code)
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        self.0.iter_mut()
+    }
+
+    pub(super) fn into_vec(self) -> Vec<Finding> {
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Error;
+
+    #[test]
+    fn only_a_failure_to_check_keeps_its_path_in_the_message() {
+        let mut findings = Findings::default();
+        for code in [Code::InvalidInput, Code::CannotCheck] {
+            let error = Error::content(Path::new("other"), Some(2), "bad");
+            assert_eq!(findings.or_report::<()>(code, Path::new("1.in"), Err(error)), None);
+        }
+        let messages: Vec<_> = findings.0.iter().map(|finding| (finding.line, &*finding.message)).collect();
+        assert_eq!(messages, [(Some(2), "bad"), (None, "other:2: bad")]);
+    }
+}
