@@ -1,10 +1,6 @@
 //! The events of a run. Progress bars, the report and a library user's listener all read this one stream.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use crate::model::{CaseResult, GraderResult, Report, SpeedCheck};
+use crate::model::{CaseResult, Report};
 
 /// Something that happened in a run. The variants are listed in the order in which they occur.
 pub(crate) enum Event<'a> {
@@ -28,29 +24,6 @@ pub(crate) enum Event<'a> {
     Judged(CaseResult),
     /// This many cases are about to have their speed compared with that of an older program.
     SpeedComparisonStarted(usize),
-    /// The run is over.
-    Finished(RunSummary),
-}
-
-/// What is known about a run only at its end.
-#[derive(Default)]
-pub(crate) struct RunSummary {
-    /// False if the run was cancelled.
-    pub(crate) is_complete: bool,
-    pub(crate) notes: Vec<String>,
-    /// Errors in the set-up that belong to no single case.
-    pub(crate) errors: Vec<String>,
-    /// What the packages' own graders said, by the name of the solution.
-    pub(crate) rulings: HashMap<Arc<str>, Vec<GraderResult>>,
-    pub(crate) speed: Option<SpeedCheck>,
-    /// The user's files that the programs were built from, or are known to have read.
-    pub(crate) sources: Vec<PathBuf>,
-    /// Every path that the builds and programs are known to have read or looked for, including the system's files.
-    pub(crate) files_read: Vec<PathBuf>,
-    /// For a class, a hash of each other file that its grades depend on, such as a checker's data.
-    ///
-    /// It is `None` for other runs, and if a checker or interactor ran where reads cannot be recorded.
-    pub(crate) helper_files: Option<BTreeMap<String, String>>,
 }
 
 /// Receives a run's events. It is called from the worker threads, but never from two at once.

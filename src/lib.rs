@@ -27,8 +27,6 @@ mod cancel;
 mod checkers;
 mod cli;
 mod context;
-#[allow(dead_code, unused_imports)]
-mod engine;
 mod error;
 mod event;
 mod exec;
@@ -39,7 +37,6 @@ pub mod fuzzing;
 mod generate;
 mod hunt;
 mod identity;
-#[allow(dead_code, unused_imports)]
 mod judge;
 mod library;
 mod lms;

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 use crate::event::Event;
 
-/// The sink that shows how far a run has come.
+/// Shows a progress bar for each phase of a run. The last bar disappears when this is dropped.
 #[derive(Default)]
 pub(crate) struct ProgressSink(Option<Progress>);
 
@@ -20,7 +20,6 @@ impl ProgressSink {
             Event::Timed => self.advance(false),
             Event::JudgingStarted(results) => self.start("judging", *results),
             Event::Completed(result) => self.advance(result.is_unexpected_failure()),
-            Event::Finished(_) => self.0 = None,
             Event::IsolationIncomplete(_) | Event::Header(_) | Event::Judged(_) => {}
         }
     }
@@ -46,6 +45,7 @@ impl ProgressSink {
     }
 }
 
+/// One progress bar, with a count of failures. It disappears when it is dropped.
 pub(crate) struct Progress {
     bar: ProgressBar,
     failures: usize,
@@ -69,7 +69,7 @@ impl Progress {
         Self { bar, failures: 0 }
     }
 
-    /// For work that cannot fail.
+    /// Starts a bar for work that cannot fail.
     pub(crate) fn counting(activity: &'static str, total: usize) -> Self {
         let progress = Self::start(activity, total);
         progress.bar.set_message("");

@@ -22,19 +22,10 @@ enum Destination<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub(crate) fn in_memory() -> Self {
-        Self::to(Destination::Memory(EvidenceBudget::default()))
-    }
-
-    fn to(destination: Destination<'a>) -> Self {
-        Self { report: Report::default(), destination, first_cases: HashMap::new() }
-    }
-
     /// With a `publisher`, each failure's diff is written as it comes.
     pub(crate) fn new(publisher: Option<&'a mut Publisher>) -> Self {
-        Self::to(
-            publisher.map_or_else(|| Destination::Memory(EvidenceBudget::default()), Destination::Folder),
-        )
+        let destination = publisher.map_or_else(|| Destination::Memory(EvidenceBudget::default()), Destination::Folder);
+        Self { report: Report::default(), destination, first_cases: HashMap::new() }
     }
 
     /// The report with its results, but without grades.
@@ -49,16 +40,6 @@ impl<'a> Recorder<'a> {
                 self.report = Report { results: std::mem::take(&mut self.report.results), ..*outline };
             }
             Event::Judged(result) => self.record(result),
-            Event::Finished(mut closing) => {
-                for solution in &mut self.report.solutions {
-                    solution.rulings = closing.rulings.remove(&solution.name).unwrap_or_default();
-                }
-                self.report.complete = closing.is_complete;
-                self.report.speed = closing.speed;
-                self.report.helper_files = closing.helper_files;
-                self.report.notes.extend(closing.notes);
-                self.report.errors.extend(closing.errors);
-            }
             Event::IsolationIncomplete(_)
             | Event::GeneratingStarted(_)
             | Event::Generated { .. }
@@ -94,10 +75,5 @@ impl<'a> Recorder<'a> {
             result.message = Some(format!("{}{first_case}", CaseResult::LOG_IS_WITH).into());
             result.evidence = None;
         }
-    }
-
-    pub(crate) fn into_report(mut self) -> Report {
-        self.report.regrade();
-        self.report
     }
 }

@@ -16,6 +16,9 @@ use crate::model::{Case, JuryProgram, Package, Suite};
 use crate::plan::Job;
 use crate::store::{FileHashes, Key};
 
+/// The numbers of a device and of a file on it.
+type Inode = (u64, u64);
+
 /// The cases that repeat an earlier one.
 pub(super) struct DuplicateCases<'a> {
     builds: &'a Builds<'a>,
@@ -74,7 +77,7 @@ impl<'a> DuplicateCases<'a> {
 
 /// The keys of the package's cases that may have a duplicate. A case whose input has a unique size is not even read.
 fn candidate_keys(suite: &Suite, package: &Package, hashes: &FileHashes) -> Vec<(usize, Key)> {
-    let mut by_size: HashMap<u64, Vec<(usize, (u64, u64))>> = HashMap::new();
+    let mut by_size: HashMap<u64, Vec<(usize, Inode)>> = HashMap::new();
     for index in package.cases.clone() {
         let case = &suite.cases[index];
         if case.fault.is_none()
@@ -95,7 +98,7 @@ fn candidate_keys(suite: &Suite, package: &Package, hashes: &FileHashes) -> Vec<
     // Within one run, a path is enough to tell jury programs apart.
     let jury_key = &|jury: &JuryProgram| Some(Key::of("path", 1, &jury.recipe.path.as_os_str()));
     let keys = CaseKeys { purpose: Purpose::SharedRun, hashes, since: None, jury_key };
-    let key_of = |(index, shared_inode): (usize, Option<(u64, u64)>)| {
+    let key_of = |(index, shared_inode): (usize, Option<Inode>)| {
         let case = &suite.cases[index];
         let input = match shared_inode {
             Some(inode) => Key::of("inode", 1, &inode),

@@ -69,6 +69,7 @@ pub(super) struct Execution<'a> {
 
 /// Why a job has no result yet.
 pub(super) enum Unfinished {
+    /// It was stopped, and will get none.
     Cancelled,
     /// Its time was so near the limit that it must be run again while nothing else runs.
     NeedsRerunAlone,

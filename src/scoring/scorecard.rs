@@ -15,7 +15,7 @@ pub(crate) type GraderFn<'a> = &'a mut dyn FnMut(&Group, &[(Verdict, f64)]) -> O
 
 /// Calls `grader` for each group in `scope` that has a custom grader, subgroups before their parents.
 ///
-/// The engine uses this to run the graders, and stores what they return in the report. Grading later replays those
+/// A run uses this to run the graders, and stores what they return in the report. Grading later replays those
 /// results, so that a report can be regraded without running anything.
 pub(crate) fn ask_for_rulings(tree: &Tree, scope: &str, results: &[CaseResult], grader: GraderFn) {
     Scorecard::new(tree, results).grade_groups(&tree.scope(scope), grader);

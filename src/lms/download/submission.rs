@@ -1,4 +1,4 @@
-//! The two types through which the engine talks to this folder: the assignment goes in, and submissions come out.
+//! The two types through which a plan talks to this folder: the assignment goes in, and submissions come out.
 
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,7 @@
 //! the same solution and case, following cases that were renamed. Then this file sorts each [`Pair`] into
 //! lists such as `regressed` and `fixed`, with `scores` deciding whether a score rose or fell.
 //!
-//! While a run is in progress, the engine queries a [`Baseline`] directly, for example to ask whether a
+//! While a run is in progress, the run queries a [`Baseline`] directly, for example to ask whether a
 //! failure is already known.
 
 mod baseline;
