@@ -59,12 +59,12 @@ impl Comparison {
 
     /// Returns whether this is `icpc-default`, which compares tokens without decoding a byte order mark or
     /// UTF-16.
-    pub(crate) fn takes_bytes_as_they_are(&self) -> bool {
+    pub(crate) fn is_icpc_default(&self) -> bool {
         matches!(self.method, Method::Tokens(TokenRules { decoding: Decoding::Raw, .. }))
     }
 
     /// Returns whether a difference in line endings or trailing whitespace can fail an output.
-    pub(crate) fn counts_whitespace(&self) -> bool {
+    pub(crate) fn is_whitespace_sensitive(&self) -> bool {
         self.view().line_ends
     }
 
@@ -74,7 +74,7 @@ impl Comparison {
         if self.view().decoding == Decoding::Decoded && Encoding::detect(&text) != Encoding::Plain {
             text = encoding::decode(&text).into_owned();
         }
-        if !self.counts_whitespace() && text.contains_str("\r\n") {
+        if !self.is_whitespace_sensitive() && text.contains_str("\r\n") {
             text = text.replace("\r\n", "\n");
         }
         text
@@ -179,8 +179,8 @@ mod tests {
         assert_eq!(parse("exact"), Comparison::exact());
         assert_eq!(parse("bytes").method, Method::Bytes);
         assert_eq!(parse("float:0.5").method, Method::float(0.5));
-        assert!(parse("icpc-default").takes_bytes_as_they_are());
-        assert!(!parse("tokens").takes_bytes_as_they_are());
+        assert!(parse("icpc-default").is_icpc_default());
+        assert!(!parse("tokens").is_icpc_default());
     }
 
     #[test]
@@ -192,7 +192,10 @@ mod tests {
     #[test]
     fn whitespace_counts_only_where_it_can_fail_an_output() {
         let names = ["bytes", "icpc-default:space_change_sensitive", "icpc-default", "exact", "tokens"];
-        assert_eq!(names.map(|name| parse(name).counts_whitespace()), [true, true, false, false, false]);
+        assert_eq!(
+            names.map(|name| parse(name).is_whitespace_sensitive()),
+            [true, true, false, false, false]
+        );
     }
 
     #[test]

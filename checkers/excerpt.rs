@@ -12,12 +12,12 @@ const LEAD_BYTES: u64 = 40;
 
 /// A position in a text: a line, counted from 1, and a byte column, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Place {
+pub(crate) struct TextPosition {
     pub(crate) line: u64,
     pub(crate) column: u64,
 }
 
-impl Place {
+impl TextPosition {
     /// Returns the start of a line.
     pub(crate) const fn line(line: u64) -> Self {
         Self { line, column: 0 }
@@ -52,7 +52,7 @@ pub(crate) struct Lines {
 pub(crate) fn around(
     source: Source,
     view: View,
-    position: Place,
+    position: TextPosition,
     before: u64,
     after: u64,
 ) -> io::Result<Lines> {
@@ -146,13 +146,13 @@ fn skip_in_line(window: &mut Window, limit: u64) -> u64 {
 }
 
 /// Moves `window` forward to `offset` and returns the line and column there.
-pub(super) fn seek(window: &mut Window, offset: u64) -> Place {
+pub(super) fn seek(window: &mut Window, offset: u64) -> TextPosition {
     let mut line = 1;
     loop {
         let column = skip_in_line(window, offset.saturating_sub(window.offset()));
         let inside_crlf = window.offset() + 1 == offset && window.at_least(2).starts_with(b"\r\n");
         if window.offset() >= offset || inside_crlf || !window.eat_line_end() {
-            return Place { line, column };
+            return TextPosition { line, column };
         }
         line += 1;
     }
@@ -164,7 +164,8 @@ mod tests {
 
     #[test]
     fn an_excerpt_has_its_first_line_number_and_the_total() {
-        let excerpt = around(Source::Bytes(b"a\nb\r\nc\rd\ne"), View::TEXT, Place::line(3), 1, 1).unwrap();
+        let excerpt =
+            around(Source::Bytes(b"a\nb\r\nc\rd\ne"), View::TEXT, TextPosition::line(3), 1, 1).unwrap();
         assert_eq!(excerpt.lines, ["b", "c", "d"]);
         assert_eq!(excerpt.first, 2);
         assert_eq!(excerpt.total, 5);
@@ -173,14 +174,14 @@ mod tests {
     #[test]
     fn line_ends_are_shown_where_they_count() {
         let view = View { decoding: Decoding::Raw, line_ends: true };
-        let excerpt = around(Source::Bytes(b"a\r\nb\rc\nd"), view, Place::line(1), 0, 9).unwrap();
+        let excerpt = around(Source::Bytes(b"a\r\nb\rc\nd"), view, TextPosition::line(1), 0, 9).unwrap();
         assert_eq!(excerpt.lines, [r"a\r\n", r"b\r", r"c\n", "d"]);
     }
 
     #[test]
     fn a_long_line_is_cut_between_characters_around_the_column() {
         let line = "é".repeat(500);
-        let position = Place { line: 1, column: 501 };
+        let position = TextPosition { line: 1, column: 501 };
         let excerpt = around(Source::Bytes(line.as_bytes()), View::TEXT, position, 0, 0).unwrap();
         assert_eq!(excerpt.lines, [format!("[462 bytes]…{}…[378 more bytes]", "é".repeat(80))]);
     }
@@ -188,7 +189,7 @@ mod tests {
     #[test]
     fn an_offset_inside_crlf_belongs_to_the_line_that_it_ends() {
         let position = |offset| seek(&mut Window::open(Source::Bytes(b"ab\r\ncd"), Decoding::Raw), offset);
-        assert_eq!(position(3), Place { line: 1, column: 2 });
-        assert_eq!(position(5), Place { line: 2, column: 1 });
+        assert_eq!(position(3), TextPosition { line: 1, column: 2 });
+        assert_eq!(position(5), TextPosition { line: 2, column: 1 });
     }
 }

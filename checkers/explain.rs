@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::checkers::encoding::UNMARKED_UTF16;
-use crate::checkers::excerpt::{self, Place};
+use crate::checkers::excerpt::{self, TextPosition};
 use crate::checkers::method::Method;
 use crate::checkers::prefix::is_space;
 use crate::checkers::tokens::{MAX_NUMBER_BYTES, TokenRules};
@@ -12,7 +12,7 @@ use crate::checkers::{Focus, Rejection, Source, number, visible};
 
 /// What one of the two streams holds at the mismatch.
 struct MismatchSide {
-    position: Place,
+    position: TextPosition,
     /// The token or the whitespace byte at that position. It is empty at the end of the stream.
     token: Vec<u8>,
 }

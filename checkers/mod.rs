@@ -84,7 +84,7 @@ pub struct Rejection {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Focus {
     /// The position of the first difference in each file.
-    Difference { output: excerpt::Place, answer: excerpt::Place },
+    Difference { output: excerpt::TextPosition, answer: excerpt::TextPosition },
     /// For each GentleBots robot, whether it broke the rule.
     Robots([bool; 2]),
 }

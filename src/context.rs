@@ -102,7 +102,7 @@ impl Context {
         let id = ProgramId {
             role,
             recipe: recipe.id(),
-            extra_sources: recipe.parts.clone(),
+            extra_sources: recipe.extra_sources.clone(),
             entry: recipe.entry.clone(),
             prefers_pypy: recipe.prefers_pypy,
         };
@@ -126,7 +126,7 @@ impl Context {
 /// Drops the recipes that repeat an earlier one, so that no worker waits for another's build of the same program.
 pub(crate) fn distinct_recipes<'a>(recipes: impl IntoIterator<Item = &'a Recipe>) -> Vec<&'a Recipe> {
     let mut seen = BTreeSet::new();
-    recipes.into_iter().filter(|recipe| seen.insert((recipe.id(), &recipe.parts))).collect()
+    recipes.into_iter().filter(|recipe| seen.insert((recipe.id(), &recipe.extra_sources))).collect()
 }
 
 /// Collects the paths that a solution may neither read nor be built from: the cases, the jury's programs, the cache,
@@ -168,7 +168,7 @@ fn jury_sources(suite: &Suite) -> BTreeSet<&Path> {
         let recipes = spec.jury_programs().chain(spec.validation.all_validators()).map(|jury| &jury.recipe);
         sources.extend(recipes.chain(&spec.validation.reference).map(|recipe| recipe.path.as_path()));
     }
-    let graders = suite.packages.iter().flat_map(|package| package.scorers.values());
+    let graders = suite.packages.iter().flat_map(|package| package.group_graders.values());
     sources.extend(graders.map(|grader| grader.recipe.path.as_path()));
     sources
         .extend(suite.cases.iter().flat_map(|case| &case.declared).flat_map(|declared| declared.sources()));

@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::checkers::{Comparison, Outcome, Source, gentlebots, visible};
+use crate::discover::config::Config;
+use crate::discover::selection::ShardChoice;
+use crate::discover::{self, icpc, polygon};
 use crate::files::Content;
 use crate::files::archive::{self, Kind, UnpackBudget};
-use crate::formats::config::Config;
-use crate::formats::selection::ShardChoice;
-use crate::formats::{self, icpc, polygon};
 use crate::hunt::{self, strength};
 use crate::lms::export::{Destination, gradebook};
 use crate::lms::{Assignment, Class};
-use crate::model::{Constants, CourseSystem, Report, SettingsLayer, Template, VerdictChoice};
+use crate::model::{AllowedVerdicts, Constants, CourseSystem, Report, SettingsLayer, Template};
 use crate::problems::{self, rush_hour};
 use crate::report::compare::Changes;
 use crate::report::journal::Journal;
@@ -52,9 +52,9 @@ pub fn run(target: &str, data: &[u8]) {
 fn inputs(data: &[u8]) {
     for problem in problems::ALL {
         let Ok(instance) = problem.read(data) else { continue };
-        let again = problem.read(instance.clean_text().as_bytes()).expect("the clean form is an input");
+        let again = problem.read(instance.canonical_text().as_bytes()).expect("the clean form is an input");
         assert_eq!(again.identity(), instance.identity());
-        normalize_to(data, instance.clean_text().as_bytes());
+        normalize_to(data, instance.canonical_text().as_bytes());
         let output = instance.solve();
         if let Some(outcome) = instance.check(Source::Bytes(&output)) {
             assert_eq!(outcome.unwrap(), Outcome::Accepted);
@@ -142,7 +142,7 @@ fn discover_beside(others: &[(&str, &str)], fuzzed: &str, data: &[u8]) {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
-    drop(formats::discover(&[folder.path().into()], &SettingsLayer::default(), &[]));
+    drop(discover::discover(&[folder.path().into()], &SettingsLayer::default(), &[]));
 }
 
 /// Each line names a file of a download, and all of the data is what each holds.
@@ -152,7 +152,7 @@ fn downloads(data: &[u8], text: &str) {
         let _ = std::fs::write(folder.path().join(name.replace('/', "_")), data);
     }
     let is_code = |path: &Path| path.extension().is_some_and(|extension| extension.len() < 3);
-    let assignment = Assignment { is_code: &is_code, own_words: String::new(), takes_headers: false };
+    let assignment = Assignment { is_code: &is_code, teacher_text: String::new(), takes_headers: false };
     drop(Class::gather(&[folder.path().into()], &assignment));
 }
 
@@ -225,8 +225,8 @@ fn words(data: &[u8], text: &str) {
     let _ = text.parse::<units::Bytes>();
     let _ = protocol::parse_checker(text);
     let _ = text.parse::<ShardChoice>();
-    let _ = text.parse::<VerdictChoice>();
-    let _ = formats::natural_key(text);
+    let _ = text.parse::<AllowedVerdicts>();
+    let _ = discover::natural_key(text);
     exec::read_listing_for_fuzzing(text);
     let _ = Template::try_from(text.to_string());
     let _ = Constants([("a".into(), "{{a}}".into())].into()).substitute(text);

@@ -27,11 +27,11 @@ mod cancel;
 mod checkers;
 mod cli;
 mod context;
+mod discover;
 mod error;
 mod event;
 mod exec;
 mod files;
-mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod generate;

@@ -105,7 +105,7 @@ pub(crate) fn show_millis(millis: f64) -> String {
 }
 
 /// Lists up to `most` names and counts the rest, as in `a, b and 3 more`.
-pub(crate) fn first_few(names: impl ExactSizeIterator<Item = impl ToString>, most: usize) -> String {
+pub(crate) fn list_first_few(names: impl ExactSizeIterator<Item = impl ToString>, most: usize) -> String {
     let others = names.len().saturating_sub(most);
     let first = names.take(most).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
     if others > 0 { format!("{first} and {others} more") } else { first }

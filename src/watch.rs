@@ -15,9 +15,9 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 
 use crate::build::languages::Languages;
 use crate::cancel::Cancel;
+use crate::discover::config;
 use crate::error::{Error, Result};
 use crate::files::{self, folder_of};
-use crate::formats::config;
 use crate::parallel::lock;
 use crate::store::FileHashes;
 
@@ -101,7 +101,7 @@ impl Watcher {
         since: SystemTime,
     ) -> Result<Option<PathBuf>> {
         let mut missed = None;
-        for path in paths.iter().flat_map(|path| [files::location(path), files::resolve(path)]) {
+        for path in paths.iter().flat_map(|path| [files::resolve_parent(path), files::resolve(path)]) {
             let is_new = add(&mut lock(&self.paths_of_interest), &path);
             let has_changed = |file: fs::Metadata| {
                 let is_future = !FileHashes::is_unchanged_since(&file, SystemTime::now());
@@ -258,7 +258,7 @@ fn has_one_within(paths: &BTreeSet<PathBuf>, folder: &Path) -> bool {
 /// Whether a file with this name is an editor's or the system's temporary one. A package's `.timelimit` is not.
 fn is_temporary_name(name: &std::ffi::OsStr) -> bool {
     // Vim tries this name to see whether it may write in a folder.
-    (files::is_litter(name) && name != ".timelimit") || name == "4913"
+    (files::is_junk(name) && name != ".timelimit") || name == "4913"
 }
 
 #[cfg(test)]

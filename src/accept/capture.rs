@@ -17,7 +17,7 @@ use crate::model::{Case, Fingerprint};
 use crate::parallel::lock;
 use crate::store::Key;
 use crate::units::Bytes;
-use crate::{formats, identity};
+use crate::{discover, identity};
 
 /// The most that one run captures.
 const MOST_BYTES: Bytes = Bytes::mib(512);
@@ -77,7 +77,7 @@ impl CapturedOutputs {
         let extras = case.spec.extras.as_deref();
         let exit_code = mismatches.exit_code.map(|code| Content::Small(format!("{code}\n").into()));
         let mut replacements: Vec<(Option<PathBuf>, Option<&Content>)> = Vec::new();
-        if let Some(output) = run.output().filter(|_| mismatches.output || case.lacks_answer()) {
+        if let Some(output) = run.output().filter(|_| mismatches.output || case.has_no_answer()) {
             replacements.push((answer_path(case), Some(output.content()?)));
         }
         if let (Some(extras), Some(run)) = (extras, run.program_run()) {
@@ -164,6 +164,6 @@ fn answer_path(case: &Case) -> Option<PathBuf> {
     match (&case.answer, &case.spec.extras) {
         (Some(answer), _) => Some(answer.to_path_buf()),
         (None, Some(extras)) => extras.answer.file().map(PathBuf::from),
-        (None, None) => Some(formats::answer_path_for(&case.input)),
+        (None, None) => Some(discover::answer_path_for(&case.input)),
     }
 }

@@ -19,9 +19,9 @@ use globset::Glob;
 pub(crate) use capture::CapturedOutputs;
 pub(crate) use saved_run::{FailedRun, known_failures};
 
+use crate::discover;
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content, Replacement};
-use crate::formats;
 use crate::identity;
 use crate::judge::{EXPECTED_EXIT_HINT, OpenCase};
 use crate::model::{Case, CaseResult, Report, SettingsLayer, Suite, Verdict};
@@ -85,10 +85,10 @@ pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acc
     if let Some(source) = saved.changed_source() {
         let cause =
             "it has changed since the last run, whose outputs are so out of date; run the cases again";
-        return Err(Error::content(files::from_here(source), None, cause));
+        return Err(Error::content(files::relative_to_current_dir(source), None, cause));
     }
 
-    let mut suite = formats::discover(&saved.paths(), &SettingsLayer::default(), &saved.not_cases())?;
+    let mut suite = discover::discover(&saved.paths(), &SettingsLayer::default(), &saved.not_cases())?;
     selection.apply(&mut suite)?;
     let cases: HashMap<&str, &Case> = suite.cases.iter().map(|case| (&*case.id, case)).collect();
     if !report.results.iter().any(|result| cases.get(&*result.case).is_some_and(|case| case.selected)) {
@@ -139,8 +139,9 @@ impl Selection<'_> {
         let last_part = case.id.rsplit('/').next().unwrap_or_default();
         let is_id =
             |text: &str| [&*case.id, last_part].iter().any(|id| text == *id || text == globset::escape(id));
-        let is_file =
-            |path: &PathBuf| case.files().any(|file| files::location(file) == files::location(path));
+        let is_file = |path: &PathBuf| {
+            case.files().any(|file| files::resolve_parent(file) == files::resolve_parent(path))
+        };
         self.filter.iter().any(|glob| is_id(glob.glob())) || self.paths.iter().any(is_file)
     }
 
@@ -152,13 +153,13 @@ impl Selection<'_> {
         // This maps each file of a case, and each folder above one, to the cases that are there.
         let mut cases_at: HashMap<PathBuf, Vec<usize>> = HashMap::new();
         for (index, case) in suite.cases.iter().enumerate() {
-            for file in case.files().map(files::location) {
+            for file in case.files().map(files::resolve_parent) {
                 file.ancestors().for_each(|path| cases_at.entry(path.into()).or_default().push(index));
             }
         }
         let mut is_chosen = vec![false; suite.cases.len()];
         for path in self.paths {
-            let paths = [files::location(path), files::resolve(path)];
+            let paths = [files::resolve_parent(path), files::resolve(path)];
             let indices: Vec<&usize> = paths.iter().filter_map(|path| cases_at.get(path)).flatten().collect();
             if indices.is_empty() {
                 return Err(Error::content(path, None, "the last run had no case here"));
@@ -180,12 +181,12 @@ fn uses_of_files(suite: &Suite, saved: &SavedRun) -> HashMap<PathBuf, usize> {
     let lone_inputs = saved.paths().into_iter().filter(|path| path.is_file());
     let folders: Vec<PathBuf> = lone_inputs.map(|path| files::folder_of(&path).into()).collect();
     let around = (!folders.is_empty())
-        .then(|| formats::discover(&folders, &SettingsLayer::default(), &saved.not_cases()));
+        .then(|| discover::discover(&folders, &SettingsLayer::default(), &saved.not_cases()));
     let around = around.and_then(Result::ok).unwrap_or_default();
     let mut seen = HashSet::new();
     let mut uses = HashMap::new();
     for case in
-        suite.cases.iter().chain(&around.cases).filter(|case| seen.insert(files::location(&case.input)))
+        suite.cases.iter().chain(&around.cases).filter(|case| seen.insert(files::resolve_parent(&case.input)))
     {
         for file in case.files().collect::<HashSet<&Path>>() {
             *uses.entry(files::resolve(file)).or_default() += 1;
@@ -217,7 +218,7 @@ impl Review<'_> {
             None => return Err(why_nothing_was_captured(result)),
         };
         if self.suite.is_temporary(&case.input) {
-            return Err("it lies in an archive".into());
+            return Err("it is inside an archive".into());
         }
         if files.iter().all(is_already_written) {
             return Ok(None);
@@ -229,7 +230,7 @@ impl Review<'_> {
         if let Some(shared) = files.iter().map(CapturedFile::path).find(is_shared) {
             return Err(format!(
                 "{} is also another case's answer, or an input",
-                files::from_here(shared).display()
+                files::relative_to_current_dir(shared).display()
             ));
         }
         Ok(Some(Change {

@@ -27,7 +27,7 @@ impl Proposal {
             for file in &change.files {
                 let old = Content::open(file.path()).ok();
                 let verb = if old.is_some() { "change" } else { "create" };
-                let name = files::name_text(files::from_here(file.path()));
+                let name = files::name_text(files::relative_to_current_dir(file.path()));
                 let size = Bytes(file.range.end - file.range.start);
                 let _ = writeln!(text, "{STRONG}{verb} {}{STRONG:#} ({size})", escape(&name));
                 if !change.is_hidden && diffs < MOST_DIFFS {

@@ -96,7 +96,7 @@ impl FailedRun {
         for root in self.sources.iter().chain(single_files).chain(outputs) {
             let is_part = |entry: &walkdir::DirEntry| {
                 let is_foreign = || {
-                    files::is_litter(entry.file_name()) || changing.iter().any(|other| other == entry.path())
+                    files::is_junk(entry.file_name()) || changing.iter().any(|other| other == entry.path())
                 };
                 entry.depth() == 0 || !is_foreign()
             };

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use super::BuildError;
 use super::languages::{Languages, is_header};
-use crate::files::{self, folder_of, location};
+use crate::files::{self, folder_of, resolve_parent};
 use crate::model::Recipe;
 
 /// More than any system follows.
@@ -70,7 +70,7 @@ impl ProtectedPaths {
     ///
     /// A folder of cases is not left out whole, since the teacher's tests may lie in it.
     pub(super) fn is_kept_from_overlay(&self, root: &Path, path: &Path, is_code: bool) -> bool {
-        let place = location(path);
+        let place = resolve_parent(path);
         let is_secret = |path: &Path| {
             let holds_path = |folder: &PathBuf| path.starts_with(folder) && !root.starts_with(folder);
             // An overlay may link to a file that it shares with another.
@@ -91,7 +91,7 @@ impl ProtectedPaths {
     /// Call it last. A link counts only if it leads to a place of its own; otherwise one student could
     /// shut the others out of their files.
     pub(crate) fn add_solutions(&mut self, solutions: &[PathBuf]) {
-        let locations: Vec<PathBuf> = solutions.iter().map(|path| location(path)).collect();
+        let locations: Vec<PathBuf> = solutions.iter().map(|path| resolve_parent(path)).collect();
         self.closed.extend(locations.iter().cloned());
         let links: Vec<&PathBuf> = locations.iter().filter(|path| path.is_symlink()).collect();
         let targets: Vec<PathBuf> = links.iter().map(|link| files::resolve(link)).collect();
@@ -116,7 +116,7 @@ impl ProtectedPaths {
         let mut hop = link.to_path_buf();
         for _ in 0..MOST_LINKS {
             let Ok(next) = fs::read_link(&hop) else { break };
-            hop = location(&folder_of(&hop).join(next));
+            hop = resolve_parent(&folder_of(&hop).join(next));
             if self.is_closed_to(link, &hop) {
                 return Some("cases or another program");
             }
@@ -191,7 +191,7 @@ impl<'a> AccessPolicy<'a> {
     pub(super) fn refusal(&self) -> Option<BuildError> {
         self.first_refused.get().map(|path| {
             BuildError::Unsupported(format!(
-                "it asks for {}, which is outside the hand-in; if students may use that, allow it with --allow-read",
+                "it asks for {}, which is outside the submission; if students may use that, allow it with --allow-read",
                 files::name_of(path)
             ))
         })
@@ -204,7 +204,7 @@ impl<'a> AccessPolicy<'a> {
 
     /// Refuses a solution that is a link to what it did not write.
     pub(super) fn check_link(&self, path: &Path) -> Result<(), BuildError> {
-        let link = location(path);
+        let link = resolve_parent(path);
         if !self.is_enforced || !link.is_symlink() || !link.exists() {
             return Ok(());
         }
@@ -221,7 +221,7 @@ impl<'a> AccessPolicy<'a> {
         match objection {
             Some(what) => Err(BuildError::Rejected(format!("the solution is a link to {what}"))),
             None if !self.is_allowed(&self.home) => Err(BuildError::Unsupported(
-                "the hand-in is a link that leads outside it; if that is meant, allow the folder above its target \
+                "the submission is a link that leads outside it; if that is meant, allow the folder above its target \
                  with --allow-read"
                     .into(),
             )),
@@ -274,7 +274,7 @@ impl<'a> AccessPolicy<'a> {
         !self.is_enforced
             || (is_installed
                 && is_open
-                && !is_handed_in(location(path))
+                && !is_handed_in(resolve_parent(path))
                 && !is_handed_in(files::resolve(path)))
     }
 }

@@ -134,7 +134,7 @@ impl<'a> BuildDir<'a> {
         let step = describe(&command, &self.folder);
         debug!("Building {} with `{}`.", files::escaped(&self.recipe.path), visible::escape(&step));
         self.steps.push(step);
-        if !self.builder.sandbox.pool.can_note_reads() {
+        if !self.builder.sandbox.pool.can_record_reads() {
             dependencies::ask_for_lists(&mut command);
             self.unnoted.push(command.argv.iter().map(|word| word.text().into()).collect());
         } else if self.tool_at(&command.argv[0].text()).is_some_and(|tool| tool.is_gcc()) {
@@ -142,7 +142,7 @@ impl<'a> BuildDir<'a> {
             command.argv.insert(1, Argument::Fixed("-fno-canonical-system-headers".into()));
         }
         let (run, limits) = self.execute(command)?;
-        let termination = run.finished.termination;
+        let termination = run.process.termination;
         self.was_stopped = termination.exceeded.is_some();
         self.was_ever_stopped |= self.was_stopped;
         self.ran_out_of_time = matches!(termination.exceeded, Some(ExceededLimit::Cpu | ExceededLimit::Wall));
@@ -151,10 +151,10 @@ impl<'a> BuildDir<'a> {
         }
         let stdout = run.stdout.head(2049).cannot("read", "the compiler's output")?;
         let stdout = visible::escape_block(&stdout, 2048).replace(&format!("{}/", self.folder.display()), "");
-        let said = [stdout, run.finished.stderr].join("\n");
+        let said = [stdout, run.process.stderr].join("\n");
         let mut log = format!("the build {}\n{}", termination.describe(&limits), said.trim());
         // The JVM tries a socket whenever it starts, and that is not why a source has errors.
-        if let Some(refused) = &run.finished.hindrance.refused
+        if let Some(refused) = &run.process.isolation_failure.refused
             && !said.contains(".java:")
         {
             log +=
@@ -164,7 +164,7 @@ impl<'a> BuildDir<'a> {
         if said.contains("File size limit exceeded") {
             log += &format!("\na build may write files of up to {BUILD_OUTPUT}");
         }
-        run.finished.hindrance.check_disk()?;
+        run.process.isolation_failure.check_disk()?;
         if termination.exceeded == Some(ExceededLimit::Starved) {
             return Err(Error::setup(log).into());
         }
@@ -186,11 +186,11 @@ impl<'a> BuildDir<'a> {
         let limits = self.recipe.build_limits.unwrap_or(Limits::generous(BUILD_OUTPUT));
         let limits = Limits { output: BUILD_OUTPUT, ..limits };
         let invocation = Invocation { program: &program, arguments: Vec::new(), limits };
-        let run_on = |terms| sandbox.pool.lease_on(&program, terms)?.run(&invocation, Source::Bytes(b""));
-        let run = run_on(self.reads.terms())?;
+        let run_on = |terms| sandbox.pool.lease_with(&program, terms)?.run(&invocation, Source::Bytes(b""));
+        let run = run_on(self.reads.lease_options())?;
         // Noting lets a signal interrupt a call, and a build must not fail for that.
-        let was_interrupted = run.finished.reads.as_ref().is_some_and(|reads| reads.was_interrupted);
-        let termination = run.finished.termination;
+        let was_interrupted = run.process.reads.as_ref().is_some_and(|reads| reads.was_interrupted);
+        let termination = run.process.termination;
         if was_interrupted && termination.exceeded.is_none() && termination.code() != Some(0) {
             return Ok((run_on(LeaseOptions::default())?, limits));
         }
@@ -224,7 +224,7 @@ impl<'a> BuildDir<'a> {
 
     /// Notes a file of the user's that the compiler asked for. The same source in another folder has its own.
     pub(super) fn note_supplied(&mut self, file: &Path) {
-        let file = files::without_dots(&std::path::absolute(file).unwrap_or_else(|_| file.into()));
+        let file = files::normalize_lexically(&std::path::absolute(file).unwrap_or_else(|_| file.into()));
         let common = files::common_folder([self.origin.as_path(), folder_of(&file)]);
         let steps_up = self.origin.iter().count() - common.iter().count();
         let from_origin =
@@ -244,17 +244,20 @@ impl<'a> BuildDir<'a> {
     /// Notes a header that the compiler asked for and that is in none of `folders`, so that `watch` waits for it.
     pub(super) fn note_missing(&self, header: &Path, folders: &[&Path]) {
         let folders = folders.iter().copied().chain(self.recipe.headers.iter().map(PathBuf::as_path));
-        self.builder.note_missing(folders.map(|folder| files::without_dots(&folder.join(header))));
+        self.builder.note_missing(folders.map(|folder| files::normalize_lexically(&folder.join(header))));
     }
 
     /// Stores which files outside the cache the build has depended on. It gives `None` if that is not known.
     pub(super) fn store_dependencies(&self) -> Option<Dependencies> {
         let cache = self.cache().ok()?;
-        let reads =
-            if self.builder.sandbox.pool.can_note_reads() { self.reads.clone() } else { self.told_reads()? };
+        let reads = if self.builder.sandbox.pool.can_record_reads() {
+            self.reads.clone()
+        } else {
+            self.told_reads()?
+        };
         // The key covers the build's own folder, and a tool checks the files that it keeps between builds.
         let is_covered = |path: &Path| {
-            path.starts_with(cache.folder()) && files::without_dots(path).starts_with(cache.folder())
+            path.starts_with(cache.folder()) && files::normalize_lexically(path).starts_with(cache.folder())
         };
         // A cache that is full costs only time.
         Dependencies::store(cache, &reads, self.opened, is_covered).ok()?
@@ -266,7 +269,9 @@ impl<'a> BuildDir<'a> {
         for entry in walkdir::WalkDir::new(&self.folder).into_iter().flatten() {
             if entry.file_type().is_file() {
                 let listed = dependencies::listed_in(entry.path()).into_iter();
-                headers.extend(listed.map(|path| files::without_dots(&folder_of(entry.path()).join(path))));
+                headers.extend(
+                    listed.map(|path| files::normalize_lexically(&folder_of(entry.path()).join(path))),
+                );
             }
         }
         let reads = ReadLog::default();

@@ -110,8 +110,8 @@ impl Builder {
     }
 
     /// Names the programs that are about to be built, so that work which they share is done once if that pays.
-    pub(crate) fn foresee<'r>(&self, recipes: impl Iterator<Item = &'r Recipe>) {
-        self.precompiled.foresee(recipes.map(|recipe| recipe.path.clone()).collect());
+    pub(crate) fn announce_builds<'r>(&self, recipes: impl Iterator<Item = &'r Recipe>) {
+        self.precompiled.announce_builds(recipes.map(|recipe| recipe.path.clone()).collect());
     }
 
     /// `role` is [`Role::Solution`] or [`Role::Trusted`].
@@ -150,9 +150,9 @@ impl Builder {
             gather::of_file(&recipe, syntax, &policy)?
         };
         gather::alter(&mut sources, &recipe)?;
-        gather::add_parts(&mut sources, &recipe.parts, &policy)?;
-        gather::add_made_header(&mut sources, &recipe);
-        self.note_users_files(recipe.parts.iter().chain(&recipe.graders.files).cloned());
+        gather::add_parts(&mut sources, &recipe.extra_sources, &policy)?;
+        gather::add_generated_header(&mut sources, &recipe);
+        self.note_users_files(recipe.extra_sources.iter().chain(&recipe.graders.files).cloned());
         self.note_users_files(sources.companions.iter().map(|path| sources.root.join(path)));
         let fitted =
             assignment::fit(&mut sources, &mut recipe, overlay.as_deref(), &self.secrets, &languages)?;
@@ -196,15 +196,15 @@ impl Builder {
         let mut program = self.program(runs_as, command, working_dir, &recipe.tool_settings);
         program.digest = stored.manifest.digest;
         program.driver = fitted.driver;
-        let account = stored.manifest.account;
+        let account = stored.manifest.summary;
         let digest = *Key::of("home", 1, &(stored.contents.key(), &account.build)).as_bytes();
-        program.home = Some(BuildOutput { folder: stored.folder, digest });
+        program.build_output = Some(BuildOutput { folder: stored.folder, digest });
         let language = account.language.or(language);
         let note = [fitted.note, account.note]
             .into_iter()
             .flatten()
             .reduce(|first, next| format!("{first}; {next}"));
-        Ok(Built { program, account: BuildSummary { language, build: account.build, run, note } })
+        Ok(Built { program, summary: BuildSummary { language, build: account.build, run, note } })
     }
 
     fn key(
@@ -232,17 +232,18 @@ impl Builder {
             flags: _,
             overlays: _,
             graders: _,
-            parts: _,
-            made_header: _,
-            altered: _,
+            extra_sources: _,
+            generated_header: _,
+            replaced_source: _,
             constants: _,
-            reuses: _,
+            caches_compile_errors: _,
         } = recipe;
         // Under isolation a build inherits nothing, except that a setter's finds its tools as the user does.
         let is_inherited = |(name, _): &(OsString, OsString)| {
             !self.sandbox.is_isolating() || (role == Role::Trusted && (name == "PATH" || name == "HOME"))
         };
-        let from_sources = |folder: &PathBuf| files::way(&sources.root, &files::resolve(folder)).into();
+        let from_sources =
+            |folder: &PathBuf| files::relative_path(&sources.root, &files::resolve(folder)).into();
         let inputs = BuildKeyInputs {
             release: env!("CARGO_PKG_VERSION"),
             role,
@@ -276,7 +277,7 @@ impl Builder {
                 paths.extend(absolute_paths_in(word));
             }
         }
-        self.sandbox.opened(&paths)
+        self.sandbox.readable_with(&paths)
     }
 
     /// Whether what only building showed a program to depend on is still as it was.
@@ -319,7 +320,7 @@ impl Builder {
         policy: &AccessPolicy,
         role: Role,
     ) -> Result<StoredBuild, BuildError> {
-        if recipe.reuses
+        if recipe.caches_compile_errors
             && let Some(rejection) = CachedBuildFailure::find(self.cache()?, key)
             && self.are_unchanged(recipe, &rejection.inputs, &sources, policy)
         {
@@ -336,7 +337,8 @@ impl Builder {
         let digest = sources.digest();
         let built = projects::build(&mut build_dir, &mut sources);
         let dependencies = build_dir.store_dependencies();
-        let may_be_kept = recipe.reuses && dependencies.is_some() && !build_dir.was_ever_stopped;
+        let may_be_kept =
+            recipe.caches_compile_errors && dependencies.is_some() && !build_dir.was_ever_stopped;
         build_dir.inputs.dependencies.extend(dependencies);
         let projects::BuiltProject { start, note } = match built {
             Err(BuildError::Rejected(log)) if may_be_kept => {
@@ -351,7 +353,7 @@ impl Builder {
                 "The build of {} is not cached for later runs, because the files that it read could not be recorded.",
                 files::escaped(&recipe.path)
             );
-            build_dir.inputs.dependencies.push(self.cache()?.keep_for_this_run(&draft));
+            build_dir.inputs.dependencies.push(self.cache()?.restrict_to_this_run(&draft));
         }
         build_dir.tidy(&sources)?;
         assignment::remove_compiled_overlay(&build_dir, &sources, &start)?;
@@ -361,7 +363,7 @@ impl Builder {
         };
         let manifest = Manifest {
             digest: build_dir.digest_with_supplied(digest),
-            account: BuildSummary { language, build: build_dir.steps, run: String::new(), note },
+            summary: BuildSummary { language, build: build_dir.steps, run: String::new(), note },
             inputs: build_dir.inputs,
             start,
         };
@@ -391,7 +393,7 @@ impl Builder {
     /// What `--allow-read` names in the current folder is found under the same name in the working folder.
     fn with_allowed_files(&self, mut program_files: ProgramFiles) -> WorkingDir {
         for path in self.sandbox.allowed() {
-            let name = files::without_dots(path);
+            let name = files::normalize_lexically(path);
             if matches!(name.components().next(), Some(std::path::Component::Normal(_))) {
                 program_files.link_if_free(Path::new(WORKING_FOLDER).join(&name), files::resolve(path));
             }

@@ -12,7 +12,7 @@ use crate::build::languages::CLASS_PATH_FLAGS;
 use crate::error::{Error, IoContext};
 use crate::exec::{Argument, Command, Role, WorkingDir};
 use crate::files::{self, Content, folder_of};
-use crate::model::{Recipe, Template, ToolSettings};
+use crate::model::{CommandTemplate, Recipe, ToolSettings};
 use crate::store::content_hash;
 
 /// A folder that a command names is hashed up to this many files.
@@ -57,7 +57,7 @@ impl Builder {
             return Err(BuildError::unknown_language(&extension));
         }
         if script::is_native(&start) && !tools::is_executable(&path) {
-            return Err(Error::content(&path, None, "not executable; mend that with `chmod +x`").into());
+            return Err(Error::content(&path, None, "not executable; fix that with `chmod +x`").into());
         }
         tracing::debug!(
             "{} needs no build, because it is an executable or has a #! line.",
@@ -76,12 +76,13 @@ impl Builder {
         let own = content.fingerprint().cannot("read", &path)?;
         let mut program = self.program(role, command, WorkingDir::Empty, &recipe.tool_settings);
         program.digest = self.digest_with(own, &named);
-        Ok(Built { program, account })
+        Ok(Built { program, summary: account })
     }
 
     /// Files that the command names become absolute and readable, since it runs elsewhere. Case data does not.
     pub(crate) fn command(&self, line: &str, tool_settings: &ToolSettings) -> Result<Built, BuildError> {
-        let template = Template::split(line).map_err(|cause| Error::setup(format!("--command: {cause}")))?;
+        let template =
+            CommandTemplate::split(line).map_err(|cause| Error::setup(format!("--command: {cause}")))?;
         let tool = self.tools.find(&template.words[0]).map_err(Error::setup)?;
         let languages = Languages::with(&tool_settings.languages);
         let users_own = AccessPolicy::around(&tool.path, &self.secrets, &languages, false);
@@ -118,7 +119,7 @@ impl Builder {
         }
         let mut program = self.program(Role::Solution, command, WorkingDir::Empty, tool_settings);
         program.digest = self.digest_with(xxhash_rust::xxh3::xxh3_64(line.as_bytes()), &named);
-        Ok(Built { program, account: BuildSummary { run: line.into(), ..BuildSummary::default() } })
+        Ok(Built { program, summary: BuildSummary { run: line.into(), ..BuildSummary::default() } })
     }
 
     fn policy_around<'b>(&'b self, path: &Path, languages: &'b Languages) -> AccessPolicy<'b> {
@@ -191,7 +192,7 @@ impl Builder {
     /// `python3 -m tool` finds `tool` in the current folder or on `PYTHONPATH`, and the command runs elsewhere.
     fn take_in_python_path(
         &self,
-        template: &Template,
+        template: &CommandTemplate,
         languages: &Languages,
         command: &mut Command,
         named: &mut BTreeSet<PathBuf>,
@@ -246,7 +247,7 @@ impl Builder {
         for root in named {
             let is_part = |entry: &walkdir::DirEntry| {
                 entry.depth() == 0
-                    || !(files::is_litter(entry.file_name()) || self.sandbox.is_private(entry.path()))
+                    || !(files::is_junk(entry.file_name()) || self.sandbox.is_private(entry.path()))
             };
             let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_part);
             // A folder on a class path may also hold logs and reports, which differ from shard to shard.

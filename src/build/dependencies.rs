@@ -160,7 +160,7 @@ pub(super) fn folders_in(printed: &str) -> Vec<PathBuf> {
         };
         let is_command = folder.contains(" -");
         if folder.starts_with('/') && !is_command {
-            folders.push(files::without_dots(folder.as_ref()));
+            folders.push(files::normalize_lexically(folder.as_ref()));
         }
     }
     folders

@@ -66,7 +66,7 @@ pub(crate) fn find_part(text: &str) {
         path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)))
     };
     let paths =
-        text.lines().skip(1).take(8).map(|line| files::without_dots(Path::new(line))).filter(is_plain);
+        text.lines().skip(1).take(8).map(|line| files::normalize_lexically(Path::new(line))).filter(is_plain);
     for overlay in [None, Some(teacher.path())] {
         let mut sources = Sources::default();
         sources.files.extend(paths.clone().map(|path| (path, text.into())));

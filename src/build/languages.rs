@@ -40,7 +40,7 @@ impl Languages {
         let mut languages = Self::with(own);
         for (name, language) in languages.0.iter_mut().filter(|(name, _)| !own.contains_key(name)) {
             for flag in recipe.flags.iter().filter(|flag| flag.language == name) {
-                add_flag(language, &flag.word);
+                add_flag(language, &flag.flag);
             }
         }
         languages
@@ -52,7 +52,7 @@ impl Languages {
 
     /// The name of the language that a file's extension belongs to.
     pub(super) fn of_file(&self, path: &Path) -> Option<&str> {
-        let owner = |path: &Path| self.0.iter().find(|(_, language)| language.owns(path));
+        let owner = |path: &Path| self.0.iter().find(|(_, language)| language.has_extension_of(path));
         let (name, _) = owner(path).or_else(|| owner(path.as_os_str().to_ascii_lowercase().as_ref()))?;
         Some(name)
     }

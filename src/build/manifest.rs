@@ -17,7 +17,7 @@ pub(super) type StoredBuild = crate::store::CacheEntry<Manifest>;
 pub(super) struct Manifest {
     pub(super) inputs: Inputs,
     pub(super) start: Start,
-    pub(super) account: BuildSummary,
+    pub(super) summary: BuildSummary,
     pub(super) digest: String,
 }
 

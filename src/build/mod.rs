@@ -58,7 +58,7 @@ use crate::files;
 
 pub(crate) struct Built {
     pub(crate) program: Program,
-    pub(crate) account: BuildSummary,
+    pub(crate) summary: BuildSummary,
 }
 
 /// How a program was built and is started, for people to read. It names no folder of this machine.
@@ -77,7 +77,7 @@ pub(crate) enum BuildError {
     /// The program's own fault, with the compiler's message.
     #[error("{0}")]
     Rejected(String),
-    /// The same, from the cache. Only a recipe that `reuses` gets this.
+    /// The same, from the cache. Only a recipe that `caches_compile_errors` gets this.
     #[error("{0}")]
     RejectedBefore(String),
     /// The build failed with a message that may quote the overlay. Only the teacher may see the `whole` of it.

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::exec::{Argument, Command};
-use crate::model::Template;
+use crate::model::CommandTemplate;
 use crate::model::template::fill;
 
-impl Template {
+impl CommandTemplate {
     pub(super) fn expand(&self, values: &Values) -> Command {
         let mut command = Command::default();
         for word in &self.words {

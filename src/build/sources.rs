@@ -199,7 +199,7 @@ impl Sources {
         if Syntax::of(&single) == Syntax::Go && (name.ends_with("_test.go") || name.starts_with(['_', '.'])) {
             self.rename(&single, single.with_file_name("main.go"));
         } else if let Some(extension) = language.extensions.first()
-            && (!language.owns(&single) || is_header(&single))
+            && (!language.has_extension_of(&single) || is_header(&single))
         {
             self.rename(&single, single.with_extension(extension));
         }

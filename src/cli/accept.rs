@@ -10,7 +10,7 @@ use crate::accept::{self, Acceptable, Refusal, Selection};
 use crate::checkers::visible::escape;
 use crate::error::Result;
 use crate::report::render::terminal::BAD;
-use crate::units::{counted, first_few};
+use crate::units::{counted, list_first_few};
 
 const MOST_NAMED: usize = 5;
 const MOST_REFUSALS: usize = 50;
@@ -68,7 +68,7 @@ impl Arguments {
 fn show_kept_answers(ids: &[String]) {
     if !ids.is_empty() {
         let count = counted(ids.len(), "known failure");
-        let names = first_few(ids.iter().map(|id| escape(id)), MOST_NAMED);
+        let names = list_first_few(ids.iter().map(|id| escape(id)), MOST_NAMED);
         console::print(&format!(
             "Kept the answers of {count} of the baseline: {names}. To accept one, name its file.\n"
         ));

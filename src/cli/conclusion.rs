@@ -12,7 +12,7 @@ use crate::files;
 use crate::model::Report;
 use crate::report::class_grades::{Backup, BackupReason};
 use crate::report::finish::{
-    BaselineSave, Earlier, FinishedRun, HistoryUpdate, Published, ReportOptions, finish_run,
+    BaselineSave, EarlierReports, FinishedRun, HistoryUpdate, Published, ReportOptions, finish_run,
 };
 use crate::report::html;
 use crate::report::outcome::{Evaluation, Outcome};
@@ -23,7 +23,7 @@ use crate::units::counted;
 // The flags that say where a report goes and what it is compared with. Clap would print a doc comment as help.
 #[derive(Args)]
 #[command(next_help_heading = "Reporting")]
-pub(super) struct Reporting {
+pub(super) struct ReportingFlags {
     /// Fail only on regressions from this report.json, or the folder that holds it
     #[arg(long, value_name = "REPORT")]
     pub(super) baseline: Option<PathBuf>,
@@ -38,7 +38,7 @@ pub(super) struct Reporting {
     pub(super) report_dir: PathBuf,
 }
 
-impl Reporting {
+impl ReportingFlags {
     pub(super) fn options(&self) -> ReportOptions<'_> {
         ReportOptions {
             report_dir: &self.report_dir,
@@ -49,8 +49,8 @@ impl Reporting {
     }
 
     /// Loads the baseline and the previous results. Call it before judging.
-    pub(super) fn earlier(&self) -> Result<Earlier> {
-        Earlier::load(self.options())
+    pub(super) fn earlier(&self) -> Result<EarlierReports> {
+        EarlierReports::load(self.options())
     }
 
     /// Returns every path that these flags name.
@@ -66,7 +66,7 @@ impl Reporting {
         publisher: Publisher,
         mut report: Report,
         is_regrade: bool,
-        earlier: Earlier,
+        earlier: EarlierReports,
         started: Option<Instant>,
     ) -> Result<Exit> {
         let elapsed = started.map(|started| started.elapsed());
@@ -91,7 +91,7 @@ impl Reporting {
             text += &report_line(&self.report_dir);
         }
         console::print(&text);
-        console::tell_github(false, || {
+        console::report_to_github(false, || {
             (
                 github::annotations(evaluation.report, evaluation.changes.as_ref()),
                 markdown::summary(&evaluation),

@@ -61,23 +61,23 @@ pub(super) fn json(value: &impl serde::Serialize) {
 }
 
 /// Prints a line to standard error. A failure to write it is ignored, since there is nowhere to report it.
-pub(super) fn remark(text: &str) {
+pub(super) fn status(text: &str) {
     let _ = writeln!(anstream::stderr(), "{}", without_ci_commands(text));
 }
 
 pub(super) fn error(error: &Error) {
-    remark(&format!("{BAD}error:{BAD:#} {}", escape_block(error.to_string().as_bytes(), MAX_MESSAGE_BYTES)));
+    status(&format!("{BAD}error:{BAD:#} {}", escape_block(error.to_string().as_bytes(), MAX_MESSAGE_BYTES)));
 }
 
 pub(super) fn warning(text: &str) {
-    remark(&format!("{ODD}warning:{ODD:#} {}", escape_block(text.as_bytes(), MAX_MESSAGE_BYTES)));
+    status(&format!("{ODD}warning:{ODD:#} {}", escape_block(text.as_bytes(), MAX_MESSAGE_BYTES)));
 }
 
 /// Under GitHub Actions, annotates files and appends a Markdown summary to the job's page. Elsewhere it does
 /// nothing, and `render` is not called.
 ///
 /// If standard output is JSON, the annotations go to standard error, which GitHub also reads.
-pub(super) fn tell_github(stdout_is_json: bool, render: impl FnOnce() -> (Vec<Annotation>, String)) {
+pub(super) fn report_to_github(stdout_is_json: bool, render: impl FnOnce() -> (Vec<Annotation>, String)) {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return;
     }

@@ -9,9 +9,9 @@ use super::{Exit, console};
 use crate::build::languages::Languages;
 use crate::build::tools::Tools;
 use crate::checkers::visible::escape;
+use crate::discover::config;
 use crate::error::Result;
 use crate::exec::Confinement;
-use crate::formats::config;
 use crate::model::{IsolationMode, Language};
 use crate::report::render::terminal::{GOOD, ODD, STRONG};
 use crate::store::cache_folder;
@@ -20,7 +20,7 @@ use crate::store::cache_folder;
 const PROJECT_TOOLS: [&str; 4] = ["make", "cmake", "cargo", "dotnet"];
 
 pub(super) fn execute() -> Result<Exit> {
-    let languages = Languages::with(&config::nearby_toolset()?.languages);
+    let languages = Languages::with(&config::nearby_tool_settings()?.languages);
     let tools = Tools::default();
     let sections = [
         languages_section(&languages, &tools),
@@ -84,13 +84,13 @@ fn isolation_section() -> Result<String> {
     };
     let seccomp = if confinement.seccomp { "seccomp" } else { "no seccomp" };
     let mut text = format!("{STRONG}Isolation{STRONG:#} ({landlock}, {seccomp})\n");
-    for (holds, what) in confinement.protections(IsolationMode::Auto).each() {
+    for (holds, what) in confinement.protections(IsolationMode::Auto).list() {
         let status = if holds { good("yes") } else { odd("NO") };
         let _ = writeln!(text, "  {status}solutions cannot reach {what}");
     }
     let status = if confinement.portable { odd("NO") } else { good("yes") };
     let _ = writeln!(text, "  {status}children that leave the process group are found and killed");
-    let status = if confinement.lacks_broker() { odd("no") } else { good("yes") };
+    let status = if confinement.is_missing_broker() { odd("no") } else { good("yes") };
     let _ = writeln!(text, "  {status}solutions may use chmod, tmpfile(), shared memory and local sockets");
     Ok(text)
 }

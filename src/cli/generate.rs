@@ -17,7 +17,7 @@ use crate::model::{IsolationMode, SettingsLayer};
 use crate::problems::{self, Problem};
 use crate::report::audience::Audience;
 use crate::units::counted;
-use crate::{files, formats};
+use crate::{discover, files};
 
 const DEFAULT_COUNT: u32 = 100;
 const DEFAULT_SEED: u64 = 1;
@@ -82,7 +82,7 @@ impl Arguments {
                 "--count and --seed are for a built-in problem; declared cases set their own",
             ));
         }
-        let suite = formats::discover(std::slice::from_ref(&self.source), &SettingsLayer::default(), &[])?;
+        let suite = discover::discover(std::slice::from_ref(&self.source), &SettingsLayer::default(), &[])?;
         let context = Context::new(Pool::new(self.isolation, cancel)?, &suite, FileAccess::default())?;
         let audience = Audience::new(self.show_hidden);
         let WriteSummary { cases, errors, warnings } =

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Exit;
-use super::conclusion::Reporting;
+use super::conclusion::ReportingFlags;
 use crate::error::Result;
 use crate::report::merge::merge;
 
@@ -16,7 +16,7 @@ pub(super) struct Arguments {
     #[arg(value_name = "REPORT", required = true)]
     reports: Vec<PathBuf>,
     #[command(flatten)]
-    reporting: Reporting,
+    reporting: ReportingFlags,
 }
 
 impl Arguments {

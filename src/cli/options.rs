@@ -47,7 +47,7 @@ impl Jobs {
 
 #[derive(Args)]
 #[command(next_help_heading = JUDGING)]
-pub(super) struct Judging {
+pub(super) struct JudgingFlags {
     /// The built-in problem that the cases belong to
     #[arg(long, value_name = "NAME", value_parser = ProblemParser)]
     pub(super) problem: Option<&'static dyn Problem>,
@@ -77,7 +77,7 @@ pub(super) fn warn_of_gaps(gaps: &str) {
     ));
 }
 
-impl Judging {
+impl JudgingFlags {
     /// The settings that these flags override.
     pub(super) fn overrides(&self, interactor: Option<JuryProgram>) -> Result<SettingsLayer> {
         let checker = match &self.checker {
@@ -201,7 +201,7 @@ mod tests {
     #[derive(Parser)]
     struct Command {
         #[command(flatten)]
-        judging: Judging,
+        judging: JudgingFlags,
     }
 
     fn repeated(flags: &str) -> String {

@@ -6,14 +6,14 @@ use std::time::Instant;
 use clap::{ArgGroup, Args};
 use globset::Glob;
 
-use super::conclusion::Reporting;
-use super::options::{JUDGING, Jobs, Judging, warn_of_gaps};
+use super::conclusion::ReportingFlags;
+use super::options::{JUDGING, Jobs, JudgingFlags, warn_of_gaps};
 use super::signals::Signals;
 use super::{Exit, console};
+use crate::discover::selection::ShardChoice;
 use crate::error::Result;
 use crate::event::Event;
-use crate::formats::selection::ShardChoice;
-use crate::model::{JuryProgram, SettingsLayer, ToolSettings, VerdictChoice};
+use crate::model::{AllowedVerdicts, JuryProgram, SettingsLayer, ToolSettings};
 use crate::plan::{BaselineSolution, Request};
 use crate::report::progress::ProgressSink;
 use crate::run::{Harness, JudgedRun, PreparedRun};
@@ -59,7 +59,7 @@ pub(super) struct Arguments {
     outputs: Vec<PathBuf>,
     /// A solution that must get a verdict, such as slow.py=TLE; repeatable
     #[arg(long, value_name = "NAME=VERDICT", value_parser = parse_expectation, help_heading = SOLUTIONS)]
-    expect: Vec<(String, VerdictChoice)>,
+    expect: Vec<(String, AllowedVerdicts)>,
     /// Make the problem interactive, with icpc:PATH or testlib:PATH
     #[arg(long, value_name = "NAME", value_parser = protocol::parse_interactor, help_heading = JUDGING)]
     interactor: Option<JuryProgram>,
@@ -96,9 +96,9 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_REPEATS), help_heading = EXTENT)]
     repeat: Option<u32>,
     #[command(flatten)]
-    pub(super) judging: Judging,
+    pub(super) judging: JudgingFlags,
     #[command(flatten)]
-    pub(super) reporting: Reporting,
+    pub(super) reporting: ReportingFlags,
     #[command(flatten)]
     speed: Speed,
 }
@@ -118,7 +118,7 @@ struct Speed {
     baseline_command: Option<String>,
 }
 
-fn parse_expectation(text: &str) -> Result<(String, VerdictChoice), String> {
+fn parse_expectation(text: &str) -> Result<(String, AllowedVerdicts), String> {
     let (name, verdict) = text.rsplit_once('=').ok_or("expected NAME=VERDICT, such as slow.py=TLE")?;
     Ok((name.into(), verdict.parse()?))
 }
@@ -145,7 +145,7 @@ impl Arguments {
             let Some(judged) = judge_with_progress(run, &harness, |_, _| {})? else {
                 return Ok(Exit::Passed);
             };
-            harness.wind_down();
+            harness.begin_shutdown();
             self.conclude(judged, started)
         })
     }

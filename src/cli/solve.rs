@@ -56,7 +56,7 @@ impl Arguments {
             return Err(Error::setup("--limit, --metric and --explain are for rush-hour only"));
         }
         let (path, input) = self.open_input()?;
-        let input = input.small(path)?;
+        let input = input.small_bytes(path)?;
         let output = if is_rush_hour {
             let boards = rush_hour::read_boards(input).map_err(|error| error.in_file(path))?;
             boards.par_iter().flat_map_iter(|board| self.solve_board(board)).collect()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::options::{Jobs, Judging, generator_words};
+use super::options::{Jobs, JudgingFlags, generator_words};
 use super::signals::Signals;
 use super::{Exit, conclusion, console};
 use crate::cancel::Cancel;
@@ -63,7 +63,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
-    judging: Judging,
+    judging: JudgingFlags,
 }
 
 impl Arguments {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 
-use super::options::{Jobs, Judging, command_line, generator_words};
+use super::options::{Jobs, JudgingFlags, command_line, generator_words};
 use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
@@ -53,7 +53,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
-    judging: Judging,
+    judging: JudgingFlags,
 }
 
 impl Arguments {
@@ -67,7 +67,7 @@ impl Arguments {
         let test = StressTest::build(&context, &plan)?;
         test.warnings.iter().for_each(|warning| console::warning(warning));
         if let Some(folder) = &plan.settings_folder {
-            console::remark(&format!("Judging by the settings of {}.", escape(&name_text(folder))));
+            console::status(&format!("Judging by the settings of {}.", escape(&name_text(folder))));
         }
 
         let report = test.run(self.count as usize, self.seed)?;

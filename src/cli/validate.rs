@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::{Jobs, Judging};
+use super::options::{Jobs, JudgingFlags};
 use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
@@ -14,7 +14,7 @@ use crate::model::{JuryProgram, Recipe, SettingsLayer};
 use crate::report::audience::Audience;
 use crate::report::folder::ReportFolder;
 use crate::validate::{self, ValidateOptions, ValidationReport};
-use crate::{formats, protocol};
+use crate::{discover, protocol};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -54,7 +54,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
-    judging: Judging,
+    judging: JudgingFlags,
 }
 
 impl Arguments {
@@ -64,7 +64,7 @@ impl Arguments {
 
     fn run(&self, cancel: &Cancel) -> Result<Exit> {
         let options = self.options();
-        let mut suite = formats::discover(&self.paths, &self.settings()?, &[])?;
+        let mut suite = discover::discover(&self.paths, &self.settings()?, &[])?;
         options.check_writable(&suite)?;
         let access = FileAccess { allowed: &self.judging.allow_read, ..FileAccess::default() };
         let context = Context::new(self.judging.pool(cancel)?, &suite, access)?;
@@ -107,6 +107,6 @@ impl Arguments {
         } else {
             console::print(&report.terminal());
         }
-        console::tell_github(self.json, || (report.annotations(), report.markdown()));
+        console::report_to_github(self.json, || (report.annotations(), report.markdown()));
     }
 }

@@ -23,7 +23,7 @@ struct Console;
 
 impl Write for Console {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        console::remark(&escape_block(event.trim_ascii_end(), usize::MAX));
+        console::status(&escape_block(event.trim_ascii_end(), usize::MAX));
         Ok(event.len())
     }
 

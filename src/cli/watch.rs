@@ -44,7 +44,7 @@ pub(super) fn execute(arguments: &run::Arguments, signals: &Signals) -> Result<E
             watcher.reset(&signals.cancel);
             console::print(&format!(
                 "\n{STRONG}Changed: {}{STRONG:#}\n",
-                escape(&files::name_text(files::from_here(&changed)))
+                escape(&files::name_text(files::relative_to_current_dir(&changed)))
             ));
         }
         Ok(Exit::Passed)
@@ -81,7 +81,7 @@ fn run_once(
     match judge() {
         // The results of an outdated run are in the cache, and its report would only be in the way.
         Ok(Some(judged)) if !judged.report.complete => {
-            console::remark("The run was cancelled.");
+            console::status("The run was cancelled.");
             return Ok(None);
         }
         Ok(Some(judged)) => {
@@ -95,7 +95,7 @@ fn run_once(
         Ok(None) => {}
         Err(error) => console::error(&error),
     }
-    console::remark("Watching for changes. Ctrl-C ends it.");
+    console::status("Watching for changes. Ctrl-C ends it.");
     Ok(missed)
 }
 

@@ -24,7 +24,7 @@ impl CancelTokens {
 }
 
 /// Wraps an I/O error on a program's standard streams. That is the judge's failure, not the program's.
-pub(super) fn plumbing(error: impl Into<io::Error>) -> Error {
+pub(super) fn pipe_error(error: impl Into<io::Error>) -> Error {
     Error::setup(format!("cannot pass data to or from the program: {}", error.into()))
 }
 
@@ -43,37 +43,37 @@ pub(super) fn wait<const N: usize>(interests: [Interest; N], cancel: &CancelToke
         interests.iter().flatten().map(|(fd, flags)| PollFd::from_borrowed_fd(*fd, *flags)).collect();
     match rustix::event::poll(&mut polled, Some(&Timespec { tv_sec: 0, tv_nsec: 10_000_000 })) {
         Ok(_) | Err(rustix::io::Errno::INTR) => cancel.check()?,
-        Err(error) => return Err(plumbing(error)),
+        Err(error) => return Err(pipe_error(error)),
     }
     let mut events = polled.iter().map(|polled| !polled.revents().is_empty());
     Ok(interests.map(|interest| interest.is_some() && events.next() == Some(true)))
 }
 
 /// The read end of a program's standard output or standard error.
-pub(super) struct Outlet {
+pub(super) struct OutputPipe {
     /// The pipe, or `None` after the end of the stream.
     pipe: Option<PipeReader>,
     /// The number of bytes read so far.
     pub(super) total: u64,
 }
 
-impl Outlet {
+impl OutputPipe {
     /// Creates a pipe, and returns its non-blocking read end and the write end for the program.
     pub(super) fn open() -> Result<(Self, PipeWriter)> {
-        let (reader, writer) = io::pipe().map_err(plumbing)?;
+        let (reader, writer) = io::pipe().map_err(pipe_error)?;
         let outlet = Self::over(reader);
-        outlet.never_block()?;
+        outlet.set_nonblocking()?;
         Ok((outlet, writer))
     }
 
-    /// Wraps the read end of an existing pipe. Call [`Outlet::never_block`] before the first read.
+    /// Wraps the read end of an existing pipe. Call [`OutputPipe::set_nonblocking`] before the first read.
     pub(super) fn over(pipe: PipeReader) -> Self {
         Self { pipe: Some(pipe), total: 0 }
     }
 
     /// Makes reads return at once. This affects every process that shares this end of the pipe.
-    pub(super) fn never_block(&self) -> Result<()> {
-        self.pipe.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true)).map_err(plumbing)
+    pub(super) fn set_nonblocking(&self) -> Result<()> {
+        self.pipe.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true)).map_err(pipe_error)
     }
 
     /// The descriptor to wait on, or `None` after the end of the stream.
@@ -89,10 +89,10 @@ impl Outlet {
             Ok(([], _)) => self.pipe = None,
             Ok((chunk, _)) => {
                 self.total += chunk.len() as u64;
-                return consume(chunk).map(|()| true).map_err(plumbing);
+                return consume(chunk).map(|()| true).map_err(pipe_error);
             }
             Err(rustix::io::Errno::AGAIN) => {}
-            Err(error) => return Err(plumbing(error)),
+            Err(error) => return Err(pipe_error(error)),
         }
         Ok(false)
     }
@@ -101,13 +101,13 @@ impl Outlet {
 /// The start and the end of standard error. Compilers put the cause of a failure first, and runtimes put it
 /// last.
 #[derive(Default)]
-pub(super) struct Log {
+pub(super) struct StderrExcerpt {
     kept: Vec<u8>,
     /// The number of bytes left out between the two parts.
     dropped: usize,
 }
 
-impl Log {
+impl StderrExcerpt {
     /// The size in bytes of each of the two parts.
     const PART: usize = 2048;
 

@@ -34,7 +34,7 @@ pub(crate) struct Confinement {
     /// Whether the broker checks the target of each signal, because Landlock is too old to do so.
     pub(super) broker_checks_signals: bool,
     /// Whether the broker records each path that a program accesses.
-    pub(super) notes_reads: bool,
+    pub(super) records_reads: bool,
 }
 
 /// The first version of Landlock that stops signals from leaving the sandbox.

@@ -55,5 +55,7 @@ pub(crate) use program::{Argument, BuildOutput, Command, Program, WorkingDir};
 pub(crate) use read_log::{LoggedRead, ReadLog};
 pub(crate) use runner::{Captured, Invocation};
 pub(crate) use sandbox::Sandbox;
-pub(crate) use scratch::{ProgramFiles, WORKING_FOLDER, left_in, put_in, remove as remove_folder};
+pub(crate) use scratch::{
+    ProgramFiles, WORKING_FOLDER, open_working_file, remove as remove_folder, write_working_file,
+};
 pub(crate) use termination::{ExceededLimit, Exit, Termination};

@@ -20,7 +20,7 @@ pub(crate) struct Pool {
     pub(super) confinement: Confinement,
     /// Cancelling this ends the running programs, and stops others from starting.
     pub(crate) cancel: Cancel,
-    can_note_reads: OnceLock<bool>,
+    can_record_reads: OnceLock<bool>,
     idle: Mutex<Vec<Runner>>,
 }
 
@@ -28,9 +28,9 @@ pub(crate) struct Pool {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct LeaseOptions<'a> {
     /// Whether to record which files the program accesses.
-    pub(crate) notes_reads: bool,
+    pub(crate) records_reads: bool,
     /// Restricts the recording to jury programs, so that solutions run at full speed.
-    pub(crate) notes_helpers_only: bool,
+    pub(crate) records_jury_programs_only: bool,
     /// The log that receives the recorded reads. It becomes incomplete if the system cannot record them.
     pub(crate) log: Option<&'a ReadLog>,
     /// Cancelling this ends the program of this lease and no other.
@@ -39,8 +39,8 @@ pub(crate) struct LeaseOptions<'a> {
 
 impl ReadLog {
     /// The options for a lease whose runs are recorded in this log.
-    pub(crate) fn terms(&self) -> LeaseOptions<'_> {
-        LeaseOptions { notes_reads: true, log: Some(self), ..LeaseOptions::default() }
+    pub(crate) fn lease_options(&self) -> LeaseOptions<'_> {
+        LeaseOptions { records_reads: true, log: Some(self), ..LeaseOptions::default() }
     }
 
     /// Calls `work`, which must lease its runners with the options that it is given, and records its reads.
@@ -49,7 +49,7 @@ impl ReadLog {
     /// second result is returned.
     pub(crate) fn record<'a, T>(&'a self, mut work: impl FnMut(LeaseOptions<'a>) -> T) -> T {
         let before = self.interruptions();
-        let outcome = work(self.terms());
+        let outcome = work(self.lease_options());
         if self.interruptions() == before { outcome } else { work(LeaseOptions::default()) }
     }
 }
@@ -69,7 +69,7 @@ impl Pool {
             mode,
             confinement,
             cancel: cancel.clone(),
-            can_note_reads: OnceLock::new(),
+            can_record_reads: OnceLock::new(),
             idle: Mutex::default(),
         })
     }
@@ -78,8 +78,8 @@ impl Pool {
     ///
     /// Call this before the judge has read anything large; see [`StartMethod::Fork`]. An error is ignored
     /// here, and the first lease reports it.
-    pub(crate) fn warm_up(&self, notes_reads: bool) {
-        let confinement = Confinement { notes_reads, ..self.confinement };
+    pub(crate) fn warm_up(&self, records_reads: bool) {
+        let confinement = Confinement { records_reads, ..self.confinement };
         self.idle().extend(Runner::launch(
             StartMethod::Fork,
             confinement,
@@ -89,28 +89,28 @@ impl Pool {
     }
 
     /// Whether a lease can record which files a program accesses. That needs file isolation and a broker.
-    pub(crate) fn can_note_reads(&self) -> bool {
-        *self
-            .can_note_reads
-            .get_or_init(|| self.confinement.protections(self.mode).files && !self.confinement.lacks_broker())
+    pub(crate) fn can_record_reads(&self) -> bool {
+        *self.can_record_reads.get_or_init(|| {
+            self.confinement.protections(self.mode).files && !self.confinement.is_missing_broker()
+        })
     }
 
     /// Asks the idle supervisors to exit, without waiting for them. Dropping the pool waits.
-    pub(crate) fn wind_down(&self) {
+    pub(crate) fn begin_shutdown(&self) {
         self.idle().iter().for_each(Runner::shut_down);
     }
 
     /// Borrows a supervisor whose scratch folder holds the files of `program` and nothing else.
     pub(crate) fn lease(&self, program: &Program) -> Result<Lease<'_>> {
-        self.lease_on(program, LeaseOptions::default())
+        self.lease_with(program, LeaseOptions::default())
     }
 
     /// Like [`Pool::lease`], with options.
-    pub(crate) fn lease_on(&self, program: &Program, options: LeaseOptions) -> Result<Lease<'_>> {
+    pub(crate) fn lease_with(&self, program: &Program, options: LeaseOptions) -> Result<Lease<'_>> {
         let wants_reads =
-            options.notes_reads && (program.role == Role::Trusted || !options.notes_helpers_only);
+            options.records_reads && (program.role == Role::Trusted || !options.records_jury_programs_only);
         let confinement =
-            Confinement { notes_reads: wants_reads && self.can_note_reads(), ..self.confinement };
+            Confinement { records_reads: wants_reads && self.can_record_reads(), ..self.confinement };
         let program_files = match &program.working_dir {
             WorkingDir::CopyOf(program_files) => Some(program_files),
             _ => None,

@@ -15,7 +15,7 @@ pub(crate) struct ProcessResult {
     pub(crate) termination: Termination,
     /// The start and the end of standard error, escaped for display.
     pub(crate) stderr: String,
-    pub(crate) hindrance: IsolationFailure,
+    pub(crate) isolation_failure: IsolationFailure,
     /// The status that the program's driver wrote. See `Driver::STATUS_VARIABLE`.
     pub(crate) driver_status: Option<String>,
     /// Whether the program may have written files, even if it left none. It is always true without a broker.
@@ -35,7 +35,7 @@ impl ProcessResult {
         Self {
             termination,
             stderr: String::new(),
-            hindrance: IsolationFailure::default(),
+            isolation_failure: IsolationFailure::default(),
             driver_status: None,
             may_have_written_files: false,
             reads: None,
@@ -55,7 +55,7 @@ pub(crate) struct IsolationFailure {
     /// Whether the program's access to files was restricted.
     pub(crate) is_confined: bool,
     /// Whether it was isolated without a broker. More is denied then, and `refused` is never known.
-    pub(crate) lacks_broker: bool,
+    pub(crate) is_missing_broker: bool,
     /// A folder that the program could write in, and whose disk was nearly full.
     #[serde(skip)]
     pub(super) full_folder: Option<PathBuf>,

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::isolation::{Role, SandboxProfile};
 use super::scratch::ProgramFiles;
 use crate::checkers::visible;
-use crate::model::{Driver, INPUT_WORD, Limits};
+use crate::model::{Driver, INPUT_PLACEHOLDER, Limits};
 use crate::units::Bytes;
 
 /// A program that can be run any number of times, under any limits. `build` makes one with
@@ -24,7 +24,7 @@ pub(crate) struct Program {
     pub(crate) out_of_memory: Option<String>,
     pub(crate) working_dir: WorkingDir,
     /// Where its built files are. It is `None` for a command or an executable that runs in place.
-    pub(crate) home: Option<BuildOutput>,
+    pub(crate) build_output: Option<BuildOutput>,
     /// The overlay's driver, if that is what starts the program.
     pub(crate) driver: Option<Arc<Driver>>,
     /// The memory that its runtime needs on top of a heap as large as the memory limit.
@@ -122,7 +122,7 @@ impl Program {
             digest: String::new(),
             out_of_memory: command.out_of_memory,
             working_dir,
-            home: None,
+            build_output: None,
             driver: None,
             runtime_memory: command.runtime_memory,
             argv: command.argv,
@@ -142,14 +142,15 @@ impl Program {
 
     /// Whether its command line has the `{input}` placeholder.
     pub(crate) fn takes_input_path(&self) -> bool {
-        self.argv.iter().any(|argument| argument.text().contains(INPUT_WORD))
+        self.argv.iter().any(|argument| argument.text().contains(INPUT_PLACEHOLDER))
     }
 
     /// Returns this program with `path` in place of each `{input}`.
     pub(crate) fn with_input_path(&self, path: &str) -> Self {
         let mut program = self.clone();
-        for argument in program.argv.iter_mut().filter(|argument| argument.text().contains(INPUT_WORD)) {
-            *argument = Argument::FromCase(argument.text().replace(INPUT_WORD, path).into());
+        for argument in program.argv.iter_mut().filter(|argument| argument.text().contains(INPUT_PLACEHOLDER))
+        {
+            *argument = Argument::FromCase(argument.text().replace(INPUT_PLACEHOLDER, path).into());
         }
         program
     }
@@ -163,7 +164,11 @@ impl Program {
 
     /// Collects what a cache key must cover. `rewrite_path` is applied to every string that may hold a path,
     /// so that the caller can make the key independent of where the files are.
-    pub(crate) fn outfit(&self, limits: &Limits, rewrite_path: impl Fn(&OsStr) -> OsString) -> ProgramInputs {
+    pub(crate) fn inputs_for_key(
+        &self,
+        limits: &Limits,
+        rewrite_path: impl Fn(&OsStr) -> OsString,
+    ) -> ProgramInputs {
         let SandboxProfile { environment, readable, listable, .. } = &*self.profile;
         let variables = environment.iter().cloned().chain(self.variables(limits));
         let mut program_files = Vec::new();
@@ -213,7 +218,7 @@ impl Program {
     ///
     /// A garbage-collected runtime is told to limit its heap to the case's memory limit, so the process as a
     /// whole is allowed more.
-    pub(crate) fn enforced(&self, limits: Limits) -> Limits {
+    pub(crate) fn enforced_limits(&self, limits: Limits) -> Limits {
         if self.runtime_memory == Bytes(0) {
             return limits;
         }

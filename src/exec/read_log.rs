@@ -106,7 +106,8 @@ impl ReadLog {
 
 /// Whether `path` is inside the program's cache entry, or is a folder above it that was only queried.
 fn is_built_file(program: &Program, path: &Path, kind: ReadKind) -> bool {
-    let Some(home) = &program.home else { return false };
-    let is_inside = path.starts_with(&home.folder) && files::without_dots(path).starts_with(&home.folder);
+    let Some(home) = &program.build_output else { return false };
+    let is_inside =
+        path.starts_with(&home.folder) && files::normalize_lexically(path).starts_with(&home.folder);
     is_inside || (kind == ReadKind::Queried && home.folder.starts_with(path))
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use tracing::{Level, debug};
 
 use super::broker_report::BrokerReport;
-use super::capture::{CancelTokens, Log, Outlet, plumbing, readable, wait};
+use super::capture::{CancelTokens, OutputPipe, StderrExcerpt, pipe_error, readable, wait};
 use super::isolation::{Confinement, Role, SandboxProfile};
 use super::platform::{self, Partner, Pid};
 use super::process_result::{self, IsolationFailure, ProcessResult};
@@ -48,7 +48,7 @@ impl Invocation<'_> {
 
 /// The result of a run, with what the program printed.
 pub(crate) struct Captured {
-    pub(crate) finished: ProcessResult,
+    pub(crate) process: ProcessResult,
     pub(crate) stdout: Content,
     /// All of standard error, if [`Runner::capture`] was asked for it. Otherwise it is empty, and only the
     /// excerpt in [`ProcessResult::stderr`] exists.
@@ -149,17 +149,17 @@ impl Runner {
         captures_stderr: bool,
     ) -> Result<Captured> {
         // The program gets a copy, so it can neither learn the input's path nor change the original.
-        let mut stdin = platform::unnamed_file(self.confinement).map_err(plumbing)?;
+        let mut stdin = platform::unnamed_file(self.confinement).map_err(pipe_error)?;
         files::for_each_chunk(input, |chunk| stdin.write_all(chunk))
             .and_then(|()| stdin.rewind())
-            .map_err(plumbing)?;
+            .map_err(pipe_error)?;
         let limit = invocation.limits.output;
-        let (mut stdout, stdout_end) = Outlet::open()?;
-        let (mut stderr, stderr_end) = Outlet::open()?;
+        let (mut stdout, stdout_end) = OutputPipe::open()?;
+        let (mut stderr, stderr_end) = OutputPipe::open()?;
         self.start(invocation, None, [stdin.as_fd(), stdout_end.as_fd(), stderr_end.as_fd()])?;
         let mut output = Content::empty_spool();
         let mut errors = Content::empty_spool();
-        let mut log = Log::default();
+        let mut log = StderrExcerpt::default();
         let mut exceeded = None;
         // The judge holds the pipes' write ends open, which saves waking up for each end of file.
         loop {
@@ -186,15 +186,15 @@ impl Runner {
         }
         let finished = self.finish(exceeded, log.into_text())?;
         let written = Bytes(stdout.total + stderr.total + finished.files.0);
-        Ok(Captured { finished, stdout: output.into(), stderr: errors.into(), written })
+        Ok(Captured { process: finished, stdout: output.into(), stderr: errors.into(), written })
     }
 
     /// Stops the program if it has written more than `limit` to either stream, and returns which one.
     pub(super) fn stop_if_over(
         &self,
         limit: Bytes,
-        stdout: &Outlet,
-        stderr: &Outlet,
+        stdout: &OutputPipe,
+        stderr: &OutputPipe,
     ) -> Result<Option<ExceededLimit>> {
         let streams = [(stdout, ExceededLimit::Stdout), (stderr, ExceededLimit::Stderr)];
         let Some((_, exceeded)) = streams.into_iter().find(|(stream, _)| stream.total > limit.0) else {
@@ -236,7 +236,7 @@ impl Runner {
             variables,
             folder: folder.into(),
             is_build: build_dir.is_some(),
-            limits: program.enforced(*limits),
+            limits: program.enforced_limits(*limits),
             initial_usage,
             partner,
         };
@@ -300,12 +300,12 @@ impl Runner {
             log.add(program, reads.as_ref());
         }
         let may_have_written_files = broker_report.as_ref().is_none_or(|report| report.wrote_files);
-        let hindrance = self.diagnose(broker_report, &current, &stderr);
+        let isolation_failure = self.diagnose(broker_report, &current, &stderr);
         let files = Bytes(usage.bytes.saturating_sub(current.initial_usage.bytes));
         Ok(ProcessResult {
             termination,
             stderr: self.strip_temporary_paths(stderr, &current),
-            hindrance,
+            isolation_failure,
             driver_status,
             may_have_written_files,
             reads,
@@ -328,7 +328,7 @@ impl Runner {
         IsolationFailure {
             full_folder: full_folder.cloned(),
             is_confined: self.confinement.landlock_abi > 0,
-            lacks_broker: self.confinement.seccomp && broker_report.is_none(),
+            is_missing_broker: self.confinement.seccomp && broker_report.is_none(),
             refused: broker_report.and_then(|report| report.refused),
         }
     }

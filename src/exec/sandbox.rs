@@ -57,7 +57,7 @@ impl Sandbox {
     }
 
     /// Lists what `--allow-read` and `more` make readable, without the private paths.
-    pub(crate) fn opened(&self, more: &[PathBuf]) -> Vec<PathBuf> {
+    pub(crate) fn readable_with(&self, more: &[PathBuf]) -> Vec<PathBuf> {
         self.access.opened(more)
     }
 

@@ -215,7 +215,7 @@ pub(super) fn measure(folder: &Path) -> DiskUsage {
 }
 
 /// Writes `content` to the file `name` in a working folder, and returns its path.
-pub(crate) fn put_in(folder: &Path, name: impl AsRef<Path>, content: Source) -> Result<PathBuf> {
+pub(crate) fn write_working_file(folder: &Path, name: impl AsRef<Path>, content: Source) -> Result<PathBuf> {
     let path = folder.join(name);
     let write = || {
         fs::create_dir_all(files::folder_of(&path))?;
@@ -229,7 +229,7 @@ pub(crate) fn put_in(folder: &Path, name: impl AsRef<Path>, content: Source) -> 
 /// Opens a file that a program left in its working folder, if there is one.
 ///
 /// A path through a symbolic link counts as missing, because the link could lead to the answer.
-pub(crate) fn left_in(folder: &Path, name: impl AsRef<Path>) -> Result<Option<Content>> {
+pub(crate) fn open_working_file(folder: &Path, name: impl AsRef<Path>) -> Result<Option<Content>> {
     let path = folder.join(name);
     if !path.is_file() || files::resolve(&path) != path {
         return Ok(None);

@@ -11,11 +11,11 @@ use super::{folder_of, name_text, resolve};
 use crate::units::Bytes;
 
 /// The extensions of archives, each with its format. The format is `None` if casejudge cannot unpack it.
-const EXTENSIONS: [(&str, Option<Kind>); 8] = [
-    (".zip", Some(Kind::Zip)),
-    (".tar.gz", Some(Kind::GzippedTar)),
-    (".tgz", Some(Kind::GzippedTar)),
-    (".tar", Some(Kind::Tar)),
+const EXTENSIONS: [(&str, Option<ArchiveFormat>); 8] = [
+    (".zip", Some(ArchiveFormat::Zip)),
+    (".tar.gz", Some(ArchiveFormat::GzippedTar)),
+    (".tgz", Some(ArchiveFormat::GzippedTar)),
+    (".tar", Some(ArchiveFormat::Tar)),
     (".tar.bz2", None),
     (".tar.xz", None),
     (".rar", None),
@@ -28,7 +28,7 @@ const MAX_TAR_HEADERS: Bytes = Bytes::mib(1);
 
 /// An archive format that casejudge can unpack.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum ArchiveFormat {
     Zip,
     Tar,
     GzippedTar,
@@ -45,11 +45,11 @@ pub(crate) struct UnpackBudget {
 
 /// The entries that were left out of an archive that was otherwise unpacked.
 #[derive(Default)]
-pub(crate) struct Losses {
+pub(crate) struct SkippedEntries {
     /// The name of each entry that could not be written, and the cause.
     pub(crate) damaged: Vec<(String, io::Error)>,
     /// The targets of the symbolic links that were removed because they led outside the archive.
-    pub(crate) stray_links: Vec<String>,
+    pub(crate) escaping_links: Vec<String>,
 }
 
 impl UnpackBudget {
@@ -83,14 +83,14 @@ impl UnpackBudget {
 /// ignored.
 ///
 /// The format is `None` for an archive that casejudge recognises but cannot unpack.
-pub(crate) fn ending_of(name: &str) -> Option<(&'static str, Option<Kind>)> {
+pub(crate) fn archive_extension(name: &str) -> Option<(&'static str, Option<ArchiveFormat>)> {
     let name = name.to_ascii_lowercase();
     EXTENSIONS.into_iter().find(|(extension, _)| name.ends_with(extension))
 }
 
 /// Returns `name` without its archive extension, if it has one.
-pub(crate) fn without_ending(name: &str) -> &str {
-    let extension = ending_of(name).map_or(0, |(extension, _)| extension.len());
+pub(crate) fn without_extension(name: &str) -> &str {
+    let extension = archive_extension(name).map_or(0, |(extension, _)| extension.len());
     &name[..name.len() - extension]
 }
 
@@ -99,14 +99,19 @@ pub(crate) fn without_ending(name: &str) -> &str {
 ///
 /// It fails if the archive cannot be read or exceeds `budget`. An entry that is merely damaged is skipped and
 /// listed in the result, which the caller must report.
-pub(crate) fn unpack(path: &Path, kind: Kind, root: &Path, budget: &mut UnpackBudget) -> io::Result<Losses> {
+pub(crate) fn unpack(
+    path: &Path,
+    kind: ArchiveFormat,
+    root: &Path,
+    budget: &mut UnpackBudget,
+) -> io::Result<SkippedEntries> {
     let file = BufReader::new(super::reading::open_regular(path)?.0);
     fs::create_dir_all(root)?;
-    let mut unpacker = Unpacker { root, budget, links: Vec::new(), losses: Losses::default() };
+    let mut unpacker = Unpacker { root, budget, links: Vec::new(), losses: SkippedEntries::default() };
     match kind {
-        Kind::Zip => unpacker.zip(file)?,
-        Kind::Tar => unpacker.tar(file)?,
-        Kind::GzippedTar => unpacker.tar(flate2::bufread::GzDecoder::new(file))?,
+        ArchiveFormat::Zip => unpacker.zip(file)?,
+        ArchiveFormat::Tar => unpacker.tar(file)?,
+        ArchiveFormat::GzippedTar => unpacker.tar(flate2::bufread::GzDecoder::new(file))?,
     }
     // Links come last, so that no file is written through one.
     unpacker.create_links()?;
@@ -119,7 +124,7 @@ struct Unpacker<'a> {
     budget: &'a mut UnpackBudget,
     /// The symbolic links that are still to be created: the path of each, and its target.
     links: Vec<(PathBuf, String)>,
-    losses: Losses,
+    losses: SkippedEntries,
 }
 
 impl Unpacker<'_> {
@@ -188,7 +193,7 @@ impl Unpacker<'_> {
     /// The path at which to unpack the entry `name`. This creates the folders above it, and fails if it is
     /// outside the root.
     fn path_for(&mut self, name: &Path) -> io::Result<PathBuf> {
-        let name = super::without_dots(name);
+        let name = super::normalize_lexically(name);
         if !name.components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(leads_outside());
         }
@@ -234,7 +239,7 @@ impl Unpacker<'_> {
         made.retain(|(path, _)| !resolve(path).starts_with(&root));
         for (path, destination) in made {
             fs::remove_file(path)?;
-            self.losses.stray_links.push(destination);
+            self.losses.escaping_links.push(destination);
         }
         Ok(())
     }
@@ -269,7 +274,7 @@ mod tests {
     use super::*;
 
     /// Unpacks a tar file of `entries`, each of which is a name and a size.
-    fn unpack_tar(entries: &[(&str, u64)], mut budget: UnpackBudget) -> io::Result<Losses> {
+    fn unpack_tar(entries: &[(&str, u64)], mut budget: UnpackBudget) -> io::Result<SkippedEntries> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.tar");
         let mut builder = tar::Builder::new(File::create(&path).unwrap());
@@ -280,7 +285,7 @@ mod tests {
             builder.append_data(&mut header, name, io::repeat(b'x').take(*size)).unwrap();
         }
         builder.finish().unwrap();
-        unpack(&path, Kind::Tar, &folder.path().join("root"), &mut budget)
+        unpack(&path, ArchiveFormat::Tar, &folder.path().join("root"), &mut budget)
     }
 
     #[test]
@@ -301,6 +306,6 @@ mod tests {
 
     #[test]
     fn an_extension_ignores_letter_case_and_may_have_two_parts() {
-        assert_eq!(["a.b.ZIP", "a.tar.gz", "a.gz"].map(without_ending), ["a.b", "a", "a.gz"]);
+        assert_eq!(["a.b.ZIP", "a.tar.gz", "a.gz"].map(without_extension), ["a.b", "a", "a.gz"]);
     }
 }

@@ -16,8 +16,8 @@ mod reading;
 mod writing;
 
 pub(crate) use paths::{
-    common_folder, escaped, folder_of, from_here, is_litter, location, may_run, name_of, name_text, resolve,
-    way, without_dots,
+    common_folder, escaped, folder_of, is_executable, is_junk, name_of, name_text, normalize_lexically,
+    relative_path, relative_to_current_dir, resolve, resolve_parent,
 };
 pub(crate) use prefetch::prefetching;
 pub(crate) use reading::{

@@ -32,7 +32,7 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 }
 
 /// Like [`resolve`], but if `path` itself is a link, that link is not followed.
-pub(crate) fn location(path: &Path) -> PathBuf {
+pub(crate) fn resolve_parent(path: &Path) -> PathBuf {
     match path.file_name() {
         Some(name) => resolve(folder_of(path)).join(name),
         None => resolve(path),
@@ -40,7 +40,7 @@ pub(crate) fn location(path: &Path) -> PathBuf {
 }
 
 /// Removes each `.`, and each `..` together with the name before it, without consulting the file system.
-pub(crate) fn without_dots(path: &Path) -> PathBuf {
+pub(crate) fn normalize_lexically(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {
@@ -66,7 +66,7 @@ pub(crate) fn common_folder<'a>(folders: impl IntoIterator<Item = &'a Path>) -> 
 }
 
 /// The relative path from `folder` to `target`. Both must be resolved.
-pub(crate) fn way(folder: &Path, target: &Path) -> PathBuf {
+pub(crate) fn relative_path(folder: &Path, target: &Path) -> PathBuf {
     let shared =
         folder.components().zip(target.components()).take_while(|(left, right)| left == right).count();
     let upwards = folder.components().skip(shared).map(|_| Component::ParentDir);
@@ -74,12 +74,12 @@ pub(crate) fn way(folder: &Path, target: &Path) -> PathBuf {
 }
 
 /// Whether the file's owner has permission to execute it.
-pub(crate) fn may_run(path: &Path) -> bool {
+pub(crate) fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.permissions().mode() & 0o100 != 0)
 }
 
 /// Shortens `path` for display: it becomes relative if it is inside the current folder.
-pub(crate) fn from_here(path: &Path) -> &Path {
+pub(crate) fn relative_to_current_dir(path: &Path) -> &Path {
     let here = std::env::current_dir().unwrap_or_default();
     path.strip_prefix(here).unwrap_or(path)
 }
@@ -109,7 +109,7 @@ pub(crate) fn escaped(path: &(impl AsRef<OsStr> + ?Sized)) -> Cow<'_, str> {
 
 /// Whether `name` is that of a hidden file, a backup, or something that an archiver or file manager left
 /// behind.
-pub(crate) fn is_litter(name: &OsStr) -> bool {
+pub(crate) fn is_junk(name: &OsStr) -> bool {
     let name = name.as_bytes();
     let is_backup = [&b".bak"[..], b".orig", b".swp"].iter().any(|extension| name.ends_with(extension));
     is_backup
@@ -130,7 +130,7 @@ mod tests {
     #[test]
     fn a_relative_path_goes_up_and_then_down() {
         assert_eq!(
-            way(Path::new("/a/reports/latest"), Path::new("/a/cases/1.in")),
+            relative_path(Path::new("/a/reports/latest"), Path::new("/a/cases/1.in")),
             Path::new("../../cases/1.in")
         );
     }
@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn dots_are_removed_unless_they_lead_out() {
         for (path, plain) in [("./a/./b", "a/b"), ("a/b/../c", "a/c"), ("a/../../b", "../b"), ("a/..", "")] {
-            assert_eq!(without_dots(Path::new(path)).as_os_str(), plain);
+            assert_eq!(normalize_lexically(Path::new(path)).as_os_str(), plain);
         }
     }
 
@@ -159,10 +159,10 @@ mod tests {
     #[test]
     fn junk_files_are_recognised_by_name() {
         for name in [".git", "1.in~", "#1.in#", "~$notes", "1.in.bak", "__MACOSX"] {
-            assert!(is_litter(name.as_ref()), "{name}");
+            assert!(is_junk(name.as_ref()), "{name}");
         }
         for name in ["1.in", "#1.in", "~1.in", "bak"] {
-            assert!(!is_litter(name.as_ref()), "{name}");
+            assert!(!is_junk(name.as_ref()), "{name}");
         }
     }
 }

@@ -10,7 +10,7 @@ use rustix::fs::FileType;
 use tempfile::{SpooledData, SpooledTempFile};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::is_litter;
+use super::is_junk;
 use crate::checkers::{Source, encoding};
 use crate::error::{Error, IoContext, Result};
 use crate::units::Bytes;
@@ -122,7 +122,7 @@ impl Content {
     }
 
     /// Reads everything into memory. It fails if that is more than `limit`.
-    pub(crate) fn whole(&self, limit: Bytes) -> io::Result<Vec<u8>> {
+    pub(crate) fn read_all(&self, limit: Bytes) -> io::Result<Vec<u8>> {
         let length = self.length()?;
         if length > limit.0 {
             return Err(io::Error::other(too_large(limit)));
@@ -135,7 +135,7 @@ impl Content {
     }
 
     /// Borrows the bytes, and fails if they are not in memory. `path` names the file in the error.
-    pub(crate) fn small(&self, path: &Path) -> Result<&[u8]> {
+    pub(crate) fn small_bytes(&self, path: &Path) -> Result<&[u8]> {
         match self {
             Self::Small(bytes) => Ok(bytes),
             Self::Large(_) => Err(Error::content(path, None, too_large(SMALL_FILE))),
@@ -201,7 +201,7 @@ pub(crate) fn for_each_chunk(
 
 /// Reads a whole file into memory. It fails if the file is longer than `limit`.
 pub(crate) fn read_up_to(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
-    Content::open(path)?.whole(limit).cannot("read", path)
+    Content::open(path)?.read_all(limit).cannot("read", path)
 }
 
 /// Reads a small configuration file as text with `\n` line ends. It accepts UTF-8, and UTF-16 with a byte
@@ -235,12 +235,12 @@ pub(crate) fn line_at(text: &[u8], offset: usize) -> u64 {
     1 + memchr::memchr_iter(b'\n', before).count() as u64
 }
 
-/// Lists a folder in name order, without hidden files and the others that [`is_litter`] matches.
+/// Lists a folder in name order, without hidden files and the others that [`is_junk`] matches.
 pub(crate) fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(folder).cannot("list", folder)? {
         let entry = entry.cannot("list", folder)?;
-        if !is_litter(&entry.file_name()) {
+        if !is_junk(&entry.file_name()) {
             entries.push(entry.path());
         }
     }

@@ -28,7 +28,7 @@ impl Candidate {
     fn new(problem: &dyn Problem, seed: u64, index: u64) -> Self {
         let instance = problem.generate(&mut Random::new(seed, index), index);
         let answer = if problem.has_answers() { Some(instance.solve()) } else { None };
-        Self { identity: instance.identity(), input: instance.clean_text(), answer }
+        Self { identity: instance.identity(), input: instance.canonical_text(), answer }
     }
 }
 

@@ -50,7 +50,7 @@ impl StepCache<'_> {
         let draft = self.0.begin(key)?;
         fill(result, &draft.folder())?;
         // If the reads are unknown, no later run could tell whether the entry is still right.
-        let dependencies = dependencies.unwrap_or_else(|| self.0.keep_for_this_run(&draft));
+        let dependencies = dependencies.unwrap_or_else(|| self.0.restrict_to_this_run(&draft));
         Ok(draft.publish(dependencies)?.folder)
     }
 

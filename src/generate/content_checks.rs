@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::pipeline::PartFiles;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
-use crate::model::{Code, ContentCheck, Declaration, Finding, Origin, Severity};
+use crate::model::{ContentCheck, Declaration, Finding, FindingCode, Severity, SourceLocation};
 use crate::units::Bytes;
 
 /// Only this much of the start of a file is searched for a pattern.
@@ -24,7 +24,7 @@ pub(crate) fn check_contents(declaration: &Declaration, parts: &PartFiles) -> Re
     for check in &declaration.content_checks {
         let (ContentCheck::Sha256 { part, .. } | ContentCheck::Matches { part, .. }) = check;
         let Some(file) = parts.get(part) else { continue };
-        let shown_path = declaration.place_of(part);
+        let shown_path = declaration.location_of(part);
         findings.extend(match check {
             ContentCheck::Sha256 { hex, origin, .. } => check_hash(file, &shown_path, hex, origin)?,
             ContentCheck::Matches { pattern, .. } => {
@@ -48,17 +48,22 @@ fn check_hash(file: &Path, shown_path: &Path, expected: &str, hash_list: &Path) 
     }
     let message = format!("the generated file's SHA-256 is not the one in {}", hash_list.display());
     let fix = "if the change is intended, update the list of hashes";
-    Ok(Some(Finding { fix, ..Finding::new(Code::NotAsDeclared, shown_path, None, message) }))
+    Ok(Some(Finding { fix, ..Finding::new(FindingCode::NotAsDeclared, shown_path, None, message) }))
 }
 
 /// Searches `file` for a regular expression, which is declared at `origin`.
-fn check_pattern(file: &Path, shown_path: &Path, pattern: &str, origin: &Origin) -> Result<Option<Finding>> {
+fn check_pattern(
+    file: &Path,
+    shown_path: &Path,
+    pattern: &str,
+    origin: &SourceLocation,
+) -> Result<Option<Finding>> {
     let config = syntax::Config::new().multi_line(true).dot_matches_new_line(true).unicode(false).utf8(false);
     let Ok(regex) = Regex::builder().syntax(config).build(pattern) else {
         let message = format!(
             "the pattern `{pattern}` was not checked: it is malformed, or uses look-around or a backreference"
         );
-        return Ok(Some(Finding::new(Code::Unsupported, &origin.file, origin.line, message)));
+        return Ok(Some(Finding::new(FindingCode::Unsupported, &origin.file, origin.line, message)));
     };
     let text = Content::open(file)?.head(MAX_SEARCHED.0 as usize).cannot("read", file)?;
     if regex.is_match(&text) {
@@ -68,6 +73,6 @@ fn check_pattern(file: &Path, shown_path: &Path, pattern: &str, origin: &Origin)
     Ok(Some(Finding {
         severity: Severity::Warning,
         fix: "fix the generator, or the pattern",
-        ..Finding::new(Code::NotAsDeclared, shown_path, None, message)
+        ..Finding::new(FindingCode::NotAsDeclared, shown_path, None, message)
     }))
 }

@@ -30,7 +30,7 @@ impl GeneratorOutput<'_> {
         let Some((name, _)) = call.writes.iter().find(|(_, part)| *part == INPUT) else {
             return Ok(self.stdout);
         };
-        Ok(exec::left_in(self.lease.working_folder(), name)?.unwrap_or(self.stdout))
+        Ok(exec::open_working_file(self.lease.working_folder(), name)?.unwrap_or(self.stdout))
     }
 }
 
@@ -47,24 +47,24 @@ pub(crate) fn run_generator<'a>(
     let limits = GeneratorCall::limits(call.time);
     let mut attempt = 0;
     loop {
-        let mut lease = context.sandbox.pool.lease_on(program, options)?;
+        let mut lease = context.sandbox.pool.lease_with(program, options)?;
         for (name, original) in &call.files {
-            exec::put_in(lease.working_folder(), name, Content::open(original)?.source())?;
+            exec::write_working_file(lease.working_folder(), name, Content::open(original)?.source())?;
         }
         let arguments = call.arguments_for(attempt);
         let invocation =
             Invocation { program, arguments: arguments.iter().map(OsString::from).collect(), limits };
         let run = lease.run(&invocation, Source::Bytes(b""))?;
-        let termination = run.finished.termination;
+        let termination = run.process.termination;
         if termination.code() == Some(0) {
             // A generator may ignore a failed write, and leave a truncated input.
-            run.finished.hindrance.check_disk()?;
+            run.process.isolation_failure.check_disk()?;
             return Ok(Ok(GeneratorOutput { stdout: run.stdout, lease }));
         }
         attempt += 1;
         let timed_out = matches!(termination.exceeded, Some(ExceededLimit::Cpu | ExceededLimit::Wall));
         if timed_out || attempt >= call.tries {
-            let description = format!("{}\n{}", termination.describe(&limits), run.finished.stderr);
+            let description = format!("{}\n{}", termination.describe(&limits), run.process.stderr);
             return Ok(Err(GeneratorFailure { arguments, description: description.trim_end().into() }));
         }
     }

@@ -22,7 +22,8 @@ use crate::files::{self, Content, FileData};
 use crate::identity::{self, Purpose};
 use crate::judge::{self, OpenCase, TimePolicy};
 use crate::model::{
-    ANSWER, AnswerSource, Case, Code, Fault, GeneratorCall, INPUT, JuryProgram, PartSource, Recipe, Verdict,
+    ANSWER, AnswerSource, Case, CaseError, FindingCode, GeneratorCall, INPUT, JuryProgram, PartSource,
+    Recipe, Verdict,
 };
 use crate::parallel::{self, Pace, lock};
 use crate::problems::Problem;
@@ -52,7 +53,7 @@ pub(crate) struct GeneratedCase {
 #[derive(Default)]
 pub(crate) struct GeneratedCases {
     /// One result for each case, in the order in which they were given.
-    pub(crate) results: Vec<Result<GeneratedCase, Fault>>,
+    pub(crate) results: Vec<Result<GeneratedCase, CaseError>>,
     /// A note for each input validator that was not run because its language is not installed.
     pub(crate) notes: BTreeSet<String>,
 }
@@ -112,7 +113,7 @@ fn build_programs(context: &Context, tasks: &[Task]) {
         }
     }
     let (generators, references) = (distinct_recipes(&generators), distinct_recipes(references));
-    context.builder.foresee(generators.iter().chain(&references).copied());
+    context.builder.announce_builds(generators.iter().chain(&references).copied());
     let trusted = distinct_recipes(trusted.into_iter().map(|program| &program.recipe));
     let by_role =
         [(JuryRole::Generator, generators), (JuryRole::Reference, references), (JuryRole::Trusted, trusted)];
@@ -157,7 +158,7 @@ type CallResult = Result<PathBuf, String>;
 
 impl Pipeline<'_> {
     /// Takes one case through all of the steps.
-    fn generate(&self, task: Task) -> Result<GeneratedCase, Fault> {
+    fn generate(&self, task: Task) -> Result<GeneratedCase, CaseError> {
         let failed = |error: Error| task.failure(error);
         let mut case =
             GeneratedCase { parts: self.declared_parts(task).map_err(failed)?, answer_failure: None };
@@ -170,14 +171,17 @@ impl Pipeline<'_> {
             if task.needs_validators()
                 && let Some(rejection) = self.validate_input(task, &input).map_err(failed)?
             {
-                return Err(Fault::Unmade(Code::InvalidInput, task.failure_message(rejection)));
+                return Err(CaseError::GenerationFailed(
+                    FindingCode::InvalidInput,
+                    task.failure_message(rejection),
+                ));
             }
             self.add_answer(task, &input, &mut case)?;
         } else if task.is_judged {
             return Err(task.failure("its declaration gives no input"));
         }
 
-        for (part, source) in &task.declaration.given {
+        for (part, source) in &task.declaration.provided_parts {
             if let PartSource::SameAs(other) = source {
                 let missing = || {
                     task.failure(format!(
@@ -188,7 +192,7 @@ impl Pipeline<'_> {
                 case.parts.insert(part, file);
             }
         }
-        if task.declaration.given.contains_key(ANSWER) {
+        if task.declaration.provided_parts.contains_key(ANSWER) {
             verify_exact_part(task, ANSWER, &mut case.parts)?;
         }
         Ok(case)
@@ -200,7 +204,7 @@ impl Pipeline<'_> {
             Some(call) if task.needs_generator() => self.generator_parts(task, call)?,
             _ => PartFiles::new(),
         };
-        for (part, source) in &task.declaration.given {
+        for (part, source) in &task.declaration.provided_parts {
             let file = match source {
                 PartSource::Copy(path) => {
                     path.metadata().cannot("read", path)?;
@@ -228,7 +232,7 @@ impl Pipeline<'_> {
             if !file.is_file() {
                 continue;
             }
-            if let Some(cause) = call.vet.and_then(|check| check(part, &file)) {
+            if let Some(cause) = call.check_part.and_then(|check| check(part, &file)) {
                 return bad_output(format!("wrote {name}, which {cause}"));
             }
             parts.entry(part).or_insert(file);
@@ -289,8 +293,8 @@ impl Pipeline<'_> {
     }
 
     /// Gives a case its answer: the one on disk if that counts, or else a new one unless it has one already.
-    fn add_answer(&self, task: Task, input: &Path, case: &mut GeneratedCase) -> Result<(), Fault> {
-        let answer_on_disk = &task.declaration.answer_place;
+    fn add_answer(&self, task: Task, input: &Path, case: &mut GeneratedCase) -> Result<(), CaseError> {
+        let answer_on_disk = &task.declaration.answer_location;
         if task.uses_answer_on_disk() {
             if task.verifies_files() {
                 self.verify_answer_on_disk(task, input, case.parts.get(ANSWER))?;
@@ -349,7 +353,7 @@ impl Pipeline<'_> {
         task: Task,
         input: &Path,
         generated: Option<&PathBuf>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), CaseError> {
         let failed = |error: Error| task.failure(error);
         let new_answer = match generated {
             None if task.needs_answer_to_compare() && !self.may_skip_reference(task) => {
@@ -358,7 +362,7 @@ impl Pipeline<'_> {
             generated => generated.cloned(),
         };
         let Some(new_answer) = new_answer else { return Ok(()) };
-        let answer_on_disk = &task.declaration.answer_place;
+        let answer_on_disk = &task.declaration.answer_location;
         if first_difference(&new_answer, answer_on_disk).map_err(failed)?.is_none() {
             return Ok(());
         }
@@ -382,7 +386,7 @@ impl Pipeline<'_> {
 
     /// Checks `new_answer` as an output against the answer on disk. Returns the verdict and its message if it fails.
     fn check_new_answer(&self, task: Task, input: &Path, new_answer: &Path) -> Result<Option<String>> {
-        let answer = task.declaration.answer_place.as_path();
+        let answer = task.declaration.answer_location.as_path();
         let case_key = self.case_key(Purpose::Check, task, input, Some(answer))?;
         let key = step_key("fitting answer", &(case_key, answer.as_os_str(), self.file_key(new_answer)?));
         self.cache.check(key, &[input, answer], |options| {
@@ -437,7 +441,7 @@ fn store_output(mut output: GeneratorOutput, entry: &Path) -> Result<()> {
     let working_folder = output.lease.working_folder();
     for written in fs::read_dir(working_folder).cannot("list", working_folder)? {
         let name = written.cannot("list", working_folder)?.file_name();
-        if let Some(content) = exec::left_in(working_folder, &name)? {
+        if let Some(content) = exec::open_working_file(working_folder, &name)? {
             write_private(&entry.join(WRITTEN_FOLDER), name, content.source())?;
         }
     }
@@ -451,7 +455,7 @@ fn command_line(call: &GeneratorCall, arguments: Vec<String>) -> String {
 
 /// Replaces the declared input with the one on disk. If an answer was declared too, the inputs must be the same.
 fn use_input_on_disk(task: Task, parts: &mut PartFiles) -> Result<()> {
-    let on_disk = &task.declaration.input_place;
+    let on_disk = &task.declaration.input_location;
     if let Some(declared) = parts.insert(INPUT, on_disk.clone())
         && parts.contains_key(ANSWER)
         && !FileData::File(&declared).is_at(on_disk)?
@@ -466,8 +470,8 @@ fn use_input_on_disk(task: Task, parts: &mut PartFiles) -> Result<()> {
 ///
 /// Editors and version control change trailing blanks and line ends. If only those differ, the case keeps the
 /// generated file, and that is no error.
-fn verify_exact_part(task: Task, part: &'static str, parts: &mut PartFiles) -> Result<(), Fault> {
-    let on_disk = task.declaration.place_of(part);
+fn verify_exact_part(task: Task, part: &'static str, parts: &mut PartFiles) -> Result<(), CaseError> {
+    let on_disk = task.declaration.location_of(part);
     let Some(declared) = parts.get(part).filter(|declared| **declared != on_disk) else { return Ok(()) };
     if !task.verifies_files() || !on_disk.exists() {
         return Ok(());

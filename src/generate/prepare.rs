@@ -31,10 +31,10 @@ pub(crate) fn prepare_cases(
         let case = &mut suite.cases[index];
         match result {
             Ok(files) => use_generated_files(case, files.parts),
-            Err(error) => case.fault = Some(error.into()),
+            Err(error) => case.error = Some(error.into()),
         }
     }
-    suite.notes.extend(generated.notes.into_iter().map(Diagnostic::of_text));
+    suite.notes.extend(generated.notes.into_iter().map(Diagnostic::from_text));
     Ok(())
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn use_generated_files(case: &mut Case, mut parts: PartFiles) {
 fn is_missing_files(case: &Case) -> bool {
     let Some(declaration) = &case.declared else { return false };
     let may_have_answer = declaration.answer != AnswerSource::None
-        || declaration.given.contains_key(ANSWER)
+        || declaration.provided_parts.contains_key(ANSWER)
         || declaration.generator.is_some();
-    !declaration.input_place.exists() || (may_have_answer && !declaration.answer_place.exists())
+    !declaration.input_location.exists() || (may_have_answer && !declaration.answer_location.exists())
 }

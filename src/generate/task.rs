@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::files;
-use crate::model::{ANSWER, AnswerSource, Case, Code, Declaration, Fault, INPUT, PartSource};
+use crate::model::{ANSWER, AnswerSource, Case, CaseError, Declaration, FindingCode, INPUT, PartSource};
 
 /// What to do with a declared input or answer that the setter also keeps on disk.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,7 @@ impl<'a> Task<'a> {
     /// Returns `None` if the case is not declared.
     pub(super) fn new(case: &'a Case, is_judged: bool, existing: ExistingFiles<'a>) -> Option<Self> {
         let declaration = case.declared.as_deref()?;
-        let has_input_on_disk = declaration.input_place.exists();
+        let has_input_on_disk = declaration.input_location.exists();
         Some(Self { case, declaration, is_judged, existing, has_input_on_disk })
     }
 
@@ -62,8 +62,8 @@ impl<'a> Task<'a> {
     /// Whether the input validators are run. An input that the setter wrote by hand is left to `validate`.
     pub(super) fn needs_validators(&self) -> bool {
         let is_handwritten = matches!(
-            self.declaration.given.get(INPUT),
-            Some(PartSource::Copy(path)) if *path == self.declaration.input_place
+            self.declaration.provided_parts.get(INPUT),
+            Some(PartSource::Copy(path)) if *path == self.declaration.input_location
         );
         self.is_judged && !self.trusts_input_on_disk() && !is_handwritten
     }
@@ -71,15 +71,15 @@ impl<'a> Task<'a> {
     /// Whether the reference solution may have to be run, to make an answer or to verify the one on disk.
     pub(super) fn may_need_reference(&self) -> bool {
         self.declaration.answer == AnswerSource::Reference
-            && !self.declaration.given.contains_key(ANSWER)
+            && !self.declaration.provided_parts.contains_key(ANSWER)
             && (!self.verifies_answer_on_disk() || self.needs_answer_to_compare())
     }
 
     /// Whether the case is judged by an answer on disk that a program once made. Its input need not be on disk too.
     pub(super) fn uses_answer_on_disk(&self) -> bool {
         self.existing != ExistingFiles::Ignore
-            && !self.declaration.given.contains_key(ANSWER)
-            && self.declaration.answer_place.exists()
+            && !self.declaration.provided_parts.contains_key(ANSWER)
+            && self.declaration.answer_location.exists()
     }
 
     /// Whether that answer has to be verified first.
@@ -96,7 +96,7 @@ impl<'a> Task<'a> {
         }
         match (&spec.validation.reference, self.existing) {
             (Some(reference), ExistingFiles::Verify { judged_solutions }) => {
-                !judged_solutions.contains(&files::location(&reference.path))
+                !judged_solutions.contains(&files::resolve_parent(&reference.path))
             }
             (reference, _) => reference.is_some() || spec.checking.problem.is_some(),
         }
@@ -108,16 +108,16 @@ impl<'a> Task<'a> {
     }
 
     /// The error for a case that could not be generated.
-    pub(super) fn failure(&self, cause: impl Display) -> Fault {
-        Fault::Unmade(Code::CannotCheck, self.failure_message(cause))
+    pub(super) fn failure(&self, cause: impl Display) -> CaseError {
+        CaseError::GenerationFailed(FindingCode::CannotCheck, self.failure_message(cause))
     }
 
     /// The error for a case whose file at `path` is out of date. `detail` continues the sentence.
-    pub(super) fn out_of_date(&self, path: &Path, detail: &str) -> Fault {
+    pub(super) fn out_of_date(&self, path: &Path, detail: &str) -> CaseError {
         let (path, origin) = (path.display(), &self.declaration.origin);
         let message = format!(
             "{path}: this is not what {origin} declares{detail}; `casejudge validate --refresh` rewrites it"
         );
-        Fault::Unmade(Code::NotAsDeclared, message)
+        CaseError::GenerationFailed(FindingCode::NotAsDeclared, message)
     }
 }

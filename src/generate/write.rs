@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::files::{self, FileData};
-use crate::model::{Case, Declaration, Fault, Suite};
+use crate::model::{Case, CaseError, Declaration, Suite};
 use crate::report::audience::Audience;
 use crate::report::progress::ProgressSink;
 
@@ -65,7 +65,11 @@ pub(crate) fn write_declared(
     let mut ready = Vec::new();
     for (case, result) in judged.into_iter().chain(others).zip(generated.results) {
         match (result, &case.declared) {
-            (Err(Fault::Unmade(_, cause)) | Ok(GeneratedCase { answer_failure: Some(cause), .. }), _) => {
+            (
+                Err(CaseError::GenerationFailed(_, cause))
+                | Ok(GeneratedCase { answer_failure: Some(cause), .. }),
+                _,
+            ) => {
                 summary.errors.push(audience.error(&case.spec, &case.id, Error::setup(cause)).to_string());
             }
             (Ok(GeneratedCase { parts, .. }), Some(declaration)) => {
@@ -82,12 +86,12 @@ pub(crate) fn write_declared(
     let mut new_files = Vec::new();
     for ReadyCase { case, declaration, parts } in &ready {
         for (part, file) in parts {
-            let path = relative_path(&declaration.place_of(part), case, suite);
+            let path = relative_path(&declaration.location_of(part), case, suite);
             new_files.push((folder.join(path), FileData::File(file)));
         }
     }
     for package in suite.packages.iter().filter(|_| is_whole_suite) {
-        for (path, text) in &package.other_files {
+        for (path, text) in &package.extra_declared_files {
             let path = path.strip_prefix(&package.data_folder).unwrap_or(path);
             new_files.push((folder.join(&*package.scope).join(path), FileData::Bytes(text.as_bytes())));
         }

@@ -94,7 +94,7 @@ impl Candidates {
     fn simpler_than(input: Vec<u8>, problem: Option<&'static dyn Problem>) -> Self {
         match problem.and_then(|problem| problem.read(&input).ok()) {
             Some(instance) => {
-                Self::Known(instance.simpler().iter().map(|simpler| simpler.clean_text()).collect())
+                Self::Known(instance.simpler().iter().map(|simpler| simpler.canonical_text()).collect())
             }
             None => Self::Guessed(Simplifications::of(input)),
         }

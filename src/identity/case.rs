@@ -16,9 +16,9 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{
-    Case, CaseExtras, CaseIo, CaseLimits, CaseScoring, CaseSpec, Channel, Checker, Checking, Declaration,
-    Expected, ExpectedExit, ExpectedOutput, Fingerprint, GeneratorCall, GivenFile, Graders, InputKind,
-    JuryProgram, Mask, PartSource, Recipe, ToolSettings, Validation,
+    Case, CaseExtras, CaseIo, CaseLimits, CaseScoring, CaseSpec, Checker, Checking, Declaration,
+    ExpectedExit, ExpectedOutput, ExpectedText, Fingerprint, GeneratorCall, Graders, InputKind, JuryProgram,
+    Mask, OutputChannel, PartSource, ProvidedFile, Recipe, ToolSettings, Validation,
 };
 use crate::store::{FileHashes, Key};
 use crate::units::Bytes;
@@ -118,7 +118,7 @@ impl CaseKeys<'_> {
             let path = entry.path();
             let name = OsString::from(path.strip_prefix(root).ok()?);
             if entry.file_type().is_file() {
-                entries.push((name, Some((self.of_file(path)?, files::may_run(path)))));
+                entries.push((name, Some((self.of_file(path)?, files::is_executable(path)))));
                 continue;
             }
             let metadata = entry.metadata().ok()?;
@@ -172,9 +172,9 @@ impl Description<'_> {
 
         self.checking(checking, judging);
 
-        let CaseScoring { group, worth, has_own_worth, score_files, point_scale } = scoring;
-        self.value(judging, &(worth, score_files, point_scale));
-        self.value(GRADING, &(group, has_own_worth, hidden));
+        let CaseScoring { group, max_score, has_explicit_max_score, score_files, point_scale } = scoring;
+        self.value(judging, &(max_score, score_files, point_scale));
+        self.value(GRADING, &(group, has_explicit_max_score, hidden));
 
         // The reference counts as a program where it makes an answer. Only `validate` looks at the other fields, and
         // it stores nothing.
@@ -184,7 +184,7 @@ impl Description<'_> {
             answer_validators: _,
             answer_is_output: _,
             ignored_codes: _,
-            home: _,
+            root_folder: _,
         } = validation;
         self.jury_programs(VALIDATING, validators);
 
@@ -192,38 +192,38 @@ impl Description<'_> {
     }
 
     fn extras(&mut self, extras: &CaseExtras, judging: &[Purpose]) {
-        let CaseExtras { input, script, given, folders, answer, exit, expected_outputs } = extras;
-        let (has_input, place_of_input) = match input {
+        let CaseExtras { input, script, provided_files, folders, answer, exit, expected_outputs } = extras;
+        let (has_input, input_destination) = match input {
             InputKind::Ordinary => (true, None),
             InputKind::Absent => (false, None),
-            InputKind::LaidOut(place) => (true, Some(place.as_os_str())),
+            InputKind::FromLayout(path) => (true, Some(path.as_os_str())),
         };
         let folders: Vec<&OsStr> = folders.iter().map(|folder| folder.as_os_str()).collect();
-        self.value(STARTING, &(has_input, script, folders, given.len(), expected_outputs.len()));
+        self.value(STARTING, &(has_input, script, folders, provided_files.len(), expected_outputs.len()));
         self.value(judging, &has_input);
         // A stored run has this path in its key only if the program is told it.
-        self.value(GRADING, &place_of_input);
+        self.value(GRADING, &input_destination);
         self.value(&[Accept], script);
-        for GivenFile { place, original, is_own: _ } in given {
+        for ProvidedFile { destination, source, is_case_specific: _ } in provided_files {
             for purposes in [STARTING, &[Accept]] {
-                self.value(purposes, &place.as_os_str());
-                self.tree(purposes, original);
+                self.value(purposes, &destination.as_os_str());
+                self.tree(purposes, source);
             }
         }
 
         // An answer that is a file is the case's own `answer`.
-        if let Expected::Marked(text) = answer {
+        if let ExpectedText::FromComments(text) = answer {
             self.value(judging, text);
         }
         self.value(GRADING, &exit.as_ref().map(|ExpectedExit { code, file: _ }| code));
         for ExpectedOutput { channel, expected } in expected_outputs {
             match channel {
-                Channel::StandardError => self.value(STARTING, &None::<&OsStr>),
-                Channel::File(place) => self.value(STARTING, &Some(place.as_os_str())),
+                OutputChannel::StandardError => self.value(STARTING, &None::<&OsStr>),
+                OutputChannel::File(path) => self.value(STARTING, &Some(path.as_os_str())),
             }
             match expected {
-                Expected::File(path) => self.file(GRADING, path),
-                Expected::Marked(text) => self.value(GRADING, text),
+                ExpectedText::File(path) => self.file(GRADING, path),
+                ExpectedText::FromComments(text) => self.value(GRADING, text),
             }
         }
     }
@@ -236,19 +236,19 @@ impl Description<'_> {
             interactor,
             masks,
             checks_stderr,
-            most_passes,
-            sought_messages,
+            max_passes,
+            expected_messages,
         } = checking;
         // A built-in problem's input is given in its clean form.
         let problem = problem.map(|problem| problem.name());
         self.value(STARTING, &problem);
-        self.value(judging, &(problem, Mask::texts(masks), most_passes, sought_messages));
+        self.value(judging, &(problem, Mask::texts(masks), max_passes, expected_messages));
         self.value(GRADING, &(never_guess, checks_stderr));
         match checker {
             None => self.value(judging, &"default"),
             Some(Checker::Compare(comparison)) => self.value(judging, &format!("{comparison:?}")),
-            Some(Checker::OfProblem(problem)) => self.value(judging, &problem.name()),
-            Some(Checker::Outside(checkers)) => self.jury_programs(judging, checkers),
+            Some(Checker::BuiltIn(problem)) => self.value(judging, &problem.name()),
+            Some(Checker::External(checkers)) => self.jury_programs(judging, checkers),
         }
         self.jury_programs(judging, interactor.as_slice());
     }
@@ -293,23 +293,23 @@ impl Description<'_> {
             flags,
             overlays,
             graders: Graders { files: graders, modules },
-            parts,
+            extra_sources,
             headers: _,
-            made_header,
-            altered: _,
+            generated_header,
+            replaced_source: _,
             constants,
-            reuses: _,
+            caches_compile_errors: _,
             build_limits,
         } = recipe;
-        let flags: Vec<_> = flags.iter().map(|flag| (flag.language, &flag.word)).collect();
-        let made_header = made_header.as_ref().map(|(_, text)| text);
+        let flags: Vec<_> = flags.iter().map(|flag| (flag.language, &flag.flag)).collect();
+        let generated_header = generated_header.as_ref().map(|(_, text)| text);
         self.value(
             GRADING,
             &(language, permitted_languages, prefers_pypy, entry, other_entries, is_jury_program),
         );
-        self.value(GRADING, &(flags, modules, made_header, &constants.0, build_limits));
+        self.value(GRADING, &(flags, modules, generated_header, &constants.0, build_limits));
         self.value(GRADING, &overlays.keys().collect::<Vec<_>>());
-        for source in [path].into_iter().chain(overlays.values()).chain(graders).chain(parts) {
+        for source in [path].into_iter().chain(overlays.values()).chain(graders).chain(extra_sources) {
             self.value(GRADING, &source.file_name());
             self.tree(GRADING, source);
         }
@@ -317,21 +317,29 @@ impl Description<'_> {
 
     /// Describes a case by how it is made, for runs that may not have made it.
     pub(super) fn declaration(&mut self, declaration: &Declaration) {
-        let Declaration { origin: _, input_place, answer_place, generator, given, answer, content_checks: _ } =
-            declaration;
-        self.file(GRADING, input_place);
-        self.file(GRADING, answer_place);
+        let Declaration {
+            origin: _,
+            input_location,
+            answer_location,
+            generator,
+            provided_parts,
+            answer,
+            content_checks: _,
+        } = declaration;
+        self.file(GRADING, input_location);
+        self.file(GRADING, answer_location);
         self.value(GRADING, &(*answer as u8));
-        if let Some(GeneratorCall { recipe, arguments, seed, tries, time, writes, files, vet: _ }) = generator
+        if let Some(GeneratorCall { recipe, arguments, seed, tries, time, writes, files, check_part: _ }) =
+            generator
         {
             self.value(GRADING, &(arguments, seed, tries, time, writes));
             self.recipe(recipe);
-            for (name, original) in files {
+            for (name, source) in files {
                 self.value(GRADING, &name.as_os_str());
-                self.file(GRADING, original);
+                self.file(GRADING, source);
             }
         }
-        for (part, content) in given {
+        for (part, content) in provided_parts {
             self.value(GRADING, part);
             match content {
                 PartSource::Copy(path) => self.file(GRADING, path),

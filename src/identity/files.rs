@@ -36,6 +36,6 @@ pub(crate) fn first_changed_file(earlier: &BTreeMap<String, String>) -> Option<&
 
 /// The hash of a file's bytes, or of the names in a folder.
 fn hash_of(path: &Path, hashes: &FileHashes) -> String {
-    let key = if path.is_dir() { store::names_in(path) } else { hashes.of(path) };
+    let key = if path.is_dir() { store::hash_listing(path) } else { hashes.of(path) };
     key.map_or(ABSENT.into(), |key| key.to_string())
 }

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::error::{IoContext, Result};
 use crate::files::Content;
 use crate::judge::{OpenCase, open_expected};
-use crate::model::{CaseExtras, CaseSpec, Channel, Fingerprint, InputKind};
+use crate::model::{CaseExtras, CaseSpec, Fingerprint, InputKind, OutputChannel};
 
 /// The fingerprint of a case that has just been opened, before its answer is prepared.
 pub(crate) fn fingerprint(case: &OpenCase) -> Result<Fingerprint> {
@@ -49,8 +49,8 @@ fn hash_extras(spec: &CaseSpec, extras: &CaseExtras) -> Result<u64> {
             }
         }
     }
-    for file in extras.given.iter().filter(|file| file.is_own) {
-        add(b'g', b"", hash_file(&file.original)?);
+    for file in extras.provided_files.iter().filter(|file| file.is_case_specific) {
+        add(b'g', b"", hash_file(&file.source)?);
     }
     if let Some(exit) = &extras.exit {
         add(b'x', b"", exit.code as u64);
@@ -58,9 +58,9 @@ fn hash_extras(spec: &CaseSpec, extras: &CaseExtras) -> Result<u64> {
     for output in &extras.expected_outputs {
         let expected = open_expected(&output.expected)?.fingerprint().cannot("read", "what is expected")?;
         match (&output.channel, &extras.input) {
-            (Channel::StandardError, _) => add(b'e', b"", expected),
-            (Channel::File(_), InputKind::LaidOut(_)) => add(b'w', b"", expected),
-            (Channel::File(name), _) => add(b'w', name.as_os_str().as_encoded_bytes(), expected),
+            (OutputChannel::StandardError, _) => add(b'e', b"", expected),
+            (OutputChannel::File(_), InputKind::FromLayout(_)) => add(b'w', b"", expected),
+            (OutputChannel::File(name), _) => add(b'w', name.as_os_str().as_encoded_bytes(), expected),
         }
     }
     Ok(hasher.digest())

@@ -16,7 +16,7 @@ use crate::units::Bytes;
 /// `limits` matter only to a runtime that is told them. The key contains no path of the cache, so it holds wherever
 /// the cache is restored.
 pub(crate) fn program_key(program: &Program, limits: &Limits, cache: &Cache) -> Key {
-    let home = program.home.as_ref();
+    let home = program.build_output.as_ref();
     let without_cache_paths = |text: &OsStr| {
         let mut bytes = text.as_encoded_bytes().to_vec();
         if let Some(home) = home {
@@ -25,7 +25,7 @@ pub(crate) fn program_key(program: &Program, limits: &Limits, cache: &Cache) -> 
         OsString::from_vec(bytes.replace(cache.folder().as_os_str().as_encoded_bytes(), b"\0cache"))
     };
     let ingredients =
-        (&program.digest, home.map(|home| home.digest), program.outfit(limits, without_cache_paths));
+        (&program.digest, home.map(|home| home.digest), program.inputs_for_key(limits, without_cache_paths));
     Key::of("program", 1, &ingredients)
 }
 

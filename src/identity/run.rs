@@ -49,7 +49,7 @@ impl RunIdentity<'_> {
         let keys = CaseKeys { purpose, hashes: &context.hashes, since: None, jury_key };
 
         let key_of_data = |case: &Case| {
-            let Case { id, input, answer, spec, fault: _, declared, selected: _, is_secret: _ } = case;
+            let Case { id, input, answer, spec, error: _, declared, selected: _, is_secret: _ } = case;
             let mut description = keys.describe();
             description.value(GRADING, id);
             if let Some(declaration) = declared {
@@ -70,16 +70,16 @@ impl RunIdentity<'_> {
             settings.spec(&neighbours[0].spec);
         }
         for package in &suite.packages {
-            settings.value(GRADING, &(package.code_limit, package.takes_answers));
+            settings.value(GRADING, &(package.code_limit, package.is_output_only));
             settings.recipe(&package.recipe);
-            for (group, grader) in &package.scorers {
+            for (group, grader) in &package.group_graders {
                 settings.value(GRADING, group);
                 settings.jury_programs(GRADING, std::slice::from_ref(grader));
             }
             if suite.derives_time_limit(package) {
                 settings.value(
                     GRADING,
-                    &package.timing.map(|timing| (timing.accepted_factor, timing.resolution)),
+                    &package.time_limit_rules.map(|timing| (timing.accepted_factor, timing.resolution)),
                 );
                 let timed = package.solutions.iter().filter(|solution| !solution.lower_bound.is_empty());
                 timed.for_each(|solution| settings.recipe(&solution.recipe));
@@ -103,7 +103,7 @@ impl RunIdentity<'_> {
         };
 
         let mut found = Vec::new();
-        for root in self.context.sandbox.opened(&allowed) {
+        for root in self.context.sandbox.readable_with(&allowed) {
             for entry in WalkDir::new(&root).sort_by_file_name().into_iter().filter_entry(is_data).flatten() {
                 let path = entry.path();
                 let Some(metadata) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { continue };

@@ -9,7 +9,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::exec::LeaseOptions;
 use crate::files::Content;
 use crate::files::archive::UnpackBudget;
-use crate::model::{Case, CaseSpec, Checker, Expected, ExpectedOutput, Fault, InputKind, Script};
+use crate::model::{Case, CaseError, CaseSpec, Checker, ExpectedOutput, ExpectedText, InputKind, Script};
 use crate::problems::{self, Instance, Problem};
 
 /// The input and the answer of a case, with its settings.
@@ -47,12 +47,14 @@ impl<'a> OpenCase<'a> {
     ///
     /// With `guess_problem`, a case of no known problem is given the built-in one that its input looks like.
     pub(crate) fn open(case: &'a Case, guess_problem: bool) -> Result<Self> {
-        match case.fault.as_deref() {
-            Some(Fault::NoInput) => {
+        match case.error.as_deref() {
+            Some(CaseError::NoInput) => {
                 return Err(Error::content(&case.input, None, "this answer has no input"));
             }
-            Some(Fault::Unusable(cause) | Fault::Unmade(_, cause)) => return Err(Error::setup(cause)),
-            Some(Fault::Malformed(diagnostic)) => return Err(Error::setup(&diagnostic.text)),
+            Some(CaseError::Unusable(cause) | CaseError::GenerationFailed(_, cause)) => {
+                return Err(Error::setup(cause));
+            }
+            Some(CaseError::Malformed(diagnostic)) => return Err(Error::setup(&diagnostic.text)),
             None => {}
         }
         check_size_of_given_files(&case.spec)?;
@@ -111,7 +113,7 @@ impl<'a> OpenCase<'a> {
             self.input = Content::Small(Vec::new());
             self.is_input_altered = true;
         }
-        if let Expected::Marked(_) = &extras.answer {
+        if let ExpectedText::FromComments(_) = &extras.answer {
             self.answer = Some(open_expected(&extras.answer)?);
         }
         Ok(())
@@ -124,10 +126,11 @@ impl<'a> OpenCase<'a> {
         self.normalize_input().cannot("read", self.input_path)?;
         let in_file = |error: problems::InputError| error.in_file(self.input_path);
         if self.problem.is_none() && guess_problem && !self.spec.checking.never_guess {
-            self.problem = Some(problems::by_shape(self.input.small(self.input_path)?).map_err(in_file)?);
+            self.problem =
+                Some(problems::by_shape(self.input.small_bytes(self.input_path)?).map_err(in_file)?);
         }
         if let Some(problem) = self.problem {
-            self.instance = Some(problem.read(self.input.small(self.input_path)?).map_err(in_file)?);
+            self.instance = Some(problem.read(self.input.small_bytes(self.input_path)?).map_err(in_file)?);
         }
         Ok(())
     }
@@ -210,7 +213,7 @@ impl<'a> OpenCase<'a> {
 
     /// A built-in problem's input in its standard form, which is what programs get in place of the file's own text.
     pub(super) fn clean_input(&self) -> Option<Content> {
-        self.instance.as_ref().map(|instance| Content::Small(instance.clean_text().into()))
+        self.instance.as_ref().map(|instance| Content::Small(instance.canonical_text().into()))
     }
 
     /// The shell line that starts the solution, if the case has one.
@@ -230,17 +233,17 @@ impl<'a> OpenCase<'a> {
 }
 
 /// Opens what a solution is expected to write. If its file does not exist, nothing is expected.
-pub(crate) fn open_expected(expected: &Expected) -> Result<Content> {
+pub(crate) fn open_expected(expected: &ExpectedText) -> Result<Content> {
     match expected {
-        Expected::File(path) if path.symlink_metadata().is_ok() => Content::open(path),
-        Expected::File(_) => Ok(Content::Small(Vec::new())),
-        Expected::Marked(text) => Ok(Content::Small(text.clone())),
+        ExpectedText::File(path) if path.symlink_metadata().is_ok() => Content::open(path),
+        ExpectedText::File(_) => Ok(Content::Small(Vec::new())),
+        ExpectedText::FromComments(text) => Ok(Content::Small(text.clone())),
     }
 }
 
 /// Refuses a built-in problem's answer that no right output could match.
 fn check_is_text(answer: &Content, path: &Path) -> Result<()> {
-    let text = encoding::decode(answer.small(path)?);
+    let text = encoding::decode(answer.small_bytes(path)?);
     if text.trim_ascii().is_empty() {
         return Err(Error::content(path, None, "the answer is empty"));
     }
@@ -255,7 +258,7 @@ fn check_is_text(answer: &Content, path: &Path) -> Result<()> {
 
 /// Refuses files that are too large to copy for every run. One that cannot be read is reported when it is copied.
 fn check_size_of_given_files(spec: &CaseSpec) -> Result<()> {
-    let given = spec.extras.iter().flat_map(|extras| &extras.given).map(|file| &*file.original);
+    let given = spec.extras.iter().flat_map(|extras| &extras.provided_files).map(|file| &*file.source);
     let mut budget = UnpackBudget::LARGE;
     for root in spec.io.files.as_deref().into_iter().chain(given) {
         for entry in walkdir::WalkDir::new(root).follow_links(true).into_iter().flatten() {

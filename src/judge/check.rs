@@ -35,7 +35,7 @@ pub(crate) struct CheckResult {
 /// Checks `output` with the checker of `case`.
 pub(crate) fn check(context: &Context, case: &OpenCase, output: &Content) -> Result<CheckResult> {
     let checkers = match &case.spec.checking.checker {
-        Some(Checker::Outside(checkers)) if !checkers.is_empty() => checkers,
+        Some(Checker::External(checkers)) if !checkers.is_empty() => checkers,
         _ => {
             return Ok(CheckResult {
                 result: check_in_process(case, output)?,
@@ -51,7 +51,7 @@ pub(crate) fn check(context: &Context, case: &OpenCase, output: &Content) -> Res
     let (mut result, mut reads) = run_checkers(case.lease_options);
     if reads.was_interrupted() {
         // Recording its reads may have made a call of the checker's fail, so only a run without recording counts.
-        let (unrecorded, _) = run_checkers(LeaseOptions { notes_reads: false, ..case.lease_options });
+        let (unrecorded, _) = run_checkers(LeaseOptions { records_reads: false, ..case.lease_options });
         let summary =
             |result: &Result<CaseResult>| result.as_ref().ok().map(|result| (result.verdict, result.score));
         if summary(&result) != summary(&unrecorded) {
@@ -67,11 +67,11 @@ pub(crate) fn check(context: &Context, case: &OpenCase, output: &Content) -> Res
 /// That is the case's comparison, or else its built-in problem's checker, or else `exact`.
 pub(crate) fn check_in_process(case: &OpenCase, output: &Content) -> Result<CaseResult> {
     let problem_outcome = match &case.spec.checking.checker {
-        Some(Checker::Outside(_)) => {
+        Some(Checker::External(_)) => {
             return Err(Error::setup("an interactive problem has no output to check"));
         }
         Some(Checker::Compare(_)) => None,
-        Some(Checker::OfProblem(_)) | None => {
+        Some(Checker::BuiltIn(_)) | None => {
             case.instance.as_ref().and_then(|instance| instance.check(output.source()))
         }
     };
@@ -105,8 +105,8 @@ pub(super) fn compare(spec: &CaseSpec, output: &Content, answer: &Content) -> io
     if masks.is_empty() {
         return compare_sources(output.source(), answer.source());
     }
-    let output = Mask::apply_all(masks, comparison.normalize(output.whole(LARGEST_MASKED)?));
-    let answer = Mask::apply_all(masks, comparison.normalize(answer.whole(LARGEST_MASKED)?));
+    let output = Mask::apply_all(masks, comparison.normalize(output.read_all(LARGEST_MASKED)?));
+    let answer = Mask::apply_all(masks, comparison.normalize(answer.read_all(LARGEST_MASKED)?));
     compare_sources(Source::Bytes(&output), Source::Bytes(&answer))
 }
 

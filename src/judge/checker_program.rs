@@ -51,22 +51,21 @@ pub(super) fn run<'a>(
     reads: &mut ObservedReads,
 ) -> Result<(CaseResult, Lease<'a>)> {
     let program = &*context.jury_program(checker)?;
-    let mut lease = context.sandbox.pool.lease_on(program, options)?;
+    let mut lease = context.sandbox.pool.lease_with(program, options)?;
     let arguments = arguments(checker, case, lease.working_folder())?;
     if let Some(name) = protocol::of(checker).output_file() {
-        exec::put_in(lease.working_folder(), name, output)?;
+        exec::write_working_file(lease.working_folder(), name, output)?;
     }
 
     let invocation = Invocation { program, arguments, limits: case.spec.jury_limits() };
-    let Captured { finished: mut process, stdout, .. } = lease.run(&invocation, output)?;
+    let Captured { mut process, stdout, .. } = lease.run(&invocation, output)?;
     reads.take_from(program, &mut process);
 
     let folder = lease.working_folder();
-    let result =
-        Reply { helper: checker, spec: case.spec, finished: &process, stdout: &stdout, folder, output }
-            .result()?;
+    let result = Reply { jury: checker, spec: case.spec, process: &process, stdout: &stdout, folder, output }
+        .result()?;
     if result.verdict != Verdict::Accepted {
-        process.hindrance.check_disk()?;
+        process.isolation_failure.check_disk()?;
     }
     Ok((result, lease))
 }
@@ -85,7 +84,7 @@ fn relative_to_answer(result: CaseResult, answer_result: &CaseResult, case: &Ope
     };
     let verdict = if is_as_good { Verdict::Accepted } else { Verdict::WrongAnswer };
     // Where other cases have points, this one is worth none, whatever the checker gave.
-    Ok(CaseResult { verdict, score: case.spec.scoring.worth.or(result.score), ..result })
+    Ok(CaseResult { verdict, score: case.spec.scoring.max_score.or(result.score), ..result })
 }
 
 /// Adds the first lines of the output and the answer to a rejection, since a checker program names no line.
@@ -107,7 +106,7 @@ pub(super) fn arguments(jury: &JuryProgram, case: &OpenCase, folder: &Path) -> R
     let files = CaseFiles { input: input_file(case, folder)?, answer: answer_file(case, folder)? };
     let paths = protocol::of(jury).arguments(files, folder)?;
     for (name, content) in &case.feedback {
-        exec::put_in(folder, name, content.source())?;
+        exec::write_working_file(folder, name, content.source())?;
     }
     Ok(paths.into_iter().map(OsString::from).chain(os_strings(&jury.arguments)).collect())
 }
@@ -115,17 +114,17 @@ pub(super) fn arguments(jury: &JuryProgram, case: &OpenCase, folder: &Path) -> R
 /// The absolute path of the case's input, or of a copy in `folder` if no file holds exactly what the solution got.
 pub(super) fn input_file(case: &OpenCase, folder: &Path) -> Result<PathBuf> {
     match case.clean_input() {
-        Some(clean) => exec::put_in(folder, "input", clean.source()),
+        Some(clean) => exec::write_working_file(folder, "input", clean.source()),
         None if case.is_on_disk && !case.is_input_altered => absolute(case.input_path),
-        None => exec::put_in(folder, "input", case.input.source()),
+        None => exec::write_working_file(folder, "input", case.input.source()),
     }
 }
 
 fn answer_file(case: &OpenCase, folder: &Path) -> Result<PathBuf> {
     match (case.answer_path, &case.answer) {
         (Some(path), _) if case.is_on_disk => absolute(path),
-        (_, Some(answer)) => exec::put_in(folder, "answer", answer.source()),
-        (_, None) => exec::put_in(folder, "answer", Source::Bytes(b"")),
+        (_, Some(answer)) => exec::write_working_file(folder, "answer", answer.source()),
+        (_, None) => exec::write_working_file(folder, "answer", Source::Bytes(b"")),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::error::{IoContext, Result};
 use crate::exec::ProcessResult;
 use crate::files::{self, Content};
-use crate::model::{CaseResult, Channel, ExpectedOutput, Verdict};
+use crate::model::{CaseResult, ExpectedOutput, OutputChannel, Verdict};
 use crate::units::millis;
 
 /// What [`evaluate`] makes of a run.
@@ -124,7 +124,7 @@ fn check_other_outputs(
     if let (Some(expected), Some(code)) = (case.expected_exit_code(), process.termination.code())
         && code != expected
     {
-        let message = format!("the solution exited with code {code}, and must with {expected}");
+        let message = format!("the solution exited with code {code}, but should exit with {expected}");
         failures.push(CaseResult::new(Verdict::WrongAnswer, message));
         mismatches.exit_code = Some(code);
         mismatches.has_crashed = verdict::reports_a_crash(&process.stderr);
@@ -150,8 +150,8 @@ fn compare_other_output(
     written: Option<&Content>,
 ) -> Result<Option<CaseResult>> {
     let name = match &expected.channel {
-        Channel::StandardError => "standard error".into(),
-        Channel::File(path) => format!("the file {}", escape(&files::name_text(path))),
+        OutputChannel::StandardError => "standard error".into(),
+        OutputChannel::File(path) => format!("the file {}", escape(&files::name_text(path))),
     };
     let Some(written) = written else {
         return Ok(Some(CaseResult::new(Verdict::WrongAnswer, format!("the solution did not write {name}"))));
@@ -195,7 +195,7 @@ fn with_unfinished_output(mut result: CaseResult, case: &OpenCase, output: &Outp
 /// Adds a run's times, memory and standard error to its result. It is an error if a full disk may have caused a failure.
 fn with_measurements(mut result: CaseResult, process: &ProcessResult) -> Result<CaseResult> {
     if matches!(result.verdict, Verdict::WrongAnswer | Verdict::RuntimeError | Verdict::TimeLimit) {
-        process.hindrance.check_disk()?;
+        process.isolation_failure.check_disk()?;
         if let Some(hint) = hints::about_isolation(process, result.verdict) {
             result.add_hint(&hint);
         }
@@ -214,7 +214,7 @@ fn with_measurements(mut result: CaseResult, process: &ProcessResult) -> Result<
 ///
 /// This cannot wait until grading, since a hidden case has lost its message by then.
 fn find_expected_messages(case: &OpenCase, result: &mut CaseResult) {
-    let wanted = &case.spec.checking.sought_messages;
+    let wanted = &case.spec.checking.expected_messages;
     if !wanted.is_empty() {
         result.expected_messages =
             Some(wanted.iter().filter(|text| result.has_message(text)).cloned().collect());

@@ -5,7 +5,7 @@ use std::io;
 use similar::{Algorithm, DiffTag};
 
 use crate::checkers::Source;
-use crate::checkers::excerpt::{self, Place, View};
+use crate::checkers::excerpt::{self, TextPosition, View};
 use crate::model::Excerpt;
 
 const LINES_BEFORE: u64 = 3;
@@ -17,17 +17,18 @@ const LOOK_AHEAD: u64 = 200;
 
 /// The first lines of a text, for a failure that belongs to no particular line.
 pub(super) fn first_lines(text: Source) -> io::Result<Excerpt> {
-    Ok(excerpt::around(text, View::TEXT, Place::line(1), 0, LINES_AFTER)?.into())
+    Ok(excerpt::around(text, View::TEXT, TextPosition::line(1), 0, LINES_AFTER)?.into())
 }
 
 /// The lines of an output around one that breaks a rule.
 pub(super) fn around_line(output: Source, line: u64) -> io::Result<Excerpt> {
-    Ok(excerpt::around(output, View::TEXT, Place::line(line), LINES_BEFORE, LINES_AFTER_BROKEN_RULE)?.into())
+    Ok(excerpt::around(output, View::TEXT, TextPosition::line(line), LINES_BEFORE, LINES_AFTER_BROKEN_RULE)?
+        .into())
 }
 
 /// The first lines of an answer and of an output, in that order.
 pub(super) fn first_lines_of_both(answer: Source, output: Source) -> io::Result<(Excerpt, Excerpt)> {
-    around_difference((answer, Place::line(1)), (output, Place::line(1)), View::TEXT)
+    around_difference((answer, TextPosition::line(1)), (output, TextPosition::line(1)), View::TEXT)
 }
 
 /// The lines of an answer and of an output around the places where they first differ, in that order.
@@ -35,13 +36,13 @@ pub(super) fn first_lines_of_both(answer: Source, output: Source) -> io::Result<
 /// Both end at corresponding lines. Otherwise their diff would show a line as added only because the other excerpt
 /// ends before it.
 pub(super) fn around_difference(
-    answer: (Source, Place),
-    output: (Source, Place),
+    answer: (Source, TextPosition),
+    output: (Source, TextPosition),
     view: View,
 ) -> io::Result<(Excerpt, Excerpt)> {
-    let read = |(text, place): (Source, Place)| -> io::Result<(Excerpt, usize)> {
-        let lines: Excerpt = excerpt::around(text, view, place, LINES_BEFORE, LOOK_AHEAD)?.into();
-        let most_lines = place.line + LINES_AFTER + 1 - lines.first_line;
+    let read = |(text, position): (Source, TextPosition)| -> io::Result<(Excerpt, usize)> {
+        let lines: Excerpt = excerpt::around(text, view, position, LINES_BEFORE, LOOK_AHEAD)?.into();
+        let most_lines = position.line + LINES_AFTER + 1 - lines.first_line;
         Ok((lines, most_lines as usize))
     };
     let (mut answer, most_of_answer) = read(answer)?;

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::exec::{LeaseOptions, Program};
 use crate::files::Content;
-use crate::model::{Verdict, within};
+use crate::model::{Verdict, relative_to};
 
 /// Runs `solution` on `case`, or finds the output that it saved.
 pub(crate) fn execute<'a>(
@@ -35,7 +35,7 @@ pub(crate) fn execute<'a>(
         BuiltSolution::BuiltIn => solve_built_in(case),
         BuiltSolution::Outputs(folder) => saved_outputs::from_outputs_folder(context, case, folder),
         BuiltSolution::OutputOnly { folder, scope } => {
-            saved_outputs::from_submission(context, case, folder, within(scope, case.id))
+            saved_outputs::from_submission(context, case, folder, relative_to(scope, case.id))
         }
     }
 }
@@ -69,7 +69,7 @@ pub(crate) fn execute_program<'a>(
         || time.is_distorted_by(run.reads.overhead(), termination, limits.judged.cpu)
     {
         tracing::debug!("running it again, since recording its reads may have changed the result");
-        let unrecorded = LeaseOptions { notes_reads: false, ..case.lease_options };
+        let unrecorded = LeaseOptions { records_reads: false, ..case.lease_options };
         let recorded = std::mem::replace(&mut run, run_once(context, case, program, limits, unrecorded)?);
         if run.behaved_like(&recorded) {
             run.reads = recorded.reads;
@@ -87,8 +87,8 @@ fn run_once<'a>(
     options: LeaseOptions,
 ) -> Result<ProgramRun<'a>> {
     let checking = &case.spec.checking;
-    match (checking.most_passes, &checking.interactor) {
-        (Some(most_passes), _) => multi_pass::run(context, case, program, limits, most_passes),
+    match (checking.max_passes, &checking.interactor) {
+        (Some(max_passes), _) => multi_pass::run(context, case, program, limits, max_passes),
         (None, Some(_)) if program.takes_input_path() => {
             Err(Error::setup("a solution to an interactive problem is not given {input}"))
         }
@@ -114,7 +114,7 @@ pub(crate) fn reference_output(context: &Context, case: &OpenCase, program: &Pro
             format!("got {}: {}", result.verdict, result.explanation())
         }
         (_, Output::Content(content)) if has_ended_well => {
-            process.hindrance.check_disk()?;
+            process.isolation_failure.check_disk()?;
             return Ok(content);
         }
         _ => format!("{}\n{}", process.termination.describe(&limits), process.stderr),

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use super::case::OpenCase;
 use crate::checkers::encoding::{self, Encoding};
-use crate::checkers::excerpt::{self, Place, View};
+use crate::checkers::excerpt::{self, TextPosition, View};
 use crate::checkers::visible::escape;
 use crate::exec::{Exit, ProcessResult, Program, Sandbox};
 use crate::model::{CaseResult, InputKind, Verdict};
@@ -45,19 +45,20 @@ pub(super) fn explain_failure(
 
 /// A hint for a failure that isolation may have caused.
 pub(super) fn about_isolation(process: &ProcessResult, verdict: Verdict) -> Option<String> {
-    let ProcessResult { termination, stderr, hindrance, .. } = process;
+    let ProcessResult { termination, stderr, isolation_failure, .. } = process;
     let has_crashed = verdict == Verdict::RuntimeError;
     let was_denied = stderr.contains("denied");
     if termination.exit == Exit::Signal(libc::SIGSYS) {
         return Some(OTHER_ARCHITECTURE.into());
     }
-    if let Some(refused) = &hindrance.refused {
+    if let Some(refused) = &isolation_failure.refused {
         return Some(format!("isolation refused {refused}; {REMEDY}"));
     }
-    if hindrance.lacks_broker && (has_crashed || was_denied || stderr.contains("not permitted")) {
+    if isolation_failure.is_missing_broker && (has_crashed || was_denied || stderr.contains("not permitted"))
+    {
         return Some(NO_BROKER.into());
     }
-    if hindrance.is_confined && was_denied {
+    if isolation_failure.is_confined && was_denied {
         return Some(UNREADABLE_FILE.into());
     }
     (has_crashed && stderr.contains("No such file or directory")).then(|| MISSING_FILE.into())
@@ -119,7 +120,7 @@ fn show_input(case: &OpenCase, is_program: bool, result: &mut CaseResult) -> io:
             return Ok(());
         }
     }
-    let opening = excerpt::around(case.input.source(), View::TEXT, Place::line(1), 0, INPUT_LINES)?;
+    let opening = excerpt::around(case.input.source(), View::TEXT, TextPosition::line(1), 0, INPUT_LINES)?;
     result.evidence_mut().input = Some(opening.into());
     // A built-in problem's input is given in its clean form.
     if case.instance.is_some() {

@@ -63,7 +63,7 @@ pub(super) fn run<'a, 'p>(
     let interaction = Interaction {
         result,
         transcript: dialogue.transcript,
-        interactor_failure: dialogue.interactor.hindrance,
+        interactor_failure: dialogue.interactor.isolation_failure,
     };
     let facts = RunFacts { process: dialogue.solution, written: Bytes(0), interaction: Some(interaction) };
     Ok((ProgramRun { reads, ..ProgramRun::new(program, limits.judged, facts, output) }, lease))
@@ -104,7 +104,7 @@ impl<'a> InteractiveRun<'a, '_> {
     fn converse(&self, wiring: Wiring) -> Result<(Conversation, Lease<'a>)> {
         let Self { context, case, options, .. } = *self;
         let mut solution_lease = lease_with_case_files(context, case, self.solution.program, options)?;
-        let mut interactor_lease = context.sandbox.pool.lease_on(self.interactor_program, options)?;
+        let mut interactor_lease = context.sandbox.pool.lease_with(self.interactor_program, options)?;
 
         let jury_limits = case.spec.jury_limits();
         let interactor = Invocation {
@@ -138,7 +138,10 @@ impl<'a> InteractiveRun<'a, '_> {
             && self.case.spec.checking.checker.is_some()
             && let Some(name) = protocol::of(self.interactor).output_file()
         {
-            return Ok((None, exec::left_in(folder, name)?.map_or_else(Output::empty, Output::Content)));
+            return Ok((
+                None,
+                exec::open_working_file(folder, name)?.map_or_else(Output::empty, Output::Content),
+            ));
         }
         Ok((Some(result), Output::empty()))
     }
@@ -184,9 +187,9 @@ impl<'a> InteractiveRun<'a, '_> {
     fn interactor_reply(&self, dialogue: &Dialogue, folder: &Path) -> Result<CaseResult> {
         let transcript = dialogue.transcript.join("\n");
         let reply = Reply {
-            helper: self.interactor,
+            jury: self.interactor,
             spec: self.case.spec,
-            finished: &dialogue.interactor,
+            process: &dialogue.interactor,
             stdout: &Content::Small(Vec::new()),
             folder,
             output: Source::Bytes(transcript.as_bytes()),

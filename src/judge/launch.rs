@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::error::{IoContext, Result};
 use crate::exec::{self, Captured, Invocation, Lease, LeaseOptions, Program};
 use crate::files::{self, Content};
-use crate::model::{CaseSpec, Channel, INPUT_WORD, InputKind};
+use crate::model::{CaseSpec, INPUT_PLACEHOLDER, InputKind, OutputChannel};
 
 /// Runs `program` once, with the input, arguments, files and shell line that `case` gives it.
 pub(super) fn run<'a>(
@@ -30,17 +30,17 @@ pub(super) fn run<'a>(
     let mut input = clean_input.as_ref().unwrap_or(&case.input).source();
     let mut lease = lease_with_case_files(context, case, program, options)?;
     if let Some(name) = &io.input_file {
-        exec::put_in(lease.working_folder(), name, input)?;
+        exec::write_working_file(lease.working_folder(), name, input)?;
     }
 
     let mut command = Cow::Borrowed(program);
     let mut arguments = os_strings(&io.arguments);
     let input_copy = input_copy_path(case.spec, case.input_path, program);
     if let Some(path) = &input_copy {
-        exec::put_in(lease.working_folder(), path, input)?;
+        exec::write_working_file(lease.working_folder(), path, input)?;
         input = Source::Bytes(b"");
         command = Cow::Owned(program.with_input_path(path));
-        arguments = io.arguments.iter().map(|word| word.replace(INPUT_WORD, path).into()).collect();
+        arguments = io.arguments.iter().map(|word| word.replace(INPUT_PLACEHOLDER, path).into()).collect();
     }
 
     let mut shell_line = None;
@@ -52,9 +52,10 @@ pub(super) fn run<'a>(
     }
 
     let expected_outputs = case.other_expected_outputs();
-    let keeps_stderr = expected_outputs.iter().any(|expected| expected.channel == Channel::StandardError);
+    let keeps_stderr =
+        expected_outputs.iter().any(|expected| expected.channel == OutputChannel::StandardError);
     let invocation = Invocation { program: &command, arguments, limits: limits.enforced };
-    let Captured { finished: mut process, stdout, stderr, written } =
+    let Captured { mut process, stdout, stderr, written } =
         lease.capture(&invocation, input, keeps_stderr)?;
     if let Some(line) = shell_line {
         line.reveal_crash(&mut process)?;
@@ -62,15 +63,15 @@ pub(super) fn run<'a>(
 
     let output = match &io.output_file {
         Some(name) => {
-            exec::left_in(lease.working_folder(), name)?.map_or_else(Output::empty, Output::Content)
+            exec::open_working_file(lease.working_folder(), name)?.map_or_else(Output::empty, Output::Content)
         }
         None => Output::Content(stdout),
     };
     let mut other_outputs = Vec::new();
     for expected in expected_outputs {
         other_outputs.push(match &expected.channel {
-            Channel::StandardError => Some(stderr.try_clone().cannot("read", "standard error")?),
-            Channel::File(path) => exec::left_in(lease.working_folder(), path)?,
+            OutputChannel::StandardError => Some(stderr.try_clone().cannot("read", "standard error")?),
+            OutputChannel::File(path) => exec::open_working_file(lease.working_folder(), path)?,
         });
     }
     let mut reads = ObservedReads::default();
@@ -80,19 +81,19 @@ pub(super) fn run<'a>(
 }
 
 /// Borrows a supervisor for `program`, and copies the case's own files into its working folder.
-pub(crate) fn lease_with_case_files<'a>(
+pub(super) fn lease_with_case_files<'a>(
     context: &'a Context,
     case: &OpenCase,
     program: &Program,
     options: LeaseOptions,
 ) -> Result<Lease<'a>> {
-    let mut lease = context.sandbox.pool.lease_on(program, options)?;
+    let mut lease = context.sandbox.pool.lease_with(program, options)?;
     if let Some(folder) = &case.spec.io.files {
         copy_tree(case.spec, folder, lease.working_folder())?;
     }
     if let Some(extras) = &case.spec.extras {
-        for file in &extras.given {
-            copy_file(case.spec, &file.original, lease.working_folder(), &file.place)?;
+        for file in &extras.provided_files {
+            copy_file(case.spec, &file.source, lease.working_folder(), &file.destination)?;
         }
         for folder in &extras.folders {
             fs::create_dir_all(lease.working_folder().join(folder)).cannot("make", folder)?;
@@ -117,8 +118,8 @@ fn copy_tree(spec: &CaseSpec, tree: &Path, working_folder: &Path) -> Result<()> 
 fn copy_file(spec: &CaseSpec, original: &Path, working_folder: &Path, name: &Path) -> Result<()> {
     let saved = Content::open(original)?;
     let content = text::decode_given_file(spec, &saved).cannot("read", original)?.unwrap_or(saved);
-    let copy = exec::put_in(working_folder, name, content.source())?;
-    if files::may_run(original) {
+    let copy = exec::write_working_file(working_folder, name, content.source())?;
+    if files::is_executable(original) {
         make_executable(&copy).cannot("copy", original)?;
     }
     Ok(())
@@ -129,13 +130,13 @@ pub(crate) fn input_copy_path(spec: &CaseSpec, input: &Path, program: &Program) 
     let extras = spec.extras.as_deref();
     let script = extras.and_then(|extras| extras.script.as_ref());
     let is_wanted = program.takes_input_path()
-        || spec.io.arguments.iter().any(|word| word.contains(INPUT_WORD))
-        || script.is_some_and(|script| script.line.contains(INPUT_WORD));
+        || spec.io.arguments.iter().any(|word| word.contains(INPUT_PLACEHOLDER))
+        || script.is_some_and(|script| script.line.contains(INPUT_PLACEHOLDER));
     if !is_wanted {
         return None;
     }
     let path = match extras.map(|extras| &extras.input) {
-        Some(InputKind::LaidOut(path)) => path.as_os_str(),
+        Some(InputKind::FromLayout(path)) => path.as_os_str(),
         _ => input.file_name().unwrap_or_default(),
     };
     Some(shell_safe(&files::name_text(path)))

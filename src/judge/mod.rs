@@ -40,7 +40,7 @@ pub(crate) use driver::is_blank;
 pub(crate) use evaluate::{Judgement, Mismatches, evaluate};
 pub(crate) use execute::{execute, execute_program, reference_output};
 pub(crate) use hints::EXPECTED_EXIT_HINT;
-pub(crate) use launch::{input_copy_path, lease_with_case_files, os_strings};
+pub(crate) use launch::{input_copy_path, os_strings};
 pub(crate) use run_result::{ObservedReads, Output, ProgramRun, RunFacts, RunResult, as_json};
 pub(crate) use saved_outputs::saved_output_path;
 pub(crate) use solution::BuiltSolution;

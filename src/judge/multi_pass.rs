@@ -29,7 +29,7 @@ pub(super) fn run<'a>(
     case: &OpenCase,
     program: &'a Program,
     limits: RunLimits,
-    most_passes: u32,
+    max_passes: u32,
 ) -> Result<ProgramRun<'a>> {
     let next_input_path = Path::new(FEEDBACK_FOLDER).join(NEXT_INPUT);
     let mut pass = run_pass(context, case, program, limits)?;
@@ -37,9 +37,9 @@ pub(super) fn run<'a>(
     while pass.result.verdict == Verdict::Accepted
         && let Some(position) = pass.feedback.iter().position(|(name, _)| *name == next_input_path)
     {
-        if number == most_passes {
+        if number == max_passes {
             let cause =
-                format!("the checker asks for more than the {most_passes} passes of `validation_passes`");
+                format!("the checker asks for more than the {max_passes} passes of `validation_passes`");
             return Err(Error::setup(cause));
         }
         number += 1;
@@ -68,7 +68,7 @@ fn run_pass(context: &Context, case: &OpenCase, program: &Program, limits: RunLi
     if !reads.was_interrupted() {
         return pass;
     }
-    let unrecorded = LeaseOptions { notes_reads: false, ..case.lease_options };
+    let unrecorded = LeaseOptions { records_reads: false, ..case.lease_options };
     try_pass(context, case, program, limits, unrecorded, &mut reads)
 }
 
@@ -89,7 +89,7 @@ fn try_pass(
         return Ok(Pass { facts: run.facts, result, feedback: read_feedback(lease.working_folder())? });
     }
 
-    let Some(Checker::Outside(checkers)) = &case.spec.checking.checker else { return Err(wrong_protocol()) };
+    let Some(Checker::External(checkers)) = &case.spec.checking.checker else { return Err(wrong_protocol()) };
     let [checker] = &checkers[..] else { return Err(wrong_protocol()) };
     let run = launch::run(context, case, program, limits, options)?;
     let output = run.output.content()?.source();

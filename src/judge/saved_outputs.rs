@@ -80,5 +80,5 @@ fn links_to_private_file(context: &Context, case: &OpenCase, folder: &Path, outp
 }
 
 fn is_same_file(left: &Path, right: &Path) -> bool {
-    left.file_name() == right.file_name() && files::location(left) == files::location(right)
+    left.file_name() == right.file_name() && files::resolve_parent(left) == files::resolve_parent(right)
 }

@@ -15,7 +15,7 @@ use super::verdict::{self, SHELL_SIGNAL_CODES};
 use crate::error::{IoContext, Result};
 use crate::exec::{self, Exit, ProcessResult, Program};
 use crate::files::{self, Content};
-use crate::model::{INPUT_WORD, Limits, NAME_WORD, Script};
+use crate::model::{INPUT_PLACEHOLDER, Limits, NAME_PLACEHOLDER, Script};
 
 /// The name of the log. It is next to the working folder, where a test that lists its files does not see it.
 const STATUS_LOG: &str = "exit-statuses";
@@ -74,7 +74,7 @@ impl<'a> ShellLine<'a> {
         let words = command_line(program, limits, folder, &path)?;
         let _ = fs::remove_file(&path);
         // Such a program sees the name that the line calls it by, as a usage message shows.
-        let is_own_binary = matches!(&words[..], [binary] if program.home.is_some() || Path::new(binary).ends_with(&*script.program));
+        let is_own_binary = matches!(&words[..], [binary] if program.build_output.is_some() || Path::new(binary).ends_with(&*script.program));
         let is_inspected = |text: &[u8]| has_any_word(text, &INSPECTING_TOOLS);
         if words.len() == 1
             && (is_inspected(script.line.as_bytes())
@@ -100,14 +100,18 @@ impl<'a> ShellLine<'a> {
     /// The text for the shell. The case's name reaches the line as a variable, so that it stays text however the
     /// line quotes it.
     pub(super) fn text(&self, input_path: &str) -> String {
-        let line = self.script.line.replace(NAME_WORD, "\"$casejudge_name\"").replace(INPUT_WORD, input_path);
+        let line = self
+            .script
+            .line
+            .replace(NAME_PLACEHOLDER, "\"$casejudge_name\"")
+            .replace(INPUT_PLACEHOLDER, input_path);
         format!("casejudge_name={}; {line}", shell_words::quote(&self.script.name))
     }
 
     /// Replaces the shell's exit with the solution's, if the solution failed and the shell's status hides that.
     pub(super) fn reveal_crash(&self, process: &mut ProcessResult) -> Result<()> {
         let Some(shell_code) = process.termination.code() else { return Ok(()) };
-        let Some(log) = exec::left_in(&self.scratch, STATUS_LOG)? else { return Ok(()) };
+        let Some(log) = exec::open_working_file(&self.scratch, STATUS_LOG)? else { return Ok(()) };
         let log = log.head(BYTES_READ).cannot("read", STATUS_LOG)?;
         let codes = log.lines().filter_map(|line| line.to_str().ok()?.parse::<i32>().ok());
         let hidden: Vec<i32> = codes.filter(|code| *code != shell_code).collect();
@@ -146,12 +150,12 @@ impl<'a> ShellLine<'a> {
 /// The solution's command line, valid from any folder. If one of its files is at `path`, that is renamed.
 fn command_line(program: &Program, limits: &Limits, folder: &Path, path: &Path) -> io::Result<Vec<OsString>> {
     let mut words = program.command_line(limits);
-    if program.home.is_some() {
+    if program.build_output.is_some() {
         for word in words.iter_mut().filter(|word| folder.join(word).is_file()) {
             *word = folder.join(&word).into();
         }
     }
-    if let Some(word) = words.iter_mut().find(|word| files::without_dots(word.as_ref()) == path) {
+    if let Some(word) = words.iter_mut().find(|word| files::normalize_lexically(word.as_ref()) == path) {
         // It stays in the same folder, so that a script still finds the files beside it.
         let moved = folder.join(format!(".{}", files::name_of(path)));
         fs::rename(path, &moved)?;

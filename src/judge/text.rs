@@ -15,7 +15,7 @@ use crate::units::Bytes;
 pub(super) fn decode_input(spec: &CaseSpec, saved: &Content) -> io::Result<Option<Content>> {
     let text = decode_given_file(spec, saved)?;
     // Where the checker counts whitespace, the input's line ends may be part of the task.
-    let keeps_line_ends = matches!(&spec.checking.checker, Some(Checker::Compare(comparison)) if comparison.counts_whitespace());
+    let keeps_line_ends = matches!(&spec.checking.checker, Some(Checker::Compare(comparison)) if comparison.is_whitespace_sensitive());
     if text.is_none() && spec.io.decodes_text && !keeps_line_ends && is_text_with_crlf(saved)? {
         return saved.with_unix_line_ends();
     }
@@ -36,7 +36,7 @@ pub(super) fn decode_given_file(spec: &CaseSpec, saved: &Content) -> io::Result<
 pub(super) fn decode_expected(spec: &CaseSpec, saved: &Content) -> io::Result<Option<Content>> {
     // These checkers do no decoding of their own, and would reject a right output because of how the answer was saved.
     let takes_raw_bytes = match &spec.checking.checker {
-        Some(Checker::Compare(comparison)) => comparison.takes_bytes_as_they_are(),
+        Some(Checker::Compare(comparison)) => comparison.is_icpc_default(),
         other => other.is_some(),
     };
     if takes_raw_bytes && !spec.io.decodes_text { to_utf8(saved) } else { decode_given_file(spec, saved) }

@@ -48,7 +48,7 @@ pub(crate) fn validator_log(
     let mut validator = validator.clone();
     validator.arguments.extend(extra_arguments.iter().map(ToString::to_string));
     let (_, mut lease) = run(context, case, &validator, &*context.jury_program(&validator)?, &case.input)?;
-    exec::left_in(lease.working_folder(), name)
+    exec::open_working_file(lease.working_folder(), name)
 }
 
 fn first_rejection(
@@ -59,8 +59,7 @@ fn first_rejection(
 ) -> Result<Option<ValidatorError>> {
     for validator in validators {
         let Ok(program) = context.build(&validator.recipe, JuryRole::Trusted) else { continue };
-        let (Captured { finished: process, stdout, .. }, _) =
-            run(context, case, validator, &program, content)?;
+        let (Captured { process, stdout, .. }, _) = run(context, case, validator, &program, content)?;
         let (name, how) = (validator.name(), process.termination.describe(&case.spec.jury_limits()));
         if process.termination.exceeded.is_some() {
             return Err(Error::setup(format!("the validator {name} {how}")));
@@ -90,7 +89,7 @@ fn run<'a>(
     let mut lease = lease_with_case_files(context, case, program, case.lease_options)?;
     for file in &validator.files {
         let name = file.file_name().unwrap_or_default();
-        exec::put_in(lease.working_folder(), name, Content::open(file)?.source())?;
+        exec::write_working_file(lease.working_folder(), name, Content::open(file)?.source())?;
     }
     let mut arguments = os_strings(&validator.arguments);
     if let Some(path) = arguments.iter_mut().find(|argument| *argument == JuryProgram::INPUT_PATH) {

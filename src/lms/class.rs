@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::download::{self, Assignment, Download, DownloadReader, Submission};
 use super::{blackboard, canvas, git, gradescope, moodle};
 use crate::error::{Error, IoContext, Result};
-use crate::{files, formats};
+use crate::{discover, files};
 
 /// The reader of each course system, from the most distinctive layout to the least. The first one that recognises any
 /// entry of a folder reads the whole folder.
@@ -27,12 +27,12 @@ const READERS: [DownloadReader; 5] = [
 #[derive(Default)]
 pub(crate) struct Class {
     /// One submission for each student or group, in the order of the downloads and then of the names.
-    pub(crate) hand_ins: Vec<Submission>,
+    pub(crate) submissions: Vec<Submission>,
     /// Notes for the user on how the downloads were read.
     pub(crate) notes: Vec<String>,
     /// Further paths that hold students' files, such as the originals of staged copies and earlier attempts. The
     /// sandbox must hide them, as it hides each submission from the others.
-    pub(crate) private: Vec<PathBuf>,
+    pub(crate) private_paths: Vec<PathBuf>,
     temporary_folder: Option<TempDir>,
 }
 
@@ -66,10 +66,10 @@ impl Class {
         private.extend(originals.filter(|path| !built.contains(path) && !path.is_symlink()).cloned());
 
         submissions.sort_by_cached_key(|submission| {
-            let download = paths.iter().position(|path| submission.place.starts_with(path));
-            (download, formats::natural_key(&files::name_text(&submission.place)))
+            let download = paths.iter().position(|path| submission.display_path.starts_with(path));
+            (download, discover::natural_key(&files::name_text(&submission.display_path)))
         });
-        Ok(Self { hand_ins: submissions, notes, private, temporary_folder: Some(temporary_folder) })
+        Ok(Self { submissions, notes, private_paths: private, temporary_folder: Some(temporary_folder) })
     }
 
     /// Returns whether `path` is inside the temporary folder, and so will not exist after the run.

@@ -24,15 +24,15 @@ pub(crate) const OUTPUT: &str = "out";
 #[derive(Clone, Debug)]
 pub(crate) struct Declaration {
     /// Where the case is declared, for error messages.
-    pub(crate) origin: Origin,
+    pub(crate) origin: SourceLocation,
     /// The path that the input has in the package if the setter stores it. The file need not exist.
-    pub(crate) input_place: PathBuf,
+    pub(crate) input_location: PathBuf,
     /// The path that the answer has in the package if the setter stores it. The file need not exist.
-    pub(crate) answer_place: PathBuf,
+    pub(crate) answer_location: PathBuf,
     /// The generator to run, if the case has one.
     pub(crate) generator: Option<GeneratorCall>,
     /// The parts that the declaration supplies directly, by part name. They override the generator's files.
-    pub(crate) given: BTreeMap<&'static str, PartSource>,
+    pub(crate) provided_parts: BTreeMap<&'static str, PartSource>,
     /// Where the answer comes from if it is neither generated nor supplied directly.
     pub(crate) answer: AnswerSource,
     /// Conditions that the finished files must meet.
@@ -41,7 +41,7 @@ pub(crate) struct Declaration {
 
 /// The file, and the line if it is known, in which something is declared.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Origin {
+pub(crate) struct SourceLocation {
     pub(crate) file: PathBuf,
     pub(crate) line: Option<u64>,
 }
@@ -64,7 +64,7 @@ pub(crate) struct GeneratorCall {
     /// The files to copy into its working folder, as pairs of the name there and the source path.
     pub(crate) files: Vec<(PathBuf, PathBuf)>,
     /// A format-specific check to run on each file that the generator wrote.
-    pub(crate) vet: Option<PartCheck>,
+    pub(crate) check_part: Option<PartCheck>,
 }
 
 /// A function that inspects a generated part and returns what is wrong with it, if anything.
@@ -104,24 +104,24 @@ pub(crate) enum ContentCheck {
 impl Declaration {
     /// Creates a declaration that has no source for its input yet, and takes its answer from the reference
     /// solution.
-    pub(crate) fn new(origin: Origin, input_place: PathBuf, answer_place: PathBuf) -> Self {
+    pub(crate) fn new(origin: SourceLocation, input_location: PathBuf, answer_location: PathBuf) -> Self {
         Self {
             origin,
-            input_place,
-            answer_place,
+            input_location,
+            answer_location,
             generator: None,
-            given: BTreeMap::new(),
+            provided_parts: BTreeMap::new(),
             answer: AnswerSource::Reference,
             content_checks: Vec::new(),
         }
     }
 
     /// Returns the path that a part has in the package if the setter stores it.
-    pub(crate) fn place_of(&self, part: &str) -> PathBuf {
+    pub(crate) fn location_of(&self, part: &str) -> PathBuf {
         match part {
-            INPUT => self.input_place.clone(),
-            ANSWER => self.answer_place.clone(),
-            _ => self.input_place.with_extension(part),
+            INPUT => self.input_location.clone(),
+            ANSWER => self.answer_location.clone(),
+            _ => self.input_location.with_extension(part),
         }
     }
 
@@ -133,7 +133,7 @@ impl Declaration {
             paths.push(&call.recipe.path);
             paths.extend(call.files.iter().map(|(_, original)| original.as_path()));
         }
-        for given in self.given.values() {
+        for given in self.provided_parts.values() {
             if let PartSource::Copy(path) = given {
                 paths.push(path);
             }
@@ -146,9 +146,9 @@ impl GeneratorCall {
     /// The placeholder for the seed in a generator's arguments.
     pub(crate) const SEED: &str = "{seed}";
     /// The time limit for a generator when the package sets none.
-    pub(crate) const USUAL_TIME: Duration = Duration::from_secs(60);
+    pub(crate) const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
     /// The number of distinct seeds. Seeds wrap around here so that each fits a signed 32-bit integer.
-    pub(crate) const SEEDS: u64 = 1 << 31;
+    pub(crate) const SEED_COUNT: u64 = 1 << 31;
 
     /// Creates a call that runs once, without a seed, and prints the input on standard output.
     pub(crate) fn new(recipe: Arc<Recipe>, arguments: Vec<String>) -> Self {
@@ -157,17 +157,17 @@ impl GeneratorCall {
             arguments,
             seed: None,
             tries: 1,
-            time: Self::USUAL_TIME,
+            time: Self::DEFAULT_TIME_LIMIT,
             writes: Vec::new(),
             files: Vec::new(),
-            vet: None,
+            check_part: None,
         }
     }
 
     /// Returns the arguments for an attempt, counted from 0, with that attempt's seed filled in.
     pub(crate) fn arguments_for(&self, attempt: u32) -> Vec<String> {
         let Some(first) = self.seed else { return self.arguments.clone() };
-        let seed = (first + u64::from(attempt)) % Self::SEEDS;
+        let seed = (first + u64::from(attempt)) % Self::SEED_COUNT;
         Self::with_seed(&self.arguments, seed)
     }
 
@@ -182,7 +182,7 @@ impl GeneratorCall {
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}", self.file.display())?;
         match self.line {
@@ -201,7 +201,7 @@ mod tests {
         let words = vec!["n=5".to_string(), "--seed={seed}".to_string()];
         let mut call = GeneratorCall::new(Arc::default(), words.clone());
         assert_eq!(call.arguments_for(1), words);
-        call.seed = Some(GeneratorCall::SEEDS - 1);
+        call.seed = Some(GeneratorCall::SEED_COUNT - 1);
         assert_eq!(call.arguments_for(0), ["n=5", "--seed=2147483647"]);
         assert_eq!(call.arguments_for(1), ["n=5", "--seed=0"]);
     }

@@ -16,7 +16,7 @@ pub(crate) struct Driver {
     /// The text of the teacher's source files and scripts.
     pub(crate) text: String,
     /// The modules and headers that the teacher's files use and that the student must therefore provide.
-    pub(crate) students_modules: Vec<String>,
+    pub(crate) student_modules: Vec<String>,
 }
 
 impl Driver {

@@ -60,19 +60,19 @@ impl From<Lines> for Excerpt {
 
 impl Excerpt {
     /// Returns how many of the file's lines the excerpt omits.
-    pub(crate) fn left_out(&self) -> u64 {
+    pub(crate) fn omitted_lines(&self) -> u64 {
         self.total_lines.saturating_sub(self.lines.len() as u64)
     }
 
     /// Returns the line number in the file of `lines[index]`.
-    pub(crate) fn number(&self, index: usize) -> u64 {
+    pub(crate) fn line_number(&self, index: usize) -> u64 {
         self.first_line.saturating_add(index as u64)
     }
 }
 
 impl Evidence {
     /// Estimates how many bytes of memory the evidence occupies.
-    pub(crate) fn weight(&self) -> usize {
+    pub(crate) fn memory_size(&self) -> usize {
         let excerpts = [&self.input, &self.answer, &self.output, &self.expected].into_iter().flatten();
         let lines = excerpts.flat_map(|excerpt| &excerpt.lines).chain(&self.dialogue);
         let picture = if self.picture.is_some() { 2048 } else { 0 };

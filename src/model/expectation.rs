@@ -5,7 +5,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Verdict, VerdictChoice, is_default};
+use super::{AllowedVerdicts, Verdict, is_default};
 
 /// One requirement on a solution's results. A solution must meet all of its requirements.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,7 +74,7 @@ impl Expectation {
     }
 
     /// Returns false if the expectation permits every verdict that a run can get and requires nothing else.
-    pub(crate) fn can_be_unmet(&self) -> bool {
+    pub(crate) fn can_fail(&self) -> bool {
         let Self { cases: _, except: _, permitted, required, score, partial, message } = self;
         let permits_all = Verdict::RUN_FAILURES.iter().all(|verdict| permitted.contains(verdict));
         !permits_all || !required.is_empty() || score.is_some() || *partial || message.is_some()
@@ -85,8 +85,8 @@ impl Expectation {
     }
 }
 
-impl From<&VerdictChoice> for Expectation {
-    fn from(choice: &VerdictChoice) -> Self {
+impl From<&AllowedVerdicts> for Expectation {
+    fn from(choice: &AllowedVerdicts) -> Self {
         Self::new(&choice.0, &[])
     }
 }
@@ -116,13 +116,13 @@ impl PathGlob {
 }
 
 /// Returns `name` relative to the group `scope`, or unchanged if it does not start with `scope`.
-pub(crate) fn within<'a>(scope: &str, name: &'a str) -> &'a str {
+pub(crate) fn relative_to<'a>(scope: &str, name: &'a str) -> &'a str {
     name.strip_prefix(scope).map_or(name, |rest| rest.trim_start_matches('/'))
 }
 
 /// Returns whether the case or group `name` is `folder` or is inside it. The empty folder contains
 /// everything.
-pub(crate) fn lies_within(folder: &str, name: &str) -> bool {
+pub(crate) fn is_within(folder: &str, name: &str) -> bool {
     folder.is_empty()
         || name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

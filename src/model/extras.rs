@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The placeholder, in a command, an argument or a script, for the path of a copy of the input.
-pub(crate) const INPUT_WORD: &str = "{input}";
+pub(crate) const INPUT_PLACEHOLDER: &str = "{input}";
 /// The placeholder, in a custom layout, for the part of a path that differs from case to case.
-pub(crate) const NAME_WORD: &str = "{name}";
+pub(crate) const NAME_PLACEHOLDER: &str = "{name}";
 
 /// What one case provides and expects beyond an input and an answer. It comes from a custom layout in
 /// `casejudge.toml` or from files beside the input.
@@ -18,11 +18,11 @@ pub(crate) struct CaseExtras {
     /// The shell command that starts the solution, if it is not started directly.
     pub(crate) script: Option<Script>,
     /// The files that a custom layout copies into the working folder.
-    pub(crate) given: Vec<GivenFile>,
+    pub(crate) provided_files: Vec<ProvidedFile>,
     /// The folders to create in the working folder, because the layout expects files to be written there.
     pub(crate) folders: Vec<PathBuf>,
     /// The expected standard output. If it is a file, that file need not exist.
-    pub(crate) answer: Expected,
+    pub(crate) answer: ExpectedText,
     /// The expected exit code, if the case specifies one.
     pub(crate) exit: Option<ExpectedExit>,
     /// What the solution must write besides standard output.
@@ -38,7 +38,7 @@ pub(crate) enum InputKind {
     Absent,
     /// A custom layout found the input at this path, relative to the layout's folder. The input's copy gets
     /// the same relative path.
-    LaidOut(PathBuf),
+    FromLayout(PathBuf),
 }
 
 /// A shell command line that starts the solution as `./PROGRAM`.
@@ -53,22 +53,22 @@ pub(crate) struct Script {
 
 /// A file that is copied into the solution's working folder.
 #[derive(Clone, Debug)]
-pub(crate) struct GivenFile {
+pub(crate) struct ProvidedFile {
     /// The path of the copy, relative to the working folder.
-    pub(crate) place: Arc<Path>,
+    pub(crate) destination: Arc<Path>,
     /// The file to copy.
-    pub(crate) original: Arc<Path>,
+    pub(crate) source: Arc<Path>,
     /// Whether the file is specific to this case. A file that every case gets does not help to identify one.
-    pub(crate) is_own: bool,
+    pub(crate) is_case_specific: bool,
 }
 
 /// The source of an expected text.
 #[derive(Clone, Debug)]
-pub(crate) enum Expected {
+pub(crate) enum ExpectedText {
     /// The content of this file.
     File(PathBuf),
     /// Text collected from marker comments in the input, such as `// expect: 3`.
-    Marked(Vec<u8>),
+    FromComments(Vec<u8>),
 }
 
 /// The exit code that a case expects.
@@ -83,24 +83,24 @@ pub(crate) struct ExpectedExit {
 /// is missing, the solution must write nothing there.
 #[derive(Clone, Debug)]
 pub(crate) struct ExpectedOutput {
-    pub(crate) channel: Channel,
-    pub(crate) expected: Expected,
+    pub(crate) channel: OutputChannel,
+    pub(crate) expected: ExpectedText,
 }
 
 /// Where a solution must write an [`ExpectedOutput`].
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Channel {
+pub(crate) enum OutputChannel {
     StandardError,
     /// A file, relative to the working folder.
     File(PathBuf),
 }
 
-impl Expected {
+impl ExpectedText {
     /// Returns the file that holds the text, unless the text comes from comments.
     pub(crate) fn file(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
-            Self::Marked(_) => None,
+            Self::FromComments(_) => None,
         }
     }
 }

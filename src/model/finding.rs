@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// variants sets the severity: those up to `SelfTest` are errors, and the rest are warnings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Code {
+pub(crate) enum FindingCode {
     // Errors.
     InvalidInput,
     InvalidAnswer,
@@ -62,7 +62,7 @@ pub(crate) struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) line: Option<u64>,
     pub(crate) severity: Severity,
-    pub(crate) code: Code,
+    pub(crate) code: FindingCode,
     pub(crate) message: String,
     /// Advice on how to fix the problem.
     pub(crate) fix: &'static str,
@@ -70,8 +70,8 @@ pub(crate) struct Finding {
 
 impl Finding {
     /// Creates a finding whose severity and advice follow from `code`.
-    pub(crate) fn new(code: Code, file: &Path, line: Option<u64>, message: impl ToString) -> Self {
-        let severity = if code <= Code::SelfTest { Severity::Error } else { Severity::Warning };
+    pub(crate) fn new(code: FindingCode, file: &Path, line: Option<u64>, message: impl ToString) -> Self {
+        let severity = if code <= FindingCode::SelfTest { Severity::Error } else { Severity::Warning };
         Self {
             file: crate::files::name_text(file),
             line,
@@ -83,7 +83,7 @@ impl Finding {
     }
 }
 
-impl Code {
+impl FindingCode {
     fn advice(self) -> &'static str {
         match self {
             Self::InvalidInput => "correct the input, or remove the case",
@@ -124,7 +124,7 @@ impl Code {
     }
 }
 
-impl fmt::Display for Code {
+impl fmt::Display for FindingCode {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(formatter)
     }

@@ -48,15 +48,21 @@ pub(crate) struct Grade {
 
 impl Grade {
     /// Returns the grade as a table shows it.
-    pub(crate) fn standing(&self) -> Standing {
+    pub(crate) fn summary(&self) -> GradeSummary {
         let Self { verdict, passed, cases, score, max_score, .. } = *self;
-        Standing { verdict, passed, cases, score: score.map(two_decimals), best: max_score.map(two_decimals) }
+        GradeSummary {
+            verdict,
+            passed,
+            cases,
+            score: score.map(two_decimals),
+            best: max_score.map(two_decimals),
+        }
     }
 }
 
 /// The figures that a table shows for a [`Grade`] or a [`GroupGrade`]. Scores are rounded to two decimals.
 #[derive(Serialize)]
-pub(crate) struct Standing {
+pub(crate) struct GradeSummary {
     pub(crate) verdict: Verdict,
     pub(crate) passed: usize,
     pub(crate) cases: usize,
@@ -100,9 +106,9 @@ impl GroupGrade {
     }
 
     /// Returns the grade as a table shows it.
-    pub(crate) fn standing(&self) -> Standing {
+    pub(crate) fn summary(&self) -> GradeSummary {
         let Self { verdict, passed, cases, max_score, .. } = *self;
         let score = self.known_score().map(two_decimals);
-        Standing { verdict, passed, cases, score, best: max_score.map(two_decimals) }
+        GradeSummary { verdict, passed, cases, score, best: max_score.map(two_decimals) }
     }
 }

@@ -44,7 +44,7 @@ impl Protections {
     }
 
     /// Returns, for each protection, whether it was in force and the name of what it protects.
-    pub(crate) fn each(self) -> [(bool, &'static str); 4] {
+    pub(crate) fn list(self) -> [(bool, &'static str); 4] {
         [
             (self.files, "files"),
             (self.network, "the network"),
@@ -56,7 +56,7 @@ impl Protections {
     /// Lists what solutions could still reach, or returns `None` if isolation was complete.
     pub(crate) fn gaps(self) -> Option<String> {
         let gaps: Vec<_> =
-            self.each().into_iter().filter(|(in_force, _)| !in_force).map(|(_, name)| name).collect();
+            self.list().into_iter().filter(|(in_force, _)| !in_force).map(|(_, name)| name).collect();
         (!gaps.is_empty()).then(|| gaps.join(", "))
     }
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CaseSpec, Checker, Code, JuryProgram, Limits, Mask, PointScale, Recipe, ToolSettings};
+use super::{CaseSpec, Checker, FindingCode, JuryProgram, Limits, Mask, PointScale, Recipe, ToolSettings};
 use crate::problems::Problem;
 use crate::units::Bytes;
 
@@ -43,7 +43,7 @@ pub(crate) struct SettingsLayer {
     pub(crate) answer_validators: Option<Vec<JuryProgram>>,
     pub(crate) reference: Option<Recipe>,
     /// These add to the codes that earlier layers ignore.
-    pub(crate) ignored_codes: Vec<Code>,
+    pub(crate) ignored_codes: Vec<FindingCode>,
 
     /// Languages and readable paths add to those of earlier layers. The entry and the overlay replace theirs.
     pub(crate) tool_settings: ToolSettings,
@@ -63,7 +63,7 @@ pub(crate) enum ProblemChoice {
 
 impl CaseSpec {
     /// Returns the spec with `layer` applied on top of it.
-    pub(crate) fn under(mut self, layer: &SettingsLayer) -> Self {
+    pub(crate) fn with_layer(mut self, layer: &SettingsLayer) -> Self {
         self.apply_io(layer);
         self.apply_limits(layer);
         self.apply_checking(layer);
@@ -77,13 +77,13 @@ impl CaseSpec {
     ///
     /// A checker that names a built-in problem becomes the choice of that problem, and every jury program and
     /// the reference solution get the final tool settings.
-    pub(crate) fn settled(mut self) -> Self {
-        if let Some(Checker::OfProblem(problem)) = self.checking.checker {
+    pub(crate) fn finish(mut self) -> Self {
+        if let Some(Checker::BuiltIn(problem)) = self.checking.checker {
             self.checking.problem = Some(problem);
             self.checking.checker = None;
         }
         let checkers = match &mut self.checking.checker {
-            Some(Checker::Outside(programs)) => &mut programs[..],
+            Some(Checker::External(programs)) => &mut programs[..],
             _ => &mut [],
         };
         let validators = self.validation.validators.iter_mut().chain(&mut self.validation.answer_validators);
@@ -181,7 +181,7 @@ mod tests {
     use crate::problems;
 
     fn folded(layers: &[SettingsLayer]) -> CaseSpec {
-        layers.iter().fold(CaseSpec::default(), CaseSpec::under).settled()
+        layers.iter().fold(CaseSpec::default(), CaseSpec::with_layer).finish()
     }
 
     #[test]

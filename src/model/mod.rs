@@ -51,18 +51,18 @@ pub(crate) mod template;
 mod verdict;
 
 pub(crate) use declaration::{
-    ANSWER, AnswerSource, ContentCheck, Declaration, GeneratorCall, INPUT, OUTPUT, Origin, PartSource,
+    ANSWER, AnswerSource, ContentCheck, Declaration, GeneratorCall, INPUT, OUTPUT, PartSource, SourceLocation,
 };
 pub(crate) use driver::Driver;
 pub(crate) use evidence::{Evidence, Excerpt};
-pub(crate) use expectation::{Expectation, PathGlob, lies_within, within};
+pub(crate) use expectation::{Expectation, PathGlob, is_within, relative_to};
 pub(crate) use extras::{
-    CaseExtras, Channel, Expected, ExpectedExit, ExpectedOutput, GivenFile, INPUT_WORD, InputKind, NAME_WORD,
-    Script,
+    CaseExtras, ExpectedExit, ExpectedOutput, ExpectedText, INPUT_PLACEHOLDER, InputKind, NAME_PLACEHOLDER,
+    OutputChannel, ProvidedFile, Script,
 };
-pub(crate) use finding::{Code, Finding, Severity};
+pub(crate) use finding::{Finding, FindingCode, Severity};
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use grade::{Grade, GraderResult, GroupGrade, Standing};
+pub(crate) use grade::{Grade, GradeSummary, GraderResult, GroupGrade};
 pub(crate) use group::{Acceptance, Group, Scoring};
 pub(crate) use isolation::{IsolationMode, Protections};
 pub(crate) use layer::{ProblemChoice, SettingsLayer};
@@ -80,14 +80,15 @@ pub(crate) use spec::{
 pub(crate) use speed::{Measure, Speed, SpeedCheck, SpeedFinding};
 pub(crate) use student::{CourseSystem, Member, Student};
 pub(crate) use suite::{
-    Case, Diagnostic, ExpectedVerdict, Fault, Package, PackageSolution, SelfTest, SelfTestKind, Suite, Timing,
+    Case, CaseError, Diagnostic, ExpectedVerdict, Package, PackageSolution, SelfTest, SelfTestKind, Suite,
+    TimeLimitRules,
 };
-pub(crate) use template::Template;
+pub(crate) use template::CommandTemplate;
 pub use verdict::Verdict;
-pub(crate) use verdict::{VerdictChoice, VerdictCounts};
+pub(crate) use verdict::{AllowedVerdicts, VerdictCounts};
 
 /// The name of the marker file that identifies a report folder.
-pub(crate) const REPORT_MARK: &str = ".casejudge-report";
+pub(crate) const REPORT_MARKER: &str = ".casejudge-report";
 
 /// Returns whether `value` is its type's default. Reports omit such fields through `skip_serializing_if`.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

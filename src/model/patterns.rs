@@ -31,7 +31,7 @@ pub(crate) struct Mask {
 
 impl Mask {
     /// The replacement for a mask that does not specify one.
-    pub(crate) const USUAL_REPLACEMENT: &str = "[masked]";
+    pub(crate) const DEFAULT_REPLACEMENT: &str = "[masked]";
 
     pub(crate) fn parse(pattern: &str, replacement: &str) -> Result<Self, String> {
         let pattern = parse_pattern(pattern)?;

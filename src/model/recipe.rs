@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, Template, template};
+use super::{CommandTemplate, Limits, template};
 
 /// Everything that `build/` needs to turn a source file or folder into a runnable program.
 #[derive(Clone, Debug, Default)]
@@ -40,18 +40,18 @@ pub(crate) struct Recipe {
     /// The setter's sources that are compiled together with the solution.
     pub(crate) graders: Graders,
     /// More files of the program, which are copied beside its source.
-    pub(crate) parts: Vec<PathBuf>,
+    pub(crate) extra_sources: Vec<PathBuf>,
     /// Where to find the headers that are not beside the source.
     pub(crate) headers: Vec<PathBuf>,
     /// The path and text of a header that the package format's tool would generate, such as Library Checker's
     /// `params.h`. It is provided to the sources below that path's folder.
-    pub(crate) made_header: Option<(PathBuf, Arc<str>)>,
+    pub(crate) generated_header: Option<(PathBuf, Arc<str>)>,
     /// One of the program's files, and the text to build in its place. `strength` builds mutants this way.
-    pub(crate) altered: Option<(PathBuf, Arc<[u8]>)>,
+    pub(crate) replaced_source: Option<(PathBuf, Arc<[u8]>)>,
     /// The values to substitute for `{{name}}` in the setter's files.
     pub(crate) constants: Arc<Constants>,
     /// Whether a compile error may be stored in the cache and reused from it.
-    pub(crate) reuses: bool,
+    pub(crate) caches_compile_errors: bool,
     /// The limits for the compiler, if the package sets them.
     pub(crate) build_limits: Option<Limits>,
 }
@@ -61,7 +61,7 @@ pub(crate) struct Recipe {
 pub(crate) struct BuildFlag {
     pub(crate) language: &'static str,
     /// The flag, as a single argument.
-    pub(crate) word: String,
+    pub(crate) flag: String,
 }
 
 /// IOI-style graders: the setter's sources that hold `main` and call the solution's functions.
@@ -80,7 +80,7 @@ pub(crate) type RecipeId = (PathBuf, Arc<ToolSettings>);
 
 impl BuildFlag {
     pub(crate) fn new(language: &'static str, word: impl Into<String>) -> Self {
-        Self { language, word: word.into() }
+        Self { language, flag: word.into() }
     }
 }
 
@@ -148,9 +148,9 @@ pub(crate) struct Language {
     /// The extensions of its source files, without the dot.
     pub(crate) extensions: Vec<String>,
     /// The command that compiles the sources, if the language needs one.
-    pub(crate) build: Option<Template>,
+    pub(crate) build: Option<CommandTemplate>,
     /// The command that starts the program.
-    pub(crate) run: Template,
+    pub(crate) run: CommandTemplate,
     /// The text by which the runtime reports on standard error that it ran out of memory.
     #[serde(alias = "out_of_memory")]
     pub(crate) out_of_memory: Option<String>,
@@ -164,7 +164,7 @@ pub(crate) struct Language {
 
 impl Language {
     /// Returns whether `path` has one of this language's extensions.
-    pub(crate) fn owns(&self, path: &Path) -> bool {
+    pub(crate) fn has_extension_of(&self, path: &Path) -> bool {
         path.extension()
             .is_some_and(|extension| self.extensions.iter().any(|known| extension == known.as_str()))
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CaseResult, Expectation, Fingerprint, Grade, GraderResult, Group, Protections, RunInfo, SpeedCheck,
-    Student, is_default, lies_within,
+    Student, is_default, is_within,
 };
 
 /// The results of one run, as stored in `report.json`.
@@ -43,7 +43,7 @@ pub struct Report {
     /// For a run with `--submissions`, the other files that the grades depend on, such as a checker's data,
     /// each with a hash. It is absent if isolation was too weak to record which files were read.
     #[serde(rename = "helper_files", default, skip_serializing_if = "Option::is_none")]
-    pub(crate) helper_files: Option<BTreeMap<String, String>>,
+    pub(crate) jury_files: Option<BTreeMap<String, String>>,
     /// Whether this is the teacher's view, which shows hidden cases in full.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) shows_hidden: bool,
@@ -140,10 +140,10 @@ pub(crate) struct Solution {
     pub(crate) missing: Vec<String>,
     /// Defects of the submission itself that prevent it from being judged.
     #[serde(rename = "faults", default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) faults: Vec<String>,
+    pub(crate) errors: Vec<String>,
     /// Notes on which of the submitted files or attempts were not used.
     #[serde(rename = "remarks", default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) remarks: Vec<String>,
+    pub(crate) notes: Vec<String>,
     /// The group that the solution is judged on. If it is absent, the solution is judged on all cases.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) scope: Arc<str>,
@@ -158,7 +158,7 @@ pub(crate) struct Solution {
     pub(crate) build_log: Option<String>,
     /// The results from the package's grader programs, for each group that has one.
     #[serde(rename = "rulings", default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) rulings: Vec<GraderResult>,
+    pub(crate) grader_results: Vec<GraderResult>,
 }
 
 /// How a solution was built and started.
@@ -186,7 +186,7 @@ pub(crate) struct Build {
 impl Solution {
     /// Returns whether the solution has an expectation that some run could fail to meet.
     pub(crate) fn has_expectation(&self) -> bool {
-        self.expect.iter().any(Expectation::can_be_unmet)
+        self.expect.iter().any(Expectation::can_fail)
     }
 }
 
@@ -205,8 +205,8 @@ impl Build {
 impl Report {
     /// Adds the files that another part of the same class's grades depend on. If either list is unknown, so
     /// is the result.
-    pub(crate) fn add_helper_files(&mut self, more: Option<BTreeMap<String, String>>) {
-        self.helper_files = self.helper_files.take().zip(more).map(|(known, mut more)| {
+    pub(crate) fn add_jury_files(&mut self, more: Option<BTreeMap<String, String>>) {
+        self.jury_files = self.jury_files.take().zip(more).map(|(known, mut more)| {
             more.extend(known);
             more
         });
@@ -215,11 +215,11 @@ impl Report {
     /// The version of the format that this release writes.
     pub(crate) const FORMAT: u32 = 1;
     /// The number of runs with the same result after which a case no longer counts as flaky.
-    pub(crate) const STEADY_RUNS: u32 = 20;
+    pub(crate) const STABLE_RUNS: u32 = 20;
 
     /// Returns whether the cases were repeated often enough to show that a flaky one has become stable.
     pub(crate) fn rules_out_flakiness(&self) -> bool {
-        self.repeat.is_some_and(|runs| runs >= Self::STEADY_RUNS)
+        self.repeat.is_some_and(|runs| runs >= Self::STABLE_RUNS)
     }
 
     /// Returns the results of each solution in turn.
@@ -249,14 +249,14 @@ impl Report {
 
     /// Returns whether only the first result of a failed build holds the compiler's output, and the others
     /// refer to it.
-    pub(crate) fn has_each_log_once(&self) -> bool {
+    pub(crate) fn stores_build_logs_once(&self) -> bool {
         self.is_class_report() || !self.problems.is_empty()
     }
 
     /// Returns the index in `problems` of the innermost problem that contains the case or group `name`.
     pub(crate) fn problem_of(&self, name: &str) -> Option<usize> {
         let enclosing =
-            self.problems.iter().enumerate().filter(|(_, problem)| lies_within(&problem.name, name));
+            self.problems.iter().enumerate().filter(|(_, problem)| is_within(&problem.name, name));
         enclosing.max_by_key(|(_, problem)| problem.name.len()).map(|(index, _)| index)
     }
 

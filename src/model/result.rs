@@ -54,7 +54,7 @@ pub struct CaseResult {
     pub(crate) flaky: bool,
     /// Whether `--lazy` skipped the case because the other results had already decided the solution's grade.
     #[serde(rename = "spared", default, skip_serializing_if = "is_default")]
-    pub(crate) spared: bool,
+    pub(crate) skipped_by_lazy: bool,
     /// The points earned, if a checker or the case itself sets them. If it is absent, the case earns its
     /// group's `case_points` for `AC` and `failed_points` otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -93,7 +93,7 @@ pub struct CaseResult {
 impl CaseResult {
     /// The prefix of a message that refers to another case for the compiler's output. That case's id follows
     /// it.
-    pub(crate) const LOG_IS_WITH: &str = "it did not build; the compiler's message is with case ";
+    pub(crate) const BUILD_LOG_REFERENCE: &str = "it did not build; the compiler's message is with case ";
     /// The message of a `SKIP` caused by `--fail-fast`. Such results are recognised in stored reports by this
     /// text, so it must not change.
     pub(crate) const SKIPPED_BY_FAIL_FAST: &str = "not run, because of --fail-fast";
@@ -165,7 +165,7 @@ impl CaseResult {
     /// Returns whether this is a compile error that only refers to an earlier case's.
     pub(crate) fn repeats_build_log(&self) -> bool {
         self.verdict == Verdict::CompileError
-            && self.message().is_some_and(|message| message.starts_with(Self::LOG_IS_WITH))
+            && self.message().is_some_and(|message| message.starts_with(Self::BUILD_LOG_REFERENCE))
     }
 
     /// Returns whether this is a failure that no expectation permits.

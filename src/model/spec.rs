@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CaseExtras, Code, Limits, Mask, Recipe, ToolSettings};
+use super::{CaseExtras, FindingCode, Limits, Mask, Recipe, ToolSettings};
 use crate::checkers::Comparison;
 use crate::problems::Problem;
 use crate::units::Bytes;
@@ -91,9 +91,9 @@ pub(crate) struct Checking {
     pub(crate) checks_stderr: bool,
     /// For a multi-pass problem, the maximum number of passes. After each pass, the checker or interactor may
     /// supply a new input for the solution.
-    pub(crate) most_passes: Option<u32>,
+    pub(crate) max_passes: Option<u32>,
     /// The checker messages that the expectations of the package's solutions ask for.
-    pub(crate) sought_messages: Arc<[String]>,
+    pub(crate) expected_messages: Arc<[String]>,
 }
 
 /// How a case earns points.
@@ -102,9 +102,9 @@ pub(crate) struct CaseScoring {
     /// The name of the case's group.
     pub(crate) group: Arc<str>,
     /// The most that the case can earn, or `None` if the settings do not say.
-    pub(crate) worth: Option<f64>,
-    /// Whether `worth` was set for this case in particular, and not taken from its group.
-    pub(crate) has_own_worth: bool,
+    pub(crate) max_score: Option<f64>,
+    /// Whether `max_score` was set for this case in particular, and not taken from its group.
+    pub(crate) has_explicit_max_score: bool,
     /// How an ICPC output validator's score files are treated.
     pub(crate) score_files: ScoreFiles,
     /// How a testlib checker's points are scaled.
@@ -123,9 +123,9 @@ pub(crate) struct Validation {
     /// The reference solution, whose outputs are the answers.
     pub(crate) reference: Option<Recipe>,
     /// The findings that are not reported for this case.
-    pub(crate) ignored_codes: Vec<Code>,
+    pub(crate) ignored_codes: Vec<FindingCode>,
     /// The folder of the package or `casejudge.toml` that the case belongs to.
-    pub(crate) home: Option<PathBuf>,
+    pub(crate) root_folder: Option<PathBuf>,
 }
 
 impl CaseSpec {
@@ -148,7 +148,7 @@ impl CaseSpec {
     /// Returns whether an output can be judged without running the solution, which is not so for interactive
     /// and multi-pass problems.
     pub(crate) fn checks_one_output(&self) -> bool {
-        self.checking.interactor.is_none() && self.checking.most_passes.is_none()
+        self.checking.interactor.is_none() && self.checking.max_passes.is_none()
     }
 
     /// Returns whether an output is judged by comparing it with the answer, so that an output could be saved
@@ -179,7 +179,7 @@ impl CaseSpec {
     /// Returns the external checkers and the interactor that judging this case needs.
     pub(crate) fn jury_programs(&self) -> impl Iterator<Item = &JuryProgram> {
         let checkers = match &self.checking.checker {
-            Some(Checker::Outside(programs)) => &programs[..],
+            Some(Checker::External(programs)) => &programs[..],
             _ => &[],
         };
         checkers.iter().chain(&self.checking.interactor)
@@ -231,9 +231,9 @@ pub(crate) enum Checker {
     /// A built-in comparison of the output with the answer.
     Compare(Comparison),
     /// The checker of a built-in problem. [`CaseSpec::settled`] turns this into [`Checking::problem`].
-    OfProblem(&'static dyn Problem),
+    BuiltIn(&'static dyn Problem),
     /// External checker programs, all of which must accept the output.
-    Outside(Vec<JuryProgram>),
+    External(Vec<JuryProgram>),
 }
 
 /// A program that the setter provides: a checker, an interactor, a validator or a grader.
@@ -270,8 +270,8 @@ impl fmt::Display for Checker {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Compare(comparison) => comparison.fmt(formatter),
-            Self::OfProblem(problem) => formatter.write_str(problem.name()),
-            Self::Outside(programs) => {
+            Self::BuiltIn(problem) => formatter.write_str(problem.name()),
+            Self::External(programs) => {
                 let described: BTreeMap<_, _> =
                     programs.iter().map(|program| (program.name(), &program.arguments)).collect();
                 write!(formatter, "{described:?}")

@@ -97,7 +97,7 @@ impl Student {
     ///
     /// A login is found by removing the prefix that all names in a download share. The names in a small
     /// download of late work may share more than the whole class's do, which leaves their logins too short.
-    pub(crate) fn refit_login(&mut self, solution: &str, prefixes: &BTreeSet<String>) {
+    pub(crate) fn recompute_login(&mut self, solution: &str, prefixes: &BTreeSet<String>) {
         let logins = prefixes.iter().filter_map(|prefix| solution.strip_prefix(prefix));
         if let Some(login) = logins.max_by_key(|login| login.len())
             && (self.id == solution || login.len() > self.id.len())

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CaseSpec, Code, Declaration, Expectation, Expected, Group, JuryProgram, Recipe, VerdictChoice};
+use super::{
+    AllowedVerdicts, CaseSpec, Declaration, Expectation, ExpectedText, FindingCode, Group, JuryProgram,
+    Recipe,
+};
 use crate::error::Error;
 use crate::units::Bytes;
 
@@ -37,7 +40,7 @@ pub(crate) struct ExpectedVerdict {
     /// A glob for the names of the solutions that the entry applies to.
     pub(crate) solutions: String,
     /// The verdicts that those solutions are expected to get.
-    pub(crate) choice: VerdictChoice,
+    pub(crate) choice: AllowedVerdicts,
 }
 
 /// A warning or an error about a file, found during discovery.
@@ -48,7 +51,7 @@ pub(crate) struct Diagnostic {
     /// The whole message, which includes the path.
     pub(crate) text: String,
     /// The code under which `validate` reports it, if it is a warning.
-    pub(crate) code: Code,
+    pub(crate) code: FindingCode,
 }
 
 /// One test case: an input, the answer if there is one, and the settings to judge it by.
@@ -59,7 +62,7 @@ pub(crate) struct Case {
     pub(crate) answer: Option<Box<Path>>,
     pub(crate) spec: Arc<CaseSpec>,
     /// Why the case cannot be judged, if discovery or generation already knows that.
-    pub(crate) fault: Option<Box<Fault>>,
+    pub(crate) error: Option<Box<CaseError>>,
     /// How to generate the case's files. If this is set, `input` and `answer` may name files that do not
     /// exist until the missing ones have been generated.
     pub(crate) declared: Option<Box<Declaration>>,
@@ -72,7 +75,7 @@ pub(crate) struct Case {
 }
 
 /// A reason why a case cannot be judged that is known before its files are opened.
-pub(crate) enum Fault {
+pub(crate) enum CaseError {
     /// There is an answer but no input. [`Case::input`] holds the answer's path.
     NoInput,
     /// The case's files cannot be used, for the reason given.
@@ -80,7 +83,7 @@ pub(crate) enum Fault {
     /// One of the files that describe the case cannot be read or parsed.
     Malformed(Box<Diagnostic>),
     /// The case is declared, and generating it failed. `validate` reports the message under the code.
-    Unmade(Code, String),
+    GenerationFailed(FindingCode, String),
 }
 
 /// One problem in a package format, such as ICPC or Polygon. Its cases and groups are stored in the
@@ -99,25 +102,25 @@ pub(crate) struct Package {
     /// The limit on the size of a solution's source.
     pub(crate) code_limit: Option<Bytes>,
     /// Whether the problem is output-only, so that a solution is a folder of outputs and not a program.
-    pub(crate) takes_answers: bool,
+    pub(crate) is_output_only: bool,
     /// The grader programs that score groups, by group name.
-    pub(crate) scorers: BTreeMap<Arc<str>, JuryProgram>,
+    pub(crate) group_graders: BTreeMap<Arc<str>, JuryProgram>,
     /// The rules for deriving and checking the time limit, if the format has any.
-    pub(crate) timing: Option<Timing>,
+    pub(crate) time_limit_rules: Option<TimeLimitRules>,
     /// The tests of the package's validators and checker.
     pub(crate) self_tests: Vec<SelfTest>,
     /// The folder whose layout `gen` reproduces.
     pub(crate) data_folder: PathBuf,
     /// Cases that are declared, and so are generated, but on which nothing is judged.
-    pub(crate) other_cases: Vec<Case>,
+    pub(crate) unjudged_cases: Vec<Case>,
     /// Declared files that belong to no case, each with its path and its text.
-    pub(crate) other_files: Vec<(PathBuf, String)>,
+    pub(crate) extra_declared_files: Vec<(PathBuf, String)>,
     /// The parts of the package that `validate` cannot run.
     pub(crate) unsupported: Vec<Diagnostic>,
     /// What the format requires and the package does not have, for `validate` to report.
-    pub(crate) lacks: Vec<Diagnostic>,
+    pub(crate) missing_parts: Vec<Diagnostic>,
     /// The names of the files and folders that do not concern a judge, such as statements.
-    pub(crate) left_aside: Vec<&'static str>,
+    pub(crate) ignored_entries: Vec<&'static str>,
 }
 
 /// A solution that comes with a package, and what the package expects of it.
@@ -135,7 +138,7 @@ pub(crate) struct PackageSolution {
 
 /// The margins that a package requires between its time limit and its solutions' times.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Timing {
+pub(crate) struct TimeLimitRules {
     /// The limit must be at least this many times the slowest time that is a lower bound.
     pub(crate) accepted_factor: f64,
     /// A solution that should time out must take at least this many times the limit.
@@ -149,7 +152,7 @@ pub(crate) struct Timing {
 /// A case that tests the package's validators or checker, and not its solutions.
 pub(crate) struct SelfTest {
     pub(crate) case: Case,
-    pub(crate) claim: SelfTestKind,
+    pub(crate) kind: SelfTestKind,
 }
 
 /// What must happen on a self-test.
@@ -179,7 +182,7 @@ impl Case {
             input: input.into(),
             answer: answer.map(Into::into),
             spec,
-            fault: None,
+            error: None,
             declared: None,
             selected: true,
             is_secret: false,
@@ -188,21 +191,26 @@ impl Case {
 
     /// Creates a selected case whose files can be generated from `declaration`.
     pub(crate) fn declared(id: impl Into<Arc<str>>, declaration: Declaration, spec: Arc<CaseSpec>) -> Self {
-        let case =
-            Self::new(id, declaration.input_place.clone(), Some(declaration.answer_place.clone()), spec);
+        let case = Self::new(
+            id,
+            declaration.input_location.clone(),
+            Some(declaration.answer_location.clone()),
+            spec,
+        );
         Self { declared: Some(declaration.into()), ..case }
     }
 
     /// Returns the input's path as the setter knows it, even if the file was generated into the cache.
-    pub(crate) fn input_place(&self) -> &Path {
-        self.declared.as_ref().map_or(&self.input, |declaration| &declaration.input_place)
+    pub(crate) fn input_location(&self) -> &Path {
+        self.declared.as_ref().map_or(&self.input, |declaration| &declaration.input_location)
     }
 
     /// Returns whether there is nothing to judge an output by: no answer file, marker comment, built-in
     /// problem or interactor.
-    pub(crate) fn lacks_answer(&self) -> bool {
+    pub(crate) fn has_no_answer(&self) -> bool {
         let CaseSpec { extras, checking, .. } = &*self.spec;
-        let is_marked = extras.as_ref().is_some_and(|extras| matches!(extras.answer, Expected::Marked(_)));
+        let is_marked =
+            extras.as_ref().is_some_and(|extras| matches!(extras.answer, ExpectedText::FromComments(_)));
         self.answer.is_none() && !is_marked && checking.problem.is_none() && checking.interactor.is_none()
     }
 
@@ -238,7 +246,7 @@ impl Suite {
 
     /// Returns whether a package's time limit must be derived from its solutions' times.
     pub(crate) fn derives_time_limit(&self, package: &Package) -> bool {
-        package.timing.is_some()
+        package.time_limit_rules.is_some()
             && self.cases[package.cases.clone()].iter().any(|case| case.spec.limits.time.is_none())
     }
 
@@ -259,7 +267,7 @@ impl Suite {
     pub(crate) fn declared_cases(&self) -> (Vec<&Case>, Vec<&Case>) {
         let is_declared = |case: &&Case| case.declared.is_some();
         let self_tests = self.packages.iter().flat_map(|package| &package.self_tests).map(|test| &test.case);
-        let others = self_tests.chain(self.packages.iter().flat_map(|package| &package.other_cases));
+        let others = self_tests.chain(self.packages.iter().flat_map(|package| &package.unjudged_cases));
         let judged = self.cases.iter().filter(|case| case.selected);
         (judged.filter(is_declared).collect(), others.filter(is_declared).collect())
     }
@@ -286,16 +294,16 @@ impl Package {
             solutions: Vec::new(),
             recipe: Recipe::default(),
             code_limit: None,
-            takes_answers: false,
-            scorers: BTreeMap::new(),
-            timing: None,
+            is_output_only: false,
+            group_graders: BTreeMap::new(),
+            time_limit_rules: None,
             self_tests: Vec::new(),
             data_folder: path.into(),
-            other_cases: Vec::new(),
-            other_files: Vec::new(),
+            unjudged_cases: Vec::new(),
+            extra_declared_files: Vec::new(),
             unsupported: Vec::new(),
-            lacks: Vec::new(),
-            left_aside: Vec::new(),
+            missing_parts: Vec::new(),
+            ignored_entries: Vec::new(),
         }
     }
 }
@@ -310,23 +318,27 @@ impl PackageSolution {
 impl Diagnostic {
     /// Creates the diagnostic `PATH: CAUSE`, with the code `unused-file`.
     pub(crate) fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
-        Self { path: path.into(), text: format!("{}: {cause}", path.display()), code: Code::UnusedFile }
+        Self {
+            path: path.into(),
+            text: format!("{}: {cause}", path.display()),
+            code: FindingCode::UnusedFile,
+        }
     }
 
     /// Converts an error to a diagnostic with the code `unsupported`. Readers of package formats use this to
     /// carry on after what would be fatal in `casejudge.toml`.
-    pub(crate) fn of_fault(error: &Error) -> Self {
+    pub(crate) fn from_error(error: &Error) -> Self {
         let path = error.file().unwrap_or(Path::new("")).into();
-        Self { path, text: error.to_string(), code: Code::Unsupported }
+        Self { path, text: error.to_string(), code: FindingCode::Unsupported }
     }
 
-    pub(crate) fn with_code(self, code: Code) -> Self {
+    pub(crate) fn with_code(self, code: FindingCode) -> Self {
         Self { code, ..self }
     }
 
     /// Creates a diagnostic from a text that already names its file.
-    pub(crate) fn of_text(text: String) -> Self {
-        Self { path: PathBuf::new(), text, code: Code::Unsupported }
+    pub(crate) fn from_text(text: String) -> Self {
+        Self { path: PathBuf::new(), text, code: FindingCode::Unsupported }
     }
 
     /// Splits a text of the form `PATH:LINE: CAUSE` or `PATH: CAUSE` into the line and the cause.

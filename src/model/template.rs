@@ -12,14 +12,14 @@ const PLACEHOLDERS: [&str; 8] =
 /// A command line that has been split into arguments, with its placeholders not yet filled in.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub(crate) struct Template {
+pub(crate) struct CommandTemplate {
     /// The variables from a leading `env NAME=VALUE ...`.
     pub(crate) environment: Vec<(String, String)>,
     /// The program and its arguments. This is never empty.
     pub(crate) words: Vec<String>,
 }
 
-impl TryFrom<String> for Template {
+impl TryFrom<String> for CommandTemplate {
     type Error = String;
 
     fn try_from(line: String) -> Result<Self, String> {
@@ -32,7 +32,7 @@ impl TryFrom<String> for Template {
     }
 }
 
-impl Template {
+impl CommandTemplate {
     /// Splits `line` as a shell would, without checking the names of its placeholders.
     pub(crate) fn split(line: &str) -> Result<Self, String> {
         let mut words =

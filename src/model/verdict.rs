@@ -88,9 +88,9 @@ impl fmt::Display for Verdict {
 /// An expected verdict as a user writes it: codes joined by `|`, or `fail` for any failure at run time.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(crate) struct VerdictChoice(pub(crate) Vec<Verdict>);
+pub(crate) struct AllowedVerdicts(pub(crate) Vec<Verdict>);
 
-impl FromStr for VerdictChoice {
+impl FromStr for AllowedVerdicts {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -107,7 +107,7 @@ impl FromStr for VerdictChoice {
     }
 }
 
-impl TryFrom<String> for VerdictChoice {
+impl TryFrom<String> for AllowedVerdicts {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {

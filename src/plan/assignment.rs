@@ -7,11 +7,11 @@ use super::request::Request;
 use crate::build::languages::Languages;
 use crate::build::overlay_code;
 use crate::context::protected_paths;
+use crate::discover::natural_key;
 use crate::error::Result;
 use crate::files;
-use crate::formats::natural_key;
 use crate::lms::{Assignment, Class};
-use crate::model::{AssignedProblem, Case, Suite, ToolSettings, lies_within};
+use crate::model::{AssignedProblem, Case, Suite, ToolSettings, is_within};
 
 /// Reads the submissions that `--submissions` names.
 ///
@@ -35,13 +35,13 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
     }
     let assignment = Assignment {
         is_code: &|path: &Path| languages.is_code(path),
-        own_words: teachers_text.join("\n"),
+        teacher_text: teachers_text.join("\n"),
         takes_headers: has_overlay,
     };
 
     let mut class = Class::gather(&request.classes, &assignment)?;
     refuse_copies_of_cases(&mut class, request);
-    class.private.extend(request.classes.iter().filter(|archive| archive.is_file()).cloned());
+    class.private_paths.extend(request.classes.iter().filter(|archive| archive.is_file()).cloned());
     Ok(class)
 }
 
@@ -50,14 +50,14 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
 /// In the copy, nothing would show any more that those files are cases, and the solution could read the answers.
 fn refuse_copies_of_cases(class: &mut Class, request: &Request) {
     let case_paths: Vec<_> = request.paths.iter().map(|path| files::resolve(path)).collect();
-    for index in 0..class.hand_ins.len() {
-        if !class.is_temporary(&class.hand_ins[index].path) {
+    for index in 0..class.submissions.len() {
+        if !class.is_temporary(&class.submissions[index].path) {
             continue;
         }
-        let submission = &mut class.hand_ins[index];
-        let original = files::resolve(&submission.place);
+        let submission = &mut class.submissions[index];
+        let original = files::resolve(&submission.display_path);
         if case_paths.iter().any(|path| path.starts_with(&original)) {
-            submission.fault =
+            submission.error =
                 Some("it holds the cases of this run; move them out of the class's folder".into());
         }
     }
@@ -84,7 +84,7 @@ pub(super) fn problems(request: &Request, suite: &Suite) -> Vec<AssignedProblem>
         let has_only_this_entry = |ancestor: &&str| {
             entry_by_folder
                 .iter()
-                .all(|(other, its_entry)| !lies_within(ancestor, other) || *its_entry == Some(entry))
+                .all(|(other, its_entry)| !is_within(ancestor, other) || *its_entry == Some(entry))
         };
         let mut ancestors = folder.match_indices('/').map(|(end, _)| &folder[..end]);
         let name = ancestors.find(has_only_this_entry).unwrap_or(folder);

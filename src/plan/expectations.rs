@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::solutions::PlannedSolution;
 use crate::error::{Error, Result};
-use crate::model::{Expectation, ExpectedVerdict, PathGlob, Suite, VerdictChoice, lies_within};
+use crate::model::{AllowedVerdicts, Expectation, ExpectedVerdict, PathGlob, Suite, is_within};
 
 /// Sets the expectations of `solutions`, in place of those from their packages.
 ///
@@ -13,7 +13,7 @@ use crate::model::{Expectation, ExpectedVerdict, PathGlob, Suite, VerdictChoice,
 pub(super) fn apply(
     solutions: &mut [PlannedSolution],
     suite: &Suite,
-    flags: &[(String, VerdictChoice)],
+    flags: &[(String, AllowedVerdicts)],
 ) -> Result<()> {
     for (pattern, _) in flags {
         // A file may name solutions that are not in this run, but a flag that matches none is a mistake.
@@ -26,9 +26,9 @@ pub(super) fn apply(
         let matches = |pattern: &str| {
             PathGlob::new(pattern).is_ok_and(|glob| is_named(pattern, &glob, &solution.record.name))
         };
-        let mut by_folder: BTreeMap<&str, &VerdictChoice> = BTreeMap::new();
+        let mut by_folder: BTreeMap<&str, &AllowedVerdicts> = BTreeMap::new();
         for ExpectedVerdict { folder, solutions: pattern, choice } in &suite.expect {
-            let covers_its_package = lies_within(folder, &solution.record.scope);
+            let covers_its_package = is_within(folder, &solution.record.scope);
             if matches(pattern) {
                 by_folder.insert(if covers_its_package { "" } else { folder }, choice);
             }
@@ -51,16 +51,15 @@ fn is_named(pattern: &str, glob: &PathGlob, name: &str) -> bool {
 
 /// An expectation for each folder that is the nearest one to some case.
 fn by_nearest_folder<'a>(
-    by_folder: &BTreeMap<&str, &VerdictChoice>,
+    by_folder: &BTreeMap<&str, &AllowedVerdicts>,
     ids: impl Iterator<Item = &'a str> + Clone,
 ) -> Vec<Expectation> {
     let mut expectations = Vec::new();
     for (folder, choice) in by_folder {
-        let has_cases = |inner: &&&str| ids.clone().any(|id| lies_within(inner, id));
-        let inner = by_folder.keys().filter(|inner| *inner != folder && lies_within(folder, inner));
+        let has_cases = |inner: &&&str| ids.clone().any(|id| is_within(inner, id));
+        let inner = by_folder.keys().filter(|inner| *inner != folder && is_within(folder, inner));
         let except: Vec<String> = inner.filter(has_cases).map(|inner| inner.to_string()).collect();
-        let is_nearest =
-            |id: &str| lies_within(folder, id) && !except.iter().any(|inner| lies_within(inner, id));
+        let is_nearest = |id: &str| is_within(folder, id) && !except.iter().any(|inner| is_within(inner, id));
         if ids.clone().any(is_nearest) {
             let cases = (!folder.is_empty()).then(|| globset::escape(folder));
             expectations.push(Expectation { cases, except, ..Expectation::from(*choice) });
@@ -75,7 +74,7 @@ mod tests {
 
     #[test]
     fn a_nearer_folder_takes_its_cases_from_a_farther_one() {
-        let choice: VerdictChoice = "WA".parse().unwrap();
+        let choice: AllowedVerdicts = "WA".parse().unwrap();
         let by_folder = ["", "a", "a/b", "empty"].into_iter().map(|folder| (folder, &choice)).collect();
         let expectations = by_nearest_folder(&by_folder, ["a/b/1", "ab/1"].into_iter());
         let reach: Vec<_> = expectations

@@ -26,7 +26,7 @@ pub(crate) use solutions::{Participation, PlannedSolution, SolutionSource, recip
 use crate::error::{Error, Result};
 use crate::lms::Class;
 use crate::model::{AssignedProblem, Case, Package, Report, Suite};
-use crate::{files, formats};
+use crate::{discover, files};
 
 /// A request, with the cases and the submissions that were found for it.
 pub(crate) struct Plan {
@@ -79,14 +79,14 @@ impl Plan {
         if request.is_class() {
             request.flags.decodes_text = Some(true);
         }
-        let mut suite = formats::discover(&request.paths, &request.flags, &request.not_cases()?)?;
+        let mut suite = discover::discover(&request.paths, &request.flags, &request.not_cases()?)?;
         let searched: Vec<String> = request.paths.iter().map(|path| path.display().to_string()).collect();
         suite.filter(&request.filter, &searched.join(", "))?;
         tracing::debug!("found {} cases and {} packages", suite.cases.len(), suite.packages.len());
 
         let sharding = Sharding::new(&request, &suite)?;
         let class = assignment::gather_class(&request, &suite)?;
-        request.programs.extend(class.hand_ins.iter().map(|submission| submission.path.clone()));
+        request.programs.extend(class.submissions.iter().map(|submission| submission.path.clone()));
         request.drop_repeated_solutions();
         Ok(Self { request, suite, class, sharding, only_failed: None })
     }
@@ -150,12 +150,12 @@ impl Plan {
         }
         if !last.is_whole() || !last.coverage().gaps.is_empty() || failures.has_skipped() {
             return refuse(
-                "no case failed in the last run, but it did not judge everything; run the whole again",
+                "no case failed in the last run, but it did not judge everything; run again without --only-failed",
             );
         }
         if !self.is_covered_by(last)? {
             return refuse(
-                "the last run did not judge all of these solutions and cases; run the whole first",
+                "the last run did not judge all of these solutions and cases; run without --only-failed first",
             );
         }
         Ok(false)
@@ -220,9 +220,9 @@ impl Plan {
         for spec in self.suite.specs() {
             named.extend(spec.jury_programs().map(|jury| jury.recipe.path.clone()));
             named.extend(spec.tool_settings.allow_read.iter().chain(&spec.tool_settings.overlay).cloned());
-            if let Some(folder) = &spec.validation.home {
-                let existing = formats::config::file_in(folder).ok().flatten();
-                named.push(existing.unwrap_or_else(|| folder.join(formats::config::FILE_NAME)));
+            if let Some(folder) = &spec.validation.root_folder {
+                let existing = discover::config::file_in(folder).ok().flatten();
+                named.push(existing.unwrap_or_else(|| folder.join(discover::config::FILE_NAME)));
             }
         }
         for case in &self.suite.cases {
@@ -236,7 +236,7 @@ impl Plan {
             // A layout may keep a case's files outside the folders that were named.
             if let Some(extras) = &case.spec.extras {
                 named.extend(case.files().filter(|path| path.exists()).map(PathBuf::from));
-                named.extend(extras.given.iter().map(|file| file.original.to_path_buf()));
+                named.extend(extras.provided_files.iter().map(|file| file.source.to_path_buf()));
             }
         }
         named.retain(|path| !self.is_temporary(path));

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use globset::Glob;
 
+use crate::discover::selection::ShardChoice;
 use crate::error::{IoContext, Result};
 use crate::files;
-use crate::formats::selection::ShardChoice;
-use crate::model::{SettingsLayer, VerdictChoice};
+use crate::model::{AllowedVerdicts, SettingsLayer};
 
 /// The cases to judge, the solutions to judge on them, and how.
 ///
@@ -36,7 +36,7 @@ pub(crate) struct Request {
     /// The file, class or target from which a project folder starts.
     pub(crate) entry: Option<String>,
     /// Expected verdicts, each with a glob for the names of the solutions that it applies to.
-    pub(crate) expect: Vec<(String, VerdictChoice)>,
+    pub(crate) expect: Vec<(String, AllowedVerdicts)>,
     /// Globs for the solutions to judge. If it is empty, all are judged.
     pub(crate) only: Vec<String>,
 
@@ -139,8 +139,8 @@ impl Request {
     /// Keeps one of each solution that was named more than once.
     pub(super) fn drop_repeated_solutions(&mut self) {
         let mut seen = HashSet::new();
-        self.programs.retain(|path| seen.insert(files::location(path)));
-        self.outputs.retain(|path| seen.insert(files::location(path)));
+        self.programs.retain(|path| seen.insert(files::resolve_parent(path)));
+        self.outputs.retain(|path| seen.insert(files::resolve_parent(path)));
         let commands: BTreeSet<String> = self.commands.drain(..).collect();
         self.commands.extend(commands);
     }

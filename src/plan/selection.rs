@@ -8,7 +8,7 @@ use super::solutions::{Participation, PlannedSolution};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{CaseResult, PathGlob, Report, Suite};
-use crate::units::{counted, first_few};
+use crate::units::{counted, list_first_few};
 
 /// A message lists at most this many solutions.
 const MOST_NAMED: usize = 12;
@@ -118,7 +118,7 @@ fn skipped_after_failures(report: &Report) -> usize {
             && !results.iter().any(CaseResult::is_unexpected_failure);
         let is_open = |result: &&CaseResult| {
             result.message() == Some(CaseResult::SKIPPED_BY_FAIL_FAST)
-                || (result.spared && !failed_as_expected)
+                || (result.skipped_by_lazy && !failed_as_expected)
         };
         skipped += results.iter().filter(is_open).count();
     }
@@ -159,13 +159,13 @@ fn matches(pattern: &str, glob: &PathGlob, solution: &PlannedSolution) -> bool {
         }
     }
     let Some(path) = solution.source.path() else { return false };
-    let location = files::location(path);
+    let location = files::resolve_parent(path);
     let components: Vec<String> = location.iter().skip(1).map(files::name_text).collect();
     (0..components.len()).any(|start| glob.matches(&components[start..].join("/")))
         || files::folder_of(&location).ends_with(pattern)
-        || location.starts_with(files::location(Path::new(pattern)))
+        || location.starts_with(files::resolve_parent(Path::new(pattern)))
 }
 
 fn listed(names: Vec<&str>) -> String {
-    if names.is_empty() { "none".into() } else { first_few(names.into_iter(), MOST_NAMED) }
+    if names.is_empty() { "none".into() } else { list_first_few(names.into_iter(), MOST_NAMED) }
 }

@@ -5,8 +5,8 @@ use std::collections::{BinaryHeap, HashMap};
 use std::path::Path;
 
 use super::request::Request;
+use crate::discover::selection::ShardChoice;
 use crate::error::{Error, Result};
-use crate::formats::selection::ShardChoice;
 use crate::model::{Package, Report, Suite};
 
 /// What any case costs besides its solution's time. Without this, all the quick cases could end up in one shard.
@@ -36,20 +36,20 @@ impl Sharding {
         match (self.choice, self.balanced.get(case)) {
             (None, _) => true,
             (Some(choice), Some(shard)) => shard + 1 == choice.index,
-            (Some(choice), None) => choice.holds(id),
+            (Some(choice), None) => choice.contains(id),
         }
     }
 }
 
 /// Refuses a package that needs all of its results in one run.
 fn check_can_be_sharded(request: &Request, suite: &Suite) -> Result<()> {
-    if let Some(package) = suite.selected_packages().find(|package| !package.scorers.is_empty()) {
+    if let Some(package) = suite.selected_packages().find(|package| !package.group_graders.is_empty()) {
         let cause = "this package's grader needs all of its cases in one run, so it cannot be sharded";
         return Err(Error::content(&package.path, None, cause));
     }
     let has_margin_to_check = |package: &&Package| {
         suite.derives_time_limit(package)
-            && package.timing.is_some_and(|timing| timing.is_strict)
+            && package.time_limit_rules.is_some_and(|timing| timing.is_strict)
             && package.solutions.iter().any(|solution| solution.upper_bound)
     };
     if !request.names_solutions()

@@ -57,7 +57,7 @@ impl SolutionSource<'_> {
             Self::BuiltIn | Self::Command(_) => None,
             Self::Outputs(folder) => Some(folder),
             Self::Program(recipe, _) => Some(&recipe.path),
-            Self::Student(submission, ..) => Some(&submission.place),
+            Self::Student(submission, ..) => Some(&submission.display_path),
             Self::InPackage(solution, _) => Some(&solution.recipe.path),
         }
     }
@@ -85,7 +85,7 @@ impl<'a> PlannedSolution<'a> {
             SolutionSource::BuiltIn => cases = suite.plain_cases(),
             SolutionSource::Student(submission, ..) => {
                 record.student.clone_from(&submission.student);
-                record.remarks.clone_from(&submission.remarks);
+                record.notes.clone_from(&submission.notes);
             }
             SolutionSource::InPackage(solution, package) => {
                 cases = package.cases.clone();
@@ -114,7 +114,7 @@ impl<'a> PlannedSolution<'a> {
         let record = Solution { expect: expect.to_vec(), ..self.record.clone() };
         let expectations = Expectations::of(&record);
         let mut cases = suite.cases[self.cases.clone()].iter();
-        !cases.any(|case| expectations.permit_a_failure_on(&case.id, &case.spec.scoring.group))
+        !cases.any(|case| expectations.permits_failure_on(&case.id, &case.spec.scoring.group))
     }
 
     /// A hash that tells this solution from another of the same name in another run.
@@ -134,8 +134,8 @@ impl<'a> PlannedSolution<'a> {
                 format!("{}\0{}", student.system, student.identity(&name)).as_bytes(),
             ));
         }
-        let location = files::location(self.source.path()?);
-        Some(Fingerprint::of(files::from_here(&location).as_os_str().as_encoded_bytes()))
+        let location = files::resolve_parent(self.source.path()?);
+        Some(Fingerprint::of(files::relative_to_current_dir(&location).as_os_str().as_encoded_bytes()))
     }
 }
 
@@ -168,7 +168,7 @@ pub(super) fn sources<'a>(
     }
 
     let submissions: HashMap<&Path, &Submission> =
-        class.hand_ins.iter().map(|submission| (&*submission.path, submission)).collect();
+        class.submissions.iter().map(|submission| (&*submission.path, submission)).collect();
     for path in &request.programs {
         let (recipe, package) = named_program(request, suite, path)?;
         sources.push(match submissions.get(&**path) {
@@ -223,8 +223,9 @@ fn named_program<'a>(
 /// The recipe for the solution at `path`. One of the package's own submissions is built as the package says.
 pub(crate) fn recipe_for(path: &Path, package: Option<&Package>) -> Recipe {
     let Some(package) = package else { return Recipe::at(path) };
-    let location = files::location(path);
-    let listed = package.solutions.iter().find(|solution| files::location(&solution.recipe.path) == location);
+    let location = files::resolve_parent(path);
+    let listed =
+        package.solutions.iter().find(|solution| files::resolve_parent(&solution.recipe.path) == location);
     Recipe { path: path.into(), ..listed.map_or(&package.recipe, |solution| &solution.recipe).clone() }
 }
 
@@ -237,7 +238,7 @@ fn sole_package(suite: &Suite) -> Result<Option<&Package>> {
     {
         return Ok(Some(first));
     }
-    match suite.packages.iter().find(|package| package.recipe.adds_files() || package.takes_answers) {
+    match suite.packages.iter().find(|package| package.recipe.adds_files() || package.is_output_only) {
         Some(package) => Err(Error::content(
             &package.path,
             None,
@@ -254,7 +255,7 @@ fn with_names<'a>(
     suite: &Suite,
 ) -> Vec<PlannedSolution<'a>> {
     let full_name = |source: &SolutionSource| match (source, source.path()) {
-        (_, Some(path)) => files::location(path).iter().skip(1).map(files::name_text).collect(),
+        (_, Some(path)) => files::resolve_parent(path).iter().skip(1).map(files::name_text).collect(),
         (SolutionSource::Command(line), None) => vec![line.to_string()],
         (_, None) => vec!["built-in".into()],
     };

@@ -61,7 +61,7 @@ impl dyn Problem {
 /// One valid input of a built-in problem.
 pub(crate) trait Instance: Send + Sync {
     /// Returns the input in the contest's exact format, which is what solutions are given.
-    fn clean_text(&self) -> String;
+    fn canonical_text(&self) -> String;
     /// Returns the built-in solver's output.
     fn solve(&self) -> Vec<u8>;
     /// Runs the problem's checker on `output`. Returns `None` for a problem whose outputs are compared with
@@ -72,7 +72,7 @@ pub(crate) trait Instance: Send + Sync {
     /// Returns what a report should draw for a failed `output`.
     fn picture(&self, output: Source) -> io::Result<Option<Picture>>;
     /// Describes each of the contest's constraints that the input breaks, although it can still be solved.
-    fn oddities(&self) -> Vec<String> {
+    fn constraint_violations(&self) -> Vec<String> {
         Vec::new()
     }
     /// Returns a key for finding duplicates. It is equal for inputs that differ only in how things are named.

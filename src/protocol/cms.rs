@@ -48,17 +48,17 @@ impl Protocol for Cms {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        if reply.finished.termination.code() != Some(0) {
+        if reply.process.termination.code() != Some(0) {
             return Err(reply.unexpected_exit("a CMS checker always exits with 0"));
         }
         let printed = reply.stdout.head(MAX_OUTCOME_BYTES).cannot("read", "the checker's output")?;
         let outcome = outcome(&printed).map_err(|cause| reply.judge_error(cause))?;
-        let message = translated(&reply.finished.stderr);
+        let message = translated(&reply.process.stderr);
         if outcome == 1.0 {
             return Ok(CaseResult::new(Verdict::Accepted, message));
         }
-        let worth = reply.spec.scoring.worth.unwrap_or(1.0);
-        let score = (outcome > 0.0).then_some(outcome * worth);
+        let max_score = reply.spec.scoring.max_score.unwrap_or(1.0);
+        let score = (outcome > 0.0).then_some(outcome * max_score);
         let message = if message.is_empty() { DEFAULT_REJECTION } else { message };
         Ok(CaseResult { score, ..CaseResult::new(Verdict::WrongAnswer, message) })
     }

@@ -48,7 +48,7 @@ impl Protocol for Icpc {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        let verdict = match reply.finished.termination.code() {
+        let verdict = match reply.process.termination.code() {
             Some(EXIT_ACCEPTED) => Verdict::Accepted,
             Some(EXIT_REJECTED) => Verdict::WrongAnswer,
             _ => return Err(reply.unexpected_exit("the ICPC protocol has only 42 and 43")),
@@ -57,7 +57,7 @@ impl Protocol for Icpc {
         let result =
             CaseResult { expected_messages: expected_messages(reply)?, ..CaseResult::new(verdict, message) };
         if reply.folder.join(FEEDBACK_FOLDER).join(NEXT_INPUT).exists() {
-            return match (reply.spec.checking.most_passes, verdict) {
+            return match (reply.spec.checking.max_passes, verdict) {
                 (None, _) => {
                     Err(reply.judge_error(format!("wrote {NEXT_INPUT}, but the problem is not multi-pass")))
                 }
@@ -77,7 +77,9 @@ impl Protocol for Icpc {
 
 /// Returns the escaped start of a file in the feedback folder, or `None` if the program did not write it.
 fn feedback(reply: &Reply, name: &str) -> Result<Option<String>> {
-    let Some(file) = exec::left_in(&reply.folder.join(FEEDBACK_FOLDER), name)? else { return Ok(None) };
+    let Some(file) = exec::open_working_file(&reply.folder.join(FEEDBACK_FOLDER), name)? else {
+        return Ok(None);
+    };
     let start = file.head(MAX_MESSAGE_BYTES + 1).cannot("read", name)?;
     Ok(Some(visible::escape_block(&start, MAX_MESSAGE_BYTES)))
 }
@@ -85,11 +87,11 @@ fn feedback(reply: &Reply, name: &str) -> Result<Option<String>> {
 /// Returns which of the messages that expectations ask for occur in `judgemessage.txt`. This searches the
 /// whole file, because a result stores only its escaped start.
 fn expected_messages(reply: &Reply) -> Result<Option<Box<[String]>>> {
-    let wanted = &reply.spec.checking.sought_messages;
+    let wanted = &reply.spec.checking.expected_messages;
     if wanted.is_empty() {
         return Ok(None);
     }
-    let whole = match exec::left_in(&reply.folder.join(FEEDBACK_FOLDER), JUDGE_MESSAGE)? {
+    let whole = match exec::open_working_file(&reply.folder.join(FEEDBACK_FOLDER), JUDGE_MESSAGE)? {
         Some(file) => file.head(reply.spec.jury_limits().output.0 as usize).cannot("read", JUDGE_MESSAGE)?,
         None => Vec::new(),
     };
@@ -106,7 +108,7 @@ fn message(reply: &Reply, verdict: Verdict) -> Result<String> {
     if !messages.is_empty() || verdict == Verdict::Accepted {
         return Ok(messages.join("\n"));
     }
-    let stderr = &reply.finished.stderr;
+    let stderr = &reply.process.stderr;
     Ok(if stderr.is_empty() { DEFAULT_REJECTION.into() } else { stderr.clone() })
 }
 
@@ -135,7 +137,7 @@ impl ScoreFileContents {
             }
             (Some(_), Some(_)) => Err("wrote both score.txt and score_multiplier.txt".into()),
             (Some(score), None) => in_points(parse(score)?, scoring).map(Some),
-            (None, Some(multiplier)) => by_multiplier(parse(multiplier)?, scoring.worth).map(Some),
+            (None, Some(multiplier)) => by_multiplier(parse(multiplier)?, scoring.max_score).map(Some),
         }
     }
 }
@@ -146,23 +148,23 @@ fn parse(text: &str) -> Result<f64, String> {
 
 /// Checks that the score from `score.txt` is in range.
 fn in_points(score: f64, scoring: &CaseScoring) -> Result<f64, String> {
-    match scoring.worth {
+    match scoring.max_score {
         None if score < 0.0 && scoring.score_files == ScoreFiles::Unbounded => {
             Err(format!("gave a score of {score}, which is below 0"))
         }
-        Some(worth) if !(0.0..=worth + 1e-9).contains(&score) => {
-            Err(format!("gave a score of {score}, but the case is worth {worth}"))
+        Some(max_score) if !(0.0..=max_score + 1e-9).contains(&score) => {
+            Err(format!("gave a score of {score}, but the case is worth {max_score}"))
         }
         _ => Ok(score),
     }
 }
 
 /// Converts the fraction from `score_multiplier.txt` to points.
-fn by_multiplier(multiplier: f64, worth: Option<f64>) -> Result<f64, String> {
+fn by_multiplier(multiplier: f64, max_score: Option<f64>) -> Result<f64, String> {
     if !(0.0..=1.0).contains(&multiplier) {
         return Err(format!("gave a score multiplier of {multiplier}, which is not from 0 to 1"));
     }
-    Ok(multiplier * worth.unwrap_or(1.0))
+    Ok(multiplier * max_score.unwrap_or(1.0))
 }
 
 #[cfg(test)]
@@ -174,7 +176,7 @@ mod tests {
         score: Option<&str>,
         multiplier: Option<&str>,
     ) -> Result<Option<f64>, String> {
-        let scoring = CaseScoring { score_files, worth: Some(10.0), ..CaseScoring::default() };
+        let scoring = CaseScoring { score_files, max_score: Some(10.0), ..CaseScoring::default() };
         ScoreFileContents { score: score.map(String::from), multiplier: multiplier.map(String::from) }
             .earned(Verdict::Accepted, &scoring)
     }

@@ -38,8 +38,8 @@ impl Protocol for LibraryChecker {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        let termination = &reply.finished.termination;
-        let stderr = &reply.finished.stderr;
+        let termination = &reply.process.termination;
+        let stderr = &reply.process.stderr;
         match termination.code() {
             Some(0) => Ok(CaseResult::new(Verdict::Accepted, "")),
             None if !termination.has_aborted() => Err(reply.unexpected_exit("")),

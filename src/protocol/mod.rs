@@ -68,11 +68,11 @@ pub(crate) struct CaseFiles {
 /// A finished run of a checker or interactor.
 pub(crate) struct Reply<'a> {
     /// The program that ran.
-    pub(crate) helper: &'a JuryProgram,
+    pub(crate) jury: &'a JuryProgram,
     /// The settings of the case, which give the limits and the scoring.
     pub(crate) spec: &'a CaseSpec,
     /// How the program ended, and its standard error.
-    pub(crate) finished: &'a ProcessResult,
+    pub(crate) process: &'a ProcessResult,
     /// The standard output of a checker. It is empty for an interactor.
     pub(crate) stdout: &'a Content,
     /// The program's working folder, where it may have left feedback files.
@@ -84,14 +84,14 @@ pub(crate) struct Reply<'a> {
 impl Reply<'_> {
     /// Interprets the run according to the program's protocol.
     pub(crate) fn result(&self) -> Result<CaseResult> {
-        of(self.helper).result(self)
+        of(self.jury).result(self)
     }
 
     /// Returns the error "the checker NAME `cause`", followed by the program's standard error.
     fn judge_error(&self, cause: impl Display) -> Error {
-        let mut text = format!("the checker {} {cause}", self.helper.name());
-        if !self.finished.stderr.is_empty() {
-            text = format!("{text}\n{}", self.finished.stderr);
+        let mut text = format!("the checker {} {cause}", self.jury.name());
+        if !self.process.stderr.is_empty() {
+            text = format!("{text}\n{}", self.process.stderr);
         }
         Error::setup(text)
     }
@@ -99,8 +99,8 @@ impl Reply<'_> {
     /// Returns the error for a crash, an exceeded limit or an undefined exit code. `codes` describes the exit
     /// codes that the protocol defines.
     fn unexpected_exit(&self, codes: &str) -> Error {
-        let how = self.finished.termination.describe(&self.spec.jury_limits());
-        match self.finished.termination.code() {
+        let how = self.process.termination.describe(&self.spec.jury_limits());
+        match self.process.termination.code() {
             Some(_) => self.judge_error(format!("{how}, but {codes}")),
             None => self.judge_error(how),
         }
@@ -156,10 +156,10 @@ pub(crate) fn parse_interactor(text: &str) -> Result<JuryProgram, String> {
 /// Parses a checker: the name of a built-in problem, `PROTOCOL:PATH`, or the name of a [`Comparison`].
 pub(crate) fn parse_checker(text: &str) -> Result<Checker, String> {
     if let Some(problem) = problems::named(text) {
-        return Ok(Checker::OfProblem(problem));
+        return Ok(Checker::BuiltIn(problem));
     }
     if text.split_once(':').is_some_and(|(name, _)| named(name).is_some()) {
-        return Ok(Checker::Outside(vec![parse_program(text)?]));
+        return Ok(Checker::External(vec![parse_program(text)?]));
     }
     text.parse::<Comparison>().map(Checker::Compare).map_err(|error| error.to_string())
 }

@@ -54,8 +54,8 @@ impl Protocol for Testlib {
     }
 
     fn result(&self, reply: &Reply) -> Result<CaseResult> {
-        let code = reply.finished.termination.code().ok_or_else(|| reply.unexpected_exit(EXIT_CODES))?;
-        let stderr = &reply.finished.stderr;
+        let code = reply.process.termination.code().ok_or_else(|| reply.unexpected_exit(EXIT_CODES))?;
+        let stderr = &reply.process.stderr;
         match interpret(code, stderr, reply.output).cannot("read", "the output")? {
             TestlibResult::Accepted => Ok(CaseResult::new(Verdict::Accepted, "")),
             TestlibResult::Rejected if stderr.is_empty() => {
@@ -80,7 +80,7 @@ impl Protocol for Testlib {
 
 /// Converts points on `scale` to a result. Only full points are accepted.
 fn partial_result(reply: &Reply, points: f64, scale: PointScale) -> Result<CaseResult> {
-    let max_score = reply.spec.scoring.worth.unwrap_or(1.0);
+    let max_score = reply.spec.scoring.max_score.unwrap_or(1.0);
     let full = match scale {
         PointScale::Fraction => 1.0,
         PointScale::Percent => 100.0,
@@ -88,10 +88,7 @@ fn partial_result(reply: &Reply, points: f64, scale: PointScale) -> Result<CaseR
         // This verdict is provisional. The caller runs the checker on the answer too, and compares the points.
         PointScale::OfAnswer => {
             let verdict = if points > 0.0 { Verdict::Accepted } else { Verdict::WrongAnswer };
-            return Ok(CaseResult {
-                score: Some(points),
-                ..CaseResult::new(verdict, &reply.finished.stderr)
-            });
+            return Ok(CaseResult { score: Some(points), ..CaseResult::new(verdict, &reply.process.stderr) });
         }
     };
     if !(0.0..=full + ROUNDING).contains(&points) {
@@ -101,7 +98,7 @@ fn partial_result(reply: &Reply, points: f64, scale: PointScale) -> Result<CaseR
     }
     let verdict = if points >= full - ROUNDING { Verdict::Accepted } else { Verdict::WrongAnswer };
     let score = if full > 0.0 { max_score * points / full } else { 0.0 };
-    Ok(CaseResult { score: Some(score), ..CaseResult::new(verdict, &reply.finished.stderr) })
+    Ok(CaseResult { score: Some(score), ..CaseResult::new(verdict, &reply.process.stderr) })
 }
 
 /// What a testlib checker's exit code and message mean.

@@ -134,7 +134,7 @@ fn without_case_data(result: CaseResult) -> CaseResult {
         rerun_alone: result.rerun_alone,
         reused: result.reused,
         flaky: result.flaky,
-        spared: result.spared,
+        skipped_by_lazy: result.skipped_by_lazy,
         score: result.score,
         partial: result.partial,
         group: result.group,

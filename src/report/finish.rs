@@ -28,10 +28,10 @@ pub(crate) struct ReportOptions<'a> {
 }
 
 /// The reports that a new one will be compared with, as they were when its run began.
-pub(crate) struct Earlier {
+pub(crate) struct EarlierReports {
     pub(crate) baseline: Option<Report>,
     /// The results of earlier runs into the same folder. Changes since then are shown, but never fail the run.
-    pub(crate) history: Option<PreviousResults>,
+    pub(crate) previous: Option<PreviousResults>,
     /// The git commit that was checked out.
     commit: Option<String>,
 }
@@ -77,7 +77,7 @@ pub(crate) enum BaselineSave {
     Refused,
 }
 
-impl Earlier {
+impl EarlierReports {
     /// Loads the reports. It also checks the target of `--save-baseline`, so that a mistake shows before judging.
     pub(crate) fn load(options: ReportOptions) -> Result<Self> {
         if let Some(path) = options.save_baseline {
@@ -85,8 +85,8 @@ impl Earlier {
         }
         let load_baseline = || options.baseline.map(Report::load).transpose();
         let load_reports = || rayon::join(load_baseline, || PreviousResults::load(options.report_dir));
-        let ((baseline, history), commit) = rayon::join(load_reports, journal::current_commit);
-        Ok(Self { baseline: baseline?, history, commit })
+        let ((baseline, previous), commit) = rayon::join(load_reports, journal::current_commit);
+        Ok(Self { baseline: baseline?, previous, commit })
     }
 }
 
@@ -99,10 +99,10 @@ pub(crate) fn finish_run<'a>(
     mut publisher: Publisher,
     report: &'a mut Report,
     is_regrade: bool,
-    earlier: &'a Earlier,
+    earlier: &'a EarlierReports,
 ) -> Result<FinishedRun<'a>> {
     let PreservedGrades { mut whole_class, backup } =
-        class_grades::preserve(&mut publisher, report, is_regrade, earlier.history.as_ref())?;
+        class_grades::preserve(&mut publisher, report, is_regrade, earlier.previous.as_ref())?;
     if let Some(whole_class) = &whole_class {
         report.left_out.clone_from(&whole_class.left_out);
     }
@@ -163,9 +163,9 @@ fn update_history(
     publisher: &mut Publisher,
     report: &mut Report,
     whole_class: Option<&Report>,
-    earlier: &Earlier,
+    earlier: &EarlierReports,
 ) -> HistoryUpdate {
-    match &earlier.history {
+    match &earlier.previous {
         // Hidden cases must not stay behind in a folder that is now meant for everyone.
         Some(previous) if previous.report.shows_hidden && !report.shows_hidden => {
             publisher.stage_previous(&audience::report_for_everyone(previous.report.clone()));
@@ -174,7 +174,7 @@ fn update_history(
         // Publishing turns the old `report.json` into `previous.json`.
         _ => {}
     }
-    let previous = earlier.history.as_ref().and_then(|previous| previous.comparable_with(report));
+    let previous = earlier.previous.as_ref().and_then(|previous| previous.comparable_with(report));
     let changes = previous.as_ref().map(|previous| changes_since(previous, report, whole_class));
     let mut update = HistoryUpdate {
         since_previous_run: changes.as_ref().map(Changes::one_line),

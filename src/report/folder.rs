@@ -17,10 +17,10 @@ use super::render::diff;
 use super::{json, renderings};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
-use crate::model::{REPORT_MARK, Report};
+use crate::model::{REPORT_MARKER, Report};
 
 /// The file that lists our files, one per line. It also tells discovery that the folder holds no cases.
-const MANIFEST: &str = REPORT_MARK;
+const MANIFEST: &str = REPORT_MARKER;
 pub(super) const PREVIOUS: &str = "previous.json";
 const STAGING_PREFIX: &str = ".casejudge-new-";
 

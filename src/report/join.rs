@@ -35,7 +35,7 @@ pub(super) fn join(newest: Report, older: impl IntoIterator<Item = Report>) -> R
     if let Some(check) = &mut joined.speed {
         check.require_a_timed_case();
     }
-    joined.regrade();
+    joined.compute_grades();
     joined
 }
 
@@ -80,7 +80,7 @@ fn add_report(joined: &mut Report, joined_results: &mut ResultsBySolution, older
         // These are combined.
         only_failed,
         shows_hidden,
-        helper_files,
+        jury_files,
         isolation,
         machine,
         speed,
@@ -98,7 +98,7 @@ fn add_report(joined: &mut Report, joined_results: &mut ResultsBySolution, older
     joined.shard = None;
     joined.only_failed &= only_failed;
     joined.shows_hidden |= shows_hidden;
-    joined.add_helper_files(helper_files);
+    joined.add_jury_files(jury_files);
     joined.isolation =
         joined.isolation.into_iter().chain(isolation).reduce(|left, right| left.weakest(right));
     joined.machine = joined.machine.filter(|newer| Some(*newer) == machine);

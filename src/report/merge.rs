@@ -12,7 +12,7 @@ use super::publisher::Publisher;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Report, Shard, Solution};
-use crate::scoring::Selection;
+use crate::scoring::CaseSelection;
 
 const MAX_MISSING_LISTED: usize = 20;
 
@@ -119,7 +119,7 @@ impl fmt::Display for ShardReport<'_> {
 
 /// Whether a file that jury programs read in both runs had different contents in each.
 fn jury_files_differ(left: &Report, right: &Report) -> bool {
-    let (Some(left), Some(right)) = (&left.helper_files, &right.helper_files) else { return false };
+    let (Some(left), Some(right)) = (&left.jury_files, &right.jury_files) else { return false };
     left.iter().any(|(path, hash)| right.get(path).is_some_and(|other| other != hash))
 }
 
@@ -145,7 +145,7 @@ fn disagreements(shards: &[ShardReport]) -> Vec<String> {
             errors.push(format!("{shard} does not match {first}: it has a different {what}"));
         }
         let coverage = shard.report.coverage();
-        let is_only_failed = coverage.selection == Some(Selection::OnlyFailed);
+        let is_only_failed = coverage.selection == Some(CaseSelection::OnlyFailed);
         let cause = coverage.why_unfinished().or_else(|| coverage.why_partial().filter(|_| is_only_failed));
         if let Some(cause) = cause {
             errors.push(format!("{shard} is incomplete: {cause}; run all of it again"));

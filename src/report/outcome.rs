@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::compare::Changes;
 use crate::model::Report;
-use crate::scoring::{Coverage, Gap};
+use crate::scoring::{Coverage, CoverageGap};
 
 /// The outcome of a run, or of comparing it with a baseline.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +49,7 @@ impl<'a> Evaluation<'a> {
         changes.fail_removed = fail_removed;
         let mut coverage = report.coverage();
         if fail_removed && !report.is_whole() {
-            coverage.gaps.push(Gap::RemovedCases);
+            coverage.gaps.push(CoverageGap::RemovedCases);
         }
         Self::new(report, Some(changes), coverage)
     }
@@ -58,7 +58,7 @@ impl<'a> Evaluation<'a> {
     /// everything to have been judged.
     fn new(report: &'a Report, changes: Option<Changes<'a>>, coverage: Coverage) -> Self {
         let outcome = match &changes {
-            _ if coverage.gaps.contains(&Gap::Interrupted) => Outcome::Interrupted,
+            _ if coverage.gaps.contains(&CoverageGap::Interrupted) => Outcome::Interrupted,
             _ if coverage.has_judge_error() => Outcome::CouldNotJudge,
             _ if report.slowdowns().next().is_some() => Outcome::Regressed,
             Some(changes) if changes.is_worse() => Outcome::Regressed,

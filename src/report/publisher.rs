@@ -139,7 +139,7 @@ impl EvidenceBudget {
         } else {
             &mut self.spent_on_others
         };
-        *spent += evidence.weight();
+        *spent += evidence.memory_size();
         if *spent > limit {
             result.evidence = None;
         }

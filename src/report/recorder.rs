@@ -24,7 +24,8 @@ enum Destination<'a> {
 impl<'a> Recorder<'a> {
     /// With a `publisher`, each failure's diff is written as it comes.
     pub(crate) fn new(publisher: Option<&'a mut Publisher>) -> Self {
-        let destination = publisher.map_or_else(|| Destination::Memory(EvidenceBudget::default()), Destination::Folder);
+        let destination =
+            publisher.map_or_else(|| Destination::Memory(EvidenceBudget::default()), Destination::Folder);
         Self { report: Report::default(), destination, first_cases: HashMap::new() }
     }
 
@@ -51,7 +52,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn record(&mut self, mut result: CaseResult) {
-        if self.report.has_each_log_once() {
+        if self.report.stores_build_logs_once() {
             self.point_to_earlier_log(&mut result);
         }
         match &mut self.destination {
@@ -72,7 +73,7 @@ impl<'a> Recorder<'a> {
         let first_case =
             self.first_cases.entry((result.solution.clone(), log)).or_insert(result.case.clone());
         if *first_case != result.case {
-            result.message = Some(format!("{}{first_case}", CaseResult::LOG_IS_WITH).into());
+            result.message = Some(format!("{}{first_case}", CaseResult::BUILD_LOG_REFERENCE).into());
             result.evidence = None;
         }
     }

@@ -24,7 +24,7 @@ impl<'a> Regrade<'a> {
     ///
     /// The other students are listed as left out, so that diffs are named and evidence is budgeted as in a run of
     /// the whole class.
-    pub(crate) fn announce(self, part: &mut Report) {
+    pub(crate) fn complete_header(self, part: &mut Report) {
         if !self.earlier.is_class_report() || self.earlier.assignment != part.assignment {
             return;
         }
@@ -43,7 +43,7 @@ impl<'a> Regrade<'a> {
             class.iter().filter_map(|(name, student)| student.prefix_in(name)).map(String::from).collect();
         for Solution { name, student, .. } in &mut part.solutions {
             let Some(student) = student else { continue };
-            student.refit_login(name, &prefixes);
+            student.recompute_login(name, &prefixes);
         }
     }
 
@@ -70,7 +70,7 @@ impl<'a> Regrade<'a> {
                     .into(),
             );
         }
-        match &earlier.helper_files {
+        match &earlier.jury_files {
             Some(files) => identity::first_changed_file(files)
                 .map(|path| format!("{path} has changed since the class's run")),
             None => Some(

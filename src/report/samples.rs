@@ -30,7 +30,7 @@ pub(super) fn report(results: Vec<CaseResult>) -> Report {
         }
     }
     report.groups = groups;
-    report.regrade();
+    report.compute_grades();
     report
 }
 

@@ -59,7 +59,7 @@ fn stable_form(report: &Report, replaced: Option<&Report>) -> Report {
             .collect(),
         ..Report::default()
     };
-    stable.regrade();
+    stable.compute_grades();
     // An expectation may depend on messages or times, which have been removed, so it cannot be checked again.
     for (grade, original) in stable.grades.iter_mut().zip(&report.grades) {
         grade.unmet.clone_from(&original.unmet);
@@ -68,8 +68,8 @@ fn stable_form(report: &Report, replaced: Option<&Report>) -> Report {
 }
 
 fn stable_solution(solution: &Solution) -> Solution {
-    let Solution { name, scope, expect, rulings, .. } = solution.clone();
-    Solution { name, scope, expect, rulings, ..Solution::default() }
+    let Solution { name, scope, expect, grader_results, .. } = solution.clone();
+    Solution { name, scope, expect, grader_results, ..Solution::default() }
 }
 
 fn stable_result(result: &CaseResult, flaky: bool) -> CaseResult {

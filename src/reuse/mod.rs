@@ -87,13 +87,13 @@ struct CachedCheck {
 impl<'a> ResultCache<'a> {
     /// Opens the cache. The error says why nothing can be reused on this system.
     pub(crate) fn open(context: &'a Context) -> Result<Self, String> {
-        if !context.sandbox.pool.can_note_reads() {
+        if !context.sandbox.pool.can_record_reads() {
             return Err(
                 "only full isolation shows which files a program reads; see `casejudge doctor`".into()
             );
         }
         let cache = context.cache().map_err(|error| error.to_string())?;
-        if !cache.is_lasting() {
+        if !cache.is_persistent() {
             return Err("the cache folder cannot be written; point CASEJUDGE_CACHE_DIR elsewhere".into());
         }
         Ok(Self { context, cache, machine: identity::machine_key(), store_error: OnceLock::new() })
@@ -101,7 +101,7 @@ impl<'a> ResultCache<'a> {
 
     /// The cache for `case`, or `None` if its results are not cached. Call this before opening the case's files.
     pub(crate) fn for_case(&'a self, case: &'a Case) -> Option<CaseCache<'a>> {
-        let is_cached = case.spec.reuse && case.spec.checking.most_passes.is_none();
+        let is_cached = case.spec.reuse && case.spec.checking.max_passes.is_none();
         is_cached.then(|| CaseCache { results: self, case, opened: SystemTime::now() })
     }
 
@@ -137,7 +137,7 @@ impl<'a> CaseCache<'a> {
             cache.record(key).ok_or("none is cached for this program, input and settings")?;
 
         let is_same_machine = cached.machine == *machine;
-        let memory_allowed = program.enforced(limits).memory;
+        let memory_allowed = program.enforced_limits(limits).memory;
         let conditions =
             Conditions { then: cached.limits, now: limits, memory_allowed, time, is_same_machine };
         let facts = conditions.predict(cached.facts).ok_or(if is_same_machine {
@@ -256,7 +256,7 @@ impl<'a> CaseCache<'a> {
         let spec = &self.case.spec;
         let ingredients = (
             self.case_key(Purpose::Run)?,
-            self.results.context.sandbox.protections().each(),
+            self.results.context.sandbox.protections().list(),
             identity::program_key(program, limits, self.results.cache),
             judge::input_copy_path(spec, &self.case.input, program),
             // Which side of an interaction is responsible for a failure depends on the limits.
@@ -267,7 +267,7 @@ impl<'a> CaseCache<'a> {
 
     /// The key of `output`, or `None` if a checker's result on it is not worth caching.
     fn output_key(&self, output: &Output) -> Option<Key> {
-        let runs_a_checker = matches!(self.case.spec.checking.checker, Some(Checker::Outside(_)));
+        let runs_a_checker = matches!(self.case.spec.checking.checker, Some(Checker::External(_)));
         match output {
             Output::Content(Content::Small(bytes))
                 if bytes.len() <= LONGEST_INLINE_OUTPUT && !runs_a_checker =>

@@ -22,8 +22,9 @@ pub(super) fn is_cacheable(facts: &RunFacts) -> bool {
     let is_judge_error =
         facts.interaction_result().is_some_and(|result| result.verdict == Verdict::JudgeError);
     let interactor_failure = facts.interaction.iter().map(|interaction| &interaction.interactor_failure);
-    let had_disk_space =
-        interactor_failure.chain([&facts.process.hindrance]).all(|failure| failure.check_disk().is_ok());
+    let had_disk_space = interactor_failure
+        .chain([&facts.process.isolation_failure])
+        .all(|failure| failure.check_disk().is_ok());
     // Nobody knows how long after the wall limit a program would have ended.
     let hit_wall_limit = matches!(termination.exceeded, Some(ExceededLimit::Wall | ExceededLimit::Starved));
     had_disk_space && !(hit_wall_limit || was_killed_from_outside || is_judge_error)

@@ -47,7 +47,7 @@ pub(super) struct SolutionBuild {
 
 impl<'a> Builds<'a> {
     pub(super) fn new(context: &'a Context, plan: &'a Plan, solutions: &'a [PlannedSolution<'a>]) -> Self {
-        let graders = plan.suite.packages.iter().flat_map(|package| package.scorers.values());
+        let graders = plan.suite.packages.iter().flat_map(|package| package.group_graders.values());
         let jury = plan.suite.specs().flat_map(CaseSpec::jury_programs).chain(graders);
         Self {
             context,
@@ -67,7 +67,7 @@ impl<'a> Builds<'a> {
             .iter()
             .enumerate()
             .filter(|(index, solution)| solution.is_reported() || is_timed(*index));
-        self.context.builder.foresee(coming.filter_map(|(_, solution)| solution.source.recipe()));
+        self.context.builder.announce_builds(coming.filter_map(|(_, solution)| solution.source.recipe()));
     }
 
     /// Whether any job of the run starts a process.
@@ -129,11 +129,13 @@ impl<'a> Builds<'a> {
             InPackage(PackageSolution { skip: Some(reason), .. }, _) => {
                 Some(BuiltSolution::unavailable(Verdict::Skipped, reason))
             }
-            Student(Submission { fault: Some(_), .. }, ..) => None,
-            Program(recipe, Some(package)) | Student(_, recipe, Some(package)) if package.takes_answers => {
+            Student(Submission { error: Some(_), .. }, ..) => None,
+            Program(recipe, Some(package)) | Student(_, recipe, Some(package)) if package.is_output_only => {
                 Some(output_only(recipe, package))
             }
-            InPackage(listed, package) if package.takes_answers => Some(output_only(&listed.recipe, package)),
+            InPackage(listed, package) if package.is_output_only => {
+                Some(output_only(&listed.recipe, package))
+            }
             _ => None,
         }
     }
@@ -145,7 +147,7 @@ impl<'a> Builds<'a> {
         let is_from_student = matches!(solution.source, Student(..));
         let for_these_cases = |recipe: &Recipe| Recipe {
             tool_settings: Arc::clone(settings),
-            reuses: spec.reuse,
+            caches_compile_errors: spec.reuse,
             is_from_student,
             expects_no_output: settings.overlay.is_some() && expects_no_output(suite, settings),
             ..recipe.clone()
@@ -154,9 +156,9 @@ impl<'a> Builds<'a> {
 
         match &solution.source {
             BuiltIn | Outputs(_) => refuse("this solution is not a program"),
-            Command(_) if settings.overlay.is_some() => refuse("no overlay can be laid over a --command"),
+            Command(_) if settings.overlay.is_some() => refuse("an overlay cannot be applied to a --command"),
             Command(line) => self.context.builder.command(line, settings),
-            Student(Submission { fault: Some(cause), .. }, ..) => refuse(cause),
+            Student(Submission { error: Some(cause), .. }, ..) => refuse(cause),
             InPackage(listed, package) => {
                 self.build_within_size_limit(&for_these_cases(&listed.recipe), Some(package))
             }
@@ -229,7 +231,7 @@ impl SolutionBuild {
     }
 
     fn add_program(&mut self, built: Built, first_case: Option<Arc<str>>) -> BuiltSolution {
-        let Built { program, account: BuildSummary { language, build, run, note } } = built;
+        let Built { program, summary: BuildSummary { language, build, run, note } } = built;
         self.record.digest.get_or_insert_with(|| program.digest.clone());
         self.programs.push(Build {
             solution: self.record.name.clone(),
@@ -272,7 +274,7 @@ impl SolutionBuild {
             BuildError::Unsupported(cause)
             | BuildError::Unclear(cause)
             | BuildError::WithOverlay { shown: cause, .. } => {
-                push_once(&mut self.record.faults, &cause);
+                push_once(&mut self.record.errors, &cause);
                 (Verdict::JudgeError, cause)
             }
             BuildError::Failed(error) => (Verdict::JudgeError, error.to_string()),
@@ -320,13 +322,13 @@ fn expects_no_output(suite: &Suite, settings: &Arc<ToolSettings>) -> bool {
 fn built_in_solver(cases: &[Case]) -> BuiltSolution {
     let selected = || cases.iter().filter(|case| case.selected);
     let is_unknown = |case: &Case| {
-        let is_readable = case.fault.is_none() && case.input.is_file();
+        let is_readable = case.error.is_none() && case.input.is_file();
         let parses = || OpenCase::open(case, true).is_ok_and(|open| open.instance.is_some());
         case.spec.checking.problem.is_none() && !(is_readable && parses())
     };
     if selected().nth(1).is_some()
         && selected().all(is_unknown)
-        && selected().any(|case| case.fault.is_none())
+        && selected().any(|case| case.error.is_none())
     {
         return BuiltSolution::unavailable(Verdict::JudgeError, NOTHING_TO_JUDGE);
     }

@@ -80,7 +80,7 @@ fn candidate_keys(suite: &Suite, package: &Package, hashes: &FileHashes) -> Vec<
     let mut by_size: HashMap<u64, Vec<(usize, Inode)>> = HashMap::new();
     for index in package.cases.clone() {
         let case = &suite.cases[index];
-        if case.fault.is_none()
+        if case.error.is_none()
             && let Ok(input) = fs::metadata(&case.input)
         {
             by_size.entry(input.len()).or_default().push((index, (input.dev(), input.ino())));

@@ -38,7 +38,7 @@ impl FilesRead {
         let cache = if reads.is_some() { builder.cache().ok() } else { builder.cache_if_open() };
         let mut all = Vec::new();
         if let Some(cache) = cache {
-            reads.inspect(|reads| cache.note_reads(reads));
+            reads.inspect(|reads| cache.add_reads(reads));
             all.extend(cache.paths_read());
             all.retain(|path| !path.starts_with(cache.folder()) && !plan.is_temporary(path));
         }
@@ -47,7 +47,7 @@ impl FilesRead {
         let mut of_class = None;
         if let Some(reads) = reads {
             let users_paths = users_paths(&all, builder);
-            if plan.request.is_class() && (reads.is_complete() || context.sandbox.pool.can_note_reads()) {
+            if plan.request.is_class() && (reads.is_complete() || context.sandbox.pool.can_record_reads()) {
                 of_class = Some(hashes_for_regrade(plan, &users_paths, began));
             }
             sources.extend(users_paths.into_iter().filter(|path| path.is_file()));

@@ -8,10 +8,10 @@ use crate::error::{Error, IoContext, Result};
 use crate::exec::Invocation;
 use crate::judge::os_strings;
 use crate::model::{
-    CaseResult, GraderResult, Group, JuryProgram, Limits, Package, Report, Verdict, lies_within,
+    CaseResult, GraderResult, Group, JuryProgram, Limits, Package, Report, Verdict, is_within,
 };
 use crate::plan::Plan;
-use crate::scoring::{self, Tree};
+use crate::scoring::{self, GroupTree};
 use crate::units::Bytes;
 
 const LONGEST_REPLY: usize = 1024;
@@ -30,15 +30,16 @@ pub(super) fn score_groups(context: &Context, plan: &Plan, report: &mut Report) 
     if !report.complete {
         return;
     }
-    for package in plan.suite.selected_packages().filter(|package| !package.scorers.is_empty()) {
-        let tree = Tree::new(&plan.suite.groups);
+    for package in plan.suite.selected_packages().filter(|package| !package.group_graders.is_empty()) {
+        let tree = GroupTree::new(&plan.suite.groups);
         for all in report.results.chunk_by(|left, right| left.solution == right.solution) {
-            let in_package = all.iter().filter(|result| lies_within(&package.scope, &result.case));
+            let in_package = all.iter().filter(|result| is_within(&package.scope, &result.case));
             let results: Vec<CaseResult> = in_package.cloned().collect();
             if results.len() == package.cases.len()
                 && let Some(solution) =
                     report.solutions.iter_mut().find(|solution| solution.name == all[0].solution)
-                && let Err(error) = score_solution(context, package, &tree, &results, &mut solution.rulings)
+                && let Err(error) =
+                    score_solution(context, package, &tree, &results, &mut solution.grader_results)
             {
                 report.errors.push(error);
             }
@@ -54,13 +55,13 @@ pub(super) fn score_groups(context: &Context, plan: &Plan, report: &mut Report) 
 fn score_solution(
     context: &Context,
     package: &Package,
-    tree: &Tree,
+    tree: &GroupTree,
     results: &[CaseResult],
     graded: &mut Vec<GraderResult>,
 ) -> Result<(), String> {
     let mut outcome = Ok(());
-    scoring::ask_for_rulings(tree, &package.scope, results, &mut |group, parts| {
-        let grader = package.scorers.get(&group.name).filter(|_| outcome.is_ok())?;
+    scoring::run_custom_graders(tree, &package.scope, results, &mut |group, parts| {
+        let grader = package.group_graders.get(&group.name).filter(|_| outcome.is_ok())?;
         match run_grader(context, grader, group, parts) {
             Ok(result) => {
                 graded.push(result.clone());
@@ -93,10 +94,10 @@ fn run_grader(
     let invocation = Invocation { program, arguments: os_strings(&grader.arguments), limits };
     let run = context.sandbox.pool.lease(program)?.run(&invocation, Source::Bytes(lines.as_bytes()))?;
     let broken = |cause: String| {
-        Error::setup(format!("the grader {} {cause}\n{}", grader.name(), run.finished.stderr).trim_end())
+        Error::setup(format!("the grader {} {cause}\n{}", grader.name(), run.process.stderr).trim_end())
     };
-    if run.finished.termination.code() != Some(0) {
-        return Err(broken(run.finished.termination.describe(&limits)));
+    if run.process.termination.code() != Some(0) {
+        return Err(broken(run.process.termination.describe(&limits)));
     }
     let printed = run.stdout.head(LONGEST_REPLY).cannot("read", "the grader's output")?;
     match parse(&printed) {

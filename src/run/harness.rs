@@ -71,12 +71,12 @@ impl Harness {
 
     /// Starts a supervisor ahead of time. See [`Pool::warm_up`].
     pub(crate) fn warm_up(&self, reuses_results: bool) {
-        self.pool.warm_up(reuses_results && self.pool.can_note_reads());
+        self.pool.warm_up(reuses_results && self.pool.can_record_reads());
     }
 
     /// Lets the supervisors exit while the report is written. No plan can be run afterwards.
-    pub(crate) fn wind_down(&self) {
-        self.pool.wind_down();
+    pub(crate) fn begin_shutdown(&self) {
+        self.pool.begin_shutdown();
     }
 
     /// Judges `plan`, and shows each event to `listener`.
@@ -102,7 +102,7 @@ impl Harness {
         let request = &plan.request;
         let access = FileAccess {
             solutions: &plan.program_paths(),
-            private: &[&request.outputs[..], &request.reports, &plan.class.private].concat(),
+            private: &[&request.outputs[..], &request.reports, &plan.class.private_paths].concat(),
             classes: &request.classes,
             allowed: &request.allow_read,
             new_cases: None,
@@ -138,7 +138,7 @@ impl Harness {
         let mut recorder = Recorder::new(options.publisher);
         let sink: Sink = &mut |mut event| {
             if let (Event::Header(header), Some(regrade)) = (&mut event, regrade) {
-                regrade.announce(header);
+                regrade.complete_header(header);
             }
             let event = audience.event(event);
             listener(&event);
@@ -169,8 +169,8 @@ impl Harness {
         report.notes.extend(plan.only_failed.iter().flat_map(|failures| failures.notes(solutions)));
 
         let FilesRead { sources, all, of_class } = FilesRead::collect(context, plan, runner.reads(), began);
-        report.helper_files = of_class;
-        report.regrade();
+        report.jury_files = of_class;
+        report.compute_grades();
         Ok(RunOutput { report, sources, files_read: all })
     }
 }
@@ -189,7 +189,7 @@ fn generate_declared_cases(context: &Context, plan: &mut Plan, sink: Sink) -> Re
     };
     let solutions = plan.solutions()?;
     let recipes = solutions.iter().filter(must_pass).filter_map(|solution| solution.source.recipe());
-    let judged: Vec<PathBuf> = recipes.map(|recipe| files::location(&recipe.path)).collect();
+    let judged: Vec<PathBuf> = recipes.map(|recipe| files::resolve_parent(&recipe.path)).collect();
 
     let existing = ExistingFiles::Verify { judged_solutions: &judged };
     match generate::prepare_cases(context, &mut plan.suite, &declared, existing, sink) {

@@ -58,8 +58,10 @@ pub(super) fn of(builds: &Builds, time_limits: &TimeLimits) -> Report {
 
 /// A hash of `paths` relative to the current folder, which is the same in every checkout.
 fn hash_of_paths(paths: &[PathBuf]) -> Fingerprint {
-    let mut names: Vec<String> =
-        paths.iter().map(|path| files::name_text(files::from_here(&files::resolve(path)))).collect();
+    let mut names: Vec<String> = paths
+        .iter()
+        .map(|path| files::name_text(files::relative_to_current_dir(&files::resolve(path))))
+        .collect();
     names.sort_unstable();
     Fingerprint::of(names.join("\0").as_bytes())
 }

@@ -18,7 +18,7 @@ use crate::model::{Case, CaseResult, Fingerprint, Recipe, Report, Verdict};
 use crate::plan::Job;
 use crate::report::compare::Baseline;
 use crate::reuse::{CaseCache, ResultCache};
-use crate::scoring::{Expectations, Tree, rounded};
+use crate::scoring::{Expectations, GroupTree, rounded};
 
 /// The verdicts of a reference solution that show the overlay to be broken. Being slow or large shows nothing.
 const BROKEN_OVERLAY_VERDICTS: [Verdict; 2] = [Verdict::WrongAnswer, Verdict::RuntimeError];
@@ -27,7 +27,7 @@ const BROKEN_OVERLAY_VERDICTS: [Verdict; 2] = [Verdict::WrongAnswer, Verdict::Ru
 pub(super) struct JobRunner<'a> {
     pub(super) builds: &'a Builds<'a>,
     /// The tree of the suite's groups.
-    pub(super) groups: Tree<'a>,
+    pub(super) groups: GroupTree<'a>,
     baseline: Option<&'a Baseline<'a>>,
     baseline_has_flaky_cases: bool,
     /// The cache of results, or the reason why it cannot be used. It is `None` if no case asks for it.
@@ -99,7 +99,7 @@ impl<'a> JobRunner<'a> {
             && solutions.iter().any(|solution| solution.source.starts_processes());
         Self {
             builds,
-            groups: Tree::new(&plan.suite.groups),
+            groups: GroupTree::new(&plan.suite.groups),
             baseline,
             baseline_has_flaky_cases: baseline.is_some_and(Baseline::has_flaky_cases),
             cache: wants_cache.then(|| ResultCache::open(context)),
@@ -189,9 +189,10 @@ impl<'a> JobRunner<'a> {
         let (case, request) = (self.builds.case_of(job), &self.builds.plan.request);
         let scoring = &case.spec.scoring;
         let is_accepted = result.verdict == Verdict::Accepted;
-        let score = result.score.or(scoring.worth.filter(|_| is_accepted && scoring.has_own_worth));
-        let partial = match (score, scoring.worth) {
-            (Some(score), Some(worth)) if is_accepted => rounded(score) < rounded(worth),
+        let score =
+            result.score.or(scoring.max_score.filter(|_| is_accepted && scoring.has_explicit_max_score));
+        let partial = match (score, scoring.max_score) {
+            (Some(score), Some(max_score)) if is_accepted => rounded(score) < rounded(max_score),
             (Some(score), _) => !is_accepted && score > 0.0,
             (None, _) => false,
         };
@@ -204,12 +205,12 @@ impl<'a> JobRunner<'a> {
             score,
             partial,
             position: request.shard.map(|_| job.position),
-            file: result.verdict.is_failure().then(|| files::name_text(case.input_place()).into()),
+            file: result.verdict.is_failure().then(|| files::name_text(case.input_location()).into()),
             ..result
         };
-        result.expected = self.expectations[job.solution()].excuse(&result);
+        result.expected = self.expectations[job.solution()].is_expected_failure(&result);
         // One passing run does not show that a case is no longer flaky, so the result keeps the baseline's mark.
-        let rules_out_flakiness = request.repeat.is_some_and(|runs| runs >= Report::STEADY_RUNS);
+        let rules_out_flakiness = request.repeat.is_some_and(|runs| runs >= Report::STABLE_RUNS);
         result.flaky |= !result.is_unexpected_failure() && !rules_out_flakiness && self.was_flaky(&result);
         result
     }
@@ -258,12 +259,13 @@ impl<'a> JobRunner<'a> {
     pub(super) fn has_something_to_run(&self, job: Job) -> bool {
         let case = self.builds.case_of(job);
         let is_unavailable = matches!(self.builds.solution_of(job), BuiltSolution::Unavailable(_));
-        case.fault.is_none() && !case.lacks_answer() && !is_unavailable
+        case.error.is_none() && !case.has_no_answer() && !is_unavailable
     }
 
     /// Whether `result` is a failure that the baseline has too.
     pub(super) fn is_known_failure(&self, result: &CaseResult) -> bool {
-        result.is_unexpected_failure() && self.baseline.is_some_and(|baseline| baseline.knows_failure(result))
+        result.is_unexpected_failure()
+            && self.baseline.is_some_and(|baseline| baseline.is_known_failure(result))
     }
 
     /// Whether the baseline marks the case of `result` as flaky.
@@ -309,8 +311,8 @@ impl<'r> Attempt<'_, 'r, '_> {
             }
         };
         open.lease_options = LeaseOptions {
-            notes_reads: self.cache.is_some() || self.runner.records_jury_reads,
-            notes_helpers_only: self.cache.is_none(),
+            records_reads: self.cache.is_some() || self.runner.records_jury_reads,
+            records_jury_programs_only: self.cache.is_none(),
             log: Some(&self.runner.reads),
             cancel: Some(self.options.cancel),
         };
@@ -318,7 +320,7 @@ impl<'r> Attempt<'_, 'r, '_> {
         // The built-in solver must not be judged by an answer that it made itself.
         match open.prepare_answer(!is_built_in) {
             Ok(()) => self.execute_and_evaluate(&open, fingerprint, execution),
-            Err(error) if self.case.lacks_answer() && self.captured.is_some() => {
+            Err(error) if self.case.has_no_answer() && self.captured.is_some() => {
                 self.run_without_answer(open, fingerprint, execution, &error)
             }
             Err(error) => Err(error),
@@ -389,7 +391,7 @@ impl<'r> Attempt<'_, 'r, '_> {
         missing_answer: &Error,
     ) -> Result<Option<CaseResult>> {
         open.answer = Some(Content::Small(Vec::new()));
-        open.lease_options.notes_helpers_only = true;
+        open.lease_options.records_jury_programs_only = true;
         let mut result = CaseResult::new(Verdict::JudgeError, missing_answer);
         match (Attempt { cache: None, ..*self }).execute_and_evaluate(&open, fingerprint, execution) {
             Ok(None) => return Ok(None),

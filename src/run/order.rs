@@ -74,7 +74,7 @@ impl<'a> TaskOrder<'a> {
         let are_scored_together =
             |left: &Vec<Job>, right: &Vec<Job>| !early_stop.is_scored() || group_of(left) == group_of(right);
         for tasks in tasks.chunk_by_mut(are_scored_together) {
-            if early_stop.one_failure_settles(group_of(&tasks[0])) {
+            if early_stop.any_failure_decides_score(group_of(&tasks[0])) {
                 tasks.sort_by_cached_key(|jobs| {
                     let verdict = self.previous_result(jobs[0]).map(|result| result.verdict);
                     let has_failed = verdict.is_some_and(|verdict| Verdict::RUN_FAILURES.contains(&verdict));

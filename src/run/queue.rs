@@ -12,7 +12,7 @@ use super::time_limits::{Margin, TimeLimits};
 use crate::cancel::Cancel;
 use crate::model::{CaseResult, Verdict};
 use crate::plan::Job;
-use crate::scoring::{EarlyStop, Place};
+use crate::scoring::{EarlyStop, PendingCase};
 
 /// One solution's tasks, in the order in which they are started.
 #[derive(Default)]
@@ -87,11 +87,11 @@ impl<'a> Queue<'a> {
     /// Takes the results that have become final, including those of skipped jobs.
     pub(super) fn take_finished(&mut self) -> Vec<(Job, CaseResult)> {
         if let Some(lazy) = &mut self.lazy {
-            let mut had_unexpected_failure = lazy.early_stop.has_surprise();
+            let mut had_unexpected_failure = lazy.early_stop.has_unexpected_failure();
             while let Some(results) = lazy.decide_next() {
                 self.finished.extend(results);
                 // The verdict is now that of the first failure in the report, which is found soonest from the front.
-                if lazy.early_stop.has_surprise() && !had_unexpected_failure {
+                if lazy.early_stop.has_unexpected_failure() && !had_unexpected_failure {
                     had_unexpected_failure = true;
                     lazy.undecided.make_contiguous().sort_by_key(|(jobs, _)| jobs[0].index());
                     self.unstarted.make_contiguous().sort_by_key(|task| task.jobs[0].index());
@@ -114,13 +114,15 @@ impl Lazy<'_> {
             cancel.cancel();
             let skipped = |job| self.runner.not_run(job, Verdict::Skipped, "not run, because of --lazy");
             return Some(
-                jobs.into_iter().map(|job| (job, CaseResult { spared: true, ..skipped(job) })).collect(),
+                jobs.into_iter()
+                    .map(|job| (job, CaseResult { skipped_by_lazy: true, ..skipped(job) }))
+                    .collect(),
             );
         };
         for (job, result) in jobs.iter().zip(&results) {
             self.unproven_margin.take_if(|margin| margin.is_shown_by(result));
             if !self.runner.is_known_failure(result) {
-                self.early_stop.note(job.index(), result);
+                self.early_stop.record(job.index(), result);
             }
         }
         Some(jobs.into_iter().zip(results).collect())
@@ -132,12 +134,13 @@ impl Lazy<'_> {
             let case = self.runner.builds.case_of(*job);
             self.time_limits.timed_result(*job).is_some()
                 || !self.runner.has_something_to_run(*job)
-                || self.early_stop.needs(Place {
+                || self.early_stop.needs(PendingCase {
                     position: job.index(),
                     case: &case.id,
                     group: &case.spec.scoring.group,
                 })
         };
-        (self.unproven_margin.is_some() && !self.early_stop.has_surprise()) || jobs.iter().any(needs_job)
+        (self.unproven_margin.is_some() && !self.early_stop.has_unexpected_failure())
+            || jobs.iter().any(needs_job)
     }
 }

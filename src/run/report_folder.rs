@@ -14,7 +14,7 @@ use crate::event::Event;
 use crate::model::Report;
 use crate::plan::{Plan, Request};
 use crate::report::compare::Changes;
-use crate::report::finish::{Earlier, ReportOptions};
+use crate::report::finish::{EarlierReports, ReportOptions};
 use crate::report::publisher::Publisher;
 
 /// A run that has been planned, and whose earlier reports have been loaded.
@@ -23,7 +23,7 @@ pub(crate) struct PreparedRun<'a> {
     /// The request as the user gave it.
     request: Request,
     options: ReportOptions<'a>,
-    earlier: Earlier,
+    earlier: EarlierReports,
     began: SystemTime,
 }
 
@@ -31,7 +31,7 @@ pub(crate) struct PreparedRun<'a> {
 pub(crate) struct JudgedRun {
     pub(crate) report: Report,
     pub(crate) publisher: Publisher,
-    pub(crate) earlier: Earlier,
+    pub(crate) earlier: EarlierReports,
     /// Whether the report holds only some students of a class, and is to be joined with the rest.
     pub(crate) is_regrade: bool,
     /// What `accept` needs, if the run's only solution failed a case. Save it once the report is published.
@@ -45,13 +45,13 @@ pub(crate) struct JudgedRun {
 impl<'a> PreparedRun<'a> {
     pub(crate) fn new(request: Request, options: ReportOptions<'a>) -> Result<Self> {
         let began = SystemTime::now();
-        let (earlier, plan) = rayon::join(|| Earlier::load(options), || Plan::new(request.clone()));
+        let (earlier, plan) = rayon::join(|| EarlierReports::load(options), || Plan::new(request.clone()));
         Ok(Self { earlier: earlier?, plan: plan?, request, options, began })
     }
 
     /// The last known results in the report folder.
     pub(crate) fn previous(&self) -> Option<&Report> {
-        self.earlier.history.as_ref().map(|history| &history.report)
+        self.earlier.previous.as_ref().map(|history| &history.report)
     }
 
     /// Judges the plan. It returns `None` if only earlier failures are wanted, and there are none.
@@ -61,7 +61,7 @@ impl<'a> PreparedRun<'a> {
         listener: impl FnMut(&Event) + Send,
     ) -> Result<Option<JudgedRun>> {
         let Self { mut plan, request, options, earlier, began } = self;
-        let previous = earlier.history.as_ref().map(|history| &history.report);
+        let previous = earlier.previous.as_ref().map(|history| &history.report);
         if request.only_failed && !plan.keep_only_failures(previous, options.report_dir)? {
             return Ok(None);
         }

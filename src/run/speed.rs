@@ -67,7 +67,9 @@ impl<'a> SpeedGate<'a> {
             let case = builds.case_of(*job);
             let old = match old_program {
                 Some(build) => OldTime::Program(build.for_case(case)),
-                None => OldTime::Stored(stored_times.and_then(|baseline| baseline.on_same_case(result))),
+                None => {
+                    OldTime::Stored(stored_times.and_then(|baseline| baseline.result_for_same_case(result)))
+                }
             };
             let time = TimePolicy { limit: time_limits.limit_for(job.case()), ..TimePolicy::default() };
             cases.push(PassedCase { case, solution: builds.solution_of(*job), result, time, old });

@@ -67,7 +67,7 @@ fn needs_another_run(runner: &JobRunner, runs: &Repeats) -> bool {
     let may_be_flaky = || {
         Verdict::RUN_FAILURES.contains(&worst.verdict)
             && !runs.is_flaky()
-            && runs.count() < Report::STEADY_RUNS
+            && runs.count() < Report::STABLE_RUNS
             && runner.was_flaky(worst)
     };
     !worst.is_about_solution

@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::judge::TimePolicy;
-use crate::model::{CaseResult, Package, PathGlob, Report, Suite, Verdict, within};
+use crate::model::{CaseResult, Package, PathGlob, Report, Suite, Verdict, relative_to};
 use crate::plan::{Job, PlannedSolution};
-use crate::scoring::time_limit::{self, Bound, Margins};
+use crate::scoring::time_limit::{self, SlowestTime, TimeLimitMargins};
 use crate::units::millis;
 
 /// The time limit of each case of a run.
@@ -92,7 +92,7 @@ impl<'a> TimeLimits<'a> {
     pub(super) fn derive(&mut self, timed: Vec<(Job, CaseResult)>) {
         self.timed = timed.into_iter().map(|(job, result)| ((job.solution(), job.case()), result)).collect();
         for (index, package) in self.deriving_packages() {
-            if let Some(timing) = package.timing
+            if let Some(timing) = package.time_limit_rules
                 && let Some(slowest) = self.slowest_timed(package)
             {
                 let limit = time_limit::derive(timing, slowest.millis);
@@ -137,7 +137,7 @@ impl<'a> TimeLimits<'a> {
         let package = &self.suite.packages[self.suite.package_of(solution.cases.start)?];
         Some(Margin {
             limit: self.package_limit(solution.cases.start)?,
-            factor: package.timing?.too_slow_factor,
+            factor: package.time_limit_rules?.too_slow_factor,
         })
     }
 
@@ -167,7 +167,7 @@ impl<'a> TimeLimits<'a> {
     /// Only a run on every case shows how fast a submission that must be too slow really is.
     pub(super) fn describe_margins(&self, times: &SlowestTimes, has_every_case: bool, report: &mut Report) {
         for (index, package) in self.suite.packages.iter().enumerate() {
-            let Some(timing) = package.timing else { continue };
+            let Some(timing) = package.time_limit_rules else { continue };
             let Some(limit) = self.package_limit(package.cases.start) else { continue };
             let in_time = self
                 .solutions_of(package)
@@ -179,16 +179,16 @@ impl<'a> TimeLimits<'a> {
             let fastest_too_slow = too_slow
                 .iter()
                 .filter_map(|solution| self.bound(*solution, &times.on_any_case))
-                .min_by(Bound::by_time);
+                .min_by(SlowestTime::by_time);
             // One that was left out may be faster, so the others can show only that the margin is missed.
-            let is_short = |bound: &Bound| bound.millis < millis(limit) * timing.too_slow_factor;
+            let is_short = |bound: &SlowestTime| bound.millis < millis(limit) * timing.too_slow_factor;
             let is_known = too_slow.iter().all(|solution| self.solutions[*solution].is_reported())
                 || fastest_too_slow.as_ref().is_some_and(is_short);
-            let margins = Margins {
+            let margins = TimeLimitMargins {
                 timing,
                 limit,
                 is_derived: self.derived.contains_key(&index),
-                slowest_in_time: self.slowest_timed(package).or_else(|| in_time.max_by(Bound::by_time)),
+                slowest_in_time: self.slowest_timed(package).or_else(|| in_time.max_by(SlowestTime::by_time)),
                 fastest_too_slow: if has_every_case && is_known { fastest_too_slow } else { None },
             };
             let text = match &*package.scope {
@@ -203,28 +203,28 @@ impl<'a> TimeLimits<'a> {
         }
     }
 
-    fn bound(&self, solution: usize, slowest: &HashMap<usize, f64>) -> Option<Bound> {
-        Some(Bound {
+    fn bound(&self, solution: usize, slowest: &HashMap<usize, f64>) -> Option<SlowestTime> {
+        Some(SlowestTime {
             solution: self.solutions[solution].record.name.clone(),
             millis: *slowest.get(&solution)?,
         })
     }
 
     /// The package's slowest run that ended, among those that its limit is derived from.
-    fn slowest_timed(&self, package: &Package) -> Option<Bound> {
+    fn slowest_timed(&self, package: &Package) -> Option<SlowestTime> {
         let mut bounds = Vec::new();
         for ((solution, case), result) in &self.timed {
             if package.cases.contains(case)
                 && result.verdict != Verdict::TimeLimit
                 && let Some(time) = result.cpu_ms
             {
-                bounds.push(Bound {
+                bounds.push(SlowestTime {
                     solution: self.solutions[*solution].record.name.clone(),
                     millis: time.into(),
                 });
             }
         }
-        bounds.into_iter().max_by(Bound::by_time)
+        bounds.into_iter().max_by(SlowestTime::by_time)
     }
 
     /// The indices of a package's own submissions.
@@ -242,7 +242,7 @@ fn bounding_cases(solution: &PlannedSolution, suite: &Suite) -> Vec<usize> {
     let globs: Vec<PathGlob> =
         listed.lower_bound.iter().flatten().filter_map(|glob| PathGlob::new(glob).ok()).collect();
     let is_bounding = |case: &usize| {
-        let id = within(&solution.record.scope, &suite.cases[*case].id);
+        let id = relative_to(&solution.record.scope, &suite.cases[*case].id);
         covers_all || globs.iter().any(|glob| glob.covers(id))
     };
     solution.cases.clone().filter(is_bounding).collect()

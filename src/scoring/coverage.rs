@@ -1,6 +1,6 @@
 //! Compares what a run was asked to judge with what it judged, so that nothing is skipped in silence.
 //!
-//! Everything that was asked for is either judged, skipped because it cannot change the outcome, or a [`Gap`]. The
+//! Everything that was asked for is either judged, skipped because it cannot change the outcome, or a [`CoverageGap`]. The
 //! closing line, the exit code, `merge`, `export`, regrades and baselines all decide from the same [`Coverage`].
 
 use std::fmt;
@@ -12,13 +12,13 @@ use crate::units::counted;
 #[derive(Debug, Default)]
 pub(crate) struct Coverage {
     /// The things that were asked for and not judged. The run cannot pass unless this is empty.
-    pub(crate) gaps: Vec<Gap>,
+    pub(crate) gaps: Vec<CoverageGap>,
     /// The option with which the user asked for only some of the cases, if there was one. That is not a gap.
-    pub(crate) selection: Option<Selection>,
+    pub(crate) selection: Option<CaseSelection>,
     /// How many solutions `--only` or `--only-failed` left out.
     pub(crate) solutions_left_out: usize,
     /// How many results `--lazy` skipped, because they could not change the grade.
-    pub(crate) skipped_as_settled: usize,
+    pub(crate) skipped_by_lazy: usize,
     /// How many of the packages' submissions were not run, because their language is not installed or the package
     /// expects nothing of them. They are not a gap. If no accepted submission of a package ran, that is a set-up error.
     pub(crate) submissions_not_run: usize,
@@ -26,7 +26,7 @@ pub(crate) struct Coverage {
 
 /// Something that was asked for and not judged.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Gap {
+pub(crate) enum CoverageGap {
     /// The run was cancelled before its end.
     Interrupted,
     /// Some cases or problems could not be found or read. The report's `errors` name them.
@@ -45,7 +45,7 @@ pub(crate) enum Gap {
 
 /// A way to ask for only some of the cases.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Selection {
+pub(crate) enum CaseSelection {
     /// `--filter`, or a path that names part of a set.
     Filter,
     /// `--only-failed`.
@@ -72,7 +72,7 @@ impl Report {
             for result in results {
                 match result.verdict {
                     Verdict::JudgeError => judge_errors += 1,
-                    Verdict::Skipped if result.spared => coverage.skipped_as_settled += 1,
+                    Verdict::Skipped if result.skipped_by_lazy => coverage.skipped_by_lazy += 1,
                     // A saved baseline writes SKIP for a flaky case, although that was run.
                     Verdict::Skipped if !result.flaky || result.message.is_some() => skipped += 1,
                     _ => {}
@@ -80,12 +80,15 @@ impl Report {
             }
         }
         let gaps = [
-            (!self.complete, Gap::Interrupted),
-            (self.missing_cases, Gap::MissingCases),
-            (!self.errors.is_empty(), Gap::SetUpErrors(self.errors.len())),
-            (judge_errors > 0, Gap::JudgeErrors(judge_errors)),
-            (skipped > 0, Gap::SkippedCases(skipped)),
-            (self.speed.as_ref().is_some_and(|check| check.is_gate && !check.is_conclusive()), Gap::Speed),
+            (!self.complete, CoverageGap::Interrupted),
+            (self.missing_cases, CoverageGap::MissingCases),
+            (!self.errors.is_empty(), CoverageGap::SetUpErrors(self.errors.len())),
+            (judge_errors > 0, CoverageGap::JudgeErrors(judge_errors)),
+            (skipped > 0, CoverageGap::SkippedCases(skipped)),
+            (
+                self.speed.as_ref().is_some_and(|check| check.is_gate && !check.is_conclusive()),
+                CoverageGap::Speed,
+            ),
         ];
         coverage.gaps = gaps.into_iter().filter_map(|(applies, gap)| applies.then_some(gap)).collect();
         coverage
@@ -96,13 +99,13 @@ impl Report {
         self.complete && self.selection().is_none()
     }
 
-    fn selection(&self) -> Option<Selection> {
+    fn selection(&self) -> Option<CaseSelection> {
         if self.only_failed {
-            Some(Selection::OnlyFailed)
+            Some(CaseSelection::OnlyFailed)
         } else if self.shard.as_ref().is_some_and(|shard| shard.count > 1) {
-            Some(Selection::Shard)
+            Some(CaseSelection::Shard)
         } else {
-            self.filtered.then_some(Selection::Filter)
+            self.filtered.then_some(CaseSelection::Filter)
         }
     }
 }
@@ -111,21 +114,22 @@ impl Report {
 /// reason in its message.
 fn belongs_to_skipped_submission(result: &CaseResult) -> bool {
     result.verdict == Verdict::Skipped
-        && !result.spared
+        && !result.skipped_by_lazy
         && result.message().is_some_and(|reason| reason != CaseResult::SKIPPED_BY_FAIL_FAST)
 }
 
 impl Coverage {
     /// Returns whether an error in the cases, the checker or the set-up prevented something from being judged.
     pub(crate) fn has_judge_error(&self) -> bool {
-        self.gaps.iter().any(|gap| matches!(gap, Gap::SetUpErrors(_) | Gap::JudgeErrors(_)))
+        self.gaps.iter().any(|gap| matches!(gap, CoverageGap::SetUpErrors(_) | CoverageGap::JudgeErrors(_)))
     }
 
     /// Returns the reason why some requested cases have no result, or `None` if all have one. `JE` counts as a result.
     pub(crate) fn why_unfinished(&self) -> Option<String> {
-        let loses_results =
-            |gap: &&Gap| matches!(gap, Gap::Interrupted | Gap::MissingCases | Gap::SkippedCases(_));
-        self.gaps.iter().find(loses_results).map(Gap::to_string)
+        let loses_results = |gap: &&CoverageGap| {
+            matches!(gap, CoverageGap::Interrupted | CoverageGap::MissingCases | CoverageGap::SkippedCases(_))
+        };
+        self.gaps.iter().find(loses_results).map(CoverageGap::to_string)
     }
 
     /// Returns the reason why the results do not cover the whole suite, or `None` if they do. Unlike
@@ -136,11 +140,11 @@ impl Coverage {
 
     /// Returns whether every solution that can run here has a result on every case, with none skipped by `--lazy`.
     pub(crate) fn has_every_result(&self) -> bool {
-        self.why_partial().is_none() && self.solutions_left_out == 0 && self.skipped_as_settled == 0
+        self.why_partial().is_none() && self.solutions_left_out == 0 && self.skipped_by_lazy == 0
     }
 }
 
-impl fmt::Display for Gap {
+impl fmt::Display for CoverageGap {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::Interrupted => formatter.write_str("the run was interrupted"),
@@ -155,7 +159,7 @@ impl fmt::Display for Gap {
     }
 }
 
-impl fmt::Display for Selection {
+impl fmt::Display for CaseSelection {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Filter => "the run left cases out",

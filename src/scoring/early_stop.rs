@@ -13,12 +13,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::expectations::{ExpectationProgress, Expectations};
 use super::points::gives_points;
-use super::tree::{GroupNode, Tree};
+use super::tree::{GroupNode, GroupTree};
 use crate::model::{Acceptance, CaseResult, Scoring, Solution};
 
 /// Identifies a case that has not been run yet.
 #[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
+pub(crate) struct PendingCase<'a> {
     /// Any number that increases with the order of the cases in the report.
     pub(crate) position: usize,
     /// The id of the case.
@@ -40,7 +40,7 @@ pub(crate) struct EarlyStop<'a> {
     /// The lowest position at which a case has failed.
     first_failure: Option<usize>,
     has_expected_failure: bool,
-    has_surprise: bool,
+    has_unexpected_failure: bool,
 }
 
 /// Which scores must come out the same as in a full run.
@@ -52,7 +52,7 @@ enum NeededScores {
 }
 
 impl<'a> EarlyStop<'a> {
-    pub(crate) fn new(tree: &'a Tree<'a>, solution: &'a Solution) -> Self {
+    pub(crate) fn new(tree: &'a GroupTree<'a>, solution: &'a Solution) -> Self {
         let has_points =
             tree.scope(&solution.scope).iter().any(|index| gives_points(tree.node(*index).group));
         let score_expectations = || {
@@ -67,7 +67,7 @@ impl<'a> EarlyStop<'a> {
             needed_scores: if expects_group_score { NeededScores::EachGroup } else { NeededScores::Total },
             first_failure: None,
             has_expected_failure: false,
-            has_surprise: false,
+            has_unexpected_failure: false,
         }
     }
 
@@ -78,17 +78,17 @@ impl<'a> EarlyStop<'a> {
     }
 
     /// Returns whether any one failure in `group` decides its score, so that it pays to run likely failures first.
-    pub(crate) fn one_failure_settles(&self, group: &str) -> bool {
+    pub(crate) fn any_failure_decides_score(&self, group: &str) -> bool {
         !self.is_scored || self.lost_points.any_failure_loses_all(group)
     }
 
     /// Returns whether the solution has failed a case in a way that its expectations do not permit.
-    pub(crate) fn has_surprise(&self) -> bool {
-        self.has_surprise
+    pub(crate) fn has_unexpected_failure(&self) -> bool {
+        self.has_unexpected_failure
     }
 
     /// Records the result of the case at `position`. `JE` and `SKIP` say nothing about the solution, and are ignored.
-    pub(crate) fn note(&mut self, position: usize, result: &CaseResult) {
+    pub(crate) fn record(&mut self, position: usize, result: &CaseResult) {
         if !result.verdict.is_judged() {
             return;
         }
@@ -99,34 +99,34 @@ impl<'a> EarlyStop<'a> {
         }
         self.lost_points.record_failure(position, result);
         self.first_failure = Some(self.first_failure.map_or(position, |first| first.min(position)));
-        if self.expectations.excuse(result) {
+        if self.expectations.is_expected_failure(result) {
             self.has_expected_failure = true;
         } else {
-            self.has_surprise = true;
+            self.has_unexpected_failure = true;
         }
     }
 
     /// Returns whether a case has to be run, given the results recorded so far.
-    pub(crate) fn needs(&self, case: Place) -> bool {
+    pub(crate) fn needs(&self, case: PendingCase) -> bool {
         self.needs_for_verdict(case) || self.needs_for_score(case) || self.needs_for_expectations(case)
     }
 
     /// A solution's verdict is that of its first failing case, so the cases before a known failure are still needed.
     /// For a solution that is meant to fail, any expected failure will do.
-    fn needs_for_verdict(&self, case: Place) -> bool {
+    fn needs_for_verdict(&self, case: PendingCase) -> bool {
         !self.has_expected_failure && self.first_failure.is_none_or(|first| case.position < first)
     }
 
-    fn needs_for_score(&self, case: Place) -> bool {
+    fn needs_for_score(&self, case: PendingCase) -> bool {
         self.is_scored && self.lost_points.can_change_score(case.position, case.group, self.needed_scores)
     }
 
     /// A case is needed while an expectation that covers it is undecided. A case that none covers has to pass, so it
     /// is needed until the solution has failed unexpectedly anyway.
-    fn needs_for_expectations(&self, case: Place) -> bool {
+    fn needs_for_expectations(&self, case: PendingCase) -> bool {
         let mut covering = self.expectations.covering(case.case, case.group).peekable();
         if covering.peek().is_none() {
-            return !self.has_surprise;
+            return !self.has_unexpected_failure;
         }
         covering.any(|index| self.progress[index].is_undecided(self.expectations.get(index)))
     }
@@ -136,8 +136,8 @@ impl<'a> EarlyStop<'a> {
 ///
 /// Grading checks this for itself. A solution without points is stopped at its first failure, and its count of passed
 /// cases must not then be reported as a score.
-pub(super) fn has_exact_score(tree: &Tree, results: &[CaseResult]) -> bool {
-    if !results.iter().any(|result| result.spared) {
+pub(super) fn has_exact_score(tree: &GroupTree, results: &[CaseResult]) -> bool {
+    if !results.iter().any(|result| result.skipped_by_lazy) {
         return true;
     }
     let mut lost_points = LostPoints::new(tree);
@@ -146,14 +146,14 @@ pub(super) fn has_exact_score(tree: &Tree, results: &[CaseResult]) -> bool {
             lost_points.record_failure(position, result);
         }
     }
-    let mut skipped = results.iter().enumerate().filter(|(_, result)| result.spared);
+    let mut skipped = results.iter().enumerate().filter(|(_, result)| result.skipped_by_lazy);
     skipped
         .all(|(position, result)| !lost_points.can_change_score(position, &result.group, NeededScores::Total))
 }
 
 /// The effect that a solution's failures have already had on each group's score, whatever it does on its other cases.
 struct LostPoints<'a> {
-    tree: &'a Tree<'a>,
+    tree: &'a GroupTree<'a>,
     /// An entry for each group that is certain to have a rejected case or subgroup, by the group's index.
     failures: HashMap<usize, GroupFailure>,
     /// The groups that can no longer pass completely. See [`Tree::mark_with_dependents`].
@@ -171,7 +171,7 @@ struct GroupFailure {
 }
 
 impl<'a> LostPoints<'a> {
-    fn new(tree: &'a Tree<'a>) -> Self {
+    fn new(tree: &'a GroupTree<'a>) -> Self {
         Self { tree, failures: HashMap::new(), cannot_pass: HashSet::new() }
     }
 

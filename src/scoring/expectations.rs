@@ -8,7 +8,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::model::{CaseResult, Expectation, GroupGrade, PathGlob, Solution, Verdict, lies_within, within};
+use crate::model::{
+    CaseResult, Expectation, GroupGrade, PathGlob, Solution, Verdict, is_within, relative_to,
+};
 
 /// Scores are rounded to six decimals, so a score may be outside an expected range by this much.
 const SCORE_TOLERANCE: f64 = 1e-6;
@@ -77,12 +79,12 @@ impl<'a> Expectations<'a> {
     }
 
     /// Returns whether `result` is a failure that the expectations permit.
-    pub(crate) fn excuse(&self, result: &CaseResult) -> bool {
+    pub(crate) fn is_expected_failure(&self, result: &CaseResult) -> bool {
         result.verdict.is_failure() && self.permits(result.verdict, &result.case, &result.group)
     }
 
     /// Returns whether the solution is permitted to fail a case with at least one verdict.
-    pub(crate) fn permit_a_failure_on(&self, case: &str, group: &str) -> bool {
+    pub(crate) fn permits_failure_on(&self, case: &str, group: &str) -> bool {
         Verdict::RUN_FAILURES.into_iter().any(|verdict| self.permits(verdict, case, group))
     }
 
@@ -132,7 +134,7 @@ impl<'a> Expectations<'a> {
             scored[*index].extend(groups.first());
         }
         for group in groups {
-            let path = within(self.scope, &group.name);
+            let path = relative_to(self.scope, &group.name);
             let by_path = self.on_path.get(path).into_iter().flatten();
             let by_glob = self.on_glob.iter().filter(|(_, glob)| glob.matches(path)).map(|(index, _)| index);
             for index in by_path.chain(by_glob) {
@@ -145,8 +147,8 @@ impl<'a> Expectations<'a> {
     /// Returns the indices of the expectations that cover a case. A pattern may match the case's id, a folder that
     /// contains it, or the name of its `group` where that is not such a folder.
     pub(super) fn covering<'s>(&'s self, case: &'s str, group: &'s str) -> impl Iterator<Item = usize> {
-        let path = within(self.scope, case);
-        let separate_group = (!lies_within(group, case)).then(|| within(self.scope, group));
+        let path = relative_to(self.scope, case);
+        let separate_group = (!is_within(group, case)).then(|| relative_to(self.scope, group));
         let by_path =
             path_prefixes(path).chain(separate_group).filter_map(|path| self.on_path.get(path)).flatten();
         let is_covered =
@@ -259,7 +261,7 @@ mod tests {
     }
 
     fn is_expected(expect: &[Expectation], case: &str, verdict: Verdict) -> bool {
-        Expectations::of(&solution(expect.into())).excuse(&result(case, verdict))
+        Expectations::of(&solution(expect.into())).is_expected_failure(&result(case, verdict))
     }
 
     fn unmet(expectation: &Expectation, results: &[CaseResult], groups: &[GroupGrade]) -> Vec<String> {
@@ -363,7 +365,7 @@ mod tests {
 
         let solution = solution(expect);
         let expectations = Expectations::of(&solution);
-        assert_eq!(results.iter().filter(|result| expectations.excuse(result)).count(), 4999);
+        assert_eq!(results.iter().filter(|result| expectations.is_expected_failure(result)).count(), 4999);
         assert_eq!(
             expectations.unmet(&results, Some(&[])),
             ["must get WA on some case in 4321, but did not"]

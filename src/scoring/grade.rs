@@ -9,13 +9,13 @@ use super::early_stop::has_exact_score;
 use super::expectations::Expectations;
 use super::points::rounded;
 use super::scorecard::{Scorecard, is_decided};
-use super::tree::Tree;
+use super::tree::GroupTree;
 use crate::model::{CaseResult, Grade, Group, GroupGrade, Report, Scoring, Solution, Verdict};
 
 impl Report {
     /// Replaces `grades` with the grades that follow from the report's results. Call it after any change to those.
-    pub(crate) fn regrade(&mut self) {
-        let tree = Tree::new(&self.groups);
+    pub(crate) fn compute_grades(&mut self) {
+        let tree = GroupTree::new(&self.groups);
         let by_solution: HashMap<&str, &[CaseResult]> =
             self.by_solution().map(|results| (&*results[0].solution, results)).collect();
         let mut grades = Vec::with_capacity(self.solutions.len());
@@ -27,11 +27,11 @@ impl Report {
     }
 
     /// Grades one solution. The grade has a score only if every case that could change it was judged.
-    fn grade_solution(&self, tree: &Tree, solution: &Solution, results: &[CaseResult]) -> Grade {
+    fn grade_solution(&self, tree: &GroupTree, solution: &Solution, results: &[CaseResult]) -> Grade {
         let scope = tree.scope(&solution.scope);
         let mut is_grader_result_missing = false;
         let mut groups = Scorecard::new(tree, results).grade_groups(&scope, &mut |group, _| {
-            let stored = solution.rulings.iter().find(|stored| stored.group == group.name).cloned();
+            let stored = solution.grader_results.iter().find(|stored| stored.group == group.name).cloned();
             is_grader_result_missing |= stored.is_none();
             stored
         });
@@ -78,7 +78,12 @@ impl Report {
     ///
     /// Problems are folders of cases, and need not line up with groups. A problem gets the points of the outermost
     /// groups inside it, and of its cases in any group that spans several problems.
-    fn grade_problems(&self, tree: &Tree, results: &[CaseResult], groups: &[GroupGrade]) -> Vec<GroupGrade> {
+    fn grade_problems(
+        &self,
+        tree: &GroupTree,
+        results: &[CaseResult],
+        groups: &[GroupGrade],
+    ) -> Vec<GroupGrade> {
         if self.problems.is_empty() {
             return Vec::new();
         }
@@ -104,7 +109,7 @@ impl Report {
         for result in results {
             let Some(problem) = self.problem_of(&result.case) else { continue };
             add_verdict(&mut grades[problem], result.verdict);
-            grades[problem].incomplete |= result.verdict == Verdict::Skipped && !result.spared;
+            grades[problem].incomplete |= result.verdict == Verdict::Skipped && !result.skipped_by_lazy;
             // The points of a group that spans several problems can be divided among them only if they are a sum.
             if let Some(group) = group_named(&result.group)
                 && self.problem_containing(group).is_none()

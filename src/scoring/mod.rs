@@ -27,9 +27,9 @@ mod scorecard;
 pub(crate) mod time_limit;
 mod tree;
 
-pub(crate) use coverage::{Coverage, Gap, Selection};
-pub(crate) use early_stop::{EarlyStop, Place};
+pub(crate) use coverage::{CaseSelection, Coverage, CoverageGap};
+pub(crate) use early_stop::{EarlyStop, PendingCase};
 pub(crate) use expectations::Expectations;
 pub(crate) use points::rounded;
-pub(crate) use scorecard::ask_for_rulings;
-pub(crate) use tree::Tree;
+pub(crate) use scorecard::run_custom_graders;
+pub(crate) use tree::GroupTree;

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::points::rounded;
-use super::tree::{GroupNode, Tree};
+use super::tree::{GroupNode, GroupTree};
 use crate::model::{Acceptance, CaseResult, GraderResult, Group, GroupGrade, Scoring, Verdict};
 
 /// A function that supplies the result of a package's custom grader for a group, given the verdict and score of each
@@ -17,7 +17,7 @@ pub(crate) type GraderFn<'a> = &'a mut dyn FnMut(&Group, &[(Verdict, f64)]) -> O
 ///
 /// A run uses this to run the graders, and stores what they return in the report. Grading later replays those
 /// results, so that a report can be regraded without running anything.
-pub(crate) fn ask_for_rulings(tree: &Tree, scope: &str, results: &[CaseResult], grader: GraderFn) {
+pub(crate) fn run_custom_graders(tree: &GroupTree, scope: &str, results: &[CaseResult], grader: GraderFn) {
     Scorecard::new(tree, results).grade_groups(&tree.scope(scope), grader);
 }
 
@@ -26,7 +26,7 @@ const NO_POSITION: usize = usize::MAX;
 
 /// One solution's results, sorted into the groups of a tree.
 pub(super) struct Scorecard<'a> {
-    tree: &'a Tree<'a>,
+    tree: &'a GroupTree<'a>,
     /// The tally of each group, by its index. Groups are added on demand, since a report may have thousands of
     /// packages and a solution has results in only one.
     tallies: BTreeMap<usize, GroupTally>,
@@ -68,7 +68,7 @@ struct ResultCounts {
 
 impl<'a> Scorecard<'a> {
     /// Sorts one solution's `results`, which must be in the report's order. A result in an unknown group is ignored.
-    pub(super) fn new(tree: &'a Tree<'a>, results: &[CaseResult]) -> Self {
+    pub(super) fn new(tree: &'a GroupTree<'a>, results: &[CaseResult]) -> Self {
         let mut scorecard = Self { tree, tallies: BTreeMap::new() };
         scorecard.add_results(results);
         scorecard.add_counts_to_ancestors();
@@ -234,7 +234,7 @@ impl ResultCounts {
         if verdict == Verdict::Accepted {
             return Self { passed: 1, ..one_case };
         }
-        if result.spared {
+        if result.skipped_by_lazy {
             return one_case;
         }
         Self {
@@ -270,7 +270,7 @@ impl ResultCounts {
 
 /// Returns whether a result leaves nothing open: it was judged, or `--lazy` showed that it cannot matter.
 pub(super) fn is_decided(result: &CaseResult) -> bool {
-    result.verdict.is_judged() || result.spared
+    result.verdict.is_judged() || result.skipped_by_lazy
 }
 
 fn group_grade(node: &GroupNode, counts: ResultCounts, combined: MemberScore) -> GroupGrade {

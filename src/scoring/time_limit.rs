@@ -7,26 +7,26 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::Timing;
+use crate::model::TimeLimitRules;
 use crate::units::{millis, show_millis, show_time};
 
 const MAX_TIME_LIMIT: Duration = Duration::from_secs(86_400);
 
 /// Returns the lowest multiple of the package's resolution that is at least `accepted_factor` times `slowest_millis`,
 /// the slowest time of a submission that should finish in time. The result is at most one day.
-pub(crate) fn derive(timing: Timing, slowest_millis: f64) -> Duration {
+pub(crate) fn derive(timing: TimeLimitRules, slowest_millis: f64) -> Duration {
     let min_seconds = slowest_millis / 1000.0 * timing.accepted_factor.max(1.0);
     let steps = (min_seconds / timing.resolution.as_secs_f64()).ceil().max(1.0);
     timing.resolution.mul_f64(steps).min(MAX_TIME_LIMIT)
 }
 
 /// A submission's time on its slowest case, which bounds the time limit from below or above.
-pub(crate) struct Bound {
+pub(crate) struct SlowestTime {
     pub(crate) solution: Arc<str>,
     pub(crate) millis: f64,
 }
 
-impl Bound {
+impl SlowestTime {
     /// Orders by time, for `min_by` and `max_by`.
     pub(crate) fn by_time(&self, other: &Self) -> Ordering {
         self.millis.total_cmp(&other.millis)
@@ -34,18 +34,18 @@ impl Bound {
 }
 
 /// A package's time limit, and the submissions that come closest to it on each side.
-pub(crate) struct Margins {
-    pub(crate) timing: Timing,
+pub(crate) struct TimeLimitMargins {
+    pub(crate) timing: TimeLimitRules,
     pub(crate) limit: Duration,
     /// Whether the limit came from [`derive()`], rather than from the package or a flag.
     pub(crate) is_derived: bool,
     /// The slowest of the submissions that should finish in time.
-    pub(crate) slowest_in_time: Option<Bound>,
+    pub(crate) slowest_in_time: Option<SlowestTime>,
     /// The fastest of the submissions that should time out, if that is known.
-    pub(crate) fastest_too_slow: Option<Bound>,
+    pub(crate) fastest_too_slow: Option<SlowestTime>,
 }
 
-impl Margins {
+impl TimeLimitMargins {
     /// Returns a line for the user that gives the limit and both margins.
     pub(crate) fn describe(&self) -> String {
         let mut text = format!("time limit {}", show_time(self.limit));
@@ -63,7 +63,7 @@ impl Margins {
         text
     }
 
-    fn describe_lower_margin(&self, bound: &Bound) -> String {
+    fn describe_lower_margin(&self, bound: &SlowestTime) -> String {
         let needed = self.timing.accepted_factor;
         let margin = millis(self.limit) / bound.millis.max(0.1);
         let comparison = if margin < needed { "SHORT of" } else { "needs" };
@@ -74,7 +74,7 @@ impl Margins {
         )
     }
 
-    fn describe_upper_margin(&self, bound: &Bound) -> String {
+    fn describe_upper_margin(&self, bound: &SlowestTime) -> String {
         let needed = self.timing.too_slow_factor;
         let margin = bound.millis / millis(self.limit);
         if margin >= needed {
@@ -107,20 +107,20 @@ impl Margins {
 mod tests {
     use super::*;
 
-    const TIMING: Timing = Timing {
+    const TIMING: TimeLimitRules = TimeLimitRules {
         accepted_factor: 2.0,
         too_slow_factor: 1.5,
         resolution: Duration::from_millis(500),
         is_strict: true,
     };
 
-    fn margins(too_slow_millis: f64) -> Margins {
-        Margins {
+    fn margins(too_slow_millis: f64) -> TimeLimitMargins {
+        TimeLimitMargins {
             timing: TIMING,
             limit: Duration::from_secs(1),
             is_derived: true,
-            slowest_in_time: Some(Bound { solution: "fast.c".into(), millis: 400.0 }),
-            fastest_too_slow: Some(Bound { solution: "slow.c".into(), millis: too_slow_millis }),
+            slowest_in_time: Some(SlowestTime { solution: "fast.c".into(), millis: 400.0 }),
+            fastest_too_slow: Some(SlowestTime { solution: "slow.c".into(), millis: too_slow_millis }),
         }
     }
 

@@ -23,12 +23,12 @@ pub(super) struct GroupNode<'a> {
 ///
 /// A group is identified by its index in the slice that the tree was built from. A parent's index is always lower than
 /// its children's, so going through the indices backwards visits subgroups before their parents.
-pub(crate) struct Tree<'a> {
+pub(crate) struct GroupTree<'a> {
     nodes: Vec<GroupNode<'a>>,
     by_name: HashMap<&'a str, usize>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> GroupTree<'a> {
     /// Links `groups`, which must list the root first and each parent before its subgroups.
     pub(crate) fn new(groups: &'a [Group]) -> Self {
         let by_name = groups.iter().enumerate().map(|(index, group)| (&*group.name, index)).collect();

@@ -82,7 +82,7 @@ impl Cache {
     }
 
     /// Whether what is stored will still be there for the next run.
-    pub(crate) fn is_lasting(&self) -> bool {
+    pub(crate) fn is_persistent(&self) -> bool {
         self.temporary.is_none()
     }
 
@@ -150,7 +150,7 @@ impl Cache {
     /// Another run may prune a record at any time, even one that was just written.
     pub(crate) fn record<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         let path = self.record_path(key);
-        let value = unseal(Content::open(&path).ok()?.small(&path).ok()?)?;
+        let value = unseal(Content::open(&path).ok()?.small_bytes(&path).ok()?)?;
         layout::mark_used(&path);
         Some(value)
     }

@@ -51,9 +51,9 @@ impl Contents {
     ///
     /// It leaves out `__pycache__`, whose files hold the time of the build and are never run.
     pub(crate) fn key(&self) -> Key {
-        let is_lasting =
+        let is_persistent =
             |(name, _): &&(OsString, _)| !Path::new(name).iter().any(|part| part == "__pycache__");
-        let files: Vec<_> = self.files.iter().filter(is_lasting).collect();
+        let files: Vec<_> = self.files.iter().filter(is_persistent).collect();
         Key::of("contents", 1, &(&self.folders, files))
     }
 

@@ -141,7 +141,7 @@ impl Cache {
     /// Restricts `draft`, whose dependencies are unknown, to this run, and removes it when the run ends.
     ///
     /// Store the returned value in its manifest, in place of the real dependencies.
-    pub(crate) fn keep_for_this_run(&self, draft: &Draft) -> Dependencies {
+    pub(crate) fn restrict_to_this_run(&self, draft: &Draft) -> Dependencies {
         self.remove_after_this_run(draft);
         Dependencies::for_this_run(self)
     }
@@ -155,7 +155,7 @@ impl Cache {
     }
 
     /// Adds to [`Cache::paths_read`] the reads of work that is not cached, or not cached as a whole.
-    pub(crate) fn note_reads(&self, log: &ReadLog) {
+    pub(crate) fn add_reads(&self, log: &ReadLog) {
         log.for_each(|read| {
             let is_new = !lock(&self.tracker.paths_read).contains(read.path.as_os_str());
             if is_new && read.may_read(&files::resolve(read.path), false) {
@@ -227,7 +227,7 @@ impl Cache {
         let target = match &status.target {
             None => PathTarget::Nothing,
             Some(folder) if folder.is_dir() => {
-                PathTarget::Folder { names: if is_readable { names_in(path) } else { None } }
+                PathTarget::Folder { names: if is_readable { hash_listing(path) } else { None } }
             }
             Some(file) if is_readable && (!file.is_file() || file.len() > MAX_HASHED_SIZE.0) => return None,
             Some(file) if !file.is_file() => PathTarget::Special,
@@ -258,7 +258,7 @@ impl Cache {
 }
 
 /// Hashes the names and types of a folder's entries. It returns `None` if the folder cannot be listed.
-pub(crate) fn names_in(folder: &Path) -> Option<Key> {
+pub(crate) fn hash_listing(folder: &Path) -> Option<Key> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).ok()? {
         let entry = entry.ok()?;

@@ -29,7 +29,7 @@ mod pruning;
 
 pub(crate) use cache::{Cache, CacheEntry};
 pub(crate) use contents::content_hash;
-pub(crate) use dependencies::{Dependencies, names_in};
+pub(crate) use dependencies::{Dependencies, hash_listing};
 pub(crate) use hashes::FileHashes;
 pub(crate) use key::Key;
 pub(crate) use layout::{cache_folder, make_folder, make_private_folder};

@@ -79,7 +79,7 @@ fn may_guess(spec: &CaseSpec) -> bool {
 
 /// Returns the problem that the inputs look like, unless the answers refute it. The `cases` share their settings.
 fn guess_problem(cases: &[Case], report: &mut ValidationReport) -> Option<&'static dyn Problem> {
-    let usable = || cases.iter().filter(|case| case.fault.is_none());
+    let usable = || cases.iter().filter(|case| case.error.is_none());
     let votes: Vec<_> = usable().take(GUESS_SAMPLE).map(problem_by_shape).collect();
     let problem = majority(&votes)?;
     let name = problem.name();
@@ -103,7 +103,7 @@ fn guess_problem(cases: &[Case], report: &mut ValidationReport) -> Option<&'stat
 
 fn problem_by_shape(case: &Case) -> Option<&'static dyn Problem> {
     let input = Content::open(&case.input).ok()?;
-    problems::by_shape(input.small(&case.input).ok()?).ok()
+    problems::by_shape(input.small_bytes(&case.input).ok()?).ok()
 }
 
 /// Returns the problem that has at least half of the votes. One look-alike among other inputs is not enough.

@@ -18,8 +18,8 @@ use crate::event::Event;
 use crate::files::FileData;
 use crate::generate::{self, ExistingFiles, GeneratedCase, PartFiles};
 use crate::model::{
-    ANSWER, Case, Code, Declaration, Fault, Finding, INPUT, OUTPUT, Package, SelfTest, SelfTestKind,
-    Severity, Suite,
+    ANSWER, Case, CaseError, Declaration, Finding, FindingCode, INPUT, OUTPUT, Package, SelfTest,
+    SelfTestKind, Severity, Suite,
 };
 use crate::parallel::lock;
 use crate::report::progress::ProgressSink;
@@ -121,14 +121,14 @@ impl DeclaredComparison {
     /// Compares the files that a package declares besides its cases, such as the settings of its groups.
     fn compare_other_files(&mut self, package: &Package, refresh: bool) {
         let mut findings = Findings::default();
-        for (path, text) in &package.other_files {
+        for (path, text) in &package.extra_declared_files {
             if !differs_on_disk(FileData::Bytes(text.as_bytes()), path, &mut findings) {
                 continue;
             }
             let message = "this file differs from its declaration, which is used instead";
             let finding = Finding {
                 severity: Severity::Warning,
-                ..Finding::new(Code::NotAsDeclared, path, None, message)
+                ..Finding::new(FindingCode::NotAsDeclared, path, None, message)
             };
             if refresh {
                 let content = NewContent::Bytes(text.clone().into());
@@ -145,14 +145,14 @@ impl DeclaredComparison {
 /// Compares one case with its files on disk.
 ///
 /// Returns the findings that rewriting the files would not resolve, and an update for the files that differ.
-fn compare_case(case: &Case, result: &Result<GeneratedCase, Fault>) -> (Findings, Update) {
+fn compare_case(case: &Case, result: &Result<GeneratedCase, CaseError>) -> (Findings, Update) {
     let (mut findings, mut update) = (Findings::default(), Update::default());
     let Some(declaration) = &case.declared else { return (findings, update) };
-    let input_path = &declaration.input_place;
+    let input_path = &declaration.input_location;
     let not_compared = |cause: &str| format!("not compared with its declaration: {cause}");
     let generated = match result {
         Ok(generated) => generated,
-        Err(Fault::Unmade(code, cause)) if input_path.exists() => {
+        Err(CaseError::GenerationFailed(code, cause)) if input_path.exists() => {
             findings.add(*code, input_path, None, not_compared(cause));
             return (findings, update);
         }
@@ -160,15 +160,15 @@ fn compare_case(case: &Case, result: &Result<GeneratedCase, Fault>) -> (Findings
         Err(_) => return (findings, update),
     };
     if let Some(cause) = &generated.answer_failure {
-        findings.add(Code::Unsupported, &declaration.answer_place, None, not_compared(cause));
+        findings.add(FindingCode::Unsupported, &declaration.answer_location, None, not_compared(cause));
     }
     let failed_checks = generate::check_contents(declaration, &generated.parts);
-    if let Some(failed_checks) = findings.or_report(Code::CannotCheck, input_path, failed_checks) {
+    if let Some(failed_checks) = findings.or_report(FindingCode::CannotCheck, input_path, failed_checks) {
         findings.extend(failed_checks);
     }
 
     for (&part, file) in &generated.parts {
-        let path = declaration.place_of(part);
+        let path = declaration.location_of(part);
         // Such a format's files may be saved with either kind of line end.
         let is_equivalent = case.spec.io.drops_carriage_returns
             && path.exists()
@@ -176,10 +176,11 @@ fn compare_case(case: &Case, result: &Result<GeneratedCase, Fault>) -> (Findings
         if is_equivalent || !differs_on_disk(FileData::File(file), &path, &mut findings) {
             continue;
         }
-        let line =
-            findings.or_report(Code::CannotCheck, &path, generate::first_difference(file, &path)).flatten();
+        let line = findings
+            .or_report(FindingCode::CannotCheck, &path, generate::first_difference(file, &path))
+            .flatten();
         let message = format!("this is not what {} declares", declaration.origin);
-        let mut finding = Finding::new(Code::NotAsDeclared, &path, line, message);
+        let mut finding = Finding::new(FindingCode::NotAsDeclared, &path, line, message);
         if line.is_none() {
             finding.message += ", but it differs only in blanks or line ends";
         }
@@ -203,12 +204,12 @@ fn compare_case(case: &Case, result: &Result<GeneratedCase, Fault>) -> (Findings
 
 /// Whether there is a file at `path`, and it is not the `declared` one.
 fn differs_on_disk(declared: FileData, path: &Path, findings: &mut Findings) -> bool {
-    path.exists() && findings.or_report(Code::Unreadable, path, declared.is_at(path)) == Some(false)
+    path.exists() && findings.or_report(FindingCode::Unreadable, path, declared.is_at(path)) == Some(false)
 }
 
 /// Whether a program makes the answer, as opposed to the declaration spelling it out.
 pub(super) fn has_computed_answer(declaration: &Declaration) -> bool {
-    !declaration.given.contains_key(ANSWER)
+    !declaration.provided_parts.contains_key(ANSWER)
 }
 
 /// Returns the path of the reference solution, if that makes the case's answer.
@@ -219,24 +220,24 @@ fn answering_reference(case: &Case, declaration: &Declaration) -> Option<PathBuf
 
 /// Adds the generated answer to the case's update, if its input is on disk and its answer is not.
 fn add_missing_answer(case: &Case, updates: &mut HashMap<Arc<str>, Update>) {
-    if let (Some(declaration), Some(answer), None) = (&case.declared, &case.answer, &case.fault)
-        && declaration.input_place.exists()
-        && !declaration.answer_place.exists()
+    if let (Some(declaration), Some(answer), None) = (&case.declared, &case.answer, &case.error)
+        && declaration.input_location.exists()
+        && !declaration.answer_location.exists()
     {
         let proposal = &mut updates.entry(case.id.clone()).or_default().proposal;
         let content = NewContent::Cached(answer.to_path_buf());
-        proposal.files.push(NewFile { path: declaration.answer_place.clone(), content, replaces: false });
+        proposal.files.push(NewFile { path: declaration.answer_location.clone(), content, replaces: false });
         proposal.reference = answering_reference(case, declaration);
     }
 }
 
 /// Points a self-test at generated files in place of those that are not on disk.
-fn complete_self_test(test: &mut SelfTest, result: Result<GeneratedCase, Fault>) {
+fn complete_self_test(test: &mut SelfTest, result: Result<GeneratedCase, CaseError>) {
     let case = &mut test.case;
     let mut parts = match result {
         Ok(generated) => generated.parts,
         Err(error) if !case.input.exists() => {
-            case.fault = Some(error.into());
+            case.error = Some(error.into());
             return;
         }
         Err(_) => PartFiles::new(),
@@ -247,7 +248,7 @@ fn complete_self_test(test: &mut SelfTest, result: Result<GeneratedCase, Fault>)
         case.input = input.into();
     }
     case.answer = case.answer.as_deref().and_then(|path| file_for(ANSWER, path)).map(Into::into);
-    if let SelfTestKind::RightOutput(output) | SelfTestKind::WrongOutput(output) = &mut test.claim
+    if let SelfTestKind::RightOutput(output) | SelfTestKind::WrongOutput(output) = &mut test.kind
         && let Some(file) = file_for(OUTPUT, output)
     {
         *output = file;

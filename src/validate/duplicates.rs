@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use super::inspection::Inspection;
 use super::report::ValidationReport;
 use crate::files;
-use crate::model::{Case, Code, Declaration, Finding};
+use crate::model::{Case, Declaration, Finding, FindingCode};
 
 /// Compares each case with those before it. It must be given the cases in order, so that the findings do not vary.
 pub(super) struct DuplicateFinder<'a> {
@@ -35,22 +35,22 @@ impl<'a> DuplicateFinder<'a> {
             let audience = report.audience;
             if audience.sees(&first.spec) || !audience.sees(&case.spec) {
                 inspection.findings.push(duplicate_input(case, first));
-            } else if !case.spec.validation.ignored_codes.contains(&Code::DuplicateInput) {
+            } else if !case.spec.validation.ignored_codes.contains(&FindingCode::DuplicateInput) {
                 // Naming the visible case would reveal what the hidden one holds.
                 report.findings.push(audience.finding(&first.spec, duplicate_input(first, case)));
             }
         }
         if let Some(first) = self.names.insert(inspection.lowercase_id_hash, case) {
-            let other = first.input_place().display();
+            let other = first.input_location().display();
             let message = format!("on a case-insensitive disk this name collides with {other}");
-            inspection.findings.add(Code::NameCollision, case.input_place(), None, message);
+            inspection.findings.add(FindingCode::NameCollision, case.input_location(), None, message);
         }
     }
 }
 
 fn duplicate_input(copy: &Case, original: &Case) -> Finding {
-    let message = format!("the same input as {}", original.input_place().display());
-    Finding::new(Code::DuplicateInput, copy.input_place(), None, message)
+    let message = format!("the same input as {}", original.input_location().display());
+    Finding::new(FindingCode::DuplicateInput, copy.input_location(), None, message)
 }
 
 /// Whether a link or a single declaration asks for the same input twice, as when a group includes another's cases.

@@ -14,11 +14,11 @@ use super::normalize::{self, Normalized, TrailingBlanks};
 use super::options::ValidateOptions;
 use super::report::Findings;
 use super::write::{NewContent, NewFile, Proposal};
+use crate::discover;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
-use crate::formats;
 use crate::judge::{self, OpenCase, ValidatorError};
-use crate::model::{Case, CaseSpec, Checker, Code, Declaration, Fault, Finding, InputKind};
+use crate::model::{Case, CaseError, CaseSpec, Checker, Declaration, Finding, FindingCode, InputKind};
 use crate::problems::Problem;
 use crate::units::Bytes;
 
@@ -53,7 +53,7 @@ pub(super) fn inspect(
     options: ValidateOptions,
 ) -> Inspection {
     let mut inspector = Inspector { jury, options, case, is_guess, found: Inspection::default() };
-    match case.fault.as_deref() {
+    match case.error.as_deref() {
         Some(error) => inspector.found.findings.push(unusable_case(case, error)),
         None if has_literal_input(case) => inspector.inspect_literal_case(),
         None => inspector.inspect_files(problem),
@@ -92,7 +92,8 @@ struct CheckedInput {
 impl<'a> Inspector<'a> {
     fn inspect_files(&mut self, problem: Option<&'static dyn Problem>) {
         let case = self.case;
-        let Some(input) = self.or_report(Code::Unreadable, &case.input, Content::open(&case.input)) else {
+        let Some(input) = self.or_report(FindingCode::Unreadable, &case.input, Content::open(&case.input))
+        else {
             return;
         };
         let mut open = OpenCase::new(&case.spec, input, &case.input).on_disk();
@@ -112,12 +113,13 @@ impl<'a> Inspector<'a> {
     /// Inspects a case for which [`has_literal_input`] holds. Only the validators and the reference solution are run.
     fn inspect_literal_case(&mut self) {
         let case = self.case;
-        let Some(mut open) = self.or_report(Code::Unreadable, &case.input, OpenCase::open(case, false))
+        let Some(mut open) =
+            self.or_report(FindingCode::Unreadable, &case.input, OpenCase::open(case, false))
         else {
             return;
         };
         let is_valid = self.run_input_validators(&open);
-        if case.lacks_answer() {
+        if case.has_no_answer() {
             self.handle_missing_answer(&mut open, CheckedInput { is_valid, solver_output: None });
         } else if let Some(finding) =
             self.check_reference(&mut open, case.answer.as_deref().unwrap_or(&case.input))
@@ -129,11 +131,11 @@ impl<'a> Inspector<'a> {
     /// Returns whether the input is known to be valid.
     fn inspect_input(&mut self, open: &mut OpenCase) -> bool {
         let path = open.input_path;
-        if self.or_report(Code::InvalidInput, path, open.parse_input(false)).is_none() {
+        if self.or_report(FindingCode::InvalidInput, path, open.parse_input(false)).is_none() {
             return false;
         }
         if let Some(instance) = &open.instance {
-            let canonical = instance.clean_text();
+            let canonical = instance.canonical_text();
             let normalize =
                 if self.is_guess { normalize::normalize_guessed } else { normalize::normalize_to };
             self.check_form(path, &mut open.input, |bytes| normalize(bytes, canonical.as_bytes()));
@@ -143,7 +145,7 @@ impl<'a> Inspector<'a> {
             self.found.input_hash = input_hash(open.spec, normalized.as_ref().unwrap_or(&open.input));
         }
         if open.input.is_empty() && open.spec.extras.is_none() {
-            self.found.findings.add(Code::EmptyFile, path, None, "the input is empty");
+            self.found.findings.add(FindingCode::EmptyFile, path, None, "the input is empty");
         }
         self.run_input_validators(open)
     }
@@ -154,9 +156,9 @@ impl<'a> Inspector<'a> {
         match judge::validate_input(self.jury.context, open) {
             Ok(None) => return true,
             Ok(Some(ValidatorError { line, message })) => {
-                findings.add(Code::InvalidInput, path, line, message)
+                findings.add(FindingCode::InvalidInput, path, line, message)
             }
-            Err(error) => findings.add(Code::CannotCheck, path, None, error),
+            Err(error) => findings.add(FindingCode::CannotCheck, path, None, error),
         }
         false
     }
@@ -167,18 +169,20 @@ impl<'a> Inspector<'a> {
         let (classes, solver_output) = instance.classify();
         self.found.input_hash = Some(instance.identity());
         self.found.classes = Some(classes);
-        for message in instance.oddities() {
-            self.found.findings.add(Code::BeyondConstraints, open.input_path, None, message);
+        for message in instance.constraint_violations() {
+            self.found.findings.add(FindingCode::BeyondConstraints, open.input_path, None, message);
         }
         solver_output
     }
 
     fn inspect_answer(&mut self, open: &mut OpenCase<'a>, path: &'a Path, input: CheckedInput) {
-        let Some(mut answer) = self.or_report(Code::Unreadable, path, Content::open(path)) else { return };
+        let Some(mut answer) = self.or_report(FindingCode::Unreadable, path, Content::open(path)) else {
+            return;
+        };
         // Only a checker or interactor knows what its answer file means.
         let is_opaque = open.spec.jury_programs().next().is_some();
         if answer.is_empty() && input.solver_output.is_none() && !is_opaque && open.spec.extras.is_none() {
-            self.found.findings.add(Code::EmptyFile, path, None, "the answer is empty");
+            self.found.findings.add(FindingCode::EmptyFile, path, None, "the answer is empty");
         }
         let blanks = if is_opaque { TrailingBlanks::MayBeData } else { TrailingBlanks::Insignificant };
         self.check_form(path, &mut answer, |bytes| normalize::normalize(bytes, blanks));
@@ -188,9 +192,9 @@ impl<'a> Inspector<'a> {
 
         let checked =
             built_in::check_answer(open, &answer, input.solver_output.as_deref()).cannot("read", path);
-        let Some(rejection) = self.or_report(Code::CannotCheck, path, checked) else { return };
+        let Some(rejection) = self.or_report(FindingCode::CannotCheck, path, checked) else { return };
         if let Some(ValidatorError { line, message }) = rejection {
-            let mut finding = Finding::new(Code::WrongAnswer, path, line, message);
+            let mut finding = Finding::new(FindingCode::WrongAnswer, path, line, message);
             if self.is_guess {
                 finding.fix = "correct the answer, or run `casejudge validate --refresh` with `--problem`";
             }
@@ -199,12 +203,12 @@ impl<'a> Inspector<'a> {
 
         (open.answer, open.answer_path) = (Some(answer), Some(path));
         let validated = self.jury.validate_answer(open);
-        if let Some((code, rejection)) = self.or_report(Code::CannotCheck, path, validated).flatten() {
+        if let Some((code, rejection)) = self.or_report(FindingCode::CannotCheck, path, validated).flatten() {
             self.found.findings.add(code, path, rejection.line, rejection.message);
         }
         let Some(finding) = self.check_reference(open, path) else { return };
         // An answer that the built-in solver agrees with stays, whatever the reference solution prints.
-        if finding.code == Code::WrongAnswer && open.instance.is_none() {
+        if finding.code == FindingCode::WrongAnswer && open.instance.is_none() {
             self.handle_wrong_answer(open, path, finding);
         } else {
             self.found.findings.push(finding);
@@ -229,7 +233,7 @@ impl<'a> Inspector<'a> {
     ) -> Option<Vec<u8>> {
         let spec = &*self.case.spec;
         // If every byte counts, no form is better than another.
-        if matches!(&spec.checking.checker, Some(Checker::Compare(comparison)) if comparison.counts_whitespace())
+        if matches!(&spec.checking.checker, Some(Checker::Compare(comparison)) if comparison.is_whitespace_sensitive())
         {
             return None;
         }
@@ -245,7 +249,11 @@ impl<'a> Inspector<'a> {
             && !is_declared
             && let Some(bytes) = bytes.take()
         {
-            self.or_report(Code::CannotCheck, path, files::replace(path, |file| file.write_all(&bytes)))?;
+            self.or_report(
+                FindingCode::CannotCheck,
+                path,
+                files::replace(path, |file| file.write_all(&bytes)),
+            )?;
             *content = Content::Small(bytes);
             self.found.fixed.push(path.into());
             issues.retain(|issue| !issue.is_fixable);
@@ -265,10 +273,10 @@ impl<'a> Inspector<'a> {
     /// Reads a whole file into memory, or adds a finding if it is too large or cannot be read.
     fn read_large_file(&mut self, content: &Content, path: &Path) -> Option<Vec<u8>> {
         let start = content.head(MAX_NORMALIZED.0 as usize + 1).cannot("read", path);
-        let bytes = self.or_report(Code::Unreadable, path, start)?;
+        let bytes = self.or_report(FindingCode::Unreadable, path, start)?;
         if bytes.len() as u64 > MAX_NORMALIZED.0 {
             let message = format!("over {MAX_NORMALIZED}, so its encoding and line ends were not checked");
-            self.found.findings.add(Code::Unsupported, path, None, message);
+            self.found.findings.add(FindingCode::Unsupported, path, None, message);
             return None;
         }
         Some(bytes)
@@ -292,7 +300,7 @@ impl<'a> Inspector<'a> {
     /// Proposes the missing answer under `--write-answers`, and otherwise reports that it is missing.
     fn handle_missing_answer(&mut self, open: &mut OpenCase, input: CheckedInput) {
         let mut finding =
-            Finding::new(Code::MissingAnswer, open.input_path, None, "this input has no answer");
+            Finding::new(FindingCode::MissingAnswer, open.input_path, None, "this input has no answer");
         if self.is_guess {
             finding.fix = "add the answer, or run `casejudge validate --write-answers` with `--problem` or `--reference`";
         } else if open.problem.is_none() && open.spec.validation.reference.is_none() {
@@ -302,7 +310,7 @@ impl<'a> Inspector<'a> {
             return self.found.findings.push(finding);
         }
         let configured_path = open.spec.extras.as_ref().and_then(|extras| extras.answer.file());
-        let path = configured_path.map_or_else(|| formats::answer_path_for(open.input_path), PathBuf::from);
+        let path = configured_path.map_or_else(|| discover::answer_path_for(open.input_path), PathBuf::from);
         self.propose_answer(open, path, input.solver_output, finding);
     }
 
@@ -316,7 +324,7 @@ impl<'a> Inspector<'a> {
         solver_output: Option<Vec<u8>>,
         finding: Finding,
     ) {
-        let replaces = finding.code == Code::WrongAnswer;
+        let replaces = finding.code == FindingCode::WrongAnswer;
         let mut reference = None;
         let content = match (solver_output, self.jury.reference(open.spec)) {
             _ if self.is_guess => None,
@@ -327,7 +335,7 @@ impl<'a> Inspector<'a> {
                     self.jury.approve_new_answer(open, &output, replaces)?;
                     NewContent::from_output(&output)
                 });
-                self.or_report(Code::CannotCheck, open.input_path, content)
+                self.or_report(FindingCode::CannotCheck, open.input_path, content)
             }
             (None, None) => None,
         };
@@ -339,7 +347,7 @@ impl<'a> Inspector<'a> {
     /// Proposes a declared case's update, unless it holds an answer that may not be written.
     fn propose_update(&mut self, declaration: &Declaration, update: Update) {
         let approval = self.approve_update(declaration, &update);
-        if self.or_report(Code::CannotCheck, &declaration.answer_place, approval) == Some(true) {
+        if self.or_report(FindingCode::CannotCheck, &declaration.answer_location, approval) == Some(true) {
             self.found.proposal = Some(Box::new(update.proposal));
         } else {
             self.found.findings.extend(update.proposal.findings);
@@ -348,13 +356,13 @@ impl<'a> Inspector<'a> {
 
     /// Returns whether the update may be written. If not, a finding or the error says why.
     fn approve_update(&mut self, declaration: &Declaration, update: &Update) -> Result<bool> {
-        let answer_path = declaration.answer_place.as_path();
+        let answer_path = declaration.answer_location.as_path();
         let answer_file = update.proposal.files.iter().find(|file| file.path == answer_path);
         let (Some(answer_file), Some(new_answer)) = (answer_file, &self.case.answer) else { return Ok(true) };
         if !declared::has_computed_answer(declaration) {
             return Ok(true);
         }
-        if self.found.findings.contains(Code::InvalidInput) {
+        if self.found.findings.contains(FindingCode::InvalidInput) {
             return Ok(false);
         }
         let mut open = OpenCase::open(self.case, false)?;
@@ -362,7 +370,7 @@ impl<'a> Inspector<'a> {
         if answer_file.replaces && !update.changes_input {
             (open.answer, open.answer_path) = (Some(Content::open(answer_path)?), Some(answer_path));
             match self.check_reference(&mut open, answer_path) {
-                Some(finding) if finding.code == Code::WrongAnswer => overrules_old_answer = true,
+                Some(finding) if finding.code == FindingCode::WrongAnswer => overrules_old_answer = true,
                 Some(finding) => {
                     self.found.findings.push(finding);
                     return Ok(false);
@@ -374,22 +382,24 @@ impl<'a> Inspector<'a> {
         Ok(true)
     }
 
-    fn or_report<T>(&mut self, code: Code, file: &Path, result: Result<T>) -> Option<T> {
+    fn or_report<T>(&mut self, code: FindingCode, file: &Path, result: Result<T>) -> Option<T> {
         self.found.findings.or_report(code, file, result)
     }
 }
 
 /// The finding for a case that could not be discovered or generated in full.
-fn unusable_case(case: &Case, error: &Fault) -> Finding {
+fn unusable_case(case: &Case, error: &CaseError) -> Finding {
     let input = &*case.input;
     match error {
-        Fault::NoInput => Finding::new(Code::MissingInput, input, None, "this answer has no input"),
-        Fault::Unusable(cause) => Finding::new(Code::NameCollision, input, None, cause),
-        Fault::Unmade(code, cause) => Finding::new(*code, input, None, cause),
-        Fault::Malformed(diagnostic) => {
+        CaseError::NoInput => {
+            Finding::new(FindingCode::MissingInput, input, None, "this answer has no input")
+        }
+        CaseError::Unusable(cause) => Finding::new(FindingCode::NameCollision, input, None, cause),
+        CaseError::GenerationFailed(code, cause) => Finding::new(*code, input, None, cause),
+        CaseError::Malformed(diagnostic) => {
             let (line, cause) = diagnostic.line_and_cause();
             let file = if diagnostic.path.as_os_str().is_empty() { input } else { &diagnostic.path };
-            Finding::new(Code::Unreadable, file, line, cause)
+            Finding::new(FindingCode::Unreadable, file, line, cause)
         }
     }
 }
@@ -403,9 +413,9 @@ fn has_literal_input(case: &Case) -> bool {
 fn use_declared_paths(case: &Case, declaration: &Declaration, findings: &mut Findings) {
     for finding in findings.iter_mut() {
         if finding.file == files::name_text(&*case.input) {
-            finding.file = files::name_text(&declaration.input_place);
+            finding.file = files::name_text(&declaration.input_location);
         } else if case.answer.as_deref().is_some_and(|answer| finding.file == files::name_text(answer)) {
-            finding.file = files::name_text(&declaration.answer_place);
+            finding.file = files::name_text(&declaration.answer_location);
         }
     }
 }
@@ -413,7 +423,7 @@ fn use_declared_paths(case: &Case, declaration: &Declaration, findings: &mut Fin
 /// Hashes a normalized input. The same bytes are a different test in another package, or with other arguments or files.
 fn input_hash(spec: &CaseSpec, input: &Content) -> Option<u128> {
     let content_hash = input.fingerprint().ok()?;
-    let settings = format!("{:?}", (&spec.validation.home, &spec.io.arguments, &spec.io.files));
+    let settings = format!("{:?}", (&spec.validation.root_folder, &spec.io.arguments, &spec.io.files));
     Some(u128::from(content_hash) << 64 | u128::from(xxh3_64(settings.as_bytes())))
 }
 

@@ -16,8 +16,8 @@ use crate::exec::Program;
 use crate::files::{self, Content};
 use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy, ValidatorError};
 use crate::model::{
-    ANSWER, Case, CaseResult, CaseSpec, Code, Finding, JuryProgram, Package, PackageSolution, Recipe, Suite,
-    Verdict,
+    ANSWER, Case, CaseResult, CaseSpec, Finding, FindingCode, JuryProgram, Package, PackageSolution, Recipe,
+    Suite, Verdict,
 };
 
 /// The validators, checkers, interactors, graders and reference solutions of a suite.
@@ -88,7 +88,7 @@ impl<'a> Jury<'a> {
     fn trusted_recipes(&self) -> Vec<&'a Recipe> {
         let of_cases =
             self.suite.specs().flat_map(|spec| spec.jury_programs().chain(spec.validation.all_validators()));
-        let graders = self.suite.packages.iter().flat_map(|package| package.scorers.values());
+        let graders = self.suite.packages.iter().flat_map(|package| package.group_graders.values());
         of_cases.chain(graders).map(|program| &program.recipe).collect()
     }
 
@@ -100,9 +100,9 @@ impl<'a> Jury<'a> {
     fn build_failure(&self, path: &Path, error: &BuildError) -> Finding {
         match error {
             BuildError::Unsupported(_) if self.package_of(path).is_some() => {
-                Finding::new(Code::Unsupported, path, None, format!("not run: {error}"))
+                Finding::new(FindingCode::Unsupported, path, None, format!("not run: {error}"))
             }
-            _ => Finding::new(Code::CannotCheck, path, None, error),
+            _ => Finding::new(FindingCode::CannotCheck, path, None, error),
         }
     }
 
@@ -132,7 +132,10 @@ impl<'a> Jury<'a> {
     /// Runs the answer validators on the case's answer, and then the checker with the answer as the output.
     ///
     /// Returns the first rejection, with its code.
-    pub(super) fn validate_answer(&self, open: &mut OpenCase) -> Result<Option<(Code, ValidatorError)>> {
+    pub(super) fn validate_answer(
+        &self,
+        open: &mut OpenCase,
+    ) -> Result<Option<(FindingCode, ValidatorError)>> {
         let spec = open.spec;
         let runs_checker =
             spec.validation.answer_is_output && spec.jury_programs().next().is_some() && self.can_check(spec);
@@ -142,7 +145,7 @@ impl<'a> Jury<'a> {
         open.prepare_answer(false)?;
         let Some(answer) = &open.answer else { return Ok(None) };
         if let Some(rejection) = judge::validate_answer(self.context, open, answer)? {
-            return Ok(Some((Code::InvalidAnswer, rejection)));
+            return Ok(Some((FindingCode::InvalidAnswer, rejection)));
         }
         if !runs_checker {
             return Ok(None);
@@ -152,7 +155,7 @@ impl<'a> Jury<'a> {
             Ok(result) => format!("the checker rejects this answer as an output: {}", result.explanation()),
             Err(error) => format!("given this answer as an output, {error}"),
         };
-        Ok(Some((Code::RejectedAnswer, ValidatorError { line: None, message })))
+        Ok(Some((FindingCode::RejectedAnswer, ValidatorError { line: None, message })))
     }
 
     /// Judges the reference solution against the answer in `open`. If it fails, this decides which of the two is wrong.
@@ -165,7 +168,7 @@ impl<'a> Jury<'a> {
         answer_path: &Path,
     ) -> ReferenceCheck {
         self.try_check_reference(case, open, answer_path).unwrap_or_else(|error| ReferenceCheck {
-            finding: Some(Finding::new(Code::CannotCheck, answer_path, None, error)),
+            finding: Some(Finding::new(FindingCode::CannotCheck, answer_path, None, error)),
             refutes_reference: false,
         })
     }
@@ -200,7 +203,7 @@ impl<'a> Jury<'a> {
                 let message = format!(
                     "it gets {verdict} on {answer}, although {other} agrees with that answer: {details}"
                 );
-                let finding = Finding::new(Code::FailingSubmission, &recipe.path, None, message);
+                let finding = Finding::new(FindingCode::FailingSubmission, &recipe.path, None, message);
                 return Ok(ReferenceCheck { finding: Some(finding), refutes_reference: true });
             }
             SecondOpinion::Disagrees(_) => false,
@@ -208,10 +211,10 @@ impl<'a> Jury<'a> {
         };
         let finding = if verdict == Verdict::WrongAnswer {
             let message = format!("the reference solution is rejected by this answer: {details}");
-            Finding::new(Code::WrongAnswer, answer_path, result.line.map(u64::from), message)
+            Finding::new(FindingCode::WrongAnswer, answer_path, result.line.map(u64::from), message)
         } else {
             let message = format!("the reference solution got {verdict}: {details}");
-            Finding::new(Code::CannotCheck, answer_path, None, message)
+            Finding::new(FindingCode::CannotCheck, answer_path, None, message)
         };
         Ok(ReferenceCheck { finding: Some(finding), refutes_reference })
     }
@@ -224,7 +227,7 @@ impl<'a> Jury<'a> {
             return false;
         }
         match &case.declared {
-            Some(declaration) => declaration.given.contains_key(ANSWER),
+            Some(declaration) => declaration.provided_parts.contains_key(ANSWER),
             None => {
                 let package = self.package_of(&reference.path);
                 !case.is_secret && package.is_some_and(|package| case.input.starts_with(&package.path))

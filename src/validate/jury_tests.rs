@@ -11,7 +11,7 @@ use crate::files::Content;
 use crate::hunt::probes::{ProbeDepth, probe_checker, probe_validators};
 use crate::judge::{self, OpenCase};
 use crate::model::{
-    ANSWER, Case, Code, Finding, INPUT, JuryProgram, OUTPUT, SelfTest, SelfTestKind, Suite, Verdict,
+    ANSWER, Case, Finding, FindingCode, INPUT, JuryProgram, OUTPUT, SelfTest, SelfTestKind, Suite, Verdict,
 };
 use crate::report::audience::Audience;
 
@@ -62,25 +62,25 @@ fn probe(jury: &Jury, cases: &[&Case], audience: Audience) -> Vec<Finding> {
 fn self_test_finding(jury: &Jury, test: &SelfTest) -> Option<Finding> {
     let (code, message) = match run_self_test(jury, test) {
         Ok(SelfTestResult::Passed) => return None,
-        Ok(SelfTestResult::Failed(message)) => (Code::SelfTest, message),
-        Ok(SelfTestResult::NotTested(message)) => (Code::Unsupported, message),
-        Err(error) => (Code::CannotCheck, error.to_string()),
+        Ok(SelfTestResult::Failed(message)) => (FindingCode::SelfTest, message),
+        Ok(SelfTestResult::NotTested(message)) => (FindingCode::Unsupported, message),
+        Err(error) => (FindingCode::CannotCheck, error.to_string()),
     };
     let case = &test.case;
-    let (part, file) = match &test.claim {
+    let (part, file) = match &test.kind {
         SelfTestKind::ValidInput | SelfTestKind::InvalidInput => (INPUT, &*case.input),
         SelfTestKind::InvalidAnswer => (ANSWER, case.answer.as_deref().unwrap_or(&case.input)),
         SelfTestKind::RightOutput(output) | SelfTestKind::WrongOutput(output) => (OUTPUT, &**output),
     };
     // A generated file's path in the cache would mean nothing to the setter.
-    let path = case.declared.as_ref().map_or(file.into(), |declaration| declaration.place_of(part));
+    let path = case.declared.as_ref().map_or(file.into(), |declaration| declaration.location_of(part));
     Some(Finding::new(code, &path, None, message))
 }
 
 fn run_self_test(jury: &Jury, test: &SelfTest) -> Result<SelfTestResult> {
     let mut open = OpenCase::open(&test.case, false)?;
     let validation = &open.spec.validation;
-    Ok(match (&test.claim, judge::validate_input(jury.context, &open)?) {
+    Ok(match (&test.kind, judge::validate_input(jury.context, &open)?) {
         (SelfTestKind::InvalidInput, Some(_)) | (SelfTestKind::ValidInput, None) => SelfTestResult::Passed,
         (SelfTestKind::InvalidInput, None) => not_rejected(jury, &validation.validators, "input"),
         (_, Some(rejection)) => {

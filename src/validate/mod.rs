@@ -37,7 +37,7 @@ pub(crate) use report::ValidationReport;
 use crate::context::Context;
 use crate::error::Result;
 use crate::files;
-use crate::model::{Code, Diagnostic, Finding, Severity, Suite};
+use crate::model::{Diagnostic, Finding, FindingCode, Severity, Suite};
 use crate::parallel::{self, Pace};
 use crate::report::progress::Progress;
 use declared::PendingUpdates;
@@ -82,8 +82,8 @@ pub(crate) fn validate(
 
     // These come after the count. An unknown key, for one, has the code `unsupported` but leaves nothing unchecked.
     report.findings.extend(discovery_warnings(suite).filter(is_enabled));
-    for package in suite.packages.iter().filter(|package| !package.left_aside.is_empty()) {
-        let (path, names) = (package.path.display(), package.left_aside.join(", "));
+    for package in suite.packages.iter().filter(|package| !package.ignored_entries.is_empty()) {
+        let (path, names) = (package.path.display(), package.ignored_entries.join(", "));
         report.add_note(format!("{path}: statements and visualisers are not checked: {names}"));
     }
     if options.strict {
@@ -138,27 +138,28 @@ fn inspect_cases<'a>(
 /// Returns a finding for each part of the suite that could not be read, or that cannot be run.
 fn discovery_errors(suite: &Suite) -> impl Iterator<Item = Finding> {
     let errors = suite.errors.iter().map(|error| match error.code {
-        Code::UnusedFile => {
-            Finding { fix: "fix what the message names, or remove it", ..to_finding(Code::Unreadable, error) }
-        }
+        FindingCode::UnusedFile => Finding {
+            fix: "fix what the message names, or remove it",
+            ..to_finding(FindingCode::Unreadable, error)
+        },
         code => to_finding(code, error),
     });
     let unsupported = suite.packages.iter().flat_map(|package| &package.unsupported);
-    errors.chain(unsupported.map(|diagnostic| to_finding(Code::Unsupported, diagnostic)))
+    errors.chain(unsupported.map(|diagnostic| to_finding(FindingCode::Unsupported, diagnostic)))
 }
 
 /// Returns a finding for each unused file or setting, and for each thing that a package should have but does not.
 fn discovery_warnings(suite: &Suite) -> impl Iterator<Item = Finding> {
-    let warnings = suite.notes.iter().chain(suite.packages.iter().flat_map(|package| &package.lacks));
+    let warnings = suite.notes.iter().chain(suite.packages.iter().flat_map(|package| &package.missing_parts));
     warnings.map(|warning| to_finding(warning.code, warning))
 }
 
-fn to_finding(code: Code, diagnostic: &Diagnostic) -> Finding {
+fn to_finding(code: FindingCode, diagnostic: &Diagnostic) -> Finding {
     let (line, cause) = diagnostic.line_and_cause();
     Finding::new(code, &diagnostic.path, line, cause)
 }
 
 /// A finding that belongs to no one case is dropped only if every case's settings ignore its code.
-fn is_ignored_everywhere(suite: &Suite, code: Code) -> bool {
+fn is_ignored_everywhere(suite: &Suite, code: FindingCode) -> bool {
     suite.specs().all(|spec| spec.validation.ignored_codes.contains(&code))
 }

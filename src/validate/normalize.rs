@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use crate::checkers::encoding::{self, Encoding};
 use crate::files::line_at;
-use crate::model::Code;
+use crate::model::FindingCode;
 
 static UNMARKED_UTF16: LazyLock<String> = LazyLock::new(|| format!("the file {}", encoding::UNMARKED_UTF16));
 
@@ -22,7 +22,7 @@ pub(crate) enum TrailingBlanks {
 /// One way in which a file differs from its normal form.
 #[derive(Debug, PartialEq)]
 pub(crate) struct FormIssue {
-    pub(super) code: Code,
+    pub(super) code: FindingCode,
     pub(super) line: u64,
     pub(super) message: &'static str,
     /// Whether normalizing removes it. An issue that may be part of the data is only reported.
@@ -39,7 +39,7 @@ pub(crate) struct Normalized {
 }
 
 impl Normalized {
-    fn add_fixable(&mut self, code: Code, line: u64, message: &'static str) {
+    fn add_fixable(&mut self, code: FindingCode, line: u64, message: &'static str) {
         self.add(FormIssue { code, line, message, is_fixable: true });
     }
 
@@ -55,7 +55,12 @@ pub(crate) fn normalize(bytes: &[u8], blanks: TrailingBlanks) -> Normalized {
     let mut normalized = Normalized::default();
     if encoding::has_nuls_like_utf16(bytes) {
         // It could as well be binary data, which rewriting would destroy.
-        normalized.add(FormIssue { code: Code::Utf16, line: 1, message: &UNMARKED_UTF16, is_fixable: false });
+        normalized.add(FormIssue {
+            code: FindingCode::Utf16,
+            line: 1,
+            message: &UNMARKED_UTF16,
+            is_fixable: false,
+        });
         return normalized;
     }
     let encoding = Encoding::detect(bytes);
@@ -66,9 +71,11 @@ pub(crate) fn normalize(bytes: &[u8], blanks: TrailingBlanks) -> Normalized {
     }
     match encoding {
         Encoding::Utf8Bom => {
-            normalized.add_fixable(Code::Bom, 1, "the file starts with a byte order mark (BOM)")
+            normalized.add_fixable(FindingCode::Bom, 1, "the file starts with a byte order mark (BOM)")
         }
-        Encoding::Utf16 { .. } => normalized.add_fixable(Code::Utf16, 1, "the file is saved as UTF-16"),
+        Encoding::Utf16 { .. } => {
+            normalized.add_fixable(FindingCode::Utf16, 1, "the file is saved as UTF-16")
+        }
         Encoding::Plain => {}
     }
     let clean = normalize_lines(text, blanks, &mut normalized);
@@ -104,18 +111,22 @@ fn normalize_lines(text: &[u8], blanks: TrailingBlanks, normalized: &mut Normali
         clean.push(b'\n');
         rest = match line_end {
             [b'\r', b'\n', after @ ..] | [b'\r', after @ ..] => {
-                normalized.add_fixable(Code::Crlf, line, "the line ends with CRLF or CR, not LF");
+                normalized.add_fixable(FindingCode::Crlf, line, "the line ends with CRLF or CR, not LF");
                 after
             }
             [_line_feed, after @ ..] => after,
             [] => {
-                normalized.add_fixable(Code::NoFinalNewline, line, "the file does not end with a newline");
+                normalized.add_fixable(
+                    FindingCode::NoFinalNewline,
+                    line,
+                    "the file does not end with a newline",
+                );
                 line_end
             }
         };
     }
     while blanks == TrailingBlanks::Insignificant && clean.ends_with(b"\n\n") {
-        normalized.add_fixable(Code::TrailingBlanks, line, "the file ends with blank lines");
+        normalized.add_fixable(FindingCode::TrailingBlanks, line, "the file ends with blank lines");
         clean.pop();
     }
     clean
@@ -135,7 +146,7 @@ fn trim_line<'a>(
     let trimmed = &content[..content.len() - blank_count];
     let is_fixable = blanks == TrailingBlanks::Insignificant || is_numbers(trimmed);
     normalized.add(FormIssue {
-        code: Code::TrailingBlanks,
+        code: FindingCode::TrailingBlanks,
         line,
         message: "the line ends with blanks",
         is_fixable,
@@ -157,7 +168,7 @@ pub(crate) fn normalize_to(bytes: &[u8], clean: &[u8]) -> Normalized {
     if plain != clean {
         let agreeing = plain.iter().zip(clean).take_while(|(left, right)| left == right).count();
         let message = "not plain numbers between single spaces, a row on each line";
-        normalized.add_fixable(Code::OddSeparator, line_at(clean, agreeing), message);
+        normalized.add_fixable(FindingCode::OddSeparator, line_at(clean, agreeing), message);
     }
     normalized.bytes = Some(clean.into());
     normalized
@@ -166,7 +177,8 @@ pub(crate) fn normalize_to(bytes: &[u8], clean: &[u8]) -> Normalized {
 /// Like [`normalize_to`], for an input whose problem is only a guess. It fixes only what it would fix in any input.
 pub(super) fn normalize_guessed(bytes: &[u8], clean: &[u8]) -> Normalized {
     let mut normalized = normalize(bytes, TrailingBlanks::MayBeData);
-    let odd = normalize_to(bytes, clean).issues.into_iter().filter(|issue| issue.code == Code::OddSeparator);
+    let odd =
+        normalize_to(bytes, clean).issues.into_iter().filter(|issue| issue.code == FindingCode::OddSeparator);
     normalized.issues.extend(odd.map(|issue| FormIssue { is_fixable: false, ..issue }));
     normalized
 }
@@ -175,7 +187,7 @@ pub(super) fn normalize_guessed(bytes: &[u8], clean: &[u8]) -> Normalized {
 mod tests {
     use super::*;
 
-    fn codes_and_lines(normalized: &Normalized) -> Vec<(Code, u64)> {
+    fn codes_and_lines(normalized: &Normalized) -> Vec<(FindingCode, u64)> {
         normalized.issues.iter().map(|issue| (issue.code, issue.line)).collect()
     }
 
@@ -184,7 +196,12 @@ mod tests {
         let normalized = normalize("\u{feff}a\nb \r\nc\t\rd".as_bytes(), TrailingBlanks::Insignificant);
         assert_eq!(
             codes_and_lines(&normalized),
-            [(Code::Bom, 1), (Code::TrailingBlanks, 2), (Code::Crlf, 2), (Code::NoFinalNewline, 4)]
+            [
+                (FindingCode::Bom, 1),
+                (FindingCode::TrailingBlanks, 2),
+                (FindingCode::Crlf, 2),
+                (FindingCode::NoFinalNewline, 4)
+            ]
         );
         assert_eq!(normalized.bytes.unwrap(), b"a\nb\nc\nd\n");
     }
@@ -207,7 +224,7 @@ mod tests {
     #[test]
     fn unmarked_utf16_is_reported_but_not_rewritten() {
         let normalized = normalize(b"6\0\r\0\n\0", TrailingBlanks::Insignificant);
-        assert_eq!(codes_and_lines(&normalized), [(Code::Utf16, 1)]);
+        assert_eq!(codes_and_lines(&normalized), [(FindingCode::Utf16, 1)]);
         assert!(!normalized.issues[0].is_fixable);
         assert_eq!(normalized.bytes, None);
     }
@@ -215,7 +232,7 @@ mod tests {
     #[test]
     fn any_other_difference_from_the_clean_form_is_an_odd_separator() {
         let normalized = normalize_to(b"1 2\r\n3,4\r\n", b"1 2\n3 4\n");
-        assert_eq!(codes_and_lines(&normalized), [(Code::Crlf, 1), (Code::OddSeparator, 2)]);
+        assert_eq!(codes_and_lines(&normalized), [(FindingCode::Crlf, 1), (FindingCode::OddSeparator, 2)]);
         assert_eq!(normalized.bytes.unwrap(), b"1 2\n3 4\n");
     }
 }

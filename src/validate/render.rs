@@ -9,11 +9,11 @@ use crate::error::Result;
 use crate::model::{Finding, Severity};
 use crate::report::folder::ReportFolder;
 use crate::report::render::finding::{self, location};
-use crate::report::render::github::{Annotation, Selection};
+use crate::report::render::github::{Annotation, AnnotationList};
+use crate::report::render::interleave_by_kind;
 use crate::report::render::junit::{self, Status, TestCase};
 use crate::report::render::markdown;
 use crate::report::render::terminal::{BAD, GOOD, STRONG};
-use crate::report::render::varied;
 use crate::units::counted;
 
 const JUNIT_FILE: &str = "junit.xml";
@@ -78,9 +78,10 @@ impl ValidationReport {
 
     /// Picks the findings to show as GitHub annotations. GitHub shows only a few, so those have varied codes.
     pub(crate) fn annotations(&self) -> Vec<Annotation> {
-        let mut selection = Selection::default();
+        let mut selection = AnnotationList::default();
         for severity in [Severity::Error, Severity::Warning] {
-            for finding in varied(self.findings_of(severity), |finding| finding.code.to_string()) {
+            for finding in interleave_by_kind(self.findings_of(severity), |finding| finding.code.to_string())
+            {
                 selection.offer(severity, || annotation(finding));
             }
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::coverage::{self, ProblemCoverage};
 use crate::error::Result;
-use crate::model::{CaseSpec, Code, Finding, Severity};
+use crate::model::{CaseSpec, Finding, FindingCode, Severity};
 use crate::problems::Problem;
 use crate::report::audience::Audience;
 
@@ -82,7 +82,7 @@ impl ValidationReport {
     /// Counts the findings so far which say that something was not checked, and makes them errors.
     pub(super) fn count_unchecked(&mut self) {
         for finding in &mut self.findings {
-            if matches!(finding.code, Code::CannotCheck | Code::Unsupported) {
+            if matches!(finding.code, FindingCode::CannotCheck | FindingCode::Unsupported) {
                 finding.severity = Severity::Error;
                 self.unchecked += 1;
             }
@@ -95,7 +95,7 @@ impl ValidationReport {
 pub(super) struct Findings(Vec<Finding>);
 
 impl Findings {
-    pub(super) fn add(&mut self, code: Code, file: &Path, line: Option<u64>, message: impl ToString) {
+    pub(super) fn add(&mut self, code: FindingCode, file: &Path, line: Option<u64>, message: impl ToString) {
         self.push(Finding::new(code, file, line, message));
     }
 
@@ -108,11 +108,11 @@ impl Findings {
     }
 
     /// Returns the value of `result`, or adds its error as a finding on `file`.
-    pub(super) fn or_report<T>(&mut self, code: Code, file: &Path, result: Result<T>) -> Option<T> {
+    pub(super) fn or_report<T>(&mut self, code: FindingCode, file: &Path, result: Result<T>) -> Option<T> {
         match result {
             Ok(value) => return Some(value),
             // This error may be about another file, such as the checker's, so the path stays in its message.
-            Err(error) if code == Code::CannotCheck => self.add(code, file, None, error),
+            Err(error) if code == FindingCode::CannotCheck => self.add(code, file, None, error),
             Err(error) => {
                 let (line, cause) = error.without_file();
                 self.add(code, file, line, cause);
@@ -121,7 +121,7 @@ impl Findings {
         None
     }
 
-    pub(super) fn contains(&self, code: Code) -> bool {
+    pub(super) fn contains(&self, code: FindingCode) -> bool {
         self.0.iter().any(|finding| finding.code == code)
     }
 
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn only_a_failure_to_check_keeps_its_path_in_the_message() {
         let mut findings = Findings::default();
-        for code in [Code::InvalidInput, Code::CannotCheck] {
+        for code in [FindingCode::InvalidInput, FindingCode::CannotCheck] {
             let error = Error::content(Path::new("other"), Some(2), "bad");
             assert_eq!(findings.or_report::<()>(code, Path::new("1.in"), Err(error)), None);
         }

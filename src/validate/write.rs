@@ -14,7 +14,7 @@ use tempfile::{NamedTempFile, TempPath};
 use super::report::ValidationReport;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content, FileData};
-use crate::model::{Case, CaseSpec, Code, Finding, Suite};
+use crate::model::{Case, CaseSpec, Finding, FindingCode, Suite};
 
 /// The new files of one case, which are approved or refused together.
 #[derive(Default)]
@@ -115,9 +115,11 @@ impl<'a> WritePlan<'a> {
             for (file, result) in proposal.files.iter().zip(results) {
                 match result {
                     Ok(()) => report.written.push(files::name_text(&file.path)),
-                    Err(error) => {
-                        add_findings(report, spec, [Finding::new(Code::CannotCheck, &file.path, None, error)])
-                    }
+                    Err(error) => add_findings(
+                        report,
+                        spec,
+                        [Finding::new(FindingCode::CannotCheck, &file.path, None, error)],
+                    ),
                 }
             }
         }
@@ -154,22 +156,22 @@ fn drop_link_conflicts(suite: &Suite, proposals: &mut Vec<CaseProposal>, report:
     }
     let mut links_to: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
     for link in suite.cases.iter().flat_map(files_on_disk).filter(|path| path.is_symlink()) {
-        links_to.entry(files::resolve(link)).or_default().push(files::location(link));
+        links_to.entry(files::resolve(link)).or_default().push(files::resolve_parent(link));
     }
     // Dropping one proposal may put another in conflict, so this repeats until none is.
     loop {
         let new_files = proposals.iter().flat_map(|(_, proposal)| &proposal.files);
         let proposed: HashMap<PathBuf, &NewContent> =
-            new_files.map(|file| (files::location(&file.path), &file.content)).collect();
+            new_files.map(|file| (files::resolve_parent(&file.path), &file.content)).collect();
         let conflict = |file: &NewFile| {
-            let (location, target) = (files::location(&file.path), files::resolve(&file.path));
+            let (location, target) = (files::resolve_parent(&file.path), files::resolve(&file.path));
             let mut names = links_to.get(&target).into_iter().flatten().chain([&target]);
             let agrees = |name: &PathBuf| proposed.get(name).is_some_and(|new| new.equals(&file.content));
             let other = names.find(|name| **name != location && !agrees(name))?;
-            let other = files::from_here(other).display();
+            let other = files::relative_to_current_dir(other).display();
             let message = format!("it was not replaced, since a link makes it the same file as {other}");
             let fix = "replace the link with a copy of the file";
-            Some(Finding { fix, ..Finding::new(Code::CannotCheck, &file.path, None, message) })
+            Some(Finding { fix, ..Finding::new(FindingCode::CannotCheck, &file.path, None, message) })
         };
         let conflicts: Vec<Option<Finding>> = proposals
             .iter()
@@ -189,7 +191,9 @@ fn drop_link_conflicts(suite: &Suite, proposals: &mut Vec<CaseProposal>, report:
 
 /// Lists a case's files. A declared case may point at files in the cache, and still have copies on disk.
 fn files_on_disk(case: &Case) -> impl Iterator<Item = &Path> {
-    let declared =
-        case.declared.iter().flat_map(|declaration| [&declaration.input_place, &declaration.answer_place]);
+    let declared = case
+        .declared
+        .iter()
+        .flat_map(|declaration| [&declaration.input_location, &declaration.answer_location]);
     case.files().chain(declared.map(PathBuf::as_path))
 }

@@ -37,7 +37,7 @@ fn only_the_chosen_cases_are_accepted() {
     project.run("--command sh").exits(1);
     project.run("accept cases/a --filter 2").exits(0).prints("Accepted 1 case.");
     project.run("accept cases/b/1.in").exits(0).prints("Accepted 1 case.");
-    project.write("other/x", "").run("accept other").exits(2).complains("no case here");
+    project.write("other/x", "").run("accept other").exits(2).prints_on_stderr("no case here");
     project.run("--command sh").exits(1);
     assert_eq!(project.verdicts(), "a/1=WA a/2=AC b/1=AC c/1=WA");
 }
@@ -80,9 +80,9 @@ fn a_crash_on_a_case_that_is_not_chosen_is_ignored() {
 #[test]
 fn an_output_that_is_out_of_date_is_refused() {
     let project = scripted(&[("1", ""), ("2", "")]);
-    project.run("accept").exits(2).complains("run the cases first");
+    project.run("accept").exits(2).prints_on_stderr("run the cases first");
     project.write("a.sh", "echo new\n").run("--solution a.sh").exits(1);
-    project.write("a.sh", "echo newer\n").run("accept").exits(2).complains("a.sh: it has changed");
+    project.write("a.sh", "echo newer\n").run("accept").exits(2).prints_on_stderr("a.sh: it has changed");
 
     project.run("--solution a.sh").exits(1);
     project.write("cases/1.in", "other").write("cases/2.ans", "by hand\n");
@@ -90,7 +90,7 @@ fn an_output_that_is_out_of_date_is_refused() {
     assert_eq!(project.read("cases/2.ans"), "by hand\n");
 
     project.write("b.sh", "echo b\n").run("--solution a.sh --solution b.sh").exits(1);
-    project.run("accept").exits(2).complains("several solutions");
+    project.run("accept").exits(2).prints_on_stderr("several solutions");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Cases that have more than an input and an answer: arguments, files, exit codes, masks, shell commands and custom
 //! layouts.
 
-use crate::support::{Project, SUM_IN_C, adding, in_repository, summarise, utf16};
+use crate::support::{Project, SUM_IN_C, in_repository, sum_project, summarise, utf16};
 
 #[test]
 fn arguments_are_split_into_words_and_need_no_input() {
@@ -22,7 +22,7 @@ fn an_exit_code_is_a_wrong_answer_and_a_signal_is_a_crash() {
     }
     project.case("cases/without", "exit 3", "").run("--command sh").exits(1);
     assert_eq!(project.verdicts(), "met=AC other=WA signal=RTE without=RTE zero=WA");
-    project.assert_result("other", "WA", "exited with code 4, and must with 3");
+    project.assert_result("other", "WA", "exited with code 4, but should exit with 3");
     project.write("cases/met.rc", "three").run("--command sh").exits(2);
     project.assert_result("met", "JE", "met.rc:1");
 }
@@ -63,7 +63,7 @@ fn a_case_gets_a_copy_of_its_files_and_must_write_others() {
 
 #[test]
 fn an_exit_code_file_without_a_case_is_reported() {
-    adding().write("cases/3.rc", "1").write("sum.c", SUM_IN_C).run("--solution sum.c").prints("3.rc");
+    sum_project().write("cases/3.rc", "1").write("sum.c", SUM_IN_C).run("--solution sum.c").prints("3.rc");
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn a_layout_that_cannot_work_says_why() {
     ] {
         let project = Project::new();
         project.write("1.t", "").write("casejudge.toml", format!("[layout]\n{layout}\n"));
-        project.run(". --command cat").exits(2).complains(cause);
+        project.run(". --command cat").exits(2).prints_on_stderr(cause);
     }
 }
 
@@ -287,7 +287,10 @@ fn a_replacement_cannot_name_a_group_that_its_pattern_lacks() {
         )
     };
     for (replacement, group) in [("$1items", "1items"), ("$2", "2"), ("${cuont}", "cuont")] {
-        with_mask(replacement).run("--command cat").exits(2).complains(&format!("the group `{group}`"));
+        with_mask(replacement)
+            .run("--command cat")
+            .exits(2)
+            .prints_on_stderr(&format!("the group `{group}`"));
     }
     for replacement in ["${1}items", "$count $$5"] {
         with_mask(replacement).run("--command cat").exits(1);
@@ -297,7 +300,7 @@ fn a_replacement_cannot_name_a_group_that_its_pattern_lacks() {
             format!("[layout]\ninput = '{{name}}.in'\nmarks = [{{ find = '# (.)', stdout = '{template}' }}]");
         project.write("cases/casejudge.toml", layout).write("cases/1.in", "echo a1 # a")
     };
-    with_mark("$2").run("--command sh").exits(2).complains("the group `2`");
+    with_mark("$2").run("--command sh").exits(2).prints_on_stderr("the group `2`");
     with_mark("$1{line}").run("--command sh").exits(0);
 }
 

@@ -1,7 +1,7 @@
 //! Assignments with several problems, for which a submission has one part each, and overlays, which add the teacher's
 //! files to a submission.
 
-use crate::support::{Project, SUM_IN_C, adding, can_isolate, summarise, zip_of};
+use crate::support::{Project, SUM_IN_C, can_isolate, sum_project, summarise, zip_of};
 
 const DRIVER_WITH_HEADER: &str = "#include <stdio.h>\n#include \"add.h\"\n\
     int main(void) { int a, b; scanf(\"%d %d\", &a, &b); printf(\"%d\\n\", add(a, b)); }";
@@ -61,7 +61,7 @@ fn problems_may_share_their_points() {
 
 #[test]
 fn students_submit_a_function_and_the_teachers_files_win() {
-    let project = adding();
+    let project = sum_project();
     project.unpack("overlay", ".");
     let before = project.tree("class");
     project.run("--submissions class --overlay teacher").exits(2);
@@ -74,12 +74,12 @@ fn students_submit_a_function_and_the_teachers_files_win() {
     project.write("cases/casejudge.toml", "overlay = '../teacher'").run("--solution class/lone.c").exits(0);
     project.write("teacher/main.c", project.read("teacher/main.c").replace("add(a, b)", "add(a, a)"));
     project.run("--solution class/lone.c --reuse").exits(1);
-    project.run("--command cat").exits(2).prints("no overlay can be laid over a --command");
+    project.run("--command cat").exits(2).prints("an overlay cannot be applied to a --command");
     project
         .write("cases/casejudge.toml", "\noverlay = 'absent'")
         .run("")
         .exits(2)
-        .complains("casejudge.toml:2: the overlay");
+        .prints_on_stderr("casejudge.toml:2: the overlay");
 }
 
 /// Judges the class. Returns all that the run printed and reported, and the feedback that is exported from it.
@@ -91,7 +91,7 @@ fn run_and_export(project: &Project, flags: &str) -> [String; 2] {
 
 #[test]
 fn only_the_teacher_sees_the_drivers_text() {
-    let project = adding();
+    let project = sum_project();
     project.unpack("overlay", ".");
     project
         .write("class/void.h", "void add(int, int) {}\n")
@@ -112,7 +112,7 @@ fn only_the_teacher_sees_the_drivers_text() {
 
 #[test]
 fn a_student_cannot_include_a_driver_from_the_overlays_folder() {
-    let project = adding();
+    let project = sum_project();
     if can_isolate(&project) {
         project.unpack("overlay", ".").write("thief/add.c", "#include \"../teacher/main.cpp\"\n");
         project.run("--solution thief --overlay teacher").exits(1).prints("main.cpp: No such file");
@@ -122,7 +122,7 @@ fn a_student_cannot_include_a_driver_from_the_overlays_folder() {
 #[test]
 #[ignore = "needs Python, Java, Node and Go"]
 fn an_overlay_has_a_driver_for_each_language() {
-    let project = adding().with_go_library();
+    let project = sum_project().with_go_library();
     project.unpack("drivers", ".");
     let [run, feedback] = run_and_export(&project, "");
     let failed = "bad.java=CE bad.js=RTE bad.py=RTE bad.rs=CE";
@@ -236,7 +236,7 @@ fn of_two_versions_none_is_graded_until_one_is_named() {
             "int add(int a, int b) { return 0; }",
         ),
     ] {
-        let project = adding();
+        let project = sum_project();
         project.write(format!("teacher/{}", file.replace("add", "main")), driver);
         project.write(format!("own/hw/{file}"), right).write(format!("own/starter/{file}"), starter);
         let ran = project.run("--solution own --overlay teacher").exits(2);
@@ -274,7 +274,7 @@ fn a_target_that_is_named_for_one_problem_may_hold_another() {
 #[test]
 #[ignore = "needs Python and Java"]
 fn a_driver_finds_code_in_packages_and_uses_no_old_copy() {
-    let project = adding();
+    let project = sum_project();
     project.unpack("drivers", "tidy").unpack("untidy-drivers", ".");
     let ran = project.run("--submissions class --overlay tidy/teacher").exits(2);
     assert_eq!(
@@ -286,7 +286,7 @@ fn a_driver_finds_code_in_packages_and_uses_no_old_copy() {
 
 #[test]
 fn all_the_work_may_be_in_a_header_beside_the_students_own_test() {
-    let project = adding();
+    let project = sum_project();
     project.write("teacher/main.c", DRIVER_WITH_HEADER).write("own/add.h", ADD_IN_C);
     project.write("own/try.c", "#include \"add.h\"\nint main(void) { return add(0, 0); }");
     project.run("--solution own --overlay teacher").exits(0);
@@ -294,7 +294,7 @@ fn all_the_work_may_be_in_a_header_beside_the_students_own_test() {
 
 #[test]
 fn a_second_version_of_what_the_driver_calls_is_reported() {
-    let project = adding();
+    let project = sum_project();
     project.write("teacher/main.c", DRIVER_WITH_HEADER).write("teacher/add.h", "int add(int, int);");
     project.write("teacher/main.sh", ". ./add.sh; read a b; add $a $b");
     project.write("class/c/add.c", ADD_IN_C.replace("a + b", "0")).write("class/c/add_mine.c", ADD_IN_C);
@@ -312,7 +312,7 @@ fn a_second_version_of_what_the_driver_calls_is_reported() {
 
 #[test]
 fn a_students_broken_test_program_costs_nothing() {
-    let project = adding();
+    let project = sum_project();
     project.write("teacher/main.c", DRIVER_WITH_HEADER).write("teacher/add.h", "int add(int, int);");
     let broken = "int main(void) { TODO }\n";
     project.write("class/apart/calc.c", ADD_IN_C).write("class/apart/driver.c", broken);

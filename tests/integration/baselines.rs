@@ -99,8 +99,8 @@ fn a_bad_baseline_is_refused_before_any_work() {
             .write("base.json", content)
             .run("--solution mark.sh --isolation off --baseline base.json")
             .exits(2)
-            .complains(error);
+            .prints_on_stderr(error);
     }
-    project.run("--solution mark.sh --isolation off --baseline nowhere").exits(2).complains("nowhere");
+    project.run("--solution mark.sh --isolation off --baseline nowhere").exits(2).prints_on_stderr("nowhere");
     assert!(!project.path("ran").exists() && !project.path("reports").exists());
 }

@@ -1,13 +1,13 @@
 //! Tests building and starting solutions: languages, folders, commands and the build cache.
 
-use crate::support::{Project, adding, utf16};
+use crate::support::{Project, sum_project, utf16};
 
 const ADD_IN_C: &str = "#include <stdio.h>\n#include \"lib/add.h\"\nint main(void) { int a, b; scanf(\"%d %d\", &a, &b); printf(\"%d\\n\", ADD(a, b)); }\n";
 const ADD_IN_SHELL: &str = "read a b; echo $((a + b))\n";
 
 #[test]
 fn a_changed_source_header_or_flag_gives_the_right_binary() {
-    let project = adding();
+    let project = sum_project();
     project.write("add.c", ADD_IN_C);
     let mut sizes = Vec::new();
     for (operator, code) in [("+", 0), ("-", 1), ("+", 0)] {
@@ -24,7 +24,7 @@ fn a_changed_source_header_or_flag_gives_the_right_binary() {
 
 #[test]
 fn files_folders_scripts_executables_and_commands_all_run() {
-    let project = adding();
+    let project = sum_project();
     let header = "#define ADD(a, b) a + b\n";
     project
         .write("class/folder/main.c", ADD_IN_C)
@@ -58,7 +58,7 @@ fn files_folders_scripts_executables_and_commands_all_run() {
 
 #[test]
 fn names_have_parent_folders_only_where_needed() {
-    let project = adding();
+    let project = sum_project();
     ["x/a/main.sh", "x/b/main.sh", "x/b/other.sh"]
         .iter()
         .for_each(|name| _ = project.write(name, ADD_IN_SHELL));
@@ -68,7 +68,7 @@ fn names_have_parent_folders_only_where_needed() {
 
 #[test]
 fn a_build_failure_is_a_compile_error_and_a_missing_compiler_is_a_judge_error() {
-    let project = adding();
+    let project = sum_project();
     project.write("bad.c", "int main(void) { return undeclared; }").run("--solution bad.c").exits(1);
     project.assert_result("1", "CE", "undeclared");
     project.write(
@@ -78,7 +78,7 @@ fn a_build_failure_is_a_compile_error_and_a_missing_compiler_is_a_judge_error() 
     project.write("a.zig", "").run("--solution a.zig").exits(2);
     project.assert_result("1", "JE", "`no-such-compiler` is not installed");
     project.run("doctor").exits(0).prints("missing zig").prints("found   c ");
-    project.run("--solution nowhere.c").exits(2).complains("nowhere.c");
+    project.run("--solution nowhere.c").exits(2).prints_on_stderr("nowhere.c");
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_failure_on_an_oddly_saved_input_points_at_its_encoding() {
 #[test]
 #[ignore = "needs C++, Python, Java, Node and Go"]
 fn every_language_starts_isolated_under_a_small_memory_limit() {
-    let project = adding().with_go_library();
+    let project = sum_project().with_go_library();
     project.copy("tests/data/languages", "class");
     project.write("casejudge.toml", "[languages.asan]\nextensions = ['asan']\nbuild = 'gcc -fsanitize=address -x c -o {binary} {sources}'\nrun = '{binary}'");
     project
@@ -118,7 +118,7 @@ fn every_language_starts_isolated_under_a_small_memory_limit() {
 
 #[test]
 fn links_that_multiply_folders_are_refused() {
-    let project = adding();
+    let project = sum_project();
     project.write("program/main.sh", ADD_IN_SHELL).write("program/d7/data", "");
     // Seven levels of twenty links make over a billion folders. More levels would only make each path slower to open.
     for level in 0..7 {

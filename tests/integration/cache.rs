@@ -1,6 +1,8 @@
 //! Tests `casejudge cache` and the cache's size limit.
 
-use crate::support::{Project, Ran, SUM_IN_C, adding, can_isolate, eventually, send_signal, tree};
+use crate::support::{
+    CommandOutput, Project, SUM_IN_C, can_isolate, eventually, send_signal, sum_project, tree,
+};
 
 fn size_of_cache(project: &Project) -> usize {
     tree(&project.cache()).values().map(Vec::len).sum()
@@ -8,7 +10,7 @@ fn size_of_cache(project: &Project) -> usize {
 
 #[test]
 fn clearing_removes_only_what_we_put_there() {
-    let project = adding();
+    let project = sum_project();
     project
         .run("cache")
         .exits(0)
@@ -47,12 +49,12 @@ fn the_least_recently_used_entries_are_pruned() {
     }
     assert_eq!([judge(9), judge(0)], [1, 0]);
     let project = project.with_env("CASEJUDGE_CACHE_SIZE", "lots");
-    project.run("--solution a.sh").exits(2).complains("CASEJUDGE_CACHE_SIZE: `lots` is not a size");
+    project.run("--solution a.sh").exits(2).prints_on_stderr("CASEJUDGE_CACHE_SIZE: `lots` is not a size");
 }
 
 #[test]
 fn a_build_is_not_removed_from_under_a_run() {
-    let project = adding().with_env("CASEJUDGE_CACHE_SIZE", "1K");
+    let project = sum_project().with_env("CASEJUDGE_CACHE_SIZE", "1K");
     project.write("sleep.c", "#include <unistd.h>\nint main(void) { sleep(600); }\n").write("a.c", SUM_IN_C);
     let child = project.judge("--solution sleep.c --time-limit 600s --report-dir other").spawn().unwrap();
     let is_running = |line: &String| line.starts_with(project.cache().to_str().unwrap());
@@ -60,10 +62,10 @@ fn a_build_is_not_removed_from_under_a_run() {
     let mut builds = tree(&project.cache());
     builds.retain(|name, _| !name.starts_with("results/"));
     project.run("--solution a.c").exits(0);
-    project.run("cache --clear").exits(2).complains("a run is using the cache");
+    project.run("cache --clear").exits(2).prints_on_stderr("a run is using the cache");
     assert!(builds.keys().all(|name| project.cache().join(name).exists()));
 
     send_signal(&child, rustix::process::Signal::TERM);
-    Ran::finish(child).exits(143);
+    CommandOutput::finish(child).exits(143);
     assert!(size_of_cache(&project) <= 1024);
 }

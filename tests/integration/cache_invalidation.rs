@@ -285,7 +285,7 @@ fn shards_of_cases_with_other_content_are_not_merged() {
     };
     merge().exits(0);
     project.case("there/cases/1", "3\n", "3\n");
-    merge().exits(2).complains("does not match");
+    merge().exits(2).prints_on_stderr("does not match");
 }
 
 #[test]

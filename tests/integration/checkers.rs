@@ -225,9 +225,9 @@ fn check_prints_one_result_and_distinguishes_judge_errors() {
     assert_eq!(project.run("check rush-hour board six --json").exits(0).stdout, "{\"verdict\":\"AC\"}\n");
     project.shell("casejudge solve gentlebots in | casejudge check gentlebots in -").exits(0);
     project.run("check gentlebots board swap --json").exits(2).prints("\"JE\"");
-    project.run("check exact in six").exits(2).complains("ANSWER");
-    project.run("check exact in missing six").exits(2).complains("missing");
-    project.run("check nonsense in six six").exits(2).complains("unknown checker");
+    project.run("check exact in six").exits(2).prints_on_stderr("ANSWER");
+    project.run("check exact in missing six").exits(2).prints_on_stderr("missing");
+    project.run("check nonsense in six six").exits(2).prints_on_stderr("unknown checker");
 }
 
 #[test]
@@ -243,14 +243,20 @@ fn our_checkers_speak_both_protocols() {
     assert!(project.read("feedback/judgemessage.txt").starts_with("line 2: swap:"));
     project.shell("casejudge check gentlebots --protocol icpc good good feedback/ < good").exits(2);
     project.shell("casejudge check tokens --protocol icpc in good feedback/ some_flag < good").exits(2);
-    project.run("check gentlebots --protocol testlib --testset tests in good swap").exits(0).complains("ok ");
+    project
+        .run("check gentlebots --protocol testlib --testset tests in good swap")
+        .exits(0)
+        .prints_on_stderr("ok ");
     project
         .run("check gentlebots --protocol testlib in swap good report.xml -appes")
         .exits(1)
-        .complains("wrong answer line 2");
+        .prints_on_stderr("wrong answer line 2");
     assert!(project.read("report.xml").contains("outcome = \"wrong-answer\""));
     for broken in ["good good good", "in good"] {
-        project.run(&format!("check gentlebots --protocol testlib {broken}")).exits(3).complains("FAIL ");
+        project
+            .run(&format!("check gentlebots --protocol testlib {broken}"))
+            .exits(3)
+            .prints_on_stderr("FAIL ");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Tasks of CMS and task-maker.
 
-use crate::support::{Project, SUM_IN_C, adding, summarise};
+use crate::support::{Project, SUM_IN_C, sum_project, summarise};
 
 const ADD: &str = "read a b; echo $((a + b))\n";
 const SMALL: &str = "read a b; [ $a -gt 9 ] && a=0; echo $((a + b))\n";
@@ -46,7 +46,7 @@ fn check_comments_say_what_a_solution_must_do() {
     project.run("t").exits(0);
     project.write("t/sol/small.sh", format!("# @check-accepted: *\n{SMALL}")).run("t").exits(1);
     project.write("t/sol/small.sh", format!("# @check-fine: *\n{SMALL}"));
-    project.run("t").exits(2).complains("small.sh:1:");
+    project.run("t").exits(2).prints_on_stderr("small.sh:1:");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn cases_gen_names_generators_and_dependencies() {
     project.write("t/gen/cases.gen", cases).run("t").exits(0);
     assert_eq!(scores(&project), "small.sh=35.0 solution.sh=100.0");
     project.write("t/gen/cases.gen", format!("{cases}11 1\n"));
-    project.run("t").exits(2).complains("cases.gen:10: these arguments break the constraint");
+    project.run("t").exits(2).prints_on_stderr("cases.gen:10: these arguments break the constraint");
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_task_has_files_a_grader_and_a_checker() {
         .write("t/check/manager.c", "")
         .run("t")
         .exits(2)
-        .complains("communication tasks are not supported");
+        .prints_on_stderr("communication tasks are not supported");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_cms_checker_gets_the_output_last_and_prints_the_outcome() {
         ("echo 1; exit 1", "1=JE 2=JE"),
         ("echo 2", "1=JE 2=JE"),
     ] {
-        let project = adding();
+        let project = sum_project();
         project.write("check.sh", checker).write("mine.sh", "echo mine\n");
         project.run("cases --solution mine.sh --checker cms:check.sh");
         assert_eq!(project.verdicts(), verdicts, "{checker}");
@@ -120,7 +120,7 @@ fn settings_that_cannot_be_followed_never_leave_a_plain_set_or_fewer_points() {
                 .write(format!("t/output/output{number}.txt"), "");
         }
         project.write("t/task.yaml", [b"time_limit: 1\nmemory_limit: 64\nn_input: 2\n", settings].concat());
-        project.run("t --command true").exits(2).complains(cause);
+        project.run("t --command true").exits(2).prints_on_stderr(cause);
     }
 }
 
@@ -149,7 +149,7 @@ fn what_is_not_judged_is_named() {
     let project = task();
     project.write("t/sol/old/first.sh", ADD).run("t").exits(0).prints("t/sol/old: not run");
     std::fs::remove_file(project.path("t/gen/GEN")).unwrap();
-    project.run("t").exits(2).complains("t/task.yaml: no cases: a package also needs a key");
+    project.run("t").exits(2).prints_on_stderr("t/task.yaml: no cases: a package also needs a key");
 }
 
 #[test]

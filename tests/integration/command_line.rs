@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{BOARD, Project, Ran};
+use crate::support::{BOARD, CommandOutput, Project};
 
 #[test]
 fn every_command_has_an_example_and_is_completed() {
@@ -47,7 +47,8 @@ fn a_closed_pipe_changes_nothing() {
         ("nowhere", 2),
     ] {
         let closed = || Stdio::from(std::io::pipe().unwrap().1);
-        Ran::finish(project.judge(line).stdout(closed()).stderr(closed()).spawn().unwrap()).exits(code);
+        CommandOutput::finish(project.judge(line).stdout(closed()).stderr(closed()).spawn().unwrap())
+            .exits(code);
     }
     assert_eq!(project.verdicts(), "1=WA");
 }
@@ -80,9 +81,9 @@ fn what_is_past_a_limit_is_refused_under_a_memory_cap() {
     };
     capped("huge").exits(2).prints("over the limit of 1 MiB");
     for command in ["config", "icpc", "polygon", "compare huge.json huge.json", "solve rush-hour /dev/zero"] {
-        capped(command).exits(2).complains("too large");
+        capped(command).exits(2).prints_on_stderr("too large");
     }
-    capped("compare one-line one-line").exits(2).complains("not a casejudge report");
+    capped("compare one-line one-line").exits(2).prints_on_stderr("not a casejudge report");
     for checker in ["exact", "tokens", "float:1e-6"] {
         capped(&format!("check {checker} one-line one-line one-line")).exits(0);
     }

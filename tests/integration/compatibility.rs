@@ -11,7 +11,7 @@ use casejudge::{
 };
 use serde_json::Value;
 
-use crate::support::{BOARD, MISSION, Project, SUM_IN_C, SWAPPING_PLAN, adding, in_repository};
+use crate::support::{BOARD, MISSION, Project, SUM_IN_C, SWAPPING_PLAN, in_repository, sum_project};
 
 const JUDGING_FLAGS: &str =
     "--jobs --problem --checker --time-limit --memory-limit --output-limit --isolation --allow-read";
@@ -41,7 +41,7 @@ fn the_released_flags_are_all_there() {
 
 #[test]
 fn the_released_command_lines_keep_their_exit_codes() {
-    let project = adding();
+    let project = sum_project();
     project
         .write("sum.c", SUM_IN_C)
         .write("board", BOARD)

@@ -1,6 +1,6 @@
 //! A run passes only if all that was asked for was judged.
 
-use crate::support::{Project, adding};
+use crate::support::{Project, sum_project};
 
 const ADD: &str = "read a b; echo $((a + b))\n";
 const NEW_PACKAGE: &str = "problem_format_version: 2025-09\nname: Echo\n";
@@ -42,7 +42,10 @@ fn a_score_needs_every_case_that_counts() {
         project.run(&format!("--solution add.sh {flags}"));
         assert_eq!(project.read("reports/latest/grades.csv").lines().nth(1), Some(row), "{flags}");
     }
-    project.run("export reports/latest --to gradescope --out results.json").exits(2).complains("--fail-fast");
+    project
+        .run("export reports/latest --to gradescope --out results.json")
+        .exits(2)
+        .prints_on_stderr("--fail-fast");
 }
 
 #[test]
@@ -67,10 +70,10 @@ fn a_group_that_was_not_run_is_not_accepted_for_those_that_require_it() {
 
 #[test]
 fn a_comparison_does_not_pass_on_cases_that_were_skipped() {
-    let project = adding();
+    let project = sum_project();
     project.run("--command 'echo 42' --report-dir old").exits(1);
     project.run("--command 'echo 0' --fail-fast --report-dir new").exits(1).prints("skipped 1 case");
-    project.run("compare old new").exits(2).complains("--fail-fast skipped 1 case");
+    project.run("compare old new").exits(2).prints_on_stderr("--fail-fast skipped 1 case");
     project
         .run("--command 'echo 42' --baseline old --fail-removed --filter 2")
         .exits(2)
@@ -80,7 +83,7 @@ fn a_comparison_does_not_pass_on_cases_that_were_skipped() {
 
 #[test]
 fn a_speed_gate_passes_only_on_evidence() {
-    let project = adding();
+    let project = sum_project();
     project.write("add.sh", ADD).run("--solution add.sh --save-baseline saved.json").exits(0);
     let gate = "--solution add.sh --fail-slower 1000";
     project.run(&format!("{gate} --baseline saved.json")).exits(2).prints("; speed was not judged");
@@ -103,8 +106,8 @@ fn merge_refuses_a_shard_that_did_not_judge_all_of_its_cases() {
         project
             .run("merge first second")
             .exits(2)
-            .complains("shard 2/2 (second) is incomplete")
-            .complains(cause);
+            .prints_on_stderr("shard 2/2 (second) is incomplete")
+            .prints_on_stderr(cause);
     }
 }
 
@@ -122,10 +125,10 @@ fn shards_must_agree_on_a_derived_time_limit() {
         group["time_limit_ms"] = 60_000.into();
     }
     project.write("slow.json", slower_machine.to_string());
-    project.run("merge first slow.json").exits(2).complains("derived another time limit");
+    project.run("merge first slow.json").exits(2).prints_on_stderr("derived another time limit");
 
     project.write("p/submissions/time_limit_exceeded/slow.sh", "sleep 60\n");
-    project.run("p --shard 1/2").exits(2).complains("give --time-limit");
+    project.run("p --shard 1/2").exits(2).prints_on_stderr("give --time-limit");
 }
 
 #[test]
@@ -170,19 +173,19 @@ fn a_solution_of_which_nothing_is_expected_is_not_called_as_expected() {
 
 #[test]
 fn only_failed_does_not_pass_a_case_that_was_never_judged() {
-    let project = adding();
+    let project = sum_project();
     project.write("add.sh", ADD).run("--solution add.sh").exits(0);
     project.run("--solution add.sh --only-failed").exits(0);
     project
         .case("cases/3", "1 1\n", "0\n")
         .run("--solution add.sh --only-failed")
         .exits(2)
-        .complains("did not judge");
+        .prints_on_stderr("did not judge");
 }
 
 #[test]
 fn a_program_that_no_longer_builds_has_regressed_on_its_known_failures() {
-    let project = adding();
+    let project = sum_project();
     project
         .write("a.c", "int main(void) { return 1; }")
         .run("--solution a.c --save-baseline base.json")

@@ -95,7 +95,7 @@ fn a_case_that_cannot_be_generated_is_never_a_pass() {
         project.assert_result("secret/odd", "JE", "generators.yaml:5: cannot make secret/odd");
         project.assert_result("secret/odd", "JE", cause);
         assert_ne!(project.run("validate p").code, Some(0));
-        project.run("gen p --out made").exits(2).complains(cause);
+        project.run("gen p --out made").exits(2).prints_on_stderr(cause);
     }
 }
 
@@ -138,7 +138,7 @@ fn committed_data_is_checked_against_its_declaration() {
     project.run("validate p").exits(1).prints("error[not-as-declared] p/data/secret/1-one.in:1");
 
     let before = project.tree("p");
-    project.run("gen p --out p/data").exits(2).complains("1-one");
+    project.run("gen p --out p/data").exits(2).prints_on_stderr("1-one");
     assert_eq!(project.tree("p"), before);
     project.run("validate p --refresh").exits(0);
     assert_eq!(project.read("p/data/secret/2-two.in"), "3 9\n");
@@ -205,7 +205,7 @@ fn an_error_in_the_declaration_is_reported_with_its_line() {
         ("  secret:\n    data:\n      ../a: pair.sh 1 2\n", "generators.yaml:4:"),
         ("  secret:\n    data:\n      a: pair.sh 1 2\n      a: pair.sh 3 4\n", "generators.yaml:"),
     ] {
-        package_declaring(data).run("p").exits(2).complains(location);
+        package_declaring(data).run("p").exits(2).prints_on_stderr(location);
     }
 }
 
@@ -229,7 +229,7 @@ fn a_plain_set_declares_cases_beside_those_on_disk() {
         .exits(2)
         .prints("no reference");
     project.write("set/casejudge.toml", entry.replace("{seed}", "1"));
-    project.run("set --solution eleven.sh").exits(2).complains("would be the same");
+    project.run("set --solution eleven.sh").exits(2).prints_on_stderr("would be the same");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::support::{BOARD, MISSION, Project, Ran, for_each_account, utf16, zip_of};
+use crate::support::{BOARD, CommandOutput, MISSION, Project, for_each_account, utf16, zip_of};
 
 #[test]
 fn every_layout_is_found_in_natural_order() {
@@ -131,15 +131,15 @@ fn odd_files_are_reported_without_a_hang() {
 #[test]
 fn no_cases_and_an_empty_filter_say_where_they_looked() {
     let project = Project::new();
-    project.run("").exits(2).complains("cases").complains("casejudge init");
+    project.run("").exits(2).prints_on_stderr("cases").prints_on_stderr("casejudge init");
     project
         .write("cases/readme.txt", "")
         .run("")
         .exits(2)
-        .complains("no cases under cases")
-        .complains("NAME.in");
+        .prints_on_stderr("no cases under cases")
+        .prints_on_stderr("NAME.in");
     project.case("cases/g/deep/one", BOARD, "6").case("cases/h/two", BOARD, "6");
-    project.run("--filter three").exits(2).complains("filter `three`");
+    project.run("--filter three").exits(2).prints_on_stderr("filter `three`");
     for glob in ["g", "g/*", "*on*", "one", "g/deep/one", "{g,z}/**"] {
         project.run(&format!("--filter '{glob}'")).exits(0);
         assert_eq!(project.verdicts(), "g/deep/one=AC", "{glob}");
@@ -201,8 +201,9 @@ fn a_bad_config_names_the_file_and_line() {
         ("validate.ignore = ['crfl']", "unknown variant `crfl`"),
         ("format = 2", "upgrade"),
     ] {
-        let ran: Ran = project.write("cases/casejudge.toml", format!("# a comment\n{line}\n")).run("");
-        ran.exits(2).complains("casejudge.toml:2:").complains(error);
+        let ran: CommandOutput =
+            project.write("cases/casejudge.toml", format!("# a comment\n{line}\n")).run("");
+        ran.exits(2).prints_on_stderr("casejudge.toml:2:").prints_on_stderr(error);
     }
     project
         .write("cases/casejudge.toml", utf16("\u{feff}problem = 'gentlebots'\r\n", false))
@@ -435,7 +436,7 @@ fn the_settings_above_a_linked_folder_apply_however_it_is_reached() {
 fn each_folder_and_each_filter_must_give_a_case() {
     let project = set_and_package();
     project.write("empty/.keep", "").run("cases empty --command cat").exits(2).prints("empty: not judged");
-    project.run("cases --filter 1 --filter typo --command cat").exits(2).complains("filter `typo`");
+    project.run("cases --filter 1 --filter typo --command cat").exits(2).prints_on_stderr("filter `typo`");
     project.run("cases cases p p/data/sample empty/.keep --command cat").exits(0);
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, SUM_IN_C, adding, can_isolate, summarise, tar_gz_of, zip_of};
+use crate::support::{Project, SUM_IN_C, can_isolate, sum_project, summarise, tar_gz_of, zip_of};
 
 const RIGHT: &str = "read a b; echo $((a + b))\n";
 const WRONG: &str = "echo 3\n";
@@ -30,7 +30,7 @@ fn scores(project: &Project, files: &[(&str, impl AsRef<[u8]>)], code: i32) -> S
 
 #[test]
 fn a_canvas_student_is_one_solution_with_the_original_file_names() {
-    let project = adding();
+    let project = sum_project();
     let files = [
         ("several_11_101_main-2.c", MAIN_IN_C),
         ("several_11_102_add-1.c", ADD_IN_C),
@@ -61,12 +61,15 @@ fn a_canvas_student_is_one_solution_with_the_original_file_names() {
 fn plain_names_with_numbers_are_not_mistaken_for_canvas() {
     let files =
         [("a.sh", RIGHT), ("b.sh", RIGHT), ("c.sh", RIGHT), ("try_1_2_x.sh", RIGHT), ("try_1_3_y.sh", RIGHT)];
-    assert_eq!(scores(&adding(), &files, 0), "a.sh=2.0 b.sh=2.0 c.sh=2.0 try_1_2_x.sh=2.0 try_1_3_y.sh=2.0");
+    assert_eq!(
+        scores(&sum_project(), &files, 0),
+        "a.sh=2.0 b.sh=2.0 c.sh=2.0 try_1_2_x.sh=2.0 try_1_3_y.sh=2.0"
+    );
 }
 
 #[test]
 fn a_students_archive_is_unpacked() {
-    let project = adding();
+    let project = sum_project();
     let program = [("hw/main.c", MAIN_IN_C), ("hw/add.c", ADD_IN_C), ("hw/add.h", ADD_HEADER)];
     let junk = [("__MACOSX/hw/._main.c", "x"), ("hw/venv/bin/python -> /bin/sh", "")];
     let files = [
@@ -90,7 +93,7 @@ fn a_students_archive_is_unpacked() {
 
 #[test]
 fn a_broken_upload_affects_one_student_and_says_why() {
-    let project = adding();
+    let project = sum_project();
     let many: Vec<(String, &str)> = (0..20_001).map(|number| (format!("{number}.c"), "")).collect();
     let mut huge = tar::Header::new_gnu();
     huge.set_path("big.c").unwrap();
@@ -129,12 +132,16 @@ fn a_broken_upload_affects_one_student_and_says_why() {
         project.assert_result(student, "JE", cause);
     }
     assert_eq!(project.leftovers(), [] as [&str; 0]);
-    project.write("cut.zip", "PK").run("--submissions cut.zip").exits(2).complains("cannot unpack cut.zip");
+    project
+        .write("cut.zip", "PK")
+        .run("--submissions cut.zip")
+        .exits(2)
+        .prints_on_stderr("cannot unpack cut.zip");
 }
 
 #[test]
 fn each_layout_of_moodle_is_read() {
-    let project = adding();
+    let project = sum_project();
     let files = [
         ("New Layout_1_assignsubmission_file/sum.sh", RIGHT.into()),
         ("New Layout_1_assignsubmission_onlinetext/onlinetext.html", b"hello".to_vec()),
@@ -149,7 +156,7 @@ fn each_layout_of_moodle_is_read() {
 
 #[test]
 fn only_the_latest_blackboard_attempt_is_judged() {
-    let project = adding();
+    let project = sum_project();
     let receipt = "Name: First Student (s_1)\r\nFiles:\r\n\tOriginal filename: my sum.sh\r\n\
         \tFilename: Lab_1_s_1_attempt_2026-03-02-09-00-00_my20sum.sh\r\n";
     let files = [
@@ -160,13 +167,13 @@ fn only_the_latest_blackboard_attempt_is_judged() {
         ("Lab_1_s_2_attempt_2026-03-01-11-00-00_sum.sh", WRONG),
     ];
     assert_eq!(scores(&project, &files, 1), "s_1=2.0 s_2=1.0");
-    assert!(project.account("s_1").contains("my sum.sh"));
+    assert!(project.build_record("s_1").contains("my sum.sh"));
     assert_eq!(project.report()["solutions"][0]["student"]["name"], "First Student");
 }
 
 #[test]
 fn gradescopes_metadata_names_the_students() {
-    let project = adding();
+    let project = sum_project();
     let metadata = "---\nsubmission_7:\n  :submitters:\n  - :name: Second\n    :sid: 22\n    :email: b@example.org\n  \
         - :name: First\n    :sid: '011'\n    :email: a@example.org\n  :created_at: &1 2026-03-01 10:00:00.000 Z\n  \
         :results:\n    output: !binary |-\n      /w==\n  :history:\n  - :created_at: *1\n\
@@ -187,12 +194,12 @@ fn gradescopes_metadata_names_the_students() {
     project.run("--submissions download").exits(1).prints("are not in the download, by Fourth");
     assert_eq!(project.scores(), "First, Second_011=2.0 Third_011=1.0");
     project.write("download/assignment_5_export/submission_metadata.yml", "a:\n  :submitters: 3\n");
-    project.run("--submissions download").exits(2).complains("submission_metadata.yml:2:");
+    project.run("--submissions download").exits(2).prints_on_stderr("submission_metadata.yml:2:");
 }
 
 #[test]
 fn a_clone_is_identified_by_the_login_in_its_name() {
-    let project = adding();
+    let project = sum_project();
     let ids = |folder: &str| {
         project.write(format!("{folder}/scores.csv"), "").run(&format!("--submissions {folder}")).exits(0);
         let solutions = project.report()["solutions"].as_array().unwrap().clone();
@@ -212,7 +219,7 @@ fn a_clone_is_identified_by_the_login_in_its_name() {
 
 #[test]
 fn a_later_download_replaces_a_students_earlier_work() {
-    let project = adding();
+    let project = sum_project();
     project.write("first.zip", zip_of(&[("a_1_11_sum.sh", WRONG), ("b_2_12_sum.sh", RIGHT)]));
     project.write("late.zip", zip_of(&[("a_LATE_1_13_new.sh", RIGHT)]));
     project.run("--submissions late.zip --submissions first.zip").exits(0).prints("the latest of 2 attempts");
@@ -221,7 +228,7 @@ fn a_later_download_replaces_a_students_earlier_work() {
 
 #[test]
 fn no_student_in_a_download_can_read_anothers_files() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -240,7 +247,7 @@ fn no_student_in_a_download_can_read_anothers_files() {
 
 #[test]
 fn a_class_prints_its_grades_first_and_each_log_once() {
-    let project = adding();
+    let project = sum_project();
     for number in 1..=60 {
         project.write(format!("class/s{number}.sh"), if number % 3 == 0 { WRONG } else { RIGHT });
     }

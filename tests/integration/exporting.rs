@@ -42,7 +42,7 @@ fn with_cells(sheet: &str, first: &str, second: &str) -> String {
     sheet.replace("{1}", first).replace("{2}", second)
 }
 
-fn fill_in(project: &Project, flags: &str, roster: impl AsRef<[u8]>) -> crate::support::Ran {
+fn fill_in(project: &Project, flags: &str, roster: impl AsRef<[u8]>) -> crate::support::CommandOutput {
     project
         .write("roster.csv", roster)
         .run(&format!("export reports/latest --roster roster.csv --out out.csv --to {flags}"))
@@ -54,7 +54,7 @@ fn canvas_gets_its_own_sheet_back_with_one_column_filled_in() {
     let roster = with_cells(GRADEBOOK, "", "9");
     fill_in(&project, "canvas", &roster)
         .exits(2)
-        .complains("roster.csv:1: the sheet has several assignments");
+        .prints_on_stderr("roster.csv:1: the sheet has several assignments");
     let printed = fill_in(&project, "canvas --column lab", &roster).exits(0).stdout;
     assert_eq!(project.read("out.csv"), with_cells(GRADEBOOK, "10", "3.33"));
     insta::assert_snapshot!(printed);
@@ -80,7 +80,7 @@ fn a_sheet_that_a_spreadsheet_saved_keeps_its_formatting() {
         ("Student,ID,Section,Final Score\nA,1,A,\n", "no column for an assignment"),
         ("PK\x03\x04", "save the sheet as CSV"),
     ] {
-        fill_in(&project, "canvas", roster).exits(2).complains(cause);
+        fill_in(&project, "canvas", roster).exits(2).prints_on_stderr(cause);
     }
 }
 
@@ -110,7 +110,7 @@ fn moodles_worksheet_is_filled_in_whatever_its_language() {
         .replace(",Grade", ",Arvosana");
     fill_in(&project, "moodle", with_cells(&finnish, "", ""))
         .exits(2)
-        .complains("name that column with --column");
+        .prints_on_stderr("name that column with --column");
     let annotated = WORKSHEET.replacen('\n', "\nchecked,on,Monday\n,,\n", 1);
     for (sheet, flags) in [
         (WORKSHEET, "moodle"),
@@ -123,7 +123,7 @@ fn moodles_worksheet_is_filled_in_whatever_its_language() {
     }
     fill_in(&project, "moodle", WORKSHEET.replace("Maximum Grade", "Scale"))
         .exits(2)
-        .complains("a scale of words");
+        .prints_on_stderr("a scale of words");
     fill_in(&project, "moodle", with_cells(WORKSHEET, "", "").replace("Team B", ""))
         .exits(0)
         .prints("  Team B_7\n");
@@ -131,7 +131,7 @@ fn moodles_worksheet_is_filled_in_whatever_its_language() {
         project.read("out.csv").contains("n7@example.org,,,6.00"),
         "a group's number must not match a participant"
     );
-    fill_in(&project, "moodle", GRADEBOOK).exits(2).complains("not a Moodle gradebook");
+    fill_in(&project, "moodle", GRADEBOOK).exits(2).prints_on_stderr("not a Moodle gradebook");
 }
 
 #[test]
@@ -153,11 +153,14 @@ fn a_partial_run_is_refused_and_no_other_file_is_replaced() {
         "feedback --out class.zip",
     ] {
         let before = project.tree("");
-        project.run(&format!("export reports/latest --to {flags}")).exits(2).complains("is not replaced");
+        project
+            .run(&format!("export reports/latest --to {flags}"))
+            .exits(2)
+            .prints_on_stderr("is not replaced");
         assert_eq!(project.tree(""), before);
     }
     project.run("--submissions class.zip --filter open").exits(2);
-    fill_in(&project, "canvas --column Lab", GRADEBOOK).exits(2).complains("the run left cases out");
+    fill_in(&project, "canvas --column Lab", GRADEBOOK).exits(2).prints_on_stderr("the run left cases out");
 }
 
 #[test]
@@ -224,9 +227,9 @@ fn gradescope_gets_a_test_for_each_case_or_group() {
 fn gradescope_gets_no_zero_for_what_was_not_judged() {
     let project = canvas_class();
     let export = "export reports/latest --to gradescope --out results.json";
-    project.run(export).exits(2).complains("one solution, and this has 5");
+    project.run(export).exits(2).prints_on_stderr("one solution, and this has 5");
     project.write("sum.lua", "").run("--solution sum.lua").exits(2);
-    project.run(export).exits(2).complains("no language is known for .lua");
+    project.run(export).exits(2).prints_on_stderr("no language is known for .lua");
     assert!(!project.path("results.json").exists());
 }
 
@@ -284,13 +287,13 @@ fn a_dot_in_a_folder_name_is_no_extension_and_other_json_is_not_replaced() {
     project
         .run("export reports/latest --to gradescope --out package.json")
         .exits(2)
-        .complains("is not replaced");
+        .prints_on_stderr("is not replaced");
 }
 
 #[test]
 fn a_sheet_of_millions_of_cells_is_refused() {
     let roster = format!("Student,ID,Section,Lab (7)\n{}", ",".repeat(2_000_000));
-    fill_in(&canvas_class(), "canvas", roster).exits(2).complains("over the limit of 2000000 cells");
+    fill_in(&canvas_class(), "canvas", roster).exits(2).prints_on_stderr("over the limit of 2000000 cells");
 }
 
 #[test]
@@ -393,8 +396,10 @@ fn a_login_that_was_cut_too_short_does_not_pick_another_student() {
 fn the_maximum_grade_and_the_column_are_certain_or_the_sheet_is_refused() {
     let project = judged(&[("ada_1_11_sum.sh", RIGHT)]);
     let canvas = |above: &str| format!("Student,ID,Section,Lab (7)\n{above}\nAda,1,A,\n");
-    fill_in(&project, "canvas", canvas("Points Possible,,,\"1,500\"")).exits(2).complains("roster.csv:2:");
-    fill_in(&project, "canvas", canvas("Mean,,,7\nPunkte,,,20")).exits(2).complains("roster.csv:3:");
+    fill_in(&project, "canvas", canvas("Points Possible,,,\"1,500\""))
+        .exits(2)
+        .prints_on_stderr("roster.csv:2:");
+    fill_in(&project, "canvas", canvas("Mean,,,7\nPunkte,,,20")).exits(2).prints_on_stderr("roster.csv:3:");
     for (above, grade) in [
         ("Points Possible,,,\"1,500.00\"", "1500"),
         ("Mean,,,7\nPoints Possible,,,20", "20"),
@@ -405,7 +410,7 @@ fn the_maximum_grade_and_the_column_are_certain_or_the_sheet_is_refused() {
     }
 
     let annotated = "Identifier,Full name,Note,Grade,Maximum grade\nParticipant 5,Ada,ill,,10\n";
-    fill_in(&project, "moodle", annotated).exits(2).complains("several headers may mean `Grade`");
+    fill_in(&project, "moodle", annotated).exits(2).prints_on_stderr("several headers may mean `Grade`");
     fill_in(
         &project,
         "moodle",
@@ -440,7 +445,7 @@ fn only_an_unchanged_export_is_replaced_unless_the_user_says_so() {
 
         judge(WRONG).exits(1);
         let edited = project.write(file, [&bytes()[..], b"Well done.\n"].concat()).tree("out");
-        project.run(&export).exits(2).complains(&format!("{file}: this file has been changed"));
+        project.run(&export).exits(2).prints_on_stderr(&format!("{file}: this file has been changed"));
         assert_eq!(project.tree("out"), edited, "{flags}");
         project.run(&format!("{export} --replace")).exits(0);
         assert_eq!(bytes(), first, "{flags}");
@@ -454,7 +459,7 @@ fn a_sheet_that_export_did_not_write_is_not_replaced() {
     let before = project.write("exam.csv", "Student,ID,Section,Exam (8)\nAda,1,A,87.5\n").tree("");
     let export = "export reports/latest --to canvas --roster roster.csv --out";
     for out in ["exam.csv", "roster.csv"] {
-        project.run(&format!("{export} {out}")).exits(2).complains("is not an earlier export");
+        project.run(&format!("{export} {out}")).exits(2).prints_on_stderr("is not an earlier export");
     }
     project.run(&format!("{export} /dev/stdout")).exits(0).prints("Ada,1,A,3\n");
     assert_eq!(project.tree(""), before);
@@ -467,6 +472,6 @@ fn cases_that_fail_fast_skipped_are_not_exported_as_failures() {
     project.run("--submissions class --fail-fast -j 1");
     fill_in(&project, "canvas", "Student,ID,Section,Lab (7)\nAda,1,A,\n")
         .exits(2)
-        .complains("--fail-fast skipped");
+        .prints_on_stderr("--fail-fast skipped");
     assert!(!project.path("out.csv").exists());
 }

@@ -44,7 +44,7 @@ fn gen_overwrites_nothing() {
         .write("out/seed1-0002.in", "mine")
         .run("gen rush-hour --count 3 --out out")
         .exits(2)
-        .complains("seed1-0002.in");
+        .prints_on_stderr("seed1-0002.in");
     assert_eq!(project.tree("out").into_values().collect::<Vec<_>>(), [b"mine"]);
 }
 

@@ -68,7 +68,7 @@ fn a_known_wrong_solution_must_fail_in_the_way_expected() {
     project.run("--submissions class --expect full.sh=fail").exits(1).prints("full.sh must get WA or");
     project.run("--submissions class --expect 'partial.sh=TLE|RTE'").exits(1).prints("got WA on easy/3");
     project.run("--submissions class --filter sample").exits(0);
-    project.run("--submissions class --expect nobody=WA").exits(2).complains("nobody");
+    project.run("--submissions class --expect nobody=WA").exits(2).prints_on_stderr("nobody");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::oracles::dice::Dice;
-use crate::support::{BOARD, MISSION, Project, SWAPPING_PLAN, data_of, in_repository};
+use crate::support::{BOARD, MISSION, Project, SWAPPING_PLAN, in_repository, page_data};
 
 /// Has a page made of results that no run gave.
 fn publish(project: &Project, mut report: Value, folder: &str) {
@@ -15,7 +15,7 @@ fn publish(project: &Project, mut report: Value, folder: &str) {
 }
 
 fn index_of(page: &str) -> Value {
-    serde_json::from_str(&data_of(page)[0]).unwrap()
+    serde_json::from_str(&page_data(page)[0]).unwrap()
 }
 
 fn random_text(dice: &mut Dice, length: usize) -> String {

@@ -91,7 +91,7 @@ fn domjudge_gives_a_time_limit_and_expected_results() {
     project.run("p").exits(0).prints("time limit 4 s");
     project.write("p/submissions/mixed/five.sh", format!("{tagged}{ADD}")).run("p").exits(1);
     project.write("p/domjudge-problem.ini", "special_compare=float\n");
-    project.run("p").exits(2).complains("domjudge-problem.ini:1: not judged");
+    project.run("p").exits(2).prints_on_stderr("domjudge-problem.ini:1: not judged");
 }
 
 #[test]
@@ -170,7 +170,11 @@ fn stress_takes_the_checker_validators_and_reference_of_its_package() {
         .write("near.sh", "read a b; echo $((a + b)).01\n")
         .write("small.sh", "read a b; [ $a -ge 50 ] && a=0; echo $((a + b))\n");
     let stress = "stress --generator 'pair.sh {seed} 77' --count 5 --out p/data/secret --solution";
-    project.run(&format!("{stress} near.sh")).exits(0).prints("in 3 inputs").complains("2 invalid inputs");
+    project
+        .run(&format!("{stress} near.sh"))
+        .exits(0)
+        .prints("in 3 inputs")
+        .prints_on_stderr("2 invalid inputs");
     project.run(&format!("{stress} small.sh")).exits(1);
     assert_eq!(project.read("p/data/secret/stress-1.in"), "50 1\n");
     assert_eq!(project.read("p/data/secret/stress-1.ans"), "51\n");

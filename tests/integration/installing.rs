@@ -21,7 +21,7 @@ fn the_action_installs_a_release_and_refuses_a_damaged_one() {
 
     install("", "good").exits(0);
     project.shell("good/bin/casejudge").prints("installed");
-    install("nowhere", "bad").exits(2).complains("cannot fetch");
+    install("nowhere", "bad").exits(2).prints_on_stderr("cannot fetch");
     project.shell(&format!("echo >> {name}.tar.gz")).exits(0);
     install("", "bad").exits(1).prints("FAILED");
     assert!(!project.path("bad").exists());

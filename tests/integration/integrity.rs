@@ -1,7 +1,7 @@
 //! Integrity of verdicts: a solution neither passes nor fails because of copied files, a stale or damaged build, or an
 //! error of the judge.
 
-use crate::support::{Project, SUM_IN_C, adding, can_isolate, skip, utf16, zip_of};
+use crate::support::{Project, SUM_IN_C, can_isolate, skip, sum_project, utf16, zip_of};
 
 fn wrong_in_c() -> String {
     SUM_IN_C.replace("a + b", "a - b")
@@ -9,7 +9,7 @@ fn wrong_in_c() -> String {
 
 #[test]
 fn no_link_include_or_script_reaches_another_program() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -68,7 +68,7 @@ fn no_link_include_or_script_reaches_another_program() {
 
 #[test]
 fn a_submission_cannot_use_outside_files_unless_that_is_allowed() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -128,7 +128,7 @@ fn a_solution_cannot_read_an_archive_of_the_cases() {
 
 #[test]
 fn one_students_link_does_not_affect_the_others() {
-    let project = adding();
+    let project = sum_project();
     project.write("cases/casejudge.toml", "groups.secret.hidden = true").case(
         "cases/secret/1",
         "4711 4",
@@ -169,7 +169,7 @@ fn cases_inside_a_solutions_folder_are_not_its_data() {
 
 #[test]
 fn a_saved_output_cannot_be_a_link_to_the_answer() {
-    let project = adding();
+    let project = sum_project();
     project.link("out/1.out", "../cases/1.ans").link("out/2.out", "../elsewhere").write("elsewhere", "42");
     project.run("--outputs out").exits(1);
     assert_eq!(project.verdicts(), "1=WA 2=AC");
@@ -177,7 +177,7 @@ fn a_saved_output_cannot_be_a_link_to_the_answer() {
 
 #[test]
 fn a_solutions_output_is_not_mistaken_for_an_error_of_the_judge_or_the_checker() {
-    let project = adding();
+    let project = sum_project();
     project.write("a.c", "#error No space left on device\n").run("--solution a.c").exits(1).prints("CE");
     project
         .write("a.sh", "echo > file; echo No space left on device >&2; exit 1")
@@ -194,7 +194,7 @@ fn a_solutions_output_is_not_mistaken_for_an_error_of_the_judge_or_the_checker()
 
 #[test]
 fn whatever_a_build_read_is_part_of_its_key() {
-    let project = adding();
+    let project = sum_project();
     let library = project.path("lib").display().to_string();
     let table = |flags: &str| {
         format!(
@@ -223,7 +223,7 @@ fn whatever_a_build_read_is_part_of_its_key() {
 
 #[test]
 fn a_damaged_cache_entry_is_built_again() {
-    let project = adding();
+    let project = sum_project();
     project.write("work/a.c", SUM_IN_C).write("a.sh", "read a b; echo $((a + b))");
     let damages = [
         "find . -name solution.bin -o -name a.sh | xargs truncate -s 10",
@@ -244,7 +244,7 @@ fn a_damaged_cache_entry_is_built_again() {
 #[test]
 #[ignore = "needs Go"]
 fn a_compilers_damaged_cache_is_dropped() {
-    let project = adding().with_go_library();
+    let project = sum_project().with_go_library();
     project
         .write("work/go.mod", "module sum\n")
         .write("work/calc/calc.go", "package calc\nfunc Add(a, b int) int { return a + b }");
@@ -324,7 +324,7 @@ fn shards_of_different_programs_are_not_merged() {
             project.write("program", format!("#!/bin/sh\n{body}\n")).shell("chmod +x program").exits(0);
             project.run(&format!("{flags} --shard {shard}/2 --report-dir shard{shard}")).exits(0);
         }
-        project.run("merge shard1 shard2").exits(2).complains("does not match");
+        project.run("merge shard1 shard2").exits(2).prints_on_stderr("does not match");
         project.run(&format!("{second} --shard 1/2 --report-dir shard1")).exits(0);
         project.run("merge shard1 shard2").exits(0);
     }

@@ -131,7 +131,7 @@ fn a_weaker_kernel_warns_once_or_refuses_and_the_report_says_so() {
         project
             .run("--command cat --isolation required")
             .exits(2)
-            .complains("cannot keep solutions from files");
+            .prints_on_stderr("cannot keep solutions from files");
         assert_eq!(project.run("--command cat --isolation off").exits(0).stderr, "");
     }
 }
@@ -140,10 +140,17 @@ fn a_weaker_kernel_warns_once_or_refuses_and_the_report_says_so() {
 fn students_and_hidden_cases_require_file_isolation_by_default() {
     let project = Project::new().with_env("CASEJUDGE_SANDBOX", "landlock:0");
     project.case("cases/closed/1", "1\n", "1\n").write("class/a.sh", "cat\n");
-    project.run("--solution class/a.sh").exits(0).complains("isolation is incomplete");
+    project.run("--solution class/a.sh").exits(0).prints_on_stderr("isolation is incomplete");
     let is_refused_by_default = |flags: &str| {
-        project.run(flags).exits(2).complains("cannot isolate files").complains("--isolation auto");
-        project.run(&format!("{flags} --isolation auto")).exits(0).complains("isolation is incomplete");
+        project
+            .run(flags)
+            .exits(2)
+            .prints_on_stderr("cannot isolate files")
+            .prints_on_stderr("--isolation auto");
+        project
+            .run(&format!("{flags} --isolation auto"))
+            .exits(0)
+            .prints_on_stderr("isolation is incomplete");
     };
     is_refused_by_default("--submissions class");
     project.write("cases/casejudge.toml", "groups.closed.hidden = true");

@@ -55,7 +55,7 @@ fn legacy_scoring_follows_the_default_grader() {
         .exits(1)
         .prints("without the best score");
     edit(&project, "p/data/secret/testdata.yaml", "on_reject: continue", "grading: custom");
-    project.run("p").exits(2).complains("`grading: custom` needs one program here");
+    project.run("p").exits(2).prints_on_stderr("`grading: custom` needs one program here");
 }
 
 #[test]
@@ -192,8 +192,8 @@ fn malformed_metadata_is_refused_with_its_line() {
             .write(format!("p/{name}"), content)
             .run("p")
             .exits(2)
-            .complains(place)
-            .complains(cause);
+            .prints_on_stderr(place)
+            .prints_on_stderr(cause);
     }
 }
 
@@ -211,7 +211,11 @@ fn a_yaml_error_names_the_line_of_the_key_and_not_of_a_lookalike() {
             "submissions.yaml:4: `MLE` is not",
         ),
     ] {
-        with("legacy-scoring").write(format!("p/{name}"), content).run("p").exits(2).complains(complaint);
+        with("legacy-scoring")
+            .write(format!("p/{name}"), content)
+            .run("p")
+            .exits(2)
+            .prints_on_stderr(complaint);
     }
 }
 
@@ -224,5 +228,9 @@ fn problem_xml_may_have_entities_and_cdata() {
     assert_eq!(scores(&project), "main.sh=100.0 small.sh=20.0 notes.sh=null");
     assert_eq!(project.report()["groups"][2]["requires"][0], "group a & b");
     edit(&project, "p/problem.xml", ">1000<", ">&thousand;<");
-    project.run("p").exits(2).complains("problem.xml:5:").complains("unknown entity reference 'thousand'");
+    project
+        .run("p")
+        .exits(2)
+        .prints_on_stderr("problem.xml:5:")
+        .prints_on_stderr("unknown entity reference 'thousand'");
 }

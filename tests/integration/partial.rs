@@ -1,6 +1,6 @@
 //! `--only`, `--only-failed`, and how a partial run affects the comparison with the previous run.
 
-use crate::support::{Project, adding, can_isolate};
+use crate::support::{Project, can_isolate, sum_project};
 
 const SUM: &str = "read a b; echo $((a + b))";
 const ONLY_SMALL: &str = "read a b; echo $(((a + b) % 10))";
@@ -12,7 +12,7 @@ fn legacy_package() -> Project {
 }
 
 fn class() -> Project {
-    let project = adding();
+    let project = sum_project();
     project.write("s/ann.sh", SUM).write("s/bob.sh", ONLY_SMALL).write("s/cy.sh", "echo 0");
     project
 }
@@ -36,7 +36,10 @@ fn only_still_applies_a_submissions_expectation_and_the_derived_limit() {
     project.write("p/submissions/run_time_error/crash.sh", "echo 0");
     project.run("p --only crash.sh").exits(1).prints("RTE on some case, but did not");
     project.run("p --only-failed").exits(1).prints("RTE on some case, but did not");
-    project.run("p --only flor.sh").exits(2).complains("no solution matches `flor.sh`; there are half.c,");
+    project
+        .run("p --only flor.sh")
+        .exits(2)
+        .prints_on_stderr("no solution matches `flor.sh`; there are half.c,");
     project.run("p --only half.ml").exits(2).prints("no submission that can run here");
 }
 
@@ -54,9 +57,12 @@ fn only_still_hides_the_other_solutions() {
 #[test]
 fn only_failed_narrows_until_nothing_is_left() {
     let project = class();
-    project.run("--submissions s --only-failed").exits(2).complains("no report of an earlier run");
+    project.run("--submissions s --only-failed").exits(2).prints_on_stderr("no report of an earlier run");
     project.run("--submissions s").exits(1);
-    project.run("--only-failed").exits(2).complains("failures are of bob.sh, cy.sh; name the same solutions");
+    project
+        .run("--only-failed")
+        .exits(2)
+        .prints_on_stderr("failures are of bob.sh, cy.sh; name the same solutions");
     project
         .write("s/cy.sh", ONLY_SMALL)
         .run("--submissions s --only-failed")
@@ -130,7 +136,7 @@ fn only_failed_reports_what_is_still_not_judged() {
         .run("--solution s/cy.sh --only-failed")
         .exits(0)
         .prints("still not judged: 1 case");
-    project.run("--solution s/cy.sh --only-failed").exits(2).complains("did not judge everything");
+    project.run("--solution s/cy.sh --only-failed").exits(2).prints_on_stderr("did not judge everything");
 
     project.run("--submissions s").exits(1);
     project
@@ -143,7 +149,7 @@ fn only_failed_reports_what_is_still_not_judged() {
     project
         .run("--solution s/bob.sh --only-failed")
         .exits(2)
-        .complains("did not judge all of these solutions");
+        .prints_on_stderr("did not judge all of these solutions");
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn a_validators_own_tests_run() {
 fn a_test_beyond_the_count_is_an_error() {
     let project = export(&[MANUAL, r#"<test method="generated" cmd="pair 4 4"/>"#], "", "add.sh", "");
     project.write("p/problem.xml", project.read("p/problem.xml").replace("<test-count>2", "<test-count>1"));
-    project.run("p").exits(2).complains("there are more tests than <test-count> says");
+    project.run("p").exits(2).prints_on_stderr("there are more tests than <test-count> says");
 }
 
 #[test]

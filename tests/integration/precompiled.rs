@@ -7,7 +7,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::support::{Project, Ran, can_isolate};
+use crate::support::{CommandOutput, Project, can_isolate};
 
 const INCLUDE: &str = "#include <bits/stdc++.h>\n";
 const MAIN: &str = "int main() { printf(\"%d\\n\", answer()); }\n";
@@ -69,7 +69,7 @@ fn was_built_with_header(project: &Project, name: &str) -> bool {
 }
 
 /// Judges a source that no run has seen.
-fn judge_new(project: &Project, name: &str, source: &str) -> Ran {
+fn judge_new(project: &Project, name: &str, source: &str) -> CommandOutput {
     project.write(name, source).run(&format!("run cases --solution {name}"))
 }
 
@@ -79,7 +79,7 @@ fn the_real_header_leaves_the_program_and_the_report_as_they_were() {
     let source = "// A sum.\n#include <iostream>\n#pragma GCC optimize(\"O3\")\n#define int long long\n\
         signed main() { int a, b; std::cin >> a >> b; std::cout << a + b << std::endl; }\n";
     let build = |arguments: &str| {
-        let project = crate::support::adding();
+        let project = crate::support::sum_project();
         write_class(&project, source);
         project.run(arguments).exits(0);
         let program = cached_files(&project, "/a.cpp")[0].with_file_name("solution.bin");
@@ -129,7 +129,7 @@ fn errors_and_older_dialects_are_as_without_a_header() {
         judge_new(&project, "wrong.cpp", &wrong).exits(1);
         let log = project.report()["solutions"][0]["build_log"].as_str().unwrap().to_string();
         judge_new(&project, "old.cpp", &old).exits(0);
-        assert!(project.account("old.cpp").contains("-std=gnu++17"));
+        assert!(project.build_record("old.cpp").contains("-std=gnu++17"));
         log.replace(project.path("").to_str().unwrap(), "")
     });
     assert!(log_with.contains("from ./wrong.cpp:1"), "{log_with}");
@@ -209,7 +209,7 @@ fn two_judges_can_fill_one_cache_at_once() {
     write_class(&project, &format!("{INCLUDE}{MAIN}"));
     let start = |reports| project.judge(&format!("{RUN_CLASS} --report-dir {reports}")).spawn().unwrap();
     for judge in ["first", "second"].map(start) {
-        Ran::finish(judge).exits(0);
+        CommandOutput::finish(judge).exits(0);
     }
     judge_new(&project, "later.cpp", &format!("{INCLUDE}{MAIN}")).exits(0);
     assert!(was_built_with_header(&project, "later.cpp"));

@@ -1,26 +1,26 @@
 //! Solutions that are whole project folders: each common layout is built, and the right program in it is started.
 
-use crate::support::{Project, SUM_IN_C, adding, data_of};
+use crate::support::{Project, SUM_IN_C, page_data, sum_project};
 
 const CLASS_WITH_LOOSE_LIMITS: &str = "--submissions class --time-limit 10s --memory-limit 256M";
 
 #[test]
 fn every_shape_of_project_in_c_rust_or_shell_is_accepted() {
-    let project = adding();
+    let project = sum_project();
     project.write("cases/casejudge.toml", "allow-read = ['../class/body.h', '../class/inner.h']");
     project
         .unpack("c", "class")
         .run(CLASS_WITH_LOOSE_LIMITS)
         .exits(0)
         .prints("23 solutions, 46 results: 46 AC");
-    let account = project.account("src-and-include");
+    let account = project.build_record("src-and-include");
     assert!(
         account.contains("./src/main.c ./src/maths/add.c") && account.contains("-I./include"),
         "{account}"
     );
-    assert!(project.account("cargo-with-library").contains("cargo build --release --offline"));
+    assert!(project.build_record("cargo-with-library").contains("cargo build --release --offline"));
     assert!(project.read("reports/latest/summary.md").contains("own-scripts: built with"));
-    assert!(data_of(&project.read("reports/latest/index.html"))[0].contains("started as `sh ./run`"));
+    assert!(page_data(&project.read("reports/latest/index.html"))[0].contains("started as `sh ./run`"));
     let builds = project.report()["builds"].clone();
     project.run(CLASS_WITH_LOOSE_LIMITS).exits(0);
     assert_eq!(project.report()["builds"], builds, "the cache gives the same programs");
@@ -30,7 +30,7 @@ fn every_shape_of_project_in_c_rust_or_shell_is_accepted() {
 #[test]
 #[ignore = "needs make, CMake, C++ and Python"]
 fn makefiles_and_cmake_are_used() {
-    let project = adding();
+    let project = sum_project();
     project.unpack("make", "class");
     // A committed program that is out of date, and would pass for current.
     project.write("old.c", "int main(void) {}").shell("cc old.c -o class/flag/sum").exits(0);
@@ -39,14 +39,14 @@ fn makefiles_and_cmake_are_used() {
         .exits(0)
         .prints("11 solutions")
         .prints("compiler-is-absent: built without make");
-    assert!(project.account("clion").contains("cmake --build"));
-    assert!(project.account("objects-and-tests").contains("./bin/calculator"));
+    assert!(project.build_record("clion").contains("cmake --build"));
+    assert!(project.build_record("objects-and-tests").contains("./bin/calculator"));
 }
 
 #[test]
 #[ignore = "needs every built-in language"]
 fn every_shape_of_project_in_the_other_languages_is_accepted() {
-    let project = adding().with_go_library();
+    let project = sum_project().with_go_library();
     let java = "// d\u{e9}j\u{e0} vu\npublic class Main { public static void main(String[] a) { var in = new java.util.Scanner(System.in); System.out.println(in.nextLong() + in.nextLong() + ('\u{e9}' - 233)); } }";
     project.write("class/windows.java", java.chars().map(|character| character as u8).collect::<Vec<u8>>());
     project
@@ -54,14 +54,14 @@ fn every_shape_of_project_in_the_other_languages_is_accepted() {
         .run(CLASS_WITH_LOOSE_LIMITS)
         .exits(0)
         .prints("38 solutions, 76 results: 76 AC");
-    assert!(project.account("python-package").contains("-m adder.__main__"));
-    assert!(project.account("contest.cs").contains("mcs "));
+    assert!(project.build_record("python-package").contains("-m adder.__main__"));
+    assert!(project.build_record("contest.cs").contains("mcs "));
 }
 
 #[test]
 #[ignore = "needs the .NET SDK in CASEJUDGE_TEST_DOTNET"]
 fn modern_c_sharp_needs_dotnet_and_says_so() {
-    let project = adding();
+    let project = sum_project();
     let using = r#"<ItemGroup><Using Include="System.Console" Static="true"/></ItemGroup>"#;
     project.write("lab/lab.csproj", format!(r#"<Project Sdk="Microsoft.NET.Sdk">{using}</Project>"#));
     project.write("lab/Program.cs", "WriteLine(ReadLine()!.Split().Select(long.Parse).Sum());");
@@ -78,7 +78,7 @@ fn modern_c_sharp_needs_dotnet_and_says_so() {
 
 #[test]
 fn an_ambiguous_entry_point_is_a_judge_error_that_says_what_to_do() {
-    let project = adding();
+    let project = sum_project();
     project.write("work/right.c", SUM_IN_C).write("work/wrong.c", SUM_IN_C.replace("a + b", "a - b"));
     project.run("--solution work").exits(2);
     project.assert_result("1", "JE", "the candidates are right.c, wrong.c. Name one with --entry");
@@ -94,7 +94,7 @@ fn an_ambiguous_entry_point_is_a_judge_error_that_says_what_to_do() {
 #[test]
 #[ignore = "needs make, Java and Python"]
 fn an_entry_may_be_a_target_a_class_or_a_script() {
-    let project = adding();
+    let project = sum_project();
     project
         .write("made/one.c", SUM_IN_C.replace("a + b", "a SIGN b"))
         .write("made/two.c", "#include <stdio.h>\nint main(void) { puts(\"0\"); }");
@@ -125,7 +125,7 @@ fn an_entry_may_be_a_target_a_class_or_a_script() {
 #[test]
 #[ignore = "needs make, Java, Go, Node and Python"]
 fn a_mistake_is_a_compile_error_and_a_missing_library_is_not() {
-    let project = adding();
+    let project = sum_project();
     project
         .write("class/make/Makefile", "sum: sum.c\n")
         .write("class/make/sum.c", "int main(void) { return x; }");
@@ -173,7 +173,7 @@ fn a_custom_language_gets_its_headers_from_the_compiler() {
 
 #[test]
 fn a_committed_program_called_run_does_not_stand_in_for_a_broken_source() {
-    let project = adding();
+    let project = sum_project();
     project.write("own/main.c", SUM_IN_C).shell("cc -o own/run own/main.c").exits(0);
     project.write("own/main.c", "oops").run("--solution own").exits(1);
     assert_eq!(project.grades(), "own=CE");

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Project, Ran, adding, can_isolate, zip_of};
+use crate::support::{CommandOutput, Project, can_isolate, sum_project, zip_of};
 
 const RIGHT: &str = "read a b; echo $((a + b))\n";
 
@@ -22,7 +22,7 @@ fn outcome(project: &Project) -> (Value, String) {
 
 #[test]
 fn a_regrade_leaves_the_report_of_a_whole_run() {
-    let project = adding();
+    let project = sum_project();
     let resubmission = ("b_LATE_2_14_sum-1.sh", RIGHT);
     project.write("new.zip", download(resubmission)).run("--submissions new.zip").exits(1);
     let whole = outcome(&project);
@@ -45,7 +45,7 @@ fn a_regrade_leaves_the_report_of_a_whole_run() {
 
 /// A class of three that has been judged.
 fn graded_class() -> Project {
-    let project = adding();
+    let project = sum_project();
     project.write("class.zip", download(("b_2_12_sum.sh", RIGHT))).run("--submissions class.zip").exits(1);
     project
 }
@@ -64,14 +64,14 @@ fn a_regrade_that_would_differ_from_a_whole_run_is_refused() {
         let project = graded_class();
         project.shell(change).exits(0);
         let before = project.text_in("reports");
-        project.run(&format!("--submissions class.zip --only a {flags}")).exits(2).complains(cause);
+        project.run(&format!("--submissions class.zip --only a {flags}")).exits(2).prints_on_stderr(cause);
         assert_eq!(project.text_in("reports"), before, "{change}{flags}");
     }
 }
 
 #[test]
 fn a_regrade_is_refused_once_the_checkers_data_has_changed() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -81,7 +81,7 @@ fn a_regrade_is_refused_once_the_checkers_data_has_changed() {
     let run = "--submissions class.zip --checker icpc:check.sh";
     project.write("class.zip", download(("b_2_12_sum.sh", RIGHT))).run(run).exits(1);
     project.run(&format!("{run} --only a")).exits(0);
-    project.write("code", "43").run(&format!("{run} --only a")).exits(2).complains("code has changed");
+    project.write("code", "43").run(&format!("{run} --only a")).exits(2).prints_on_stderr("code has changed");
 }
 
 #[test]
@@ -128,14 +128,14 @@ fn two_regrades_at_once_both_count() {
     project.write("late.zip", zip_of(&[("a_1_21_sum.sh", &slow), ("c_3_23_sum.sh", &slow)]));
     let start = |name| project.judge(&format!("--submissions late.zip --only {name}")).spawn().unwrap();
     for child in ["a", "c"].map(start) {
-        Ran::finish(child).exits(0);
+        CommandOutput::finish(child).exits(0);
     }
     assert_eq!(project.scores(), "a_1=2.0 b_2=2.0 c_3=2.0");
 }
 
 #[test]
 fn a_student_judged_alone_gets_nothing_from_a_classmate() {
-    let project = adding();
+    let project = sum_project();
     if can_isolate(&project) {
         project
             .write("class/a.sh", RIGHT)
@@ -149,7 +149,7 @@ fn a_student_judged_alone_gets_nothing_from_a_classmate() {
 
 #[test]
 fn the_teachers_view_does_not_outlive_its_run() {
-    let project = adding();
+    let project = sum_project();
     project
         .case("cases/secret/1", "0 0\n", "TOPSECRET\n")
         .write("cases/casejudge.toml", "groups.secret.hidden = true");
@@ -163,7 +163,7 @@ fn the_teachers_view_does_not_outlive_its_run() {
 
 #[test]
 fn a_compile_error_is_reused_only_while_nothing_could_fix_it() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -185,7 +185,7 @@ fn a_compile_error_is_reused_only_while_nothing_could_fix_it() {
 
 #[test]
 fn a_few_late_students_are_known_by_the_logins_of_the_class() {
-    let project = adding();
+    let project = sum_project();
     let logins = || {
         let solutions = project.report()["solutions"].as_array().unwrap().clone();
         solutions

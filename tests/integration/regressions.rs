@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use crate::support::{Project, SUM_IN_C, adding, summarise};
+use crate::support::{Project, SUM_IN_C, sum_project, summarise};
 
-/// A solution that passes the first case of [`adding`] and fails the second.
+/// A solution that passes the first case of [`sum_project`] and fails the second.
 const FAILS_SECOND: &str = "--command 'echo 3'";
 
 #[test]
 fn a_fall_in_score_is_a_regression() {
-    let project = adding();
+    let project = sum_project();
     project.write("check.sh", "echo \"points $(cat \"$2\")\" >&2; exit 7\n");
     let run = |score: &str, flags: &str| {
         project.run(&format!("--command 'echo {score}' --checker testlib:check.sh {flags}"))
@@ -25,7 +25,7 @@ fn a_fall_in_score_is_a_regression() {
 
 #[test]
 fn a_renamed_case_is_recognised_and_a_removed_one_is_reported() {
-    let project = adding();
+    let project = sum_project();
     project.run(&format!("{FAILS_SECOND} --save-baseline base.json")).exits(1);
     project.shell("cd cases; mv 2.in two.in; mv 2.ans two.ans").exits(0);
     let gate = format!("{FAILS_SECOND} --baseline base.json");
@@ -42,7 +42,7 @@ fn a_renamed_case_is_recognised_and_a_removed_one_is_reported() {
 /// Creates a project whose solution `flaky.sh` fails on case 1 every second time. It keeps its state in a file outside
 /// its working folder, so it needs `--isolation off`.
 fn with_flaky_case() -> Project {
-    let project = adding();
+    let project = sum_project();
     let count = project.path("count").display().to_string();
     let script =
         format!("read a b\n[ $a = 1 ] && {{ rm {count} || {{ : > {count}; b=0; }}; }}\necho $((a + b))\n");
@@ -81,7 +81,7 @@ fn a_case_that_turns_flaky_is_a_regression() {
 
 #[test]
 fn a_saved_baseline_changes_only_with_a_verdict() {
-    let project = adding();
+    let project = sum_project();
     project.run(&format!("{FAILS_SECOND} --save-baseline kept/base.json")).prints("base.json saved");
     let first = project.read("kept/base.json");
     project
@@ -90,7 +90,7 @@ fn a_saved_baseline_changes_only_with_a_verdict() {
 
     let flags = "--command 'echo 42' --save-baseline kept/base.json";
     project.run(&format!("{flags} --baseline kept/base.json")).exits(1).prints("not saved");
-    project.run(&format!("{flags} --filter 2")).exits(2).complains("--filter");
+    project.run(&format!("{flags} --filter 2")).exits(2).prints_on_stderr("--filter");
     assert_eq!(project.read("kept/base.json"), first);
     project.run(flags).exits(1);
     assert_ne!(project.read("kept/base.json"), first);
@@ -128,7 +128,7 @@ fn stored_times_count_only_on_the_machine_that_measured_them() {
 
 #[test]
 fn the_history_says_since_when_a_case_has_failed() {
-    let project = adding();
+    let project = sum_project();
     project.write("a.sh", "read a b; echo $((a + b))\n").run("--solution a.sh").exits(0);
     project.write("a.sh", "echo 3\n").run("--solution a.sh --filter 2").exits(1);
     let began = project.json("reports/latest/history.json")["failures"][0]["since"].clone();
@@ -145,7 +145,7 @@ fn the_history_says_since_when_a_case_has_failed() {
 #[test]
 #[ignore = "needs git"]
 fn the_history_names_the_commit() {
-    let project = adding();
+    let project = sum_project();
     let commit =
         "git -c user.name=t -c user.email=t@localhost commit -q --allow-empty -m x && git rev-parse HEAD";
     let first = project.shell(&format!("git init -q && {commit}")).exits(0).stdout;
@@ -156,13 +156,17 @@ fn the_history_names_the_commit() {
 
 #[test]
 fn the_history_is_bounded_and_never_stops_a_run() {
-    let project = adding();
+    let project = sum_project();
     project.run(FAILS_SECOND).exits(1);
     let mut history = project.json("reports/latest/history.json");
     history["runs"] = vec![history["runs"][0].clone(); 100].into();
     project.write("reports/latest/history.json", history.to_string()).run(FAILS_SECOND).exits(1);
     assert_eq!(project.json("reports/latest/history.json")["runs"].as_array().unwrap().len(), 100);
-    project.write("reports/latest/history.json", "{").run(FAILS_SECOND).exits(1).complains("starts afresh");
+    project
+        .write("reports/latest/history.json", "{")
+        .run(FAILS_SECOND)
+        .exits(1)
+        .prints_on_stderr("starts afresh");
 
     project.write("mine/history.json", "mine").run(&format!("{FAILS_SECOND} --report-dir mine")).exits(1);
     assert_eq!(project.read("mine/history.json"), "mine");
@@ -190,7 +194,7 @@ fn shards_are_balanced_by_a_reports_times() {
     project.run("merge s1 s2").exits(0).prints("8 cases: 8 AC");
     fs::remove_dir_all(project.path("s2")).unwrap();
     shard(2, "").exits(0);
-    project.run("merge s1 s2").exits(2).complains("--balance-by");
+    project.run("merge s1 s2").exits(2).prints_on_stderr("--balance-by");
 }
 
 #[test]
@@ -230,6 +234,6 @@ fn a_history_that_is_too_large_to_read_starts_afresh() {
     project.case("cases/1", "", "").run("--command true").exits(0);
     let history = std::fs::File::options().write(true).open(project.path("reports/latest/history.json"));
     history.unwrap().set_len((128 << 20) + 1).unwrap();
-    project.run("--command true").exits(0).complains("too large: over the limit of 128 MiB");
+    project.run("--command true").exits(0).prints_on_stderr("too large: over the limit of 128 MiB");
     assert_eq!(project.json("reports/latest/history.json")["runs"].as_array().unwrap().len(), 1);
 }

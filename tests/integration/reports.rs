@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::support::{BOARD, Project, Ran, eventually, send_signal};
+use crate::support::{BOARD, CommandOutput, Project, eventually, send_signal};
 
 #[test]
 fn stale_diffs_go_and_the_users_files_stay() {
@@ -24,7 +24,7 @@ fn stale_diffs_go_and_the_users_files_stay() {
         .write("site/index.html", "mine")
         .run("--report-dir site")
         .exits(2)
-        .complains("did not write this file");
+        .prints_on_stderr("did not write this file");
     assert_eq!(project.tree("site").len(), 1);
 }
 
@@ -52,9 +52,13 @@ fn a_failed_write_leaves_the_last_report() {
     project
         .shell("trap '' XFSZ; ulimit -f 20; casejudge --outputs out")
         .exits(2)
-        .complains("cannot write reports/latest/");
+        .prints_on_stderr("cannot write reports/latest/");
     assert_eq!(project.tree("reports/latest"), before);
-    project.write("file", "").run("--outputs out --report-dir file/sub").exits(2).complains("file/sub");
+    project
+        .write("file", "")
+        .run("--outputs out --report-dir file/sub")
+        .exits(2)
+        .prints_on_stderr("file/sub");
 }
 
 #[test]
@@ -91,7 +95,7 @@ fn two_runs_into_one_folder_do_not_mix() {
         for run in
             ["left", "right"].map(|folder| project.judge(&format!("{folder} --outputs out")).spawn().unwrap())
         {
-            Ran::finish(run).exits(1);
+            CommandOutput::finish(run).exits(1);
         }
         let loser = if project.verdicts().starts_with("left") { "right1" } else { "left1" };
         let mut files = project.tree("reports/latest");
@@ -116,7 +120,7 @@ fn an_interrupted_run_leaves_a_partial_report_and_nothing_else() {
         let child = project.judge("--solution nap.sh -j 1 --time-limit 60s --isolation off").spawn().unwrap();
         eventually("the second case runs", || project.path("started").exists());
         send_signal(&child, signal);
-        Ran::finish(child).exits(code).prints("Interrupted");
+        CommandOutput::finish(child).exits(code).prints("Interrupted");
         assert_eq!((project.verdicts().as_str(), &project.report()["complete"]), ("1=AC", &false.into()));
         assert_eq!(project.leftovers(), [""; 0]);
     }

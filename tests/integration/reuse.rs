@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use crate::support::{
-    Project, Ran, SUM_IN_C, adding, can_isolate, eventually, for_each_account, send_signal,
+    CommandOutput, Project, SUM_IN_C, can_isolate, eventually, for_each_account, send_signal, sum_project,
 };
 
 const SUM: &str = "read a b; echo $((a + b))";
@@ -43,7 +43,7 @@ fn an_unchanged_run_is_reused_marked_and_counted() {
 
 #[test]
 fn a_changed_answer_or_checker_runs_no_solution() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -61,7 +61,7 @@ fn a_changed_answer_or_checker_runs_no_solution() {
 
 #[test]
 fn a_checkers_result_is_reused_until_a_file_that_it_accessed_changes() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -86,7 +86,7 @@ fn a_checkers_result_is_reused_until_a_file_that_it_accessed_changes() {
 
 #[test]
 fn whatever_a_solution_reads_is_part_of_its_key() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -113,7 +113,7 @@ fn whatever_a_solution_reads_is_part_of_its_key() {
 
 #[test]
 fn a_changed_library_or_interpreter_is_seen() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -176,7 +176,7 @@ fn a_package_is_reused_whole_with_its_derived_limit_and_dialogues() {
 
 #[test]
 fn a_killed_run_resumes_where_it_stopped() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -186,16 +186,16 @@ fn a_killed_run_resumes_where_it_stopped() {
     );
     let flags = "--solution a.sh --allow-read gate -j 1 --time-limit 600s";
     let child = project.judge(&format!("--reuse {flags}")).spawn().unwrap();
-    eventually("the second case has begun", || project.has_running_solution_made("waiting"));
+    eventually("the second case has begun", || project.running_solution_has_created("waiting"));
     send_signal(&child, Signal::KILL);
-    Ran::finish(child);
+    CommandOutput::finish(child);
     std::fs::remove_file(project.path("gate/shut")).unwrap();
     assert_eq!(verdicts_with_reuse(&project, flags), "AC* AC");
 }
 
 #[test]
 fn a_solution_can_neither_read_nor_plant_entries() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -218,7 +218,7 @@ fn a_solution_can_neither_read_nor_plant_entries() {
 
 #[test]
 fn nothing_is_reused_where_reads_cannot_be_tracked() {
-    let project = adding();
+    let project = sum_project();
     project.write("a.sh", SUM).run("--solution a.sh --reuse").exits(0);
     for _ in 0..2 {
         project
@@ -233,7 +233,7 @@ fn nothing_is_reused_where_reads_cannot_be_tracked() {
 
 #[test]
 fn a_damaged_or_moved_cache_gives_the_same_verdicts() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -275,7 +275,7 @@ fn two_runs_share_the_cache() {
         project.judge(&format!("--solution a.c --reuse --report-dir {folder}")).spawn().unwrap()
     };
     for child in [start("one"), start("two")] {
-        Ran::finish(child).exits(0).prints("40 AC");
+        CommandOutput::finish(child).exits(0).prints("40 AC");
     }
     project.run("--solution a.c --reuse").exits(0).prints("40 AC (40 reused)");
 }
@@ -283,7 +283,7 @@ fn two_runs_share_the_cache() {
 #[test]
 #[ignore = "needs Python, Java and Node"]
 fn runtimes_are_reused_and_a_changed_module_is_seen() {
-    let project = adding();
+    let project = sum_project();
     project.write("s/b.py", "import json, decimal\nprint(sum(map(int, input().split())))\n");
     project.write(
         "s/c.js",
@@ -314,7 +314,7 @@ fn runtimes_are_reused_and_a_changed_module_is_seen() {
 
 #[test]
 fn a_signal_makes_no_system_call_fail_while_reads_are_tracked() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -340,16 +340,16 @@ fn a_file_deleted_during_the_run_is_not_recorded_as_missing_from_the_start() {
     project.write("a.sh", "cat data/x; touch waiting; while [ -e data/x ]; do sleep 0.01; done");
     let flags = "--solution a.sh --allow-read data --time-limit 60s";
     let child = project.judge(&format!("--reuse {flags}")).spawn().unwrap();
-    eventually("the file is read", || project.has_running_solution_made("waiting"));
+    eventually("the file is read", || project.running_solution_has_created("waiting"));
     std::fs::remove_file(project.path("data/x")).unwrap();
     // It may have been run a second time, without the file.
-    Ran::finish(child);
+    CommandOutput::finish(child);
     assert_eq!(verdicts_with_reuse(&project, flags).replace('*', ""), "WA");
 }
 
 #[test]
 fn the_interpreter_of_a_script_that_is_called_is_part_of_the_key() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }

@@ -13,7 +13,11 @@ fn init_then_run_passes_and_writes_the_report_folder() {
         [".casejudge-report", "history.json", "index.html", "junit.xml", "report.json", "summary.md"]
     );
     project.run("init").exits(0);
-    project.write("cases/rush-hour/sample/1.ans", "mine").run("init").exits(2).complains("sample/1.ans");
+    project
+        .write("cases/rush-hour/sample/1.ans", "mine")
+        .run("init")
+        .exits(2)
+        .prints_on_stderr("sample/1.ans");
     assert_eq!(project.read("cases/rush-hour/sample/1.ans"), "mine");
 }
 
@@ -61,7 +65,7 @@ fn a_saved_output_may_be_missing_but_may_not_be_the_answer_file() {
     project.case("cases/g/1", "", "1").case("cases/g/2", "", "2").write("out/g/1.out", "1\n");
     project.run("--outputs out").exits(1);
     assert_eq!(project.verdicts(), "g/1=AC g/2=WA");
-    project.run("--outputs nowhere").exits(2).complains("nowhere");
+    project.run("--outputs nowhere").exits(2).prints_on_stderr("nowhere");
     project
         .write("same/1.in", "")
         .write("same/1.out", "1")

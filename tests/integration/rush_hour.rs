@@ -85,7 +85,7 @@ fn solve_gives_the_known_values() {
     project
         .run_with_input("solve rush-hour", format!("{hardest}{}", &hardest[1..]))
         .exits(2)
-        .complains(":2: a board string has 36");
+        .prints_on_stderr(":2: a board string has 36");
     let database = format!("02 oooooooooBooAAoBoooooooooooooooooooo 14\n49 {hardest}");
     assert_eq!(project.run_with_input("solve rush-hour --limit none", database).stdout, "7\n95\n");
 }
@@ -170,7 +170,7 @@ fn inputs_are_read_as_people_save_them() {
 #[test]
 fn an_input_in_utf16_with_no_mark_is_refused_with_the_cause() {
     for big_endian in [false, true] {
-        Project::new().run_with_input("solve rush-hour", utf16(BOARD, big_endian)).exits(2).complains(
+        Project::new().run_with_input("solve rush-hour", utf16(BOARD, big_endian)).exits(2).prints_on_stderr(
             ":1: the input has NUL bytes, as UTF-16 without a byte order mark would; save it as UTF-8",
         );
     }

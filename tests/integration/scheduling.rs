@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
-use crate::support::{Project, Ran, eventually, send_signal};
+use crate::support::{CommandOutput, Project, eventually, send_signal};
 
 /// More cases than the scheduler takes on at once.
 const MANY: usize = 4200;
@@ -72,5 +72,5 @@ fn a_second_interrupt_ends_a_process_that_the_first_cannot() {
         send_signal(&child, Signal::INT);
         child.try_wait().unwrap().is_some()
     });
-    Ran::finish(child).exits(130);
+    CommandOutput::finish(child).exits(130);
 }

@@ -45,7 +45,10 @@ fn two_spellings_in_one_folder_are_refused() {
     let project = lab();
     project.write("lab/casejudge.toml", "").write("lab/casejudge.toml.txt", GROUPS);
     for path in ["lab", "lab/small"] {
-        project.run(&format!("run {path} --command cat")).exits(2).complains("casejudge.toml.txt beside it");
+        project
+            .run(&format!("run {path} --command cat"))
+            .exits(2)
+            .prints_on_stderr("casejudge.toml.txt beside it");
     }
 }
 
@@ -54,7 +57,7 @@ fn commands_without_cases_read_the_config_too() {
     let project = Project::new();
     project.write("Casejudge.toml.txt", "no-such-key = 1").write("a", "1");
     for line in ["doctor", "check icpc:a a a a", "stress --problem rush-hour --solution a --out found"] {
-        project.run(line).exits(2).complains("Casejudge.toml.txt:1");
+        project.run(line).exits(2).prints_on_stderr("Casejudge.toml.txt:1");
     }
 }
 
@@ -73,7 +76,7 @@ fn a_config_applies_inside_beside_and_above_a_zip() {
         assert_groups_apply(&project, "lab/cases.zip");
 
         project.write("casejudge.toml", "[groups.lagre]\nhidden = true");
-        project.run("run lab/cases.zip --command cat").exits(2).complains("`lagre` is not a folder");
+        project.run("run lab/cases.zip --command cat").exits(2).prints_on_stderr("`lagre` is not a folder");
     }
 }
 
@@ -146,5 +149,5 @@ fn a_file_that_cannot_reach_a_packages_cases_is_refused_or_named() {
         .exits(1)
         .prints("its own `checker`");
     project.write("p/data/secret/casejudge.toml", "checker = 'float:0.1'");
-    project.run("run p").exits(2).complains("only in its top folder");
+    project.run("run p").exits(2).prints_on_stderr("only in its top folder");
 }

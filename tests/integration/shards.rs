@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use std::collections::BTreeMap;
 
-use crate::support::{Project, data_of, in_repository};
+use crate::support::{Project, in_repository, page_data};
 
 const RUN: &str = "run cases --outputs good --outputs bad";
 
@@ -34,7 +34,7 @@ fn timeless(project: &Project, folder: &str) -> BTreeMap<String, Vec<u8>> {
     let mut files = project.tree(folder);
     files.remove("history.json");
     let page = project.read(&format!("{folder}/index.html"));
-    files.insert("index.html".into(), data_of(&page).concat().replace("../", "").into());
+    files.insert("index.html".into(), page_data(&page).concat().replace("../", "").into());
     files
 }
 
@@ -65,7 +65,7 @@ fn merged_shards_equal_one_run() {
 fn a_dead_shard_is_named_and_can_be_run_again_alone() {
     let project = class();
     [1, 3].iter().for_each(|index| run_shard(&project, *index, 3, ""));
-    project.run("merge 3/1 3/2 3/3").exits(2).complains("shard 2/3 is missing");
+    project.run("merge 3/1 3/2 3/3").exits(2).prints_on_stderr("shard 2/3 is missing");
     assert!(!project.path("reports").exists());
     run_shard(&project, 2, 3, "");
     let mut interrupted: Value = project.json("3/2/report.json");
@@ -74,7 +74,7 @@ fn a_dead_shard_is_named_and_can_be_run_again_alone() {
         .write("cut.json", interrupted.to_string())
         .run("merge 3/1 cut.json 3/3")
         .exits(2)
-        .complains("shard 2/3 (cut.json) is incomplete");
+        .prints_on_stderr("shard 2/3 (cut.json) is incomplete");
     project.run("merge 3/3 3/1/report.json 3/2").exits(1);
 }
 
@@ -82,20 +82,24 @@ fn a_dead_shard_is_named_and_can_be_run_again_alone() {
 fn repeated_and_mismatched_shards_are_refused_by_name() {
     let project = class();
     run_shard(&project, 1, 2, "");
-    project.run("merge 2/1 2/1").exits(2).complains("shard 1/2 (2/1) is repeated");
+    project.run("merge 2/1 2/1").exits(2).prints_on_stderr("shard 1/2 (2/1) is repeated");
     for (flags, what) in
         [("--checker tokens", "checker"), ("--filter a", "set of cases"), ("--command true", "solution")]
     {
         run_shard(&project, 2, 2, flags);
-        project.run("merge 2/1 2/2").exits(2).complains("shard 2/2 (2/2) does not match").complains(what);
+        project
+            .run("merge 2/1 2/2")
+            .exits(2)
+            .prints_on_stderr("shard 2/2 (2/2) does not match")
+            .prints_on_stderr(what);
     }
     run_shard(&project, 2, 3, "");
-    project.run("merge 2/1 3/2").exits(2).complains("number of shards");
+    project.run("merge 2/1 3/2").exits(2).prints_on_stderr("number of shards");
     project.run(RUN).exits(1);
-    project.run("merge reports/latest").exits(2).complains("is not a shard");
+    project.run("merge reports/latest").exits(2).prints_on_stderr("is not a shard");
     ["0/2", "3/2", "1/0", "x"]
         .iter()
-        .for_each(|shard| _ = project.run(&format!("--shard {shard}")).exits(2).complains("K/N"));
+        .for_each(|shard| _ = project.run(&format!("--shard {shard}")).exits(2).prints_on_stderr("K/N"));
 }
 
 #[test]

@@ -4,7 +4,7 @@
 
 use casejudge::{Report, Verdict};
 
-use crate::support::{Project, adding, in_repository, summarise};
+use crate::support::{Project, in_repository, sum_project, summarise};
 
 #[test]
 fn a_format_1_report_opens_whole() {
@@ -45,7 +45,7 @@ fn a_format_1_config_keeps_its_meaning() {
 
 #[test]
 fn a_format_1_history_and_saved_baseline_keep_their_meaning() {
-    let project = adding();
+    let project = sum_project();
     project.run("--command 'echo 3'").exits(1);
     project.copy("tests/data/formats/1/history.json", "reports/latest/history.json");
     project.copy("tests/data/formats/1/saved-baseline.json", "baseline.json");

@@ -181,7 +181,7 @@ fn without_a_valid_new_input_nothing_is_a_hole() {
         .write("none.sh", "exit 43")
         .run("strength --reference sum.c --validator icpc:none.sh")
         .exits(2)
-        .complains("reject even the case 1");
+        .prints_on_stderr("reject even the case 1");
 }
 
 #[test]
@@ -200,8 +200,11 @@ fn generators_are_given_new_seeds() {
     project
         .run(&format!("strength {SET} --generator invalid.sh"))
         .exits(2)
-        .complains("invalid.sh: the generator made no valid input");
-    project.run(&format!("strength {SET} --generator broken.sh")).exits(2).complains("exited with code 3");
+        .prints_on_stderr("invalid.sh: the generator made no valid input");
+    project
+        .run(&format!("strength {SET} --generator broken.sh"))
+        .exits(2)
+        .prints_on_stderr("exited with code 3");
 }
 
 #[test]
@@ -259,7 +262,7 @@ fn what_cannot_be_measured_is_refused() {
         ("--reference sum.c --out sum.c", "--out needs a folder"),
         ("--reference sum.c --budget 1ms", "before any mutant was tried"),
     ] {
-        project.run(&format!("strength {flags}")).exits(2).complains(cause);
+        project.run(&format!("strength {flags}")).exits(2).prints_on_stderr(cause);
     }
 }
 
@@ -292,7 +295,7 @@ fn allow_read_does_not_open_a_hidden_case_to_the_reference_solution() {
         project.write("spy.c", project.read("sum.c").replace("printf(", &attempt));
         project.run("strength --reference spy.c --mutants 1 --count 0 --allow-read cases")
     };
-    run_reading("cases/1.ans").exits(2).complains("gets RTE");
+    run_reading("cases/1.ans").exits(2).prints_on_stderr("gets RTE");
     run_reading("cases/secret/1.ans").exits(0);
 }
 

@@ -50,11 +50,11 @@ fn a_generator_and_a_reference_supply_the_cases() {
     project
         .run("stress --generator crash.sh --reference right.sh --solution wrong.sh --out found")
         .exits(2)
-        .complains("with seed 1, the generator");
+        .prints_on_stderr("with seed 1, the generator");
     project
         .run("stress --generator gen.sh --reference crash.sh --solution wrong.sh --out found")
         .exits(2)
-        .complains("the reference solution");
+        .prints_on_stderr("the reference solution");
 }
 
 #[test]

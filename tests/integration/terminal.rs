@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use crate::support::{
-    Project, Ran, SUM_IN_C, adding, can_isolate, eventually, for_each_account, send_signal,
+    CommandOutput, Project, SUM_IN_C, can_isolate, eventually, for_each_account, send_signal, sum_project,
 };
 
 const NEED_A_BROKER: [&str; 8] =
@@ -132,13 +132,13 @@ fn suspending_the_judge_costs_no_time() {
         project.write("go", "");
         std::thread::sleep(Duration::from_millis(2500));
         send_signal(&judge, Signal::CONT);
-        Ran::finish(judge).exits(0);
+        CommandOutput::finish(judge).exits(0);
     }
 }
 
 #[test]
 fn a_large_earlier_report_does_not_count_as_the_solutions_memory() {
-    let project = adding();
+    let project = sum_project();
     let result = format!(
         "{{\"case\":\"1\",\"solution\":\"a.c\",\"verdict\":\"WA\",\"message\":\"{}\"}}",
         "x".repeat(1 << 20)
@@ -154,7 +154,7 @@ fn a_large_earlier_report_does_not_count_as_the_solutions_memory() {
 #[test]
 #[ignore = "needs Python"]
 fn multiprocessing_and_modules_work_in_python() {
-    let project = adding();
+    let project = sum_project();
     let pool = |method: &str| {
         format!(
             "import multiprocessing as m\nif __name__ == '__main__':\n    with m.get_context('{method}').Pool(2) as pool: print(sum(pool.map(int, input().split())))"

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use crate::support::{
-    BOARD, MISSION, Project, Ran, SWAPPING_PLAN, eventually, send_signal, summarise, utf16,
+    BOARD, CommandOutput, MISSION, Project, SWAPPING_PLAN, eventually, send_signal, summarise, utf16,
 };
 
 /// Runs `validate`, checks its exit code, and returns its findings as in `1.in=invalid-input`.
@@ -270,9 +270,9 @@ fn an_interrupted_probe_is_neither_a_finding_nor_a_pass() {
     let validator = "[ \"$(cat)\" = '1 2' ] && exit 42; touch probed; sleep 50\n";
     project.case("cases/1", "1 2\n", "3\n").write("valid.sh", validator);
     let child = project.judge("validate --json --validator icpc:valid.sh").spawn().unwrap();
-    eventually("a damaged input is tried", || project.has_running_solution_made("probed"));
+    eventually("a damaged input is tried", || project.running_solution_has_created("probed"));
     send_signal(&child, Signal::INT);
-    let outcome = Ran::finish(child).exits(130).json();
+    let outcome = CommandOutput::finish(child).exits(130).json();
     assert_eq!(
         (&outcome["complete"], summarise(&outcome["findings"], "file", "code")),
         (&false.into(), String::new())

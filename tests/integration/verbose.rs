@@ -1,10 +1,10 @@
 //! `--verbose`, which says what is being done and why.
 
-use crate::support::{Project, adding, can_isolate};
+use crate::support::{Project, can_isolate, sum_project};
 
 #[test]
 fn it_says_how_a_program_was_built_and_why_a_result_was_not_reused() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -13,14 +13,17 @@ fn it_says_how_a_program_was_built_and_why_a_result_was_not_reused() {
         "#include <stdio.h>\nint main() { int a, b; scanf(\"%d%d\", &a, &b); printf(\"%d\\n\", a + b); }",
     );
     let first = project.run("run --solution a.c --reuse --verbose").exits(0);
-    let first = first.complains("a.c").complains("-O2").complains("not reusing a run: none is cached");
+    let first = first
+        .prints_on_stderr("a.c")
+        .prints_on_stderr("-O2")
+        .prints_on_stderr("not reusing a run: none is cached");
     assert!(!first.stdout.contains("reusing"), "{}", first.stdout);
 
-    project.run("--verbose --solution a.c --reuse").exits(0).complains("reusing a cached run");
+    project.run("--verbose --solution a.c --reuse").exits(0).prints_on_stderr("reusing a cached run");
     project
         .run("--solution a.c --reuse --memory-limit 64M --verbose")
         .exits(0)
-        .complains("not clearly on one side of the limit");
+        .prints_on_stderr("not clearly on one side of the limit");
     assert_eq!(project.run("--solution a.c --reuse").exits(0).stderr, "");
 }
 
@@ -30,16 +33,16 @@ fn it_gives_only_the_verdict_of_a_hidden_case() {
     project.write("cases/casejudge.toml", "groups.secret.hidden = true").case("cases/secret/1", "77\n", "");
     project.write("a.sh", "read n; exit $n");
     let flags = "--solution a.sh --isolation auto --verbose";
-    let ran = project.run(flags).exits(1).complains("the verdict is RTE");
+    let ran = project.run(flags).exits(1).prints_on_stderr("the verdict is RTE");
     assert!(!ran.stderr.contains("code 77"), "{}", ran.stderr);
-    project.run(&format!("{flags} --show-hidden")).exits(1).complains("code 77");
+    project.run(&format!("{flags} --show-hidden")).exits(1).prints_on_stderr("code 77");
 }
 
 #[test]
 fn names_in_it_stay_text() {
     let project = Project::new();
     project.case("cases/\x1b[31m\n::error::x ##[error]", "1", "1").write("\x1b[2J.sh", "cat");
-    let ran = project.run("--solution '\x1b[2J.sh' --verbose").exits(0).complains("the verdict is AC");
+    let ran = project.run("--solution '\x1b[2J.sh' --verbose").exits(0).prints_on_stderr("the verdict is AC");
     let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
     assert!(!ran.stderr.contains('\x1b') && !ran.stderr.lines().any(is_command), "{}", ran.stderr);
 }

@@ -5,7 +5,7 @@ use std::process::Child;
 
 use rustix::process::Signal;
 
-use crate::support::{Project, SUM_IN_C, adding, can_isolate, eventually, send_signal};
+use crate::support::{Project, SUM_IN_C, can_isolate, eventually, send_signal, sum_project};
 
 const IDLE: &str = "Watching for changes";
 
@@ -56,7 +56,7 @@ impl Drop for Watch<'_> {
 
 #[test]
 fn a_save_reruns_what_it_affects_with_earlier_failures_first() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -82,7 +82,7 @@ fn a_save_reruns_what_it_affects_with_earlier_failures_first() {
 
 #[test]
 fn a_header_outside_the_solutions_folder_is_watched() {
-    let project = adding();
+    let project = sum_project();
     project.write("lib/sum.h", "#define SUM(a, b) a - b\n");
     project.write(
         "src/a.c",
@@ -101,16 +101,16 @@ fn a_header_outside_the_solutions_folder_is_watched() {
 
 #[test]
 fn a_newer_save_cancels_the_run() {
-    let project = adding();
+    let project = sum_project();
     project.write("a/main.sh", "touch waiting; sleep 600");
     let mut watch = Watch::start(&project, "--solution a --time-limit 600s --report-dir a/out/report");
-    eventually("the solution runs", || project.has_running_solution_made("waiting"));
+    eventually("the solution runs", || project.running_solution_has_created("waiting"));
     project.write("a/main.sh", "read a b; echo $((a + b))");
     let printed = watch.wait_for("Passed.");
     assert!(!printed.contains("Interrupted"), "{printed}");
     drop(watch);
     assert_eq!(project.leftovers(), [""; 0]);
-    project.run("watch nowhere").exits(2).complains("cannot watch nowhere");
+    project.run("watch nowhere").exits(2).prints_on_stderr("cannot watch nowhere");
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn the_target_of_a_link_and_the_files_that_a_checker_reads_are_watched() {
 
 #[test]
 fn a_missing_header_is_watched_for_in_another_folder() {
-    let project = adding();
+    let project = sum_project();
     project.write("src/a.c", format!("#include \"../lib/deep/own.h\"\n{SUM_IN_C}"));
     let mut watch = Watch::start(&project, "--solution src/a.c");
     watch.wait_for("2 CE");
@@ -150,7 +150,7 @@ fn a_missing_header_is_watched_for_in_another_folder() {
 
 #[test]
 fn a_newly_installed_language_is_noticed() {
-    let project = adding();
+    let project = sum_project();
     let path = format!("{}:{}", project.path("tools/bin").display(), std::env::var("PATH").unwrap());
     let project = project.with_env("PATH", &path);
     project.write("casejudge.toml", "[languages.new]\nextensions = ['new']\nrun = 'new-language {main}'\n");
@@ -164,7 +164,7 @@ fn a_newly_installed_language_is_noticed() {
 
 #[test]
 fn a_file_that_a_checker_failed_to_open_is_watched_for() {
-    let project = adding();
+    let project = sum_project();
     if !can_isolate(&project) {
         return;
     }
@@ -178,7 +178,7 @@ fn a_file_that_a_checker_failed_to_open_is_watched_for() {
 
 #[test]
 fn a_settings_file_is_watched_in_any_spelling() {
-    let project = adding();
+    let project = sum_project();
     let mut watch = Watch::start(&project, "cases --command cat");
     watch.wait_for("2 WA");
     project.write("CaseJudge.toml.txt", "checker = 3");
@@ -187,7 +187,7 @@ fn a_settings_file_is_watched_in_any_spelling() {
 
 #[test]
 fn a_changed_baseline_is_compared_again() {
-    let project = adding();
+    let project = sum_project();
     project.run("--command 'echo 3' --save-baseline base.json").exits(1);
     project.run("--command 'echo 42' --save-baseline other.json").exits(1);
     let mut watch = Watch::start(&project, "--command 'echo 3' --baseline base.json");

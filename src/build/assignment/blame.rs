@@ -86,7 +86,7 @@ pub(super) fn absent_dependency(log: &str, driver: &Driver) -> Option<String> {
 }
 
 fn is_students_module(name: &str, driver: &Driver) -> bool {
-    driver.students_modules.iter().any(|module| module == stem_of(name))
+    driver.student_modules.iter().any(|module| module == stem_of(name))
 }
 
 /// The names that `log` says are not defined, and the student's modules that it says are absent.
@@ -153,7 +153,7 @@ mod tests {
     use super::*;
 
     fn driver(text: &str) -> Driver {
-        Driver { text: text.into(), students_modules: vec!["work".into()], ..Driver::default() }
+        Driver { text: text.into(), student_modules: vec!["work".into()], ..Driver::default() }
     }
 
     #[test]

@@ -71,7 +71,7 @@ impl Caller<'_> {
         {
             return Some(if syntax == Syntax::Python { topmost } else { &wanted[0] }.clone());
         }
-        if let Some(stated) = entry.map(|entry| files::without_dots(entry.as_ref()))
+        if let Some(stated) = entry.map(|entry| files::normalize_lexically(entry.as_ref()))
             && stated.extension() == lone.extension()
             && stated.is_relative()
             && !stated.starts_with("..")

@@ -7,7 +7,7 @@ use crate::build::BuildError;
 use crate::build::evidence::{self, SourceFile, Survey, code, layout, mentions, prefer, python};
 use crate::build::languages::{Languages, Syntax, is_header};
 use crate::build::sources::{Sources, parent};
-use crate::files::{name_text, without_dots};
+use crate::files::{name_text, normalize_lexically};
 use crate::model::Recipe;
 
 /// Modules that a Python driver does not expect from a student: the standard library, and the commonest packages.
@@ -302,7 +302,9 @@ pub(super) fn asked_for(overlay: &Sources, driver: &Path) -> Vec<PathBuf> {
     let mut mentioned = mentions::of(Syntax::of(driver), driver, &overlay.text(driver));
     let is_teachers = |name: &PathBuf| overlay.paths().any(|path| path.ends_with(name));
     mentioned.extend(scripts_run_by(overlay, driver).into_iter().filter(|name| !is_teachers(name)));
-    let places = |mention: &PathBuf| [without_dots(&parent(driver).join(mention)), without_dots(mention)];
+    let places = |mention: &PathBuf| {
+        [normalize_lexically(&parent(driver).join(mention)), normalize_lexically(mention)]
+    };
     let is_held = |mention: &&PathBuf| places(mention).iter().any(|place| overlay.has(place));
     let mut paths: Vec<PathBuf> =
         mentioned.iter().filter(|mention| !is_held(mention)).flat_map(places).collect();
@@ -328,7 +330,7 @@ pub(super) fn names_mentioned(overlay: &Sources) -> Vec<String> {
 /// The modules and headers that the overlay uses and that only the student can be meant to bring.
 ///
 /// That is one which is named like a file of the student's, or the only one that a script or a Rust driver lacks.
-pub(super) fn students_modules(overlay: &Sources, own: &[PathBuf], drivers: &Drivers) -> Vec<String> {
+pub(super) fn student_modules(overlay: &Sources, own: &[PathBuf], drivers: &Drivers) -> Vec<String> {
     let stem = |path: &PathBuf| name_text(path.file_stem().unwrap_or_default());
     let mut names: Vec<String> = own.iter().filter(|path| Syntax::of(path) == Syntax::C).map(stem).collect();
     if let Some(start) = drivers.start().filter(|start| Syntax::of(start) != Syntax::C) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::build::evidence::{self, layout};
 use crate::build::languages::Languages;
 use crate::build::sources::Sources;
-use crate::files::{name_of, name_text, without_dots};
+use crate::files::{name_of, name_text, normalize_lexically};
 
 pub(super) enum Part {
     Files(Vec<PathBuf>),
@@ -63,10 +63,7 @@ impl<'a> Finder<'a> {
             &|path| evidence::names(entry, path),
             &|path| is_called(entry, path),
             &|path| is_called(entry, &self.sources.required_path(path)),
-            &|path| {
-                self.has_extension_of(entry, path)
-                    && gist(&self.stem(path)) == gist(&self.stem(entry.as_ref()))
-            },
+            &|path| self.owns(entry, path) && gist(&self.stem(path)) == gist(&self.stem(entry.as_ref())),
         ];
         let mut found = tests.into_iter().map(|is_meant| self.code.iter().filter(move |path| is_meant(path)));
         let first = found.find(|files| files.clone().next().is_some());
@@ -74,7 +71,7 @@ impl<'a> Finder<'a> {
     }
 
     pub(super) fn folder(&self, entry: &str) -> Option<PathBuf> {
-        let wanted = without_dots(entry.to_lowercase().as_ref());
+        let wanted = normalize_lexically(entry.to_lowercase().as_ref());
         let is_exact = |folder: &Path| Path::new(&name_text(folder).to_lowercase()).ends_with(&wanted);
         let mut folders: Vec<&Path> = self.code.iter().flat_map(|path| path.ancestors().skip(1)).collect();
         folders.sort();
@@ -104,7 +101,7 @@ impl<'a> Finder<'a> {
         };
         let is_of_a_problem = |path: &Path| self.entries.iter().any(|own| is_called(own, path));
         let free = self.code.iter().copied().filter(|path| !layout::is_aside(path) && !is_of_a_problem(path));
-        free.filter(|path| self.has_extension_of(entry, path) && has_the_name(path)).collect()
+        free.filter(|path| self.owns(entry, path) && has_the_name(path)).collect()
     }
 
     /// Windows hides a file's ending, so students add a second one.
@@ -116,7 +113,7 @@ impl<'a> Finder<'a> {
         name_text(name)
     }
 
-    fn has_extension_of(&self, entry: &str, path: &Path) -> bool {
+    fn owns(&self, entry: &str, path: &Path) -> bool {
         let entry = Path::new(entry);
         let is_bare = entry.iter().count() == 1;
         is_bare && (!self.languages.is_code(entry) || entry.extension() == path.extension())

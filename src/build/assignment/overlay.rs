@@ -36,7 +36,7 @@ pub(super) fn read(
     let root = files::resolve(folder);
     let is_taken = |entry: &DirEntry| {
         let path = entry.path();
-        !files::is_litter(entry.file_name())
+        !files::is_junk(entry.file_name())
             && !secrets.is_kept_from_overlay(&root, path, languages.is_code(path) || steers_the_build(path))
     };
     for entry in WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_taken) {
@@ -54,7 +54,7 @@ pub(super) fn read(
         return Err(Error::content(
             folder,
             None,
-            "the overlay holds no files, apart from any cases, reports, hand-ins and reference",
+            "the overlay holds no files, apart from any cases, reports, submissions and reference",
         )
         .into());
     }
@@ -203,7 +203,7 @@ fn describe(overlay: &Sources, own: &[PathBuf], drivers: &Drivers, languages: &L
             || alike.any(|path| languages.is_code(path) && asserts(path)),
         file_names: overlay.paths().filter(is_text).map(files::name_of).collect(),
         text: overlay.paths().filter(is_text).map(|path| overlay.text(path) + "\n").collect(),
-        students_modules: driver::students_modules(overlay, own, drivers),
+        student_modules: driver::student_modules(overlay, own, drivers),
         ..Driver::default()
     }
 }

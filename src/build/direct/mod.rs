@@ -18,7 +18,7 @@ use super::start::{ByLanguage, Start};
 use super::{BuildError, precompiled, tool_cache};
 use crate::exec::{Argument, Command};
 use crate::files::name_text;
-use crate::model::{Language, Recipe, Template};
+use crate::model::{CommandTemplate, Language, Recipe};
 
 /// What to build, and in which ways to try it.
 struct Plan {
@@ -35,7 +35,7 @@ struct Plan {
 /// One way to call the compiler.
 #[derive(Clone, PartialEq)]
 struct Attempt {
-    template: Template,
+    template: CommandTemplate,
     units: Vec<PathBuf>,
     /// Whether `.c` files beside C++ are compiled as C.
     keeps_c_apart: bool,
@@ -142,7 +142,7 @@ impl Plan {
 
     fn attempts(&self, sources: &Sources) -> Vec<Attempt> {
         let Some(template) = &self.language.build else { return Vec::new() };
-        let attempt = |template: &Template, units: &Vec<PathBuf>| {
+        let attempt = |template: &CommandTemplate, units: &Vec<PathBuf>| {
             let units = if template.mentions("sources") { units } else { &self.unit_sets[0] };
             Attempt { template: template.clone(), units: units.clone(), keeps_c_apart: false }
         };
@@ -163,7 +163,7 @@ impl Plan {
             fuller.words.extend(more_flags);
             attempts.push(attempt(&fuller, likeliest));
         }
-        let mut templates: Vec<Template> =
+        let mut templates: Vec<CommandTemplate> =
             self.language.dialects.iter().map(|flag| template.with_flag(flag)).collect();
         // A source may use the name for something else, or ask with it for a library that only some judge has.
         if !templates.is_empty() && sources.paths().any(|path| sources.text(path).contains("ONLINE_JUDGE")) {

@@ -43,7 +43,7 @@ pub(super) fn sets(
     let is_in_language = |file: &&SourceFile| {
         let is_in_package =
             file.syntax != Syntax::Go || main.is_none_or(|main| parent(main) == parent(file.path));
-        let is_owned = language.owns(file.path) || (name == "cpp" && is_c(file.path));
+        let is_owned = language.has_extension_of(file.path) || (name == "cpp" && is_c(file.path));
         is_owned && is_in_package && !file.path.ends_with("module-info.java")
     };
     let files: Vec<&SourceFile> = survey.files.iter().filter(is_in_language).collect();
@@ -119,7 +119,7 @@ fn with_other_parts(
     called.remove("main");
     let is_needed = |path: &&PathBuf| {
         let is_called = || defined_names(&sources.text(path)).iter().any(|name| called.contains(name));
-        language.owns(path)
+        language.has_extension_of(path)
             && Syntax::of(path) == Syntax::C
             && (reachable.contains(&path.as_path()) || is_called())
     };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::layout;
 use crate::build::languages::has_extension;
 use crate::build::sources::{Sources, parent};
-use crate::files::{name_text, without_dots};
+use crate::files::{name_text, normalize_lexically};
 
 /// A start that `package.json`, `pom.xml`, a Gradle script or a jar's manifest names.
 pub(crate) struct DeclaredStart {
@@ -39,7 +39,7 @@ pub(crate) fn starts(sources: &Sources) -> Vec<DeclaredStart> {
 
 fn npm_starts(folder: &Path, manifest: &str) -> Vec<DeclaredStart> {
     let manifest: serde_json::Value = serde_json::from_str(manifest).unwrap_or_default();
-    let in_folder = |file: &str| name_text(without_dots(&folder.join(file)));
+    let in_folder = |file: &str| name_text(normalize_lexically(&folder.join(file)));
     let mut starts = Vec::new();
 
     let line = manifest["scripts"]["start"].as_str().and_then(|line| line.strip_prefix("node "));

@@ -6,7 +6,7 @@ use super::survey::{SourceFile, Survey, may_read_input};
 use super::{declared, layout};
 use crate::build::languages::Syntax;
 use crate::build::sources::parent;
-use crate::files::{name_text, without_dots};
+use crate::files::{name_text, normalize_lexically};
 
 pub(crate) struct EntryPoint<'a> {
     /// One file if the evidence is clear. Otherwise all that it could be.
@@ -68,14 +68,14 @@ impl Survey<'_> {
         let mut files: Vec<&SourceFile> = self.files.iter().filter(|file| names(name, file.path)).collect();
         if files.is_empty() {
             // A folder, such as Go's `cmd/sum`.
-            let folder = without_dots(Path::new(name));
+            let folder = normalize_lexically(Path::new(name));
             files = self
                 .files
                 .iter()
                 .filter(|file| file.can_start && parent(file.path).ends_with(&folder))
                 .collect();
         }
-        prefer(&mut files, |file| file.path == without_dots(Path::new(name)));
+        prefer(&mut files, |file| file.path == normalize_lexically(Path::new(name)));
         prefer(&mut files, |file| file.can_start);
         prefer(&mut files, |file| !file.is_aside);
         prefer(&mut files, is_called_main);
@@ -164,7 +164,7 @@ fn is_main_script(file: &&SourceFile) -> bool {
 
 /// Whether `name` means `path`: as the end of it, with or without the extension, or as a dotted class or module.
 pub(crate) fn names(name: &str, path: &Path) -> bool {
-    let as_path = without_dots(Path::new(name));
+    let as_path = normalize_lexically(Path::new(name));
     let as_class = PathBuf::from(name.trim_end_matches("Kt").replace('.', "/"));
     let stem = path.with_extension("");
     let is_empty = as_path.as_os_str().is_empty() || as_class.as_os_str().is_empty();

@@ -45,10 +45,10 @@ pub(crate) fn add_parts(
 }
 
 /// It takes the place of an old copy on disk.
-pub(crate) fn add_made_header(sources: &mut Sources, recipe: &Recipe) {
-    let Some((place, text)) = &recipe.made_header else { return };
-    let place = files::location(place);
-    if files::location(&recipe.path).starts_with(files::folder_of(&place)) {
+pub(crate) fn add_generated_header(sources: &mut Sources, recipe: &Recipe) {
+    let Some((place, text)) = &recipe.generated_header else { return };
+    let place = files::resolve_parent(place);
+    if files::resolve_parent(&recipe.path).starts_with(files::folder_of(&place)) {
         let path = sources.make_room_for_companion(&place);
         sources.files.insert(path, text.as_bytes().into());
     }
@@ -56,8 +56,8 @@ pub(crate) fn add_made_header(sources: &mut Sources, recipe: &Recipe) {
 
 /// Puts the recipe's altered text in place of the file's own.
 pub(crate) fn alter(sources: &mut Sources, recipe: &Recipe) -> Result<(), BuildError> {
-    let Some((file, text)) = &recipe.altered else { return Ok(()) };
-    let place = files::location(file);
+    let Some((file, text)) = &recipe.replaced_source else { return Ok(()) };
+    let place = files::resolve_parent(file);
     let own = place.strip_prefix(&sources.root).ok().and_then(|path| sources.files.get_mut(path));
     let cause = || BuildError::Rejected(format!("{} is no part of the program", file.display()));
     *own.ok_or_else(cause)? = text.to_vec();
@@ -70,7 +70,7 @@ pub(crate) fn add_graders(
     graders: &Graders,
     language: &Language,
 ) -> Result<(), BuildError> {
-    let own: Vec<&PathBuf> = graders.files.iter().filter(|file| language.owns(file)).collect();
+    let own: Vec<&PathBuf> = graders.files.iter().filter(|file| language.has_extension_of(file)).collect();
     let takes_headers =
         language.extensions.iter().any(|extension| Syntax::of_language(extension) == Syntax::C);
     if takes_headers {

@@ -12,10 +12,11 @@ use crate::build::evidence::layout;
 use crate::build::sources::Sources;
 use crate::error::IoContext;
 use crate::files;
-use crate::model::REPORT_MARK;
+use crate::model::REPORT_MARKER;
 
 /// A folder that holds one of these was made by a tool.
-const MARKS_OF_TOOLS: [&str; 5] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt", REPORT_MARK];
+const MARKS_OF_TOOLS: [&str; 5] =
+    ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt", REPORT_MARKER];
 const FOLDERS_OF_TOOLS: [&str; 5] =
     ["node_modules", "site-packages", "CMakeFiles", "dist-newstyle", "nbproject"];
 const ENDINGS_OF_TOOLS: [&str; 4] = [".xcodeproj", ".xcworkspace", ".dSYM", ".egg-info"];
@@ -85,7 +86,7 @@ fn is_left_by_tools(entry: &DirEntry, is_package: bool) -> bool {
     // Cargo's settings and checksums are hidden files, and so are the program's own in `.env`.
     let is_setting =
         name.as_encoded_bytes().starts_with(b".cargo") || (name == ".env" && entry.file_type().is_file());
-    if files::is_litter(name) && !is_setting {
+    if files::is_junk(name) && !is_setting {
         return true;
     }
     if is_package {
@@ -110,7 +111,7 @@ fn holds_a_project(folder: &Path) -> bool {
 
 /// A withheld folder of tests may still be named in `add_subdirectory`.
 fn keep_cmake_working(sources: &mut Sources, entry: &DirEntry, path: PathBuf) {
-    if holds_a_project(entry.path()) && !files::is_litter(entry.file_name()) {
+    if holds_a_project(entry.path()) && !files::is_junk(entry.file_name()) {
         sources.files.insert(path.join("CMakeLists.txt"), Vec::new());
     }
 }

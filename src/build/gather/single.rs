@@ -7,7 +7,7 @@ use crate::build::access_policy::AccessPolicy;
 use crate::build::evidence::mentions;
 use crate::build::languages::{Syntax, is_header};
 use crate::build::sources::Sources;
-use crate::files::{self, folder_of, location};
+use crate::files::{self, folder_of, resolve_parent};
 use crate::model::Recipe;
 
 /// A file that a source asks for. Both paths are absolute.
@@ -19,7 +19,7 @@ pub(crate) struct Companion {
 
 /// For C and C++ this is only a first guess, which usually saves asking the compiler.
 pub(crate) fn of_file(recipe: &Recipe, syntax: Syntax, policy: &AccessPolicy) -> Result<Sources, BuildError> {
-    let main = location(&recipe.path);
+    let main = resolve_parent(&recipe.path);
     let name = PathBuf::from(main.file_name().unwrap_or_default());
     let mut sources = Sources::at(folder_of(&main).into());
     sources.add(name.clone(), &main, true)?;
@@ -84,10 +84,10 @@ pub(crate) fn find_companion(
     for folder in folders {
         let origin = folder.join(mention);
         if origin.is_file() && policy.admits(&files::resolve(&origin)) {
-            return Some(Companion { place: files::without_dots(&origin), origin });
+            return Some(Companion { place: files::normalize_lexically(&origin), origin });
         }
     }
-    let place = files::without_dots(&folders.first()?.join(mention));
+    let place = files::normalize_lexically(&folders.first()?.join(mention));
     for headers in &recipe.headers {
         let origin = files::resolve(&headers.join(mention));
         let is_offered = origin.starts_with(files::resolve(headers)) && is_header(&origin);

@@ -49,7 +49,7 @@ struct Slot {
 }
 
 impl HeaderCache {
-    pub(crate) fn foresee(&self, programs: Vec<PathBuf>) {
+    pub(crate) fn announce_builds(&self, programs: Vec<PathBuf>) {
         let expected_builds = ExpectedBuilds { programs, openings: OnceLock::new() };
         *lock(&self.foreseen) = Arc::new(expected_builds);
     }

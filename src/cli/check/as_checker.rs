@@ -31,7 +31,7 @@ const FAIL: TestlibOutcome = TestlibOutcome { exit: Exit::Protocol(3), label: "F
 
 impl TestlibOutcome {
     fn print(&self, message: &str) {
-        console::remark(&format!("{} {message}", self.label));
+        console::status(&format!("{} {message}", self.label));
     }
 
     fn xml(&self, message: &str) -> String {
@@ -67,11 +67,11 @@ impl Arguments {
             Checker::Compare(_) if self.checker == "icpc-default" => {
                 Ok(Checker::Compare(Comparison::icpc_default(flags).map_err(Error::setup)?))
             }
-            Checker::Outside(mut programs) => {
+            Checker::External(mut programs) => {
                 for program in &mut programs {
                     program.arguments = flags.to_vec();
                 }
-                Ok(Checker::Outside(programs))
+                Ok(Checker::External(programs))
             }
             _ => Err(Error::setup(format!(
                 "the `{}` checker takes no flags, but got `{}`",

@@ -13,10 +13,10 @@ use clap::Args;
 use super::{Exit, console};
 use crate::cancel::Cancel;
 use crate::context::{Context, FileAccess};
+use crate::discover::config;
 use crate::error::{Error, Result};
 use crate::exec::Pool;
 use crate::files::{Content, LARGEST_PIPE};
-use crate::formats::config;
 use crate::judge::{self, OpenCase, check_in_process};
 use crate::model::{CaseResult, CaseSpec, Checker, IsolationMode, Report, SettingsLayer, Suite, Verdict};
 use crate::protocol;
@@ -140,11 +140,11 @@ fn check(checker: Checker, files: CaseFiles) -> Result<CaseResult> {
 /// above the current folder.
 fn spec_for(checker: Checker) -> Result<CaseSpec> {
     let mut defaults = CaseSpec::default();
-    if matches!(checker, Checker::Outside(_)) {
-        defaults.tool_settings = config::nearby_toolset()?;
+    if matches!(checker, Checker::External(_)) {
+        defaults.tool_settings = config::nearby_tool_settings()?;
     }
     let flags = SettingsLayer { checker: Some(checker), ..SettingsLayer::default() };
-    Ok(defaults.under(&flags).settled())
+    Ok(defaults.with_layer(&flags).finish())
 }
 
 fn has_external_checker(spec: &CaseSpec) -> bool {

@@ -13,7 +13,7 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use super::capture::{Outlet, plumbing, wait};
+use super::capture::{OutputPipe, pipe_error, wait};
 use super::platform::{self, Partner, SharedCore};
 use super::runner::Runner;
 use super::{ExceededLimit, Invocation, ProcessResult, Termination};
@@ -155,21 +155,21 @@ fn start<'a>(
     let relay_thread = platform::thread_id();
     let solutions_partner = Partner { supervisor: interactor.0.supervisor(), relay_thread };
     let interactors_partner = Partner { supervisor: solution.0.supervisor(), relay_thread };
-    let to_interactor = Pipes::open(wiring).map_err(plumbing)?;
-    let to_solution = Pipes::open(wiring).map_err(plumbing)?;
+    let to_interactor = Pipes::open(wiring).map_err(pipe_error)?;
+    let to_solution = Pipes::open(wiring).map_err(pipe_error)?;
     let mut interactor = Peer::start(
         interactor,
         Sender::Interactor,
         interactors_partner,
         [to_interactor.receivers_end.as_fd(), to_solution.senders_end.as_fd()],
-        JudgeEnds { stdin: to_interactor.judges_writer, stdout: Outlet::over(to_solution.judges_reader) },
+        JudgeEnds { stdin: to_interactor.judges_writer, stdout: OutputPipe::over(to_solution.judges_reader) },
     )?;
     let mut solution = Peer::start(
         solution,
         Sender::Solution,
         solutions_partner,
         [to_solution.receivers_end.as_fd(), to_interactor.senders_end.as_fd()],
-        JudgeEnds { stdin: to_solution.judges_writer, stdout: Outlet::over(to_interactor.judges_reader) },
+        JudgeEnds { stdin: to_solution.judges_writer, stdout: OutputPipe::over(to_interactor.judges_reader) },
     )?;
     if wiring != Wiring::Direct {
         interactor.start_reading()?;

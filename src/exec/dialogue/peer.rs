@@ -9,7 +9,7 @@ use rustix::event::PollFlags;
 
 use super::transcript::{Sender, Transcript};
 use crate::error::Result;
-use crate::exec::capture::{Interest, Log, Outlet, plumbing, readable};
+use crate::exec::capture::{Interest, OutputPipe, StderrExcerpt, pipe_error, readable};
 use crate::exec::platform::Partner;
 use crate::exec::runner::Runner;
 use crate::exec::{ExceededLimit, Invocation, ProcessResult};
@@ -21,7 +21,7 @@ const BACKLOG_BYTES: usize = 16 << 20;
 /// The judge's ends of a program's standard input and output.
 pub(super) struct JudgeEnds {
     pub(super) stdin: PipeWriter,
-    pub(super) stdout: Outlet,
+    pub(super) stdout: OutputPipe,
 }
 
 /// The solution or the interactor, while it runs.
@@ -33,13 +33,13 @@ pub(super) struct Peer<'a> {
     stdin: Option<PipeWriter>,
     /// The other program's output that this one has not read yet.
     inbox: VecDeque<u8>,
-    stdout: Outlet,
+    stdout: OutputPipe,
     /// Whether the judge reads `stdout`. On a direct pipe, only the other program does, for as long as it lives.
     is_read_by_judge: bool,
     pub(super) last_output: Option<Instant>,
     pub(super) stdout_closed: Option<Instant>,
-    stderr: Outlet,
-    log: Log,
+    stderr: OutputPipe,
+    log: StderrExcerpt,
     exceeded: Option<ExceededLimit>,
     /// Whether it ended with input still waiting.
     pub(super) left_input_unread: bool,
@@ -55,7 +55,7 @@ impl<'a> Peer<'a> {
         streams: [BorrowedFd; 2],
         ends: JudgeEnds,
     ) -> Result<Self> {
-        let (stderr, stderr_end) = Outlet::open()?;
+        let (stderr, stderr_end) = OutputPipe::open()?;
         runner.start(invocation, Some(partner), [streams[0], streams[1], stderr_end.as_fd()])?;
         Ok(Self {
             runner,
@@ -68,7 +68,7 @@ impl<'a> Peer<'a> {
             last_output: None,
             stdout_closed: None,
             stderr,
-            log: Log::default(),
+            log: StderrExcerpt::default(),
             exceeded: None,
             left_input_unread: false,
             finished: None,
@@ -78,7 +78,7 @@ impl<'a> Peer<'a> {
     /// Makes the judge read the program's output from now on.
     pub(super) fn start_reading(&mut self) -> Result<()> {
         if !self.is_read_by_judge {
-            self.stdout.never_block()?;
+            self.stdout.set_nonblocking()?;
             self.is_read_by_judge = true;
         }
         Ok(())
@@ -154,7 +154,7 @@ impl<'a> Peer<'a> {
                     self.stdin = None;
                     self.inbox.truncate(1);
                 }
-                Err(error) => return Err(plumbing(error)),
+                Err(error) => return Err(pipe_error(error)),
             }
         }
         if is_all {

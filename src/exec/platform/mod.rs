@@ -67,7 +67,7 @@ impl Confinement {
     }
 
     /// Whether programs are denied `chmod`, `tmpfile` and shared memory because no broker can be started.
-    pub(crate) fn lacks_broker(self) -> bool {
+    pub(crate) fn is_missing_broker(self) -> bool {
         self.seccomp && !(self.wants_broker && can_have_broker())
     }
 }

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::exec::Program;
 use crate::files::Content;
 use crate::judge::{self, OpenCase};
-use crate::model::{Case, CaseResult, Checker, Code, Finding, Verdict};
+use crate::model::{Case, CaseResult, Checker, Finding, FindingCode, Verdict};
 use crate::report::audience::Audience;
 
 /// How many cases of each group get an empty output and a junk output.
@@ -25,7 +25,7 @@ pub(crate) fn probe_checker(
     audience: Audience,
 ) -> Option<Finding> {
     let spec = &*cases.first()?.spec;
-    let Some(Checker::Outside(checkers)) = &spec.checking.checker else { return None };
+    let Some(Checker::External(checkers)) = &spec.checking.checker else { return None };
     if !spec.checks_one_output() || checkers.iter().any(|checker| context.jury_program(checker).is_err()) {
         return None;
     }
@@ -38,7 +38,7 @@ pub(crate) fn probe_checker(
     if let Some(error) = error.filter(|_| audience.sees(&case.spec)) {
         message += &format!(": {error}");
     }
-    Some(Finding::new(Code::LenientChecker, path, None, message))
+    Some(Finding::new(FindingCode::LenientChecker, path, None, message))
 }
 
 /// A bad output that the checker accepted or crashed on.
@@ -117,7 +117,7 @@ impl CheckerProber<'_> {
     /// otherwise the reference solution's output.
     fn correct_output(&self, open: &OpenCase) -> Option<(Original, Option<f64>)> {
         let if_accepted = |output: &Content| {
-            let original = Original::new(output.small(open.input_path).ok()?.into())?;
+            let original = Original::new(output.small_bytes(open.input_path).ok()?.into())?;
             let result = self.check(open, output).ok()?;
             (result.verdict == Verdict::Accepted).then_some((original, result.score))
         };

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::files::Content;
 use crate::hunt::text::Span;
 use crate::judge::{self, OpenCase};
-use crate::model::{Case, Code, Finding};
+use crate::model::{Case, Finding, FindingCode};
 
 /// How many cases are read to learn what an input looks like.
 const SURVEYED_CASES: usize = 64;
@@ -46,7 +46,7 @@ pub(crate) fn probe_validators(context: &Context, cases: &[&Case], depth: ProbeD
         return None;
     }
     let leniency = |message: String, missed: &[Violation]| Leniency {
-        finding: Finding::new(Code::LenientValidator, path, None, message),
+        finding: Finding::new(FindingCode::LenientValidator, path, None, message),
         accepts_malformed: missed.contains(&Violation::Structure),
         accepts_huge_numbers: missed.contains(&Violation::Range),
     };

@@ -105,7 +105,7 @@ pub(super) fn has_slow_validator(context: &Context, problem: &ProblemCases) -> b
     let validators = &problem.default_case().spec.validation.validators;
     let mut builds =
         validators.iter().flat_map(|validator| context.builder.build(&validator.recipe, Role::Trusted));
-    builds.any(|built| !starts_fast(&built.account))
+    builds.any(|built| !starts_fast(&built.summary))
 }
 
 /// Guesses the bounds from the validators' source and settings, or from the reference solution if those have none.
@@ -114,7 +114,7 @@ pub(super) fn guess_bounds(problem: &ProblemCases, reference: &Recipe) -> Bounds
     for validator in &problem.default_case().spec.validation.validators {
         let recipe = &validator.recipe;
         sources.extend(read_sources(&recipe.path));
-        sources.extend(recipe.made_header.iter().map(|(_, text)| text.as_bytes().to_vec()));
+        sources.extend(recipe.generated_header.iter().map(|(_, text)| text.as_bytes().to_vec()));
         let environment = validator.environment.iter().map(|(_, value)| value);
         let settings = validator.arguments.iter().chain(recipe.constants.0.values()).chain(environment);
         sources.extend(settings.map(|text| text.clone().into()));

@@ -18,7 +18,7 @@ use super::{jury, unreached_bounds};
 use crate::error::{Error, Result};
 use crate::hunt::probes::{ProbeDepth, probe_checker, probe_validators};
 use crate::hunt::workers;
-use crate::model::{Code, Finding, Timing, Verdict};
+use crate::model::{Finding, FindingCode, TimeLimitRules, Verdict};
 use crate::scoring::time_limit;
 use crate::units::millis;
 
@@ -59,7 +59,7 @@ impl<'a> Measurement<'a> {
         problem: &'a ProblemCases<'a>,
         mut runner: Runner<'a>,
         reference: &'a AcceptedSolution,
-        timing: Option<Timing>,
+        timing: Option<TimeLimitRules>,
     ) -> Result<Self> {
         let run_reference = |index: usize| {
             let case = problem.cases[index];
@@ -361,7 +361,7 @@ impl<'a> Measurement<'a> {
         let MutantSummary { file, line, change, .. } = MutantSummary::of(&mutant.mutant);
         let message = format!("it gives no verdict on {} if {change} at {file}:{line}", case.id);
         Some(Finding::new(
-            Code::LenientChecker,
+            FindingCode::LenientChecker,
             &case.spec.jury_programs().next()?.recipe.path,
             None,
             message,

@@ -100,7 +100,7 @@ fn measure_problem(
     let AcceptedSolutions { reference, others } = build_programs(context, plan, problem, &mut report.notes)?;
     let verdicts = VerdictCache::open(context.cache()?, reference.executable.key);
     let package = problem.package.filter(|package| plan.suite.derives_time_limit(package));
-    let timing = package.and_then(|package| package.timing);
+    let timing = package.and_then(|package| package.time_limit_rules);
     let runner = Runner {
         context,
         verdicts: &verdicts,
@@ -136,7 +136,7 @@ fn build_programs(
     let requested = plan.request.reference.as_deref();
     let recipes = problem.accepted_recipes(requested)?;
     let _progress = Progress::counting("building solutions", 1);
-    context.builder.foresee(recipes.iter());
+    context.builder.announce_builds(recipes.iter());
     let (jury, solutions) = rayon::join(
         || jury::build(context, problem),
         || AcceptedSolutions::build(context, &recipes, requested.is_some(), notes),

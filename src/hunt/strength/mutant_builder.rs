@@ -53,7 +53,7 @@ impl MutantBuilder<'_> {
         let by_file = sharing.chunk_by(|(_, left), (_, right)| Arc::ptr_eq(&left.file, &right.file));
         let mut batches: Vec<&[NumberedMutant]> = by_file.flat_map(|batch| batch.chunks(MAX_BATCH)).collect();
         batches.extend(separate.chunks(1));
-        self.runner.context.builder.foresee(std::iter::repeat_n(&self.recipe, separate.len()));
+        self.runner.context.builder.announce_builds(std::iter::repeat_n(&self.recipe, separate.len()));
 
         let build = |index: usize| self.build_batch(batches[index].into());
         let results = workers::map(self.runner.cancel(), "building mutants", batches.len(), build)?;
@@ -134,8 +134,8 @@ impl MutantBuilder<'_> {
         if let Some(log) = verdicts.get(&query) {
             return Ok(Err(log));
         }
-        let altered = Some((mutant.file.path.clone(), text.as_slice().into()));
-        let mut recipe = Recipe { altered, ..self.recipe.clone() };
+        let replaced_source = Some((mutant.file.path.clone(), text.as_slice().into()));
+        let mut recipe = Recipe { replaced_source, ..self.recipe.clone() };
         for flag in flags {
             recipe.flags.extend(["c", "cpp"].map(|language| BuildFlag::new(language, *flag)));
         }

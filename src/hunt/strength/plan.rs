@@ -8,7 +8,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::model::{Case, GeneratorCall, Package, PackageSolution, Recipe, SettingsLayer, Suite};
 use crate::plan::recipe_for;
 use crate::report::audience::Audience;
-use crate::{files, formats};
+use crate::{discover, files};
 
 /// What the user asked `strength` for.
 pub(crate) struct StrengthRequest {
@@ -85,7 +85,7 @@ impl StrengthPlan {
         let identity = |case: &Case| {
             let reference = case.spec.validation.reference.as_ref().filter(|_| request.reference.is_none());
             let built_in = case.spec.checking.problem.map(|problem| problem.name());
-            (reference.map(|recipe| files::location(&recipe.path)), built_in)
+            (reference.map(|recipe| files::resolve_parent(&recipe.path)), built_in)
         };
         let mut problems: Vec<ProblemCases> = Vec::new();
         let plain: Vec<&Case> =
@@ -124,7 +124,7 @@ impl StrengthPlan {
 /// Finds the cases. The requested reference solution makes declared answers only if the set names none for that.
 fn discover(request: &StrengthRequest) -> Result<Suite> {
     let not_cases = request.reference.as_slice();
-    let suite = formats::discover(&request.paths, &request.overrides, not_cases)?;
+    let suite = discover::discover(&request.paths, &request.overrides, not_cases)?;
     let Some(path) = &request.reference else { return Ok(suite) };
     path.metadata().cannot("read the reference solution", path)?;
     let needs_reference = |case: &Case| case.declared.is_some() && case.spec.validation.reference.is_none();
@@ -132,7 +132,7 @@ fn discover(request: &StrengthRequest) -> Result<Suite> {
         return Ok(suite);
     }
     let overrides = SettingsLayer { reference: Some(Recipe::at(path)), ..request.overrides.clone() };
-    formats::discover(&request.paths, &overrides, not_cases)
+    discover::discover(&request.paths, &overrides, not_cases)
 }
 
 impl<'a> ProblemCases<'a> {
@@ -156,7 +156,9 @@ impl<'a> ProblemCases<'a> {
         let submissions = submissions.map(|solution| solution.recipe.clone());
         let mut recipes: Vec<Recipe> = Vec::new();
         for recipe in requested.into_iter().chain(spec.validation.reference.clone()).chain(submissions) {
-            if !recipes.iter().any(|earlier| files::location(&earlier.path) == files::location(&recipe.path))
+            if !recipes
+                .iter()
+                .any(|earlier| files::resolve_parent(&earlier.path) == files::resolve_parent(&recipe.path))
             {
                 recipes.push(Recipe {
                     is_jury_program: true,
@@ -166,7 +168,7 @@ impl<'a> ProblemCases<'a> {
             }
         }
         if recipes.is_empty() {
-            let case_folder = files::folder_of(self.default_case().input_place());
+            let case_folder = files::folder_of(self.default_case().input_location());
             let path = self.package.map_or(case_folder, |package| &package.path);
             let cause = "there is no reference solution to mutate; name one with --reference";
             return Err(Error::content(path, None, cause));

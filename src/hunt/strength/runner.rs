@@ -123,7 +123,7 @@ impl<'a> Runner<'a> {
         let content = self.context.hashes.of(&case.input);
         let content = content.ok_or_else(|| Error::content(&case.input, None, "cannot read this file"))?;
         // The path is part of the key because a checker is given it, and may act on it.
-        let path = case.input_place().as_os_str();
+        let path = case.input_location().as_os_str();
         let key = self.input_key(&case.spec, content, case.answer.as_deref(), Some(path))?;
         Ok(TestInput { case, generated: None, key, reference_output: OnceLock::new() })
     }
@@ -146,7 +146,9 @@ impl<'a> Runner<'a> {
     ) -> Result<Option<TestInput<'c>>> {
         if let Some(problem) = case.spec.checking.problem {
             match problem.read(&bytes) {
-                Ok(instance) if instance.oddities().is_empty() => bytes = instance.clean_text().into(),
+                Ok(instance) if instance.constraint_violations().is_empty() => {
+                    bytes = instance.canonical_text().into()
+                }
                 _ => return Ok(None),
             }
         }
@@ -387,7 +389,7 @@ impl Runner<'_> {
             let program = shared.program.with_variables(&[selection]);
             let run = self.run(&mut open, &program, TimePolicy::limited(hang_timeout(expected_cpu)))?;
             let reached = match run.result {
-                None => ReachedMutants::parse(run.output.small(open.input_path)?),
+                None => ReachedMutants::parse(run.output.small_bytes(open.input_path)?),
                 Some(_) => ReachedMutants::UNKNOWN,
             };
             Ok(Trace { reached, cpu: run.cpu })

@@ -107,7 +107,7 @@ impl<'a> WitnessSaver<'a> {
     fn save(&self, input: &TestInput, contents: &[NamedFile]) -> Result<SavedInput> {
         let folder = match &self.folder {
             Some(folder) => self.write(folder, contents).map(|()| folder.clone())?,
-            None if self.runner.context.cache()?.is_lasting() => self.write_to_cache(contents)?,
+            None if self.runner.context.cache()?.is_persistent() => self.write_to_cache(contents)?,
             None => {
                 return Err(Error::setup(
                     "there is no cache folder to save a witness in; give a folder with --out",

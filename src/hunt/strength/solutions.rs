@@ -82,7 +82,7 @@ impl AcceptedSolution {
     fn build(context: &Context, recipe: &Recipe) -> Result<Self, BuildError> {
         let built = context.builder.build(recipe, Role::Solution)?;
         let executable = Executable::new(built.program, context.cache()?);
-        Ok(Self { recipe: recipe.clone(), executable, build: built.account })
+        Ok(Self { recipe: recipe.clone(), executable, build: built.summary })
     }
 
     pub(super) fn name(&self) -> String {
@@ -119,7 +119,7 @@ impl AcceptedSolution {
         let Some(grammar) = self.grammar() else { return Ok(Vec::new()) };
         let root = &self.recipe.path;
         let is_ignored = |path: &Path| {
-            files::is_litter(path.file_name().unwrap_or_default()) || path.join("CACHEDIR.TAG").exists()
+            files::is_junk(path.file_name().unwrap_or_default()) || path.join("CACHEDIR.TAG").exists()
         };
         let entries = WalkDir::new(root).sort_by_file_name().into_iter();
         let mut paths: Vec<PathBuf> = Vec::new();
@@ -130,7 +130,7 @@ impl AcceptedSolution {
             }
         }
         let read = |path: PathBuf| {
-            let text = encoding::decode(Content::open(&path)?.small(&path)?).into_owned();
+            let text = encoding::decode(Content::open(&path)?.small_bytes(&path)?).into_owned();
             Ok(Arc::new(SourceFile { path, text, grammar }))
         };
         paths.into_iter().map(read).collect()

@@ -8,7 +8,7 @@ use super::runner::Runner;
 use crate::error::Result;
 use crate::hunt::workers;
 use crate::judge::{self, OpenCase};
-use crate::model::{Case, Code, Finding, JuryProgram};
+use crate::model::{Case, Finding, FindingCode, JuryProgram};
 
 const LOG_FLAG: &str = "--testOverviewLogFileName";
 const LOG_FILE: &str = "overview.log";
@@ -34,7 +34,7 @@ pub(super) fn find(runner: &Runner, problem: &ProblemCases) -> Result<Vec<Findin
         let unreached = overview.unreached();
         if !unreached.is_empty() {
             let message = format!("no case has {}", unreached.join(", or "));
-            findings.push(Finding::new(Code::UnreachedBound, &validator.recipe.path, None, message));
+            findings.push(Finding::new(FindingCode::UnreachedBound, &validator.recipe.path, None, message));
         }
     }
     Ok(findings)
@@ -52,7 +52,7 @@ fn read_log(runner: &Runner, case: &Case, validator: &JuryProgram) -> Result<Opt
         let log = runner.recording_reads(&mut OpenCase::open(case, false)?, |open| {
             judge::validator_log(runner.context, open, validator, &[LOG_FLAG, LOG_FILE], LOG_FILE)
         })?;
-        log.map(|log| Ok(String::from_utf8_lossy(log.small(LOG_FILE.as_ref())?).into())).transpose()
+        log.map(|log| Ok(String::from_utf8_lossy(log.small_bytes(LOG_FILE.as_ref())?).into())).transpose()
     })
 }
 

@@ -8,8 +8,8 @@ use globset::Glob;
 
 use crate::cancel::Cancel;
 use crate::context::FileAccess;
+use crate::discover::{self, FolderSettings, config};
 use crate::error::{Error, Result};
-use crate::formats::{self, Setting, config};
 use crate::model::{Case, CaseSpec, GeneratorCall, IsolationMode, Package, Recipe, SettingsLayer, Suite};
 use crate::plan::{Plan, Request, recipe_for};
 use crate::report::progress::ProgressSink;
@@ -58,10 +58,11 @@ impl StressPlan {
     pub(crate) fn new(request: StressRequest, cancel: &Cancel) -> Result<Self> {
         let (setting, settings_cover_out) = find_settings(&request)?;
         let (mut spec, package_case, settings_folder) = match setting {
-            Some(Setting { spec, package, home }) => (spec, package, Some(home)),
+            Some(FolderSettings { spec, package, home }) => (spec, package, Some(home)),
             None => {
-                let defaults = CaseSpec { tool_settings: config::nearby_toolset()?, ..CaseSpec::default() };
-                (defaults.under(&request.overrides).settled(), None, None)
+                let defaults =
+                    CaseSpec { tool_settings: config::nearby_tool_settings()?, ..CaseSpec::default() };
+                (defaults.with_layer(&request.overrides).finish(), None, None)
             }
         };
         let package = package_case.as_ref().and_then(|(suite, _)| suite.packages.first());
@@ -118,7 +119,7 @@ impl StressPlan {
     /// Being inside a package is not enough, since a package's format decides which of its files are cases.
     pub(crate) fn run_would_reproduce(&self, input: &Path) -> bool {
         let is_case_of_package = || {
-            formats::discover(&[input.into()], &SettingsLayer::default(), &[])
+            discover::discover(&[input.into()], &SettingsLayer::default(), &[])
                 .is_ok_and(|suite| !suite.packages.is_empty())
         };
         self.settings_cover_out && (!self.is_in_package || is_case_of_package())
@@ -126,15 +127,15 @@ impl StressPlan {
 }
 
 /// Finds the settings around the output folder, or else around the current one. The flag is false in the second case.
-fn find_settings(request: &StressRequest) -> Result<(Option<Setting>, bool)> {
+fn find_settings(request: &StressRequest) -> Result<(Option<FolderSettings>, bool)> {
     let overrides = &request.overrides;
     let is_built_in = overrides.problem.is_some();
     // A package's settings are for its own problem, so they do not apply to a built-in problem's inputs.
-    let applies = |setting: &Setting| setting.package.is_none() || !is_built_in;
-    if let Some(setting) = formats::setting_in(&request.out, overrides)?.filter(applies) {
+    let applies = |setting: &FolderSettings| setting.package.is_none() || !is_built_in;
+    if let Some(setting) = discover::settings_for_folder(&request.out, overrides)?.filter(applies) {
         return Ok((Some(setting), true));
     }
-    if !is_built_in && let Some(setting) = formats::setting_in(Path::new("."), overrides)? {
+    if !is_built_in && let Some(setting) = discover::settings_for_folder(Path::new("."), overrides)? {
         return Ok((Some(setting), false));
     }
     Ok((None, true))
@@ -189,6 +190,6 @@ fn derive_time_limit(
 
 /// Discovers the cases of a configured set. That fails if it has none yet, and its folder is then protected as a whole.
 fn cases_in(folder: &Path, overrides: &SettingsLayer) -> Suite {
-    formats::discover(&[folder.into()], overrides, &[])
+    discover::discover(&[folder.into()], overrides, &[])
         .unwrap_or_else(|_| Suite { case_folders: vec![folder.into()], ..Suite::default() })
 }

@@ -100,7 +100,7 @@ impl<'a> StressTest<'a> {
         match &self.inputs {
             InputSource::BuiltIn(problem) => {
                 let instance = problem.generate(&mut Random::new(first_seed, index), index);
-                self.try_input(Content::Small(instance.clean_text().into()), time)
+                self.try_input(Content::Small(instance.canonical_text().into()), time)
             }
             InputSource::Generator(program, call) => {
                 let seed = first_seed.wrapping_add(index);

@@ -105,7 +105,7 @@ fn reconcile_logins(attempts: &mut [Attempt]) {
     let prefixes = attempts.iter().filter_map(prefix_of).collect();
     for Attempt { display_path, student, .. } in attempts {
         if let Some(student) = student {
-            student.refit_login(&files::name_of(display_path), &prefixes);
+            student.recompute_login(&files::name_of(display_path), &prefixes);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::entry::{DownloadEntry, DownloadReader};
 use crate::error::{Error, IoContext, Result};
-use crate::files::archive::{self, Kind, UnpackBudget};
+use crate::files::archive::{self, ArchiveFormat, UnpackBudget};
 use crate::model::CourseSystem;
 use crate::units::counted;
 use crate::{build, files};
@@ -109,7 +109,7 @@ impl Lister<'_> {
     fn list_zip(&mut self, zip: &Path, unpack_to: &Path) -> Result<Vec<DownloadEntry>> {
         let root = unpack_to.join(zip.file_stem().unwrap_or_default());
         let mut budget = UnpackBudget::LARGE;
-        let unpacked = archive::unpack(zip, Kind::Zip, &root, &mut budget).cannot("unpack", zip)?;
+        let unpacked = archive::unpack(zip, ArchiveFormat::Zip, &root, &mut budget).cannot("unpack", zip)?;
         self.damaged =
             unpacked.damaged.iter().map(|(name, error)| (root.join(name), error.to_string())).collect();
         let mut entries = self.list(&root)?;
@@ -134,7 +134,7 @@ impl Lister<'_> {
             files::visible_entries(folder)?.into_iter().map(|path| (path, None)).collect();
         for (path, cause) in &self.damaged {
             let Ok(relative) = path.strip_prefix(folder) else { continue };
-            let Some(top) = relative.iter().next().filter(|top| !files::is_litter(top)) else { continue };
+            let Some(top) = relative.iter().next().filter(|top| !files::is_junk(top)) else { continue };
             let error = format!("{} cannot be unpacked from the download: {cause}", relative.display());
             errors_by_path.entry(folder.join(top)).or_default().get_or_insert(error);
         }

@@ -33,11 +33,11 @@ pub(crate) fn stage(attempt: &Attempt, folder: &Path, assignment: &Assignment) -
         Err(error) => (folder.into(), Some(error.to_string())),
     };
     Submission {
-        place: attempt.display_path.clone(),
+        display_path: attempt.display_path.clone(),
         path,
         student: attempt.student.clone(),
-        fault: error,
-        remarks: stager.notes,
+        error,
+        notes: stager.notes,
     }
 }
 
@@ -127,7 +127,7 @@ impl Stager<'_> {
         let uploaded_names: Vec<&str> = loose_files.iter().map(|entry| uploaded_name(entry)).collect();
         let sources: Vec<String> = loose_files.iter().filter_map(|entry| self.source_text(entry)).collect();
         let texts: Vec<&str> =
-            sources.iter().chain([&self.assignment.own_words]).map(String::as_str).collect();
+            sources.iter().chain([&self.assignment.teacher_text]).map(String::as_str).collect();
         let names = file_names::restore(&uploaded_names, self.system() == Some(CourseSystem::Canvas), &texts);
         for (entry, name) in loose_files.iter().zip(names) {
             match name {

@@ -10,7 +10,7 @@ pub(crate) struct Assignment<'a> {
     pub(crate) is_code: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Each `entry` setting, and the names and source text of the overlays' files, separated by newlines. A submitted
     /// file or folder that this text mentions is expected under that name, so it is not renamed.
-    pub(crate) own_words: String,
+    pub(crate) teacher_text: String,
     /// Whether a header file alone can be a submission, as it can when an overlay supplies the rest.
     pub(crate) takes_headers: bool,
 }
@@ -18,13 +18,13 @@ pub(crate) struct Assignment<'a> {
 /// The work of one student or group, ready to be built.
 pub(crate) struct Submission {
     /// The path to show to the user: the download's path joined with the solution's name. It need not exist.
-    pub(crate) place: PathBuf,
+    pub(crate) display_path: PathBuf,
     /// The file or folder to build. It may be a staged copy in a temporary folder.
     pub(crate) path: PathBuf,
     /// The author, or `None` if the submission is a plain file or folder that no course system named.
     pub(crate) student: Option<Student>,
     /// The reason why the submission cannot be judged. It then gets `JE` and no score, rather than a zero.
-    pub(crate) fault: Option<String>,
+    pub(crate) error: Option<String>,
     /// Notes for the teacher and the student on files or attempts that were not used.
-    pub(crate) remarks: Vec<String>,
+    pub(crate) notes: Vec<String>,
 }

@@ -83,7 +83,7 @@ impl Unpacker<'_> {
     fn unpack(&mut self, archive: &Path) -> io::Result<TempDir> {
         let name = files::name_of(archive);
         let failure = |cause: String| io::Error::other(format!("cannot unpack {name}: {cause}"));
-        let Some((_, Some(kind))) = archive::ending_of(&name) else {
+        let Some((_, Some(kind))) = archive::archive_extension(&name) else {
             return Err(failure("only .zip, .tar and .tar.gz are read".into()));
         };
         let folder = tempfile::tempdir_in(files::folder_of(self.folder))?;
@@ -110,7 +110,7 @@ impl Unpacker<'_> {
     /// Returns whether an `entry` setting or the overlay mentions the name of `folder`, in any letter case.
     fn is_expected_name(&self, folder: &Path) -> bool {
         file_names::mentions(
-            &self.assignment.own_words.to_lowercase(),
+            &self.assignment.teacher_text.to_lowercase(),
             &files::name_of(folder).to_lowercase(),
         )
     }
@@ -118,7 +118,7 @@ impl Unpacker<'_> {
 
 /// Returns whether `path` is a regular file with the extension of an archive, even of a kind that cannot be unpacked.
 pub(super) fn is_archive(path: &Path) -> bool {
-    archive::ending_of(&files::name_of(path)).is_some()
+    archive::archive_extension(&files::name_of(path)).is_some()
         && path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
 }
 
@@ -136,7 +136,7 @@ pub(super) fn contains_code(folder: &Path, assignment: &Assignment) -> bool {
 
 fn source_files(folder: &Path, assignment: &Assignment, max_depth: usize) -> impl Iterator<Item = PathBuf> {
     let walk = walkdir::WalkDir::new(folder).min_depth(1).max_depth(max_depth).into_iter();
-    let entries = walk.filter_entry(|entry| !files::is_litter(entry.file_name())).flatten();
+    let entries = walk.filter_entry(|entry| !files::is_junk(entry.file_name())).flatten();
     entries
         .filter(|entry| entry.file_type().is_file() && (assignment.is_code)(entry.path()))
         .map(walkdir::DirEntry::into_path)
@@ -144,7 +144,7 @@ fn source_files(folder: &Path, assignment: &Assignment, max_depth: usize) -> imp
 
 /// Returns the archive's path without its extension.
 fn folder_named_after(archive: &Path) -> PathBuf {
-    archive.with_file_name(archive::without_ending(&files::name_of(archive)))
+    archive.with_file_name(archive::without_extension(&files::name_of(archive)))
 }
 
 /// Moves the contents of `from` into `to`, merging folders. A file that already exists in `to` is kept.

@@ -185,7 +185,7 @@ pub(crate) fn notices(submission: GradedSubmission) -> Vec<String> {
     if submission.is_late() {
         notices.push("This was submitted late. The score includes no penalty.".into());
     }
-    for note in submission.solution.faults.iter().chain(&submission.solution.remarks) {
+    for note in submission.solution.errors.iter().chain(&submission.solution.notes) {
         notices.push(format!("Note: {}", escape_block(note.as_bytes(), MAX_NOTE_BYTES)));
     }
     notices

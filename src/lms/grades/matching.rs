@@ -140,7 +140,7 @@ fn only_person_in_all(lookups: impl IntoIterator<Item = People>) -> Option<usize
 /// Removes the extension of an archive or a program. Any other is kept, since a folder may be called `ann.lee`.
 fn strip_program_extension(name: &str) -> String {
     static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| Languages::with(&BTreeMap::new()));
-    let path = Path::new(archive::without_ending(name));
+    let path = Path::new(archive::without_extension(name));
     let is_program = LANGUAGES.is_code(path) || has_extension(path, &["jar"]);
     let stem = if is_program { path.file_stem() } else { path.file_name() };
     name_text(stem.unwrap_or_default())

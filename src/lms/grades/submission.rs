@@ -50,7 +50,7 @@ impl<'a> GradedSubmission<'a> {
     /// Returns one line that tells the teacher why the submission has no score.
     pub(crate) fn why_ungraded(&self) -> &'a str {
         // The solution's error comes first, because a hidden case's result may have had its message removed.
-        let solution_error = self.solution.faults.first().map(String::as_str);
+        let solution_error = self.solution.errors.first().map(String::as_str);
         let unjudged = self.results.iter().find(|result| !result.verdict.is_judged());
         let cause =
             solution_error.or(unjudged.and_then(CaseResult::message)).unwrap_or("not every case was judged");

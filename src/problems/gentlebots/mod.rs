@@ -139,7 +139,7 @@ fn sample_frames(lines: &[Positions]) -> Vec<Frame> {
 }
 
 impl Instance for Mission {
-    fn clean_text(&self) -> String {
+    fn canonical_text(&self) -> String {
         let numbers = to_numbers(self).map(|number| number.to_string());
         format!("{}\n{}\n", numbers[..6].join(" "), numbers[6..].join(" "))
     }
@@ -183,7 +183,7 @@ mod tests {
         let text = "1 2 3 4 5 6\n7 8 9 10 11 12\n";
         let mission = read(text.as_bytes()).unwrap();
         assert_eq!(mission.starts, [[1, 2, 3], [7, 8, 9]]);
-        assert_eq!(mission.clean_text(), text);
+        assert_eq!(mission.canonical_text(), text);
     }
 
     #[test]

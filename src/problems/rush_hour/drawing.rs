@@ -48,7 +48,7 @@ fn slide(board: &Board, run: &[Shift]) -> Slide {
 }
 
 /// Explains why the contest's answer is -1, if it is.
-pub(crate) fn why_no_answer(picture: &BoardPicture) -> Option<String> {
+pub(crate) fn explain_minus_one(picture: &BoardPicture) -> Option<String> {
     let Some(slides) = &picture.solution else {
         return Some("The answer is -1: there is no way out.".into());
     };

@@ -92,7 +92,7 @@ mod tests {
     #[test]
     fn simpler_boards_lose_a_vehicle_or_a_cell_and_leave_no_gaps_in_the_ids() {
         let board = "BBB.CC......AA......................".parse().unwrap();
-        let texts: Vec<String> = simpler(&board).iter().map(Instance::clean_text).collect();
+        let texts: Vec<String> = simpler(&board).iter().map(Instance::canonical_text).collect();
         let top_rows: Vec<&str> = texts.iter().map(|text| &text[..11]).collect();
         assert_eq!(top_rows, ["0 0 0 0 2 2", "2 2 2 0 0 0", "2 2 0 0 3 3"]);
     }

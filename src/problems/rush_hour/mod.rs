@@ -109,7 +109,7 @@ pub(crate) fn answer_line(length: Option<u32>) -> Vec<u8> {
 }
 
 impl Instance for Board {
-    fn clean_text(&self) -> String {
+    fn canonical_text(&self) -> String {
         let mut text = String::with_capacity(80);
         for (cell, owner) in self.owners().into_iter().enumerate() {
             text += itoa::Buffer::new().format(owner.map_or(0, |index| self.vehicles[index].id));
@@ -126,23 +126,25 @@ impl Instance for Board {
         Ok(Some(Picture::Board(drawing::picture(self, Metric::Steps))))
     }
 
-    fn oddities(&self) -> Vec<String> {
+    fn constraint_violations(&self) -> Vec<String> {
         let red = self.vehicles[0];
         let count = self.vehicles.len();
-        let mut oddities = Vec::new();
+        let mut constraint_violations = Vec::new();
         if count > CONTEST_VEHICLES {
-            oddities.push("the board has over 10 vehicles, the most that the contest allows".into());
+            constraint_violations
+                .push("the board has over 10 vehicles, the most that the contest allows".into());
         }
         if self.vehicles.iter().any(|vehicle| vehicle.id > count as u64) {
-            oddities.push("the vehicle ids have gaps".into());
+            constraint_violations.push("the vehicle ids have gaps".into());
         }
         if red.length == 3 {
-            oddities.push("the red vehicle has length 3".into());
+            constraint_violations.push("the red vehicle has length 3".into());
         }
         if !red.is_on_exit_row() {
-            oddities.push("the red vehicle is not horizontal in row 3, so it can never leave".into());
+            constraint_violations
+                .push("the red vehicle is not horizontal in row 3, so it can never leave".into());
         }
-        oddities
+        constraint_violations
     }
 
     fn identity(&self) -> u128 {
@@ -202,7 +204,7 @@ mod tests {
     #[test]
     fn broken_contest_constraints_are_listed() {
         assert_eq!(
-            board("AAA...", "CC....").oddities(),
+            board("AAA...", "CC....").constraint_violations(),
             ["the vehicle ids have gaps", "the red vehicle has length 3"]
         );
     }

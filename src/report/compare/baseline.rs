@@ -62,7 +62,7 @@ impl<'a> Baseline<'a> {
     ///
     /// During a run, a copy of a failing case cannot be distinguished from a rename of it, so both count as
     /// known. The final comparison does distinguish them.
-    pub(crate) fn knows_failure(&self, new: &CaseResult) -> bool {
+    pub(crate) fn is_known_failure(&self, new: &CaseResult) -> bool {
         let same_id = self.find(new, 0).map(|position| &self.report.results[position]);
         same_id
             .into_iter()
@@ -76,11 +76,11 @@ impl<'a> Baseline<'a> {
 
     /// Whether the old result on the same case is marked as flaky.
     pub(crate) fn marks_flaky(&self, new: &CaseResult) -> bool {
-        self.on_same_case(new).is_some_and(|old| old.flaky)
+        self.result_for_same_case(new).is_some_and(|old| old.flaky)
     }
 
     /// Returns the old result for a case with the same content, preferring the one that also has the same id.
-    pub(crate) fn on_same_case(&self, new: &CaseResult) -> Option<&'a CaseResult> {
+    pub(crate) fn result_for_same_case(&self, new: &CaseResult) -> Option<&'a CaseResult> {
         let same_id = self.find(new, 0).map(|position| &self.report.results[position]);
         same_id.filter(|old| !differ_in_content(old, new)).or_else(|| self.with_content_of(new).next())
     }

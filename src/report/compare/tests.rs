@@ -38,8 +38,8 @@ fn only_new_failures_are_worse() {
     let old = run(&[("1", WA)]);
     assert!(!Changes::between(&old, &run(&[("1", TLE), ("2", AC)])).is_worse());
     assert!(Changes::between(&old, &run(&[("1", AC), ("2", WA)])).is_worse());
-    assert!(Baseline::new(&old, false).knows_failure(&result("a", "1", TLE)));
-    assert!(!Baseline::new(&old, false).knows_failure(&result("a", "2", WA)));
+    assert!(Baseline::new(&old, false).is_known_failure(&result("a", "1", TLE)));
+    assert!(!Baseline::new(&old, false).is_known_failure(&result("a", "2", WA)));
 }
 
 #[test]
@@ -108,8 +108,8 @@ fn a_renamed_case_keeps_what_is_known_of_it() {
     let old = report(vec![with_content("1", WA, "x"), with_content("2", AC, "y")]);
     let new = report(vec![with_content("one", WA, "x"), with_content("two", WA, "y")]);
     assert_eq!(summary(&old, &new), "1 regressed, 2 renamed, 1 still failing");
-    assert!(Baseline::new(&old, false).knows_failure(&new.results[0]));
-    assert!(!Baseline::new(&old, false).knows_failure(&new.results[1]));
+    assert!(Baseline::new(&old, false).is_known_failure(&new.results[0]));
+    assert!(!Baseline::new(&old, false).is_known_failure(&new.results[1]));
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_permitted_failure_counts_where_it_costs_points() {
     let with = |verdict, case_points| {
         let mut report = report(vec![CaseResult { expected: verdict != AC, ..result("a", "1", verdict) }]);
         report.groups[0].case_points = case_points;
-        report.regrade();
+        report.compute_grades();
         report
     };
     assert_eq!(summary(&with(AC, 30.0), &with(TLE, 30.0)), "1 regressed");

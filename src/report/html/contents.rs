@@ -11,7 +11,7 @@ use super::packing::{Omissions, pack};
 use super::standings;
 use crate::model::{CaseResult, Report, Verdict};
 use crate::report::compare::Changes;
-use crate::report::render::wording::varied;
+use crate::report::render::wording::interleave_by_kind;
 
 /// With more results than this, a browser takes over a second or two to open the page.
 const MAX_RESULTS: usize = 250_000;
@@ -89,7 +89,8 @@ fn ranked(report: &Report, marks: &Marks, is_wanted: impl Fn(usize) -> bool) -> 
     let urgency_at = |position: &usize| urgency(&results[*position], marks, *position);
     let mut positions: Vec<usize> = (0..results.len()).filter(|position| is_wanted(*position)).collect();
     if report.has_several_solutions() {
-        positions = varied(positions, |position| (&*results[*position].solution, urgency_at(position)));
+        positions =
+            interleave_by_kind(positions, |position| (&*results[*position].solution, urgency_at(position)));
     }
     positions.sort_by_key(urgency_at);
     positions
@@ -141,7 +142,7 @@ fn log_key(result: &CaseResult) -> Option<LogKey<'_>> {
         return None;
     }
     let message = result.message().unwrap_or_default();
-    Some((&result.solution, message.strip_prefix(CaseResult::LOG_IS_WITH).unwrap_or(message)))
+    Some((&result.solution, message.strip_prefix(CaseResult::BUILD_LOG_REFERENCE).unwrap_or(message)))
 }
 
 /// Finds the result that holds each compiler's message. It is indexed under both forms of [`LogKey`], because
@@ -203,7 +204,7 @@ mod tests {
     #[test]
     fn results_with_the_same_compiler_message_share_one_detail() {
         let mut report = of_verdicts(&[("a", [CE; 3]), ("b", [CE; 3])]);
-        let pointer = format!("{}1", CaseResult::LOG_IS_WITH);
+        let pointer = format!("{}1", CaseResult::BUILD_LOG_REFERENCE);
         for (result, message) in report.results.iter_mut().zip(["x", "x", "y", "x", &pointer, &pointer]) {
             result.message = Some(message.into());
         }

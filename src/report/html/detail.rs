@@ -93,14 +93,14 @@ impl<'a> Detail<'a> {
             (Some(answer), Some(output)) => {
                 detail.diff = Some(Diff {
                     rows: side_by_side(answer, output),
-                    left_out_of_answer: answer.left_out(),
-                    left_out_of_output: output.left_out(),
+                    left_out_of_answer: answer.omitted_lines(),
+                    left_out_of_output: output.omitted_lines(),
                 });
             }
             (_, output) => detail.output = output.as_ref(),
         }
         if let Some(Picture::Board(board)) = &evidence.picture {
-            detail.why_no_answer = drawing::why_no_answer(board);
+            detail.why_no_answer = drawing::explain_minus_one(board);
         }
         detail
     }
@@ -109,7 +109,7 @@ impl<'a> Detail<'a> {
 impl FileLink {
     /// Links to the file `name` from a page in `folder`, which must be a resolved path.
     fn seen_from(folder: &Path, name: &str) -> Self {
-        Self { name: escape(name).into(), address: links::address_of(Path::new(name), folder) }
+        Self { name: escape(name).into(), address: links::relative_url(Path::new(name), folder) }
     }
 }
 
@@ -134,10 +134,10 @@ fn rows(diff: &TextDiff<str>, operation: &DiffOp, answer: &Excerpt, output: &Exc
             }
         }
         if let Some(index) = change.old_index() {
-            answer_side.push(json!([answer.number(index), pieces]));
+            answer_side.push(json!([answer.line_number(index), pieces]));
         }
         if let Some(index) = change.new_index() {
-            output_side.push(json!([output.number(index), pieces]));
+            output_side.push(json!([output.line_number(index), pieces]));
         }
     }
     let height = answer_side.len().max(output_side.len());

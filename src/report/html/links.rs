@@ -11,8 +11,8 @@ const ESCAPED_IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').re
 
 /// Returns the relative URL of `file` from a page in `page_folder`, which must be a resolved path. Returns
 /// `None` if the file does not exist.
-pub(crate) fn address_of(file: &Path, page_folder: &Path) -> Option<String> {
-    let relative = files::way(page_folder, &file.canonicalize().ok()?);
+pub(crate) fn relative_url(file: &Path, page_folder: &Path) -> Option<String> {
+    let relative = files::relative_path(page_folder, &file.canonicalize().ok()?);
     Some(percent_encode(relative.as_os_str().as_bytes(), ESCAPED_IN_URL).to_string())
 }
 
@@ -25,8 +25,8 @@ mod tests {
         let top = tempfile::tempdir().unwrap();
         let folder = files::resolve(top.path());
         let file = folder.join("javascript:a?b#.in");
-        assert_eq!(address_of(&file, &folder), None);
+        assert_eq!(relative_url(&file, &folder), None);
         std::fs::write(&file, "").unwrap();
-        assert_eq!(address_of(&file, &folder).unwrap(), "javascript%3Aa%3Fb%23.in");
+        assert_eq!(relative_url(&file, &folder).unwrap(), "javascript%3Aa%3Fb%23.in");
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::packing::{Omissions, one_line};
 use crate::checkers::visible::escape;
-use crate::model::{Build, Expectation, Grade, Report, Solution, Standing, within};
+use crate::model::{Build, Expectation, Grade, GradeSummary, Report, Solution, relative_to};
 use crate::report::render::table;
 
 const MAX_SOLUTIONS: usize = 5000;
@@ -31,9 +31,9 @@ pub(super) struct GradeTable {
 #[derive(Serialize)]
 struct GradeRow {
     solution: String,
-    total: Standing,
+    total: GradeSummary,
     /// Its grade in each of the table's groups, if it has results there.
-    groups: Vec<Option<Standing>>,
+    groups: Vec<Option<GradeSummary>>,
     expected: Vec<String>,
     unmet: Vec<String>,
     notes: Vec<String>,
@@ -70,7 +70,7 @@ pub(super) fn of(report: &Report, left_out: &mut Omissions) -> Vec<GradeTable> {
         tables.push(GradeTable {
             scope: one_line(scope),
             has_points: scopes_with_points.contains(scope),
-            groups: groups.iter().map(|name| table::group_label(within(scope, name))).collect(),
+            groups: groups.iter().map(|name| table::group_label(relative_to(scope, name))).collect(),
             entries: peers.iter().map(entry).collect(),
         });
     }
@@ -84,21 +84,21 @@ impl GradeRow {
     fn of(solution: &Solution, grade: &Grade, groups: &[&str], builds: &[Build]) -> Self {
         let standing_in = |name: &&str| {
             let group = grade.groups.iter().chain(&grade.problems).find(|group| &*group.name == *name)?;
-            Some(group.standing())
+            Some(group.summary())
         };
         Self {
             solution: escape(&*solution.name).into(),
-            total: grade.standing(),
+            total: grade.summary(),
             groups: groups.iter().map(standing_in).collect(),
             expected: first_lines(
                 solution
                     .expect
                     .iter()
-                    .filter(|expectation| expectation.can_be_unmet())
+                    .filter(|expectation| expectation.can_fail())
                     .map(Expectation::describe),
             ),
             unmet: first_lines(grade.unmet.iter().cloned()),
-            notes: first_lines(table::notes(solution).into_iter().chain(solution.faults.iter().cloned())),
+            notes: first_lines(table::notes(solution).into_iter().chain(solution.errors.iter().cloned())),
             builds: first_lines(builds.iter().map(Build::describe)),
         }
     }

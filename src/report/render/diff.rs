@@ -66,7 +66,7 @@ pub(crate) struct BuildLogs {
 
 impl BuildLogs {
     fn find<'a>(&mut self, report: &'a Report, result: &CaseResult) -> Option<&'a str> {
-        if result.verdict != Verdict::CompileError || report.has_each_log_once() {
+        if result.verdict != Verdict::CompileError || report.stores_build_logs_once() {
             return None;
         }
         let solutions = &report.solutions;
@@ -144,7 +144,7 @@ fn write_evidence(text: &mut String, result: &CaseResult, evidence: &Evidence) {
     if let Some(Picture::Board(board)) = &evidence.picture {
         let mut drawing = drawing::text(board, false);
         if board.solution.is_some() {
-            drawing.extend(drawing::why_no_answer(board));
+            drawing.extend(drawing::explain_minus_one(board));
         }
         let _ = writeln!(text, "\n{}", escape_block(drawing.as_bytes(), MAX_BLOCK_BYTES));
     } else if let Some(input) = &evidence.input {
@@ -181,7 +181,7 @@ fn write_diff(text: &mut String, answer: &Excerpt, output: &Excerpt) {
         };
         let _ = writeln!(text, "{sign}{}", escape(change.value()));
     }
-    if answer.left_out() > 0 || output.left_out() > 0 {
+    if answer.omitted_lines() > 0 || output.omitted_lines() > 0 {
         let of_answer = left_out(answer);
         let of_output = left_out(output);
         let _ = writeln!(text, "… left out: {of_answer} of the answer and {of_output} of the output");
@@ -189,14 +189,14 @@ fn write_diff(text: &mut String, answer: &Excerpt, output: &Excerpt) {
 }
 
 fn left_out(excerpt: &Excerpt) -> String {
-    counted(excerpt.left_out() as usize, "line")
+    counted(excerpt.omitted_lines() as usize, "line")
 }
 
 /// Appends an excerpt with line numbers, and marks the rejected line with `>`.
 fn write_listing(text: &mut String, heading: &str, excerpt: &Excerpt, rejected: Option<RejectedLine>) {
     let _ = writeln!(text, "\n{heading}:{}", if excerpt.total_lines == 0 { " empty" } else { "" });
     for (index, line) in excerpt.lines.iter().enumerate() {
-        let number = excerpt.number(index);
+        let number = excerpt.line_number(index);
         let line = escape(line);
         let rejected = rejected.filter(|rejected| rejected.number == number);
         let pointer = if rejected.is_some() { '>' } else { ' ' };
@@ -207,7 +207,7 @@ fn write_listing(text: &mut String, heading: &str, excerpt: &Excerpt, rejected: 
             let _ = writeln!(text, "       | {}", underline(&line, robots));
         }
     }
-    if excerpt.left_out() > 0 {
+    if excerpt.omitted_lines() > 0 {
         let _ = writeln!(text, "… left out: {}", left_out(excerpt));
     }
 }

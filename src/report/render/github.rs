@@ -1,7 +1,7 @@
 //! Annotations for GitHub Actions, which show a run's failures on the job's page and beside the cases' files.
 
 use super::notices::{describe_speed, speed_title};
-use super::wording::{failures_to_show, removed_cases, title, transition, varied};
+use super::wording::{failures_to_show, interleave_by_kind, removed_cases, title, transition};
 use crate::checkers::visible::{escape, escape_block};
 use crate::model::{CaseResult, Report, Severity, Verdict};
 use crate::report::compare::{self, Changes};
@@ -62,13 +62,13 @@ fn escape_property(text: &str) -> String {
 
 /// Collects as many annotations as GitHub shows, and counts the rest.
 #[derive(Default)]
-pub(crate) struct Selection {
+pub(crate) struct AnnotationList {
     kept: Vec<Annotation>,
     errors: usize,
     warnings: usize,
 }
 
-impl Selection {
+impl AnnotationList {
     /// Adds an annotation if its level is not full. `make` is called only then.
     pub(crate) fn offer(&mut self, severity: Severity, make: impl FnOnce() -> Annotation) {
         let offered = match severity {
@@ -110,8 +110,8 @@ pub(crate) fn annotations(report: &Report, changes: Option<&Changes>) -> Vec<Ann
     let several = report.has_several_solutions();
     let mut causes = causes_outside_cases(report, changes);
     causes.extend(failures_to_show(report, changes).into_iter().map(FailureCause::Case));
-    let mut selection = Selection::default();
-    for cause in varied(causes, FailureCause::kind) {
+    let mut selection = AnnotationList::default();
+    for cause in interleave_by_kind(causes, FailureCause::kind) {
         selection.offer(Severity::Error, || match cause {
             FailureCause::Case(result) => Annotation::of_failure(result, several),
             FailureCause::Other(_, annotation) => annotation,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use crate::checkers::visible::escape;
-use crate::model::{CourseSystem, Grade, GroupGrade, Report, Solution, lies_within};
+use crate::model::{CourseSystem, Grade, GroupGrade, Report, Solution, is_within};
 
 pub(crate) const FILE_NAME: &str = "grades.csv";
 const TOTAL_COLUMNS: [&str; 6] = ["solution", "score", "max_score", "verdict", "passed", "cases"];
@@ -52,7 +52,7 @@ struct ExtraColumns<'a> {
 impl<'a> ExtraColumns<'a> {
     fn of(report: &'a Report, groups: &[&str]) -> Self {
         let problems = report.problems.iter().map(|problem| &*problem.name);
-        let is_one_group = |name: &str| groups.iter().filter(|group| lies_within(name, group)).eq([&name]);
+        let is_one_group = |name: &str| groups.iter().filter(|group| is_within(name, group)).eq([&name]);
         // Git repositories need no such columns: the name has the login, and there is no late flag.
         let is_from_a_course_system = |solution: &Solution| {
             solution.student.as_ref().is_some_and(|student| student.system != CourseSystem::Git)

@@ -21,4 +21,4 @@ pub(super) mod table;
 pub(crate) mod terminal;
 pub(super) mod wording;
 
-pub(crate) use wording::varied;
+pub(crate) use wording::interleave_by_kind;

@@ -6,7 +6,7 @@ use std::fmt;
 use super::wording::{MAX_NAMES, plain_title};
 use crate::checkers::visible::escape;
 use crate::model::{CaseResult, Measure, Report, Speed, SpeedCheck, SpeedFinding, Verdict};
-use crate::units::{counted, first_few, show_millis};
+use crate::units::{counted, list_first_few, show_millis};
 
 const MAX_HISTORY_LINES: usize = 10;
 const MAX_SLOWER_CASES: usize = 10;
@@ -89,7 +89,7 @@ pub(in crate::report) fn notices(report: &Report) -> Vec<Notice> {
         );
     }
     for solution in &report.solutions {
-        for note in &solution.remarks {
+        for note in &solution.notes {
             add(NoticeKind::Note, &format!("{}: {note}", solution.name));
         }
     }
@@ -111,13 +111,13 @@ fn about_history(report: &Report) -> Vec<(NoticeKind, String)> {
     let mut lines = Vec::new();
     let flaky: Vec<&CaseResult> = report.results.iter().filter(|result| result.flaky).collect();
     if !flaky.is_empty() {
-        lines.push((NoticeKind::Flaky, first_few(flaky.into_iter().map(name), MAX_NAMES)));
+        lines.push((NoticeKind::Flaky, list_first_few(flaky.into_iter().map(name), MAX_NAMES)));
     }
     for since in report.failing_since.iter().take(MAX_HISTORY_LINES) {
         let names = since.results.iter().map(|position| name(&report.results[*position]));
         lines.push((
             NoticeKind::History,
-            format!("failing since {}: {}", since.when, first_few(names, MAX_NAMES)),
+            format!("failing since {}: {}", since.when, list_first_few(names, MAX_NAMES)),
         ));
     }
     if report.failing_since.len() > MAX_HISTORY_LINES {
@@ -129,13 +129,13 @@ fn about_history(report: &Report) -> Vec<(NoticeKind, String)> {
 /// Says what `--lazy` skipped, and what the run therefore cannot show.
 fn unchecked_by_lazy(report: &Report) -> Option<String> {
     let cut_short: Vec<&[CaseResult]> =
-        report.by_solution().filter(|results| results.iter().any(|result| result.spared)).collect();
+        report.by_solution().filter(|results| results.iter().any(|result| result.skipped_by_lazy)).collect();
     let whose = match cut_short[..] {
         [] => return None,
         [results] => results[0].solution.to_string(),
         _ => counted(cut_short.len(), "solution"),
     };
-    let skipped = counted(report.results.iter().filter(|result| result.spared).count(), "case");
+    let skipped = counted(report.results.iter().filter(|result| result.skipped_by_lazy).count(), "case");
     let may_hide_unexpected_failures =
         cut_short.iter().any(|results| !results.iter().any(CaseResult::is_unexpected_failure));
     let unchecked = if may_hide_unexpected_failures {

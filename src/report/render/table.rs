@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::checkers::visible::escape;
-use crate::model::{CaseResult, Grade, Report, Solution, Standing, within};
+use crate::model::{CaseResult, Grade, GradeSummary, Report, Solution, relative_to};
 use crate::units::show_millis;
 
 /// With more groups than this, a table shows only totals. `grades.csv` and `report.json` have the rest.
@@ -77,13 +77,13 @@ pub(super) fn tables(report: &Report) -> Vec<Table> {
 fn by_group(grade: &Grade, unit: CellUnit) -> Table {
     let mut rows = Vec::new();
     for group in grade.groups.iter().take(MAX_ROWS) {
-        rows.push(vec![group_label(&group.name), cell(group.standing(), unit)]);
+        rows.push(vec![group_label(&group.name), cell(group.summary(), unit)]);
     }
     if grade.groups.len() > MAX_ROWS {
         rows.push(vec![format!("… {} more", grade.groups.len() - MAX_ROWS), String::new()]);
     }
     if unit == CellUnit::Points {
-        rows.push(vec!["total".into(), cell(grade.standing(), unit)]);
+        rows.push(vec!["total".into(), cell(grade.summary(), unit)]);
     }
     Table { heading: vec!["group".into(), escape(&*grade.solution).into()], rows }
 }
@@ -120,7 +120,7 @@ pub(in crate::report) fn columns<'a>(
 fn by_solution(scope: &str, peers: &[SolutionRow], columns: &[&str], unit: CellUnit) -> Table {
     let has_expectations = peers.iter().any(|peer| peer.solution.has_expectation());
     let mut heading = vec![if scope.is_empty() { "solution".into() } else { escape(scope).into() }];
-    heading.extend(columns.iter().map(|name| group_label(within(scope, name))));
+    heading.extend(columns.iter().map(|name| group_label(relative_to(scope, name))));
     heading.push("total".into());
     if has_expectations {
         heading.push("as expected".into());
@@ -176,7 +176,7 @@ fn slowest<'a>(results: &'a [CaseResult], time_limits: &HashMap<&str, f64>) -> O
 fn slowest_cell(scope: &str, peer: &SolutionRow) -> String {
     match peer.slowest {
         Some((result, time)) => {
-            format!("{} on {}", show_millis(time.into()), escape(within(scope, &result.case)))
+            format!("{} on {}", show_millis(time.into()), escape(relative_to(scope, &result.case)))
         }
         None => "-".into(),
     }
@@ -187,11 +187,11 @@ fn grade_cells(grade: &Grade, columns: &[&str], unit: CellUnit) -> Vec<String> {
     for name in columns {
         // A linear search is enough, since a table has columns only if there are few groups.
         match grade.problems.iter().chain(&grade.groups).find(|group| &*group.name == *name) {
-            Some(group) => row.push(cell(group.standing(), unit)),
+            Some(group) => row.push(cell(group.summary(), unit)),
             None => row.push("-".into()),
         }
     }
-    row.push(cell(grade.standing(), unit));
+    row.push(cell(grade.summary(), unit));
     row
 }
 
@@ -210,8 +210,8 @@ fn expectation_cell(SolutionRow { solution, grade, .. }: &SolutionRow) -> &'stat
     }
 }
 
-fn cell(standing: Standing, unit: CellUnit) -> String {
-    let Standing { verdict, passed, cases, score, best } = standing;
+fn cell(standing: GradeSummary, unit: CellUnit) -> String {
+    let GradeSummary { verdict, passed, cases, score, best } = standing;
     match (unit, score, best) {
         (CellUnit::Points, Some(score), None) => format!("{verdict} {score} pts"),
         (CellUnit::Points, Some(score), Some(best)) if best != 0.0 => format!("{verdict} {score}/{best} pts"),
@@ -235,7 +235,7 @@ mod tests {
         let mut report = report(vec![result("a", "1", AC), result("a", "2", WA)]);
         assert!(tables(&report).is_empty());
         report.groups[0].case_points = 10.0 / 3.0;
-        report.regrade();
+        report.compute_grades();
         assert_eq!(lines(&tables(&report)[0]), ["group|a", ".|WA 3.33/6.67 pts", "total|WA 3.33/6.67 pts"]);
     }
 
@@ -293,7 +293,7 @@ mod tests {
             });
         }
         report.groups[5000].case_points = 7.0;
-        report.regrade();
+        report.compute_grades();
         let tables = tables(&report);
         assert_eq!(tables.len(), 5000);
         assert_eq!(lines(&tables[499]), ["p499|total", "p499|AC 1/1"]);

@@ -8,8 +8,8 @@ use crate::checkers::visible::{escape, shortened};
 use crate::model::{CaseResult, Report, Verdict, VerdictCounts};
 use crate::report::compare::{Changes, Pair};
 use crate::report::outcome::Evaluation;
-use crate::scoring::{Gap, Selection};
-use crate::units::{counted, first_few, show_millis};
+use crate::scoring::{CaseSelection, CoverageGap};
+use crate::units::{counted, list_first_few, show_millis};
 
 const MAX_SHORT_MESSAGE_BYTES: usize = 400;
 /// How many names a line lists before it only counts the rest.
@@ -79,24 +79,27 @@ pub(crate) fn caveats(evaluation: &Evaluation) -> String {
     parts.extend(
         coverage
             .selection
-            .filter(|selection| *selection != Selection::Shard)
+            .filter(|selection| *selection != CaseSelection::Shard)
             .as_ref()
-            .map(Selection::to_string),
+            .map(CaseSelection::to_string),
     );
-    if coverage.skipped_as_settled > 0 {
-        parts.push(format!("--lazy skipped {}", counted(coverage.skipped_as_settled, "case")));
+    if coverage.skipped_by_lazy > 0 {
+        parts.push(format!("--lazy skipped {}", counted(coverage.skipped_by_lazy, "case")));
     }
     for gap in &coverage.gaps {
         match gap {
-            Gap::Interrupted | Gap::JudgeErrors(_) | Gap::Speed => {}
-            Gap::SetUpErrors(_) | Gap::MissingCases | Gap::SkippedCases(_) | Gap::RemovedCases => {
+            CoverageGap::Interrupted | CoverageGap::JudgeErrors(_) | CoverageGap::Speed => {}
+            CoverageGap::SetUpErrors(_)
+            | CoverageGap::MissingCases
+            | CoverageGap::SkippedCases(_)
+            | CoverageGap::RemovedCases => {
                 parts.push(gap.to_string());
             }
         }
     }
     if let Some(check) = report.speed.as_ref().filter(|check| !check.is_conclusive()) {
         parts.push(if check.cases.is_empty() {
-            Gap::Speed.to_string()
+            CoverageGap::Speed.to_string()
         } else {
             "speed was judged only in part".into()
         });
@@ -108,7 +111,7 @@ pub(crate) fn caveats(evaluation: &Evaluation) -> String {
 pub(crate) fn removed_cases(report: &Report, changes: &Changes) -> Option<String> {
     let several = report.has_several_solutions();
     let names = changes.removed.iter().map(|pair| title(pair.subject, several));
-    (names.len() > 0).then(|| format!("{} removed: {}", names.len(), first_few(names, MAX_NAMES)))
+    (names.len() > 0).then(|| format!("{} removed: {}", names.len(), list_first_few(names, MAX_NAMES)))
 }
 
 /// Describes what happened to one case between two reports, such as `AC -> WA`.
@@ -170,7 +173,7 @@ pub(in crate::report) fn failures_to_show<'a>(
 
 /// Reorders `items` so that the first of each kind comes first, then the second of each, and so on. When only
 /// the start of the list is shown, one kind then cannot crowd out the others.
-pub(crate) fn varied<T, Kind: Hash + Eq>(
+pub(crate) fn interleave_by_kind<T, Kind: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     kind_of: impl Fn(&T) -> Kind,
 ) -> Vec<T> {

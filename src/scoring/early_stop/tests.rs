@@ -37,22 +37,22 @@ fn full_run(groups: Vec<Group>, verdicts: &[Verdict], expect: Vec<Expectation>) 
 /// Replays a full run as `--lazy` would, taking the cases in `order` and skipping those that are not needed.
 fn lazy_run(full: &Report, order: impl IntoIterator<Item = usize>) -> Report {
     let mut lazy = full.clone();
-    let tree = Tree::new(&full.groups);
+    let tree = GroupTree::new(&full.groups);
     let mut early_stop = EarlyStop::new(&tree, &full.solutions[0]);
     for position in order {
         let result = &mut lazy.results[position];
-        if early_stop.needs(Place { position, case: &result.case, group: &result.group }) {
-            early_stop.note(position, result);
+        if early_stop.needs(PendingCase { position, case: &result.case, group: &result.group }) {
+            early_stop.record(position, result);
         } else {
             result.verdict = Skipped;
-            result.spared = true;
+            result.skipped_by_lazy = true;
         }
     }
     lazy
 }
 
 fn grade(mut report: Report) -> Grade {
-    report.regrade();
+    report.compute_grades();
     report.grades.remove(0)
 }
 
@@ -61,7 +61,7 @@ fn trace(report: &Report) -> String {
     report
         .results
         .iter()
-        .map(|result| if result.spared { "." } else { &result.verdict.code()[..1] })
+        .map(|result| if result.skipped_by_lazy { "." } else { &result.verdict.code()[..1] })
         .collect()
 }
 

@@ -20,7 +20,7 @@ fn report(groups: Vec<Group>, results: Vec<CaseResult>) -> Report {
 }
 
 fn graded(mut report: Report) -> Grade {
-    report.regrade();
+    report.compute_grades();
     report.grades.remove(0)
 }
 
@@ -175,7 +175,7 @@ fn thousands_of_solutions_are_each_graded_on_their_own_scope() {
             ..Solution::default()
         });
     }
-    report.regrade();
+    report.compute_grades();
     assert_eq!(report.grades.len(), 5000);
     for (number, grade) in report.grades.iter().enumerate() {
         assert_eq!(points(grade), (number as f64, number as f64));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use super::{Project, adding, tree};
+use super::{Project, sum_project, tree};
 
 /// The folder in casejudge's cache that holds Go's build cache.
 const TOOL_FOLDER: &str = "tool-go";
@@ -12,7 +12,7 @@ const SUM_IN_GO: &str =
 
 /// The files of Go's build cache after one program has been built.
 static COMPILED: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| {
-    let project = adding();
+    let project = sum_project();
     project.write("sum.go", SUM_IN_GO).run("--solution sum.go --memory-limit 256M").exits(0);
     tree(&project.cache().join(TOOL_FOLDER))
 });

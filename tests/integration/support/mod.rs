@@ -32,9 +32,9 @@ use std::time::{Duration, Instant};
 
 pub use accounts::for_each_account;
 pub use archives::{tar_gz_of, unzipped, zip_of};
-pub use output::Ran;
+pub use output::CommandOutput;
 pub use project::Project;
-pub use report::{data_of, summarise};
+pub use report::{page_data, summarise};
 
 /// The path of the `casejudge` binary under test.
 pub const BINARY: &str = env!("CARGO_BIN_EXE_casejudge");
@@ -49,7 +49,7 @@ pub const SWAPPING_PLAN: &str = "(0 0 0) (1 0 0)\n(1 0 0) (0 0 0)\n";
 pub const SUM_IN_C: &str = "#include <stdio.h>\nint main(void) { long a, b; scanf(\"%ld %ld\", &a, &b); printf(\"%ld\\n\", a + b); }\n";
 
 /// Creates a project with two cases that ask for the sum of two numbers.
-pub fn adding() -> Project {
+pub fn sum_project() -> Project {
     let project = Project::new();
     project.case("cases/1", "1 2\n", "3\n").case("cases/2", "20 22\n", "42\n");
     project
@@ -84,7 +84,8 @@ pub fn utf16(text: &str, big_endian: bool) -> Vec<u8> {
 /// caller should return.
 pub fn can_isolate(project: &Project) -> bool {
     // With no PATH, `doctor` finds no compilers, and so does not spend a third of a second on starting them all.
-    let doctor = Ran::finish(project.judge("doctor").env("PATH", "").spawn().unwrap()).exits(0).stdout;
+    let doctor =
+        CommandOutput::finish(project.judge("doctor").env("PATH", "").spawn().unwrap()).exits(0).stdout;
     let is_supported = !doctor.contains("NO ") && !doctor.contains("no      solutions may");
     if !is_supported {
         skip("this kernel cannot isolate solutions fully");

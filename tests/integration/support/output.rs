@@ -6,14 +6,14 @@ use serde_json::Value;
 
 /// The exit code and the output of a finished command. The assertions return `self`, so that they can be chained.
 #[derive(Debug)]
-pub struct Ran {
+pub struct CommandOutput {
     /// The exit code, or `None` if a signal ended the command.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Ran {
+impl CommandOutput {
     /// Waits for `child` to exit. Fails the test if it panicked or printed anything but UTF-8.
     pub fn finish(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
@@ -40,7 +40,7 @@ impl Ran {
 
     /// Asserts that standard error contains `text`.
     #[track_caller]
-    pub fn complains(self, text: &str) -> Self {
+    pub fn prints_on_stderr(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "no `{text}` in:\n{}\n{}", self.stderr, self.stdout);
         self
     }

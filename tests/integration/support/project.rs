@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::report::with_page_data;
-use super::{BINARY, Ran, in_repository, tree};
+use super::{BINARY, CommandOutput, in_repository, tree};
 
 /// A temporary folder for one test, which is removed when this is dropped.
 ///
@@ -149,21 +149,21 @@ impl Project {
     }
 
     /// Runs `casejudge` with the arguments in `line`, and waits for it to exit.
-    pub fn run(&self, line: &str) -> Ran {
-        Ran::finish(self.judge(line).spawn().unwrap())
+    pub fn run(&self, line: &str) -> CommandOutput {
+        CommandOutput::finish(self.judge(line).spawn().unwrap())
     }
 
     /// Does the same as [`Self::run`], with `input` on standard input.
-    pub fn run_with_input(&self, line: &str, input: impl AsRef<[u8]>) -> Ran {
+    pub fn run_with_input(&self, line: &str, input: impl AsRef<[u8]>) -> CommandOutput {
         let mut child = self.judge(line).stdin(Stdio::piped()).spawn().unwrap();
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
-        Ran::finish(child)
+        CommandOutput::finish(child)
     }
 
     /// Runs a shell script that has `casejudge` on its PATH.
-    pub fn shell(&self, script: &str) -> Ran {
+    pub fn shell(&self, script: &str) -> CommandOutput {
         let path = format!("{}:{}", self.binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
-        Ran::finish(self.command("sh").args(["-c", script]).env("PATH", path).spawn().unwrap())
+        CommandOutput::finish(self.command("sh").args(["-c", script]).env("PATH", path).spawn().unwrap())
     }
 
     /// Returns the command lines of the running processes that were started from this project's cache.
@@ -180,7 +180,7 @@ impl Project {
     }
 
     /// Returns whether a running solution has created the file `name` in its working folder.
-    pub fn has_running_solution_made(&self, name: &str) -> bool {
+    pub fn running_solution_has_created(&self, name: &str) -> bool {
         let scratch_folders = fs::read_dir(self.root.path().join("tmp")).unwrap().flatten();
         scratch_folders.into_iter().any(|folder| folder.path().join("work").join(name).exists())
     }

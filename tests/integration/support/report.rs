@@ -67,7 +67,7 @@ impl Project {
     }
 
     /// Returns the report's record of how `solution` was built and started, as one line of JSON.
-    pub fn account(&self, solution: &str) -> String {
+    pub fn build_record(&self, solution: &str) -> String {
         let builds = self.report()["builds"].as_array().unwrap().clone();
         builds.into_iter().find(|build| build["solution"] == solution).unwrap().to_string()
     }
@@ -96,7 +96,7 @@ pub fn summarise(list: &Value, key: &str, value: &str) -> String {
 }
 
 /// Decompresses the JSON in an HTML report: first the index of all results, and then each block of details.
-pub fn data_of(page: &str) -> Vec<String> {
+pub fn page_data(page: &str) -> Vec<String> {
     let mut parts = Vec::new();
     for element in page.split(PAGE_DATA_TAG).skip(1) {
         let packed = element.split(['>', '<']).nth(1).unwrap();
@@ -112,7 +112,7 @@ pub fn data_of(page: &str) -> Vec<String> {
 /// Appends the decompressed data to the bytes of an HTML report. Other files are returned unchanged.
 pub(super) fn with_page_data(name: &str, mut bytes: Vec<u8>) -> Vec<u8> {
     if name.ends_with("index.html") {
-        let data = data_of(str::from_utf8(&bytes).unwrap());
+        let data = page_data(str::from_utf8(&bytes).unwrap());
         bytes.extend(data.concat().bytes());
     }
     bytes

@@ -67,7 +67,7 @@ impl Linux {
 /// Installs the seccomp filter, with a broker if the system allows one.
 fn filter_calls(confinement: Confinement, role: Role, scratch: &Path) -> io::Result<Option<Broker>> {
     if confinement.wants_broker {
-        match Broker::start(&syscalls::with_broker(confinement, role), scratch, confinement.notes_reads) {
+        match Broker::start(&syscalls::with_broker(confinement, role), scratch, confinement.records_reads) {
             Ok(broker) => return Ok(Some(broker)),
             Err(error) if confinement.broker_checks_signals => return Err(error),
             Err(_) => {}

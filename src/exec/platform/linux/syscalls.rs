@@ -159,7 +159,7 @@ pub(super) fn with_broker(confinement: Confinement, role: Role) -> Filter {
         let like_shm_open = Condition::equals(flags, libc::O_NOFOLLOW as u32);
         filter.when(call, &[like_shm_open.masked(SHM_OPEN_MASK)], ask);
     }
-    if confinement.notes_reads {
+    if confinement.records_reads {
         // libc implements `fstat` as this call with an empty path. That is frequent, and names no file.
         filter.when(
             libc::SYS_newfstatat,

@@ -63,7 +63,7 @@ fn new_arguments(call: &GeneratorCall, lowers_numbers: bool, random: &mut Random
             }
         }
     }
-    let seed = random.below(GeneratorCall::SEEDS as usize) as u64;
+    let seed = random.below(GeneratorCall::SEED_COUNT as usize) as u64;
     if call.seed.is_some() {
         return GeneratorCall::with_seed(&arguments, seed);
     }

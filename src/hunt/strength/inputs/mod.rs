@@ -162,7 +162,7 @@ impl<'a> InputSources<'a> {
             InputSource::BuiltIn => {
                 let problem = self.default_case.spec.checking.problem;
                 let instance = problem.map(|problem| problem.generate(random, number as u64));
-                (self.default_case, instance.map(|instance| instance.clean_text().into()).ok_or(None))
+                (self.default_case, instance.map(|instance| instance.canonical_text().into()).ok_or(None))
             }
             InputSource::Generator(index) => {
                 let Generator { program, calls, is_requested } = &self.generators[index];

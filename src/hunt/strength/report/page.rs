@@ -43,7 +43,7 @@ impl StrengthReport {
 
 impl StrengthPage<'_> {
     fn link_to(&self, file: &str) -> String {
-        html::links::address_of(Path::new(file), self.folder).unwrap_or_default()
+        html::links::relative_url(Path::new(file), self.folder).unwrap_or_default()
     }
 }
 

@@ -14,7 +14,7 @@ use super::wording::{plain_title, removed_cases, short_message, transition};
 use crate::model::{CaseResult, Report, Verdict};
 use crate::report::compare;
 use crate::report::outcome::{Evaluation, Outcome};
-use crate::scoring::Gap;
+use crate::scoring::CoverageGap;
 
 pub(crate) fn write(evaluation: &Evaluation, output: &mut impl Write) -> io::Result<()> {
     let report = evaluation.report;
@@ -55,12 +55,15 @@ fn general_tests(evaluation: &Evaluation) -> Vec<TestCase<'static>> {
     }
     for gap in &coverage.gaps {
         let name = match gap {
-            Gap::Interrupted => "interrupted",
-            Gap::SkippedCases(_) if *outcome == Outcome::CouldNotJudge => "skipped cases",
-            Gap::Speed => "speed",
-            Gap::RemovedCases => "removed cases",
+            CoverageGap::Interrupted => "interrupted",
+            CoverageGap::SkippedCases(_) if *outcome == Outcome::CouldNotJudge => "skipped cases",
+            CoverageGap::Speed => "speed",
+            CoverageGap::RemovedCases => "removed cases",
             // These already appear as tests, or follow from a failure that does.
-            Gap::MissingCases | Gap::SetUpErrors(_) | Gap::JudgeErrors(_) | Gap::SkippedCases(_) => continue,
+            CoverageGap::MissingCases
+            | CoverageGap::SetUpErrors(_)
+            | CoverageGap::JudgeErrors(_)
+            | CoverageGap::SkippedCases(_) => continue,
         };
         add(Status::Error, name.into(), gap.to_string());
     }

@@ -12,7 +12,7 @@ use crate::report::compare::Changes;
 use crate::report::render::notices::{Notice, NoticeKind};
 use crate::report::render::table::{self, Table};
 use crate::report::render::wording::{failures_to_show, short_message};
-use crate::units::{counted, first_few, two_decimals};
+use crate::units::{counted, list_first_few, two_decimals};
 
 const MAX_TABLE_WIDTH: usize = 120;
 const MAX_CELL_CHARS: usize = 36;
@@ -204,7 +204,7 @@ fn judge_errors(report: &Report) -> String {
     let style = style_of(Verdict::JudgeError);
     let mut text = String::new();
     for (cause, names) in causes.iter().take(MAX_CAUSES) {
-        let students = first_few(names.iter(), NAMES_PER_CAUSE);
+        let students = list_first_few(names.iter(), NAMES_PER_CAUSE);
         let _ = writeln!(text, "{style}JE{style:#} {}: {cause}", escape(&students));
     }
     if causes.len() > MAX_CAUSES {

@@ -58,14 +58,14 @@ fn is_kernel_new_enough() -> bool {
 
 impl Broker {
     /// Starts the broker thread, and then installs `filter` on the calling thread.
-    pub(super) fn start(filter: &Filter, scratch: &Path, notes_reads: bool) -> io::Result<Self> {
+    pub(super) fn start(filter: &Filter, scratch: &Path, records_reads: bool) -> io::Result<Self> {
         if !is_kernel_new_enough() {
             return Err(io::ErrorKind::Unsupported.into());
         }
         let state = BrokerState {
             scratch: std::fs::File::open(scratch)?.into(),
             scratch_path: scratch.into(),
-            notes_reads,
+            records_reads,
             writable: Vec::new(),
             report: BrokerReport::default(),
         };
@@ -89,8 +89,8 @@ impl Broker {
 
     /// Returns what programs have done since the last call, and starts a new report.
     pub(super) fn take_report(&self) -> BrokerReport {
-        let notes_reads = self.state().notes_reads;
-        if notes_reads {
+        let records_reads = self.state().records_reads;
+        if records_reads {
             // A missed call is noticed only when the next one arrives, so this makes one.
             let _ = rustix::fs::access("/", rustix::fs::Access::EXISTS);
             self.state().reads().was_interrupted = self.has_missed_a_call.swap(false, Ordering::Relaxed);
@@ -127,7 +127,7 @@ impl Broker {
 impl BrokerState {
     /// Decides one call of the program. An error becomes the call's error number.
     fn decide(&mut self, call: &Call) -> io::Result<Answer> {
-        if self.notes_reads {
+        if self.records_reads {
             self.record_call(call);
         }
         match call.number {

@@ -11,7 +11,7 @@ pub(super) struct BrokerState {
     /// The scratch folder. It is held open because the program can rename what is in it.
     pub(super) scratch: OwnedFd,
     pub(super) scratch_path: PathBuf,
-    pub(super) notes_reads: bool,
+    pub(super) records_reads: bool,
     /// The scratch folder, and any other folder that the program may change.
     pub(super) writable: Vec<PathBuf>,
     pub(super) report: BrokerReport,
