@@ -21,7 +21,7 @@ pub(crate) struct Context {
     pub(crate) builder: Builder,
     /// The hashes of the files that have been read so far. `watch` keeps them from one run to the next.
     pub(crate) hashes: Arc<FileHashes>,
-    programs: Mutex<BTreeMap<ProgramId, Arc<OnceLock<BuildResult>>>>,
+    programs: Mutex<BTreeMap<(JuryRole, ProgramId), BuildSlot>>,
 }
 
 /// What solutions may and may not read, besides the suite's own files, which are always closed to them.
@@ -42,7 +42,7 @@ pub(crate) struct FileAccess<'a> {
 /// What one of the jury's programs is for. This decides how it is built and how far it is confined.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum JuryRole {
-    /// A checker, an interactor, a validator or a grader. It may read any file.
+    /// A checker, an interactor, a validator, a grader, or the generator given to `stress`. It may read any file.
     Trusted,
     /// A generator of declared data. It is built from any of the setter's files, and runs confined.
     Generator,
@@ -53,14 +53,28 @@ pub(crate) enum JuryRole {
 /// A program, or the reason why it did not build.
 pub(crate) type BuildResult = Result<Arc<Program>, Arc<BuildError>>;
 
+/// A build that is made by the first thread to ask for it.
+type BuildSlot = Arc<OnceLock<BuildResult>>;
+
 /// The parts of a recipe in which two programs of one suite can differ.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct ProgramId {
-    role: JuryRole,
     recipe: RecipeId,
     extra_sources: Vec<PathBuf>,
     entry: Option<String>,
     prefers_pypy: bool,
+}
+
+impl ProgramId {
+    fn of(recipe: &Recipe) -> Self {
+        let Recipe { extra_sources, entry, prefers_pypy, .. } = recipe;
+        Self {
+            recipe: recipe.id(),
+            extra_sources: extra_sources.clone(),
+            entry: entry.clone(),
+            prefers_pypy: *prefers_pypy,
+        }
+    }
 }
 
 impl Context {
@@ -99,13 +113,7 @@ impl Context {
     ///
     /// If another thread is building the same program, this waits for it.
     pub(crate) fn build(&self, recipe: &Recipe, role: JuryRole) -> BuildResult {
-        let id = ProgramId {
-            role,
-            recipe: recipe.id(),
-            extra_sources: recipe.extra_sources.clone(),
-            entry: recipe.entry.clone(),
-            prefers_pypy: recipe.prefers_pypy,
-        };
+        let id = (role, ProgramId::of(recipe));
         let slot = Arc::clone(lock(&self.programs).entry(id).or_default());
         let build = || match role {
             JuryRole::Trusted => self.builder.build(recipe, Role::Trusted),
@@ -119,14 +127,16 @@ impl Context {
 
     /// The program of a checker, interactor, validator or grader. It is an error if that does not build.
     pub(crate) fn jury_program(&self, jury: &JuryProgram) -> Result<Arc<Program>> {
-        self.build(&jury.recipe, JuryRole::Trusted).map_err(|error| error.to_error(&jury.recipe.path))
+        // A build that was cut short by cancelling is not the program's error.
+        self.build(&jury.recipe, JuryRole::Trusted)
+            .map_err(|error| self.cancel().check().err().unwrap_or_else(|| error.to_error(&jury.recipe.path)))
     }
 }
 
 /// Drops the recipes that repeat an earlier one, so that no worker waits for another's build of the same program.
 pub(crate) fn distinct_recipes<'a>(recipes: impl IntoIterator<Item = &'a Recipe>) -> Vec<&'a Recipe> {
     let mut seen = BTreeSet::new();
-    recipes.into_iter().filter(|recipe| seen.insert((recipe.id(), &recipe.extra_sources))).collect()
+    recipes.into_iter().filter(|recipe| seen.insert(ProgramId::of(recipe))).collect()
 }
 
 /// Collects the paths that a solution may neither read nor be built from: the cases, the jury's programs, the cache,

@@ -88,7 +88,7 @@ pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acc
         return Err(Error::content(files::relative_to_current_dir(source), None, cause));
     }
 
-    let mut suite = discover::discover(&saved.paths(), &SettingsLayer::default(), &saved.not_cases())?;
+    let mut suite = discover::discover(&saved.paths(), &SettingsLayer::default(), &saved.paths_to_skip())?;
     selection.apply(&mut suite)?;
     let cases: HashMap<&str, &Case> = suite.cases.iter().map(|case| (&*case.id, case)).collect();
     if !report.results.iter().any(|result| cases.get(&*result.case).is_some_and(|case| case.selected)) {
@@ -181,7 +181,7 @@ fn uses_of_files(suite: &Suite, saved: &SavedRun) -> HashMap<PathBuf, usize> {
     let lone_inputs = saved.paths().into_iter().filter(|path| path.is_file());
     let folders: Vec<PathBuf> = lone_inputs.map(|path| files::folder_of(&path).into()).collect();
     let around = (!folders.is_empty())
-        .then(|| discover::discover(&folders, &SettingsLayer::default(), &saved.not_cases()));
+        .then(|| discover::discover(&folders, &SettingsLayer::default(), &saved.paths_to_skip()));
     let around = around.and_then(Result::ok).unwrap_or_default();
     let mut seen = HashSet::new();
     let mut uses = HashMap::new();

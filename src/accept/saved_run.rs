@@ -39,7 +39,7 @@ struct Index {
     /// The hash of the run's `report.json`.
     report: Option<u64>,
     paths: Vec<OsString>,
-    not_cases: Vec<OsString>,
+    paths_to_skip: Vec<OsString>,
     /// The solution's files, each with its hash. That is `None` for a file that was saved while the run went on.
     sources: Vec<(OsString, Option<u64>)>,
     cases: CapturedCases,
@@ -75,7 +75,7 @@ impl FailedRun {
         let index = Index {
             report: content_hash(&report::locate(report_folder)),
             paths: absolute(&self.request.paths),
-            not_cases: absolute(&self.request.not_cases()?),
+            paths_to_skip: absolute(&self.request.paths_to_skip()?),
             sources,
             cases,
             known_failures: self.known_failures,
@@ -133,8 +133,8 @@ impl SavedRun {
         self.index.paths.iter().map(PathBuf::from).collect()
     }
 
-    pub(super) fn not_cases(&self) -> Vec<PathBuf> {
-        self.index.not_cases.iter().map(PathBuf::from).collect()
+    pub(super) fn paths_to_skip(&self) -> Vec<PathBuf> {
+        self.index.paths_to_skip.iter().map(PathBuf::from).collect()
     }
 
     /// A file of the solution that has changed since the run, if there is one.

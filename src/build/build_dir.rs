@@ -154,7 +154,7 @@ impl<'a> BuildDir<'a> {
         let said = [stdout, run.process.stderr].join("\n");
         let mut log = format!("the build {}\n{}", termination.describe(&limits), said.trim());
         // The JVM tries a socket whenever it starts, and that is not why a source has errors.
-        if let Some(refused) = &run.process.isolation_failure.refused
+        if let Some(refused) = &run.process.circumstances.refused
             && !said.contains(".java:")
         {
             log +=
@@ -164,7 +164,7 @@ impl<'a> BuildDir<'a> {
         if said.contains("File size limit exceeded") {
             log += &format!("\na build may write files of up to {BUILD_OUTPUT}");
         }
-        run.process.isolation_failure.check_disk()?;
+        run.process.circumstances.check_disk()?;
         if termination.exceeded == Some(ExceededLimit::Starved) {
             return Err(Error::setup(log).into());
         }

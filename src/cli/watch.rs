@@ -127,7 +127,7 @@ impl LiveResults {
         let is_first = self.lines == 0;
         if result.reused {
             has_changed
-        } else if result.is_about_solution {
+        } else if result.is_independent_of_case {
             // A compile error is the same on every case.
             is_first && result.is_unexpected_failure()
         } else {

@@ -5,8 +5,8 @@
 //! elsewhere.
 //!
 //! ```text
-//! let mut runner = sandbox.pool.lease(&program)?;
-//! let captured = runner.run(&Invocation { program: &program, arguments, limits }, input)?;
+//! let mut lease = sandbox.pool.lease(&program)?;
+//! let captured = lease.run(&Invocation { program: &program, arguments, limits }, input)?;
 //! ```
 //!
 //! The judge never starts such a program itself. It asks a *supervisor*, a small helper process that is
@@ -50,7 +50,7 @@ pub(crate) use platform::exchange;
 #[cfg(fuzzing)]
 pub(crate) use platform::read_listing_for_fuzzing;
 pub(crate) use pool::{Lease, LeaseOptions, Pool};
-pub(crate) use process_result::{IsolationFailure, ProcessResult};
+pub(crate) use process_result::{ProcessResult, RunCircumstances};
 pub(crate) use program::{Argument, BuildOutput, Command, Program, WorkingDir};
 pub(crate) use read_log::{LoggedRead, ReadLog};
 pub(crate) use runner::{Captured, Invocation};

@@ -37,6 +37,13 @@ pub(crate) struct LeaseOptions<'a> {
     pub(crate) cancel: Option<&'a Cancel>,
 }
 
+impl LeaseOptions<'_> {
+    /// The same options, for repeating a run that the recording of its reads may have disturbed.
+    pub(crate) fn without_recording(self) -> Self {
+        Self { records_reads: false, ..self }
+    }
+}
+
 impl ReadLog {
     /// The options for a lease whose runs are recorded in this log.
     pub(crate) fn lease_options(&self) -> LeaseOptions<'_> {

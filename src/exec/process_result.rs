@@ -15,7 +15,7 @@ pub(crate) struct ProcessResult {
     pub(crate) termination: Termination,
     /// The start and the end of standard error, escaped for display.
     pub(crate) stderr: String,
-    pub(crate) isolation_failure: IsolationFailure,
+    pub(crate) circumstances: RunCircumstances,
     /// The status that the program's driver wrote. See `Driver::STATUS_VARIABLE`.
     pub(crate) driver_status: Option<String>,
     /// Whether the program may have written files, even if it left none. It is always true without a broker.
@@ -35,7 +35,7 @@ impl ProcessResult {
         Self {
             termination,
             stderr: String::new(),
-            isolation_failure: IsolationFailure::default(),
+            circumstances: RunCircumstances::default(),
             driver_status: None,
             may_have_written_files: false,
             reads: None,
@@ -49,7 +49,7 @@ impl ProcessResult {
 ///
 /// Every run has one. It matters only when the run has failed, and is then used to explain why.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct IsolationFailure {
+pub(crate) struct RunCircumstances {
     /// The last operation that isolation denied, worded to follow "isolation refused".
     pub(crate) refused: Option<String>,
     /// Whether the program's access to files was restricted.
@@ -61,7 +61,7 @@ pub(crate) struct IsolationFailure {
     pub(super) full_folder: Option<PathBuf>,
 }
 
-impl IsolationFailure {
+impl RunCircumstances {
     /// Fails if the disk was nearly full, because a failure of this run then says nothing about the program.
     pub(crate) fn check_disk(&self) -> Result<(), Error> {
         let Some(folder) = &self.full_folder else { return Ok(()) };

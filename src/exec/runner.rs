@@ -15,7 +15,7 @@ use super::broker_report::BrokerReport;
 use super::capture::{CancelTokens, OutputPipe, StderrExcerpt, pipe_error, readable, wait};
 use super::isolation::{Confinement, Role, SandboxProfile};
 use super::platform::{self, Partner, Pid};
-use super::process_result::{self, IsolationFailure, ProcessResult};
+use super::process_result::{self, ProcessResult, RunCircumstances};
 use super::program::{Program, WorkingDir};
 use super::protocol::{self, Request, RunReply, RunReport, RunRequest, SupervisorConfig};
 use super::read_log::ReadLog;
@@ -300,12 +300,12 @@ impl Runner {
             log.add(program, reads.as_ref());
         }
         let may_have_written_files = broker_report.as_ref().is_none_or(|report| report.wrote_files);
-        let isolation_failure = self.diagnose(broker_report, &current, &stderr);
+        let circumstances = self.diagnose(broker_report, &current, &stderr);
         let files = Bytes(usage.bytes.saturating_sub(current.initial_usage.bytes));
         Ok(ProcessResult {
             termination,
             stderr: self.strip_temporary_paths(stderr, &current),
-            isolation_failure,
+            circumstances,
             driver_status,
             may_have_written_files,
             reads,
@@ -320,12 +320,12 @@ impl Runner {
         broker_report: Option<BrokerReport>,
         current: &ActiveRun,
         stderr: &str,
-    ) -> IsolationFailure {
+    ) -> RunCircumstances {
         let mut folders = [&self.scratch.root].into_iter().chain(&current.build_dir);
         let full_folder = folders.find(|folder| {
             process_result::is_disk_nearly_full(folder, broker_report.as_ref(), current.limits.output, stderr)
         });
-        IsolationFailure {
+        RunCircumstances {
             full_folder: full_folder.cloned(),
             is_confined: self.confinement.landlock_abi > 0,
             is_missing_broker: self.confinement.seccomp && broker_report.is_none(),
@@ -357,15 +357,12 @@ impl Drop for Runner {
 }
 
 /// Emits the `--verbose` event for one finished run.
+///
+/// It leaves out how the program ended, because an exit code can reveal a hidden case.
 fn log_run(command: &str, limits: &Limits, termination: &Termination) {
-    let ending = if termination.stopped && termination.exceeded.is_none() {
-        "was stopped by the judge".into()
-    } else {
-        termination.describe(limits)
-    };
     debug!(
         "Ran `{command}` with limits of {} CPU time, {} wall time, {} memory and {} output. \
-         It {ending}, using {} CPU time, {} wall time and {} memory.",
+         It used {} CPU time, {} wall time and {} memory.",
         show_time(limits.cpu),
         show_time(limits.wall),
         limits.memory,

@@ -58,7 +58,7 @@ pub(crate) fn run_generator<'a>(
         let termination = run.process.termination;
         if termination.code() == Some(0) {
             // A generator may ignore a failed write, and leave a truncated input.
-            run.process.isolation_failure.check_disk()?;
+            run.process.circumstances.check_disk()?;
             return Ok(Ok(GeneratorOutput { stdout: run.stdout, lease }));
         }
         attempt += 1;

@@ -366,7 +366,7 @@ impl Pipeline<'_> {
         if first_difference(&new_answer, answer_on_disk).map_err(failed)?.is_none() {
             return Ok(());
         }
-        if !task.case.spec.checks_one_output() {
+        if !task.case.spec.is_batch() {
             return Err(task.out_of_date(answer_on_disk, ""));
         }
         let Some(verdict) = self.check_new_answer(task, input, &new_answer).map_err(failed)? else {

@@ -91,7 +91,7 @@ impl<'a> Task<'a> {
     pub(super) fn needs_answer_to_compare(&self) -> bool {
         let spec = &self.case.spec;
         // An interactor's output may differ from one run to the next.
-        if self.declaration.answer != AnswerSource::Reference || !spec.checks_one_output() {
+        if self.declaration.answer != AnswerSource::Reference || !spec.is_batch() {
             return false;
         }
         match (&spec.validation.reference, self.existing) {

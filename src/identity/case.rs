@@ -132,7 +132,7 @@ impl CaseKeys<'_> {
 }
 
 fn checking_purposes(spec: &CaseSpec) -> &'static [Purpose] {
-    if spec.checks_one_output() { CHECKING } else { CHECKING_IN_A_RUN }
+    if spec.is_batch() { CHECKING } else { CHECKING_IN_A_RUN }
 }
 
 /// The parts of one key. Each method adds its part only if the key's purpose is among the given ones.

@@ -17,37 +17,27 @@ const MOST_HASHED_FILES: usize = 2000;
 
 /// Everything that a run's grades depend on, apart from the solutions.
 pub(crate) struct RunIdentity<'a> {
-    pub(crate) context: &'a Context,
-    pub(crate) suite: &'a Suite,
-    /// The value of `--entry`.
-    pub(crate) entry: Option<&'a str>,
-    /// The value of `--repeat`.
-    pub(crate) repeat: Option<u32>,
+    context: &'a Context,
+    suite: &'a Suite,
+    purpose: Purpose,
+    entry: Option<&'a str>,
+    repeat: Option<u32>,
+    /// The key of the selected cases. Like that of the settings, it is the same on any machine.
+    cases: Key,
 }
 
-impl RunIdentity<'_> {
-    /// The hash of the cases and the hash of the settings, on which all shards of one run must agree.
+impl<'a> RunIdentity<'a> {
+    /// Hashes the selected cases of `suite`, for either [`Purpose::Shard`] or [`Purpose::Regrade`].
     ///
-    /// `balanced_shards` is each case's shard, if `--balance-by` assigned them.
-    pub(crate) fn of_shard(&self, balanced_shards: &[u32]) -> (Fingerprint, Fingerprint) {
-        let (cases, settings) = self.keys(Purpose::Shard);
-        let cases = Key::of("shard", VERSION, &(cases, balanced_shards));
-        (Fingerprint::of(cases.as_bytes()), Fingerprint::of(settings.as_bytes()))
-    }
-
-    /// The hash on which a regrade must agree with the run of the whole class.
-    pub(crate) fn of_assignment(&self) -> Fingerprint {
-        let ingredients = (self.keys(Purpose::Regrade), self.key_of_allowed_files());
-        Fingerprint::of(Key::of("assignment", VERSION, &ingredients).as_bytes())
-    }
-
-    /// The key of the selected cases, and the key of all that they are judged by. Both are the same on any machine.
-    fn keys(&self, purpose: Purpose) -> (Key, Key) {
-        let Self { context, suite, entry, repeat } = *self;
-        let jury_key =
-            &|jury: &JuryProgram| Some(Key::of("digest", VERSION, &context.jury_program(jury).ok()?.digest));
-        let keys = CaseKeys { purpose, hashes: &context.hashes, since: None, jury_key };
-
+    /// `entry` and `repeat` are the values of the flags with those names.
+    pub(crate) fn new(
+        context: &'a Context,
+        suite: &'a Suite,
+        purpose: Purpose,
+        entry: Option<&'a str>,
+        repeat: Option<u32>,
+    ) -> Self {
+        let keys = CaseKeys { purpose, hashes: &context.hashes, since: None, jury_key: &|_| None };
         let key_of_data = |case: &Case| {
             let Case { id, input, answer, spec, error: _, declared, selected: _, is_secret: _ } = case;
             let mut description = keys.describe();
@@ -63,6 +53,29 @@ impl RunIdentity<'_> {
             description.into_key_despite_gaps()
         };
         let cases: Vec<Key> = suite.cases.par_iter().filter(|case| case.selected).map(key_of_data).collect();
+        Self { context, suite, purpose, entry, repeat, cases: Key::of("cases", VERSION, &cases) }
+    }
+
+    /// The hash of the cases and the hash of the settings, on which all shards of one run must agree.
+    ///
+    /// `balanced_shards` is each case's shard, if `--balance-by` assigned them.
+    pub(crate) fn of_shard(&self, balanced_shards: &[u32]) -> (Fingerprint, Fingerprint) {
+        let cases = Key::of("shard", VERSION, &(self.cases, balanced_shards));
+        (Fingerprint::of(cases.as_bytes()), Fingerprint::of(self.key_of_settings().as_bytes()))
+    }
+
+    /// The hash on which a regrade must agree with the run of the whole class.
+    pub(crate) fn of_assignment(&self) -> Fingerprint {
+        let ingredients = ((self.cases, self.key_of_settings()), self.key_of_allowed_files());
+        Fingerprint::of(Key::of("assignment", VERSION, &ingredients).as_bytes())
+    }
+
+    /// The key of all that the cases are judged by. It needs the jury's programs to be built.
+    fn key_of_settings(&self) -> Key {
+        let Self { context, suite, purpose, entry, repeat, .. } = *self;
+        let jury_key =
+            &|jury: &JuryProgram| Some(Key::of("digest", VERSION, &context.jury_program(jury).ok()?.digest));
+        let keys = CaseKeys { purpose, hashes: &context.hashes, since: None, jury_key };
 
         let mut settings = keys.describe();
         for neighbours in suite.cases.chunk_by(Case::shares_spec) {
@@ -79,9 +92,10 @@ impl RunIdentity<'_> {
             if suite.derives_time_limit(package) {
                 settings.value(
                     GRADING,
-                    &package.time_limit_rules.map(|timing| (timing.accepted_factor, timing.resolution)),
+                    &package.time_limit_rules.map(|rules| (rules.accepted_factor, rules.resolution)),
                 );
-                let timed = package.solutions.iter().filter(|solution| !solution.lower_bound.is_empty());
+                let timed =
+                    package.solutions.iter().filter(|solution| !solution.limit_setting_cases.is_empty());
                 timed.for_each(|solution| settings.recipe(&solution.recipe));
             }
         }
@@ -90,7 +104,7 @@ impl RunIdentity<'_> {
         let allowed: Vec<_> = context.sandbox.allowed().iter().map(|path| path.file_name()).collect();
         settings.value(GRADING, &(entry, repeat, allowed, context.sandbox.is_isolating()));
 
-        (Key::of("cases", VERSION, &cases), settings.into_key_despite_gaps())
+        settings.into_key_despite_gaps()
     }
 
     /// The key of the files that `allow-read` opens to solutions.

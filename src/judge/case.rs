@@ -63,7 +63,7 @@ impl<'a> OpenCase<'a> {
             Self { id: &case.id, ..Self::new(&case.spec, Content::open(&case.input)?, &case.input) };
         open.apply_extras()?;
         open.parse_input(guess_problem)?;
-        if open.uses_answer()
+        if open.reads_answer_file()
             && let Some(path) = &case.answer
         {
             open.answer = Some(Content::open(path)?);
@@ -105,7 +105,7 @@ impl<'a> OpenCase<'a> {
     /// Handles the cases that have no input, or whose answer is written in comments in the input.
     fn apply_extras(&mut self) -> Result<()> {
         let Some(extras) = &self.spec.extras else { return Ok(()) };
-        if extras.needs_a_program() && !self.spec.checks_one_output() {
+        if extras.needs_a_program() && !self.spec.is_batch() {
             let cause = "an interactive case can have no script, exit code, standard error or files to write";
             return Err(Error::content(self.input_path, None, cause));
         }
@@ -178,7 +178,7 @@ impl<'a> OpenCase<'a> {
             && let Some(instance) = &self.instance
         {
             self.answer = Some(Content::Small(instance.solve()));
-        } else if self.needs_answer() {
+        } else if self.requires_answer() {
             let cause = match self.spec.extras.as_ref().and_then(|extras| extras.answer.file()) {
                 Some(path) => format!("this case has no answer file {}", path.display()),
                 None => {
@@ -195,15 +195,19 @@ impl<'a> OpenCase<'a> {
     }
 
     /// Whether the answer file plays a part in checking. It does not for a built-in problem with a checker of its own.
-    pub(crate) fn uses_answer(&self) -> bool {
-        self.spec.checking.checker.is_some() || self.problem.is_none_or(Problem::has_answers)
+    pub(crate) fn reads_answer_file(&self) -> bool {
+        self.spec.checking.checker.is_some() || !self.has_rule_checker()
     }
 
     /// Whether the case cannot be judged without an answer.
-    pub(crate) fn needs_answer(&self) -> bool {
+    pub(crate) fn requires_answer(&self) -> bool {
         let is_compared = matches!(self.spec.checking.checker, Some(Checker::Compare(_)));
-        self.spec.checking.interactor.is_none()
-            && (is_compared || self.problem.is_none_or(Problem::has_answers))
+        self.spec.checking.interactor.is_none() && (is_compared || !self.has_rule_checker())
+    }
+
+    /// Whether the case belongs to a built-in problem that checks outputs against its rules, and not against an answer.
+    fn has_rule_checker(&self) -> bool {
+        self.problem.is_some_and(|problem| !problem.has_answers())
     }
 
     /// Whether the case belongs to a built-in problem whose solver gives the only right output.

@@ -51,7 +51,7 @@ pub(crate) fn check(context: &Context, case: &OpenCase, output: &Content) -> Res
     let (mut result, mut reads) = run_checkers(case.lease_options);
     if reads.was_interrupted() {
         // Recording its reads may have made a call of the checker's fail, so only a run without recording counts.
-        let (unrecorded, _) = run_checkers(LeaseOptions { records_reads: false, ..case.lease_options });
+        let (unrecorded, _) = run_checkers(case.lease_options.without_recording());
         let summary =
             |result: &Result<CaseResult>| result.as_ref().ok().map(|result| (result.verdict, result.score));
         if summary(&result) != summary(&unrecorded) {
@@ -59,7 +59,7 @@ pub(crate) fn check(context: &Context, case: &OpenCase, output: &Content) -> Res
         }
         result = unrecorded;
     }
-    Ok(CheckResult { result: illustrated(case, result?, output)?, reads })
+    Ok(CheckResult { result: with_picture_if_wrong(case, result?, output)?, reads })
 }
 
 /// Checks `output` with a checker that needs no other process, and therefore no [`Context`].
@@ -85,7 +85,7 @@ pub(crate) fn check_in_process(case: &OpenCase, output: &Content) -> Result<Case
             return Err(Error::setup(format!("the `{}` checker needs an answer", comparison_of(case.spec))));
         }
     };
-    illustrated(case, result, output)
+    with_picture_if_wrong(case, result, output)
 }
 
 /// The case's checker if that is a comparison, and otherwise `exact`.
@@ -137,15 +137,15 @@ fn describe(
     Ok(result)
 }
 
-fn illustrated(case: &OpenCase, mut result: CaseResult, output: &Content) -> Result<CaseResult> {
+fn with_picture_if_wrong(case: &OpenCase, mut result: CaseResult, output: &Content) -> Result<CaseResult> {
     if result.verdict == Verdict::WrongAnswer {
-        illustrate(case, &mut result, output.source()).cannot("read", "the output")?;
+        add_picture(case, &mut result, output.source()).cannot("read", "the output")?;
     }
     Ok(result)
 }
 
 /// Adds what a built-in problem can show about a failure: a drawing, and a hint if the answer file looks wrong.
-pub(super) fn illustrate(case: &OpenCase, result: &mut CaseResult, output: Source) -> io::Result<()> {
+pub(super) fn add_picture(case: &OpenCase, result: &mut CaseResult, output: Source) -> io::Result<()> {
     let Some(instance) = &case.instance else { return Ok(()) };
     result.evidence_mut().picture = instance.picture(output)?;
     if result.verdict == Verdict::WrongAnswer

@@ -65,7 +65,7 @@ pub(super) fn run<'a>(
     let result = Reply { jury: checker, spec: case.spec, process: &process, stdout: &stdout, folder, output }
         .result()?;
     if result.verdict != Verdict::Accepted {
-        process.isolation_failure.check_disk()?;
+        process.circumstances.check_disk()?;
     }
     Ok((result, lease))
 }
@@ -83,7 +83,7 @@ fn relative_to_answer(result: CaseResult, answer_result: &CaseResult, case: &Ope
         }
     };
     let verdict = if is_as_good { Verdict::Accepted } else { Verdict::WrongAnswer };
-    // Where other cases have points, this one is worth none, whatever the checker gave.
+    // If the case has a maximum score, that replaces the checker's points. It is 0 where only other cases have points.
     Ok(CaseResult { verdict, score: case.spec.scoring.max_score.or(result.score), ..result })
 }
 

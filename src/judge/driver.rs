@@ -47,7 +47,7 @@ pub(super) fn overrule(
     {
         return unjudged(&crate::checkers::visible::escape(cause));
     }
-    // A case that expects another exit code has that as its evidence.
+    // A run that exited with its expected non-zero code needs no status from the driver.
     if verdict != Verdict::Accepted || !driver.writes_status || process.termination.code() != Some(0) {
         return None;
     }

@@ -58,7 +58,7 @@ pub(crate) fn evaluate(
         RunResult::NoOutput(result) => ((**result).clone(), None),
     };
 
-    if !result.is_about_solution {
+    if !result.is_independent_of_case {
         find_expected_messages(case, &mut result);
         if result.verdict.is_failure() {
             let program = run.program_run().map(|run| run.program);
@@ -95,7 +95,7 @@ fn evaluate_program(
     if let Some(interaction) = &run.facts.interaction
         && result.verdict.is_failure()
     {
-        interaction.interactor_failure.check_disk()?;
+        interaction.interactor_circumstances.check_disk()?;
         result.evidence_mut().dialogue.clone_from(&interaction.transcript);
     }
     Ok((with_measurements(result, process)?, mismatches))
@@ -188,14 +188,14 @@ fn with_unfinished_output(mut result: CaseResult, case: &OpenCase, output: &Outp
     {
         result.add_hint(&format!("by then it had broken the rule `{rule}`: {}", rejection.message));
     }
-    check::illustrate(case, &mut result, output).cannot("read", "the output")?;
+    check::add_picture(case, &mut result, output).cannot("read", "the output")?;
     Ok(result)
 }
 
 /// Adds a run's times, memory and standard error to its result. It is an error if a full disk may have caused a failure.
 fn with_measurements(mut result: CaseResult, process: &ProcessResult) -> Result<CaseResult> {
     if matches!(result.verdict, Verdict::WrongAnswer | Verdict::RuntimeError | Verdict::TimeLimit) {
-        process.isolation_failure.check_disk()?;
+        process.circumstances.check_disk()?;
         if let Some(hint) = hints::about_isolation(process, result.verdict) {
             result.add_hint(&hint);
         }

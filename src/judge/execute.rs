@@ -25,7 +25,7 @@ pub(crate) fn execute<'a>(
             Ok(RunResult::Program(execute_program(context, case, program, time)?.into()))
         }
         BuiltSolution::Unavailable(result) => Ok(RunResult::NoOutput(result.clone())),
-        _ if !case.spec.checks_one_output() => {
+        _ if !case.spec.is_batch() => {
             Err(Error::setup("an interactive or multi-pass problem needs a program as its solution"))
         }
         _ if case.spec.extras.as_ref().is_some_and(|extras| extras.needs_a_program()) => {
@@ -69,7 +69,7 @@ pub(crate) fn execute_program<'a>(
         || time.is_distorted_by(run.reads.overhead(), termination, limits.judged.cpu)
     {
         tracing::debug!("running it again, since recording its reads may have changed the result");
-        let unrecorded = LeaseOptions { records_reads: false, ..case.lease_options };
+        let unrecorded = case.lease_options.without_recording();
         let recorded = std::mem::replace(&mut run, run_once(context, case, program, limits, unrecorded)?);
         if run.behaved_like(&recorded) {
             run.reads = recorded.reads;
@@ -114,7 +114,7 @@ pub(crate) fn reference_output(context: &Context, case: &OpenCase, program: &Pro
             format!("got {}: {}", result.verdict, result.explanation())
         }
         (_, Output::Content(content)) if has_ended_well => {
-            process.isolation_failure.check_disk()?;
+            process.circumstances.check_disk()?;
             return Ok(content);
         }
         _ => format!("{}\n{}", process.termination.describe(&limits), process.stderr),

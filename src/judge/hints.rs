@@ -16,7 +16,7 @@ const INPUT_LINES: u64 = 9;
 
 const OTHER_ARCHITECTURE: &str =
     "isolation refused a program for another architecture, such as a 32-bit one; pass --isolation off";
-const REMEDY: &str =
+const ISOLATION_ADVICE: &str =
     "a solution has its working folder, which is also $TMPDIR, and --isolation off gives it more";
 const NO_BROKER: &str = "on this system isolation refuses chmod, tmpfile(), shared memory and sockets, and files \
     outside the solution's own; if it needs those, pass --isolation off or --allow-read PATH";
@@ -45,20 +45,19 @@ pub(super) fn explain_failure(
 
 /// A hint for a failure that isolation may have caused.
 pub(super) fn about_isolation(process: &ProcessResult, verdict: Verdict) -> Option<String> {
-    let ProcessResult { termination, stderr, isolation_failure, .. } = process;
+    let ProcessResult { termination, stderr, circumstances, .. } = process;
     let has_crashed = verdict == Verdict::RuntimeError;
     let was_denied = stderr.contains("denied");
     if termination.exit == Exit::Signal(libc::SIGSYS) {
         return Some(OTHER_ARCHITECTURE.into());
     }
-    if let Some(refused) = &isolation_failure.refused {
-        return Some(format!("isolation refused {refused}; {REMEDY}"));
+    if let Some(refused) = &circumstances.refused {
+        return Some(format!("isolation refused {refused}; {ISOLATION_ADVICE}"));
     }
-    if isolation_failure.is_missing_broker && (has_crashed || was_denied || stderr.contains("not permitted"))
-    {
+    if circumstances.is_missing_broker && (has_crashed || was_denied || stderr.contains("not permitted")) {
         return Some(NO_BROKER.into());
     }
-    if isolation_failure.is_confined && was_denied {
+    if circumstances.is_confined && was_denied {
         return Some(UNREADABLE_FILE.into());
     }
     (has_crashed && stderr.contains("No such file or directory")).then(|| MISSING_FILE.into())
@@ -66,8 +65,8 @@ pub(super) fn about_isolation(process: &ProcessResult, verdict: Verdict) -> Opti
 
 /// Turns a failure into `JE` if the case sends the solution to a path that isolation keeps from it.
 ///
-/// Such a path is absolute, exists, and is none of the cases or other private files, which no flag would open. It
-/// is an argument, a word of the `run` line, or a file in the first lines of the input. A path in an input may be
+/// The path must be absolute, must exist, and must not be private, since `--allow-read` cannot open private files. It
+/// may be an argument, a word of the `run` line, or a file in the first lines of the input. A path in an input may be
 /// mere text, so it counts only if it has a line to itself or the solution complains of it.
 fn check_for_blocked_path(
     sandbox: &Sandbox,

@@ -17,7 +17,7 @@ use crate::model::{CaseResult, JuryProgram, Limits, Verdict};
 use crate::protocol::{self, Reply};
 use crate::units::Bytes;
 
-/// An interactor may have as much to say as any input holds.
+/// The least output limit of an interactor, which may have to send the whole input.
 const LEAST_INTERACTOR_OUTPUT: Bytes = Bytes::mib(1024);
 
 /// A solution and an interactor on one case.
@@ -63,7 +63,7 @@ pub(super) fn run<'a, 'p>(
     let interaction = Interaction {
         result,
         transcript: dialogue.transcript,
-        interactor_failure: dialogue.interactor.isolation_failure,
+        interactor_circumstances: dialogue.interactor.circumstances,
     };
     let facts = RunFacts { process: dialogue.solution, written: Bytes(0), interaction: Some(interaction) };
     Ok((ProgramRun { reads, ..ProgramRun::new(program, limits.judged, facts, output) }, lease))

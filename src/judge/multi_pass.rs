@@ -68,7 +68,7 @@ fn run_pass(context: &Context, case: &OpenCase, program: &Program, limits: RunLi
     if !reads.was_interrupted() {
         return pass;
     }
-    let unrecorded = LeaseOptions { records_reads: false, ..case.lease_options };
+    let unrecorded = case.lease_options.without_recording();
     try_pass(context, case, program, limits, unrecorded, &mut reads)
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::excerpts;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{IsolationFailure, ProcessResult, Program, ReadLog, Reads};
+use crate::exec::{ProcessResult, Program, ReadLog, Reads, RunCircumstances};
 use crate::files::Content;
 use crate::model::{CaseResult, Excerpt, Limits, Verdict};
 use crate::store::{Cache, Key};
@@ -57,7 +57,7 @@ pub(crate) struct Interaction {
     /// The first lines that the two programs exchanged.
     pub(crate) transcript: Vec<String>,
     /// What isolation or a full disk kept the interactor from doing.
-    pub(crate) interactor_failure: IsolationFailure,
+    pub(crate) interactor_circumstances: RunCircumstances,
 }
 
 /// A solution's output.

@@ -24,7 +24,7 @@ impl BuiltSolution {
     /// A solution that gets `verdict` on every case, for the reason in `message`.
     pub(crate) fn unavailable(verdict: Verdict, message: impl ToString) -> Self {
         Self::Unavailable(Box::new(CaseResult {
-            is_about_solution: true,
+            is_independent_of_case: true,
             ..CaseResult::new(verdict, message)
         }))
     }

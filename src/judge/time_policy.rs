@@ -99,8 +99,8 @@ impl TimePolicy {
         if self.derives_limit {
             return overhead > NEGLIGIBLE_OVERHEAD;
         }
-        let is_too_slow = termination.cpu > limit || termination.exceeded == Some(ExceededLimit::Wall);
-        is_too_slow && overhead > limit / 100 && termination.cpu.saturating_sub(overhead) <= limit
+        let hit_a_time_limit = termination.cpu > limit || termination.exceeded == Some(ExceededLimit::Wall);
+        hit_a_time_limit && overhead > limit / 100 && termination.cpu.saturating_sub(overhead) <= limit
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns the way in which a program ended into a verdict. This is where `TLE`, `MLE`, `OLE` and `RTE` are decided.
 //!
-//! The supervisor in `exec/` only measures and kills. It may have enforced a longer time than the limit (see
-//! [`TimePolicy`](super::TimePolicy)), so the measured time is compared with the real limit here.
+//! The supervisor in `exec/` kills a program that exceeds a limit, and reports which one that was. It may have been given
+//! more CPU time than the real limit (see [`TimePolicy`](super::TimePolicy)), so CPU time is compared again here.
 
 use std::ops::RangeInclusive;
 
@@ -75,7 +75,7 @@ pub(super) fn run_failure(run: &ProgramRun, case: &OpenCase) -> Option<CaseResul
                     format!("the solution {}", Exit::Signal(code - 128)),
                 ))
             } else {
-                // Where a case names an exit code, no code is a crash. A wrong one is a wrong answer.
+                // If the case expects an exit code, a different one is `WA` rather than `RTE`.
                 expected_code.is_none().then_some(failure)
             }
         }

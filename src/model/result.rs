@@ -72,10 +72,10 @@ pub struct CaseResult {
     /// treat it as hidden.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) secret: bool,
-    /// Whether the message concerns only the solution, as a compiler's does, and so cannot reveal a hidden
-    /// case.
+    /// Whether the result was decided without looking at the case, as a `CE` or a `SKIP` is. Its message then cannot
+    /// reveal a hidden case, it gets no hints about the input, and `--repeat` does not repeat it.
     #[serde(skip)]
-    pub(crate) is_about_solution: bool,
+    pub(crate) is_independent_of_case: bool,
     /// A hash of the input and the answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) fingerprint: Option<Fingerprint>,
@@ -177,8 +177,13 @@ impl CaseResult {
     /// the CPU limit.
     pub(crate) fn displayed_ms(&self, limit_ms: Option<f64>) -> Option<f32> {
         let cpu_ms = self.cpu_ms?;
-        let is_within_limit = limit_ms.is_some_and(|limit| f64::from(cpu_ms) <= limit);
-        if self.verdict == Verdict::TimeLimit && is_within_limit { self.wall_ms } else { Some(cpu_ms) }
+        if self.hit_wall_limit(limit_ms) { self.wall_ms } else { Some(cpu_ms) }
+    }
+
+    /// Whether the solution timed out without exceeding the CPU time limit, which is `limit_ms`.
+    pub(crate) fn hit_wall_limit(&self, limit_ms: Option<f64>) -> bool {
+        self.verdict == Verdict::TimeLimit
+            && self.cpu_ms.zip(limit_ms).is_some_and(|(cpu_ms, limit)| f64::from(cpu_ms) <= limit)
     }
 
     /// Appends a `hint:` line to the message.

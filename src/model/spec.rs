@@ -147,7 +147,7 @@ impl CaseSpec {
 
     /// Returns whether an output can be judged without running the solution, which is not so for interactive
     /// and multi-pass problems.
-    pub(crate) fn checks_one_output(&self) -> bool {
+    pub(crate) fn is_batch(&self) -> bool {
         self.checking.interactor.is_none() && self.checking.max_passes.is_none()
     }
 
@@ -159,7 +159,7 @@ impl CaseSpec {
             Some(_) => false,
             None => self.checking.problem.is_none_or(Problem::has_answers),
         };
-        is_compared && self.checks_one_output()
+        is_compared && self.is_batch()
     }
 
     /// Returns the recipe for a generator that the user names. It gets the same headers and flags as the

@@ -129,9 +129,9 @@ pub(crate) struct PackageSolution {
     pub(crate) expect: Vec<Expectation>,
     /// Globs for the cases on which this solution's time is a lower bound for the time limit. A `None` entry
     /// stands for all cases.
-    pub(crate) lower_bound: Vec<Option<String>>,
+    pub(crate) limit_setting_cases: Vec<Option<String>>,
     /// Whether the solution must exceed the time limit by a margin, which bounds the limit from above.
-    pub(crate) upper_bound: bool,
+    pub(crate) must_be_too_slow: bool,
     /// The reason why the solution is not run, if it is not.
     pub(crate) skip: Option<String>,
 }
@@ -311,7 +311,7 @@ impl Package {
 impl PackageSolution {
     /// Creates a solution whose time has no bearing on the time limit.
     pub(crate) fn new(recipe: Recipe, expect: Vec<Expectation>) -> Self {
-        Self { recipe, expect, lower_bound: Vec::new(), upper_bound: false, skip: None }
+        Self { recipe, expect, limit_setting_cases: Vec::new(), must_be_too_slow: false, skip: None }
     }
 }
 

@@ -64,7 +64,7 @@ fn refuse_copies_of_cases(class: &mut Class, request: &Request) {
 }
 
 /// The entries that the folders of cases name, if there are several. Each is then a separate problem.
-pub(crate) fn entries(suite: &Suite) -> BTreeSet<&str> {
+pub(crate) fn entries_if_several(suite: &Suite) -> BTreeSet<&str> {
     let entries: BTreeSet<&str> =
         suite.specs().filter_map(|spec| spec.tool_settings.entry.as_deref()).collect();
     if entries.len() > 1 { entries } else { BTreeSet::new() }
@@ -72,7 +72,7 @@ pub(crate) fn entries(suite: &Suite) -> BTreeSet<&str> {
 
 /// The problems of the assignment. Each is the widest folder whose cases all have the same entry.
 pub(super) fn problems(request: &Request, suite: &Suite) -> Vec<AssignedProblem> {
-    if request.entry.is_some() || request.programs.is_empty() || entries(suite).is_empty() {
+    if request.entry.is_some() || request.programs.is_empty() || entries_if_several(suite).is_empty() {
         return Vec::new();
     }
     let entry_by_folder: BTreeMap<&str, Option<&str>> =

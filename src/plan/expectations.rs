@@ -45,6 +45,8 @@ pub(super) fn apply(
     Ok(())
 }
 
+/// Whether `pattern` names a solution. Unlike `--only`, this goes by the name alone, so that a rule in a settings file
+/// means the same wherever the solution is kept.
 fn is_named(pattern: &str, glob: &PathGlob, name: &str) -> bool {
     name == pattern || glob.covers(name) || glob.covers(name.rsplit('/').next().unwrap_or(name))
 }

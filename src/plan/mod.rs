@@ -17,7 +17,7 @@ mod solutions;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub(crate) use assignment::entries;
+pub(crate) use assignment::entries_if_several;
 pub(crate) use request::{BaselineSolution, Request};
 pub(crate) use selection::Failures;
 use sharding::Sharding;
@@ -79,7 +79,7 @@ impl Plan {
         if request.is_class() {
             request.flags.decodes_text = Some(true);
         }
-        let mut suite = discover::discover(&request.paths, &request.flags, &request.not_cases()?)?;
+        let mut suite = discover::discover(&request.paths, &request.flags, &request.paths_to_skip()?)?;
         let searched: Vec<String> = request.paths.iter().map(|path| path.display().to_string()).collect();
         suite.filter(&request.filter, &searched.join(", "))?;
         tracing::debug!("found {} cases and {} packages", suite.cases.len(), suite.packages.len());

@@ -99,7 +99,7 @@ impl Request {
     }
 
     /// The paths that the search for cases must skip, because they hold solutions or the overlay.
-    pub(crate) fn not_cases(&self) -> Result<Vec<PathBuf>> {
+    pub(crate) fn paths_to_skip(&self) -> Result<Vec<PathBuf>> {
         let mut paths = [&self.programs[..], &self.outputs, &self.classes].concat();
         for folder in self.classes.iter().filter(|path| path.is_dir()) {
             paths.extend(files::visible_entries(folder)?);

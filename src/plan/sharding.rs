@@ -49,8 +49,8 @@ fn check_can_be_sharded(request: &Request, suite: &Suite) -> Result<()> {
     }
     let has_margin_to_check = |package: &&Package| {
         suite.derives_time_limit(package)
-            && package.time_limit_rules.is_some_and(|timing| timing.is_strict)
-            && package.solutions.iter().any(|solution| solution.upper_bound)
+            && package.time_limit_rules.is_some_and(|rules| rules.is_strict)
+            && package.solutions.iter().any(|solution| solution.must_be_too_slow)
     };
     if !request.names_solutions()
         && let Some(package) = suite.selected_packages().find(has_margin_to_check)

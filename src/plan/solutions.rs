@@ -186,7 +186,7 @@ pub(super) fn for_timing<'a>(request: &Request, suite: &'a Suite) -> Vec<Planned
     let mut sources = Vec::new();
     if request.names_programs() {
         for package in suite.selected_packages().filter(|package| suite.derives_time_limit(package)) {
-            let timed = package.solutions.iter().filter(|solution| !solution.lower_bound.is_empty());
+            let timed = package.solutions.iter().filter(|solution| !solution.limit_setting_cases.is_empty());
             sources.extend(timed.map(|solution| SolutionSource::InPackage(solution, package)));
         }
     }

@@ -96,15 +96,15 @@ fn secret_folder_of(result: &CaseResult) -> Option<String> {
 
 /// Withholds a hidden case's data from a result that was read from a report, which does not record what a message is about.
 pub(crate) fn stored_without_secrets(result: CaseResult) -> CaseResult {
-    let is_about_solution = matches!(result.verdict, Verdict::CompileError | Verdict::Skipped);
-    without_secrets(CaseResult { is_about_solution, ..result })
+    let is_independent_of_case = matches!(result.verdict, Verdict::CompileError | Verdict::Skipped);
+    without_secrets(CaseResult { is_independent_of_case, ..result })
 }
 
 fn without_secrets(mut result: CaseResult) -> CaseResult {
     if result.hidden {
         return without_case_data(result);
     }
-    if result.is_about_solution {
+    if result.is_independent_of_case {
         result.evidence = None;
     } else if let Some(evidence) = &mut result.evidence {
         evidence.withheld = String::new();
@@ -115,7 +115,7 @@ fn without_secrets(mut result: CaseResult) -> CaseResult {
 /// Keeps only what says nothing about the case. Even a line number, an exit code or a hash can reveal a small one.
 fn without_case_data(result: CaseResult) -> CaseResult {
     let message = match result.verdict {
-        _ if result.is_about_solution => result.message,
+        _ if result.is_independent_of_case => result.message,
         Verdict::Accepted => None,
         Verdict::JudgeError => {
             Some("this hidden case could not be judged; `casejudge validate` looks for the cause".into())
@@ -140,7 +140,7 @@ fn without_case_data(result: CaseResult) -> CaseResult {
         group: result.group,
         hidden: result.hidden,
         secret: result.secret,
-        is_about_solution: result.is_about_solution,
+        is_independent_of_case: result.is_independent_of_case,
         position: result.position,
         expected_messages: result.expected_messages,
         message,
@@ -171,7 +171,7 @@ mod tests {
             r#"{"case":"","solution":"","verdict":"WA","message":"this case is hidden","cpu_ms":1.5}"#
         );
         let unbuilt =
-            CaseResult { is_about_solution: true, ..CaseResult::new(Verdict::CompileError, "no main") };
+            CaseResult { is_independent_of_case: true, ..CaseResult::new(Verdict::CompileError, "no main") };
         assert_eq!(without_case_data(unbuilt).message(), Some("no main"));
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A run passes through this module in three steps.
 //!
-//! 1. Before judging, [`finish::Earlier`] loads the baseline and the previous results, and
+//! 1. Before judging, [`finish::EarlierReports`] loads the baseline and the previous results, and
 //!    [`publisher::Publisher`] opens the report folder. A bad baseline or an unwritable folder therefore fails
 //!    before any work is done.
 //! 2. While judging, each event is redacted by [`audience`], drawn by [`progress`], and added to a `Report` by

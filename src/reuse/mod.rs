@@ -8,7 +8,11 @@
 //! 3. Every other file that it read or looked for, such as a library, is unchanged. See [`Dependencies`].
 //!
 //! A checker's result is cached separately, under the output that it is about. So a new checker or a corrected answer
-//! runs no solution again, and a changed solution with the same output runs no checker.
+//! runs no solution again, and a changed solution with the same output runs no checker. An interactive run is the
+//! exception: the interactor, the answer and the limits are all part of its key.
+//!
+//! `run/` does not consult the cache at all for a solution that is not a program, for a multi-pass case, or for the runs
+//! of `--repeat`. Without full isolation it cannot be opened, since the files that programs read are then unknown.
 //!
 //! A cache that is full or damaged costs time, and never changes a result.
 
@@ -175,12 +179,15 @@ impl<'a> CaseCache<'a> {
         let Some(key) = self.run_key(run.program, &run.limits) else { return Ok(()) };
         let Some(dependencies) = self.store_dependencies(&run.reads)? else { return Ok(()) };
         let content = run.output.content().map_err(io::Error::other)?;
+        let expects_exit_code = self.case.spec.extras.as_ref().is_some_and(|extras| extras.exit.is_some());
+        let will_be_checked =
+            run.facts.process.termination.code().is_some_and(|code| code == 0 || expects_exit_code);
         let output = match content {
             Content::Small(bytes) if bytes.len() <= LONGEST_INLINE_OUTPUT => {
                 CachedOutput::Inline(bytes.clone())
             }
             // No checker will ever see this output, and a program that prints without end would fill the cache.
-            Content::Large(_) if run.facts.process.termination.code() != Some(0) => CachedOutput::FirstLines(
+            Content::Large(_) if !will_be_checked => CachedOutput::FirstLines(
                 run.output.first_lines().map_err(io::Error::other)?.unwrap_or_default(),
             ),
             _ => CachedOutput::Blob(self.store_blob(content)?),

@@ -21,9 +21,10 @@ pub(super) fn is_cacheable(facts: &RunFacts) -> bool {
         && matches!(termination.exit, Exit::Signal(libc::SIGKILL | libc::SIGTERM | libc::SIGINT));
     let is_judge_error =
         facts.interaction_result().is_some_and(|result| result.verdict == Verdict::JudgeError);
-    let interactor_failure = facts.interaction.iter().map(|interaction| &interaction.interactor_failure);
-    let had_disk_space = interactor_failure
-        .chain([&facts.process.isolation_failure])
+    let interactor_circumstances =
+        facts.interaction.iter().map(|interaction| &interaction.interactor_circumstances);
+    let had_disk_space = interactor_circumstances
+        .chain([&facts.process.circumstances])
         .all(|failure| failure.check_disk().is_ok());
     // Nobody knows how long after the wall limit a program would have ended.
     let hit_wall_limit = matches!(termination.exceeded, Some(ExceededLimit::Wall | ExceededLimit::Starved));

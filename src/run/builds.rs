@@ -70,9 +70,15 @@ impl<'a> Builds<'a> {
         self.context.builder.announce_builds(coming.filter_map(|(_, solution)| solution.source.recipe()));
     }
 
-    /// Whether any job of the run starts a process.
-    pub(super) fn starts_processes(&self) -> bool {
-        !self.jury.is_empty() || self.solutions.iter().any(|solution| solution.source.starts_processes())
+    /// Whether any solution is a program, rather than a built-in solver or a folder of outputs.
+    pub(super) fn has_program_solutions(&self) -> bool {
+        self.solutions.iter().any(|solution| solution.source.starts_processes())
+    }
+
+    /// Whether the jobs go through [`schedule`](super::schedule). If they start no process and none can be skipped, each
+    /// takes microseconds, and their order does not matter.
+    pub(super) fn needs_scheduler(&self) -> bool {
+        self.has_program_solutions() || !self.jury.is_empty() || self.plan.request.lazy
     }
 
     /// The build of the solution with this index, which is made now if it has not been.
@@ -168,7 +174,7 @@ impl<'a> Builds<'a> {
                     recipe.entry.clone_from(&settings.entry);
                     // A single file that the user names is meant for these cases, whatever it is called.
                     if is_from_student || recipe.path.is_dir() {
-                        let others = plan::entries(suite)
+                        let others = plan::entries_if_several(suite)
                             .into_iter()
                             .filter(|entry| Some(*entry) != recipe.entry.as_deref());
                         recipe.other_entries = others.map(String::from).collect();
@@ -280,7 +286,8 @@ impl SolutionBuild {
             BuildError::Failed(error) => (Verdict::JudgeError, error.to_string()),
         };
 
-        let mut result = CaseResult { is_about_solution: true, reused, ..CaseResult::new(verdict, message) };
+        let mut result =
+            CaseResult { is_independent_of_case: true, reused, ..CaseResult::new(verdict, message) };
         if let Some(withheld) = withheld.filter(|text| !text.is_empty()) {
             result.evidence_mut().withheld = withheld;
         }

@@ -30,7 +30,7 @@ impl<'a> DuplicateCases<'a> {
     pub(super) fn find(builds: &'a Builds<'a>) -> Self {
         let suite = &builds.plan.suite;
         let mut originals = HashMap::new();
-        for package in suite.packages.iter().filter(|_| builds.starts_processes()) {
+        for package in suite.packages.iter().filter(|_| builds.has_program_solutions()) {
             let mut keys = candidate_keys(suite, package, &builds.context.hashes);
             keys.sort_unstable();
             let mut firsts_by_key: HashMap<Key, Vec<usize>> = HashMap::new();
@@ -117,8 +117,7 @@ fn are_indistinguishable(left: &Case, right: &Case) -> bool {
     let has_same_name = || left.input.file_name() == right.input.file_name();
     left.spec.tool_settings == right.spec.tool_settings
         && left.spec.reuse == right.spec.reuse
-        && (left.spec.checks_one_output()
-            || (has_same_name() && !has_more_files(left) && !has_more_files(right)))
+        && (left.spec.is_batch() || (has_same_name() && !has_more_files(left) && !has_more_files(right)))
 }
 
 /// Whether there are files with the case's stem besides its input and its answer.

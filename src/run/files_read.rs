@@ -22,7 +22,7 @@ pub(super) struct FilesRead {
     /// Every path that a build or a program is known to have read or looked for. Some do not exist.
     pub(super) all: Vec<PathBuf>,
     /// For a class, the result of [`hashes_for_regrade`].
-    pub(super) of_class: Option<BTreeMap<String, String>>,
+    pub(super) jury_file_hashes: Option<BTreeMap<String, String>>,
 }
 
 impl FilesRead {
@@ -44,17 +44,17 @@ impl FilesRead {
         }
 
         let mut sources = builder.users_files();
-        let mut of_class = None;
+        let mut jury_file_hashes = None;
         if let Some(reads) = reads {
             let users_paths = users_paths(&all, builder);
             if plan.request.is_class() && (reads.is_complete() || context.sandbox.pool.can_record_reads()) {
-                of_class = Some(hashes_for_regrade(plan, &users_paths, began));
+                jury_file_hashes = Some(hashes_for_regrade(plan, &users_paths, began));
             }
             sources.extend(users_paths.into_iter().filter(|path| path.is_file()));
         }
         sources.retain(|path| !plan.is_temporary(path));
         all.extend(builder.paths_sought());
-        Self { sources, all, of_class }
+        Self { sources, all, jury_file_hashes }
     }
 }
 

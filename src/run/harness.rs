@@ -11,7 +11,7 @@ use super::job::JobRunner;
 use super::order::TaskOrder;
 use super::speed::SpeedGate;
 use super::time_limits::{SlowestTimes, TimeLimits};
-use super::{graders, judging, timing};
+use super::{graders, judging_phase, timing_phase};
 use crate::accept::CapturedOutputs;
 use crate::cancel::Cancel;
 use crate::context::{Context, FileAccess};
@@ -149,7 +149,7 @@ impl Harness {
         let timing_jobs = if jobs.is_empty() { Vec::new() } else { time_limits.timing_jobs() };
         builds.announce(&timing_jobs);
         if !timing_jobs.is_empty() {
-            time_limits.derive(timing::run(&runner, &duplicates, &order, &timing_jobs, sink));
+            time_limits.derive(timing_phase::run(&runner, &duplicates, &order, &timing_jobs, sink));
         }
 
         let mut slowest = SlowestTimes::default();
@@ -157,7 +157,7 @@ impl Harness {
             time_limits.record_time(job, result, &mut slowest);
             speed_gate.iter_mut().for_each(|gate| gate.record(job, result));
         };
-        judging::run(&runner, &duplicates, &order, &time_limits, jobs, sink, on_result);
+        judging_phase::run(&runner, &duplicates, &order, &time_limits, jobs, sink, on_result);
         let speed = speed_gate.map(|gate| gate.run(&time_limits, sink));
 
         let mut report = recorder.into_ungraded_report();
@@ -168,8 +168,9 @@ impl Harness {
         time_limits.describe_margins(&slowest, report.complete && plan.has_every_case(), &mut report);
         report.notes.extend(plan.only_failed.iter().flat_map(|failures| failures.notes(solutions)));
 
-        let FilesRead { sources, all, of_class } = FilesRead::collect(context, plan, runner.reads(), began);
-        report.jury_files = of_class;
+        let FilesRead { sources, all, jury_file_hashes } =
+            FilesRead::collect(context, plan, runner.reads(), began);
+        report.jury_files = jury_file_hashes;
         report.compute_grades();
         Ok(RunOutput { report, sources, files_read: all })
     }

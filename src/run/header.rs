@@ -6,54 +6,81 @@ use std::path::PathBuf;
 use super::builds::{Builds, SolutionBuild};
 use super::time_limits::TimeLimits;
 use crate::files;
-use crate::identity::{self, RunIdentity};
+use crate::identity::{self, Purpose, RunIdentity};
 use crate::model::{Case, Diagnostic, Fingerprint, Group, Report, Shard, Suite};
 use crate::plan::Participation;
 use crate::units::millis;
 
-/// The report of a run, without results.
-pub(super) fn of(builds: &Builds, time_limits: &TimeLimits) -> Report {
-    let Builds { context, plan, solutions, .. } = builds;
-    let (request, suite) = (&plan.request, &plan.suite);
-    let identity = RunIdentity { context, suite, entry: request.entry.as_deref(), repeat: request.repeat };
-    let runs_programs =
-        (0..solutions.len()).any(|index| builds.finished(index).is_some_and(SolutionBuild::is_program));
+/// The report of a run without its results, which can be finished once the solutions are built.
+pub(super) struct Header<'a> {
+    builds: &'a Builds<'a>,
+    /// Set for a shard.
+    shard_identity: Option<RunIdentity<'a>>,
+    /// Set for a class.
+    class_identity: Option<RunIdentity<'a>>,
+}
 
-    let mut report = Report {
-        format: Report::FORMAT,
-        filtered: plan.is_filtered(),
-        only_failed: plan.only_failed.is_some(),
-        missing_cases: !suite.errors.is_empty(),
-        shard: request.shard.map(|shard| {
-            let (cases, settings) = identity.of_shard(&plan.sharding.balanced);
-            Shard { index: shard.index, count: shard.count, cases, settings }
-        }),
-        assignment: request.is_class().then(|| identity.of_assignment()),
-        case_paths: request.is_class().then(|| hash_of_paths(&request.paths)),
-        shows_hidden: request.show_hidden,
-        problems: plan.problems(),
-        isolation: runs_programs.then(|| context.sandbox.protections()),
-        machine: runs_programs.then(identity::machine_fingerprint),
-        repeat: request.repeat,
-        errors: [texts(&suite.errors), unproven_packages(builds)].concat(),
-        notes: [plan.class.notes.clone(), texts(&suite.notes)].concat(),
-        groups: groups_with_time_limits(suite, time_limits),
-        ..Report::default()
-    };
-    for (index, solution) in solutions.iter().enumerate() {
-        let name = &solution.record.name;
-        match solution.participation {
-            Participation::Reported => {
-                let build = builds.finished(index);
-                report.solutions.push(build.map_or(&solution.record, |build| &build.record).clone());
-                report.builds.extend(build.iter().flat_map(|build| &build.programs).cloned());
-                report.origins.extend(solution.origin(suite).map(|origin| (name.clone(), origin)));
-            }
-            Participation::LeftOut => report.left_out.push(name.clone()),
-            Participation::OnlyTimed => {}
+impl<'a> Header<'a> {
+    /// Hashes the cases, if the report needs that.
+    ///
+    /// That is done in parallel, and so before the judging starts: a worker that waited for it later could steal a
+    /// solution's whole queue meanwhile, and no result can be delivered before the header.
+    pub(super) fn new(builds: &'a Builds<'a>) -> Self {
+        let Builds { context, plan, .. } = builds;
+        let request = &plan.request;
+        let identity = |purpose| {
+            RunIdentity::new(context, &plan.suite, purpose, request.entry.as_deref(), request.repeat)
+        };
+        Self {
+            builds,
+            shard_identity: request.shard.map(|_| identity(Purpose::Shard)),
+            class_identity: request.is_class().then(|| identity(Purpose::Regrade)),
         }
     }
-    report
+
+    pub(super) fn finish(&self, time_limits: &TimeLimits) -> Report {
+        let builds = self.builds;
+        let Builds { context, plan, solutions, .. } = builds;
+        let (request, suite) = (&plan.request, &plan.suite);
+        let runs_programs =
+            (0..solutions.len()).any(|index| builds.finished(index).is_some_and(SolutionBuild::is_program));
+
+        let mut report = Report {
+            format: Report::FORMAT,
+            filtered: plan.is_filtered(),
+            only_failed: plan.only_failed.is_some(),
+            missing_cases: !suite.errors.is_empty(),
+            shard: request.shard.zip(self.shard_identity.as_ref()).map(|(shard, identity)| {
+                let (cases, settings) = identity.of_shard(&plan.sharding.balanced);
+                Shard { index: shard.index, count: shard.count, cases, settings }
+            }),
+            assignment: self.class_identity.as_ref().map(RunIdentity::of_assignment),
+            case_paths: request.is_class().then(|| hash_of_paths(&request.paths)),
+            shows_hidden: request.show_hidden,
+            problems: plan.problems(),
+            isolation: runs_programs.then(|| context.sandbox.protections()),
+            machine: runs_programs.then(identity::machine_fingerprint),
+            repeat: request.repeat,
+            errors: [texts(&suite.errors), unproven_packages(builds)].concat(),
+            notes: [plan.class.notes.clone(), texts(&suite.notes)].concat(),
+            groups: groups_with_time_limits(suite, time_limits),
+            ..Report::default()
+        };
+        for (index, solution) in solutions.iter().enumerate() {
+            let name = &solution.record.name;
+            match solution.participation {
+                Participation::Reported => {
+                    let build = builds.finished(index);
+                    report.solutions.push(build.map_or(&solution.record, |build| &build.record).clone());
+                    report.builds.extend(build.iter().flat_map(|build| &build.programs).cloned());
+                    report.origins.extend(solution.origin(suite).map(|origin| (name.clone(), origin)));
+                }
+                Participation::LeftOut => report.left_out.push(name.clone()),
+                Participation::OnlyTimed => {}
+            }
+        }
+        report
+    }
 }
 
 /// A hash of `paths` relative to the current folder, which is the same in every checkout.
@@ -75,7 +102,7 @@ fn unproven_packages(builds: &Builds) -> Vec<String> {
     let Builds { plan, solutions, .. } = builds;
     let is_skipped = |index: usize| builds.finished(index).is_some_and(SolutionBuild::is_skipped);
     let runs_nothing = (0..solutions.len()).filter(|index| solutions[*index].is_reported()).all(is_skipped);
-    // A solution that `--only` leaves out was not asked for, so it counts, unless nothing at all runs in its place.
+    // A solution that `--only` excludes still counts as runnable, unless every selected solution was skipped.
     let counts = |index: &usize| match solutions[*index].participation {
         Participation::Reported => !is_skipped(*index),
         Participation::LeftOut => !runs_nothing,
@@ -108,7 +135,7 @@ fn groups_with_time_limits(suite: &Suite, time_limits: &TimeLimits) -> Vec<Group
     let mut index = 0;
     for neighbours in suite.cases.chunk_by(Case::shares_spec) {
         let spec = &neighbours[0].spec;
-        let limit = time_limits.derived_for(index).unwrap_or(spec.solution_limits().cpu);
+        let limit = time_limits.limit_for(index).unwrap_or(spec.solution_limits().cpu);
         limits.entry(&spec.scoring.group).or_insert(limit);
         index += neighbours.len();
     }

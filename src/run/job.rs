@@ -62,7 +62,7 @@ pub(super) struct JobOptions<'a> {
 ///
 /// Subtasks often repeat each other's cases. Cases with the same input, arguments and limits share one execution,
 /// which is then evaluated against the answer of each.
-pub(super) struct Execution<'a> {
+pub(super) struct SharedRun<'a> {
     run: RunResult<'a>,
     is_reused: bool,
 }
@@ -73,10 +73,25 @@ pub(super) enum Unfinished {
     Cancelled,
     /// Its time was so near the limit that it must be run again while nothing else runs.
     NeedsRerunAlone,
+    /// It has had its run alone, and its remaining repeats can be run beside other jobs again.
+    HasRepeatsLeft,
+}
+
+/// Why judging a case gave no result of its own.
+enum NoResult {
+    Unfinished(Unfinished),
+    /// The case could not be judged, and gets `JE`.
+    Error(Error),
+}
+
+impl From<Error> for NoResult {
+    fn from(error: Error) -> Self {
+        if error.is_interrupted() { Self::Unfinished(Unfinished::Cancelled) } else { Self::Error(error) }
+    }
 }
 
 /// One solution on one case, while it is being judged.
-struct Attempt<'a, 'r, 'o> {
+struct OpenJob<'a, 'r, 'o> {
     runner: &'r JobRunner<'a>,
     case: &'r Case,
     solution: &'r BuiltSolution,
@@ -95,8 +110,7 @@ impl<'a> JobRunner<'a> {
         let Builds { context, plan, solutions, .. } = builds;
         let case_count = plan.suite.cases.len();
         // Built-in solvers and saved outputs are judged faster than they could be looked up.
-        let wants_cache = plan.suite.specs().any(|spec| spec.reuse)
-            && solutions.iter().any(|solution| solution.source.starts_processes());
+        let wants_cache = plan.suite.specs().any(|spec| spec.reuse) && builds.has_program_solutions();
         Self {
             builds,
             groups: GroupTree::new(&plan.suite.groups),
@@ -113,38 +127,30 @@ impl<'a> JobRunner<'a> {
         }
     }
 
-    /// Judges `job`. If `execution` is set, that is evaluated and nothing is run. Otherwise it receives the new one.
+    /// Judges `job`. If `shared_run` is set, that is evaluated and nothing is run. Otherwise it receives the new one.
     ///
     /// An error in judging becomes the verdict `JE`.
     pub(super) fn judge<'r>(
         &'r self,
         job: Job,
-        execution: &mut Option<Execution<'r>>,
+        shared_run: &mut Option<SharedRun<'r>>,
         options: JobOptions,
     ) -> Result<CaseResult, Unfinished> {
         let (case, solution) = (self.builds.case_of(job), &self.builds.solutions[job.solution()]);
         let _span =
             tracing::debug_span!("judge", solution = ?solution.record.name, case = ?case.id).entered();
         let captured = self.captured.filter(|_| solution.is_reported());
-        let mut judge =
-            || self.judge_case(job.case(), self.builds.solution_of(job), execution, captured, options);
-
-        // Even an exit code can give a hidden case away.
-        let is_withheld = case.spec.hidden && !self.builds.plan.request.show_hidden;
-        let result = if is_withheld && tracing::enabled!(tracing::Level::DEBUG) {
-            tracing::subscriber::with_default(NoSubscriber::new(), judge)?
-        } else {
-            judge()?
-        };
+        let result =
+            self.judge_case(job.case(), self.builds.solution_of(job), shared_run, captured, options)?;
         debug!("the verdict is {}", result.verdict);
-        Ok(self.label(job, result))
+        Ok(self.complete_result(job, result))
     }
 
     fn judge_case<'r>(
         &'r self,
         case_index: usize,
         solution: &'r BuiltSolution,
-        execution: &mut Option<Execution<'r>>,
+        shared_run: &mut Option<SharedRun<'r>>,
         captured: Option<&'r CapturedOutputs>,
         options: JobOptions,
     ) -> Result<CaseResult, Unfinished> {
@@ -155,7 +161,7 @@ impl<'a> JobRunner<'a> {
         let may_reuse = options.may_reuse && matches!(solution, BuiltSolution::Program(_));
         let unshared_fingerprint = OnceLock::new();
         let fingerprint = self.fingerprints.get(case_index).unwrap_or(&unshared_fingerprint);
-        let attempt = Attempt {
+        let open_job = OpenJob {
             runner: self,
             case,
             solution,
@@ -165,11 +171,15 @@ impl<'a> JobRunner<'a> {
             options,
         };
 
-        let mut result = match attempt.open_and_judge(execution, fingerprint) {
-            Ok(Some(result)) => result,
-            Ok(None) => return Err(Unfinished::NeedsRerunAlone),
-            Err(error) if error.is_interrupted() => return Err(Unfinished::Cancelled),
-            Err(error) => CaseResult::new(Verdict::JudgeError, error),
+        // The lines of `--verbose` can name a file that a solution looked for, and so reveal a hidden case.
+        let _silence = (case.spec.hidden
+            && !self.builds.plan.request.show_hidden
+            && tracing::enabled!(tracing::Level::DEBUG))
+        .then(|| tracing::subscriber::set_default(NoSubscriber::new()));
+        let mut result = match open_job.open_and_judge(shared_run, fingerprint) {
+            Ok(result) => result,
+            Err(NoResult::Unfinished(reason)) => return Err(reason),
+            Err(NoResult::Error(error)) => CaseResult::new(Verdict::JudgeError, error),
         };
         result.fingerprint = fingerprint.get().copied();
         // A generated answer is in the cache, and that path would be of no use to the reader.
@@ -185,7 +195,7 @@ impl<'a> JobRunner<'a> {
     /// Completes a result with everything that is known about its job without running it.
     ///
     /// Every result of a run passes through here, including those of jobs that were skipped.
-    pub(super) fn label(&self, job: Job, result: CaseResult) -> CaseResult {
+    pub(super) fn complete_result(&self, job: Job, result: CaseResult) -> CaseResult {
         let (case, request) = (self.builds.case_of(job), &self.builds.plan.request);
         let scoring = &case.spec.scoring;
         let is_accepted = result.verdict == Verdict::Accepted;
@@ -217,7 +227,10 @@ impl<'a> JobRunner<'a> {
 
     /// The result of a job that is not run, for a reason that has nothing to do with its case.
     pub(super) fn not_run(&self, job: Job, verdict: Verdict, reason: &str) -> CaseResult {
-        self.label(job, CaseResult { is_about_solution: true, ..CaseResult::new(verdict, reason) })
+        self.complete_result(
+            job,
+            CaseResult { is_independent_of_case: true, ..CaseResult::new(verdict, reason) },
+        )
     }
 
     /// Turns a student's failure under an overlay into `JE`, if the reference solution fails the same case.
@@ -293,14 +306,13 @@ impl<'a> JobRunner<'a> {
     }
 }
 
-/// Each method returns `None` in place of a result if the run must be repeated alone.
-impl<'r> Attempt<'_, 'r, '_> {
+impl<'r> OpenJob<'_, 'r, '_> {
     /// `fingerprint` is set as soon as the case's files are open, so that even a `JE` usually has one.
     fn open_and_judge(
         &self,
-        execution: &mut Option<Execution<'r>>,
+        shared_run: &mut Option<SharedRun<'r>>,
         fingerprint: &OnceLock<Fingerprint>,
-    ) -> Result<Option<CaseResult>> {
+    ) -> Result<CaseResult, NoResult> {
         let is_built_in = matches!(self.solution, BuiltSolution::BuiltIn);
         let mut open = OpenCase::open(self.case, is_built_in)?;
         let fingerprint = match fingerprint.get() {
@@ -319,11 +331,11 @@ impl<'r> Attempt<'_, 'r, '_> {
 
         // The built-in solver must not be judged by an answer that it made itself.
         match open.prepare_answer(!is_built_in) {
-            Ok(()) => self.execute_and_evaluate(&open, fingerprint, execution),
+            Ok(()) => self.execute_and_evaluate(&open, fingerprint, shared_run),
             Err(error) if self.case.has_no_answer() && self.captured.is_some() => {
-                self.run_without_answer(open, fingerprint, execution, &error)
+                self.run_without_answer(open, fingerprint, shared_run, &error)
             }
-            Err(error) => Err(error),
+            Err(error) => Err(error.into()),
         }
     }
 
@@ -331,22 +343,22 @@ impl<'r> Attempt<'_, 'r, '_> {
         &self,
         open: &OpenCase,
         fingerprint: Fingerprint,
-        execution: &mut Option<Execution<'r>>,
-    ) -> Result<Option<CaseResult>> {
+        shared_run: &mut Option<SharedRun<'r>>,
+    ) -> Result<CaseResult, NoResult> {
         let time = TimePolicy { is_cached: self.cache.is_some(), ..self.options.time };
-        if execution.is_none()
+        if shared_run.is_none()
             && let (Some(cache), BuiltSolution::Program(program)) = (&self.cache, self.solution)
             && let Some(run) = cache.find_run(program, time)
         {
-            *execution = Some(Execution { run: RunResult::Program(run.into()), is_reused: true });
+            *shared_run = Some(SharedRun { run: RunResult::Program(run.into()), is_reused: true });
         }
-        if let Some(execution) = execution {
-            match self.evaluate(open, fingerprint, execution) {
+        if let Some(shared_run) = shared_run {
+            match self.evaluate(open, fingerprint, shared_run) {
                 // The cached output may have been pruned. If the cause is another, a new run will show it again.
-                Err(error) if execution.is_reused && !error.is_interrupted() => {
+                Err(error) if shared_run.is_reused && !error.is_interrupted() => {
                     debug!("not reusing it after all: {error}")
                 }
-                result => return result.map(Some),
+                result => return Ok(result?),
             }
         }
 
@@ -354,30 +366,30 @@ impl<'r> Attempt<'_, 'r, '_> {
         if let Some(run) = run.program_run() {
             if run.needs_rerun_alone {
                 debug!("its time is borderline, so it will be run again while nothing else runs");
-                return Ok(None);
+                return Err(NoResult::Unfinished(Unfinished::NeedsRerunAlone));
             }
             self.cache.iter().for_each(|cache| cache.store_run(run));
         }
-        self.evaluate(open, fingerprint, execution.insert(Execution { run, is_reused: false })).map(Some)
+        Ok(self.evaluate(open, fingerprint, shared_run.insert(SharedRun { run, is_reused: false }))?)
     }
 
     fn evaluate(
         &self,
         open: &OpenCase,
         fingerprint: Fingerprint,
-        execution: &Execution,
+        shared_run: &SharedRun,
     ) -> Result<CaseResult> {
         let context = self.runner.builds.context;
         let check = |output: &Output| match &self.cache {
             Some(cache) => cache.check(open, output),
             None => Ok(judge::check(context, open, output.content()?)?.result),
         };
-        let judgement = judge::evaluate(context, open, &execution.run, check)?;
+        let judgement = judge::evaluate(context, open, &shared_run.run, check)?;
         if let (Some(captured), Some(mismatches)) = (self.captured, &judgement.mismatches) {
-            captured.add(self.case, fingerprint, &execution.run, mismatches)?;
+            captured.add(self.case, fingerprint, &shared_run.run, mismatches)?;
         }
-        let rerun_alone = self.options.is_rerun_alone && !execution.is_reused;
-        Ok(CaseResult { reused: execution.is_reused, rerun_alone, ..judgement.result })
+        let rerun_alone = self.options.is_rerun_alone && !shared_run.is_reused;
+        Ok(CaseResult { reused: shared_run.is_reused, rerun_alone, ..judgement.result })
     }
 
     /// Runs the solution on a case that has no answer, so that `accept` can make its output the answer.
@@ -387,27 +399,26 @@ impl<'r> Attempt<'_, 'r, '_> {
         &self,
         mut open: OpenCase,
         fingerprint: Fingerprint,
-        execution: &mut Option<Execution<'r>>,
+        shared_run: &mut Option<SharedRun<'r>>,
         missing_answer: &Error,
-    ) -> Result<Option<CaseResult>> {
+    ) -> Result<CaseResult, NoResult> {
         open.answer = Some(Content::Small(Vec::new()));
         open.lease_options.records_jury_programs_only = true;
         let mut result = CaseResult::new(Verdict::JudgeError, missing_answer);
-        match (Attempt { cache: None, ..*self }).execute_and_evaluate(&open, fingerprint, execution) {
-            Ok(None) => return Ok(None),
-            Ok(Some(run)) if matches!(run.verdict, Verdict::Accepted | Verdict::WrongAnswer) => {
+        match (OpenJob { cache: None, ..*self }).execute_and_evaluate(&open, fingerprint, shared_run) {
+            Ok(run) if matches!(run.verdict, Verdict::Accepted | Verdict::WrongAnswer) => {
                 result.add_hint("`casejudge accept` makes this run's output the answer");
             }
-            Ok(Some(run)) => {
+            Ok(run) => {
                 result.add_line(&format!("and {}", run.message().unwrap_or_default()));
                 if run.verdict == Verdict::RuntimeError {
                     result.add_hint(EXPECTED_EXIT_HINT);
                 }
                 result.evidence = run.evidence;
             }
-            Err(error) if error.is_interrupted() => return Err(error),
-            Err(_) => {}
+            Err(NoResult::Error(_)) => {}
+            Err(unfinished) => return Err(unfinished),
         }
-        Ok(Some(result))
+        Ok(result)
     }
 }

@@ -3,8 +3,8 @@
 //! [`Harness::run`] is the whole of it, for the command line and for the library alike. It goes through these steps:
 //!
 //! 1. It generates the cases that are declared and not on disk.
-//! 2. It derives the time limits that packages leave open, by timing their accepted submissions ([`timing`]).
-//! 3. It judges every job ([`judging`]). [`schedule`] shares the work out with rayon, and [`job`] does one piece of it.
+//! 2. It derives the time limits that packages leave open, by timing their accepted submissions ([`timing_phase`]).
+//! 3. It judges every job ([`judging_phase`]). [`schedule`] shares the work out with rayon, and [`job`] does one piece of it.
 //! 4. It compares speed if that was asked for ([`speed`]), and has packages' own graders score the results ([`graders`]).
 //!
 //! Jobs finish in any order, but their results are delivered in the order of the report, and neither the results nor
@@ -20,7 +20,7 @@ mod graders;
 mod harness;
 mod header;
 mod job;
-mod judging;
+mod judging_phase;
 mod order;
 mod queue;
 mod repeats;
@@ -29,7 +29,7 @@ mod schedule;
 mod speed;
 mod task;
 mod time_limits;
-mod timing;
+mod timing_phase;
 
 pub(crate) use harness::{Harness, RunOptions};
 pub(crate) use report_folder::{JudgedRun, PreparedRun};

@@ -33,8 +33,8 @@ impl<'a> TaskOrder<'a> {
         previous: Option<&'a Report>,
         wants_failures_first: bool,
     ) -> Self {
-        // Jobs that start no process are not reordered, and there can be millions of them.
-        let is_used = builds.starts_processes() || builds.plan.request.lazy;
+        // Other runs are not reordered, and can have millions of jobs.
+        let is_used = builds.needs_scheduler();
         let results = previous.filter(|_| is_used).into_iter().flat_map(|report| &report.results);
         let previous = results
             .filter(|result| result.verdict.is_failure() || result.cpu_ms > Some(SHORT_RUN_MS))

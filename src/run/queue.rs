@@ -35,8 +35,10 @@ pub(super) struct Lazy<'a> {
     unproven_margin: Option<Margin>,
     /// The jobs and the cancel token of each task that is not final yet, in the queue's order.
     undecided: VecDeque<(Vec<Job>, Cancel)>,
-    /// What became of undecided tasks, by the index of their first job. `None` means that the task was not started.
-    outcomes: HashMap<usize, Option<Vec<CaseResult>>>,
+    /// The results of undecided tasks that have finished, by the index of their first job.
+    results: HashMap<usize, Vec<CaseResult>>,
+    /// The undecided tasks that were passed over because they seemed needless, by the index of their first job.
+    passed_over: HashMap<usize, Task>,
 }
 
 impl<'a> Queue<'a> {
@@ -47,8 +49,15 @@ impl<'a> Queue<'a> {
         early_stop: EarlyStop<'a>,
         margin: Option<Margin>,
     ) -> Self {
-        let (undecided, outcomes) = (VecDeque::new(), HashMap::new());
-        let lazy = Lazy { runner, time_limits, early_stop, unproven_margin: margin, undecided, outcomes };
+        let lazy = Lazy {
+            runner,
+            time_limits,
+            early_stop,
+            unproven_margin: margin,
+            undecided: VecDeque::new(),
+            results: HashMap::new(),
+            passed_over: HashMap::new(),
+        };
         Self { lazy: Some(lazy), ..Self::default() }
     }
 
@@ -59,6 +68,16 @@ impl<'a> Queue<'a> {
         self.unstarted.extend(tasks);
     }
 
+    /// Puts back a task that was started and has more to do.
+    pub(super) fn push_front(&mut self, task: Task) {
+        self.unstarted.push_front(task);
+    }
+
+    /// Whether [`Queue::next`] has anything left to look at.
+    pub(super) fn has_work(&self) -> bool {
+        !self.is_paused && !self.unstarted.is_empty()
+    }
+
     /// Takes the next task that is worth starting.
     pub(super) fn next(&mut self) -> Option<Task> {
         while !self.is_paused {
@@ -66,7 +85,7 @@ impl<'a> Queue<'a> {
             match &mut self.lazy {
                 _ if task.cancel.is_cancelled() => {}
                 Some(lazy) if !lazy.needs(&task.jobs) => {
-                    drop(lazy.outcomes.insert(task.jobs[0].index(), None))
+                    drop(lazy.passed_over.insert(task.jobs[0].index(), task))
                 }
                 _ => return Some(task),
             }
@@ -80,7 +99,7 @@ impl<'a> Queue<'a> {
             None => self.finished.extend(task.jobs.into_iter().zip(results)),
             // The task was skipped while it ran, and its jobs already have their results.
             Some(_) if task.cancel.is_cancelled() => {}
-            Some(lazy) => drop(lazy.outcomes.insert(task.jobs[0].index(), Some(results))),
+            Some(lazy) => drop(lazy.results.insert(task.jobs[0].index(), results)),
         }
     }
 
@@ -90,12 +109,18 @@ impl<'a> Queue<'a> {
             let mut had_unexpected_failure = lazy.early_stop.has_unexpected_failure();
             while let Some(results) = lazy.decide_next() {
                 self.finished.extend(results);
-                // The verdict is now that of the first failure in the report, which is found soonest from the front.
+                // After an unexpected failure only earlier cases can change the verdict, so go on in the report's order.
                 if lazy.early_stop.has_unexpected_failure() && !had_unexpected_failure {
                     had_unexpected_failure = true;
                     lazy.undecided.make_contiguous().sort_by_key(|(jobs, _)| jobs[0].index());
                     self.unstarted.make_contiguous().sort_by_key(|task| task.jobs[0].index());
                 }
+            }
+            // A result can make a task needed after all, as when a checker gives the first score.
+            if let Some((jobs, _)) = lazy.undecided.front()
+                && let Some(task) = lazy.passed_over.remove(&jobs[0].index())
+            {
+                self.unstarted.push_front(task);
             }
         }
         std::mem::take(&mut self.finished)
@@ -106,8 +131,10 @@ impl Lazy<'_> {
     /// The final results of the first undecided task, or `None` if it is needed and has not finished.
     fn decide_next(&mut self) -> Option<Vec<(Job, CaseResult)>> {
         let (jobs, _) = self.undecided.front()?;
-        let outcome = self.outcomes.remove(&jobs[0].index());
-        let results = if self.needs(jobs) { outcome? } else { None };
+        let first = jobs[0].index();
+        let results = self.results.remove(&first);
+        let results = if self.needs(jobs) { Some(results?) } else { None };
+        self.passed_over.remove(&first);
 
         let (jobs, cancel) = self.undecided.pop_front()?;
         let Some(results) = results else {

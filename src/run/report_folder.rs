@@ -51,7 +51,7 @@ impl<'a> PreparedRun<'a> {
 
     /// The last known results in the report folder.
     pub(crate) fn previous(&self) -> Option<&Report> {
-        self.earlier.previous.as_ref().map(|history| &history.report)
+        self.earlier.previous.as_ref().map(|previous| &previous.report)
     }
 
     /// Judges the plan. It returns `None` if only earlier failures are wanted, and there are none.
@@ -61,7 +61,7 @@ impl<'a> PreparedRun<'a> {
         listener: impl FnMut(&Event) + Send,
     ) -> Result<Option<JudgedRun>> {
         let Self { mut plan, request, options, earlier, began } = self;
-        let previous = earlier.previous.as_ref().map(|history| &history.report);
+        let previous = earlier.previous.as_ref().map(|previous| &previous.report);
         if request.only_failed && !plan.keep_only_failures(previous, options.report_dir)? {
             return Ok(None);
         }

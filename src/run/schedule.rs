@@ -3,8 +3,8 @@
 //! All builds are started first, since they are long and few. Each finished build spawns the work on its solution, so
 //! a worker that finds no build left can start judging while the last ones are still compiling.
 //!
-//! A worker takes a whole solution and goes through its [`Queue`] in order. Only a worker with no solution left to
-//! take steals tasks from another's queue. That matters under `--lazy`, where a stolen task may prove needless.
+//! A worker takes a whole solution and goes through its [`Queue`] in order, and idle workers steal tasks from it. Under
+//! `--lazy` a stolen task may prove needless, so a queue is not shared while other solutions are waiting for a worker.
 //!
 //! A run with a borderline time is set aside, and is repeated when the other work has ended and the machine is idle.
 //! So no worker ever waits for another to make room.
@@ -66,20 +66,21 @@ pub(super) trait Phase<'a>: Sync {
 ///
 /// Cancelling `stop` ends the phase early, without cancelling the run.
 pub(super) fn run<'a>(phase: &impl Phase<'a>, builds: &Builds, jobs: &[Job], stop: &Cancel) {
-    let request = &builds.plan.request;
     let scheduler = Scheduler {
         phase,
         builds,
         stop,
         queues: (0..builds.solutions.len()).map(|solution| Mutex::new(phase.new_queue(solution))).collect(),
         reruns: Mutex::default(),
-        may_skip_jobs: request.lazy || request.fail_fast,
+        waiting_solutions: AtomicUsize::new(0),
     };
-    for (number, mut window) in windows(jobs).into_iter().enumerate() {
+    // `--fail-fast` stops at the first failure in the report's order, so all workers should be on the same solution.
+    for (number, mut window) in windows(jobs, builds.plan.request.fail_fast).into_iter().enumerate() {
         window.sort_by_cached_key(|jobs| !phase.goes_first(jobs));
         if number == 0 {
             scheduler.build_all_and_judge(&window);
         } else {
+            scheduler.waiting_solutions.store(window.len(), Ordering::Relaxed);
             window.iter().par_bridge().for_each(|jobs| scheduler.judge_solution(jobs));
         }
         scheduler.rerun_borderline_tasks();
@@ -89,11 +90,11 @@ pub(super) fn run<'a>(phase: &impl Phase<'a>, builds: &Builds, jobs: &[Job], sto
 /// Splits `jobs` into windows, and each window into the jobs of one solution after another. There is at least one.
 ///
 /// A solution is split between windows only if it has more jobs than fit in one.
-fn windows(jobs: &[Job]) -> Vec<Vec<&[Job]>> {
+fn windows(jobs: &[Job], is_one_solution_each: bool) -> Vec<Vec<&[Job]>> {
     let by_solution = jobs.chunk_by(|left, right| left.solution() == right.solution());
     let (mut windows, mut window, mut size) = (Vec::new(), Vec::new(), 0);
     for jobs in by_solution.flat_map(|jobs| jobs.chunks(WINDOW_JOBS)) {
-        if size + jobs.len() > WINDOW_JOBS {
+        if size + jobs.len() > WINDOW_JOBS || (is_one_solution_each && size > 0) {
             windows.push(std::mem::take(&mut window));
             size = 0;
         }
@@ -112,8 +113,8 @@ struct Scheduler<'a, 'q, P> {
     queues: Vec<Mutex<Queue<'q>>>,
     /// The tasks that had a borderline time.
     reruns: Mutex<Vec<Task>>,
-    /// Whether one result can make a solution's later jobs needless.
-    may_skip_jobs: bool,
+    /// How many solutions are ready to be judged, and have no worker yet.
+    waiting_solutions: AtomicUsize,
 }
 
 enum Build<'a> {
@@ -143,6 +144,7 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
                     Build::Solution(index) => {
                         self.builds.get(*index);
                         if let Some(jobs) = jobs_by_solution.get(index) {
+                            self.waiting_solutions.fetch_add(1, Ordering::Relaxed);
                             scope.spawn_fifo(|_| self.judge_solution(jobs));
                         }
                     }
@@ -156,6 +158,7 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
 
     /// Queues some jobs of one solution, and works through them.
     fn judge_solution(&self, jobs: &[Job]) {
+        self.waiting_solutions.fetch_sub(1, Ordering::Relaxed);
         if self.is_stopped() {
             return;
         }
@@ -164,20 +167,30 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
             self.phase.tasks(jobs).into_iter().map(|jobs| Task::new(jobs, self.stop.child())).collect();
         lock(&self.queues[solution]).extend(tasks);
 
-        // A worker that ran ahead here would start a job that the cached run had skipped or cut short.
-        if self.phase.replays_in_order(solution) {
-            while let Some(task) = self.next_task(solution)
-                && self.run_task(task)
-            {}
+        // Cached results are replayed one at a time. In parallel, a worker could start a job that the earlier run skipped
+        // or cut short, and that is therefore not in the cache.
+        let mut is_replaying = self.phase.replays_in_order(solution);
+        let others_are_waiting =
+            || self.builds.plan.request.lazy && self.waiting_solutions.load(Ordering::Relaxed) > 0;
+        while (is_replaying || others_are_waiting())
+            && let Some(task) = self.next_task(solution)
+        {
+            is_replaying &= self.run_task(task);
         }
         self.work_through_queue(solution);
     }
 
+    /// Runs a solution's tasks, on any workers that are free, until its queue is empty or paused.
     fn work_through_queue(&self, solution: usize) {
-        iter::from_fn(|| self.next_task(solution)).par_bridge().for_each(|task| {
-            self.run_task(task);
-        });
-        self.deliver_finished(solution);
+        loop {
+            iter::from_fn(|| self.next_task(solution)).par_bridge().for_each(|task| {
+                self.run_task(task);
+            });
+            self.deliver_finished(solution);
+            if self.is_stopped() || !lock(&self.queues[solution]).has_work() {
+                return;
+            }
+        }
     }
 
     fn next_task(&self, solution: usize) -> Option<Task> {
@@ -195,9 +208,11 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
                 return is_reused;
             }
             Err(Unfinished::NeedsRerunAlone) => {
-                lock(&self.queues[solution]).is_paused = self.may_skip_jobs;
+                let request = &self.builds.plan.request;
+                lock(&self.queues[solution]).is_paused = request.lazy || request.fail_fast;
                 lock(&self.reruns).push(task);
             }
+            Err(Unfinished::HasRepeatsLeft) => lock(&self.queues[solution]).push_front(task),
             Err(Unfinished::Cancelled) => {}
         }
         false
@@ -247,8 +262,11 @@ mod tests {
             counts.iter().enumerate().flat_map(|(solution, count)| iter::repeat_n(solution, *count));
         let jobs: Vec<Job> =
             solutions.enumerate().map(|(index, solution)| Job::new(index, solution, 0)).collect();
-        let sizes: Vec<Vec<usize>> =
-            windows(&jobs).iter().map(|window| window.iter().map(|jobs| jobs.len()).collect()).collect();
+        let sizes: Vec<Vec<usize>> = windows(&jobs, false)
+            .iter()
+            .map(|window| window.iter().map(|jobs| jobs.len()).collect())
+            .collect();
         assert_eq!(sizes, [vec![3000, 1000], vec![100], vec![WINDOW_JOBS], vec![WINDOW_JOBS], vec![5, 7]]);
+        assert!(windows(&jobs, true).iter().all(|window| window.len() == 1));
     }
 }

@@ -26,7 +26,7 @@ impl Task {
 
     /// Judges the jobs as often as each must be, and returns their results in the order of `jobs`.
     ///
-    /// After [`Unfinished::NeedsRerunAlone`], calling this again continues where it left off.
+    /// After an `Err` other than a cancellation, calling this again continues where it left off.
     pub(super) fn run(
         &mut self,
         runner: &JobRunner,
@@ -36,23 +36,29 @@ impl Task {
         let is_unfinished =
             |runs: &Option<Repeats>| runs.as_ref().is_none_or(|runs| needs_another_run(runner, runs));
         while self.runs.iter().any(is_unfinished) {
-            let mut execution = None;
+            let mut shared_run = None;
             for (job, runs) in self.jobs.iter().zip(&mut self.runs).filter(|(_, runs)| is_unfinished(runs)) {
                 let may_reuse = runs.is_none() && runner.builds.plan.request.repeat.is_none();
                 let options =
                     JobOptions { time, cancel: &self.cancel, may_reuse, is_rerun_alone: self.is_rerun_alone };
-                let result = runner.judge(*job, &mut execution, options)?;
+                let result = runner.judge(*job, &mut shared_run, options)?;
                 match runs {
                     Some(runs) => runs.add(result, is_minimised(runner, *job)),
                     None => *runs = Some(Repeats::new(result)),
                 }
             }
+            if std::mem::take(&mut self.is_rerun_alone) && self.runs.iter().any(is_unfinished) {
+                return Err(Unfinished::HasRepeatsLeft);
+            }
         }
 
         let finish = |(job, runs): (&Job, Repeats)| {
             // Combining several runs decides afresh whether the case is flaky, and the baseline's mark is added again.
-            let result =
-                if runs.count() > 1 { runner.label(*job, runs.into_result()) } else { runs.into_worst() };
+            let result = if runs.count() > 1 {
+                runner.complete_result(*job, runs.into_result())
+            } else {
+                runs.into_worst()
+            };
             runner.blame_overlay(*job, result)
         };
         Ok(self.jobs.iter().zip(self.runs.drain(..).flatten()).map(finish).collect())
@@ -70,7 +76,7 @@ fn needs_another_run(runner: &JobRunner, runs: &Repeats) -> bool {
             && runs.count() < Report::STABLE_RUNS
             && runner.was_flaky(worst)
     };
-    !worst.is_about_solution
+    !worst.is_independent_of_case
         && (runs.count() < runner.builds.plan.request.repeat.unwrap_or(1) || may_be_flaky())
 }
 

@@ -41,15 +41,15 @@ pub(super) struct Margin {
 impl Margin {
     /// Whether `result` is that slow.
     pub(super) fn is_shown_by(self, result: &CaseResult) -> bool {
-        slowness(result, Some(self.limit)).is_some_and(|time| time >= millis(self.limit) * self.factor)
+        effective_cpu_ms(result, Some(self.limit))
+            .is_some_and(|time| time >= millis(self.limit) * self.factor)
     }
 }
 
 /// A result's CPU time in milliseconds. A run that slept until the wall limit counts as infinitely slow.
-fn slowness(result: &CaseResult, limit: Option<Duration>) -> Option<f64> {
+fn effective_cpu_ms(result: &CaseResult, limit: Option<Duration>) -> Option<f64> {
     let time = f64::from(result.cpu_ms?);
-    let has_slept = result.verdict == Verdict::TimeLimit && limit.is_some_and(|limit| time <= millis(limit));
-    Some(if has_slept { f64::INFINITY } else { time })
+    Some(if result.hit_wall_limit(limit.map(millis)) { f64::INFINITY } else { time })
 }
 
 impl<'a> TimeLimits<'a> {
@@ -92,10 +92,10 @@ impl<'a> TimeLimits<'a> {
     pub(super) fn derive(&mut self, timed: Vec<(Job, CaseResult)>) {
         self.timed = timed.into_iter().map(|(job, result)| ((job.solution(), job.case()), result)).collect();
         for (index, package) in self.deriving_packages() {
-            if let Some(timing) = package.time_limit_rules
+            if let Some(rules) = package.time_limit_rules
                 && let Some(slowest) = self.slowest_timed(package)
             {
-                let limit = time_limit::derive(timing, slowest.millis);
+                let limit = time_limit::derive(rules, slowest.millis);
                 tracing::debug!(
                     "derived a time limit of {limit:?} from {} ms of {:?}",
                     slowest.millis,
@@ -118,25 +118,21 @@ impl<'a> TimeLimits<'a> {
         (!is_late || result.verdict == Verdict::TimeLimit).then_some(result)
     }
 
-    /// The derived limit of the package that holds a case.
-    pub(super) fn derived_for(&self, case: usize) -> Option<Duration> {
-        self.derived.get(&self.suite.package_of(case)?).copied()
-    }
-
     /// The limit of the case with this index, whether it was set or derived. It is `None` if it is neither.
     pub(super) fn limit_for(&self, case: usize) -> Option<Duration> {
-        self.suite.cases[case].spec.limits.time.or(self.derived_for(case))
+        let derived = || self.derived.get(&self.suite.package_of(case)?).copied();
+        self.suite.cases[case].spec.limits.time.or_else(derived)
     }
 
     /// The margin that a solution must show, if its package says that it is too slow.
     pub(super) fn margin_of(&self, solution: usize) -> Option<Margin> {
         let solution = &self.solutions[solution];
-        if !solution.in_package()?.upper_bound {
+        if !solution.in_package()?.must_be_too_slow {
             return None;
         }
         let package = &self.suite.packages[self.suite.package_of(solution.cases.start)?];
         Some(Margin {
-            limit: self.package_limit(solution.cases.start)?,
+            limit: self.limit_for(solution.cases.start)?,
             factor: package.time_limit_rules?.too_slow_factor,
         })
     }
@@ -147,7 +143,7 @@ impl<'a> TimeLimits<'a> {
         if solution.in_package().is_none() {
             return;
         }
-        let Some(time) = slowness(result, self.package_limit(solution.cases.start)) else { return };
+        let Some(time) = effective_cpu_ms(result, self.limit_for(solution.cases.start)) else { return };
         let raise = |slowest: &mut HashMap<usize, f64>| {
             let slowest = slowest.entry(job.solution()).or_insert(time);
             *slowest = slowest.max(time);
@@ -158,34 +154,33 @@ impl<'a> TimeLimits<'a> {
         }
     }
 
-    fn package_limit(&self, first_case: usize) -> Option<Duration> {
-        self.derived_for(first_case).or(self.suite.cases[first_case].spec.limits.time)
-    }
-
     /// Adds a note to `report` for each package, on where its limit came from and how much margin it has on each side.
     ///
     /// Only a run on every case shows how fast a submission that must be too slow really is.
     pub(super) fn describe_margins(&self, times: &SlowestTimes, has_every_case: bool, report: &mut Report) {
         for (index, package) in self.suite.packages.iter().enumerate() {
-            let Some(timing) = package.time_limit_rules else { continue };
-            let Some(limit) = self.package_limit(package.cases.start) else { continue };
+            let Some(rules) = package.time_limit_rules else { continue };
+            let Some(limit) = self.limit_for(package.cases.start) else { continue };
             let in_time = self
                 .solutions_of(package)
-                .filter_map(|solution| self.bound(solution, &times.on_bounding_cases));
+                .filter_map(|solution| self.slowest_time_of(solution, &times.on_bounding_cases));
             let must_be_too_slow = |solution: &usize| {
-                self.solutions[*solution].in_package().is_some_and(|listed| listed.upper_bound)
+                self.solutions[*solution].in_package().is_some_and(|listed| listed.must_be_too_slow)
             };
             let too_slow: Vec<usize> = self.solutions_of(package).filter(must_be_too_slow).collect();
             let fastest_too_slow = too_slow
                 .iter()
-                .filter_map(|solution| self.bound(*solution, &times.on_any_case))
+                .filter_map(|solution| self.slowest_time_of(*solution, &times.on_any_case))
                 .min_by(SlowestTime::by_time);
-            // One that was left out may be faster, so the others can show only that the margin is missed.
-            let is_short = |bound: &SlowestTime| bound.millis < millis(limit) * timing.too_slow_factor;
+            // An excluded submission might be faster. So the margin is reported only if all of them ran, or if one
+            // already misses it.
+            let is_short = |slowest_time_of: &SlowestTime| {
+                slowest_time_of.millis < millis(limit) * rules.too_slow_factor
+            };
             let is_known = too_slow.iter().all(|solution| self.solutions[*solution].is_reported())
                 || fastest_too_slow.as_ref().is_some_and(is_short);
             let margins = TimeLimitMargins {
-                timing,
+                rules,
                 limit,
                 is_derived: self.derived.contains_key(&index),
                 slowest_in_time: self.slowest_timed(package).or_else(|| in_time.max_by(SlowestTime::by_time)),
@@ -203,7 +198,7 @@ impl<'a> TimeLimits<'a> {
         }
     }
 
-    fn bound(&self, solution: usize, slowest: &HashMap<usize, f64>) -> Option<SlowestTime> {
+    fn slowest_time_of(&self, solution: usize, slowest: &HashMap<usize, f64>) -> Option<SlowestTime> {
         Some(SlowestTime {
             solution: self.solutions[solution].record.name.clone(),
             millis: *slowest.get(&solution)?,
@@ -238,9 +233,9 @@ impl<'a> TimeLimits<'a> {
 /// The cases on which the solution's time is a lower bound for the limit.
 fn bounding_cases(solution: &PlannedSolution, suite: &Suite) -> Vec<usize> {
     let Some(listed) = solution.in_package() else { return Vec::new() };
-    let covers_all = listed.lower_bound.contains(&None);
+    let covers_all = listed.limit_setting_cases.contains(&None);
     let globs: Vec<PathGlob> =
-        listed.lower_bound.iter().flatten().filter_map(|glob| PathGlob::new(glob).ok()).collect();
+        listed.limit_setting_cases.iter().flatten().filter_map(|glob| PathGlob::new(glob).ok()).collect();
     let is_bounding = |case: &usize| {
         let id = relative_to(&solution.record.scope, &suite.cases[*case].id);
         covers_all || globs.iter().any(|glob| glob.covers(id))

@@ -10,7 +10,7 @@
 //! | [`points`] | What does one case earn, and does this suite use points at all? |
 //! | [`scorecard`] | What did one solution score in each group? |
 //! | [`expectations`] | Did a solution that is meant to fail do so in the right way? |
-//! | [`grade`] | What is a solution's overall grade, and is it certain? `Report::regrade` is the entry point |
+//! | [`grade`] | What is a solution's overall grade, and is it certain? `Report::compute_grades` is the entry point |
 //! | [`early_stop`] | Under `--lazy`, which of the remaining cases can still change that grade? |
 //! | [`coverage`] | What was the run asked to judge and did not? |
 //! | [`time_limit`] | Which time limit follows from the times of a package's submissions? |

@@ -1,7 +1,7 @@
 //! Derives a package's time limit from the times of its submissions, and describes the safety margins around a limit.
 //!
 //! A good limit is some factor above the slowest submission that should finish in time, and some factor below the
-//! fastest one that should time out. The package's [`Timing`] gives both factors.
+//! fastest one that should time out. The package's [`TimeLimitRules`] gives both factors.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -14,10 +14,10 @@ const MAX_TIME_LIMIT: Duration = Duration::from_secs(86_400);
 
 /// Returns the lowest multiple of the package's resolution that is at least `accepted_factor` times `slowest_millis`,
 /// the slowest time of a submission that should finish in time. The result is at most one day.
-pub(crate) fn derive(timing: TimeLimitRules, slowest_millis: f64) -> Duration {
-    let min_seconds = slowest_millis / 1000.0 * timing.accepted_factor.max(1.0);
-    let steps = (min_seconds / timing.resolution.as_secs_f64()).ceil().max(1.0);
-    timing.resolution.mul_f64(steps).min(MAX_TIME_LIMIT)
+pub(crate) fn derive(rules: TimeLimitRules, slowest_millis: f64) -> Duration {
+    let min_seconds = slowest_millis / 1000.0 * rules.accepted_factor.max(1.0);
+    let steps = (min_seconds / rules.resolution.as_secs_f64()).ceil().max(1.0);
+    rules.resolution.mul_f64(steps).min(MAX_TIME_LIMIT)
 }
 
 /// A submission's time on its slowest case, which bounds the time limit from below or above.
@@ -35,7 +35,7 @@ impl SlowestTime {
 
 /// A package's time limit, and the submissions that come closest to it on each side.
 pub(crate) struct TimeLimitMargins {
-    pub(crate) timing: TimeLimitRules,
+    pub(crate) rules: TimeLimitRules,
     pub(crate) limit: Duration,
     /// Whether the limit came from [`derive()`], rather than from the package or a flag.
     pub(crate) is_derived: bool,
@@ -64,7 +64,7 @@ impl TimeLimitMargins {
     }
 
     fn describe_lower_margin(&self, bound: &SlowestTime) -> String {
-        let needed = self.timing.accepted_factor;
+        let needed = self.rules.accepted_factor;
         let margin = millis(self.limit) / bound.millis.max(0.1);
         let comparison = if margin < needed { "SHORT of" } else { "needs" };
         let time = show_millis(bound.millis);
@@ -75,7 +75,7 @@ impl TimeLimitMargins {
     }
 
     fn describe_upper_margin(&self, bound: &SlowestTime) -> String {
-        let needed = self.timing.too_slow_factor;
+        let needed = self.rules.too_slow_factor;
         let margin = bound.millis / millis(self.limit);
         if margin >= needed {
             return format!("; every too-slow submission takes {needed}x the limit or more");
@@ -99,7 +99,7 @@ impl TimeLimitMargins {
     pub(crate) fn cannot_both_be_met(&self) -> bool {
         let Some(bound) = &self.fastest_too_slow else { return false };
         let margin = bound.millis / millis(self.limit);
-        self.timing.is_strict && self.is_derived && margin > 1.0 && margin < self.timing.too_slow_factor
+        self.rules.is_strict && self.is_derived && margin > 1.0 && margin < self.rules.too_slow_factor
     }
 }
 
@@ -116,7 +116,7 @@ mod tests {
 
     fn margins(too_slow_millis: f64) -> TimeLimitMargins {
         TimeLimitMargins {
-            timing: TIMING,
+            rules: TIMING,
             limit: Duration::from_secs(1),
             is_derived: true,
             slowest_in_time: Some(SlowestTime { solution: "fast.c".into(), millis: 400.0 }),

@@ -103,7 +103,7 @@ impl<'a> Inspector<'a> {
         match case.answer.as_deref() {
             Some(path) => self.inspect_answer(&mut open, path, input),
             // If the guess is wrong, the answer that the user asked for is needed after all.
-            None if open.needs_answer() || (self.is_guess && self.options.write_answers) => {
+            None if open.requires_answer() || (self.is_guess && self.options.write_answers) => {
                 self.handle_missing_answer(&mut open, input)
             }
             None => {}

@@ -183,7 +183,7 @@ impl<'a> Jury<'a> {
         let (Some(recipe), Some(reference)) = (&spec.validation.reference, self.reference(spec)) else {
             return Ok(ReferenceCheck::default());
         };
-        if !open.uses_answer() || !self.can_check(spec) {
+        if !open.reads_answer_file() || !self.can_check(spec) {
             return Ok(ReferenceCheck::default());
         }
         open.prepare_answer(false)?;

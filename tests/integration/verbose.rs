@@ -31,11 +31,15 @@ fn it_says_how_a_program_was_built_and_why_a_result_was_not_reused() {
 fn it_gives_only_the_verdict_of_a_hidden_case() {
     let project = Project::new();
     project.write("cases/casejudge.toml", "groups.secret.hidden = true").case("cases/secret/1", "77\n", "");
-    project.write("a.sh", "read n; exit $n");
+    project.write("a.sh", "read n; exit $n").write("right.sh", "true");
     let flags = "--solution a.sh --isolation auto --verbose";
-    let ran = project.run(flags).exits(1).prints_on_stderr("the verdict is RTE");
-    assert!(!ran.stderr.contains("code 77"), "{}", ran.stderr);
-    project.run(&format!("{flags} --show-hidden")).exits(1).prints_on_stderr("code 77");
+    let hidden = project.run(flags).exits(1).prints_on_stderr("the verdict is RTE");
+    assert_eq!(hidden.stderr.matches("secret/1").count(), 1, "{}", hidden.stderr);
+    let shown = project.run(&format!("{flags} --show-hidden")).exits(1);
+    assert!(shown.stderr.matches("secret/1").count() > 1, "{}", shown.stderr);
+
+    let timed = project.run("--solution right.sh --baseline-solution a.sh --isolation auto --verbose");
+    assert!(timed.stderr.contains("a.sh") && !timed.stderr.contains("code 77"), "{}", timed.stderr);
 }
 
 #[test]

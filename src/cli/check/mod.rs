@@ -156,7 +156,7 @@ fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a
     let mut case = OpenCase::new(spec, open_file(files.input)?, files.input);
     case.parse_input(false)?;
     if let Some(path) = files.answer
-        && case.uses_answer()
+        && case.reads_answer_file()
     {
         case.answer = Some(open_file(path)?);
         case.answer_path = Some(path);

@@ -137,7 +137,7 @@ impl<'a> DataReader<'a> {
     /// Returns a self-test for the case's `.out` file, if it has one. That file is shown in the statement, so
     /// the output validator must accept it.
     fn test_of_example_output(&self, case: &Case) -> Option<SelfTest> {
-        let is_meant = self.metadata.version != Version::Legacy && case.spec.checks_one_output();
+        let is_meant = self.metadata.version != Version::Legacy && case.spec.is_batch();
         let output = case.input.with_extension("out");
         let answer =
             case.answer.as_deref().filter(|answer| is_meant && output.exists() && answer.exists())?;

@@ -128,9 +128,9 @@ impl Rules {
         let is_legacy_wrong_answer = self.version == Version::Legacy && name.starts_with("wrong_answer/");
         if !is_legacy_wrong_answer && !rule.is_used_for_time_limit_as("false") {
             if !expectation.permitted.contains(&Verdict::TimeLimit) {
-                solution.lower_bound.push(expectation.cases.clone());
+                solution.limit_setting_cases.push(expectation.cases.clone());
             }
-            solution.upper_bound |= expectation.required == [Verdict::TimeLimit];
+            solution.must_be_too_slow |= expectation.required == [Verdict::TimeLimit];
         }
         solution.expect.push(expectation);
     }
@@ -284,9 +284,9 @@ mod tests {
     fn the_standard_folders_bound_the_time_limit() {
         let slow = solution("", Version::Final, "time_limit_exceeded/a.c");
         assert_eq!(slow.expect, [Expectation::new(&[TimeLimit], &[])]);
-        assert!(slow.upper_bound && slow.lower_bound.is_empty());
-        assert_eq!(solution("", Version::Final, "wrong_answer/a.c").lower_bound, [None]);
-        assert_eq!(solution("", Version::Legacy, "wrong_answer/a.c").lower_bound, []);
+        assert!(slow.must_be_too_slow && slow.limit_setting_cases.is_empty());
+        assert_eq!(solution("", Version::Final, "wrong_answer/a.c").limit_setting_cases, [None]);
+        assert_eq!(solution("", Version::Legacy, "wrong_answer/a.c").limit_setting_cases, []);
         assert!(solution("", Version::Legacy, "partially_accepted/a.c").expect[0].partial);
         assert!(solution("", Version::Final, "other/a.c").expect.is_empty());
     }
@@ -301,7 +301,7 @@ mod tests {
         assert!(folder.required.contains(&TimeLimit));
         assert_eq!(rule.score, Some([40.0, 40.0]));
         assert_eq!(part.permitted, [Accepted]);
-        assert_eq!(solution.lower_bound, [Some("sample".into())]);
+        assert_eq!(solution.limit_setting_cases, [Some("sample".into())]);
     }
 
     #[test]

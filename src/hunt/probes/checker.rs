@@ -26,7 +26,7 @@ pub(crate) fn probe_checker(
 ) -> Option<Finding> {
     let spec = &*cases.first()?.spec;
     let Some(Checker::External(checkers)) = &spec.checking.checker else { return None };
-    if !spec.checks_one_output() || checkers.iter().any(|checker| context.jury_program(checker).is_err()) {
+    if !spec.is_batch() || checkers.iter().any(|checker| context.jury_program(checker).is_err()) {
         return None;
     }
     let path = &checkers.first()?.recipe.path;

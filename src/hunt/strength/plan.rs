@@ -123,8 +123,8 @@ impl StrengthPlan {
 
 /// Finds the cases. The requested reference solution makes declared answers only if the set names none for that.
 fn discover(request: &StrengthRequest) -> Result<Suite> {
-    let not_cases = request.reference.as_slice();
-    let suite = discover::discover(&request.paths, &request.overrides, not_cases)?;
+    let paths_to_skip = request.reference.as_slice();
+    let suite = discover::discover(&request.paths, &request.overrides, paths_to_skip)?;
     let Some(path) = &request.reference else { return Ok(suite) };
     path.metadata().cannot("read the reference solution", path)?;
     let needs_reference = |case: &Case| case.declared.is_some() && case.spec.validation.reference.is_none();
@@ -132,7 +132,7 @@ fn discover(request: &StrengthRequest) -> Result<Suite> {
         return Ok(suite);
     }
     let overrides = SettingsLayer { reference: Some(Recipe::at(path)), ..request.overrides.clone() };
-    discover::discover(&request.paths, &overrides, not_cases)
+    discover::discover(&request.paths, &overrides, paths_to_skip)
 }
 
 impl<'a> ProblemCases<'a> {

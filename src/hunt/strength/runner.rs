@@ -359,7 +359,7 @@ impl Runner<'_> {
     ) -> Result<CaseResult> {
         let mut open = self.open(input)?;
         // An interactor needs the answer during the run.
-        if !open.spec.checks_one_output() {
+        if !open.spec.is_batch() {
             self.supply_answer(input, &mut open)?;
         }
         let UncheckedRun { result, output, .. } =
@@ -377,7 +377,7 @@ impl Runner<'_> {
     fn trace(&self, shared: &Executable, input: &TestInput) -> Result<Trace> {
         self.verdicts.get_or_compute(&("trace", shared.key, input.key), || {
             let expected_cpu = self.reference_run(input)?.cpu * SHARED_BUILD_SLOWDOWN;
-            if !input.case.spec.checks_one_output() {
+            if !input.case.spec.is_batch() {
                 return Ok(Trace { reached: ReachedMutants::UNKNOWN, cpu: expected_cpu });
             }
             // The trace file is collected by declaring it to be the case's output file.
@@ -436,7 +436,7 @@ impl<'a> Runner<'a> {
             Ok(UncheckedRun { result: is_decided.then_some(judgement.result), output, cpu })
         });
         match run {
-            Err(error) if !open.spec.checks_one_output() => {
+            Err(error) if !open.spec.is_batch() => {
                 let result = Some(as_judge_error(error)?);
                 Ok(UncheckedRun { result, output: Content::Small(Vec::new()), cpu: Duration::ZERO })
             }

@@ -156,7 +156,7 @@ fn reference_recipe(
     }
     let requested = request.reference.as_deref().map(|path| solution_recipe(path, spec, package));
     let reference = requested.or(spec.validation.reference.clone());
-    if reference.is_none() && spec.checks_one_output() && spec.checking.problem.is_none() {
+    if reference.is_none() && spec.is_batch() && spec.checking.problem.is_none() {
         return Err(Error::setup(
             "--generator needs --reference, since no package or set here names a reference solution",
         ));

@@ -133,7 +133,7 @@ impl<'a> StressTest<'a> {
         }
         case.answer = match &self.reference {
             Some(reference) => Some(judge::reference_output(self.context, &case, reference)?),
-            None if !self.spec.checks_one_output() => Some(Content::Small(Vec::new())),
+            None if !self.spec.is_batch() => Some(Content::Small(Vec::new())),
             None => None,
         };
         case.prepare_answer(true)?;

@@ -1,4 +1,4 @@
-//! Tests of the scoring rules, through `Report::regrade`.
+//! Tests of the scoring rules, through `Report::compute_grades`.
 
 use super::*;
 use crate::model::Verdict::{Accepted as AC, JudgeError as JE, TimeLimit as TLE, WrongAnswer as WA};

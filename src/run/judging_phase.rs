@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::duplicates::DuplicateCases;
-use super::header;
+use super::header::Header;
 use super::job::{JobRunner, Unfinished};
 use super::order::TaskOrder;
 use super::queue::Queue;
@@ -34,6 +34,7 @@ struct JudgingPhase<'a, 's> {
     order: &'a TaskOrder<'a>,
     time_limits: &'a TimeLimits<'a>,
     jobs: &'a [Job],
+    header: Header<'a>,
     /// By solution. Once a submission that must be too slow has shown its margin, its other runs can stop at the limit.
     has_shown_margin: Vec<AtomicBool>,
     /// Cancelled by `--fail-fast`.
@@ -71,6 +72,7 @@ pub(super) fn run<'a>(
         order,
         time_limits,
         jobs,
+        header: Header::new(builds),
         has_shown_margin: builds.solutions.iter().map(|_| AtomicBool::default()).collect(),
         stop: Cancel::new(),
         output: Mutex::new(OrderedOutput {
@@ -81,7 +83,7 @@ pub(super) fn run<'a>(
             waiting: BTreeMap::new(),
         }),
     };
-    if builds.starts_processes() || builds.plan.request.lazy {
+    if builds.needs_scheduler() {
         schedule::run(&phase, builds, jobs, &phase.stop);
     } else {
         phase.run_in_batches();
@@ -128,7 +130,7 @@ impl<'a> JudgingPhase<'a, '_> {
     /// The result of a job that need not be run: it was run to derive the limit, or there is no limit to run it under.
     fn result_without_running(&self, job: Job) -> Option<CaseResult> {
         if let Some(result) = self.time_limits.timed_result(job) {
-            return Some(self.runner.label(job, result.clone()));
+            return Some(self.runner.complete_result(job, result.clone()));
         }
         let builds = self.runner.builds;
         let has_no_limit = self.time_limits.limit_for(job.case()).is_none()
@@ -193,7 +195,7 @@ impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
     }
 
     fn goes_first(&self, jobs: &[Job]) -> bool {
-        !self.runner.builds.plan.request.fail_fast && self.order.goes_first(jobs)
+        self.order.goes_first(jobs)
     }
 
     fn replays_in_order(&self, solution: usize) -> bool {
@@ -229,7 +231,8 @@ impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
         let time = TimePolicy {
             limit: self.time_limits.limit_for(first.case()),
             overrun_factor: margin.map(|margin| margin.factor),
-            ..TimePolicy::parallel(self.jobs.len())
+            // Even a single job can run beside a checker's compiler.
+            ..TimePolicy::parallel(self.jobs.len() + self.runner.builds.jury.len())
         };
 
         let results = match task.jobs.iter().map(|job| self.result_without_running(*job)).collect() {
@@ -257,8 +260,7 @@ impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
     }
 
     fn builds_finished(&self) {
-        // Making the header uses rayon, so the lock must not be held yet: this thread may steal a task meanwhile.
-        let header = header::of(self.runner.builds, self.time_limits);
+        let header = self.header.finish(self.time_limits);
         let output = &mut *lock(&self.output);
         (output.sink)(Event::Header(Box::new(header)));
         output.has_sent_header = true;
