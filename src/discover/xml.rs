@@ -114,9 +114,9 @@ impl<'a> Element<'a> {
         self.node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
     }
 
-    /// Returns the text before the first child element, with references and CDATA resolved.
-    pub(super) fn text(self) -> &'a str {
-        self.node.text().unwrap_or_default()
+    /// Returns the element's own text, without comments and with references and CDATA resolved.
+    pub(super) fn text(self) -> String {
+        self.node.children().filter(Node::is_text).filter_map(|node| node.text()).collect()
     }
 
     pub(super) fn attribute_as_number<T: FromStr>(self, name: &str) -> Result<Option<T>> {
@@ -124,7 +124,7 @@ impl<'a> Element<'a> {
     }
 
     pub(super) fn text_as_number<T: FromStr>(self) -> Result<T> {
-        self.number(self.text())
+        self.number(&self.text())
     }
 
     /// Resolves a path that this element gives, relative to the XML file. It is an error if the path leaves

@@ -361,15 +361,11 @@ impl Drop for Runner {
 /// It leaves out how the program ended, because an exit code can reveal a hidden case.
 fn log_run(command: &str, limits: &Limits, termination: &Termination) {
     debug!(
-        "Ran `{command}` with limits of {} CPU time, {} wall time, {} memory and {} output. \
-         It used {} CPU time, {} wall time and {} memory.",
-        show_time(limits.cpu),
-        show_time(limits.wall),
-        limits.memory,
-        limits.output,
+        "Ran `{command}`, which used {} of CPU time and {}. It would have been killed at {} or {}.",
         show_time(termination.cpu),
-        show_time(termination.wall),
         termination.peak,
+        show_time(limits.cpu),
+        limits.memory,
     );
 }
 

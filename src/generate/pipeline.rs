@@ -159,6 +159,7 @@ type CallResult = Result<PathBuf, String>;
 impl Pipeline<'_> {
     /// Takes one case through all of the steps.
     fn generate(&self, task: Task) -> Result<GeneratedCase, CaseError> {
+        let _span = tracing::debug_span!("generate", case = ?task.case.id).entered();
         let failed = |error: Error| task.failure(error);
         let mut case =
             GeneratedCase { parts: self.declared_parts(task).map_err(failed)?, answer_failure: None };

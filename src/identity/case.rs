@@ -246,7 +246,7 @@ impl Description<'_> {
         self.value(GRADING, &(never_guess, checks_stderr));
         match checker {
             None => self.value(judging, &"default"),
-            Some(Checker::Compare(comparison)) => self.value(judging, &format!("{comparison:?}")),
+            Some(Checker::Compare(comparison)) => self.value(judging, &comparison.to_string()),
             Some(Checker::BuiltIn(problem)) => self.value(judging, &problem.name()),
             Some(Checker::External(checkers)) => self.jury_programs(judging, checkers),
         }

@@ -52,6 +52,7 @@ pub(super) fn inspect(
     updates: &PendingUpdates,
     options: ValidateOptions,
 ) -> Inspection {
+    let _span = tracing::debug_span!("validate", case = ?case.id).entered();
     let mut inspector = Inspector { jury, options, case, is_guess, found: Inspection::default() };
     match case.error.as_deref() {
         Some(error) => inspector.found.findings.push(unusable_case(case, error)),

@@ -106,3 +106,14 @@ fn a_checker_that_is_not_utf8_gets_the_group_too() {
     project.write("p/files/check.sh", b"# \xf2\xe5\xf1\xf2\n[ \"$6 $7\" = '--group a' ] || exit 3\n");
     project.run("p").exits(0);
 }
+
+#[test]
+fn a_comment_may_split_a_value_and_points_must_be_a_number() {
+    let project = export(&[r#"<test method="manual" points="5"/>"#], "", "add.sh", "");
+    let xml = project.read("p/problem.xml").replace(">1000<", "><!-- ms -->15<!-- and -->00<");
+    project.write("p/problem.xml", &xml).run("p").exits(0);
+    assert_eq!(project.report()["groups"][0]["time_limit_ms"], 1500.0);
+
+    project.write("p/problem.xml", xml.replace(r#"points="5""#, r#"points="NaN""#));
+    project.run("p").exits(2).prints_on_stderr("problem.xml:4: `NaN` is not a number of points");
+}

@@ -189,7 +189,12 @@ fn fill_in(pattern: &str, number: usize) -> Option<String> {
 
 fn points(element: Element) -> Result<Option<f64>> {
     let points: Option<f64> = element.attribute_as_number("points")?;
-    Ok(points.filter(|points| points.is_finite()))
+    match points {
+        Some(points) if !points.is_finite() => {
+            Err(element.error(format!("`{points}` is not a number of points")))
+        }
+        _ => Ok(points),
+    }
 }
 
 fn group_name(label: Option<&str>) -> String {

@@ -97,6 +97,7 @@ impl<'a> StressTest<'a> {
 
     /// Generates input number `index`, counting from 0, and judges the solution on it.
     pub(super) fn try_generated(&self, first_seed: u64, index: u64, time: TimePolicy) -> Result<Trial> {
+        let _span = tracing::debug_span!("stress", input = index + 1).entered();
         match &self.inputs {
             InputSource::BuiltIn(problem) => {
                 let instance = problem.generate(&mut Random::new(first_seed, index), index);
