@@ -8,11 +8,11 @@ use crate::discover::config::Config;
 use crate::discover::selection::ShardChoice;
 use crate::discover::{self, icpc, polygon};
 use crate::files::Content;
-use crate::files::archive::{self, Kind, UnpackBudget};
+use crate::files::archive::{self, ArchiveFormat, UnpackBudget};
 use crate::hunt::{self, strength};
 use crate::lms::export::{Destination, gradebook};
 use crate::lms::{Assignment, Class};
-use crate::model::{AllowedVerdicts, Constants, CourseSystem, Report, SettingsLayer, Template};
+use crate::model::{AllowedVerdicts, CommandTemplate, Constants, CourseSystem, Report, SettingsLayer};
 use crate::problems::{self, rush_hour};
 use crate::report::compare::Changes;
 use crate::report::journal::Journal;
@@ -190,9 +190,9 @@ fn history(data: &[u8]) {
     assert!(!failing_since.chain(earlier).any(|when| when.contains('\x1b')));
 }
 
-/// Nothing comes to lie beside the folder that is unpacked into, and no link leads out of it.
+/// Checks that unpacking writes nothing outside its folder, and makes no link that leads out of it.
 fn archives(data: &[u8]) {
-    for kind in [Kind::Zip, Kind::Tar, Kind::GzippedTar] {
+    for kind in [ArchiveFormat::Zip, ArchiveFormat::Tar, ArchiveFormat::GzippedTar] {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("archive");
         let root = folder.path().join("root");
@@ -228,7 +228,7 @@ fn words(data: &[u8], text: &str) {
     let _ = text.parse::<AllowedVerdicts>();
     let _ = discover::natural_key(text);
     exec::read_listing_for_fuzzing(text);
-    let _ = Template::try_from(text.to_string());
+    let _ = CommandTemplate::try_from(text.to_string());
     let _ = Constants([("a".into(), "{{a}}".into())].into()).substitute(text);
     hunt::simplify_for_fuzzing(data);
     assert!(!visible::escape(data).contains(char::is_control));

@@ -114,9 +114,10 @@ impl<'a> Element<'a> {
         self.node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
     }
 
-    /// Returns the element's own text, without comments and with references and CDATA resolved.
+    /// Returns the text before the first child element, without comments and with references and CDATA resolved.
     pub(super) fn text(self) -> String {
-        self.node.children().filter(Node::is_text).filter_map(|node| node.text()).collect()
+        let leading = self.node.children().take_while(|node| !node.is_element());
+        leading.filter(Node::is_text).filter_map(|node| node.text()).collect()
     }
 
     pub(super) fn attribute_as_number<T: FromStr>(self, name: &str) -> Result<Option<T>> {

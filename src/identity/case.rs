@@ -388,7 +388,8 @@ pub(crate) fn case_key(
     answer: Option<&Path>,
 ) -> Result<Key> {
     // A validator whose language is not installed is skipped, and that is part of the key.
-    let jury_key = &|jury: &JuryProgram| Some(Key::of("helper", 2, &jury_program_key(context, jury, spec)));
+    let jury_key =
+        &|jury: &JuryProgram| Some(Key::of("jury program", 1, &jury_program_key(context, jury, spec)));
     let key =
         CaseKeys { purpose, hashes: &context.hashes, since: None, jury_key }.with_input(spec, input, answer);
     key.ok_or_else(|| match &spec.io.files {

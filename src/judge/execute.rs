@@ -68,7 +68,7 @@ pub(crate) fn execute_program<'a>(
     if run.reads.was_interrupted()
         || time.is_distorted_by(run.reads.overhead(), termination, limits.judged.cpu)
     {
-        tracing::debug!("running it again, since recording its reads may have changed the result");
+        tracing::debug!("Running it again, since recording its reads may have changed the result.");
         let unrecorded = case.lease_options.without_recording();
         let recorded = std::mem::replace(&mut run, run_once(context, case, program, limits, unrecorded)?);
         if run.behaved_like(&recorded) {

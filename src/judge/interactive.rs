@@ -82,7 +82,7 @@ impl<'a> InteractiveRun<'a, '_> {
             match self.converse(wiring)? {
                 (Conversation::Rapid { transcript }, _) => {
                     tracing::debug!(
-                        "starting the interaction again on direct pipes, since its messages are so frequent"
+                        "Starting the interaction again on direct pipes, since its messages are so frequent."
                     );
                     relayed_transcript = Some(transcript);
                     wiring = Wiring::Direct;

@@ -82,7 +82,7 @@ impl Plan {
         let mut suite = discover::discover(&request.paths, &request.flags, &request.paths_to_skip()?)?;
         let searched: Vec<String> = request.paths.iter().map(|path| path.display().to_string()).collect();
         suite.filter(&request.filter, &searched.join(", "))?;
-        tracing::debug!("found {} cases and {} packages", suite.cases.len(), suite.packages.len());
+        tracing::debug!("Found {} cases and {} packages.", suite.cases.len(), suite.packages.len());
 
         let sharding = Sharding::new(&request, &suite)?;
         let class = assignment::gather_class(&request, &suite)?;

@@ -126,8 +126,8 @@ impl<'a> CaseCache<'a> {
     pub(crate) fn find_run(&self, program: &'a Program, time: TimePolicy) -> Option<ProgramRun<'a>> {
         let found = self.look_up_run(program, time);
         match found {
-            Ok(_) => debug!("reusing a cached run"),
-            Err(reason) => debug!("not reusing a run: {reason}"),
+            Ok(_) => debug!("Reusing a cached run."),
+            Err(reason) => debug!("Not reusing a run: {reason}."),
         }
         found.ok()
     }
@@ -171,7 +171,7 @@ impl<'a> CaseCache<'a> {
         if validity::is_cacheable(&run.facts) {
             self.results.note_error(self.write_run(run));
         } else {
-            debug!("not caching this run, since it hit the wall limit or something else disturbed it");
+            debug!("Not caching this run, since it hit the wall limit or something else disturbed it.");
         }
     }
 
@@ -210,7 +210,7 @@ impl<'a> CaseCache<'a> {
             && let Some(cached) = cache.record::<CachedCheck>(key)
             && cached.dependencies.are_current(cache)
         {
-            debug!("reusing the checker's cached result");
+            debug!("Reusing the checker's cached result.");
             return Ok(cached.result);
         }
 
@@ -248,7 +248,7 @@ impl<'a> CaseCache<'a> {
         };
         if dependencies.is_none() {
             debug!(
-                "not caching this, since the files that were read are not all known, or changed meanwhile"
+                "Not caching this, since the files that were read are not all known, or changed meanwhile."
             );
         }
         Ok(dependencies)

@@ -142,7 +142,7 @@ impl<'a> JobRunner<'a> {
         let captured = self.captured.filter(|_| solution.is_reported());
         let result =
             self.judge_case(job.case(), self.builds.solution_of(job), shared_run, captured, options)?;
-        debug!("the verdict is {}", result.verdict);
+        debug!("The verdict is {}.", result.verdict);
         Ok(self.complete_result(job, result))
     }
 
@@ -356,7 +356,7 @@ impl<'r> OpenJob<'_, 'r, '_> {
             match self.evaluate(open, fingerprint, shared_run) {
                 // The cached output may have been pruned. If the cause is another, a new run will show it again.
                 Err(error) if shared_run.is_reused && !error.is_interrupted() => {
-                    debug!("not reusing it after all: {error}")
+                    debug!("Not reusing it after all: {error}.")
                 }
                 result => return Ok(result?),
             }
@@ -365,7 +365,7 @@ impl<'r> OpenJob<'_, 'r, '_> {
         let run = judge::execute(self.runner.builds.context, open, self.solution, time)?;
         if let Some(run) = run.program_run() {
             if run.needs_rerun_alone {
-                debug!("its time is borderline, so it will be run again while nothing else runs");
+                debug!("Its time is borderline, so it will be run again while nothing else runs.");
                 return Err(NoResult::Unfinished(Unfinished::NeedsRerunAlone));
             }
             self.cache.iter().for_each(|cache| cache.store_run(run));

@@ -7,7 +7,7 @@
 //! `--lazy` a stolen task may prove needless, so a queue is not shared while other solutions are waiting for a worker.
 //!
 //! A run with a borderline time is set aside, and is repeated when the other work has ended and the machine is idle.
-//! So no worker ever waits for another to make room.
+//! So no worker has to pause in the middle of the run.
 //!
 //! Results are delivered out of order, and wait in memory for those before them. To bound that, the jobs are done in
 //! consecutive windows of at most [`WINDOW_JOBS`].

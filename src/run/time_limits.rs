@@ -97,7 +97,7 @@ impl<'a> TimeLimits<'a> {
             {
                 let limit = time_limit::derive(rules, slowest.millis);
                 tracing::debug!(
-                    "derived a time limit of {limit:?} from {} ms of {:?}",
+                    "Derived a time limit of {limit:?} from {} ms of {:?}.",
                     slowest.millis,
                     slowest.solution
                 );

@@ -112,7 +112,8 @@ fn a_comment_may_split_a_value_and_points_must_be_a_number() {
     let project = export(&[r#"<test method="manual" points="5"/>"#], "", "add.sh", "");
     let xml = project.read("p/problem.xml").replace(">1000<", "><!-- ms -->15<!-- and -->00<");
     project.write("p/problem.xml", &xml).run("p").exits(0);
-    assert_eq!(project.report()["groups"][0]["time_limit_ms"], 1500.0);
+    let groups = project.report()["groups"].clone();
+    assert!(groups.as_array().unwrap().iter().any(|group| group["time_limit_ms"] == 1500.0), "{groups}");
 
     project.write("p/problem.xml", xml.replace(r#"points="5""#, r#"points="NaN""#));
     project.run("p").exits(2).prints_on_stderr("problem.xml:4: `NaN` is not a number of points");

@@ -41,8 +41,8 @@ fn a_borderline_run_is_repeated_after_the_other_jobs_and_does_not_hold_them_up()
         project.case(&format!("cases/{number}"), "spin 50", "ok");
     }
     let ran = project.run("--solution misbehave.c --time-limit 300ms -j 2 --verbose").exits(1);
-    let last_verdict = ran.stderr.lines().rfind(|line| line.contains("the verdict is")).unwrap();
-    assert!(last_verdict.contains("case=\"1\"") && last_verdict.ends_with("TLE"), "{}", ran.stderr);
+    let last_verdict = ran.stderr.lines().rfind(|line| line.contains("The verdict is")).unwrap();
+    assert!(last_verdict.contains("case=\"1\"") && last_verdict.ends_with("TLE."), "{}", ran.stderr);
     assert_eq!(project.result("1")["rerun_alone"], true);
 }
 

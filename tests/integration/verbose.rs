@@ -16,10 +16,10 @@ fn it_says_how_a_program_was_built_and_why_a_result_was_not_reused() {
     let first = first
         .prints_on_stderr("a.c")
         .prints_on_stderr("-O2")
-        .prints_on_stderr("not reusing a run: none is cached");
+        .prints_on_stderr("Not reusing a run: none is cached");
     assert!(!first.stdout.contains("reusing"), "{}", first.stdout);
 
-    project.run("--verbose --solution a.c --reuse").exits(0).prints_on_stderr("reusing a cached run");
+    project.run("--verbose --solution a.c --reuse").exits(0).prints_on_stderr("Reusing a cached run");
     project
         .run("--solution a.c --reuse --memory-limit 64M --verbose")
         .exits(0)
@@ -33,7 +33,7 @@ fn it_gives_only_the_verdict_of_a_hidden_case() {
     project.write("cases/casejudge.toml", "groups.secret.hidden = true").case("cases/secret/1", "77\n", "");
     project.write("a.sh", "read n; exit $n").write("right.sh", "true");
     let flags = "--solution a.sh --isolation auto --verbose";
-    let hidden = project.run(flags).exits(1).prints_on_stderr("the verdict is RTE");
+    let hidden = project.run(flags).exits(1).prints_on_stderr("The verdict is RTE");
     assert_eq!(hidden.stderr.matches("secret/1").count(), 1, "{}", hidden.stderr);
     let shown = project.run(&format!("{flags} --show-hidden")).exits(1);
     assert!(shown.stderr.matches("secret/1").count() > 1, "{}", shown.stderr);
@@ -46,7 +46,7 @@ fn it_gives_only_the_verdict_of_a_hidden_case() {
 fn names_in_it_stay_text() {
     let project = Project::new();
     project.case("cases/\x1b[31m\n::error::x ##[error]", "1", "1").write("\x1b[2J.sh", "cat");
-    let ran = project.run("--solution '\x1b[2J.sh' --verbose").exits(0).prints_on_stderr("the verdict is AC");
+    let ran = project.run("--solution '\x1b[2J.sh' --verbose").exits(0).prints_on_stderr("The verdict is AC");
     let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
     assert!(!ran.stderr.contains('\x1b') && !ran.stderr.lines().any(is_command), "{}", ran.stderr);
 }

@@ -51,8 +51,8 @@ impl Transcript {
         }
         let mut start = continued.map(|line| line.start).unwrap_or_default();
         // One byte more shows that the line was cut.
-        let room = KEPT_LINE_BYTES + 1 - start.len();
-        start.extend(piece.strip_suffix(b"\n").unwrap_or(piece).iter().take(room));
+        let free_bytes = KEPT_LINE_BYTES + 1 - start.len();
+        start.extend(piece.strip_suffix(b"\n").unwrap_or(piece).iter().take(free_bytes));
         self.lines.push(Line { sender, start, is_complete: piece.ends_with(b"\n") });
     }
 
