@@ -172,7 +172,7 @@ fn report(data: &[u8]) {
     let Ok(mut report) = Report::parse(&Content::Small(data.into()), Path::new("report.json")) else {
         return;
     };
-    report.regrade();
+    report.compute_grades();
     let changes = Changes::between(&report, &report);
     let _ = terminal::summary(&report, None);
     let _ = markdown::summary(&Evaluation::with_changes(&report, changes, false));

@@ -47,7 +47,7 @@ struct Cli {
     #[command(flatten)]
     run: run::Arguments,
     /// Say on standard error what is being built, run and reused, and why
-    #[arg(long, global = true, help_heading = None)]
+    #[arg(long, global = true, help_heading = "Troubleshooting")]
     verbose: bool,
 }
 
