@@ -138,17 +138,19 @@ fn is_strictly_inside(path: &Path, folder: &Path) -> bool {
     path != folder && path.starts_with(folder)
 }
 
-/// The secrets, as one program sees them.
+/// The protected paths, as one program sees them.
 pub(super) struct AccessPolicy<'a> {
-    secrets: &'a ProtectedPaths,
+    protected: &'a ProtectedPaths,
     pub(super) languages: &'a Languages,
     /// The program's own file or folder, resolved.
     pub(super) home: PathBuf,
     /// False for the setter's programs, and without isolation.
     pub(super) is_enforced: bool,
     /// Whether the setter made its links, which may then lead to the source of any other program.
-    pub(super) has_setters_links: bool,
-    /// For a student's hand-in, the only paths outside it that it may take from. `None` for any other program.
+    pub(super) trusts_links: bool,
+    /// Whether a lone file takes along the data files that it names. Only the setter's own programs do.
+    pub(super) takes_data_files: bool,
+    /// For a student's submission, the only paths outside it that it may take from. `None` for any other program.
     allowed_outside: Option<Vec<PathBuf>>,
     /// The first path that was refused only for lying outside those.
     first_refused: OnceLock<PathBuf>,
@@ -157,16 +159,17 @@ pub(super) struct AccessPolicy<'a> {
 impl<'a> AccessPolicy<'a> {
     pub(super) fn around(
         path: &Path,
-        secrets: &'a ProtectedPaths,
+        protected: &'a ProtectedPaths,
         languages: &'a Languages,
         is_enforced: bool,
     ) -> Self {
         Self {
-            secrets,
+            protected,
             languages,
             home: files::resolve(path),
             is_enforced,
-            has_setters_links: false,
+            trusts_links: false,
+            takes_data_files: false,
             allowed_outside: None,
             first_refused: OnceLock::new(),
         }
@@ -174,19 +177,19 @@ impl<'a> AccessPolicy<'a> {
 
     /// Takes from `recipe` whose program this is. `allowed` are the paths of `--allow-read`.
     pub(super) fn fit_to(&mut self, recipe: &Recipe, allowed: &[PathBuf]) {
-        self.has_setters_links = recipe.is_jury_program;
+        self.trusts_links = recipe.is_jury_program;
         if recipe.is_from_student {
             let paths = allowed.iter().chain(&recipe.tool_settings.allow_read);
             self.allowed_outside = Some(paths.map(|path| files::resolve(path)).collect());
         }
     }
 
-    /// Whether the program may have a resolved `path` outside its own, as far as the teacher's leave goes.
+    /// Whether the program may have a resolved `path` outside its own, as far as `--allow-read` goes.
     fn is_allowed(&self, path: &Path) -> bool {
         self.allowed_outside.as_ref().is_none_or(|allowed| allowed.iter().any(|root| path.starts_with(root)))
     }
 
-    /// The error for a hand-in that asked for source code outside itself. That may be a library which the teacher
+    /// The error for a submission that asked for source code outside itself. That may be a library which the teacher
     /// meant to allow, so it is no zero.
     pub(super) fn refusal(&self) -> Option<BuildError> {
         self.first_refused.get().map(|path| {
@@ -197,9 +200,9 @@ impl<'a> AccessPolicy<'a> {
         })
     }
 
-    /// The same secrets, as the setter's own folder sees them.
+    /// Returns the policy for a folder of the setter's own, from which nothing is withheld.
     pub(super) fn unenforced_around(&self, path: &Path) -> Self {
-        Self::around(path, self.secrets, self.languages, false)
+        Self::around(path, self.protected, self.languages, false)
     }
 
     /// Refuses a solution that is a link to what it did not write.
@@ -211,12 +214,12 @@ impl<'a> AccessPolicy<'a> {
         let is_source = self.languages.of_file(&link).is_some() && link.is_file();
         let objection = if is_source && !self.languages.is_code(&self.home) {
             Some("a file that is not source code")
-        } else if self.has_setters_links {
+        } else if self.trusts_links {
             None
-        } else if self.secrets.link_targets.contains(&self.home) {
-            self.secrets.link_objection(&link)
+        } else if self.protected.link_targets.contains(&self.home) {
+            self.protected.link_objection(&link)
         } else {
-            self.secrets.link_objection(&link).or(Some("another solution"))
+            self.protected.link_objection(&link).or(Some("another solution"))
         };
         match objection {
             Some(what) => Err(BuildError::Rejected(format!("the solution is a link to {what}"))),
@@ -232,7 +235,7 @@ impl<'a> AccessPolicy<'a> {
     /// Whether the file or folder at a resolved `path` may be taken into the program.
     pub(super) fn admits(&self, path: &Path) -> bool {
         if path.starts_with(&self.home) {
-            return !self.is_lodged(path);
+            return !self.is_foreign(path);
         }
         let is_shareable = path.is_dir() || self.languages.is_code(path) || path.ends_with("package.json");
         if !self.is_enforced {
@@ -247,8 +250,8 @@ impl<'a> AccessPolicy<'a> {
     }
 
     /// Whether `path` lies in the program's own folder without being the program's, as a repository's cases do.
-    fn is_lodged(&self, path: &Path) -> bool {
-        let ProtectedPaths { case_folders, case_stems, closed, .. } = self.secrets;
+    fn is_foreign(&self, path: &Path) -> bool {
+        let ProtectedPaths { case_folders, case_stems, closed, .. } = self.protected;
         let holds_path =
             |folder: &PathBuf| is_strictly_inside(folder, &self.home) && path.starts_with(folder);
         let is_case_file = case_stems.contains(&path.with_extension("")) && !self.languages.is_code(path);
@@ -257,8 +260,8 @@ impl<'a> AccessPolicy<'a> {
     }
 
     fn is_others(&self, path: &Path) -> bool {
-        self.secrets.is_closed_to(&self.home, path)
-            || self.secrets.link_targets.iter().any(|target| path.starts_with(target))
+        self.protected.is_closed_to(&self.home, path)
+            || self.protected.link_targets.iter().any(|target| path.starts_with(target))
     }
 
     /// Whether a `#!` line may name this program. It is made readable, and may be run outside the sandbox
@@ -266,7 +269,7 @@ impl<'a> AccessPolicy<'a> {
     pub(super) fn admits_interpreter(&self, path: &Path) -> bool {
         let is_installed =
             path.is_absolute() && (folder_of(path).ends_with("bin") || folder_of(path).ends_with("shims"));
-        let is_handed_in = |path: PathBuf| path.starts_with(&self.home) || self.is_others(&path);
+        let is_submitted = |path: PathBuf| path.starts_with(&self.home) || self.is_others(&path);
         // Any folder may be called `bin`, so a student gets only the system's, or else the tool of that name.
         let is_systems =
             ["/bin", "/usr/bin", "/usr/local/bin"].iter().any(|bin| folder_of(path) == Path::new(bin));
@@ -274,7 +277,7 @@ impl<'a> AccessPolicy<'a> {
         !self.is_enforced
             || (is_installed
                 && is_open
-                && !is_handed_in(resolve_parent(path))
-                && !is_handed_in(files::resolve(path)))
+                && !is_submitted(resolve_parent(path))
+                && !is_submitted(files::resolve(path)))
     }
 }

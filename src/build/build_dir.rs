@@ -1,19 +1,20 @@
-//! The folder in which one program is built. It runs the build's commands, and notes what they depend on.
+//! The folder in which one program is built. It runs the build's commands, and records what they depend on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::access_policy::AccessPolicy;
 use super::languages::has_extension;
-use super::manifest::Inputs;
-use super::sources::Sources;
 use super::tools::{self, Tool};
+use super::tree::SourceTree;
 use super::{BuildError, Builder, dependencies, script};
 use crate::checkers::{Source, visible};
 use crate::error::{Error, IoContext, Result};
@@ -23,34 +24,61 @@ use crate::exec::{
 use crate::files::{self, Content, folder_of};
 use crate::model::{Limits, Recipe};
 use crate::store::{self, Cache, Dependencies};
-use crate::units::Bytes;
+use crate::units::{self, Bytes};
 
 /// The most that a build may print or write.
 const BUILD_OUTPUT: Bytes = Bytes::mib(512);
 /// Our own files in a build directory have names that start with this.
 pub(super) const OWN_PREFIX: &str = ".casejudge";
 
+/// The folders that hold a compiler's output, if that is not at the top, have names that start with this.
+pub(super) const OUTPUT_PREFIX: &str = "solution-build";
+/// All commands of a build together may take this many times the limit of one.
+const TIME_FACTOR: u32 = 5;
+
+/// What only building showed a program to depend on.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Inputs {
+    /// Each tool that was looked for, and which one was found.
+    pub(super) tools: BTreeMap<String, Option<String>>,
+    /// The paths outside the build's folder that its commands looked at, and those of any precompiled header.
+    pub(super) dependencies: Vec<Dependencies>,
+    /// Where it was built, if a project's tool may have written that into the program.
+    pub(super) built_at: Option<OsString>,
+}
+
+/// The folder in which the candidates of one tree are built, with all that is known about their commands.
 pub(super) struct BuildDir<'a> {
     pub(super) builder: &'a Builder,
     pub(super) recipe: &'a Recipe,
     pub(super) policy: &'a AccessPolicy<'a>,
     role: Role,
     pub(super) folder: PathBuf,
-    /// The user's folder that the sources were gathered from.
-    origin: PathBuf,
+    /// Whether cases will choose between the candidates.
+    pub(super) has_cases: bool,
+    /// Whether only the compiler's messages about all sources are wanted, and no program.
+    pub(super) wants_messages_only: bool,
     opened: SystemTime,
     pub(super) inputs: Inputs,
-    /// What its commands have looked at, if the system can note that.
+    /// The user's files and folders that the folder has links to.
+    linked: Vec<PathBuf>,
+    /// The copies that were made of sources, to give them another name.
+    pub(super) copies: Vec<PathBuf>,
+    /// What the commands have looked at, if the system can record that.
     reads: ReadLog,
     /// The words of each command that has run where it cannot.
-    unnoted: Vec<Vec<String>>,
-    /// The commands that ran since the sources were last laid out.
+    unrecorded: Vec<Vec<String>>,
+    /// The commands that have run since [`BuildDir::take_steps`], for people to read.
     pub(super) steps: Vec<String>,
-    /// Whether the last command was stopped at a limit, which another try would pass too.
+    /// How many compiled programs the folder holds.
+    pub(super) programs_built: usize,
+    /// The CPU time of all commands so far.
+    time_used: Duration,
+    /// Whether the last command was stopped at a limit, which another try would reach too.
     pub(super) was_stopped: bool,
     /// Whether that was a limit on time.
     pub(super) ran_out_of_time: bool,
-    /// Whether any command was, so that a failure may be chance.
+    /// Whether any command was stopped, so that a failure may be chance.
     pub(super) was_ever_stopped: bool,
 }
 
@@ -62,7 +90,6 @@ impl<'a> BuildDir<'a> {
         policy: &'a AccessPolicy,
         role: Role,
         folder: PathBuf,
-        origin: PathBuf,
     ) -> Self {
         Self {
             builder,
@@ -70,12 +97,17 @@ impl<'a> BuildDir<'a> {
             policy,
             role: if role == Role::Trusted { role } else { Role::Compiler },
             folder,
-            origin,
+            has_cases: false,
+            wants_messages_only: false,
             opened: SystemTime::now(),
             inputs: Inputs::default(),
+            linked: Vec::new(),
+            copies: Vec::new(),
             reads: ReadLog::default(),
-            unnoted: Vec::new(),
+            unrecorded: Vec::new(),
             steps: Vec::new(),
+            programs_built: 0,
+            time_used: Duration::ZERO,
             was_stopped: false,
             ran_out_of_time: false,
             was_ever_stopped: false,
@@ -93,7 +125,7 @@ impl<'a> BuildDir<'a> {
         found.map_err(BuildError::Unsupported)
     }
 
-    /// The tool of this build that has this path.
+    /// Returns the tool of this build that has this path.
     fn tool_at(&self, path: &str) -> Option<Tool> {
         let mut tools = self.inputs.tools.keys().filter_map(|name| self.builder.tools.find(name).ok());
         tools.find(|tool| tool.path == Path::new(path))
@@ -108,41 +140,103 @@ impl<'a> BuildDir<'a> {
         }
     }
 
-    /// Makes the folder hold `sources` and nothing else. They all get one time, so that `make` takes none as stale.
-    pub(super) fn lay_out(&mut self, sources: &Sources) -> Result<()> {
+    /// Makes the folder hold `tree` and nothing else, except for the compiled forms of its sources, which may be old.
+    pub(super) fn lay_out(&mut self, tree: &SourceTree) -> Result<()> {
         exec::remove_folder(&self.folder);
-        self.steps.clear();
-        for folder in [Path::new("")].into_iter().chain(sources.folders.iter().map(PathBuf::as_path)) {
+        for folder in [Path::new("")].into_iter().chain(tree.folders.iter().map(PathBuf::as_path)) {
             fs::create_dir_all(self.folder.join(folder)).cannot("create", &self.folder)?;
         }
-        sources.files.iter().try_for_each(|(path, bytes)| self.write(path, bytes))
+        let stems: BTreeSet<_> =
+            tree.paths().filter(|path| self.policy.languages.is_code(path)).map(Path::file_stem).collect();
+        let is_old = |path: &Path| {
+            has_extension(path, &["o", "d", "hi", "ppu", "class", "gch"])
+                && stems.contains(&Path::new(path.file_stem().unwrap_or_default()).file_stem())
+        };
+        for (path, bytes) in
+            tree.files.iter().filter(|(path, _)| self.policy.languages.is_code(path) || !is_old(path))
+        {
+            self.create(path, bytes).cannot("write", self.folder.join(path))?;
+        }
+        for (path, (original, _)) in &tree.linked {
+            let link = self.folder.join(path);
+            fs::create_dir_all(folder_of(&link))
+                .and_then(|()| std::os::unix::fs::symlink(original, &link))
+                .cannot("create", &link)?;
+            self.linked.push(original.clone());
+        }
+        Ok(())
     }
 
-    pub(super) fn write(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    /// Creates a file. All files get one time, so that `make` takes none of them for out of date.
+    fn create(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let path = self.folder.join(path);
-        let write = || {
-            fs::create_dir_all(folder_of(&path))?;
-            let mut file = fs::File::options().write(true).create_new(true).mode(0o755).open(&path)?;
-            file.write_all(bytes)?;
-            file.set_modified(self.opened - Duration::from_secs(60))
-        };
-        write().cannot("write", &path)
+        fs::create_dir_all(folder_of(&path))?;
+        let mut file = fs::File::options().write(true).create_new(true).mode(0o755).open(&path)?;
+        file.write_all(bytes)?;
+        file.set_modified(self.opened - Duration::from_secs(60))
+    }
+
+    /// Returns whether the folders above `path` are real ones. A command may have left a link to anywhere.
+    fn is_inside(&self, path: &Path) -> bool {
+        path.ancestors().skip(1).all(|folder| !self.folder.join(folder).is_symlink())
+    }
+
+    /// Writes a file in the folder, replacing any of that name.
+    pub(super) fn write(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+        let path = path.as_ref();
+        if !self.is_inside(path) {
+            return Err(Error::content(path, None, "the build has put a link in its way"));
+        }
+        self.remove(path);
+        self.create(path, bytes).cannot("write", self.folder.join(path))
+    }
+
+    /// Removes a file from the folder, if it is there.
+    pub(super) fn remove(&self, path: &Path) {
+        if self.is_inside(path) {
+            let _ = fs::remove_file(self.folder.join(path));
+        }
+    }
+
+    /// Returns the folder for the next compiled program. The first goes at the top.
+    pub(super) fn output_folder(&self) -> Result<PathBuf> {
+        if self.programs_built == 0 {
+            return Ok(PathBuf::new());
+        }
+        let folder = PathBuf::from(format!("{OUTPUT_PREFIX}-{}", self.programs_built + 1));
+        self.write(folder.join(OWN_PREFIX), b"").map(|()| folder)
+    }
+
+    pub(super) fn take_steps(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.steps)
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { output: BUILD_OUTPUT, ..self.recipe.build_limits.unwrap_or(Limits::generous(BUILD_OUTPUT)) }
     }
 
     /// Runs a step of the build in the folder. Its failure is [`BuildError::Rejected`].
     pub(super) fn run(&mut self, mut command: Command) -> Result<(), BuildError> {
+        if self.time_used > self.limits().cpu * TIME_FACTOR {
+            let limit = units::show_time(self.limits().cpu * TIME_FACTOR);
+            self.was_ever_stopped = true;
+            return Err(BuildError::Unsupported(format!(
+                "its builds together take over {limit}; name one program with --entry"
+            )));
+        }
         let step = describe(&command, &self.folder);
         debug!("Building {} with `{}`.", files::escaped(&self.recipe.path), visible::escape(&step));
         self.steps.push(step);
         if !self.builder.sandbox.pool.can_record_reads() {
             dependencies::ask_for_lists(&mut command);
-            self.unnoted.push(command.argv.iter().map(|word| word.text().into()).collect());
+            self.unrecorded.push(command.argv.iter().map(|word| word.text().into()).collect());
         } else if self.tool_at(&command.argv[0].text()).is_some_and(|tool| tool.is_gcc()) {
-            // Shortening the paths of system headers takes three quarters of GCC's calls, and each would be noted.
+            // Shortening the paths of system headers takes three quarters of GCC's calls, and each would be recorded.
             command.argv.insert(1, Argument::Fixed("-fno-canonical-system-headers".into()));
         }
         let (run, limits) = self.execute(command)?;
         let termination = run.process.termination;
+        self.time_used += termination.cpu;
         self.was_stopped = termination.exceeded.is_some();
         self.was_ever_stopped |= self.was_stopped;
         self.ran_out_of_time = matches!(termination.exceeded, Some(ExceededLimit::Cpu | ExceededLimit::Wall));
@@ -178,17 +272,19 @@ impl<'a> BuildDir<'a> {
 
     fn execute(&self, mut command: Command) -> Result<(Captured, Limits)> {
         let sandbox = &self.builder.sandbox;
-        command.needs.readable.extend(self.recipe.tool_settings.allow_read.iter().cloned());
+        command
+            .needs
+            .readable
+            .extend(self.recipe.tool_settings.allow_read.iter().chain(&self.linked).cloned());
         for folder in &command.needs.writable {
             store::make_folder(folder).cannot("create", folder)?;
         }
         let program = sandbox.program(self.role, command, WorkingDir::Build(self.folder.clone()));
-        let limits = self.recipe.build_limits.unwrap_or(Limits::generous(BUILD_OUTPUT));
-        let limits = Limits { output: BUILD_OUTPUT, ..limits };
+        let limits = self.limits();
         let invocation = Invocation { program: &program, arguments: Vec::new(), limits };
         let run_on = |terms| sandbox.pool.lease_with(&program, terms)?.run(&invocation, Source::Bytes(b""));
         let run = run_on(self.reads.lease_options())?;
-        // Noting lets a signal interrupt a call, and a build must not fail for that.
+        // Recording lets a signal interrupt a call, and a build must not fail for that.
         let was_interrupted = run.process.reads.as_ref().is_some_and(|reads| reads.was_interrupted);
         let termination = run.process.termination;
         if was_interrupted && termination.exceeded.is_none() && termination.code() != Some(0) {
@@ -197,54 +293,27 @@ impl<'a> BuildDir<'a> {
         Ok((run, limits))
     }
 
-    /// The plain files that the build has made, or changed from `sources`. Links are never followed.
-    pub(super) fn products(&self, sources: &Sources) -> Vec<PathBuf> {
-        let mut products = Vec::new();
-        for entry in walkdir::WalkDir::new(&self.folder).sort_by_file_name().into_iter().flatten() {
-            let Ok(path) = entry.path().strip_prefix(&self.folder) else { continue };
-            let is_source = |bytes: &Vec<u8>| {
-                entry.metadata().is_ok_and(|file| file.len() == bytes.len() as u64)
-                    && fs::read(entry.path()).is_ok_and(|now| now == *bytes)
-            };
-            if entry.file_type().is_file() && !sources.files.get(path).is_some_and(is_source) {
-                products.push(path.to_path_buf());
-            }
-        }
-        products
+    /// Lists the plain files that the build has made, or changed from `tree`. Links are never followed.
+    pub(super) fn new_files(&self, tree: &SourceTree) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(&self.folder).sort_by_file_name().into_iter().flatten();
+        let new_file = |entry: walkdir::DirEntry| {
+            let path =
+                entry.path().strip_prefix(&self.folder).ok().filter(|_| entry.file_type().is_file())?;
+            // Only the files that were laid out are older than the build.
+            let is_untouched = tree.has(path)
+                && entry.metadata().ok()?.modified().ok()? < self.opened - Duration::from_secs(30);
+            (!is_untouched).then(|| path.into())
+        };
+        entries.filter_map(new_file).collect()
     }
 
-    /// The first bytes of a plain file in the folder. None if it is anything else, or is reached through a link.
-    pub(super) fn start_of(&self, path: &Path) -> Option<Vec<u8>> {
+    /// Returns the first bytes of a plain file in the folder, unless it is reached through a link.
+    pub(super) fn head_of(&self, path: &Path) -> Option<Vec<u8>> {
         let path = self.folder.join(path);
         if files::resolve(&path) != path {
             return None;
         }
         Content::open(&path).ok()?.head(script::START_BYTES).ok()
-    }
-
-    /// Notes a file of the user's that the compiler asked for. The same source in another folder has its own.
-    pub(super) fn note_supplied(&mut self, file: &Path) {
-        let file = files::normalize_lexically(&std::path::absolute(file).unwrap_or_else(|_| file.into()));
-        let common = files::common_folder([self.origin.as_path(), folder_of(&file)]);
-        let steps_up = self.origin.iter().count() - common.iter().count();
-        let from_origin =
-            PathBuf::from("../".repeat(steps_up)).join(file.strip_prefix(&common).unwrap_or(&file));
-        self.inputs.supplied.insert(from_origin.into(), store::content_hash(&file));
-    }
-
-    /// What the report knows the program by, given the hash of the files that were gathered.
-    pub(super) fn digest_with_supplied(&self, gathered: blake3::Hash) -> String {
-        let mut digest = gathered;
-        for hash in self.inputs.supplied.values() {
-            digest = blake3::keyed_hash(digest.as_bytes(), &hash.unwrap_or(0).to_le_bytes());
-        }
-        digest.to_hex()[..16].into()
-    }
-
-    /// Notes a header that the compiler asked for and that is in none of `folders`, so that `watch` waits for it.
-    pub(super) fn note_missing(&self, header: &Path, folders: &[&Path]) {
-        let folders = folders.iter().copied().chain(self.recipe.headers.iter().map(PathBuf::as_path));
-        self.builder.note_missing(folders.map(|folder| files::normalize_lexically(&folder.join(header))));
     }
 
     /// Stores which files outside the cache the build has depended on. It gives `None` if that is not known.
@@ -253,7 +322,7 @@ impl<'a> BuildDir<'a> {
         let reads = if self.builder.sandbox.pool.can_record_reads() {
             self.reads.clone()
         } else {
-            self.told_reads()?
+            self.reads_listed_by_compilers()?
         };
         // The key covers the build's own folder, and a tool checks the files that it keeps between builds.
         let is_covered = |path: &Path| {
@@ -263,8 +332,8 @@ impl<'a> BuildDir<'a> {
         Dependencies::store(cache, &reads, self.opened, is_covered).ok()?
     }
 
-    /// What the commands read, by their own account. It is `None` unless each was a C or C++ compiler.
-    fn told_reads(&self) -> Option<ReadLog> {
+    /// Returns what the commands read, by their own account. It is `None` unless each was a C or C++ compiler.
+    fn reads_listed_by_compilers(&self) -> Option<ReadLog> {
         let mut headers = BTreeSet::new();
         for entry in walkdir::WalkDir::new(&self.folder).into_iter().flatten() {
             if entry.file_type().is_file() {
@@ -275,7 +344,7 @@ impl<'a> BuildDir<'a> {
             }
         }
         let reads = ReadLog::default();
-        for words in &self.unnoted {
+        for words in &self.unrecorded {
             let (program, arguments) = words.split_first()?;
             let compiler = self.tool_at(program).filter(Tool::is_c_compiler)?;
             let paths = self.builder.search_paths.paths_behind(&compiler, arguments, &headers)?;
@@ -286,24 +355,24 @@ impl<'a> BuildDir<'a> {
 
     /// Leaves only plain, usable files, without what was made on the way. A link could lead anywhere,
     /// so one that leads to a file in the folder becomes that file, and the others go.
-    pub(super) fn tidy(&self, sources: &Sources) -> Result<()> {
-        self.tidy_folder(&self.folder, sources, 0).cannot("store a built program in", &self.folder)
+    pub(super) fn tidy(&self, tree: &SourceTree) -> Result<()> {
+        self.tidy_folder(&self.folder, tree, 0).cannot("store a built program in", &self.folder)
     }
 
-    fn tidy_folder(&self, folder: &Path, sources: &Sources, depth: usize) -> io::Result<()> {
+    fn tidy_folder(&self, folder: &Path, tree: &SourceTree, depth: usize) -> io::Result<()> {
         const DEEPEST: usize = 64;
         let open_up = |path: &Path| fs::set_permissions(path, fs::Permissions::from_mode(0o755));
         open_up(folder)?;
         for entry in fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()? {
             let path = entry.path();
             let kind = entry.file_type()?;
-            let is_source = path.strip_prefix(&self.folder).is_ok_and(|path| sources.has(path));
+            let is_source = path.strip_prefix(&self.folder).is_ok_and(|path| tree.has(path));
             let is_ours = entry.file_name().as_encoded_bytes().starts_with(OWN_PREFIX.as_bytes());
             if kind.is_dir() && (is_ours || path.ends_with("CMakeFiles") || depth == DEEPEST) {
                 open_up(&path)?;
                 exec::remove_folder(&path);
             } else if kind.is_dir() {
-                self.tidy_folder(&path, sources, depth + 1)?;
+                self.tidy_folder(&path, tree, depth + 1)?;
             } else if kind.is_file()
                 && (is_source || !(is_ours || has_extension(&path, &["o", "d", "hi", "ppu"])))
             {
@@ -321,7 +390,7 @@ impl<'a> BuildDir<'a> {
     }
 }
 
-/// A command as people would type it in `folder`, cut if it is long.
+/// Spells a command as people would type it in `folder`, cut if it is long.
 pub(super) fn describe(command: &Command, folder: &Path) -> String {
     const LONGEST: usize = 400;
     let folder = folder.to_string_lossy();

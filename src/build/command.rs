@@ -64,7 +64,7 @@ impl Builder {
             files::escaped(&recipe.path)
         );
         let (mut command, interpreter) = self.script_command(&start, path.clone(), policy)?;
-        let account =
+        let summary =
             BuildSummary { run: build_dir::describe(&command, folder_of(&path)), ..BuildSummary::default() };
         let mut named = BTreeSet::new();
         if let Some(interpreter) = &interpreter {
@@ -76,7 +76,7 @@ impl Builder {
         let own = content.fingerprint().cannot("read", &path)?;
         let mut program = self.program(role, command, WorkingDir::Empty, &recipe.tool_settings);
         program.digest = self.digest_with(own, &named);
-        Ok(Built { program, summary: account })
+        Ok(Built { program, summary: summary })
     }
 
     /// Files that the command names become absolute and readable, since it runs elsewhere. Case data does not.
@@ -85,7 +85,7 @@ impl Builder {
             CommandTemplate::split(line).map_err(|cause| Error::setup(format!("--command: {cause}")))?;
         let tool = self.tools.find(&template.words[0]).map_err(Error::setup)?;
         let languages = Languages::with(&tool_settings.languages);
-        let users_own = AccessPolicy::around(&tool.path, &self.secrets, &languages, false);
+        let users_own = AccessPolicy::around(&tool.path, &self.protected, &languages, false);
         let start = Content::open(&tool.path)?.head(script::START_BYTES).cannot("read", &tool.path)?;
         let (mut command, interpreter) = self.script_command(&start, tool.path.clone(), &users_own)?;
         tool.offer_to(&mut command);
@@ -123,7 +123,7 @@ impl Builder {
     }
 
     fn policy_around<'b>(&'b self, path: &Path, languages: &'b Languages) -> AccessPolicy<'b> {
-        AccessPolicy::around(path, &self.secrets, languages, self.sandbox.is_isolating())
+        AccessPolicy::around(path, &self.protected, languages, self.sandbox.is_isolating())
     }
 
     fn fit_script(&self, interpreter: &Tool, path: &Path, command: &mut Command) -> Result<(), BuildError> {
@@ -233,7 +233,7 @@ impl Builder {
         }
         let policy = self.policy_around(&own, languages);
         policy.check_link(&own)?;
-        let sources = gather::with_imports(&own, &files::resolve(root), &policy)?;
+        let sources = gather::read_python_module(&own, &files::resolve(root), &policy)?;
         let paths = sources.paths().map(|path| files::resolve(&sources.root.join(path)));
         named.extend(paths.inspect(|path| command.needs.readable.push(path.clone())));
         command.needs.listable.push(files::resolve(root));
@@ -283,14 +283,14 @@ fn take_in_modules(
     named: &mut BTreeSet<PathBuf>,
 ) -> Result<(), BuildError> {
     let script = files::resolve(script);
-    let sources = gather::of_file(&Recipe::at(&script), syntax, policy)?;
-    for path in &sources.companions {
+    let sources = gather::read_file(&Recipe::at(&script), syntax, policy)?;
+    for path in &sources.supporting {
         let path = files::resolve(&sources.root.join(path));
         command.needs.readable.push(path.clone());
         named.insert(path);
     }
     // Python lists a folder before it opens anything in it.
-    if syntax == Syntax::Python && !sources.companions.is_empty() {
+    if syntax == Syntax::Python && !sources.supporting.is_empty() {
         command.needs.listable.push(folder_of(&script).into());
     }
     Ok(())

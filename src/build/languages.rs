@@ -1,4 +1,4 @@
-//! The table of languages.
+//! The table of languages, and the families of syntax that the scans know.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::script;
 use crate::model::{Language, Recipe};
 
 pub(super) const CLASS_PATH_FLAGS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
@@ -14,17 +15,17 @@ static BUILT_IN: LazyLock<Languages> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct Table {
         languages: BTreeMap<String, Language>,
-        dialects: BTreeMap<String, Vec<String>>,
+        standards: BTreeMap<String, Vec<String>>,
     }
     let mut table: Table =
         toml::from_str(include_str!("languages.toml")).expect("the built-in table is valid");
     for (name, language) in &mut table.languages {
-        language.dialects = table.dialects.remove(name).unwrap_or_default();
+        language.standards = table.standards.remove(name).unwrap_or_default();
     }
     Languages(table.languages.into_iter().collect())
 });
 
-/// The user's languages come first, so they win an extension.
+/// The languages that a program may be in, by name. The user's come first, so that they win an extension.
 #[derive(Debug)]
 pub(crate) struct Languages(pub(crate) Vec<(String, Language)>);
 
@@ -34,7 +35,7 @@ impl Languages {
         Self(extra.clone().into_iter().chain(built_in).collect())
     }
 
-    /// With the flags that a package asks for. The user's own commands stay as they are written.
+    /// Returns the languages with the flags that a package asks for. The user's own commands stay as they are written.
     pub(super) fn for_recipe(recipe: &Recipe) -> Self {
         let own = &recipe.tool_settings.languages;
         let mut languages = Self::with(own);
@@ -50,13 +51,44 @@ impl Languages {
         self.0.iter().find(|(own, _)| own == name).map(|(_, language)| language)
     }
 
-    /// The name of the language that a file's extension belongs to.
+    /// Returns the name of the language that a file's extension belongs to.
     pub(super) fn of_file(&self, path: &Path) -> Option<&str> {
         let owner = |path: &Path| self.0.iter().find(|(_, language)| language.has_extension_of(path));
         let (name, _) = owner(path).or_else(|| owner(path.as_os_str().to_ascii_lowercase().as_ref()))?;
         Some(name)
     }
 
+    /// Returns the name of the language that a source is built as.
+    ///
+    /// A package's own rule comes first. Otherwise a `#!` line fixes the implementation and the major version. If that
+    /// is no built-in language's, this returns `None`, and the file is started by that line.
+    pub(super) fn of_source<'a>(&'a self, path: &Path, source: &[u8], recipe: &'a Recipe) -> Option<&'a str> {
+        let by_extension = self.of_file(path);
+        if let Some(name) = recipe.language.as_deref() {
+            let has_no_extension = self.named(name).is_some_and(|language| language.extensions.is_empty());
+            let is_same_family = Syntax::of_language(name) == Syntax::of(path);
+            if (is_same_family && (by_extension.is_some() || has_no_extension))
+                || self.named(name)?.has_extension_of(path)
+            {
+                return Some(name);
+            }
+        }
+        let name = by_extension?;
+        let words = script::interpreter_words(source);
+        let is_built_in_script =
+            !recipe.tool_settings.languages.contains_key(name) && self.named(name)?.is_interpreted();
+        let Some(interpreter) = words.first().filter(|_| is_built_in_script) else { return Some(name) };
+        match (name, interpreter.rsplit('/').next()?.split('.').next()?) {
+            ("python2" | "python3", "python2") => Some("python2"),
+            ("python2" | "python3", "pypy" | "pypy2") if !recipe.prefers_pypy => Some("pypy2"),
+            ("python2" | "python3", "pypy3") if !recipe.prefers_pypy => Some("pypy3"),
+            ("python2" | "python3", "python3") => Some("python3"),
+            (_, "python" | "pypy" | "pypy3" | "node" | "nodejs" | "ruby" | "sh" | "bash") => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Returns whether a file is a source or a header.
     pub(crate) fn is_code(&self, path: &Path) -> bool {
         is_header(path) || self.of_file(path).is_some()
     }
@@ -71,7 +103,7 @@ fn add_flag(language: &mut Language, flag: &str) {
         *build = build.with_flag(flag);
     }
     if flag.starts_with("-std=") {
-        language.dialects.retain(|dialect| !dialect.starts_with("-std="));
+        language.standards.retain(|standard| !standard.starts_with("-std="));
     }
 }
 
@@ -86,7 +118,7 @@ pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 /// How a file's text is read. It goes by the extension, whichever command the user builds that with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Syntax {
-    /// C++ too.
+    /// C and C++.
     C,
     CSharp,
     Go,
@@ -111,7 +143,7 @@ impl Syntax {
         }
     }
 
-    /// By [`super::tools::Tool::kind`].
+    /// Returns the syntax of the scripts of an interpreter, given its [`kind`](super::tools::Tool::kind).
     pub(super) fn of_tool(kind: &str) -> Self {
         match kind {
             "python" | "pypy" => Self::Python,
@@ -132,7 +164,7 @@ impl Syntax {
             "javascript" => Self::JavaScript,
             "kotlin" => Self::Kotlin,
             "pascal" => Self::Pascal,
-            "python2" | "python3" | "pypy3" => Self::Python,
+            "python2" | "python3" | "pypy2" | "pypy3" => Self::Python,
             "ruby" => Self::Ruby,
             "rust" => Self::Rust,
             "bash" => Self::Shell,

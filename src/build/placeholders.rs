@@ -29,11 +29,13 @@ impl CommandTemplate {
 /// The name of what a compiler makes.
 pub(super) const BINARY: &str = "solution.bin";
 
+/// What each placeholder stands for.
 pub(super) struct Values<'a> {
     /// Where `sources` and `main` are when the command runs.
     pub(super) source_folder: &'a Path,
     /// Where the built files are.
     pub(super) folder: &'a Path,
+    pub(super) binary: &'a Path,
     pub(super) sources: &'a [PathBuf],
     pub(super) main: &'a Path,
     pub(super) class: &'a str,
@@ -53,7 +55,7 @@ impl Values<'_> {
     fn value_of(&self, name: &str) -> Option<OsString> {
         match name {
             "main" => Some(self.source_folder.join(self.main).into()),
-            "binary" => Some(self.folder.join(BINARY).into()),
+            "binary" => Some(self.binary.into()),
             "folder" => Some(self.folder.into()),
             "class" => Some(self.class.into()),
             "cache" => Some(self.cache.into()),

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use bstr::ByteSlice;
-
 use super::BuildError;
 use super::access_policy::AccessPolicy;
 use super::languages::{Syntax, has_extension};
@@ -31,7 +29,9 @@ pub(super) fn find_interpreter(word: &str, tools: &Tools, policy: &AccessPolicy)
     } else {
         word.into()
     };
-    tools.find(&name).map_err(BuildError::Unsupported)
+    // Any `python3` will do for `python3.9`.
+    let major_version = || tools.find(name.split('.').next().filter(|_| !name.contains('/'))?).ok();
+    tools.find(&name).or_else(|error| major_version().ok_or(error)).map_err(BuildError::Unsupported)
 }
 
 pub(super) fn is_shell_script(start: &[u8]) -> bool {
@@ -50,10 +50,6 @@ pub(super) fn is_read_by_shell(path: &Path, bytes: &[u8]) -> bool {
             || bytes.starts_with(b"#!");
     // A script may carry an archive after its text.
     is_script && !bytes.contains(&0)
-}
-
-pub(super) fn without_carriage_returns(bytes: &[u8]) -> Vec<u8> {
-    bytes.replace(b"\r\n", b"\n")
 }
 
 /// Whether it is a program for this system. An object file is not; a shared library looks like one.

@@ -20,6 +20,9 @@ pub(crate) struct ProcessResult {
     pub(crate) driver_status: Option<String>,
     /// Whether the program may have written files, even if it left none. It is always true without a broker.
     pub(crate) may_have_written_files: bool,
+    /// Whether it certainly did not read its standard input.
+    #[serde(skip)]
+    pub(crate) has_ignored_input: bool,
     /// The paths that it accessed, if the lease asked for them and the system can record them.
     #[serde(skip)]
     pub(crate) reads: Option<Reads>,
@@ -38,6 +41,7 @@ impl ProcessResult {
             circumstances: RunCircumstances::default(),
             driver_status: None,
             may_have_written_files: false,
+            has_ignored_input: false,
             reads: None,
             files: Bytes(0),
             bytes_written: None,

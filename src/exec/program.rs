@@ -27,6 +27,8 @@ pub(crate) struct Program {
     pub(crate) build_output: Option<BuildOutput>,
     /// The overlay's driver, if that is what starts the program.
     pub(crate) driver: Option<Arc<Driver>>,
+    /// The packages that its project asks to have installed, each with the manifest that asks.
+    pub(crate) declared_packages: Vec<(String, PathBuf)>,
     /// The memory that its runtime needs on top of a heap as large as the memory limit.
     runtime_memory: Bytes,
     argv: Vec<Argument>,
@@ -124,6 +126,7 @@ impl Program {
             working_dir,
             build_output: None,
             driver: None,
+            declared_packages: Vec::new(),
             runtime_memory: command.runtime_memory,
             argv: command.argv,
             variables: command.variables,
@@ -254,7 +257,7 @@ impl Argument {
     }
 
     /// The text, with the placeholders replaced by their values under `limits`.
-    fn expand(&self, limits: &Limits) -> OsString {
+    pub(crate) fn expand(&self, limits: &Limits) -> OsString {
         /// The largest stack size that the JVM accepts.
         const LARGEST_STACK_KIB: u64 = 1 << 20;
         let mut text = match self {

@@ -2,12 +2,14 @@
 //! [`ProcessResult`].
 
 use std::ffi::OsString;
+use std::fs::FileTimes;
 use std::io::{self, Seek, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use tracing::{Level, debug};
 
@@ -152,6 +154,7 @@ impl Runner {
         let mut stdin = platform::unnamed_file(self.confinement).map_err(pipe_error)?;
         files::for_each_chunk(input, |chunk| stdin.write_all(chunk))
             .and_then(|()| stdin.rewind())
+            .and_then(|()| stdin.set_times(FileTimes::new().set_accessed(UNIX_EPOCH)))
             .map_err(pipe_error)?;
         let limit = invocation.limits.output;
         let (mut stdout, stdout_end) = OutputPipe::open()?;
@@ -184,7 +187,10 @@ impl Runner {
                 break;
             }
         }
-        let finished = self.finish(exceeded, log.into_text())?;
+        let mut finished = self.finish(exceeded, log.into_text())?;
+        // A program that maps the file, or opens `/dev/stdin` afresh, changes only the time of access.
+        finished.has_ignored_input = stdin.stream_position().is_ok_and(|offset| offset == 0)
+            && stdin.metadata().and_then(|file| file.accessed()).is_ok_and(|time| time == UNIX_EPOCH);
         let written = Bytes(stdout.total + stderr.total + finished.files.0);
         Ok(Captured { process: finished, stdout: output.into(), stderr: errors.into(), written })
     }
@@ -308,6 +314,7 @@ impl Runner {
             circumstances,
             driver_status,
             may_have_written_files,
+            has_ignored_input: false,
             reads,
             files,
             bytes_written,

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::case::{OpenCase, open_expected};
 use super::run_result::{Output, ProgramRun, RunResult};
 use super::{check, driver, excerpts, hints, text, verdict};
+use crate::build;
 use crate::checkers::Outcome;
 use crate::checkers::visible::escape;
 use crate::context::Context;
@@ -91,6 +92,11 @@ fn evaluate_program(
         && let Some(overruled) = driver::overrule(result.verdict, driver, case, process)
     {
         result = overruled;
+    }
+    if result.verdict == Verdict::RuntimeError
+        && let Some(cause) = build::missing_package(&process.stderr, &run.program.declared_packages)
+    {
+        result = CaseResult::new(Verdict::JudgeError, escape(&cause));
     }
     if let Some(interaction) = &run.facts.interaction
         && result.verdict.is_failure()

@@ -21,7 +21,7 @@ const ISOLATION_ADVICE: &str =
 const NO_BROKER: &str = "on this system isolation refuses chmod, tmpfile(), shared memory and sockets, and files \
     outside the solution's own; if it needs those, pass --isolation off or --allow-read PATH";
 const UNREADABLE_FILE: &str = "if isolation refused it a file that it needs, pass --allow-read PATH";
-const MISSING_FILE: &str = "its working folder holds its own files only, and no data from test folders; give its whole \
+const MISSING_FILE: &str = "its working folder holds its own files only; give its whole \
     folder as the solution, or pass --allow-read PATH";
 
 /// The hint for a case whose output was to become its answer, but whose solution exited with an error.

@@ -157,9 +157,10 @@ pub(crate) struct Language {
     /// Extra paths that its tools need to read.
     #[serde(default, alias = "allow_read", skip_serializing)]
     pub(crate) allow_read: Vec<PathBuf>,
-    /// Alternative flags to try when `build` fails. Only built-in languages have any.
+    /// The flags for other standards of the language, which are tried when `build` fails.
+    /// Only built-in languages have any.
     #[serde(skip_deserializing)]
-    pub(crate) dialects: Vec<String>,
+    pub(crate) standards: Vec<String>,
 }
 
 impl Language {

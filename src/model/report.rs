@@ -176,9 +176,18 @@ pub(crate) struct Build {
     /// The commands that built the program, formatted for display.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) build: Vec<String>,
-    /// The command that starts the program, formatted for display.
+    /// The command that starts the program, formatted for display. It is empty if the build failed.
     pub(crate) run: String,
-    /// Why a project was not built with its usual build tool.
+    /// The sources that the compiler was given, as far as that is known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) compiled: Vec<String>,
+    /// The sources in the same language that are no part of the program, and the folders that tools have made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) left_out: Vec<String>,
+    /// Why this program was judged, of those that the solution holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reason: Option<String>,
+    /// Why a project was not built with its usual build tool, or what was passed over.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) note: Option<String>,
 }
@@ -195,10 +204,25 @@ impl Build {
     pub(crate) fn describe(&self) -> String {
         let prefix =
             self.first_case.as_ref().map(|case| format!("for {case} and the like, ")).unwrap_or_default();
-        match &self.build[..] {
-            [] => format!("{prefix}started as `{}`", self.run),
-            steps => format!("{prefix}built with `{}`, started as `{}`", steps.join(" && "), self.run),
+        let mut clauses = Vec::new();
+        clauses.extend((!self.build.is_empty()).then(|| format!("built with `{}`", self.build.join(" && "))));
+        clauses.push(if self.run.is_empty() {
+            "not started".into()
+        } else {
+            format!("started as `{}`", self.run)
+        });
+        let mut text = prefix + &clauses.join(", ");
+        for (label, paths) in [("compiled", &self.compiled), ("left out", &self.left_out)] {
+            if !paths.is_empty() {
+                text += &format!("; {label}: {}", crate::units::list_first_few(paths.iter(), 20));
+            }
         }
+        text + &self.reason.as_ref().map(|reason| format!("; judged because {reason}")).unwrap_or_default()
+    }
+
+    /// Returns whether two shards have built the same program. Their checkouts may differ in what tools have left there.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        *self == Self { left_out: self.left_out.clone(), ..other.clone() }
     }
 }
 

@@ -103,7 +103,14 @@ impl<'a> ShardReport<'a> {
             Some("--fail-slower")
         } else if !are_same_solutions(&self.report.solutions, &other.report.solutions) {
             Some("solution")
-        } else if self.report.builds != other.report.builds {
+        } else if self.report.builds.len() != other.report.builds.len()
+            || !self
+                .report
+                .builds
+                .iter()
+                .zip(&other.report.builds)
+                .all(|(left, right)| left.is_same_as(right))
+        {
             Some("way to build or start a solution")
         } else {
             None

@@ -1,19 +1,22 @@
 //! Builds the solutions of a run, and turns a failed build into the verdict that its cases get.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
-use crate::build::{BuildError, BuildSummary, Built};
+use super::candidates::Trial;
+use crate::build::{BuildError, BuildSummary, Candidate, Candidates, Scope};
 use crate::checkers::visible;
 use crate::context::{Context, JuryRole, distinct_recipes};
-use crate::exec::Role;
+use crate::exec::Argument;
 use crate::files::Content;
-use crate::judge::{self, BuiltSolution, OpenCase};
+use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy};
 use crate::lms::Submission;
 use crate::model::{
     Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe, Solution, Suite, ToolSettings,
     Verdict,
 };
+use crate::parallel::lock;
 use crate::plan::{self, Job, Plan, PlannedSolution, SolutionSource};
 
 /// Where every case repeats a compiler's message, the message is cut to this many bytes.
@@ -31,6 +34,10 @@ pub(super) struct Builds<'a> {
     pub(super) jury: Vec<&'a Recipe>,
     /// By solution.
     built: Vec<OnceLock<SolutionBuild>>,
+    /// By solution, the candidates for each of its tool settings, if they were built before one could be chosen.
+    prepared: Vec<Mutex<Vec<Result<Candidates, BuildError>>>>,
+    /// By case, the time limit that was derived for it. This is set once the timing phase is over.
+    pub(super) derived_limits: OnceLock<Vec<Option<Duration>>>,
     /// Whether a compiler's message is given in full. The report then shows it once, and its other cases point there.
     keeps_whole_logs: bool,
 }
@@ -39,7 +46,7 @@ pub(super) struct Builds<'a> {
 pub(super) struct SolutionBuild {
     /// What the report says about the solution.
     pub(super) record: Solution,
-    /// What the report says about each program that was built.
+    /// What the report says about each build, whether or not it succeeded.
     pub(super) programs: Vec<Build>,
     /// Folders of cases can have different overlays, entries and languages, so a solution is built once for each.
     by_settings: Vec<(Arc<ToolSettings>, BuiltSolution)>,
@@ -55,6 +62,8 @@ impl<'a> Builds<'a> {
             solutions,
             jury: distinct_recipes(jury.map(|jury| &jury.recipe)),
             built: solutions.iter().map(|_| OnceLock::new()).collect(),
+            prepared: solutions.iter().map(|_| Mutex::default()).collect(),
+            derived_limits: OnceLock::new(),
             keeps_whole_logs: plan.request.is_class() || !plan.problems().is_empty(),
         }
     }
@@ -83,7 +92,26 @@ impl<'a> Builds<'a> {
 
     /// The build of the solution with this index, which is made now if it has not been.
     pub(super) fn get(&self, solution: usize) -> &SolutionBuild {
-        self.built[solution].get_or_init(|| self.build(&self.solutions[solution]))
+        let prepared = || std::mem::take(&mut *lock(&self.prepared[solution]));
+        self.built[solution].get_or_init(|| self.build_from(&self.solutions[solution], prepared()))
+    }
+
+    /// Compiles the solution with this index ahead of time. Its candidates can be compared only once the time limits
+    /// are known, so until then that is left for [`Builds::get`].
+    pub(super) fn prepare(&self, solution: usize) {
+        if self.derived_limits.get().is_some() {
+            self.get(solution);
+        } else {
+            *lock(&self.prepared[solution]) = self.candidates_of(&self.solutions[solution]);
+        }
+    }
+
+    /// Builds the candidates of a solution that is a program, for each of the tool settings that its cases have.
+    pub(super) fn candidates_of(&self, solution: &PlannedSolution) -> Vec<Result<Candidates, BuildError>> {
+        let _span = tracing::debug_span!("build", solution = ?solution.record.name).entered();
+        let cases = first_case_of_each_setting(&self.plan.suite.cases[solution.cases.clone()]);
+        let cases = cases.into_iter().filter(|_| self.without_building(solution).is_none());
+        cases.map(|case| self.build_candidates(solution, &case.spec, Scope::WithoutFallbacks)).collect()
     }
 
     /// The build of the solution with this index, unless the run was cancelled before it was made.
@@ -102,6 +130,16 @@ impl<'a> Builds<'a> {
 
     /// Builds `solution` for each of the tool settings that its cases have.
     pub(super) fn build(&self, solution: &PlannedSolution) -> SolutionBuild {
+        self.build_from(solution, Vec::new())
+    }
+
+    fn build_from(
+        &self,
+        solution: &PlannedSolution,
+        prepared: Vec<Result<Candidates, BuildError>>,
+    ) -> SolutionBuild {
+        let mut candidates =
+            if prepared.is_empty() { self.candidates_of(solution) } else { prepared }.into_iter();
         let _span = tracing::debug_span!("build", solution = ?solution.record.name).entered();
         let mut build =
             SolutionBuild { record: solution.record.clone(), programs: Vec::new(), by_settings: Vec::new() };
@@ -109,14 +147,24 @@ impl<'a> Builds<'a> {
         for case in &first_cases {
             let built = self.without_building(solution).unwrap_or_else(|| {
                 // The report has to say which build is which only if there are several.
-                let first_case = (first_cases.len() > 1).then(|| case.id.clone());
-                match self.build_program(solution, &case.spec) {
-                    Ok(built) => build.add_program(built, first_case),
+                let is_only_build = first_cases.len() == 1;
+                let candidates = candidates.next().expect("each setting has been built");
+                let program = candidates
+                    .and_then(|candidates| self.choose(solution, &case.spec, candidates))
+                    .and_then(|chosen| {
+                        build.add_summary(chosen.summary, case, is_only_build);
+                        chosen.program
+                    });
+                match program {
+                    Ok(program) => {
+                        build.record.digest.get_or_insert_with(|| program.digest.clone());
+                        BuiltSolution::Program(Arc::new(program))
+                    }
                     Err(error) => build.add_failure(
-                        error,
+                        self.blame_overlay(error, &case.spec),
                         solution,
                         &case.spec,
-                        first_case.is_none(),
+                        is_only_build,
                         self.keeps_whole_logs,
                     ),
                 }
@@ -124,6 +172,30 @@ impl<'a> Builds<'a> {
             build.by_settings.push((Arc::clone(&case.spec.tool_settings), built));
         }
         build
+    }
+
+    /// Chooses among the candidates for the cases with these settings, including those that this run does not judge.
+    fn choose(
+        &self,
+        solution: &PlannedSolution,
+        spec: &CaseSpec,
+        candidates: Candidates,
+    ) -> Result<Candidate, BuildError> {
+        let limit = |index: usize| {
+            self.derived_limits
+                .get()
+                .map_or(TimePolicy::GENEROUS.limit, |limits| limits.get(index).copied().flatten())
+        };
+        let indices = solution.cases.clone().filter(|_| candidates.needs_cases());
+        let cases = indices.map(|index| (&self.plan.suite.cases[index], limit(index)));
+        let cases = cases.filter(|(case, _)| case.spec.tool_settings == spec.tool_settings).collect();
+        let chosen = Trial { context: self.context, cases }
+            .choose(candidates, || self.build_candidates(solution, spec, Scope::All))?;
+        tracing::debug!(
+            "The program is {}.",
+            visible::escape(&[&*chosen.name, &chosen.summary.reason].join(", because "))
+        );
+        Ok(chosen)
     }
 
     /// The solution in its final form, if it is not a program.
@@ -147,7 +219,12 @@ impl<'a> Builds<'a> {
     }
 
     /// Builds a solution that is a program, for the cases with these settings.
-    fn build_program(&self, solution: &PlannedSolution, spec: &CaseSpec) -> Result<Built, BuildError> {
+    fn build_candidates(
+        &self,
+        solution: &PlannedSolution,
+        spec: &CaseSpec,
+        scope: Scope,
+    ) -> Result<Candidates, BuildError> {
         use SolutionSource::{BuiltIn, Command, InPackage, Outputs, Program, Student};
         let (suite, settings) = (&self.plan.suite, &spec.tool_settings);
         let is_from_student = matches!(solution.source, Student(..));
@@ -163,10 +240,10 @@ impl<'a> Builds<'a> {
         match &solution.source {
             BuiltIn | Outputs(_) => refuse("this solution is not a program"),
             Command(_) if settings.overlay.is_some() => refuse("an overlay cannot be applied to a --command"),
-            Command(line) => self.context.builder.command(line, settings),
+            Command(line) => self.context.builder.command(line, settings).map(Candidates::from),
             Student(Submission { error: Some(cause), .. }, ..) => refuse(cause),
             InPackage(listed, package) => {
-                self.build_within_size_limit(&for_these_cases(&listed.recipe), Some(package))
+                self.build_within_size_limit(&for_these_cases(&listed.recipe), Some(package), scope)
             }
             Program(recipe, package) | Student(_, recipe, package) => {
                 let mut recipe = for_these_cases(recipe);
@@ -180,8 +257,7 @@ impl<'a> Builds<'a> {
                         recipe.other_entries = others.map(String::from).collect();
                     }
                 }
-                self.build_within_size_limit(&recipe, *package)
-                    .map_err(|error| self.blame_overlay(error, spec))
+                self.build_within_size_limit(&recipe, *package, scope)
             }
         }
     }
@@ -190,13 +266,14 @@ impl<'a> Builds<'a> {
         &self,
         recipe: &Recipe,
         package: Option<&Package>,
-    ) -> Result<Built, BuildError> {
+        scope: Scope,
+    ) -> Result<Candidates, BuildError> {
         if let Some(limit) = package.and_then(|package| package.code_limit)
             && size_of_files(&recipe.path) > limit.0
         {
             return Err(BuildError::Rejected(format!("the source is over the problem's limit of {limit}")));
         }
-        self.context.builder.build(recipe, Role::Solution)
+        self.context.builder.candidates(recipe, scope)
     }
 
     /// Makes `error` the set-up's rather than the student's, if the overlay does not build with the reference either.
@@ -226,7 +303,7 @@ impl SolutionBuild {
 
     /// Whether the solution is a program that did build.
     pub(super) fn is_program(&self) -> bool {
-        !self.programs.is_empty()
+        self.by_settings.iter().any(|(_, built)| matches!(built, BuiltSolution::Program(_)))
     }
 
     /// Whether the solution is not run at all, for example because its language is not installed.
@@ -236,18 +313,20 @@ impl SolutionBuild {
             .all(|(_, built)| matches!(built, BuiltSolution::Unavailable(result) if result.verdict == Verdict::Skipped))
     }
 
-    fn add_program(&mut self, built: Built, first_case: Option<Arc<str>>) -> BuiltSolution {
-        let Built { program, summary: BuildSummary { language, build, run, note } } = built;
-        self.record.digest.get_or_insert_with(|| program.digest.clone());
+    /// Records how the program for `case` and the like was built.
+    fn add_summary(&mut self, summary: BuildSummary, case: &Case, is_only_build: bool) {
+        let BuildSummary { language, build, run, compiled, left_out, reason, note } = summary;
         self.programs.push(Build {
             solution: self.record.name.clone(),
-            first_case,
+            first_case: (!is_only_build).then(|| case.id.clone()),
             language,
             build,
-            run,
+            run: Argument::WithLimits(run).expand(&case.spec.solution_limits()).to_string_lossy().into(),
+            compiled,
+            left_out,
+            reason: Some(reason).filter(|reason| !reason.is_empty()),
             note,
         });
-        BuiltSolution::Program(Arc::new(program))
     }
 
     /// Records a failed build, and returns the result that each of its cases gets.

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use rayon::prelude::*;
+
 use super::builds::Builds;
 use super::duplicates::DuplicateCases;
 use super::files_read::FilesRead;
@@ -13,6 +15,7 @@ use super::speed::SpeedGate;
 use super::time_limits::{SlowestTimes, TimeLimits};
 use super::{graders, judging_phase, timing_phase};
 use crate::accept::CapturedOutputs;
+use crate::build::Candidates;
 use crate::cancel::Cancel;
 use crate::context::{Context, FileAccess};
 use crate::error::{Error, Result};
@@ -152,6 +155,11 @@ impl Harness {
             time_limits.derive(timing_phase::run(&runner, &duplicates, &order, &timing_jobs, sink));
         }
 
+        let derived_cases = if timing_jobs.is_empty() { 0 } else { plan.suite.cases.len() };
+        builds
+            .derived_limits
+            .get_or_init(|| (0..derived_cases).map(|case| time_limits.limit_for(case)).collect());
+
         let mut slowest = SlowestTimes::default();
         let on_result = &mut |job: Job, result: &CaseResult| {
             time_limits.record_time(job, result, &mut slowest);
@@ -178,7 +186,12 @@ impl Harness {
 
 /// Generates the declared cases that the plan needs, and checks any copy on disk against its declaration.
 fn generate_declared_cases(context: &Context, plan: &mut Plan, sink: Sink) -> Result<()> {
-    let declared = plan.declared_cases();
+    let mut declared = plan.declared_cases();
+    let all: Vec<usize> =
+        (0..plan.suite.cases.len()).filter(|index| plan.suite.cases[*index].declared.is_some()).collect();
+    if all.len() > declared.len() && compares_candidates(context, plan)? {
+        declared = all;
+    }
     if declared.is_empty() {
         return Ok(());
     }
@@ -198,6 +211,19 @@ fn generate_declared_cases(context: &Context, plan: &mut Plan, sink: Sink) -> Re
         Err(error) if error.is_interrupted() => Ok(()),
         outcome => outcome,
     }
+}
+
+/// Returns whether some solution holds several programs. Those are compared on every case, whatever the run selects.
+fn compares_candidates(context: &Context, plan: &Plan) -> Result<bool> {
+    let solutions = plan.solutions()?;
+    let builds = Builds::new(context, plan, &solutions);
+    let is_folder = |solution: &&PlannedSolution| {
+        solution.is_reported() && solution.source.recipe().is_some_and(|recipe| recipe.path.is_dir())
+    };
+    Ok(solutions
+        .par_iter()
+        .filter(is_folder)
+        .any(|solution| builds.candidates_of(solution).iter().flatten().any(Candidates::needs_cases)))
 }
 
 /// Refuses a run in which a solution that can read any file would reach a classmate's work or a hidden case.

@@ -14,6 +14,7 @@
 //! [`report_folder`] adds what the command line needs on top: the previous report, the baseline and a place to publish.
 
 mod builds;
+mod candidates;
 mod duplicates;
 mod files_read;
 mod graders;

@@ -141,13 +141,14 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
                 match build {
                     // A jury program that does not build fails the cases that need it, when they ask for it.
                     Build::Jury(recipe) => drop(context.build(recipe, JuryRole::Trusted)),
-                    Build::Solution(index) => {
-                        self.builds.get(*index);
-                        if let Some(jobs) = jobs_by_solution.get(index) {
+                    Build::Solution(index) => match jobs_by_solution.get(index) {
+                        Some(jobs) => {
+                            self.builds.get(*index);
                             self.waiting_solutions.fetch_add(1, Ordering::Relaxed);
                             scope.spawn_fifo(|_| self.judge_solution(jobs));
                         }
-                    }
+                        None => self.builds.prepare(*index),
+                    },
                 }
                 if unfinished.fetch_sub(1, Ordering::AcqRel) == 1 {
                     self.phase.builds_finished();

@@ -1,11 +1,9 @@
 //! One precompiled header: how it is made, found in the cache, and handed to the compiler.
 
-use std::path::PathBuf;
-
 use crate::build::Builder;
 use crate::build::build_dir::BuildDir;
-use crate::build::sources::Sources;
 use crate::build::tools::Tool;
+use crate::build::tree::SourceTree;
 use crate::exec::{Command, Role};
 use crate::model::Recipe;
 use crate::store::{CacheEntry, Dependencies, Key};
@@ -42,15 +40,9 @@ impl Header {
     pub(super) fn make(asker: &BuildDir, spec: &HeaderSpec, key: Key) -> Option<Self> {
         let draft = asker.cache().ok()?.begin(key).ok()?;
         let recipe = Recipe::default();
-        let mut build_dir = BuildDir::new(
-            asker.builder,
-            &recipe,
-            asker.policy,
-            Role::Compiler,
-            draft.folder(),
-            PathBuf::new(),
-        );
-        let mut sources = Sources::default();
+        let mut build_dir =
+            BuildDir::new(asker.builder, &recipe, asker.policy, Role::Compiler, draft.folder());
+        let mut sources = SourceTree::default();
         sources.files.insert(STUB.into(), format!("#include <{}>\n", spec.name).into());
         let mut arguments: Vec<&str> = spec.flags.iter().map(String::as_str).collect();
         arguments.extend(["-x", "c++-header", STUB, "-o", COMPILED]);

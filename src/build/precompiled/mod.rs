@@ -14,8 +14,8 @@ pub(super) use supply::HeaderCache;
 
 use super::BuildError;
 use super::build_dir::{BuildDir, describe};
-use super::sources::Sources;
 use super::tools::Tool;
+use super::tree::SourceTree;
 use crate::exec::Command;
 use header::HeaderSpec;
 
@@ -23,7 +23,7 @@ use header::HeaderSpec;
 /// Says whether that built the program. If not, the caller builds it in the plain way.
 pub(super) fn try_build(
     build_dir: &mut BuildDir,
-    sources: &Sources,
+    sources: &SourceTree,
     unit: &Path,
     compiler: &Tool,
     mut command: Command,
@@ -32,11 +32,12 @@ pub(super) fn try_build(
     let Some(header) = build_dir.builder.precompiled.header(build_dir, &spec) else { return Ok(false) };
     let plain_step = describe(&command, &build_dir.folder);
     header.offer_to(&mut command);
-    build_dir.lay_out(sources)?;
-    match build_dir.run(command) {
+    let result = build_dir.run(command);
+    // The report must not depend on what the cache held.
+    build_dir.steps.pop();
+    match result {
         Ok(()) => {
-            // The report must not depend on what the cache held.
-            build_dir.steps = vec![plain_step];
+            build_dir.steps.push(plain_step);
             // The compiler opens none of the files that it takes from the header.
             build_dir.inputs.dependencies.push(header.dependencies());
             Ok(true)
@@ -53,7 +54,7 @@ pub(super) fn try_build(
 /// The header that would stand in exactly for the start of `unit`.
 fn design_for<'a>(
     build_dir: &BuildDir,
-    sources: &Sources,
+    sources: &SourceTree,
     unit: &Path,
     compiler: &'a Tool,
     command: &Command,

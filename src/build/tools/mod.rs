@@ -15,7 +15,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::evidence;
+use super::scan::code;
 use crate::exec;
 use crate::files::{self, folder_of};
 use crate::parallel::lock;
@@ -35,7 +35,7 @@ const USUAL_TOOLS: &str = "cc gcc g++ c++ clang clang++ make cmake cargo rustc g
 
 /// The usual tools that `text` names.
 pub(super) fn named_in(text: &str) -> Vec<&'static str> {
-    let words: std::collections::HashSet<&str> = evidence::words(text).collect();
+    let words: std::collections::HashSet<&str> = code::words(text).collect();
     USUAL_TOOLS.split_whitespace().filter(|tool| words.contains(tool)).collect()
 }
 

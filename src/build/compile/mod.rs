@@ -1,0 +1,318 @@
+//! Carries out a [`BuildPlan`] in one [`BuildDir`], and returns a [`Product`] for each candidate program.
+//!
+//! The project's own build tools run first, in `project`. The files that they have not made into programs are then
+//! built with their language's command, in `language`. `c`, `go` and `dotnet` hold what is particular to those
+//! languages, and `diagnose` decides whether a failure is the author's or this machine's.
+
+mod c;
+mod diagnose;
+mod dotnet;
+mod go;
+mod language;
+mod project;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub(super) use diagnose::is_about_the_source;
+pub(crate) use diagnose::missing_package;
+
+use super::build_dir::BuildDir;
+use super::entry::Entry;
+use super::languages::Syntax;
+use super::resolve::{BuildFile, BuildPlan, BuildTool, RUN_SCRIPT, StartFile};
+use super::start::Start;
+use super::tree::{SourceTree, depth, parent};
+use super::{BuildError, BuildSummary, MOST_CANDIDATES, Scope, script};
+use crate::files::name_text;
+use project::ToolRun;
+
+/// What a note says between a tool's name and its error. The error may quote the overlay.
+pub(super) const BEFORE_CAUSE: &str = ", because: ";
+/// Students' names for a build script. These mostly build for debugging, so they are the last resort.
+const OTHER_BUILD_SCRIPTS: [&str; 2] = ["build.sh", "compile.sh"];
+
+/// One candidate program, built or not.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Product {
+    /// The path of the file that starts it, with whatever else tells it from the other candidates.
+    pub(super) name: String,
+    /// How far below the top of the tree it is.
+    pub(super) depth: usize,
+    pub(super) is_fallback: bool,
+    pub(super) summary: BuildSummary,
+    pub(super) start: Result<Start, BuildError>,
+}
+
+/// All that came of a plan.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Products {
+    pub(super) list: Vec<Product>,
+    /// Whether some fallbacks were not built.
+    pub(super) has_fallbacks: bool,
+}
+
+impl Product {
+    fn of(file: &StartFile, steps: Vec<String>, start: Result<Start, BuildError>) -> Self {
+        let language = file.language.clone();
+        Self {
+            name: name_text(&file.path),
+            depth: depth(&file.path),
+            is_fallback: file.is_fallback,
+            summary: BuildSummary {
+                language,
+                build: steps,
+                reason: file.reason.clone(),
+                ..BuildSummary::default()
+            },
+            start,
+        }
+    }
+
+    /// Makes the product of a project's build file or `run` script.
+    fn of_project(file: &Path, name: &Path, steps: &[String], start: Result<Start, BuildError>) -> Self {
+        let reason = format!("the project's {} says so", name_text(file));
+        let summary = BuildSummary { build: steps.into(), reason, ..BuildSummary::default() };
+        Self { name: name_text(name), depth: depth(file), is_fallback: false, summary, start }
+    }
+
+    /// Records which of the files `all` went into the program, and which did not.
+    fn with_sources<'a>(mut self, compiled: &[&Path], all: impl Iterator<Item = &'a Path>) -> Self {
+        self.summary.left_out = all.filter(|path| !compiled.contains(path)).map(name_text).collect();
+        self.summary.compiled = compiled.iter().map(name_text).collect();
+        self
+    }
+}
+
+/// Builds the candidates of `plan`. An `Err` is about the solution as a whole.
+pub(super) fn run(
+    dir: &mut BuildDir,
+    tree: &SourceTree,
+    plan: &BuildPlan,
+    scope: Scope,
+) -> Result<Products, BuildError> {
+    dir.lay_out(tree)?;
+    let mut products = Products::default();
+    let mut starts = plan.starts.clone();
+    let mut failed_tools: Vec<(&BuildFile, BuildError)> = Vec::new();
+    let mut built_folders: Vec<&Path> = Vec::new();
+    let mut earlier_steps = Vec::new();
+    if plan.has_run_script && plan.build_files.is_empty() {
+        products.list.extend(run_script_product(dir, tree, None, &ToolRun::default()));
+    }
+    for file in &plan.build_files {
+        let folder = parent(&file.path);
+        if built_folders.iter().any(|built| folder.starts_with(built) || plan.entry.is_some()) {
+            continue;
+        }
+        let mut run = project::run(dir, tree, file, plan.entry.as_deref())?;
+        if plan.has_run_script
+            && let Some(product) = run_script_product(dir, tree, Some(file), &run)
+        {
+            products.list.push(product);
+            break;
+        }
+        let made = made_by_tool(dir, tree, plan, file, &run, &mut starts);
+        if made.is_empty() && run.error.is_none() {
+            earlier_steps.append(&mut run.steps);
+        } else if made.is_empty() && (tree.overlaid.contains(&file.path) || file.tool == BuildTool::Script) {
+            // The teacher's flags are part of the assignment, and a `build` script is the only way to build.
+            let failure =
+                Product::of_project(&file.path, &file.path, &run.steps, Err(run.error.expect("it failed")));
+            return Ok(Products { list: vec![failure], has_fallbacks: false });
+        }
+        built_folders.extend((!made.is_empty()).then_some(folder));
+        products.list.extend(made);
+        failed_tools.extend(run.error.map(|error| (file, error)));
+    }
+    if products.list.first().is_some_and(|product| product.name == RUN_SCRIPT && plan.has_run_script) {
+        return Ok(products);
+    }
+
+    let (fallbacks, mut starts): (Vec<_>, Vec<_>) = starts.into_iter().partition(|file| file.is_fallback);
+    if scope == Scope::All || (starts.is_empty() && products.list.is_empty()) {
+        starts.extend(fallbacks);
+    } else {
+        products.has_fallbacks = !fallbacks.is_empty();
+    }
+    if starts.len() > MOST_CANDIDATES {
+        return Err(BuildError::too_many_candidates());
+    }
+    let mut built = build_with_languages(dir, tree, plan, &starts);
+    for product in &mut built {
+        product.summary.build.splice(0..0, earlier_steps.iter().cloned());
+        let is_above =
+            |(file, _): &&(&BuildFile, _)| Path::new(&product.name).starts_with(parent(&file.path));
+        if let Some((file, error)) = failed_tools.iter().find(is_above) {
+            diagnose::add_tool_failure(product, project::tool_name(file.tool), error);
+        }
+    }
+    if products.list.is_empty()
+        && built.iter().all(|product| matches!(product.start, Err(BuildError::Rejected(_))))
+    {
+        products.list = run_other_build_script(dir, tree, plan)?;
+        built.retain(|_| products.list.is_empty());
+    }
+    products.list.extend(built);
+    match (products.list.is_empty(), failed_tools.into_iter().next(), &plan.failure) {
+        (true, Some((_, error)), _) => Err(error),
+        (true, None, Some(error)) => Err(error.clone()),
+        _ => Ok(products),
+    }
+}
+
+/// Returns the product that the project's `run` script starts, if the script exists once `run` is done.
+fn run_script_product(
+    dir: &mut BuildDir,
+    tree: &SourceTree,
+    file: Option<&BuildFile>,
+    run: &ToolRun,
+) -> Option<Product> {
+    let script = Path::new(RUN_SCRIPT);
+    let is_make = file.is_some_and(|file| file.tool == BuildTool::Make);
+    // The script may start a committed program that `make` has not made again.
+    let has_restored = is_make && project::restore_missing_files(dir, tree);
+    let mut product = Product::of_project(script, script, &run.steps, Ok(Start::File(script.into())));
+    match &run.error {
+        None => _ = dir.head_of(script)?,
+        Some(error) if !is_make => product.start = Err(error.clone()),
+        Some(_) if !run.programs.is_empty() => {}
+        Some(error) => {
+            let does_without = has_restored || !super::tools::named_in(&tree.text(script)).is_empty();
+            let is_teachers = file.is_some_and(|file| tree.overlaid.contains(&file.path));
+            if !does_without && (is_teachers || diagnose::has_compiler_error(&error.to_string())) {
+                product.start = Err(error.clone());
+            } else {
+                diagnose::add_tool_failure(&mut product, "make", error);
+            }
+        }
+    }
+    Some(product)
+}
+
+/// Returns the products among the programs that a tool has made, and updates `starts` to match.
+///
+/// A file that went into one of them is not built again. The other files below the build file become fallbacks, since
+/// the project has said what its programs are, unless the tool failed and may not have got as far as them.
+fn made_by_tool(
+    dir: &BuildDir,
+    tree: &SourceTree,
+    plan: &BuildPlan,
+    file: &BuildFile,
+    run: &ToolRun,
+    starts: &mut Vec<StartFile>,
+) -> Vec<Product> {
+    let languages = dir.policy.languages;
+    let is_compiled = |start: &StartFile| {
+        start
+            .language
+            .as_ref()
+            .and_then(|name| languages.named(name))
+            .is_some_and(|language| !language.is_interpreted())
+    };
+    let sources = || {
+        tree.paths().filter(|path| languages.of_file(path).is_some() && path.starts_with(parent(&file.path)))
+    };
+    let mut programs: Vec<(&PathBuf, Vec<&Path>)> =
+        run.programs.iter().map(|program| (program, project::sources_of(dir, program, sources()))).collect();
+
+    if plan.entry.is_some() || tree.start.is_some() {
+        let entry = dir.recipe.entry.as_deref().map(|name| Entry { name, others: &[], languages });
+        let is_meant = |(program, sources): &(&PathBuf, Vec<&Path>)| {
+            let has_own = starts.iter().any(|start| !start.is_fallback && sources.contains(&&*start.path));
+            let has_other = plan.excluded.iter().any(|path| sources.contains(&&**path));
+            let is_named = run.has_named_target || entry.is_some_and(|entry| entry.covers(program));
+            (has_own && !has_other) || (is_named && (has_own || !has_other))
+        };
+        // The teacher's build file makes the program that is meant, unless that is a script.
+        if programs.iter().any(is_meant)
+            || !tree.overlaid.contains(&file.path)
+            || !starts.iter().all(is_compiled)
+        {
+            programs.retain(is_meant);
+        }
+    }
+    if programs.is_empty() {
+        return Vec::new();
+    }
+    starts.retain(|start| {
+        let is_cargos =
+            file.tool == BuildTool::Cargo && run.error.is_none() && Syntax::of(&start.path) == Syntax::Rust;
+        let is_built = is_cargos || programs.iter().any(|(_, sources)| sources.contains(&&*start.path));
+        !(start.path.starts_with(parent(&file.path)) && is_built) && !tree.overlaid.contains(&start.path)
+    });
+    for start in starts.iter_mut().filter(|start| start.path.starts_with(parent(&file.path))) {
+        start.is_fallback |= run.error.is_none() || !is_compiled(start);
+    }
+    let product = |(program, compiled): &(&PathBuf, Vec<&Path>)| {
+        let product = Product::of_project(&file.path, program, &run.steps, Ok(Start::File(program.into())));
+        let is_alike = |path: &&Path| compiled.iter().any(|source| Syntax::of(source) == Syntax::of(path));
+        product.with_sources(compiled, sources().filter(is_alike))
+    };
+    programs.iter().map(product).collect()
+}
+
+/// Builds each of `starts` with its language's command.
+fn build_with_languages(
+    dir: &mut BuildDir,
+    tree: &SourceTree,
+    plan: &BuildPlan,
+    starts: &[StartFile],
+) -> Vec<Product> {
+    let (c_files, others): (Vec<&StartFile>, Vec<&StartFile>) =
+        starts.iter().partition(|file| c::can_build(dir, file));
+    let mut products = c::build(dir, tree, &c_files, plan.entry.is_none() && tree.start.is_none());
+    let mut by_language: BTreeMap<Option<&str>, Vec<&StartFile>> = BTreeMap::new();
+    for file in others {
+        by_language.entry(file.language.as_deref()).or_default().push(file);
+    }
+    for (name, files) in by_language {
+        match name {
+            Some(name) => products.extend(language::build(dir, tree, name, &files)),
+            None => products.extend(files.into_iter().map(|file| {
+                let is_runnable = script::is_runnable(&file.path, tree.bytes(&file.path));
+                let start = is_runnable.then(|| Start::File(file.path.clone().into()));
+                Product::of(
+                    file,
+                    Vec::new(),
+                    start.ok_or_else(|| BuildError::unknown_language(&name_text(&file.path))),
+                )
+            })),
+        }
+    }
+    for product in &mut products {
+        let permitted = &dir.recipe.permitted_languages;
+        match (&product.summary.language, &product.start) {
+            (Some(name), _) if !permitted.is_empty() && !permitted.contains(name) => {
+                product.start =
+                    Err(BuildError::Rejected(format!("the problem does not permit the language {name}")));
+            }
+            (_, Err(BuildError::Rejected(log))) => {
+                product.start = Err(diagnose::blame(log, tree, dir.recipe))
+            }
+            _ => {}
+        }
+    }
+    products
+}
+
+/// Returns the programs that a `build.sh` or a `compile.sh` makes.
+fn run_other_build_script(
+    dir: &mut BuildDir,
+    tree: &SourceTree,
+    plan: &BuildPlan,
+) -> Result<Vec<Product>, BuildError> {
+    // A student's script could make a program without the teacher's driver.
+    let may_run = |path: &&Path| tree.has(path) && (tree.start.is_none() || tree.overlaid.contains(*path));
+    let Some(path) = OTHER_BUILD_SCRIPTS.iter().map(Path::new).find(may_run) else { return Ok(Vec::new()) };
+    let file = BuildFile { path: path.into(), tool: BuildTool::Script };
+    let run = project::run(dir, tree, &file, None)?;
+    // A script that fails may have made only the programs that do not matter.
+    Ok(if run.error.is_none() {
+        made_by_tool(dir, tree, plan, &file, &run, &mut plan.starts.clone())
+    } else {
+        Vec::new()
+    })
+}

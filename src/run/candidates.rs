@@ -1,0 +1,375 @@
+//! Decides which of a solution's programs is judged, by running them on the cases.
+//!
+//! The result stands if it does not depend on the choice: all candidates that pass anything pass the same cases, and
+//! no other candidate nearer the top of the solution reads its input or fails to build. Otherwise the solution gets
+//! `JE`. Scores are never combined, so more programs never earn more than one of them would.
+//!
+//! The candidates are compared on every case of the set, so that a filter or a shard cannot change the choice. Few
+//! runs are needed for that. A candidate that passes the first case is run no further unless it has a rival, and one
+//! that ignores its input is run once.
+
+use std::time::Duration;
+
+use rayon::prelude::*;
+use tracing::subscriber::NoSubscriber;
+
+use crate::build::{BuildError, Candidate, Candidates};
+use crate::context::Context;
+use crate::error::Result;
+use crate::exec::{Exit, Program};
+use crate::judge::{self, OpenCase, RunResult, TimePolicy};
+use crate::model::{Case, Verdict};
+use crate::units::counted;
+
+/// The cases that candidates are compared on, each with its time limit if that was derived.
+pub(super) struct Trial<'a> {
+    pub(super) context: &'a Context,
+    pub(super) cases: Vec<(&'a Case, Option<Duration>)>,
+}
+
+/// What one candidate did on one case.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Observation {
+    /// The score, which is `None` if it neither passed nor earned points.
+    points: Option<f64>,
+    is_judge_error: bool,
+    has_read_input: bool,
+    /// A hash of what it printed or wrote. It is `None` if that was nothing.
+    output: Option<u64>,
+    exit: Option<Exit>,
+}
+
+/// A candidate, with what it has done so far.
+struct Contender {
+    candidate: Candidate,
+    /// By case. A case that it has not been run on has `None`.
+    observations: Vec<Option<Observation>>,
+    /// Whether its remaining cases can be taken to fail, as they do for a program that was not built.
+    is_dropped: bool,
+}
+
+impl Trial<'_> {
+    /// Chooses the candidate to judge. `all` builds the candidates again, with the fallbacks.
+    pub(super) fn choose(
+        mut self,
+        first: Candidates,
+        all: impl FnOnce() -> Result<Candidates, BuildError>,
+    ) -> Result<Candidate, BuildError> {
+        let Candidates { mut list, has_fallbacks } = first;
+        self.cases.retain(|(case, _)| open(case).is_ok());
+        if list.len() == 1 && (!has_fallbacks || self.cases.is_empty()) {
+            return Ok(list.remove(0));
+        }
+        if self.cases.is_empty() {
+            let names = list.into_iter().map(|candidate| candidate.name).collect();
+            return Err(BuildError::unclear(
+                "no case has an answer that could show which program is meant",
+                names,
+            ));
+        }
+
+        let mut contenders = self.enter(list)?;
+        if has_fallbacks && !contenders.iter().any(|contender| contender.has_passed() && !contender.is_idle())
+        {
+            let fallbacks = all()?.list.into_iter().filter(|candidate| candidate.is_fallback).collect();
+            contenders.extend(self.enter(fallbacks)?);
+        }
+        let outcome = match decide(&contenders) {
+            // One candidate that passes a case, with nothing that speaks against it, needs no more runs.
+            Some(index)
+                if contenders.iter().filter(|other| other.has_passed() && !other.is_idle()).count() <= 1
+                    && !contenders.iter().any(Contender::is_unjudged) =>
+            {
+                Some(index)
+            }
+            _ => {
+                contenders.iter_mut().try_for_each(|contender| self.complete(contender))?;
+                decide(&contenders)
+            }
+        };
+        let Some(index) = outcome else {
+            let scores = contenders
+                .iter()
+                .filter(|contender| !contender.is_idle() || contender.has_passed())
+                .map(Contender::score);
+            return Err(BuildError::unclear(
+                "the cases do not show which program is meant",
+                scores.collect(),
+            ));
+        };
+        Ok(with_reason(contenders, index))
+    }
+
+    /// Runs each candidate until it is known whether it passes any case.
+    fn enter(&self, candidates: Vec<Candidate>) -> Result<Vec<Contender>> {
+        let new = |candidate: Candidate| Contender {
+            is_dropped: candidate.program.is_err(),
+            observations: vec![None; self.cases.len()],
+            candidate,
+        };
+        let mut contenders: Vec<Contender> = candidates.into_iter().map(new).collect();
+        contenders.par_iter_mut().try_for_each(|contender| self.observe(contender, &[0]))?;
+        let has_leader = contenders.iter().any(|contender| contender.has_passed() && !contender.is_idle());
+        for contender in
+            contenders.iter_mut().filter(|contender| !contender.has_passed() || contender.is_idle())
+        {
+            // Nothing shows whether a program looks at its arguments. Beside one that works, a file that prints nothing
+            // for three cases from across the set is taken for a module.
+            if has_leader && contender.is_idle() {
+                self.observe(contender, &[self.cases.len() / 2, self.cases.len() - 1])?;
+                contender.is_dropped |= contender.is_idle();
+            }
+            self.complete(contender)?;
+        }
+        Ok(contenders)
+    }
+
+    fn complete(&self, contender: &mut Contender) -> Result<()> {
+        self.observe(contender, &Vec::from_iter(0..self.cases.len()))
+    }
+
+    /// Runs a candidate on those of the cases with these indices that it has not been run on.
+    fn observe(&self, contender: &mut Contender, indices: &[usize]) -> Result<()> {
+        let (Ok(program), false) = (&contender.candidate.program, contender.is_dropped) else {
+            return Ok(());
+        };
+        let pending = indices.par_iter().filter(|index| contender.observations[**index].is_none());
+        let runs = pending.map(|index| self.run(program, *index, indices.len() == 1));
+        for (index, observation) in runs.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            contender.observations[index] = Some(observation);
+        }
+        Ok(())
+    }
+
+    /// Runs `program` on one case. With `shares_run`, a run that ignores its input also stands for every case that
+    /// differs only in that.
+    fn run(&self, program: &Program, index: usize, shares_run: bool) -> Result<Vec<(usize, Observation)>> {
+        // The lines of `--verbose` could reveal a hidden case.
+        let _silence = tracing::enabled!(tracing::Level::DEBUG)
+            .then(|| tracing::subscriber::set_default(NoSubscriber::new()));
+        let context = self.context;
+        let (case, limit) = self.cases[index];
+        let observe = || {
+            let first = open(case)?;
+            let run = judge::execute_program(
+                context,
+                &first,
+                program,
+                TimePolicy { limit, ..TimePolicy::default() },
+            )?;
+            let process = &run.facts.process;
+            let outputs = run.other_outputs.iter().flatten().chain([run.output.content()?]);
+            let facts = Observation {
+                // What a driver or an interactor does with the program cannot be seen from outside.
+                has_read_input: !process.has_ignored_input || program.driver.is_some(),
+                output: outputs
+                    .filter(|output| !output.is_empty())
+                    .filter_map(|output| output.fingerprint().ok())
+                    .reduce(u64::wrapping_add),
+                exit: Some(process.termination.exit),
+                ..Observation::default()
+            };
+            let shares_run = shares_run && !facts.has_read_input && !first.input.is_empty();
+            let is_alike = |other: &usize| {
+                *other == index || (shares_run && self.differ_only_in_input(program, index, *other))
+            };
+            let run = RunResult::Program(run.into());
+            let evaluate = |other: usize| {
+                let case = open(self.cases[other].0)?;
+                let result = judge::evaluate(context, &case, &run, |output| {
+                    Ok(judge::check(context, &case, output.content()?)?.result)
+                })?
+                .result;
+                let is_accepted = result.verdict == Verdict::Accepted;
+                let points = if is_accepted {
+                    result.score.or(Some(1.0))
+                } else {
+                    result.score.filter(|score| *score > 0.0)
+                };
+                Ok((
+                    other,
+                    Observation { points, is_judge_error: result.verdict == Verdict::JudgeError, ..facts },
+                ))
+            };
+            (0..self.cases.len()).filter(is_alike).map(evaluate).collect::<Result<Vec<_>>>()
+        };
+        let observations = observe();
+        context.cancel().check()?;
+        Ok(observations.unwrap_or_else(|_| {
+            vec![(
+                index,
+                Observation { is_judge_error: true, has_read_input: true, ..Observation::default() },
+            )]
+        }))
+    }
+
+    /// Returns whether a program can tell two cases apart only by its standard input.
+    fn differ_only_in_input(&self, program: &Program, left: usize, right: usize) -> bool {
+        let describe = |(case, limit): (&Case, Option<Duration>)| {
+            let (spec, io) = (&case.spec, &case.spec.io);
+            let is_plain = spec.is_batch()
+                && spec.extras.is_none()
+                && io.input_file.is_none()
+                && judge::input_copy_path(spec, &case.input, program).is_none();
+            is_plain.then(|| {
+                (
+                    io.arguments.clone(),
+                    io.files.clone(),
+                    io.output_file.clone(),
+                    spec.solution_limits(),
+                    limit,
+                )
+            })
+        };
+        describe(self.cases[left]).is_some_and(|left| Some(left) == describe(self.cases[right]))
+    }
+}
+
+fn open(case: &Case) -> Result<OpenCase<'_>> {
+    let mut open = OpenCase::open(case, false)?;
+    open.prepare_answer(true).map(|()| open)
+}
+
+impl Contender {
+    fn seen(&self) -> impl Iterator<Item = &Observation> + Clone {
+        self.observations.iter().flatten()
+    }
+
+    fn points(&self) -> Vec<Option<f64>> {
+        self.observations.iter().map(|observation| observation.and_then(|seen| seen.points)).collect()
+    }
+
+    fn has_passed(&self) -> bool {
+        self.seen().any(|seen| seen.points.is_some())
+    }
+
+    fn passes_all(&self) -> bool {
+        self.points().iter().all(Option::is_some)
+    }
+
+    /// Returns whether it has read its standard input, or has shown by its results that it looks at the case.
+    fn reads_input(&self) -> bool {
+        let first = self.seen().next().map(|first| (first.output, first.exit));
+        self.seen().any(|seen| seen.has_read_input || Some((seen.output, seen.exit)) != first)
+    }
+
+    /// Returns whether it has done nothing at all, as a module does when it is run.
+    fn is_idle(&self) -> bool {
+        self.candidate.program.is_ok() && !self.reads_input() && self.seen().all(|seen| seen.output.is_none())
+    }
+
+    /// Returns whether the set-up has kept it from showing what it can do.
+    fn is_unjudged(&self) -> bool {
+        match &self.candidate.program {
+            Ok(_) => !self.candidate.is_fallback && self.seen().any(|seen| seen.is_judge_error),
+            Err(error) => !error.is_compile_error(),
+        }
+    }
+
+    /// Returns whether it may well be the program that was meant, even if it passes nothing.
+    fn is_an_attempt(&self) -> bool {
+        self.candidate.program.is_err() || self.reads_input()
+    }
+
+    /// Returns how far it is from the top of the solution. The smaller value is the nearer.
+    fn position(&self) -> (bool, usize) {
+        (self.candidate.is_fallback, self.candidate.depth)
+    }
+
+    fn score(&self) -> String {
+        let outcome = match &self.candidate.program {
+            Ok(_) => {
+                format!("passes {} of {}", self.points().iter().flatten().count(), self.observations.len())
+            }
+            Err(error) if error.is_compile_error() => "does not compile".into(),
+            Err(_) => "cannot be built here".into(),
+        };
+        format!("{} ({outcome})", self.candidate.name)
+    }
+}
+
+/// Returns the index of the candidate whose result stands, if there is one.
+fn decide(contenders: &[Contender]) -> Option<usize> {
+    // A file that does nothing passes a case with an empty answer, but that does not make it a program.
+    let has_active = contenders.iter().any(|contender| !contender.is_idle());
+    let counts = |contender: &Contender| !has_active || !contender.is_idle() || contender.passes_all();
+    let field = || contenders.iter().enumerate().filter(|(_, contender)| counts(contender));
+    let passing = || field().filter(|(_, contender)| contender.has_passed());
+
+    let Some((index, best)) =
+        passing().min_by_key(|(_, contender)| (contender.is_idle(), contender.position()))
+    else {
+        // The score is 0 whichever is meant, unless one of them could not be judged.
+        let likeliest = |(_, one): &(usize, &Contender)| {
+            (!one.is_unjudged(), one.candidate.is_fallback, !one.is_an_attempt(), one.position())
+        };
+        return field().min_by_key(likeliest).map(|(index, _)| index);
+    };
+    let speaks_against = |other: &Contender| match other.has_passed() {
+        true => other.points() != best.points(),
+        false => {
+            best.is_idle()
+                || (other.is_an_attempt() && other.position() < best.position())
+                || (other.is_unjudged() && !best.passes_all())
+        }
+    };
+    field().all(|(_, other)| !speaks_against(other)).then_some(index)
+}
+
+/// Takes the candidate at `index`, and records why it was chosen.
+fn with_reason(mut contenders: Vec<Contender>, index: usize) -> Candidate {
+    let best = contenders.remove(index);
+    let (has_passed, mut candidate) = (best.has_passed(), best.candidate);
+    if contenders.is_empty() {
+        return candidate;
+    }
+    let list = |contenders: &[&Contender]| {
+        crate::units::list_first_few(contenders.iter().map(|one| &one.candidate.name), 8)
+    };
+    let (equal, failing): (Vec<&Contender>, Vec<&Contender>) =
+        contenders.iter().partition(|other| other.has_passed() && !other.is_idle());
+    let mut clauses = Vec::new();
+    clauses.extend((!equal.is_empty()).then(|| format!("the same cases are passed by {}", list(&equal))));
+    clauses.extend((!failing.is_empty()).then(|| format!("no case is passed by {}", list(&failing))));
+    let how = if has_passed { "passes cases" } else { "passes no case" };
+    let reason = format!(
+        "of {}, {} {how}, and {}",
+        counted(contenders.len() + 1, "candidate"),
+        candidate.name,
+        clauses.join(", and ")
+    );
+    // The reader may wonder why this program's failures are the ones that are shown.
+    if !has_passed && contenders.iter().any(|other| other.is_an_attempt() && !other.candidate.is_fallback) {
+        candidate.summary.note.get_or_insert_with(|| reason.clone());
+    }
+    candidate.summary.reason = reason;
+    candidate
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::build::BuildSummary;
+
+    /// Decides between candidates that do not compile, each with a depth and whether the machine is to blame.
+    fn chosen(failures: &[(usize, bool)]) -> Option<usize> {
+        let contender = |&(depth, is_unsupported): &(usize, bool)| {
+            let error = if is_unsupported { BuildError::Unsupported } else { BuildError::Rejected };
+            let candidate = Candidate {
+                name: String::new(),
+                depth,
+                is_fallback: false,
+                summary: BuildSummary::default(),
+                program: Err(error(String::new())),
+            };
+            Contender { candidate, observations: vec![None], is_dropped: true }
+        };
+        decide(&failures.iter().map(contender).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_zero_stands_only_if_every_candidate_could_be_judged() {
+        assert_eq!(chosen(&[(1, false), (0, false)]), Some(1));
+        assert_eq!(chosen(&[(0, false), (3, true)]), Some(1));
+    }
+}
