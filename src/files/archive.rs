@@ -3,9 +3,12 @@
 
 use std::cell::Cell;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+
+use rayon::prelude::*;
 
 use super::{folder_of, name_text, resolve};
 use crate::units::Bytes;
@@ -36,11 +39,24 @@ pub(crate) enum ArchiveFormat {
 
 /// A limit on the bytes and entries to unpack, with what has been used of it. Several archives can share one.
 #[derive(Clone, Copy)]
-pub(crate) struct UnpackBudget {
+pub(crate) struct UnpackBudget<'a> {
     size: Bytes,
     entries: usize,
     used_bytes: u64,
     used_entries: usize,
+    /// A wider limit that everything spent here counts towards as well.
+    shared: Option<&'a SharedBudget>,
+}
+
+/// A limit on the sum of several [`UnpackBudget`]s, which may be spent in parallel.
+///
+/// Which of them fails first depends on timing, but whether the sum is exceeded does not. So once it is exceeded,
+/// the caller must discard the work of all of them.
+pub(crate) struct SharedBudget {
+    size: Bytes,
+    entries: usize,
+    used_bytes: AtomicU64,
+    used_entries: AtomicUsize,
 }
 
 /// The entries that were left out of an archive that was otherwise unpacked.
@@ -52,31 +68,61 @@ pub(crate) struct SkippedEntries {
     pub(crate) escaping_links: Vec<String>,
 }
 
-impl UnpackBudget {
-    /// The budget for a set of cases, or for the submissions of a whole class.
+impl<'a> UnpackBudget<'a> {
+    /// The budget for a set of cases, or for one download of a class.
     pub(crate) const LARGE: Self = Self::new(Bytes::mib(4096), 200_000);
 
     pub(crate) const fn new(size: Bytes, entries: usize) -> Self {
-        Self { size, entries, used_bytes: 0, used_entries: 0 }
+        Self { size, entries, used_bytes: 0, used_entries: 0, shared: None }
     }
 
-    /// Counts `bytes` and `entries` as used, and fails if the budget is then exceeded.
+    /// Makes whatever is spent from now on count towards `shared` too.
+    pub(crate) fn within(self, shared: &'a SharedBudget) -> Self {
+        Self { shared: Some(shared), ..self }
+    }
+
+    /// Counts `bytes` and `entries` as used. If they do not fit, it fails with [`io::ErrorKind::QuotaExceeded`]
+    /// and counts nothing, so that one oversized archive does not use up a shared budget.
     pub(crate) fn spend(&mut self, bytes: u64, entries: usize) -> io::Result<()> {
-        self.used_bytes = self.used_bytes.saturating_add(bytes);
-        self.used_entries += entries;
-        self.check()
-    }
-
-    fn check(&self) -> io::Result<()> {
-        if self.used_bytes > self.size.0 || self.used_entries > self.entries {
-            return Err(io::Error::other(format!("it holds over {} or {} files", self.size, self.entries)));
+        let (used_bytes, used_entries) = (self.used_bytes.saturating_add(bytes), self.used_entries + entries);
+        check_limit(used_bytes, used_entries, self.size, self.entries)?;
+        if let Some(shared) = self.shared {
+            shared.spend(bytes, entries)?;
         }
+        (self.used_bytes, self.used_entries) = (used_bytes, used_entries);
         Ok(())
     }
 
-    fn bytes_left(&self) -> u64 {
-        self.size.0.saturating_sub(self.used_bytes)
+    /// The most bytes that a tar stream within this budget can have, with its headers.
+    fn tar_stream_bytes(&self) -> u64 {
+        self.size.0 - self.used_bytes + self.entries as u64 * 2048
     }
+}
+
+impl SharedBudget {
+    pub(crate) const fn new(size: Bytes, entries: usize) -> Self {
+        Self { size, entries, used_bytes: AtomicU64::new(0), used_entries: AtomicUsize::new(0) }
+    }
+
+    fn spend(&self, bytes: u64, entries: usize) -> io::Result<()> {
+        self.used_bytes.fetch_add(bytes, Ordering::Relaxed);
+        self.used_entries.fetch_add(entries, Ordering::Relaxed);
+        self.check()
+    }
+
+    /// Fails if the budget has been exceeded.
+    pub(crate) fn check(&self) -> io::Result<()> {
+        let used_bytes = self.used_bytes.load(Ordering::Relaxed);
+        check_limit(used_bytes, self.used_entries.load(Ordering::Relaxed), self.size, self.entries)
+    }
+}
+
+fn check_limit(used_bytes: u64, used_entries: usize, size: Bytes, entries: usize) -> io::Result<()> {
+    if used_bytes > size.0 || used_entries > entries {
+        let cause = format!("it holds over {size} or {entries} files");
+        return Err(io::Error::new(io::ErrorKind::QuotaExceeded, cause));
+    }
+    Ok(())
 }
 
 /// The archive extension of `name` and its format, or `None` if `name` is not an archive's. Letter case is
@@ -105,82 +151,150 @@ pub(crate) fn unpack(
     root: &Path,
     budget: &mut UnpackBudget,
 ) -> io::Result<SkippedEntries> {
-    let file = BufReader::new(super::reading::open_regular(path)?.0);
+    let (file, length) = super::reading::open_regular(path)?;
     fs::create_dir_all(root)?;
+    let stream_bytes = budget.tar_stream_bytes();
     let mut unpacker = Unpacker { root, budget, links: Vec::new(), losses: SkippedEntries::default() };
     match kind {
-        ArchiveFormat::Zip => unpacker.zip(file)?,
-        ArchiveFormat::Tar => unpacker.tar(file)?,
-        ArchiveFormat::GzippedTar => unpacker.tar(flate2::bufread::GzDecoder::new(file))?,
+        ArchiveFormat::Zip => unpacker.zip(open_zip(&file, length)?)?,
+        _ => for_each_tar_entry(file, kind, stream_bytes, |entry| {
+            unpacker.budget.spend(entry.size(), 1)?;
+            let name = name_text(&*entry.path()?);
+            let written = unpacker.tar_entry(entry);
+            unpacker.record_failure(name, written)
+        })?,
     }
     // Links come last, so that no file is written through one.
     unpacker.create_links()?;
     Ok(unpacker.losses)
 }
 
+/// Calls `visit` with the name and the stated size of each entry of the archive at `path`, and writes nothing.
+///
+/// A zip file has an index, so this is quick. A tar file has to be read through, which fails if it is too long
+/// for `budget`.
+pub(crate) fn list(
+    path: &Path,
+    kind: ArchiveFormat,
+    budget: &UnpackBudget,
+    mut visit: impl FnMut(&str, u64),
+) -> io::Result<()> {
+    let (file, length) = super::reading::open_regular(path)?;
+    if kind == ArchiveFormat::Zip {
+        zip_index(&mut open_zip(&file, length)?).iter().for_each(|(name, size)| visit(name, *size));
+        return Ok(());
+    }
+    let mut budget = UnpackBudget { shared: None, ..*budget };
+    for_each_tar_entry(file, kind, budget.tar_stream_bytes(), |entry| {
+        budget.spend(entry.size(), 1)?;
+        visit(&name_text(&*entry.path()?), entry.size());
+        Ok(())
+    })
+}
+
+type Zip<'a> = zip::ZipArchive<FileCursor<'a>>;
+
+fn open_zip(file: &File, length: u64) -> io::Result<Zip<'_>> {
+    zip::ZipArchive::new(FileCursor { file, length, position: 0 })
+        .map_err(|error| io::Error::other(format!("it is not a zip file, or is truncated ({error})")))
+}
+
+/// The name and the stated size of each entry. An entry whose header is damaged has the size 0.
+fn zip_index(archive: &mut Zip) -> Vec<(String, u64)> {
+    let names: Vec<String> = archive.file_names().map(|name| name.unwrap_or_default().into()).collect();
+    let sizes = (0..).map(|index| archive.by_index_raw(index).map_or(0, |entry| entry.size()));
+    names.into_iter().zip(sizes).collect()
+}
+
+/// Calls `visit` on each entry of a tar file. Long names and skipped entries are read too, so the whole stream is
+/// cut off after `stream_bytes`.
+fn for_each_tar_entry(
+    file: File,
+    kind: ArchiveFormat,
+    stream_bytes: u64,
+    mut visit: impl FnMut(tar::Entry<BoundedReader<Box<dyn Read>>>) -> io::Result<()>,
+) -> io::Result<()> {
+    let file = BufReader::new(file);
+    let stream: Box<dyn Read> = match kind {
+        ArchiveFormat::GzippedTar => Box::new(flate2::bufread::GzDecoder::new(file).take(stream_bytes)),
+        _ => Box::new(file.take(stream_bytes)),
+    };
+    let remaining = Cell::new(MAX_TAR_HEADERS.0);
+    let mut archive = tar::Archive::new(BoundedReader { stream, remaining: &remaining });
+    for entry in archive.entries()? {
+        let entry = entry?;
+        remaining.set(entry.size().saturating_add(MAX_TAR_HEADERS.0));
+        visit(entry)?;
+    }
+    Ok(())
+}
+
 /// The state of one call of [`unpack`].
-struct Unpacker<'a> {
+struct Unpacker<'a, 'b> {
     root: &'a Path,
-    budget: &'a mut UnpackBudget,
+    budget: &'a mut UnpackBudget<'b>,
     /// The symbolic links that are still to be created: the path of each, and its target.
     links: Vec<(PathBuf, String)>,
     losses: SkippedEntries,
 }
 
-impl Unpacker<'_> {
-    fn zip(&mut self, file: BufReader<File>) -> io::Result<()> {
-        let mut archive = zip::ZipArchive::new(file)
-            .map_err(|error| io::Error::other(format!("it is not a zip file, or is truncated ({error})")))?;
-        // The stated size may be false, so it is used only to refuse early.
-        let stated_size = u64::try_from(archive.decompressed_size().unwrap_or(0)).unwrap_or(u64::MAX);
-        self.budget.spend(0, archive.len())?;
-        self.budget.clone().spend(stated_size, 0)?;
-        let names: Vec<String> = archive.file_names().map(|name| name.unwrap_or_default().into()).collect();
-        for (index, name) in names.into_iter().enumerate() {
-            let written = self.zip_entry(&mut archive, index);
-            self.record_failure(name, written)?;
+impl Unpacker<'_, '_> {
+    /// Creates the entries in order, so that a clash of names always has the same outcome, and then fills the
+    /// files in parallel. The budget is spent first, and no file may be longer than the index says.
+    fn zip(&mut self, mut archive: Zip) -> io::Result<()> {
+        let entries = zip_index(&mut archive);
+        let stated_size = entries.iter().fold(0, |sum: u64, (_, size)| sum.saturating_add(*size));
+        self.budget.spend(stated_size, entries.len())?;
+        let mut empty_files = Vec::new();
+        for (index, (name, size)) in entries.into_iter().enumerate() {
+            match self.create_zip_entry(&mut archive, index) {
+                Ok(file) => empty_files.extend(file.map(|target| (index, name, size, target))),
+                Err(error) => self.record_failure(name, Err(error))?,
+            }
         }
-        Ok(())
+        let fill = |archive: &mut Zip, index: usize, size: u64, target: &Path| {
+            let mut entry = archive.by_index(index)?;
+            io::copy(&mut entry.by_ref().take(size), &mut File::options().write(true).open(target)?)?;
+            // Reading on to the end also verifies the checksum.
+            match entry.read(&mut [0])? {
+                0 => Ok(()),
+                _ => Err(io::Error::other("it is longer than the archive says")),
+            }
+        };
+        let filled: Vec<(String, io::Result<()>)> = empty_files
+            .into_par_iter()
+            .map_with(archive, |archive, (index, name, size, target)| {
+                (name, fill(archive, index, size, &target))
+            })
+            .collect();
+        filled.into_iter().try_for_each(|(name, written)| self.record_failure(name, written))
     }
 
-    fn zip_entry(&mut self, archive: &mut zip::ZipArchive<BufReader<File>>, index: usize) -> io::Result<()> {
-        let entry = archive.by_index(index)?;
+    /// Creates a folder or an empty file, or notes a link. It returns the path if the entry is a file.
+    fn create_zip_entry(&mut self, archive: &mut Zip, index: usize) -> io::Result<Option<PathBuf>> {
+        let entry = archive.by_index_raw(index)?;
         let target = self.path_for(&entry.enclosed_name().ok_or_else(leads_outside)?)?;
         if entry.is_dir() {
-            fs::create_dir_all(target)
+            fs::create_dir_all(target)?;
         } else if entry.is_symlink() {
-            self.links.push((target, io::read_to_string(entry.take(MAX_LINK_BYTES))?));
-            Ok(())
+            drop(entry);
+            self.links.push((target, io::read_to_string(archive.by_index(index)?.take(MAX_LINK_BYTES))?));
         } else {
-            self.write(&target, entry.unix_mode().unwrap_or(0), entry)
+            create_file(&target, entry.unix_mode().unwrap_or(0))?;
+            return Ok(Some(target));
         }
+        Ok(None)
     }
 
-    fn tar(&mut self, stream: impl Read) -> io::Result<()> {
-        // Long names and skipped entries are read too, so the whole stream has to be bounded.
-        let header_bytes = self.budget.entries as u64 * 2048;
-        let stream = stream.take(self.budget.bytes_left() + header_bytes);
-        let remaining = Cell::new(MAX_TAR_HEADERS.0);
-        let mut archive = tar::Archive::new(BoundedReader { stream, remaining: &remaining });
-        for entry in archive.entries()? {
-            let entry = entry?;
-            self.budget.spend(0, 1)?;
-            self.budget.clone().spend(entry.size(), 0)?;
-            remaining.set(entry.size() + MAX_TAR_HEADERS.0);
-            let name = name_text(&*entry.path()?);
-            let written = self.tar_entry(entry);
-            self.record_failure(name, written)?;
-        }
-        Ok(())
-    }
-
-    fn tar_entry(&mut self, entry: tar::Entry<impl Read>) -> io::Result<()> {
+    fn tar_entry(&mut self, mut entry: tar::Entry<impl Read>) -> io::Result<()> {
         let target = self.path_for(&entry.path()?)?;
         let mode = entry.header().mode()?;
         let destination = entry.link_name()?.unwrap_or_default().into_owned();
         match entry.header().entry_type() {
             tar::EntryType::Directory => fs::create_dir_all(target),
-            tar::EntryType::Regular | tar::EntryType::Continuous => self.write(&target, mode, entry),
+            tar::EntryType::Regular | tar::EntryType::Continuous => {
+                io::copy(&mut entry, &mut create_file(&target, mode)?).map(drop)
+            }
             tar::EntryType::Link => fs::hard_link(self.path_for(&destination)?, target),
             tar::EntryType::Symlink => {
                 self.links.push((target, name_text(destination)));
@@ -204,20 +318,12 @@ impl Unpacker<'_> {
         Ok(path)
     }
 
-    /// Writes one file. Of `stated_mode`, only whether it is executable is used.
-    fn write(&mut self, target: &Path, stated_mode: u32, content: impl Read) -> io::Result<()> {
-        let mode = if stated_mode & 0o111 != 0 { 0o777 } else { 0o666 };
-        let mut file = File::options().write(true).create_new(true).mode(mode).open(target)?;
-        let copied = io::copy(&mut content.take(self.budget.bytes_left() + 1), &mut file);
-        self.budget.spend(file.metadata()?.len(), 0)?;
-        copied.map(drop)
-    }
-
     /// Records the failure of one entry, if it failed. Only an exceeded budget stops the remaining entries.
     fn record_failure(&mut self, name: String, written: io::Result<()>) -> io::Result<()> {
-        self.budget.check()?;
-        if let Err(error) = written {
-            self.losses.damaged.push((name, error));
+        match written {
+            Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => return Err(error),
+            Err(error) => self.losses.damaged.push((name, error)),
+            Ok(()) => {}
         }
         Ok(())
     }
@@ -242,6 +348,40 @@ impl Unpacker<'_> {
             self.losses.escaping_links.push(destination);
         }
         Ok(())
+    }
+}
+
+/// Creates a file that must not exist yet. Of `stated_mode`, only whether it is executable is used.
+fn create_file(target: &Path, stated_mode: u32) -> io::Result<File> {
+    let mode = if stated_mode & 0o111 != 0 { 0o777 } else { 0o666 };
+    File::options().write(true).create_new(true).mode(mode).open(target)
+}
+
+/// A reader of a file with a position of its own, so that its clones can read in parallel.
+#[derive(Clone)]
+struct FileCursor<'a> {
+    file: &'a File,
+    length: u64,
+    position: u64,
+}
+
+impl Read for FileCursor<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.position)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for FileCursor<'_> {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let position = match target {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.length.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }
 
@@ -302,6 +442,17 @@ mod tests {
         let budget = UnpackBudget::new(Bytes::mib(1), 3);
         assert!(unpack_tar(&[("a/b/c", 1)], budget).is_ok());
         assert!(unpack_tar(&[("a/b/c/d", 1)], budget).is_err());
+    }
+
+    #[test]
+    fn a_shared_budget_counts_only_what_fits_each_part_and_stays_exceeded() {
+        let shared = SharedBudget::new(Bytes(25), 100);
+        let part = UnpackBudget::new(Bytes(10), 10).within(&shared);
+        assert!(unpack_tar(&[("a", 1000)], part).is_err());
+        assert!(unpack_tar(&[("a", 10)], part).is_ok() && unpack_tar(&[("a", 10)], part).is_ok());
+        assert!(shared.check().is_ok());
+        assert!(unpack_tar(&[("a", 10)], part).is_err() && unpack_tar(&[("a", 1)], part).is_err());
+        assert!(shared.check().is_err());
     }
 
     #[test]

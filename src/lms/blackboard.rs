@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::download::{Attribution, DownloadEntry, EntryContent, common_prefix};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{CourseSystem, Student};
 
@@ -33,7 +33,8 @@ struct Receipts {
     original_names: HashMap<String, String>,
 }
 
-/// Attributes each entry whose name has Blackboard's form.
+/// Attributes each entry whose name has Blackboard's form. It fails if one login has work for two assignments, since
+/// the later would pass for a new attempt at the earlier.
 pub(super) fn read_download(_: &Path, entries: &mut [DownloadEntry], _: &mut Vec<String>) -> Result<()> {
     let mut receipts = Receipts::default();
     let mut owners = Vec::new();
@@ -50,6 +51,7 @@ pub(super) fn read_download(_: &Path, entries: &mut [DownloadEntry], _: &mut Vec
     owners.dedup();
     let known_prefix = receipts.assignment_prefix();
     let prefix = known_prefix.as_deref().unwrap_or_else(|| common_prefix(&owners, '_'));
+    let mut owner_by_solution = HashMap::new();
     for entry in entries {
         let Some(EntryName { owner, time, file }) = EntryName::parse(&entry.name) else { continue };
         let student = receipts.students.get(owner).cloned().unwrap_or_else(|| {
@@ -62,6 +64,14 @@ pub(super) fn read_download(_: &Path, entries: &mut [DownloadEntry], _: &mut Vec
         };
         // A guessed login may be wrong, so the solution is named by it only if a receipt confirmed the prefix.
         let solution_name = if known_prefix.is_some() { student.id.clone() } else { owner.into() };
+        if let Some(other) = owner_by_solution.insert(solution_name.clone(), owner.to_string())
+            && other != owner
+        {
+            return Err(Error::setup(format!(
+                "{other} and {owner} are one student's work for two Blackboard assignments; keep each download in \
+                 its own folder, and judge each assignment by itself"
+            )));
+        }
         entry.attribution =
             Some(Attribution { time: time.into(), ..Attribution::new(student, solution_name, content) });
     }

@@ -10,33 +10,102 @@
 //! **The gradebook** has the columns `Student, ID, …, Section`, and then a column `TITLE (ID)` for each assignment. A
 //! `Points Possible` row above the students holds each assignment's maximum.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use super::download::{Attribution, DownloadEntry, EntryContent, is_number};
+use super::download::{Attribution, DownloadEntry, EntryContent, covers_most, is_number};
 use super::grades::roster::{GradebookFormat, GradebookLayout, People, Person, Roster};
 use super::grades::sheet::{CellAddress, Row, Sheet, parse_id, quoted_list};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files;
 use crate::model::{CourseSystem, Student};
 
-/// Attributes each entry whose name has Canvas's form.
+/// How many times as many files one user may have as all others together, before the user's id is doubted.
+const MAX_IMBALANCE: usize = 5;
+
+/// Attributes each entry whose name has Canvas's form, if the folder as a whole is a download.
 ///
-/// Ordinary files can have two numbers in their names too, so this does nothing unless the folder as a whole looks like
-/// a download: at least half of the names fit, and the file ids are mostly distinct.
-pub(super) fn read_download(_: &Path, entries: &mut [DownloadEntry], _: &mut Vec<String>) -> Result<()> {
+/// Ordinary files can have two numbers in their names too, as in `hw_3_1001_main.py`. Taking those for Canvas's would
+/// make one student of a whole class.
+pub(super) fn read_download(folder: &Path, entries: &mut [DownloadEntry], _: &mut Vec<String>) -> Result<()> {
     let attributions = attribute_all(entries.iter().map(|entry| &*entry.name));
-    let uploads = || attributions.iter().flatten().filter(|attribution| attribution.serial > 0);
-    let file_ids: HashSet<(&str, u64)> =
-        uploads().map(|upload| (&*upload.student.id, upload.serial)).collect();
-    // Canvas never repeats a file id, but the teacher may have copied a few files.
-    let ids_repeat = file_ids.len() * 2 <= uploads().count() && !file_ids.is_empty();
-    if attributions.iter().flatten().count() * 2 < entries.len() || ids_repeat {
+    if !covers_most(entries, &attributions) {
         return Ok(());
+    }
+    let folder_name = files::name_of(&files::resolve(folder));
+    match weigh(&attributions.iter().flatten().collect::<Vec<_>>()) {
+        Evidence::Against => return Ok(()),
+        Evidence::Unclear(_) if folder_name.to_lowercase().contains("canvas") => {}
+        // Canvas makes no folders.
+        Evidence::Unclear(_) if entries.iter().all(|entry| entry.path.is_dir()) => return Ok(()),
+        Evidence::Unclear(user) => {
+            return Err(Error::setup(format!(
+                "{folder_name}: the files with _{user}_ in their names may be one Canvas user's, or the work of \
+                 several students; if they are from Canvas, put `canvas` in the name of the folder or zip that \
+                 holds them, and otherwise move each student's files into a folder named after the student"
+            )));
+        }
+        Evidence::Firm => {}
     }
     for (entry, attribution) in entries.iter_mut().zip(attributions) {
         entry.attribution = attribution;
     }
     Ok(())
+}
+
+/// What names of Canvas's form show about where they come from.
+#[derive(Debug, PartialEq)]
+enum Evidence<'a> {
+    Firm,
+    /// They are not Canvas's, or nothing shows that they are and each file is a solution either way.
+    Against,
+    /// Nothing shows whether the files with this user id belong together.
+    Unclear(&'a str),
+}
+
+fn weigh<'a>(entries: &[&'a Attribution]) -> Evidence<'a> {
+    let mut by_user: BTreeMap<&str, Vec<&Attribution>> = BTreeMap::new();
+    for entry in entries {
+        by_user.entry(&entry.student.id).or_default().push(entry);
+    }
+    // Canvas gives each of a user's files its own id and name, though the teacher may have copied a few files.
+    let has_repeats = |uploads: &&Vec<&Attribution>| {
+        let file_names = count_distinct(uploads, |upload| match &upload.content {
+            EntryContent::File(name) => Some(name),
+            _ => None,
+        });
+        file_names < uploads.len() || count_distinct(uploads, |upload| upload.serial) * 2 <= uploads.len()
+    };
+    if by_user.values().filter(has_repeats).count() * 2 > by_user.len() {
+        return Evidence::Against;
+    }
+
+    let is_marked = |entry: &&Attribution| {
+        entry.student.late || entry.student.name == "anon" || entry.content == EntryContent::OnlineText
+    };
+    // One stray name beside many like `hw_3_…` does not make a second person.
+    let most_files = by_user.values().map(Vec::len).max().unwrap_or(0);
+    let has_several_people = most_files <= (entries.len() - most_files) * MAX_IMBALANCE
+        && count_distinct(entries, |entry| &entry.student.name) > 1
+        && count_distinct(entries, |entry| entry.serial) > 1;
+    // A number that several names share is more likely a year or a section than a user's id.
+    let is_shared = |uploads: &&Vec<&Attribution>| count_distinct(uploads, |upload| &upload.student.name) > 1;
+    let shared = by_user.values().find(is_shared);
+    if shared.is_none() && (has_several_people || entries.len() == 1 || entries.iter().any(is_marked)) {
+        return Evidence::Firm;
+    }
+    let is_one_file_each = count_distinct(entries, |entry| &entry.solution_name) == entries.len();
+    match shared.or(by_user.values().find(|uploads| uploads.len() > 1)) {
+        Some(uploads) if !is_one_file_each => Evidence::Unclear(&uploads[0].student.id),
+        _ => Evidence::Against,
+    }
+}
+
+fn count_distinct<'a, K: Eq + std::hash::Hash>(
+    entries: &[&'a Attribution],
+    key: impl Fn(&'a Attribution) -> K,
+) -> usize {
+    entries.iter().map(|entry| key(entry)).collect::<HashSet<K>>().len()
 }
 
 /// Parses all names of a download, and resolves each ambiguous one in the light of the others.
@@ -333,6 +402,27 @@ mod tests {
         assert_eq!(owner(&[entry, "other_7_510_a.c"]), "101 ");
         for other in ["lab_101_502_9003_b.c", "ada_101_3_a.c", "lab_102_600_9003_a.c", "other_7_9010_a.c"] {
             assert_eq!(owner(&[entry, other]), "502 101", "{other}");
+        }
+    }
+
+    #[test]
+    fn a_download_needs_several_people_or_a_mark_of_canvas() {
+        for (names, expected) in [
+            ("ann_1_11_a.c ann_1_12_b.c bob_2_13_a.c", Evidence::Firm),
+            ("ann_LATE_1_11_a.c ann_LATE_1_12_b.c", Evidence::Firm),
+            ("anon_x1_11_a.c anon_x1_12_b.c anon_y2_13_a.c", Evidence::Firm),
+            ("ann_1_11_a.c", Evidence::Firm),
+            ("hw_3_1001_main.py hw_3_1002_main.py", Evidence::Against),
+            ("hw_3_1_ann.py hw_3_1_bob.py", Evidence::Against),
+            ("hw_1001_1_a.py hw_1002_2_a.py", Evidence::Against),
+            ("ann_2026_10_a.py bob_2026_11_b.py cy_2025_12_c.py", Evidence::Against),
+            ("hw_3_1001_ann.py hw_3_1002_bob.py", Evidence::Unclear("3")),
+            ("hw_3_1001_ann.py hw_3_1002_bob.py hw_4_1003_cy.py", Evidence::Unclear("3")),
+            ("h_3_1_a h_3_2_b h_3_3_c h_3_4_d h_3_5_e h_3_6_f model_1_1_g", Evidence::Unclear("3")),
+            ("ann_1_11_a.c ann_1_12_b.c bob_2_13_a.c cy_2_14_b.c", Evidence::Unclear("2")),
+        ] {
+            let attributions = attribute_all(names.split(' '));
+            assert_eq!(weigh(&attributions.iter().flatten().collect::<Vec<_>>()), expected, "{names}");
         }
     }
 

@@ -10,15 +10,18 @@ use crate::model::{CourseSystem, Student};
 
 /// Attributes each subfolder to the login at the end of its name.
 ///
-/// The folder is recognised if its own name gives the assignment, or if at least half of its subfolders have a `.git`.
+/// The folder is recognised if at least half of its subfolders start with the assignment that its own name gives, or
+/// have a `.git`.
 pub(super) fn read_download(folder: &Path, entries: &mut [DownloadEntry], _: &mut Vec<String>) -> Result<()> {
     let subfolders: Vec<&DownloadEntry> = entries.iter().filter(|entry| entry.path.is_dir()).collect();
     let names: Vec<String> = subfolders.iter().map(|entry| entry.name.clone()).collect();
     let clone_count = subfolders.iter().filter(|entry| entry.path.join(".git").exists()).count();
     let folder_name = files::name_text(files::resolve(folder).file_name().unwrap_or_default());
+    let is_enough = |count: usize| count > 0 && count * 2 >= names.len();
+    let named_count = |prefix: &str| names.iter().filter_map(|name| login_after(prefix, name)).count();
     let prefix = match assignment_prefix(&folder_name) {
-        Some(prefix) if names.iter().any(|name| login_after(&prefix, name).is_some()) => prefix,
-        _ if clone_count == 0 || clone_count * 2 < subfolders.len() => return Ok(()),
+        Some(prefix) if is_enough(named_count(&prefix)) => prefix,
+        _ if !is_enough(clone_count) => return Ok(()),
         _ => common_prefix(&names, '-').into(),
     };
     for entry in entries.iter_mut().filter(|entry| entry.path.is_dir()) {

@@ -35,4 +35,4 @@ mod gradescope;
 mod moodle;
 
 pub(crate) use class::Class;
-pub(crate) use download::{Assignment, Submission};
+pub(crate) use download::{Assignment, Submission, archives_at};

@@ -9,7 +9,7 @@
 //!
 //! **The feedback zip** has a folder for each participant, named as in the download.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
@@ -19,14 +19,25 @@ use super::grades::feedback::{self, FeedbackFolders, FeedbackSummary};
 use super::grades::roster::{GradebookFormat, GradebookLayout, People, Person, Roster};
 use super::grades::sheet::{CellAddress, Row, Sheet, parse_number, quoted_list};
 use super::grades::{Destination, GradedSubmission, Matches, names};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{CourseSystem, Report, Solution, Student};
 use crate::report::render::diff;
 
-/// Attributes each entry whose name has Moodle's form.
+/// Attributes each entry whose name has Moodle's form. It fails if two names have one number, since the files of
+/// two people would then be judged as one submission.
 pub(super) fn read_download(_: &Path, entries: &mut [DownloadEntry], _: &mut Vec<String>) -> Result<()> {
+    let mut owners = HashMap::new();
     for entry in entries {
         entry.attribution = parse_entry_name(&entry.name);
+        if let Some(Attribution { student, solution_name, .. }) = &entry.attribution
+            && let Some(other) = owners.insert(student.id.clone(), solution_name.clone())
+            && other != *solution_name
+        {
+            return Err(Error::setup(format!(
+                "{other} and {solution_name} have the same number, so they are not from one Moodle download; keep \
+                 each download in its own folder, and judge each assignment by itself"
+            )));
+        }
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! Reads from a suite what it asks of a class: which files the students submit, and for which problems.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::request::Request;
 use crate::build::languages::Languages;
@@ -10,21 +11,26 @@ use crate::context::protected_paths;
 use crate::discover::natural_key;
 use crate::error::Result;
 use crate::files;
-use crate::lms::{Assignment, Class};
+use crate::files::archive::archive_extension;
+use crate::lms::{Assignment, Class, archives_at};
 use crate::model::{AssignedProblem, Case, Suite, ToolSettings, is_within};
 
-/// Reads the submissions that `--submissions` names.
+/// Reads the submissions that `--submissions` names, and unpacks the solutions that are archives.
 ///
 /// Course systems rename the files that students upload, so the reader is told which names the teacher's side uses.
 pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
-    if !request.is_class() {
+    let named = request.programs.iter().chain(request.baseline_solution_path());
+    let with_archives: Vec<PathBuf> =
+        named.filter(|path| !archives_at(&files::resolve(path)).is_empty()).cloned().collect();
+    if !request.is_class() && with_archives.is_empty() {
         return Ok(Class::default());
     }
     let all_settings: BTreeSet<&ToolSettings> = suite.specs().map(|spec| &*spec.tool_settings).collect();
     let languages =
         Languages::with(&all_settings.iter().flat_map(|settings| settings.languages.clone()).collect());
     let entries = all_settings.iter().flat_map(|settings| &settings.entry).chain(&request.entry);
-    let mut teachers_text: Vec<String> = entries.cloned().collect();
+    let entries: Vec<String> = entries.cloned().collect();
+    let mut teachers_text = entries.clone();
 
     let has_overlay = all_settings.iter().any(|settings| settings.overlay.is_some());
     if has_overlay {
@@ -33,33 +39,46 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
             teachers_text.extend([name, text]);
         }
     }
+    // Listing every case is costly, and most classes have nothing that needs it.
+    let private = LazyLock::new(|| PrivateFiles::of(request, suite));
     let assignment = Assignment {
         is_code: &|path: &Path| languages.is_code(path),
+        is_private: &|path: &Path| private.contains(path, &languages),
+        entries,
         teacher_text: teachers_text.join("\n"),
         takes_headers: has_overlay,
     };
 
-    let mut class = Class::gather(&request.classes, &assignment)?;
-    refuse_copies_of_cases(&mut class, request);
+    let mut class = Class::gather(&request.classes, &with_archives, &assignment)?;
     class.private_paths.extend(request.classes.iter().filter(|archive| archive.is_file()).cloned());
     Ok(class)
 }
 
-/// Refuses a submission that contains the run's cases and had to be copied in order to be unpacked.
-///
-/// In the copy, nothing would show any more that those files are cases, and the solution could read the answers.
-fn refuse_copies_of_cases(class: &mut Class, request: &Request) {
-    let case_paths: Vec<_> = request.paths.iter().map(|path| files::resolve(path)).collect();
-    for index in 0..class.submissions.len() {
-        if !class.is_temporary(&class.submissions[index].path) {
-            continue;
-        }
-        let submission = &mut class.submissions[index];
-        let original = files::resolve(&submission.display_path);
-        if case_paths.iter().any(|path| path.starts_with(&original)) {
-            submission.error =
-                Some("it holds the cases of this run; move them out of the class's folder".into());
-        }
+/// The run's own files, which are no part of a submission that they lie in. All paths are resolved.
+struct PrivateFiles {
+    /// The cases with their folders and archives, the reports, the overlays and the jury's programs.
+    paths: HashSet<PathBuf>,
+    /// The cases' files without their extensions, so that a second answer is covered too.
+    case_stems: HashSet<PathBuf>,
+}
+
+impl PrivateFiles {
+    fn of(request: &Request, suite: &Suite) -> Self {
+        let mut paths = HashSet::from_iter(protected_paths(suite, &[], &request.reports).private_paths());
+        paths.extend(request.paths.iter().map(|path| files::resolve(path)));
+        paths.extend(suite.specs().filter_map(|spec| spec.io.files.as_deref()).map(files::resolve));
+        let case_files: Vec<PathBuf> =
+            suite.cases.iter().flat_map(Case::files).map(files::resolve_parent).collect();
+        let case_stems = case_files.iter().map(|path| path.with_extension("")).collect();
+        paths.extend(case_files);
+        Self { paths, case_stems }
+    }
+
+    fn contains(&self, path: &Path, languages: &Languages) -> bool {
+        // `sum.c` and `sum.zip` beside `sum.in` are the solution.
+        let may_be_work = || languages.is_code(path) || archive_extension(&files::name_of(path)).is_some();
+        self.paths.contains(path)
+            || (self.case_stems.contains(&path.with_extension("")) && path.is_file() && !may_be_work())
     }
 }
 

@@ -33,7 +33,7 @@ pub(crate) struct Plan {
     /// The request. Its `programs` include the class's submissions, and no solution is named twice.
     pub(crate) request: Request,
     pub(crate) suite: Suite,
-    /// The students' submissions. It is empty unless the request has `--submissions`.
+    /// The students' submissions, and the unpacked copies of solutions that are archives.
     pub(crate) class: Class,
     pub(crate) sharding: Sharding,
     /// With `--only-failed`, the failures that are to be judged again.
@@ -86,6 +86,15 @@ impl Plan {
 
         let sharding = Sharding::new(&request, &suite)?;
         let class = assignment::gather_class(&request, &suite)?;
+        // A student's archive that is also named as a solution is judged once, as the student's.
+        if !class.unpacked_solutions.is_empty() {
+            let students: HashSet<PathBuf> = class
+                .submissions
+                .iter()
+                .map(|submission| files::resolve_parent(&submission.display_path))
+                .collect();
+            request.programs.retain(|path| !students.contains(&files::resolve_parent(path)));
+        }
         request.programs.extend(class.submissions.iter().map(|submission| submission.path.clone()));
         request.drop_repeated_solutions();
         Ok(Self { request, suite, class, sharding, only_failed: None })
@@ -113,7 +122,7 @@ impl Plan {
 
     /// The older program that the solution's speed is compared with, if the request names one.
     pub(crate) fn baseline_solution(&self) -> Result<Option<PlannedSolution<'_>>> {
-        solutions::baseline_solution(&self.request, &self.suite)
+        solutions::baseline_solution(&self.request, &self.suite, &self.class)
     }
 
     /// The jobs of this run in the order of the report: solution by solution, and case by case.
@@ -209,6 +218,7 @@ impl Plan {
         let in_packages = self.suite.packages.iter().flat_map(|package| &package.solutions);
         let mut paths = self.request.programs.clone();
         paths.extend(self.request.baseline_solution_path().cloned());
+        paths.extend(self.class.unpacked_solutions.iter().map(|solution| solution.path.clone()));
         paths.extend(in_packages.map(|solution| solution.recipe.path.clone()));
         paths
     }

@@ -25,7 +25,7 @@ pub(crate) struct Request {
     /// A report whose times are used to give the shards equal loads.
     pub(crate) balance_by: Option<PathBuf>,
 
-    /// Solutions that are source files, executables or project folders.
+    /// Solutions that are source files, executables, project folders or archives.
     pub(crate) programs: Vec<PathBuf>,
     /// Folders or zip files that hold a submission for each student.
     pub(crate) classes: Vec<PathBuf>,

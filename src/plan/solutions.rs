@@ -33,7 +33,7 @@ pub(crate) enum SolutionSource<'a> {
     Command(&'a str),
     /// A program given to `--solution`, with the package that all the cases belong to, if there is one.
     Program(Box<Recipe>, Option<&'a Package>),
-    /// A student's submission from `--submissions`, with the package likewise.
+    /// A student's submission from `--submissions`, or an archive given to `--solution`, with the package likewise.
     Student(&'a Submission, Box<Recipe>, Option<&'a Package>),
     /// One of a package's own submissions.
     InPackage(&'a PackageSolution, &'a Package),
@@ -170,11 +170,8 @@ pub(super) fn sources<'a>(
     let submissions: HashMap<&Path, &Submission> =
         class.submissions.iter().map(|submission| (&*submission.path, submission)).collect();
     for path in &request.programs {
-        let (recipe, package) = named_program(request, suite, path)?;
-        sources.push(match submissions.get(&**path) {
-            Some(submission) => SolutionSource::Student(submission, recipe, package),
-            None => SolutionSource::Program(recipe, package),
-        });
+        let submission = submissions.get(&**path).copied().or_else(|| unpacked_copy(class, path));
+        sources.push(named_program(request, suite, path, submission)?);
     }
     sources.extend(request.commands.iter().map(|line| SolutionSource::Command(line)));
     sources.extend(request.outputs.iter().map(|folder| SolutionSource::Outputs(folder)));
@@ -197,27 +194,37 @@ pub(super) fn for_timing<'a>(request: &Request, suite: &'a Suite) -> Vec<Planned
 pub(super) fn baseline_solution<'a>(
     request: &'a Request,
     suite: &'a Suite,
+    class: &'a Class,
 ) -> Result<Option<PlannedSolution<'a>>> {
     let source = match &request.baseline_solution {
         None => return Ok(None),
         Some(BaselineSolution::Command(line)) => SolutionSource::Command(line),
         Some(BaselineSolution::Path(path)) => {
-            let (recipe, package) = named_program(request, suite, path)?;
-            SolutionSource::Program(recipe, package)
+            named_program(request, suite, path, unpacked_copy(class, path))?
         }
     };
     Ok(with_names(vec![source], Participation::OnlyTimed, suite).pop())
 }
 
-/// The recipe for a program that the user named, and the package whose rules apply to it.
+/// The unpacked copy of the solution that the user named as `path`, if it has one.
+fn unpacked_copy<'a>(class: &'a Class, path: &Path) -> Option<&'a Submission> {
+    class.unpacked_solutions.iter().find(|solution| solution.display_path == path)
+}
+
+/// The program that the user named as `path`. If it was staged as `submission`, that is built in its place.
 fn named_program<'a>(
     request: &Request,
     suite: &'a Suite,
     path: &Path,
-) -> Result<(Box<Recipe>, Option<&'a Package>)> {
+    submission: Option<&'a Submission>,
+) -> Result<SolutionSource<'a>> {
     let package = sole_package(suite)?;
-    let recipe = recipe_for(path, package);
-    Ok((Box::new(Recipe { entry: request.entry.clone().or(recipe.entry), ..recipe }), package))
+    let recipe = recipe_for(submission.map_or(path, |submission| &submission.path), package);
+    let recipe = Box::new(Recipe { entry: request.entry.clone().or(recipe.entry), ..recipe });
+    Ok(match submission {
+        Some(submission) => SolutionSource::Student(submission, recipe, package),
+        None => SolutionSource::Program(recipe, package),
+    })
 }
 
 /// The recipe for the solution at `path`. One of the package's own submissions is built as the package says.

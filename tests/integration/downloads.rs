@@ -38,7 +38,6 @@ fn a_canvas_student_is_one_solution_with_the_original_file_names() {
         ("several_11_104_report_1_2.pdf", "%PDF"),
         ("smith_LATE_12_105_my sum.sh", RIGHT),
         ("smith_13_106_sum.sh", WRONG),
-        ("again_14_107_sum.sh", WRONG),
         ("again_14_108_sum-1.sh", RIGHT),
         ("typed_15_text.html", "<p>echo 3</p>"),
         ("smith_13_106_sum (1).sh", WRONG),
@@ -51,7 +50,6 @@ fn a_canvas_student_is_one_solution_with_the_original_file_names() {
         solutions[2]["student"],
         json!({"system": "canvas", "id": "12", "name": "smith", "late": true, "attempt": format!("{:020}", 105)})
     );
-    assert!(solutions[0]["remarks"][0].as_str().unwrap().starts_with("again_14_107_sum.sh was not used"));
     project.assert_result("typed_15", "JE", "only text, a link or a comment");
     assert!(project.read("reports/latest/grades.csv").contains("smith_12,2,2,AC,2,2,12,true\n"));
     project.run("--submissions download").prints("ignored files that are not submissions: gradebook.csv");
@@ -68,6 +66,189 @@ fn plain_names_with_numbers_are_not_mistaken_for_canvas() {
 }
 
 #[test]
+fn numbered_names_never_make_one_student_of_a_class() {
+    let files = [("hw_3_1001_main.sh", RIGHT), ("hw_3_1002_main.sh", WRONG)];
+    assert_eq!(scores(&sum_project(), &files, 1), "hw_3_1001_main.sh=2.0 hw_3_1002_main.sh=1.0");
+    let files = [("ann_2026_10_a.sh", RIGHT), ("bob_2026_11_b.sh", WRONG)];
+    assert_eq!(scores(&sum_project(), &files, 1), "ann_2026_10_a.sh=2.0 bob_2026_11_b.sh=1.0");
+
+    let project = sum_project();
+    let unclear = zip_of(&[("hw_3_1001_main.c", MAIN_IN_C), ("hw_3_1002_add.h", ADD_IN_C)]);
+    project
+        .write("late.zip", &unclear)
+        .run("--submissions late.zip")
+        .exits(2)
+        .prints_on_stderr("put `canvas` in");
+    project.write("late-canvas.zip", &unclear).run("--submissions late-canvas.zip").exits(0);
+    assert_eq!(project.scores(), "hw_3=2.0");
+}
+
+#[test]
+fn one_uploads_name_does_not_choose_the_course_system() {
+    let files = [
+        ("ann_1_11_Ann_7_assignsubmission_file_sum.sh", RIGHT),
+        ("bob_2_12_L_bob_attempt_2026-03-01-10-00-00_sum.sh", RIGHT),
+        ("cy_3_13_sum.sh", WRONG),
+    ];
+    assert_eq!(scores(&sum_project(), &files, 1), "ann_1=2.0 bob_2=2.0 cy_3=1.0");
+}
+
+#[test]
+fn two_assignments_in_one_download_are_refused() {
+    let project = sum_project();
+    project.write("moodle/Ann_1_assignsubmission_file/a.sh", RIGHT);
+    project.write("moodle/Bob_1_assignsubmission_file/b.sh", WRONG);
+    project.run("--submissions moodle").exits(2).prints_on_stderr("Ann_1 and Bob_1 have the same number");
+    for attempt in ["Lab1_ann_attempt_2026-03-01-10-00-00", "Lab2_ann_attempt_2026-03-08-10-00-00"] {
+        project.write(format!("blackboard/{attempt}.txt"), "Name: Ann (ann)\n");
+        project.write(format!("blackboard/{attempt}_sum.sh"), RIGHT);
+    }
+    project.run("--submissions blackboard").exits(2).prints_on_stderr("two Blackboard assignments");
+}
+
+#[test]
+fn an_uploaded_name_is_matched_before_it_is_shortened() {
+    let project = Project::new();
+    for number in 1..=2 {
+        project.case(&format!("cases/{number}/1"), "2 3\n", "5\n");
+        project.write(format!("cases/{number}/casejudge.toml"), format!("entry = 'problem_0{number}'"));
+    }
+    let files = [
+        ("both_1_11_Problem-1-1.sh", RIGHT.into()),
+        ("both_1_12_problem-2.zip", zip_of(&[("main.sh", RIGHT)])),
+        ("one_2_13_problem-1.sh", RIGHT.into()),
+        ("two_3_14_problem_01.sh", WRONG.into()),
+        ("two_3_15_problem_01-1.sh", RIGHT.into()),
+    ];
+    assert_eq!(scores(&project, &files, 2), "both_1=2.0 one_2=1.0 two_3=null");
+    project.assert_result("two_3", "JE", "problem_01.sh and problem_01-1.sh differ");
+}
+
+/// Checks that each student's [`LISTING`] script finds exactly the files that are given beside the student's name.
+fn assert_staged_files(project: &Project, arguments: &str, students: &[(&str, &str)]) {
+    for (student, files) in students {
+        project.case("cases/1", "", format!("{files}\n"));
+        project.run(&format!("{arguments} --only {student}* --report-dir reports/{student}")).exits(0);
+    }
+}
+
+/// A `run` script that prints the paths of the files in its folder that end in `.in`, `.ans`, `.py` or `.zip`.
+const LISTING: &str = "#!/bin/sh\ncd \"$(dirname \"$0\")\"\n\
+    find -L . -type f | grep -E '[.](in|ans|py|zip)$' | cut -c3- | LC_ALL=C sort | xargs\n";
+
+#[test]
+fn an_archive_beside_other_work_is_never_merged_with_it() {
+    let project = Project::new();
+    let old = zip_of(&[("wrapper/a.py", "old"), ("wrapper/b.py", "old")]);
+    let files = [
+        ("loose_1_11_run", LISTING.into()),
+        ("loose_1_12_a.py", b"new".to_vec()),
+        ("loose_1_13_a-1.py", b"newer".to_vec()),
+        ("loose_1_14_backup.zip", old.clone()),
+        ("loose_1_15_data.zip", zip_of(&[("words.in", "")])),
+        ("nested_2_21_hw.zip", zip_of(&[("run", LISTING.as_bytes()), ("old/a.py", b"x"), ("old.zip", &old)])),
+        ("copy_3_31_run", LISTING.into()),
+        ("copy_3_32_a.py", b"same".to_vec()),
+        ("copy_3_33_hw.zip", zip_of(&[("hw/a.py", "same")])),
+    ];
+    project.write("class.zip", zip_of(&files));
+    project.write("more/folder/run", LISTING).write("more/folder/old.zip", &old);
+    project
+        .write("more/fixture/run", LISTING)
+        .write("more/fixture/a.py", "")
+        .write("more/fixture/bad.zip", "PK");
+    let before = project.tree("more");
+    let students = [
+        ("loose", "a-1.py a.py backup/a.py backup/b.py data.zip"),
+        ("nested", "old.zip/a.py old.zip/b.py old/a.py"),
+        ("copy", "a.py hw.zip"),
+        ("folder", "old/a.py old/b.py"),
+        ("fixture", "a.py bad.zip"),
+    ];
+    assert_staged_files(&project, "--submissions class.zip --submissions more", &students);
+    assert_eq!(project.tree("more"), before);
+}
+
+#[test]
+fn a_staged_copy_leaves_out_the_cases_that_lie_in_a_submission() {
+    let project = Project::new();
+    let work = zip_of(&[("a.py", "")]);
+    project.write("class/own/run", LISTING).write("class/own/work.zip", work);
+    project.case("class/own/tests/1", "", "work/a.py\n");
+    project.run("class/own/tests --submissions class").exits(0);
+
+    project.shell("rm -r class/own/tests").exits(0);
+    project.write("class/own/tests.zip", zip_of(&[("1.in", ""), ("1.ans", "work/a.py\n"), ("model.py", "")]));
+    project.run("class/own/tests.zip --submissions class").exits(0);
+}
+
+#[test]
+fn an_archive_can_be_named_as_a_solution() {
+    let project = Project::new();
+    project
+        .case("sum", "2 3\n", "5\n")
+        .write("sum.zip", zip_of(&[("hw/sum.sh", RIGHT)]))
+        .write("cut.zip", "PK");
+    project.run("sum.in --solution sum.zip --solution ./sum.zip").exits(0);
+    assert_eq!(project.grades(), "sum.zip=AC");
+    project.run("sum.in --solution cut.zip").exits(2);
+    project.assert_result("cut.zip", "JE", "cannot unpack cut.zip");
+
+    project.write("own/sum.sh", RIGHT).write("own/handed-in.zip", zip_of(&[("sum.sh", WRONG)]));
+    project.run("sum.in --solution own").exits(0);
+    project.shell("mkdir class && cp sum.zip class").exits(0);
+    project.run("sum.in --submissions class --solution class/sum.zip").exits(0);
+    assert_eq!(project.grades(), "sum.zip=AC");
+    assert_eq!(project.leftovers(), [] as [&str; 0]);
+}
+
+/// A small zip whose index says that its one source file has `size` bytes.
+fn zip_that_states(size: u32) -> Vec<u8> {
+    let mut zip = zip_of(&[("sum.sh", RIGHT)]);
+    let index = bstr::ByteSlice::find(&zip[..], b"PK\x01\x02").unwrap();
+    zip[index + 24..index + 28].copy_from_slice(&size.to_le_bytes());
+    zip
+}
+
+#[test]
+fn a_class_that_unpacks_to_too_much_is_refused_as_a_whole() {
+    let project = sum_project();
+    let mut header = tar::Header::new_gnu();
+    header.set_path("big.c").unwrap();
+    header.set_size(250 << 20);
+    header.set_cksum();
+    let nested = zip_of(&[("inner.zip", zip_that_states(250 << 20))]);
+    for number in 0..33 {
+        project.write(format!("zips/{number}.zip"), zip_that_states(250 << 20));
+        project.write(format!("nested/{number}.zip"), &nested);
+        project.write(format!("tars/{number}.tar"), header.as_bytes());
+        project.write(format!("refused/{number}.zip"), zip_that_states(300 << 20));
+    }
+    for class in ["zips", "nested", "tars"] {
+        project.write(format!("{class}/first.sh"), RIGHT);
+        project.run(&format!("--submissions {class}")).exits(2).prints_on_stderr("unpacks to over 8192 MiB");
+        assert!(!project.path("reports/latest/report.json").exists());
+    }
+    project.write("refused/last.sh", RIGHT).write("refused/longer.zip", zip_that_states(3));
+    project.run("--submissions refused").exits(2);
+    project.assert_result("last.sh", "AC", "");
+    project.assert_result("32.zip", "JE", "over 256 MiB");
+    project.assert_result("longer.zip", "JE", "cannot unpack longer.zip");
+    assert_eq!(project.leftovers(), [] as [&str; 0]);
+}
+
+#[test]
+fn a_large_file_is_staged_without_being_copied() {
+    let project = sum_project();
+    project.write("class/b_2_12_sum.sh", RIGHT);
+    // A copy of this file would be over the student's limit. It is alone, so that only staging sees it.
+    let large = std::fs::File::create(project.path("class/c_3_13_report.pdf")).unwrap();
+    large.set_len(300 << 20).unwrap();
+    project.run("--submissions class").exits(2);
+    project.assert_result("c_3", "JE", "only report.pdf was submitted");
+}
+
+#[test]
 fn a_students_archive_is_unpacked() {
     let project = sum_project();
     let program = [("hw/main.c", MAIN_IN_C), ("hw/add.c", ADD_IN_C), ("hw/add.h", ADD_HEADER)];
@@ -77,15 +258,10 @@ fn a_students_archive_is_unpacked() {
         ("tar_2_12_hw-2.tar.gz", tar_gz_of(&program)),
         ("twice_3_13_outer.ZIP", zip_of(&[("outer/inner.zip", zip_of(&program))])),
         ("windows_4_14_hw.zip", zip_of(&program.map(|(name, text)| (name.replace('/', "\\"), text)))),
-        ("both_5_15_sum.sh", RIGHT.into()),
-        ("both_5_16_old.zip", zip_of(&[("sum.sh", WRONG)])),
-        ("rest_6_17_add.c", ADD_IN_C.into()),
-        ("rest_6_18_hw.zip", zip_of(&[program[0], ("hw/add.c", "old"), program[2]])),
+        ("report_5_15_report.pdf", b"%PDF".to_vec()),
+        ("report_5_16_hw.zip", zip_of(&program)),
     ];
-    assert_eq!(
-        scores(&project, &files, 0),
-        "both_5=2.0 mac_1=2.0 rest_6=2.0 tar_2=2.0 twice_3=2.0 windows_4=2.0"
-    );
+    assert_eq!(scores(&project, &files, 0), "mac_1=2.0 report_5=2.0 tar_2=2.0 twice_3=2.0 windows_4=2.0");
     project.write("plain/a.zip", zip_of(&program)).write("plain/b/hw.tgz", tar_gz_of(&program));
     project.run("--submissions plain").exits(0);
     assert_eq!(project.scores(), "a.zip=2.0 b=2.0");

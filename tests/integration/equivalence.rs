@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::oracles::dice::Dice;
 use crate::oracles::properties::for_all;
-use crate::support::{Project, eventually, send_signal, sweep_size, zip_of};
+use crate::support::{Project, eventually, send_signal, sweep_size, tar_gz_of, zip_of};
 
 /// Inputs are the numbers below this, so that many cases have the same one.
 const INPUTS: usize = 4;
@@ -386,6 +386,11 @@ fn a_zip_a_folder_and_a_lone_file_equal_one_another() {
         let script = project.read("class/x.sh");
         project.write("forms/lone.sh", &script).write("forms/folder/main.sh", &script);
         project.write("forms/archive.zip", zip_of(&[("main.sh", &script)]));
+        project.write("forms/wrapped.tar.gz", tar_gz_of(&[("work/main.sh", &script)]));
+        project
+            .write("forms/packed/work.zip", zip_of(&[("main.sh", &script)]))
+            .write("forms/packed/a.pdf", "%PDF");
+        let names = ["lone.sh", "folder", "archive.zip", "wrapped.tar.gz", "packed"];
 
         let line = |paths: &str| format!("run {paths} {} --report-dir other", scenario.flags);
         let whole = scenario.judge("", "whole");
@@ -395,13 +400,18 @@ fn a_zip_a_folder_and_a_lone_file_equal_one_another() {
             "{}",
             scenario.flags
         );
-        let forms = scenario.summary_of(&line("set --submissions forms"), "other");
         let without_name = |grade: &Value| {
             let mut grade = grade.clone();
             grade["solution"].take();
             grade
         };
-        let grades: Vec<Value> = forms.grades.as_array().unwrap().iter().map(without_name).collect();
-        assert_eq!(grades, vec![without_name(&whole.grades[0]); 3], "{}", scenario.flags);
+        let grades_of = |solutions: &str| -> Vec<Value> {
+            let summary = scenario.summary_of(&line(&format!("set {solutions}")), "other");
+            summary.grades.as_array().unwrap().iter().map(without_name).collect()
+        };
+        let expected = vec![without_name(&whole.grades[0]); names.len()];
+        assert_eq!(grades_of("--submissions forms"), expected, "{}", scenario.flags);
+        let one_by_one = names.map(|name| format!("--solution forms/{name}")).join(" ");
+        assert_eq!(grades_of(&one_by_one), expected, "{}", scenario.flags);
     });
 }

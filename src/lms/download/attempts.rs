@@ -1,7 +1,7 @@
 //! Groups the entries of all downloads by student and attempt, and selects each student's latest attempt.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::entry::{Attribution, DownloadEntry};
 use super::listing::Download;
@@ -17,6 +17,13 @@ pub(crate) struct Attempt<'a> {
     pub(super) entries: Vec<&'a DownloadEntry>,
     /// A note that there were earlier attempts, if there were.
     pub(super) note: Option<String>,
+}
+
+impl<'a> Attempt<'a> {
+    /// Creates the attempt for a solution that the user named as `path`, outside any download.
+    pub(crate) fn named(path: &Path, entry: &'a DownloadEntry) -> Self {
+        Self { display_path: path.into(), student: None, entries: vec![entry], note: None }
+    }
 }
 
 /// What all entries of one attempt have in common.

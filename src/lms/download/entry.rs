@@ -4,12 +4,17 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
+use crate::files;
 use crate::model::Student;
+
+/// The extensions of gradebooks, notes and logs, which teachers and their tools often keep in a download's folder.
+const TEACHER_FILE_EXTENSIONS: [&str; 9] = ["csv", "xlsx", "json", "yml", "md", "txt", "html", "pdf", "log"];
 
 /// A function that recognises one course system's downloads.
 ///
 /// It is given a folder, the folder's entries and a list of notes for the user. It sets the `attribution` of each
-/// entry that it recognises. If the folder is not from its system, it changes nothing.
+/// entry that it recognises. If the folder is not from its system, it changes nothing. It fails if reading the folder
+/// either way might give one student's files to another.
 pub(crate) type DownloadReader = fn(&Path, &mut [DownloadEntry], &mut Vec<String>) -> Result<()>;
 
 /// A file or folder at the top level of a download.
@@ -51,6 +56,18 @@ pub(crate) enum EntryContent {
 }
 
 impl DownloadEntry {
+    /// Creates an entry that no reader has seen yet.
+    pub(crate) fn new(path: PathBuf, extraction_error: Option<String>) -> Self {
+        Self { name: files::name_of(&path), path, extraction_error, attribution: None, is_metadata: false }
+    }
+
+    /// Returns whether the entry looks like a teacher's document, or like the zip that the folder was unpacked from.
+    pub(crate) fn is_teacher_file(&self) -> bool {
+        let extension = self.path.extension().unwrap_or_default();
+        self.name == "submissions.zip"
+            || TEACHER_FILE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    }
+
     pub(super) fn content(&self) -> Option<&EntryContent> {
         self.attribution.as_ref().map(|attribution| &attribution.content)
     }
@@ -61,6 +78,14 @@ impl Attribution {
     pub(crate) fn new(student: Student, solution_name: String, content: EntryContent) -> Self {
         Self { student, solution_name, content, time: String::new(), serial: 0 }
     }
+}
+
+/// Returns whether `attributions`, which has an item for each of `entries`, accounts for more than half of them. A
+/// teacher's documents do not count against it.
+pub(crate) fn covers_most(entries: &[DownloadEntry], attributions: &[Option<Attribution>]) -> bool {
+    let strays =
+        entries.iter().zip(attributions).filter(|(entry, found)| found.is_none() && !entry.is_teacher_file());
+    attributions.iter().flatten().count() > strays.count()
 }
 
 /// Returns whether `text` consists of one or more ASCII digits.

@@ -3,15 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::entry::{DownloadEntry, DownloadReader};
+use super::entry::{DownloadEntry, DownloadReader, covers_most};
 use crate::error::{Error, IoContext, Result};
-use crate::files::archive::{self, ArchiveFormat, UnpackBudget};
+use crate::files::archive::{self, ArchiveFormat, SharedBudget, UnpackBudget};
 use crate::model::CourseSystem;
 use crate::units::counted;
 use crate::{build, files};
-
-/// The extensions of gradebooks, notes and logs, which teachers and their tools often keep in a download's folder.
-const TEACHER_FILE_EXTENSIONS: [&str; 9] = ["csv", "xlsx", "json", "yml", "md", "txt", "html", "pdf", "log"];
 
 /// One zip or folder that `--submissions` names.
 pub(crate) struct Download {
@@ -22,19 +19,20 @@ pub(crate) struct Download {
 }
 
 impl Download {
-    /// Lists a folder, or unpacks a zip below `unpack_to` and lists that. The first of `readers` that recognises any
-    /// entry attributes them all.
+    /// Lists a folder, or unpacks a zip below `unpack_to` and lists that. One of `readers` attributes the
+    /// entries: the first that recognises most of them, or else the first that recognises any.
     pub(crate) fn open(
         path: &Path,
         unpack_to: &Path,
         readers: &[DownloadReader],
+        class_budget: &SharedBudget,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let mut lister = Lister { readers, damaged: Vec::new(), notes };
         let entries = if path.metadata().cannot("list", path)?.is_dir() {
             lister.list_folder(path)?
         } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
-            lister.list_zip(path, unpack_to)?
+            lister.list_zip(path, unpack_to, UnpackBudget::LARGE.within(class_budget))?
         } else {
             let cause = "--submissions takes a folder or a .zip; name one program with --solution";
             return Err(Error::content(path, None, cause));
@@ -53,7 +51,7 @@ impl Download {
             if entry.attribution.is_some() || entry.path.is_dir() {
                 return true;
             }
-            if is_recognised && is_teacher_file(entry) {
+            if is_recognised && entry.is_teacher_file() {
                 if !entry.is_metadata {
                     ignored.push(entry.name.clone());
                 }
@@ -106,9 +104,13 @@ impl Lister<'_> {
     ///
     /// Zipping a folder puts the folder itself at the top, so one wrapper folder is always skipped. A further one is
     /// skipped only if a reader recognises its entries, since it may otherwise be the only student's project.
-    fn list_zip(&mut self, zip: &Path, unpack_to: &Path) -> Result<Vec<DownloadEntry>> {
+    fn list_zip(
+        &mut self,
+        zip: &Path,
+        unpack_to: &Path,
+        mut budget: UnpackBudget,
+    ) -> Result<Vec<DownloadEntry>> {
         let root = unpack_to.join(zip.file_stem().unwrap_or_default());
-        let mut budget = UnpackBudget::LARGE;
         let unpacked = archive::unpack(zip, ArchiveFormat::Zip, &root, &mut budget).cannot("unpack", zip)?;
         self.damaged =
             unpacked.damaged.iter().map(|(name, error)| (root.join(name), error.to_string())).collect();
@@ -138,22 +140,23 @@ impl Lister<'_> {
             let error = format!("{} cannot be unpacked from the download: {cause}", relative.display());
             errors_by_path.entry(folder.join(top)).or_default().get_or_insert(error);
         }
-        let mut entries = Vec::new();
-        for (path, extraction_error) in errors_by_path {
-            let name = files::name_of(&path);
-            entries.push(DownloadEntry {
-                name,
-                path,
-                extraction_error,
-                attribution: None,
-                is_metadata: false,
-            });
-        }
+        let mut entries: Vec<DownloadEntry> =
+            errors_by_path.into_iter().map(|(path, error)| DownloadEntry::new(path, error)).collect();
+        // A student can give one upload a name of another system's form, so one entry does not settle the system.
+        let mut chosen = Vec::new();
         for read in self.readers {
             read(folder, &mut entries, self.notes)?;
-            if system_of(&entries).is_some() {
+            let found: Vec<_> = entries.iter_mut().map(|entry| entry.attribution.take()).collect();
+            let is_settled = covers_most(&entries, &found);
+            if is_settled || chosen.iter().all(Option::is_none) {
+                chosen = found;
+            }
+            if is_settled {
                 break;
             }
+        }
+        for (entry, attribution) in entries.iter_mut().zip(chosen) {
+            entry.attribution = attribution;
         }
         Ok(entries)
     }
@@ -170,11 +173,4 @@ fn wrapper_folder(entries: &[DownloadEntry]) -> Option<&Path> {
         [DownloadEntry { path, attribution: None, .. }] if path.is_dir() => Some(path),
         _ => None,
     }
-}
-
-/// Returns whether an entry looks like a teacher's document, or like the zip that the folder was unpacked from.
-fn is_teacher_file(entry: &DownloadEntry) -> bool {
-    let extension = entry.path.extension().unwrap_or_default();
-    entry.name == "submissions.zip"
-        || TEACHER_FILE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }

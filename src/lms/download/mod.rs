@@ -19,8 +19,12 @@ mod staging;
 mod submission;
 mod unpacking;
 
-pub(super) use attempts::latest_attempts;
-pub(super) use entry::{Attribution, DownloadEntry, DownloadReader, EntryContent, common_prefix, is_number};
+pub(super) use attempts::{Attempt, latest_attempts};
+pub(super) use entry::{
+    Attribution, DownloadEntry, DownloadReader, EntryContent, common_prefix, covers_most, is_number,
+};
 pub(super) use listing::Download;
-pub(super) use staging::stage;
+pub(super) use staging::{count_stated_size, stage};
 pub(crate) use submission::{Assignment, Submission};
+pub(crate) use unpacking::archives_at;
+pub(super) use unpacking::contains_code;

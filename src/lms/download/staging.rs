@@ -1,7 +1,8 @@
 //! Turns an attempt into a file or folder that can be built.
 //!
 //! An attempt that needs no change is built where it is. Any other is copied into a staging folder, where its files
-//! get their original names back and its archives are unpacked.
+//! get their original names back and its archives are unpacked. The copies are hard links wherever the file system
+//! allows that, so a file in a staging folder may be renamed or removed, but must never be written to.
 
 use std::fs;
 use std::io;
@@ -9,25 +10,35 @@ use std::path::{Path, PathBuf};
 
 use super::attempts::Attempt;
 use super::entry::{DownloadEntry, EntryContent};
-use super::file_names;
+use super::file_names::{self, Upload};
 use super::submission::{Assignment, Submission};
 use super::unpacking::{self, Unpacker};
-use crate::files::archive::UnpackBudget;
-use crate::files::{self, SMALL_FILE};
+use crate::files;
+use crate::files::archive::{self, ArchiveFormat, SharedBudget, UnpackBudget};
 use crate::model::CourseSystem;
 use crate::units::Bytes;
 
 /// How much may be copied and unpacked for one student. It is the same limit as for any project folder.
 const BUDGET: UnpackBudget = UnpackBudget::new(Bytes::mib(256), 20_000);
 
-/// A submission that is only one file of these kinds was uploaded by mistake.
-const DOCUMENT_EXTENSIONS: [&str; 7] = ["pdf", "doc", "docx", "odt", "rtf", "png", "jpg"];
-
 /// Prepares an attempt for building, using `folder` if it needs a copy. `folder` must not exist yet.
 ///
-/// This cannot fail: an error is stored in the submission, so that it affects no other student.
-pub(crate) fn stage(attempt: &Attempt, folder: &Path, assignment: &Assignment) -> Submission {
-    let mut stager = Stager { attempt, folder, assignment, notes: Vec::from_iter(attempt.note.clone()) };
+/// This cannot fail: an error is stored in the submission, so that it affects no other student. The caller has to
+/// check `class_budget` afterwards.
+pub(crate) fn stage(
+    attempt: &Attempt,
+    folder: &Path,
+    assignment: &Assignment,
+    class_budget: &SharedBudget,
+) -> Submission {
+    let unpacker = Unpacker {
+        scratch: files::folder_of(folder),
+        budget: BUDGET.within(class_budget),
+        assignment,
+        is_upload: attempt.student.as_ref().is_some_and(|student| student.system != CourseSystem::Git),
+        notes: Vec::from_iter(attempt.note.clone()),
+    };
+    let mut stager = Stager { attempt, folder, assignment, unpacker };
     let (path, error) = match stager.prepare() {
         Ok(path) => (path, None),
         Err(error) => (folder.into(), Some(error.to_string())),
@@ -37,7 +48,23 @@ pub(crate) fn stage(attempt: &Attempt, folder: &Path, assignment: &Assignment) -
         path,
         student: attempt.student.clone(),
         error,
-        notes: stager.notes,
+        notes: stager.unpacker.notes,
+    }
+}
+
+/// Spends from `class_budget` what the attempt's zips of code say that they hold, without unpacking them.
+///
+/// Staging takes at least as much, so this finds out in advance that a class is too large.
+pub(crate) fn count_stated_size(attempt: &Attempt, assignment: &Assignment, class_budget: &SharedBudget) {
+    let mut budget = BUDGET.within(class_budget);
+    let entries = attempt.entries.iter().filter(|entry| !entry.path.is_symlink());
+    for path in entries.flat_map(|entry| unpacking::archives_at(&entry.path)) {
+        if let Some((_, Some(kind @ ArchiveFormat::Zip))) = archive::archive_extension(&files::name_of(&path))
+            && let Ok(Some((bytes, entries))) = unpacking::size_if_code(&path, kind, &budget, assignment)
+        {
+            // An archive that is over the student's own limit is reported when it is staged.
+            let _ = budget.spend(bytes, entries);
+        }
     }
 }
 
@@ -46,7 +73,7 @@ struct Stager<'a> {
     attempt: &'a Attempt<'a>,
     folder: &'a Path,
     assignment: &'a Assignment<'a>,
-    notes: Vec<String>,
+    unpacker: Unpacker<'a>,
 }
 
 impl Stager<'_> {
@@ -59,94 +86,111 @@ impl Stager<'_> {
         uploads.retain(|entry| {
             !matches!(entry.content(), Some(EntryContent::OnlineText | EntryContent::Receipt))
         });
-        if uploads.is_empty() {
-            return Err(io::Error::other("no file was submitted, only text, a link or a comment"));
-        }
-        let in_place = match uploads[..] {
-            [only] if self.can_build_in_place(only) => Some(&only.path),
-            _ => None,
-        };
-        if let Some(path) = in_place
-            && !self.is_from_course_system()
-        {
-            return Ok(path.clone());
-        }
+        let is_upload = self.unpacker.is_upload;
         // A link may lead to another student's work. The builder checks for that in a path that it is given as it is,
         // but listing or copying the link here would follow it unchecked.
-        if let Some(link) = uploads.iter().find(|entry| entry.path.is_symlink()) {
-            return Err(io::Error::other(format!(
-                "{} is a link; replace it with the submitted files",
-                link.name
-            )));
+        if is_upload && let Some(link) = uploads.iter().find(|entry| entry.path.is_symlink()) {
+            let cause = format!("{} is a link; replace it with the submitted files", link.name);
+            return Err(io::Error::other(cause));
         }
-        if let Some(folder) = in_place {
-            return path_to_build(folder);
-        }
-        let mut budget = BUDGET;
-        fs::create_dir_all(self.folder)?;
-        self.copy(&uploads, &mut budget)?;
-        let Self { folder, assignment, .. } = *self;
-        Unpacker { folder, budget, assignment, notes: &mut self.notes }.unpack_all()?;
-        path_to_build(folder)
-    }
-
-    fn system(&self) -> Option<CourseSystem> {
-        self.attempt.student.as_ref().map(|student| student.system)
-    }
-
-    /// Returns whether the attempt was uploaded to a course system, as opposed to being a clone or a plain entry.
-    fn is_from_course_system(&self) -> bool {
-        self.system().is_some_and(|system| system != CourseSystem::Git)
-    }
-
-    /// Returns whether an entry has nothing to rename and nothing to unpack.
-    fn can_build_in_place(&self, entry: &DownloadEntry) -> bool {
-        if matches!(entry.content(), Some(EntryContent::File(_))) {
-            return false;
-        }
-        // Links must not be followed here. See `prepare`.
-        if entry.path.is_symlink() {
-            return true;
-        }
-        if !entry.path.is_dir() {
-            return !unpacking::is_archive(&entry.path);
-        }
-        // In a repository or a plain project folder that has code, an archive is the program's data.
-        unpacking::archives_in(&entry.path).is_empty()
-            || (!self.is_from_course_system() && unpacking::contains_code(&entry.path, self.assignment))
-    }
-
-    /// Copies the uploads into the staging folder, giving single files their original names.
-    fn copy(&mut self, uploads: &[&DownloadEntry], budget: &mut UnpackBudget) -> io::Result<()> {
-        let (folders, mut loose_files): (Vec<&DownloadEntry>, Vec<&DownloadEntry>) =
-            uploads.iter().partition(|entry| entry.path.is_dir());
-        for entry in folders {
-            copy_folder(&entry.path, self.folder, budget)?;
-        }
-        loose_files.sort_by_key(|entry| entry.attribution.as_ref().map(|attribution| attribution.serial));
-        let uploaded_names: Vec<&str> = loose_files.iter().map(|entry| uploaded_name(entry)).collect();
-        let sources: Vec<String> = loose_files.iter().filter_map(|entry| self.source_text(entry)).collect();
-        let texts: Vec<&str> =
-            sources.iter().chain([&self.assignment.teacher_text]).map(String::as_str).collect();
-        let names = file_names::restore(&uploaded_names, self.system() == Some(CourseSystem::Canvas), &texts);
-        for (entry, name) in loose_files.iter().zip(names) {
-            match name {
-                Some(name) => copy_file(&entry.path, &self.folder.join(name), budget)?,
-                None => {
-                    self.notes.push(format!("{} was not used: a later upload has the same name", entry.name))
+        let unpacked = match uploads[..] {
+            [] => return Err(io::Error::other("no file was submitted, only text, a link or a comment")),
+            [only] if only.path.is_dir() && !only.path.is_symlink() => {
+                let unpacked = self.unpacker.unpack_all(&only.path)?;
+                if unpacked.is_empty() {
+                    return if is_upload { path_to_build(&only.path) } else { Ok(only.path.clone()) };
                 }
+                fs::create_dir(self.folder)?;
+                self.copy_folder(&only.path, self.folder)?;
+                unpacked
+            }
+            [only] if !is_upload && !unpacking::is_archive(&only.path) => return Ok(only.path.clone()),
+            [only] if !is_upload && (self.assignment.is_private)(&files::resolve(&only.path)) => {
+                return Err(io::Error::other("it is one of this run's own files, such as its cases"));
+            }
+            _ => {
+                fs::create_dir(self.folder)?;
+                self.copy_uploads(uploads)?;
+                self.unpacker.unpack_all(self.folder)?
+            }
+        };
+        unpacking::replace_archives(unpacked, self.folder)?;
+        path_to_build(self.folder)
+    }
+
+    /// Copies the uploads into the staging folder, under their original names.
+    fn copy_uploads(&mut self, mut entries: Vec<&DownloadEntry>) -> io::Result<()> {
+        entries.sort_by_key(|entry| entry.attribution.as_ref().map(|attribution| attribution.serial));
+        let read =
+            |path: &Path| if (self.assignment.is_code)(path) { unpacking::read_if_small(path) } else { None };
+        let uploads: Vec<Upload> = entries
+            .iter()
+            .map(|entry| Upload { name: uploaded_name(entry), source: read(&entry.path) })
+            .collect();
+        let is_from_canvas =
+            self.attempt.student.as_ref().is_some_and(|student| student.system == CourseSystem::Canvas);
+        let names =
+            file_names::restore(&uploads, is_from_canvas, self.assignment).map_err(io::Error::other)?;
+        for (entry, name) in entries.into_iter().zip(names) {
+            let Some(name) = name else { continue };
+            let mut target = self.folder.join(name);
+            // Two uploads can have one name, but the names that the download gives them differ.
+            if target.exists() {
+                target = self.folder.join(&entry.name);
+            }
+            if entry.path.is_dir() {
+                fs::create_dir(&target)?;
+                self.copy_folder(&entry.path, &target)?;
+            } else {
+                self.copy_file(&entry.path, &target)?;
             }
         }
         Ok(())
     }
 
-    /// Returns the start of an entry's text, if it is a readable source file.
-    fn source_text(&self, entry: &DownloadEntry) -> Option<String> {
-        if !(self.assignment.is_code)(&entry.path) {
-            return None;
+    /// Copies the contents of `original` into the empty `folder`, except for `.git`, special files and the run's own
+    /// files. Links are copied as links, for the builder to check.
+    fn copy_folder(&mut self, original: &Path, folder: &Path) -> io::Result<()> {
+        let (original, is_private) = (files::resolve(original), self.assignment.is_private);
+        let is_wanted = |entry: &walkdir::DirEntry| entry.file_name() != ".git" && !is_private(entry.path());
+        let walk = walkdir::WalkDir::new(&original).min_depth(1).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(is_wanted) {
+            let entry = entry?;
+            let target = folder.join(entry.path().strip_prefix(&original).unwrap_or(entry.path()));
+            if entry.file_type().is_file() {
+                self.copy_file(entry.path(), &target)?;
+                continue;
+            }
+            self.unpacker.budget.spend(0, 1)?;
+            if entry.file_type().is_dir() {
+                fs::create_dir(target)?;
+            } else if entry.file_type().is_symlink() {
+                std::os::unix::fs::symlink(fs::read_link(entry.path())?, target)?;
+            }
         }
-        let start = files::Content::open(&entry.path).ok()?.head(SMALL_FILE.0 as usize).ok()?;
-        Some(String::from_utf8_lossy(&start).into_owned())
+        Ok(())
+    }
+
+    /// Makes a hard link to a file. Only if that is impossible are its bytes copied, and counted.
+    fn copy_file(&mut self, original: &Path, target: &Path) -> io::Result<()> {
+        let budget = &mut self.unpacker.budget;
+        let mut copy = || {
+            let metadata = original.metadata()?;
+            if !metadata.is_file() {
+                return Err(io::Error::other("it is not a plain file"));
+            }
+            budget.spend(0, 1)?;
+            match fs::hard_link(original, target) {
+                // An existing target may be a link to a file of the download, which a copy would overwrite.
+                Err(_) if target.symlink_metadata().is_err() => {
+                    budget.spend(metadata.len(), 0)?;
+                    fs::copy(original, target).map(drop)
+                }
+                linked => linked,
+            }
+        };
+        let name = target.file_name().unwrap_or_default().display();
+        copy().map_err(|error| io::Error::other(format!("cannot copy {name}: {error}")))
     }
 }
 
@@ -164,45 +208,11 @@ fn uploaded_name(entry: &DownloadEntry) -> &str {
 fn path_to_build(folder: &Path) -> io::Result<PathBuf> {
     match &files::visible_entries(folder).map_err(io::Error::other)?[..] {
         [] => Err(io::Error::other("no file was submitted")),
-        [only] if is_document(only) => {
+        [only] if unpacking::is_document(only) => {
             let name = only.file_name().unwrap_or_default().display();
             Err(io::Error::other(format!("only {name} was submitted, which is not a program")))
         }
         [only] if only.is_file() && !only.is_symlink() => Ok(only.clone()),
         _ => Ok(folder.into()),
     }
-}
-
-fn is_document(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    DOCUMENT_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-}
-
-/// Copies the contents of `original` into `folder`, except for `.git`, links and special files.
-fn copy_folder(original: &Path, folder: &Path, budget: &mut UnpackBudget) -> io::Result<()> {
-    let is_wanted = |entry: &walkdir::DirEntry| entry.file_name() != ".git";
-    for entry in walkdir::WalkDir::new(original).min_depth(1).into_iter().filter_entry(is_wanted) {
-        let entry = entry?;
-        let target = folder.join(entry.path().strip_prefix(original).unwrap_or(entry.path()));
-        if entry.file_type().is_dir() {
-            budget.spend(0, 1)?;
-            fs::create_dir_all(target)?;
-        } else if entry.file_type().is_file() {
-            copy_file(entry.path(), &target, budget)?;
-        }
-    }
-    Ok(())
-}
-
-fn copy_file(original: &Path, target: &Path, budget: &mut UnpackBudget) -> io::Result<()> {
-    let mut copy = || {
-        let metadata = original.metadata()?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a plain file"));
-        }
-        budget.spend(metadata.len(), 1)?;
-        fs::copy(original, target).map(drop)
-    };
-    let name = target.file_name().unwrap_or_default().display();
-    copy().map_err(|error| io::Error::other(format!("cannot copy {name}: {error}")))
 }

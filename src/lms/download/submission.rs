@@ -8,6 +8,11 @@ use crate::model::Student;
 pub(crate) struct Assignment<'a> {
     /// Returns whether a path names a source file in a known language.
     pub(crate) is_code: &'a (dyn Fn(&Path) -> bool + Sync),
+    /// Returns whether a resolved path is one of the run's own files, such as a case, a report or the reference.
+    /// A copy of a submission leaves those out, because nothing would show any more what they are.
+    pub(crate) is_private: &'a (dyn Fn(&Path) -> bool + Sync),
+    /// The `entry` settings.
+    pub(crate) entries: Vec<String>,
     /// Each `entry` setting, and the names and source text of the overlays' files, separated by newlines. A submitted
     /// file or folder that this text mentions is expected under that name, so it is not renamed.
     pub(crate) teacher_text: String,
