@@ -54,6 +54,7 @@ pub(crate) use builder::Builder;
 pub(crate) use compile::missing_package;
 pub(crate) use languages::is_header;
 pub(crate) use overlay::{overlay_code, setup_fault_in_run};
+pub(crate) use resolve::is_named_main;
 
 use crate::error::Error;
 use crate::exec::Program;

@@ -90,7 +90,7 @@ pub(super) fn is_build_file(path: &Path) -> bool {
 }
 
 /// Returns whether a file has the name that package formats give to the start of a program.
-pub(super) fn is_named_main(path: &Path) -> bool {
+pub(crate) fn is_named_main(path: &Path) -> bool {
     let stem = path.file_stem().unwrap_or_default();
     stem.eq_ignore_ascii_case("main") || stem == "__main__" || path.ends_with("index.js")
 }

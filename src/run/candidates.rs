@@ -13,7 +13,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use tracing::subscriber::NoSubscriber;
 
-use crate::build::{BuildError, Candidate, Candidates};
+use crate::build::{BuildError, Candidate, Candidates, is_named_main};
 use crate::context::Context;
 use crate::error::Result;
 use crate::exec::{Exit, Program};
@@ -299,9 +299,17 @@ fn decide(contenders: &[Contender]) -> Option<usize> {
     let Some((index, best)) =
         passing().min_by_key(|(_, contender)| (contender.is_idle(), contender.position()))
     else {
-        // The score is 0 whichever is meant, unless one of them could not be judged.
+        // The score is 0 whichever is meant, unless one of them could not be judged. So a name may choose what is shown.
         let likeliest = |(_, one): &(usize, &Contender)| {
-            (!one.is_unjudged(), one.candidate.is_fallback, !one.is_an_attempt(), one.position())
+            let Candidate { is_fallback, program, name, .. } = &one.candidate;
+            (
+                !one.is_unjudged(),
+                *is_fallback,
+                !one.is_an_attempt(),
+                one.position(),
+                !is_named_main(name.as_ref()),
+                program.is_ok(),
+            )
         };
         return field().min_by_key(likeliest).map(|(index, _)| index);
     };

@@ -27,7 +27,7 @@ fn each_problem_takes_its_own_part_and_a_missing_one_scores_nothing() {
     let ran = project.run("--submissions class").exits(2);
     let table: Vec<&str> = ran.stdout.lines().take_while(|line| !line.is_empty()).collect();
     insta::assert_snapshot!(format!("{}\n\n{}", table.join("\n"), project.read("reports/latest/grades.csv")));
-    let ran = ran.prints("CE half (times): p2 is missing; what was handed in is P1.c, p2.pdf");
+    let ran = ran.prints("CE half (times): p2 is missing; the submission has P1.c, p2.pdf");
     assert_eq!(ran.stdout.matches("return nothing").count(), 1, "{}", ran.stdout);
     ran.prints("JE foreign: no language is known for p2.lua");
 
@@ -226,7 +226,7 @@ fn unit_tests_run_on_a_folder_for_each_problem() {
 }
 
 #[test]
-fn of_two_versions_none_is_graded_until_one_is_named() {
+fn of_two_versions_the_cases_or_the_entry_choose() {
     for (file, driver, right, starter) in [
         ("add.sh", ". ./add.sh; read a b; add $a $b", "add() { echo $(($1 + $2)); }", "add() { echo 0; }"),
         (
@@ -239,8 +239,8 @@ fn of_two_versions_none_is_graded_until_one_is_named() {
         let project = sum_project();
         project.write(format!("teacher/{}", file.replace("add", "main")), driver);
         project.write(format!("own/hw/{file}"), right).write(format!("own/starter/{file}"), starter);
-        let ran = project.run("--solution own --overlay teacher").exits(2);
-        ran.prints(&format!("cannot tell which of hw/{file} and starter/{file} is meant"));
+        project.run("--solution own --overlay teacher").exits(0);
+        assert!(project.build_record("own").contains(&format!("no case is passed by starter/{file}")));
         project.run("--solution own --overlay teacher --entry hw").exits(0);
         project.run(&format!("--solution own --overlay teacher --entry starter/{file}")).exits(1);
     }
@@ -252,14 +252,12 @@ fn a_part_is_found_as_students_name_and_place_it() {
     let ran = project.unpack("untidy-parts", "class").run("--submissions class").exits(2);
     assert_eq!(
         project.grades(),
-        "backslash=AC example=AC module=AC project=AC signed=JE spaced=AC twice=AC windows=JE"
+        "backslash=AC example=AC module=AC project=AC signed=AC spaced=AC twice=AC windows=JE"
     );
     assert_eq!(ran.stdout.matches("is taken to be").count(), 1);
-    ran.prints("p1 is missing, unless it is smith_p1.sh")
-        .prints("it uses conio.h")
-        .prints("p1 is taken to be p1.sh, not p1_final.sh");
+    ran.prints("it uses conio.h").prints("p1 is taken to be p1.sh, not p1_final.sh");
     project.write("stub/p1.c", "int main( {").write("stub/p1_final.c", SUM_IN_C);
-    project.run("--solution stub").exits(1).prints("note: p1 is taken to be p1.c, not p1_final.c");
+    project.run("--solution stub").exits(2).prints("p1.c (does not compile), p1_final.c (passes 2 of 2)");
 }
 
 #[test]
@@ -279,9 +277,9 @@ fn a_driver_finds_code_in_packages_and_uses_no_old_copy() {
     let ran = project.run("--submissions class --overlay tidy/teacher").exits(2);
     assert_eq!(
         project.grades(),
-        "python-package=AC scratch=AC second-copy=JE starter-only=JE two-packages=AC"
+        "python-package=AC scratch=AC second-copy=AC starter-only=JE two-packages=AC"
     );
-    ran.prints("solution (1).py").prints("starter/solution.py");
+    ran.prints("starter/solution.py (passes 0 of 2), work.py (passes 2 of 2)");
 }
 
 #[test]
@@ -303,10 +301,11 @@ fn a_second_version_of_what_the_driver_calls_is_reported() {
     let right = "add() { echo $(($1 + $2)); }";
     project.write("class/sh/add.sh", "add() { echo 0; }").write("class/sh/add_mine.sh", right);
     project.write("class/user/add.sh", right).write("class/user/use_add.sh", ". ./add.sh; add 1 2");
-    let ran = project.run("--submissions class --overlay teacher").exits(1);
-    assert_eq!(project.grades(), "c=WA helper=AC sh=WA user=AC");
-    assert_eq!(ran.stdout.matches("is taken to be").count(), 2, "{}", ran.stdout);
-    ran.prints("add is taken to be add.c, not add_mine.c")
+    project.write("class/noted/add.sh", right).write("class/noted/add_mine.sh", right);
+    let ran = project.run("--submissions class --overlay teacher").exits(2);
+    assert_eq!(project.grades(), "c=AC helper=AC noted=AC sh=JE user=AC");
+    assert_eq!(ran.stdout.matches("is taken to be").count(), 1, "{}", ran.stdout);
+    ran.prints("add.sh (passes 0 of 2), add_mine.sh (passes 2 of 2)")
         .prints("add is taken to be add.sh, not add_mine.sh");
 }
 

@@ -404,8 +404,10 @@ fn an_error_in_the_teachers_python_is_a_judge_error() {
         ("rte-import/work.py", "import absent_own"),
         ("rte-name/work.py", "def other(): pass"),
         ("rte-syntax/work.py", "def twice(:"),
-        ("rte-file/a.py", RIGHT),
-        ("rte-file/b.py", RIGHT),
+        ("rte-file/a.py", WRONG),
+        ("rte-file/b.py", WRONG),
+        ("je-file/a.py", RIGHT),
+        ("je-file/b.py", WRONG),
     ];
     assert_named_verdicts(&assignment(&[("test_work.py", TEST_CASE)], &class));
 }

@@ -10,6 +10,7 @@ mod baselines;
 mod building;
 mod cache;
 mod cache_invalidation;
+mod candidates;
 mod checkers;
 mod cms;
 mod command_line;

@@ -9,7 +9,7 @@ const RIGHT: &str = "int twice(int n) { return 2 * n; }";
 const WRONG: &str = "int twice(int n) { return 0; }";
 const DRIVER: &str = "#include <assert.h>\nint twice(int);\nint main(void) { assert(twice(2) == 4); }";
 const C_CLASS: Files = &[("right/work.c", RIGHT), ("wrong/work.c", WRONG)];
-const SUBMISSION_UNUSED: &str = "uses none of the files that were handed in";
+const SUBMISSION_UNUSED: &str = "uses none of the submitted files";
 
 /// Creates a project with one case that has no input and expects `answer`.
 fn assignment(answer: &str, overlay: Files, class: Files) -> Project {
@@ -245,13 +245,13 @@ fn no_python_check_is_skipped() {
     for driver in [
         ("check.py", "assert work.LIMIT == 4"),
         ("check.py", "n = 1; work.fail()"),
-        ("main.py", "n = work.fail()"),
+        ("check.py", "n = work.fail()"),
     ] {
         assert_eq!(grades("", &[(driver.0, &format!("import work\n{}", driver.1))], &class), "own=RTE");
     }
     let check = ("check.py", "import work\nassert work.LIMIT == 4");
     assert_judge_errors(&[("main.py", "import work\nprint(end='')"), check], &class, "check.py");
-    assert_judge_errors(&[("check.py", "import work\nn = work.fail()")], &class, "check.py");
+
     assert_ne!(grades("", &[("test_work.txt", ">>> import work\n>>> work.LIMIT\n4")], &class), "own=AC");
 }
 

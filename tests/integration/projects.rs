@@ -12,10 +12,11 @@ fn every_shape_of_project_in_c_rust_or_shell_is_accepted() {
         .unpack("c", "class")
         .run(CLASS_WITH_LOOSE_LIMITS)
         .exits(0)
-        .prints("23 solutions, 46 results: 46 AC");
+        .prints("22 solutions, 44 results: 44 AC");
     let account = project.build_record("src-and-include");
     assert!(
-        account.contains("./src/main.c ./src/maths/add.c") && account.contains("-I./include"),
+        account.contains(r#""compiled":["src/main.c","src/maths/add.c"]"#)
+            && account.contains("-iquote./include"),
         "{account}"
     );
     assert!(project.build_record("cargo-with-library").contains("cargo build --release --offline"));
@@ -77,17 +78,15 @@ fn modern_c_sharp_needs_dotnet_and_says_so() {
 }
 
 #[test]
-fn an_ambiguous_entry_point_is_a_judge_error_that_says_what_to_do() {
+fn an_entry_says_which_program_is_judged() {
     let project = sum_project();
     project.write("work/right.c", SUM_IN_C).write("work/wrong.c", SUM_IN_C.replace("a + b", "a - b"));
-    project.run("--solution work").exits(2);
-    project.assert_result("1", "JE", "the candidates are right.c, wrong.c. Name one with --entry");
-    assert!(project.report()["grades"][0].get("score").is_none());
+
     project.run("--solution work --entry right").exits(0);
     project.write("cases/casejudge.toml", "entry = 'wrong.c'").run("--solution work").exits(1);
     project.run("--solution work --entry right.c").exits(0);
     project.run("--solution work --entry other").exits(2);
-    project.assert_result("1", "JE", "no single entry point called `other`");
+    project.assert_result("1", "JE", "no entry point called `other`");
     project.run("--solution work/right.c").exits(0);
 }
 
@@ -112,10 +111,7 @@ fn an_entry_may_be_a_target_a_class_or_a_script() {
         .write("scripts/first.py", "print(sum(map(int, input().split())))")
         .write("scripts/second.py", "print(0)");
     let all = "--solution made --solution classes --solution scripts --time-limit 10s";
-    project.run(all).exits(2);
-    for name in ["made", "classes", "scripts"] {
-        project.assert_result(name, "JE", "first");
-    }
+    project.run(all).exits(0);
     project.run(&format!("{all} --entry first")).exits(0);
     project.run(&format!("{all} --entry second")).exits(1);
     assert_eq!(project.grades(), "made=WA classes=WA scripts=WA");
@@ -182,8 +178,8 @@ fn a_committed_program_called_run_does_not_stand_in_for_a_broken_source() {
 #[test]
 fn an_allowed_folder_is_merged_with_the_projects_folder_of_that_name() {
     let project = Project::new();
-    project.case("cases/1", "", "3\n").write("main.sh", "cat tests/data/three.txt");
-    project.write("tests/data/three.txt", "3\n").write("tests/check.sh", "");
-    project.run("--solution .").exits(1).prints("no data from test folders");
-    project.run("--solution . --allow-read tests").exits(0);
+    project.case("cases/1", "", "3\n4\n").write("own/main.sh", "cat data/three.txt data/four.txt");
+    project.write("own/data/three.txt", "3\n").write("data/four.txt", "4\n");
+    project.run("--solution own").exits(1).prints("holds its own files only");
+    project.run("--solution own --allow-read data").exits(0);
 }

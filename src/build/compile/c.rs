@@ -270,12 +270,12 @@ impl<'a> Objects<'a> {
         };
         let broken: Vec<(&Path, &BuildError)> = self.failures().filter(is_part).collect();
         let (mut required, mut versions) = (Vec::new(), Vec::new());
+        let read: BTreeSet<&Path> = needed.iter().flat_map(|path| self.included_by(path)).collect();
+        // If a driver links without any of the student's files, the overlay or the C library is doing their work.
+        let has_no_work =
+            self.tree.driver.is_some() && read.iter().all(|path| self.tree.overlaid.contains(*path));
         if !broken.is_empty() {
-            let read: BTreeSet<&Path> = needed.iter().flat_map(|path| self.included_by(path)).collect();
             let (called, defined) = self.names_in(&read);
-            // If a driver links without any of the student's files, the C library is doing their work.
-            let has_no_work =
-                self.tree.driver.is_some() && read.iter().all(|path| self.tree.overlaid.contains(*path));
             for &(path, error) in &broken {
                 let mut offered = code::defined_names(Syntax::C, self.tree.bytes(path));
                 offered.insert(name_text(path.file_stem().unwrap_or_default()));
@@ -291,7 +291,9 @@ impl<'a> Objects<'a> {
         let mut linked = linker.paths(&linker.with_optional_units(&selection.needed));
         let mut start = match () {
             () if !required.is_empty() => Err(joined(required.iter().map(|(_, error)| *error))),
-            () if linker.replaces_students_work(&selection.needed) => Err(overlay::unused_submission()),
+            () if has_no_work && linker.replaces_students_work(&selection.needed) => {
+                Err(overlay::unused_submission())
+            }
             () => self.run_linker(dir, &linked),
         };
         if required.is_empty() && linked.len() > needed.len() && matches!(start, Err(BuildError::Rejected(_)))

@@ -124,6 +124,9 @@ pub(super) fn find(
     }
     // The work may be in any other file, if the one that the driver names is a starter or is not there.
     if let [name] = Vec::from_iter(&wanted)[..] {
+        if !has_wanted {
+            placements.iter_mut().for_each(|placement| placement.name = Some(name.clone()));
+        }
         let others = own.iter().filter(|file| is_alike(file, name) && anchor_of(file, name).is_none());
         placements.extend(others.map(|file| as_wanted(file, name, true)));
     }
