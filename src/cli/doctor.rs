@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use super::{Exit, console};
 use crate::build::languages::Languages;
 use crate::build::tools::Tools;
+use crate::cancel::Cancel;
 use crate::checkers::visible::escape;
 use crate::discover::config;
 use crate::error::Result;
-use crate::exec::Confinement;
+use crate::exec::{Confinement, Pool};
 use crate::model::{IsolationMode, Language};
 use crate::report::render::terminal::{GOOD, ODD, STRONG};
 use crate::store::cache_folder;
@@ -92,6 +93,11 @@ fn isolation_section() -> Result<String> {
     let _ = writeln!(text, "  {status}children that leave the process group are found and killed");
     let status = if confinement.is_missing_broker() { odd("no") } else { good("yes") };
     let _ = writeln!(text, "  {status}solutions may use chmod, tmpfile(), shared memory and local sockets");
+    let (status, cause) = match Pool::new(IsolationMode::Auto, &Cancel::new())?.check_private_tmp() {
+        Ok(()) => (good("yes"), String::new()),
+        Err(cause) => (odd("no"), format!(" ({})", escape(cause))),
+    };
+    let _ = writeln!(text, "  {status}a solution that writes in /tmp gets a /tmp of its own{cause}");
     Ok(text)
 }
 

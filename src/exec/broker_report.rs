@@ -28,8 +28,21 @@ pub(crate) struct BrokerReport {
     pub(super) wrote_files: bool,
     /// A description of the last operation that was denied.
     pub(super) refused: Option<String>,
+    /// A path in `/tmp` that the program could not write to, or could not have found again by its name.
+    pub(super) refused_tmp_path: Option<OsString>,
     /// The paths that the program accessed, if they were being recorded.
     pub(super) reads: Option<Reads>,
+}
+
+impl BrokerReport {
+    /// Records a refused path in `/tmp`. The first of the deepest ones is kept, since a path inside a folder shows that
+    /// the program needs that folder too.
+    pub(super) fn add_refused_tmp_path(&mut self, path: &Path) {
+        let depth = |path: &Path| path.components().count();
+        if self.refused_tmp_path.as_ref().is_none_or(|known| depth(known.as_ref()) < depth(path)) {
+            self.refused_tmp_path = Some(path.into());
+        }
+    }
 }
 
 /// How a program accessed a path. The later variant reveals more, and wins if both occur.

@@ -2,6 +2,8 @@
 //! can see. The judge sends these values to a supervisor, and `platform` enforces them.
 
 use std::ffi::OsString;
+#[cfg(target_os = "linux")]
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +37,10 @@ pub(crate) struct Confinement {
     pub(super) broker_checks_signals: bool,
     /// Whether the broker records each path that a program accesses.
     pub(super) records_reads: bool,
+    /// Whether to try to make a private `/tmp` for a run that needs one.
+    pub(super) may_use_namespaces: bool,
+    /// Whether the supervisor has a private `/tmp`. It then serves one program, for one lease.
+    pub(super) has_private_tmp: bool,
 }
 
 /// The first version of Landlock that stops signals from leaving the sandbox.
@@ -64,4 +70,15 @@ pub(super) struct SandboxProfile {
     pub(super) listable: Vec<OsString>,
     /// Folders that it may change, besides the scratch folder.
     pub(super) writable: Vec<OsString>,
+    /// The paths by which it was told of what it needs. Unlike those above, they may go through links. They grant nothing.
+    pub(super) unresolved: Vec<OsString>,
+}
+
+impl SandboxProfile {
+    /// Every path that must lead to the same place in a private `/tmp` as in the real one.
+    #[cfg(target_os = "linux")]
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        let Self { environment: _, readable, listable, writable, unresolved } = self;
+        [readable, listable, writable, unresolved].into_iter().flatten().map(Path::new)
+    }
 }

@@ -49,13 +49,14 @@ pub(crate) use isolation::{Confinement, Role};
 pub(crate) use platform::exchange;
 #[cfg(fuzzing)]
 pub(crate) use platform::read_listing_for_fuzzing;
-pub(crate) use pool::{Lease, LeaseOptions, Pool};
+pub(crate) use pool::{Lease, LeaseOptions, Pool, Tmp};
 pub(crate) use process_result::{ProcessResult, RunCircumstances};
 pub(crate) use program::{Argument, BuildOutput, Command, Program, WorkingDir};
 pub(crate) use read_log::{LoggedRead, ReadLog};
 pub(crate) use runner::{Captured, Invocation};
 pub(crate) use sandbox::Sandbox;
 pub(crate) use scratch::{
-    ProgramFiles, WORKING_FOLDER, open_working_file, remove as remove_folder, write_working_file,
+    ProgramFiles, TMP, WORKING_FOLDER, open_working_file, remove as remove_folder, top_tmp_entry,
+    write_working_file,
 };
 pub(crate) use termination::{ExceededLimit, Exit, Termination};

@@ -2,14 +2,18 @@
 //! workers borrow one and give it back.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use tracing::debug;
 
 use super::isolation::{Confinement, Role};
 use super::program::{Program, WorkingDir};
 use super::read_log::ReadLog;
 use super::runner::Runner;
+use super::scratch::ProgramFiles;
 use super::supervisor::StartMethod;
 use crate::cancel::Cancel;
+use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::model::IsolationMode;
 use crate::parallel::lock;
@@ -21,6 +25,7 @@ pub(crate) struct Pool {
     /// Cancelling this ends the running programs, and stops others from starting.
     pub(crate) cancel: Cancel,
     can_record_reads: OnceLock<bool>,
+    private_tmp_check: OnceLock<Result<(), String>>,
     idle: Mutex<Vec<Runner>>,
 }
 
@@ -35,6 +40,15 @@ pub(crate) struct LeaseOptions<'a> {
     pub(crate) log: Option<&'a ReadLog>,
     /// Cancelling this ends the program of this lease and no other.
     pub(crate) cancel: Option<&'a Cancel>,
+}
+
+/// What a solution finds at `/tmp`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tmp {
+    /// The real one, which isolation keeps it from changing.
+    Real,
+    /// One of its own. This needs a new supervisor, which lasts for one lease.
+    Private,
 }
 
 impl LeaseOptions<'_> {
@@ -77,6 +91,7 @@ impl Pool {
             confinement,
             cancel: cancel.clone(),
             can_record_reads: OnceLock::new(),
+            private_tmp_check: OnceLock::new(),
             idle: Mutex::default(),
         })
     }
@@ -102,6 +117,21 @@ impl Pool {
         })
     }
 
+    /// Finds out whether a solution can be given a `/tmp` of its own, by making one. The error says why not.
+    pub(crate) fn check_private_tmp(&self) -> &Result<(), String> {
+        self.private_tmp_check.get_or_init(|| {
+            if self.confinement.landlock_abi == 0 {
+                return Err("files are not isolated, so solutions share the real one".into());
+            }
+            if !self.confinement.may_use_namespaces {
+                return Err("CASEJUDGE_SANDBOX rules out namespaces".into());
+            }
+            Runner::launch_with_private_tmp(self.confinement, &Arc::default(), self.cancel.clone())
+                .map(drop)
+                .map_err(|error| error.to_string())
+        })
+    }
+
     /// Asks the idle supervisors to exit, without waiting for them. Dropping the pool waits.
     pub(crate) fn begin_shutdown(&self) {
         self.idle().iter().for_each(Runner::shut_down);
@@ -114,6 +144,16 @@ impl Pool {
 
     /// Like [`Pool::lease`], with options.
     pub(crate) fn lease_with(&self, program: &Program, options: LeaseOptions) -> Result<Lease<'_>> {
+        self.lease_with_tmp(program, options, Tmp::Real)
+    }
+
+    /// Like [`Pool::lease_with`], with a choice of `/tmp`. If a private one cannot be made, the program gets the real one.
+    pub(crate) fn lease_with_tmp(
+        &self,
+        program: &Program,
+        options: LeaseOptions,
+        tmp: Tmp,
+    ) -> Result<Lease<'_>> {
         let wants_reads =
             options.records_reads && (program.role == Role::Trusted || !options.records_jury_programs_only);
         let confinement =
@@ -122,13 +162,16 @@ impl Pool {
             WorkingDir::CopyOf(program_files) => Some(program_files),
             _ => None,
         };
-        let mut idle = self.idle();
-        let is_suitable = |runner: &Runner| runner.role == program.role && runner.confinement == confinement;
-        // A runner that already holds the program's files saves copying them.
-        let filled =
-            idle.iter().rposition(|runner| is_suitable(runner) && runner.scratch.holds(program_files));
-        let found = filled.or_else(|| idle.iter().rposition(is_suitable)).map(|index| idle.remove(index));
-        drop(idle);
+        let launch_private = || {
+            Runner::launch_with_private_tmp(confinement, &program.profile, self.cancel.clone())
+                .inspect_err(|error| {
+                    debug!("It cannot have a /tmp of its own: {}.", escape(&error.to_string()))
+                })
+                .ok()
+        };
+        let private =
+            if tmp == Tmp::Private && program.role == Role::Solution { launch_private() } else { None };
+        let found = private.or_else(|| self.take_idle(program.role, confinement, program_files));
         let mut runner = match found {
             Some(runner) => runner,
             None => Runner::launch(StartMethod::Exec, confinement, program.role, self.cancel.clone())?,
@@ -139,6 +182,20 @@ impl Pool {
         Ok(Lease { pool: self, runner: Some(runner) })
     }
 
+    /// Takes a suitable idle runner. It prefers one that holds `program_files` already, which saves copying them.
+    fn take_idle(
+        &self,
+        role: Role,
+        confinement: Confinement,
+        program_files: Option<&Arc<ProgramFiles>>,
+    ) -> Option<Runner> {
+        let mut idle = self.idle();
+        let is_suitable = |runner: &Runner| runner.role == role && runner.confinement == confinement;
+        let filled =
+            idle.iter().rposition(|runner| is_suitable(runner) && runner.scratch.holds(program_files));
+        filled.or_else(|| idle.iter().rposition(is_suitable)).map(|index| idle.remove(index))
+    }
+
     fn idle(&self) -> MutexGuard<'_, Vec<Runner>> {
         lock(&self.idle)
     }
@@ -146,8 +203,8 @@ impl Pool {
 
 /// A [`Runner`] borrowed from the pool.
 ///
-/// Dropping the lease returns the runner, unless a program is still running or the scratch folder cannot be
-/// emptied. In those cases its supervisor is shut down.
+/// Dropping the lease returns the runner, unless a program is still running, the runner has a private `/tmp`, or
+/// the scratch folder cannot be emptied. In those cases its supervisor is shut down.
 pub(crate) struct Lease<'a> {
     pool: &'a Pool,
     runner: Option<Runner>,

@@ -56,6 +56,12 @@ pub(crate) struct RunCircumstances {
     pub(crate) is_confined: bool,
     /// Whether it was isolated without a broker. More is denied then, and `refused` is never known.
     pub(crate) is_missing_broker: bool,
+    /// Whether it had a `/tmp` of its own.
+    #[serde(skip)]
+    pub(crate) has_private_tmp: bool,
+    /// A path in `/tmp` that isolation kept it from using. Such a run is never cached.
+    #[serde(skip)]
+    pub(crate) refused_tmp_path: Option<PathBuf>,
     /// A folder that the program could write in, and whose disk was nearly full.
     #[serde(skip)]
     pub(super) full_folder: Option<PathBuf>,

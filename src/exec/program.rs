@@ -13,6 +13,9 @@ use crate::checkers::visible;
 use crate::model::{Driver, INPUT_PLACEHOLDER, Limits};
 use crate::units::Bytes;
 
+/// The file name of an executable that we compiled, where neither its author nor a build tool chose one.
+const DEFAULT_BINARY: &str = "solution.bin";
+
 /// A program that can be run any number of times, under any limits. `build` makes one with
 /// `Sandbox::program`.
 #[derive(Clone, Debug)]
@@ -49,6 +52,7 @@ pub(crate) struct BuildOutput {
 #[derive(Serialize)]
 pub(crate) struct ProgramInputs {
     argv: Vec<OsString>,
+    own_name: Option<OsString>,
     variables: Vec<(OsString, OsString)>,
     /// The path of each file within the scratch folder, and the path of its original.
     program_files: Vec<(OsString, OsString)>,
@@ -180,6 +184,7 @@ impl Program {
         }
         ProgramInputs {
             argv: self.command_line(limits).iter().map(|argument| rewrite_path(argument)).collect(),
+            own_name: self.own_name(),
             variables: variables.map(|(name, value)| (name, rewrite_path(&value))).collect(),
             program_files,
             readable: readable.iter().map(|path| rewrite_path(path)).collect(),
@@ -198,6 +203,17 @@ impl Program {
     /// The executable and its arguments, with `limits` filled in.
     pub(crate) fn command_line(&self, limits: &Limits) -> Vec<OsString> {
         self.argv.iter().map(|argument| argument.expand(limits)).collect()
+    }
+
+    /// The name that an executable which we built sees in `argv[0]`, in place of its path in the cache.
+    ///
+    /// That path changes with every edit and on every machine, and a usage message would show it. Any other program
+    /// sees the path by which it is started.
+    pub(crate) fn own_name(&self) -> Option<OsString> {
+        let Argument::Fixed(executable) = self.argv.first()? else { return None };
+        let name =
+            Path::new(executable).strip_prefix(&self.build_output.as_ref()?.folder).ok()?.file_name()?;
+        Some(Path::new(".").join(if name == DEFAULT_BINARY { "solution".as_ref() } else { name }).into())
     }
 
     /// The command line as escaped text, with a placeholder for each argument that comes from a case.
@@ -280,6 +296,21 @@ impl Argument {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_executable_in_the_build_folder_is_renamed() {
+        let own_name = |words: &[&str]| {
+            let mut command = Command::default();
+            words.iter().for_each(|word| command.push(word));
+            let mut program = Program::new(Role::Solution, command, WorkingDir::Empty, Arc::default());
+            program.build_output = Some(BuildOutput { folder: "/cache/1".into(), digest: [0; 32] });
+            program.own_name()
+        };
+        assert_eq!(own_name(&["/cache/1/solution.bin", "x"]), Some("./solution".into()));
+        assert_eq!(own_name(&["/cache/1/out/wc.bin"]), Some("./wc.bin".into()));
+        assert_eq!(own_name(&["/usr/bin/mono", "/cache/1/solution.bin"]), None);
+        assert_eq!(own_name(&["../generators/run"]), None);
+    }
 
     #[test]
     fn the_logged_command_line_is_escaped_and_has_nothing_from_a_case() {

@@ -24,6 +24,9 @@ use crate::model::Limits;
 use crate::units::Bytes;
 
 /// The first message to a supervisor. It holds for the supervisor's whole life.
+///
+/// If it asks for a private `/tmp`, the [`SandboxProfile`] of the supervisor's only program follows, and is answered by
+/// a [`SetUpReply`].
 #[derive(Serialize, Deserialize)]
 pub(super) struct SupervisorConfig {
     /// The scratch folder. The judge creates it, and the supervisor removes it when it exits.
@@ -31,6 +34,9 @@ pub(super) struct SupervisorConfig {
     pub(super) confinement: Confinement,
     pub(super) role: Role,
 }
+
+/// Says whether a supervisor has its private `/tmp`, or else why not.
+pub(super) type SetUpReply = Result<(), String>;
 
 /// Any later message from the judge.
 #[derive(Serialize, Deserialize)]
@@ -46,7 +52,8 @@ pub(super) enum Request {
 /// The description of one run.
 #[derive(Serialize, Deserialize)]
 pub(super) struct RunRequest {
-    /// The path of the executable, and then its arguments.
+    pub(super) executable: OsString,
+    /// The name that the program sees as its own, and then its arguments.
     pub(super) arguments: Vec<OsString>,
     /// Environment variables that override those of the current [`SandboxProfile`].
     pub(super) variables: Vec<(OsString, OsString)>,

@@ -17,7 +17,7 @@ use super::isolation::{Confinement, Role, SandboxProfile};
 use super::platform::{self, Partner, Pid};
 use super::process_result::{self, ProcessResult, RunCircumstances};
 use super::program::{Program, WorkingDir};
-use super::protocol::{self, Request, RunReply, RunReport, RunRequest, SupervisorConfig};
+use super::protocol::{self, Request, RunReply, RunReport, RunRequest, SetUpReply, SupervisorConfig};
 use super::read_log::ReadLog;
 use super::scratch::{DiskUsage, ScratchDir};
 use super::supervisor::{StartMethod, SupervisorProcess};
@@ -126,6 +126,20 @@ impl Runner {
         })
     }
 
+    /// Starts a supervisor that has a private `/tmp`, for a solution with `profile`. The error says why there is none.
+    pub(super) fn launch_with_private_tmp(
+        confinement: Confinement,
+        profile: &Arc<SandboxProfile>,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        let confinement = Confinement { has_private_tmp: true, ..confinement };
+        let mut runner = Self::launch(StartMethod::Exec, confinement, Role::Solution, cancel)?;
+        protocol::send(&runner.socket, profile, &[]).map_err(connection_error)?;
+        protocol::receive::<SetUpReply>(&runner.socket).map_err(connection_error)?.0.map_err(Error::setup)?;
+        runner.prepared = Some(Arc::clone(profile));
+        Ok(runner)
+    }
+
     /// The folder in which programs start. Files that the caller puts there before a run do not count as
     /// output.
     pub(crate) fn working_folder(&mut self) -> &Path {
@@ -226,12 +240,17 @@ impl Runner {
         };
         let initial_usage = self.usage(build_dir.as_deref());
         let mut arguments = program.command_line(limits);
+        let executable = arguments.first().cloned().unwrap_or_default();
+        if let Some(name) = program.own_name() {
+            arguments[0] = name;
+        }
         arguments.extend(invocation.arguments.iter().cloned());
         let writes_status = program.driver.as_ref().is_some_and(|driver| driver.writes_status);
         let status_path = writes_status.then(|| self.scratch.root.join(".casejudge-status"));
         let mut variables = program.variables(limits);
         variables.extend(status_path.iter().map(|path| (Driver::STATUS_VARIABLE.into(), path.into())));
         let request = RunRequest {
+            executable,
             arguments,
             variables,
             folder: folder.into(),
@@ -329,6 +348,11 @@ impl Runner {
             full_folder: full_folder.cloned(),
             is_confined: self.confinement.landlock_abi > 0,
             is_missing_broker: self.confinement.seccomp && broker_report.is_none(),
+            has_private_tmp: self.confinement.has_private_tmp,
+            refused_tmp_path: broker_report
+                .as_ref()
+                .and_then(|report| report.refused_tmp_path.as_ref())
+                .map(PathBuf::from),
             refused: broker_report.and_then(|report| report.refused),
         }
     }
@@ -346,7 +370,7 @@ impl Runner {
 
     /// Prepares the runner for another lease, and returns whether it can be reused.
     pub(super) fn reset(&mut self) -> bool {
-        self.current.is_none() && self.scratch.clean().is_ok()
+        self.current.is_none() && !self.confinement.has_private_tmp && self.scratch.clean().is_ok()
     }
 }
 

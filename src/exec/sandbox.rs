@@ -43,7 +43,8 @@ impl Sandbox {
         if let WorkingDir::Build(folder) = &working_dir {
             needs.writable.push(folder.clone());
         }
-        Program::new(role, command, working_dir, self.profile(role, needs))
+        let profile = self.profile(role, needs, paths_through_links(&command));
+        Program::new(role, command, working_dir, profile)
     }
 
     /// Whether the resolved `path` is, or is inside, a path that untrusted programs may never read.
@@ -71,12 +72,14 @@ impl Sandbox {
         self.pool.mode != IsolationMode::Off
     }
 
-    /// Works out the environment and the file access of a program.
-    fn profile(&self, role: Role, needs: RequiredPaths) -> Arc<SandboxProfile> {
+    /// Works out the environment and the file access of a program. `unresolved` are paths that its command names.
+    fn profile(&self, role: Role, needs: RequiredPaths, mut unresolved: Vec<PathBuf>) -> Arc<SandboxProfile> {
         let system_path = match std::env::var_os("PATH") {
             Some(inherited) if !self.is_isolating() || role == Role::Trusted => inherited,
             _ => "/usr/local/bin:/usr/bin:/bin".into(),
         };
+        let named = [&needs.search_path, &needs.installations, &needs.readable, &self.access.allowed];
+        unresolved.extend(named.into_iter().flatten().filter_map(|path| std::path::absolute(path).ok()));
         let search_path = needs.search_path.into_iter().chain(std::env::split_paths(&system_path));
         let mut environment: Vec<(OsString, OsString)> = if self.is_isolating() {
             vec![("LANG".into(), "C.UTF-8".into())]
@@ -99,8 +102,20 @@ impl Sandbox {
             readable: as_text(readable),
             listable: as_text(needs.listable),
             writable: as_text(needs.writable),
+            unresolved: as_text(unresolved),
         })
     }
+}
+
+/// The absolute paths in the arguments and variables of `command` that go through a symbolic link.
+fn paths_through_links(command: &Command) -> Vec<PathBuf> {
+    let values = command.argv.iter().chain(command.variables.iter().map(|(_, value)| value));
+    let mut paths = Vec::new();
+    for value in values {
+        paths.extend(value.text().split([':', '=']).filter(|word| word.starts_with('/')).map(PathBuf::from));
+    }
+    paths.retain(|path| fs::canonicalize(path).is_ok_and(|resolved| resolved != *path));
+    paths
 }
 
 /// The system folders that runtimes and compilers need to read.

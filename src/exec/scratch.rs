@@ -4,7 +4,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -18,6 +18,17 @@ use crate::units::Bytes;
 
 /// The name of the subfolder of a scratch folder in which programs start.
 pub(crate) const WORKING_FOLDER: &str = "work";
+
+/// The folder in which programs expect to be able to write, whatever `TMPDIR` says.
+pub(crate) const TMP: &str = "/tmp";
+
+/// The entry of `/tmp` that `path` is, or is inside.
+pub(crate) fn top_tmp_entry(path: &Path) -> Option<PathBuf> {
+    match path.strip_prefix(TMP).ok()?.components().next()? {
+        Component::Normal(name) => Some(Path::new(TMP).join(name)),
+        _ => None,
+    }
+}
 
 /// Files below this depth are not measured. Reaching a file takes longer the deeper it is, and the running
 /// program waits for the same kernel locks.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::case::{OpenCase, open_expected};
 use super::run_result::{Output, ProgramRun, RunResult};
-use super::{check, driver, excerpts, hints, text, verdict};
+use super::{check, driver, excerpts, hints, private_tmp, text, verdict};
 use crate::checkers::Outcome;
 use crate::checkers::visible::escape;
 use crate::context::Context;
@@ -97,6 +97,11 @@ fn evaluate_program(
     {
         interaction.interactor_circumstances.check_disk()?;
         result.evidence_mut().dialogue.clone_from(&interaction.transcript);
+    }
+    // A score from a checker may be a partial one.
+    let may_have_lost_points = result.verdict != Verdict::Accepted || result.score.is_some();
+    if may_have_lost_points && let Some(cause) = private_tmp::describe_refusal(process) {
+        return Ok((with_measurements(CaseResult::new(Verdict::JudgeError, cause), process)?, None));
     }
     Ok((with_measurements(result, process)?, mismatches))
 }

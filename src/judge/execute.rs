@@ -6,7 +6,7 @@ use super::case::OpenCase;
 use super::run_result::{Output, ProgramRun, RunResult};
 use super::solution::BuiltSolution;
 use super::time_policy::{RunLimits, TimePolicy};
-use super::{interactive, launch, multi_pass, saved_outputs};
+use super::{interactive, launch, multi_pass, private_tmp, saved_outputs};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::exec::{LeaseOptions, Program};
@@ -107,6 +107,9 @@ pub(crate) fn reference_output(context: &Context, case: &OpenCase, program: &Pro
     let time = TimePolicy { derives_limit: false, ..TimePolicy::GENEROUS };
     let ProgramRun { facts, output, limits, .. } = execute_program(context, case, program, time)?;
     let process = &facts.process;
+    if let Some(cause) = private_tmp::describe_refusal(process) {
+        return Err(Error::setup(format!("the reference solution's output cannot be trusted: {cause}")));
+    }
     let has_ended_well = process.termination.code() == Some(case.expected_exit_code().unwrap_or(0));
 
     let cause = match (facts.interaction_result(), output) {

@@ -6,12 +6,12 @@ use super::case::OpenCase;
 use super::launch::{lease_with_case_files, os_strings};
 use super::run_result::{Interaction, ObservedReads, Output, ProgramRun, RunFacts};
 use super::time_policy::RunLimits;
-use super::{checker_program, verdict};
+use super::{checker_program, private_tmp, verdict};
 use crate::checkers::Source;
 use crate::context::Context;
 use crate::error::Result;
 use crate::exec::dialogue::{self, Conversation, Dialogue, Wiring};
-use crate::exec::{self, ExceededLimit, Invocation, Lease, LeaseOptions, Program, Termination};
+use crate::exec::{self, ExceededLimit, Invocation, Lease, LeaseOptions, Program, Termination, Tmp};
 use crate::files::Content;
 use crate::model::{CaseResult, JuryProgram, Limits, Verdict};
 use crate::protocol::{self, Reply};
@@ -30,6 +30,8 @@ struct InteractiveRun<'a, 'b> {
     interactor: &'b JuryProgram,
     interactor_program: &'b Program,
     options: LeaseOptions<'b>,
+    /// What the solution finds at `/tmp`.
+    tmp: Tmp,
 }
 
 /// Runs `program` against `interactor`. The lease keeps the interactor's working folder, with any files that it wrote.
@@ -40,6 +42,20 @@ pub(super) fn run<'a, 'p>(
     interactor: &JuryProgram,
     limits: RunLimits,
     options: LeaseOptions,
+) -> Result<(ProgramRun<'p>, Lease<'a>)> {
+    private_tmp::provide_if_needed(context, case, |tmp| {
+        run_once(context, case, program, interactor, limits, options, tmp)
+    })
+}
+
+fn run_once<'a, 'p>(
+    context: &'a Context,
+    case: &OpenCase,
+    program: &'p Program,
+    interactor: &JuryProgram,
+    limits: RunLimits,
+    options: LeaseOptions,
+    tmp: Tmp,
 ) -> Result<(ProgramRun<'p>, Lease<'a>)> {
     let interactor_program = &*context.jury_program(interactor)?;
     let solution =
@@ -52,6 +68,7 @@ pub(super) fn run<'a, 'p>(
         interactor,
         interactor_program,
         options,
+        tmp,
     };
 
     let (mut dialogue, mut lease) = run.final_dialogue()?;
@@ -103,7 +120,8 @@ impl<'a> InteractiveRun<'a, '_> {
 
     fn converse(&self, wiring: Wiring) -> Result<(Conversation, Lease<'a>)> {
         let Self { context, case, options, .. } = *self;
-        let mut solution_lease = lease_with_case_files(context, case, self.solution.program, options)?;
+        let mut solution_lease =
+            lease_with_case_files(context, case, self.solution.program, options, self.tmp)?;
         let mut interactor_lease = context.sandbox.pool.lease_with(self.interactor_program, options)?;
 
         let jury_limits = case.spec.jury_limits();

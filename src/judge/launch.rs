@@ -8,16 +8,16 @@ use std::path::Path;
 use super::case::OpenCase;
 use super::run_result::{ObservedReads, Output, ProgramRun, RunFacts};
 use super::shell_line::{ShellLine, make_executable};
-use super::text;
 use super::time_policy::RunLimits;
+use super::{private_tmp, text};
 use crate::checkers::Source;
 use crate::context::Context;
 use crate::error::{IoContext, Result};
-use crate::exec::{self, Captured, Invocation, Lease, LeaseOptions, Program};
+use crate::exec::{self, Captured, Invocation, Lease, LeaseOptions, Program, Tmp};
 use crate::files::{self, Content};
 use crate::model::{CaseSpec, INPUT_PLACEHOLDER, InputKind, OutputChannel};
 
-/// Runs `program` once, with the input, arguments, files and shell line that `case` gives it.
+/// Runs `program` with the input, arguments, files and shell line that `case` gives it.
 pub(super) fn run<'a>(
     context: &Context,
     case: &OpenCase,
@@ -25,10 +25,22 @@ pub(super) fn run<'a>(
     limits: RunLimits,
     options: LeaseOptions,
 ) -> Result<ProgramRun<'a>> {
+    let run = |tmp| Ok((run_once(context, case, program, limits, options, tmp)?, ()));
+    Ok(private_tmp::provide_if_needed(context, case, run)?.0)
+}
+
+fn run_once<'a>(
+    context: &Context,
+    case: &OpenCase,
+    program: &'a Program,
+    limits: RunLimits,
+    options: LeaseOptions,
+    tmp: Tmp,
+) -> Result<ProgramRun<'a>> {
     let io = &case.spec.io;
     let clean_input = case.clean_input();
     let mut input = clean_input.as_ref().unwrap_or(&case.input).source();
-    let mut lease = lease_with_case_files(context, case, program, options)?;
+    let mut lease = lease_with_case_files(context, case, program, options, tmp)?;
     if let Some(name) = &io.input_file {
         exec::write_working_file(lease.working_folder(), name, input)?;
     }
@@ -86,8 +98,9 @@ pub(super) fn lease_with_case_files<'a>(
     case: &OpenCase,
     program: &Program,
     options: LeaseOptions,
+    tmp: Tmp,
 ) -> Result<Lease<'a>> {
-    let mut lease = context.sandbox.pool.lease_with(program, options)?;
+    let mut lease = context.sandbox.pool.lease_with_tmp(program, options, tmp)?;
     if let Some(folder) = &case.spec.io.files {
         copy_tree(case.spec, folder, lease.working_folder())?;
     }

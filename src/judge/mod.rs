@@ -25,6 +25,7 @@ mod hints;
 mod interactive;
 mod launch;
 mod multi_pass;
+mod private_tmp;
 mod run_result;
 mod saved_outputs;
 mod shell_line;

@@ -45,12 +45,15 @@ pub(super) fn run<'a>(
         number += 1;
         let (_, input) = pass.feedback.remove(position);
         let earlier = pass.facts.process.termination;
+        let refused_earlier = pass.facts.process.circumstances.refused_tmp_path;
         pass = run_pass(context, &case.for_next_pass(input, pass.feedback)?, program, limits)?;
 
         let termination = &mut pass.facts.process.termination;
         termination.cpu = termination.cpu.max(earlier.cpu);
         termination.wall = termination.wall.max(earlier.wall);
         termination.peak = termination.peak.max(earlier.peak);
+        let refused = &mut pass.facts.process.circumstances.refused_tmp_path;
+        *refused = refused_earlier.or(refused.take());
     }
 
     let Pass { mut facts, mut result, .. } = pass;

@@ -74,7 +74,8 @@ impl<'a> ShellLine<'a> {
         let words = command_line(program, limits, folder, &path)?;
         let _ = fs::remove_file(&path);
         // Such a program sees the name that the line calls it by, as a usage message shows.
-        let is_own_binary = matches!(&words[..], [binary] if program.build_output.is_some() || Path::new(binary).ends_with(&*script.program));
+        let is_own_binary = program.own_name().is_some()
+            || matches!(&words[..], [binary] if program.build_output.is_some() || Path::new(binary).ends_with(&*script.program));
         let is_inspected = |text: &[u8]| has_any_word(text, &INSPECTING_TOOLS);
         if words.len() == 1
             && (is_inspected(script.line.as_bytes())

@@ -6,7 +6,7 @@ use super::launch::{lease_with_case_files, os_strings};
 use crate::checkers::visible;
 use crate::context::{Context, JuryRole};
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{self, Captured, Invocation, Lease, Program};
+use crate::exec::{self, Captured, Invocation, Lease, Program, Tmp};
 use crate::files::Content;
 use crate::model::JuryProgram;
 use crate::protocol;
@@ -86,7 +86,7 @@ fn run<'a>(
     content: &Content,
 ) -> Result<(Captured, Lease<'a>)> {
     let program = &program.with_variables(&validator.environment);
-    let mut lease = lease_with_case_files(context, case, program, case.lease_options)?;
+    let mut lease = lease_with_case_files(context, case, program, case.lease_options, Tmp::Real)?;
     for file in &validator.files {
         let name = file.file_name().unwrap_or_default();
         exec::write_working_file(lease.working_folder(), name, Content::open(file)?.source())?;

@@ -28,7 +28,8 @@ pub(super) fn is_cacheable(facts: &RunFacts) -> bool {
         .all(|failure| failure.check_disk().is_ok());
     // Nobody knows how long after the wall limit a program would have ended.
     let hit_wall_limit = matches!(termination.exceeded, Some(ExceededLimit::Wall | ExceededLimit::Starved));
-    had_disk_space && !(hit_wall_limit || was_killed_from_outside || is_judge_error)
+    let was_refused_tmp = facts.process.circumstances.refused_tmp_path.is_some();
+    had_disk_space && !(hit_wall_limit || was_killed_from_outside || is_judge_error || was_refused_tmp)
 }
 
 /// The conditions of a cached run, next to those of the run that it would replace.

@@ -365,3 +365,24 @@ fn a_class_is_not_failed_on_an_input_that_may_be_utf16_without_a_byte_order_mark
     project.run("--submissions class --isolation auto").exits(2);
     project.assert_result("1", "JE", "save it as UTF-8");
 }
+
+#[test]
+fn a_built_program_sees_a_steady_name_however_it_is_run() {
+    let source = "#include <stdio.h>\nint main(int count, char **words) { puts(words[0]); }\n";
+    let project = Project::new();
+    project.write("usage.c", source).case("cases/1", "", "./solution\n");
+    project.run("--solution usage.c").exits(0);
+    project.write("ask.sh", "read name; [ $name = ./solution ] && exit 42; exit 43\n");
+    project.run("--solution usage.c --interactor icpc:ask.sh").exits(0);
+
+    let checker = "[ $(cat) = ./solution ] || exit 43\n[ -s $1 ] || echo again > $3/nextpass.in; exit 42\n";
+    project.write(
+        "p/problem.yaml",
+        "problem_format_version: 2025-09\ntype: multi-pass\nlimits: {time_limit: 5}\n",
+    );
+    project.write("p/output_validator/check.sh", checker).case("p/data/secret/1", "", "");
+    project.run("p --solution usage.c").exits(0);
+
+    project.write("tool/usage.c", source).write("tool/build", "#!/bin/sh\ncc -o run usage.c\n");
+    project.case("cases/1", "", "./run\n").run("--solution tool").exits(0);
+}

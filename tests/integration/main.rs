@@ -44,6 +44,7 @@ mod packages;
 mod partial;
 mod polygon;
 mod precompiled;
+mod private_tmp;
 mod projects;
 mod regrading;
 mod regressions;

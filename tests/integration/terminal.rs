@@ -48,7 +48,11 @@ fn a_refused_call_is_named_with_how_to_allow_it() {
         return;
     }
     with_actions(&project, &["fixed-name"]).run("--solution terminal.c").exits(1);
-    project.assert_result("fixed-name", "RTE", "isolation refused writing to /tmp/casejudge-test-refused");
+    project.assert_result(
+        "fixed-name",
+        "RTE",
+        "isolation refused writing to /var/tmp/casejudge-test-refused",
+    );
     let project = Project::new().with_env("CASEJUDGE_SANDBOX", "no-listener");
     with_actions(&project, &NEED_A_BROKER).run("--solution terminal.c").exits(1);
     for action in NEED_A_BROKER {
@@ -126,7 +130,7 @@ fn suspending_the_judge_costs_no_time() {
         project.write("a.c", waiting).case("cases/1", "", "ok");
         let judge = project.judge("--solution a.c --checker tokens --time-limit 500ms").spawn().unwrap();
         eventually("the solution runs", || {
-            project.processes().iter().any(|line| line.ends_with("files/solution.bin\0"))
+            project.processes().iter().any(|line| line.ends_with(" ./solution\0"))
         });
         send_signal(&judge, Signal::STOP);
         project.write("go", "");

@@ -21,7 +21,7 @@ use std::path::Path;
 pub(super) use cores::SharedCore;
 pub(super) use interface::{Partner, PartnerTime, Platform};
 #[cfg(target_os = "linux")]
-pub(super) use linux::has_one_thread;
+pub(super) use linux::{PrivateTmp, has_one_thread};
 #[cfg(target_os = "linux")]
 use linux::{broker::is_available as can_have_broker, strongest};
 #[cfg(fuzzing)]
@@ -38,7 +38,7 @@ impl Confinement {
     /// Finds the strongest confinement that this system offers under `mode`.
     ///
     /// `CASEJUDGE_SANDBOX` can force a weaker one. It is a comma-separated list of `portable`, `no-listener`
-    /// (no broker), and `landlock:N` for an older version of Landlock.
+    /// (no broker), `no-namespaces` (no private `/tmp`), and `landlock:N` for an older version of Landlock.
     pub(crate) fn detect(mode: IsolationMode) -> Result<Self> {
         let forced = std::env::var("CASEJUDGE_SANDBOX").unwrap_or_default();
         let mut highest_abi = u8::MAX;
@@ -46,16 +46,18 @@ impl Confinement {
             portable: !cfg!(target_os = "linux"),
             clean_environment: mode != IsolationMode::Off,
             wants_broker: true,
+            may_use_namespaces: true,
             ..Self::default()
         };
         for setting in forced.split_terminator(',') {
             match (setting, setting.strip_prefix("landlock:").map(str::parse)) {
                 ("portable", _) => plain.portable = true,
                 ("no-listener", _) => plain.wants_broker = false,
+                ("no-namespaces", _) => plain.may_use_namespaces = false,
                 (_, Some(Ok(abi))) => highest_abi = abi,
                 _ => {
                     return Err(Error::setup(format!(
-                        "CASEJUDGE_SANDBOX is `{forced}`; use `portable`, `no-listener` or `landlock:N`"
+                        "CASEJUDGE_SANDBOX is `{forced}`; use `portable`, `no-listener`, `no-namespaces` or `landlock:N`"
                     )));
                 }
             }
@@ -84,6 +86,17 @@ pub(super) fn set_up_supervisor(
         return Ok(Box::new(linux::Linux::new(confinement, role, scratch)?));
     }
     Ok(Box::new(portable::Portable::default()))
+}
+
+/// Stands in for the private `/tmp` that only Linux can make.
+#[cfg(not(target_os = "linux"))]
+pub(super) enum PrivateTmp {}
+
+#[cfg(not(target_os = "linux"))]
+impl PrivateTmp {
+    pub(super) fn mount(_profile: &super::isolation::SandboxProfile, _scratch: &Path) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
 
 #[cfg(not(target_os = "linux"))]

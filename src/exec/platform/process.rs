@@ -52,6 +52,7 @@ fn physical_memory() -> Bytes {
 /// A command in the form that `execve` takes. It is prepared in advance, because a child may not allocate
 /// between fork and exec.
 pub(crate) struct PreparedCommand {
+    executable: CString,
     arguments: StringArray,
     environment: StringArray,
     folder: CString,
@@ -81,6 +82,7 @@ fn c_string(text: &OsStr) -> io::Result<CString> {
 
 impl PreparedCommand {
     pub(crate) fn new(
+        executable: &OsStr,
         arguments: &[OsString],
         environment: &[OsString],
         folder: &Path,
@@ -96,6 +98,7 @@ impl PreparedCommand {
         let (_, stack) = capped(Resource::Stack, limits.stack().0);
         let stack = Rlimit { maximum: getrlimit(Resource::Stack).maximum, ..stack };
         Ok(Self {
+            executable: c_string(executable)?,
             arguments: StringArray::new(arguments)?,
             environment: StringArray::new(environment)?,
             folder: c_string(folder.as_os_str())?,
@@ -135,7 +138,7 @@ impl PreparedCommand {
                     }
                 }
                 libc::execve(
-                    self.arguments.pointers[0],
+                    self.executable.as_ptr(),
                     self.arguments.pointers.as_ptr(),
                     self.environment.pointers.as_ptr(),
                 );

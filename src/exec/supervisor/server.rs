@@ -5,12 +5,12 @@ use std::ffi::OsString;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::monitor::ProcessMonitor;
 use crate::exec::isolation::SandboxProfile;
-use crate::exec::platform::{self, HANDLED_SIGNALS, Platform, PreparedCommand};
-use crate::exec::protocol::{self, Request, RunReply, RunReport, RunRequest, SupervisorConfig};
+use crate::exec::platform::{self, HANDLED_SIGNALS, Platform, PreparedCommand, PrivateTmp};
+use crate::exec::protocol::{self, Request, RunReply, RunReport, RunRequest, SetUpReply, SupervisorConfig};
 use crate::exec::scratch::{self, WORKING_FOLDER};
 use crate::units::Bytes;
 
@@ -22,6 +22,9 @@ pub(super) fn serve() -> io::Result<()> {
     platform::close_inherited_descriptors();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (config, _) = protocol::receive::<SupervisorConfig>(&socket)?;
+    if config.confinement.has_private_tmp {
+        return serve_with_private_tmp(&socket, &config);
+    }
     let mut supervisor =
         Supervisor::new(&config).map_err(|error| format!("cannot set up the sandbox: {error}"));
     while let Ok((request, streams)) = protocol::receive(&socket) {
@@ -45,6 +48,32 @@ pub(super) fn serve() -> io::Result<()> {
         }
     }
     scratch::remove(config.scratch.as_ref());
+    Ok(())
+}
+
+/// Serves the one program whose profile the judge sends next. The judge waits to hear whether the set-up worked.
+fn serve_with_private_tmp(socket: &UnixStream, config: &SupervisorConfig) -> io::Result<()> {
+    let (profile, _) = protocol::receive::<SandboxProfile>(socket)?;
+    let set_up = || {
+        let private_tmp = PrivateTmp::mount(&profile, config.scratch.as_ref())?;
+        let mut supervisor = Supervisor::new(config)?;
+        supervisor.prepare(&profile)?;
+        io::Result::Ok((supervisor, private_tmp))
+    };
+    let ready = set_up();
+    let reply: SetUpReply = ready.as_ref().map(drop).map_err(io::Error::to_string);
+    protocol::send(socket, &reply, &[])?;
+    let (supervisor, _private_tmp) = ready?;
+    while let Ok((request, streams)) = protocol::receive(socket) {
+        match request {
+            // The mounts suit no other profile, and the last program may have put links in its paths.
+            Request::Prepare(_) => break,
+            Request::Run(request) => {
+                drop(protocol::send(socket, &supervisor.run(socket, &request, streams), &[]))
+            }
+            Request::Stop => {}
+        }
+    }
     Ok(())
 }
 
@@ -94,10 +123,9 @@ impl Supervisor {
     /// Runs one program to its end. None of its processes is left when this returns.
     fn run(&self, judge: &UnixStream, request: &RunRequest, streams: Vec<OwnedFd>) -> RunReply {
         let written_before = request.partner.and_then(|_| self.platform.bytes_written());
-        let monitor = self.start(request, streams).map_err(|error| {
-            let program = Path::new(request.arguments.first().map_or("".as_ref(), OsString::as_os_str));
-            format!("cannot start {}: {error}", program.display())
-        })?;
+        let monitor = self
+            .start(request, streams)
+            .map_err(|error| format!("cannot start {}: {error}", request.executable.display()))?;
         let termination = monitor.wait_for_end(judge, &self.signals, &self.scratch);
         let bytes_written =
             written_before.and_then(|before| Some(Bytes(self.platform.bytes_written()? - before)));
@@ -110,6 +138,7 @@ impl Supervisor {
         let environment: Vec<OsString> =
             variables.into_iter().map(|(name, value)| [name.as_os_str(), value].join("=".as_ref())).collect();
         let command = PreparedCommand::new(
+            &request.executable,
             &request.arguments,
             &environment,
             request.folder.as_ref(),

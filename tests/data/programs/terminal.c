@@ -72,7 +72,7 @@ static int works(void) {
         if (vfork() == 0) usleep(200000), _exit(0);
         return wait(NULL) > 0;
     }
-    if (is("fixed-name")) return fopen("/tmp/casejudge-test-refused", "w") != NULL;
+    if (is("fixed-name")) return fopen("/var/tmp/casejudge-test-refused", "w") != NULL;
     return 0;
 }
 

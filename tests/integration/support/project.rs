@@ -166,17 +166,17 @@ impl Project {
         CommandOutput::finish(self.command("sh").args(["-c", script]).env("PATH", path).spawn().unwrap())
     }
 
-    /// Returns the command lines of the running processes that were started from this project's cache.
+    /// Returns the executable and the command line of each running process that was started from this project's cache.
     pub fn processes(&self) -> Vec<String> {
-        let lines = fs::read_dir("/proc")
-            .into_iter()
-            .flatten()
-            .filter_map(|entry| fs::read(entry.ok()?.path().join("cmdline")).ok());
+        let describe = |process: PathBuf| {
+            let executable = fs::read_link(process.join("exe")).unwrap_or_default();
+            let line = fs::read(process.join("cmdline")).ok()?;
+            Some(format!("{} {}", executable.display(), String::from_utf8_lossy(&line)))
+        };
+        let lines =
+            fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| describe(entry.ok()?.path()));
         let cache = self.cache();
-        lines
-            .map(|line| String::from_utf8_lossy(&line).into_owned())
-            .filter(|line| line.contains(cache.to_str().unwrap()))
-            .collect()
+        lines.filter(|line| line.contains(cache.to_str().unwrap())).collect()
     }
 
     /// Returns whether a running solution has created the file `name` in its working folder.

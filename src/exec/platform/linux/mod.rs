@@ -1,4 +1,4 @@
-//! Supervises and isolates programs on Linux, without root, cgroups or namespaces.
+//! Supervises and isolates programs on Linux, without root or cgroups.
 //!
 //! - The supervisor is a *subreaper*, so it adopts a program's orphans and can find, measure and kill every
 //!   descendant. `proc` reads their usage.
@@ -6,12 +6,14 @@
 //! - *seccomp* denies what Landlock does not cover, such as the network. `syscalls` is the policy, and
 //!   `filter` turns it into BPF.
 //! - The `broker` decides the calls for which a filter cannot see enough.
+//! - Only `private_tmp` uses namespaces, and only for a run that has shown that it needs them.
 //!
 //! The seccomp filter and the loss of privileges apply once, to the supervisor itself, and programs inherit
 //! them. Only the Landlock rules differ between programs, so `spawn` applies those in each child.
 
 pub(super) mod broker;
 mod filter;
+mod private_tmp;
 mod proc;
 mod ruleset;
 mod spawn;
@@ -21,7 +23,7 @@ use std::ffi::c_void;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use procfs_core::FromRead;
@@ -33,7 +35,9 @@ use super::interface::{Partner, PartnerTime, Platform, UsageSample};
 use super::process::{Pid, PreparedCommand};
 use crate::exec::broker_report::BrokerReport;
 use crate::exec::isolation::{Confinement, Role, SIGNAL_SCOPE_ABI, SandboxProfile};
+use crate::exec::scratch::TMP;
 use broker::Broker;
+pub(crate) use private_tmp::PrivateTmp;
 
 /// Adds to `plain` every feature that this kernel has, using no Landlock version above `highest_abi`.
 pub(crate) fn strongest(plain: Confinement, highest_abi: u8) -> Confinement {
@@ -47,6 +51,8 @@ pub(crate) fn strongest(plain: Confinement, highest_abi: u8) -> Confinement {
 /// The Linux [`Platform`].
 pub(super) struct Linux {
     landlock_abi: u8,
+    /// It is `/tmp` if that is private, and so belongs to the program as its scratch folder does.
+    private_tmp: Option<&'static Path>,
     /// The Landlock rules of the current profile.
     ruleset: Option<OwnedFd>,
     broker: Option<Broker>,
@@ -60,14 +66,20 @@ impl Linux {
             drop_privileges()?;
         }
         let broker = if confinement.seccomp { filter_calls(confinement, role, scratch)? } else { None };
-        Ok(Self { landlock_abi: confinement.landlock_abi, ruleset: None, broker })
+        let private_tmp = confinement.has_private_tmp.then_some(Path::new(TMP));
+        Ok(Self { landlock_abi: confinement.landlock_abi, private_tmp, ruleset: None, broker })
+    }
+
+    /// The folders whose contents are measured, and are removed after a run.
+    fn own_folders<'a>(&self, scratch: &'a Path) -> Vec<&'a Path> {
+        self.private_tmp.into_iter().chain([scratch]).collect()
     }
 }
 
 /// Installs the seccomp filter, with a broker if the system allows one.
 fn filter_calls(confinement: Confinement, role: Role, scratch: &Path) -> io::Result<Option<Broker>> {
     if confinement.wants_broker {
-        match Broker::start(&syscalls::with_broker(confinement, role), scratch, confinement.records_reads) {
+        match Broker::start(&syscalls::with_broker(confinement, role), scratch, confinement, role) {
             Ok(broker) => return Ok(Some(broker)),
             Err(error) if confinement.broker_checks_signals => return Err(error),
             Err(_) => {}
@@ -118,12 +130,10 @@ fn release_resident_memory() {
 impl Platform for Linux {
     fn prepare(&mut self, profile: &SandboxProfile, scratch: &Path) -> io::Result<()> {
         if self.landlock_abi > 0 {
-            self.ruleset = Some(ruleset::build(self.landlock_abi, profile, scratch)?);
+            self.ruleset = Some(ruleset::build(self.landlock_abi, profile, &self.own_folders(scratch))?);
         }
         if let Some(broker) = &self.broker {
-            let mut folders: Vec<PathBuf> = profile.writable.iter().map(PathBuf::from).collect();
-            folders.push(scratch.into());
-            broker.allow_writing(folders);
+            broker.prepare(profile, scratch);
         }
         release_resident_memory();
         Ok(())
@@ -162,7 +172,7 @@ impl Platform for Linux {
     }
 
     fn unlinked_bytes(&self, scratch: &Path) -> u64 {
-        proc::unlinked_bytes(scratch)
+        proc::unlinked_bytes(&self.own_folders(scratch))
     }
 
     fn bytes_written(&self) -> Option<u64> {

@@ -248,13 +248,14 @@ pub(super) fn bytes_written() -> Option<u64> {
     Some(Io::from_file("/proc/self/io").ok()?.wchar)
 }
 
-/// The total size of the files in `scratch` that the program has deleted but still holds open.
-pub(super) fn unlinked_bytes(scratch: &Path) -> u64 {
+/// The total size of the files in `folders` that the program has deleted but still holds open.
+pub(super) fn unlinked_bytes(folders: &[&Path]) -> u64 {
     let mut sizes = HashMap::new();
     for (pid, _) in program_processes() {
         for descriptor in numbered_entries(format!("/proc/{pid}/fd")) {
             let link = format!("/proc/{pid}/fd/{descriptor}");
-            if fs::read_link(&link).is_ok_and(|target| target.starts_with(scratch))
+            if fs::read_link(&link)
+                .is_ok_and(|target| folders.iter().any(|folder| target.starts_with(folder)))
                 && let Ok(file) = fs::metadata(&link)
                 && file.nlink() == 0
             {

@@ -18,13 +18,13 @@ pub(super) fn kernel_abi() -> u8 {
     version.clamp(0, u8::MAX.into()) as u8
 }
 
-/// Builds a ruleset of Landlock `version` that allows only what `profile` lists, the `scratch` folder and a
+/// Builds a ruleset of Landlock `version` that allows only what `profile` lists, the `own_folders` and a
 /// few devices. Each child applies it to itself just before exec.
-pub(super) fn build(version: u8, profile: &SandboxProfile, scratch: &Path) -> io::Result<OwnedFd> {
+pub(super) fn build(version: u8, profile: &SandboxProfile, own_folders: &[&Path]) -> io::Result<OwnedFd> {
     // Later versions add nothing that the seccomp filter does not already deny.
     let abi = ABI::from(i32::from(version.min(SIGNAL_SCOPE_ABI)));
-    let writable = [scratch, Path::new("/dev/null"), Path::new("/dev/zero"), Path::new("/dev/full")];
-    let writable = writable.into_iter().chain(profile.writable.iter().map(Path::new));
+    let devices = ["/dev/null", "/dev/zero", "/dev/full"].map(Path::new);
+    let writable = own_folders.iter().copied().chain(devices).chain(profile.writable.iter().map(Path::new));
     let build = || {
         let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
         if version >= SIGNAL_SCOPE_ABI {

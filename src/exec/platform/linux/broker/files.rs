@@ -1,7 +1,7 @@
 //! Carries out the file operations that Landlock cannot confine.
 //!
 //! libc insists on `/tmp` and `/dev/shm` for `tmpfile`, `mkstemp`, `sem_open` and `shm_open`, so those files
-//! are redirected into the scratch folder. And Landlock would let a program change the mode or times of any
+//! are redirected into the scratch folder, except from a private `/tmp`. And Landlock would let a program change the mode or times of any
 //! file, and so leave a message for a later run, so the broker makes those changes, to the program's files
 //! only.
 
@@ -15,24 +15,34 @@ use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps};
 
 use super::listener::{Answer, Call, open_beneath, path_of};
 use super::state::BrokerState;
+use super::tmp::Change;
 use crate::exec::platform::linux::syscalls::{self, WRITING_FLAGS, older};
+use crate::exec::scratch::TMP;
 
-const TEMPORARY: &str = "/tmp";
 const SHARED_MEMORY: &str = "/dev/shm";
 const OWNER_ONLY: Mode = Mode::RUSR.union(Mode::WUSR);
 
-/// The name of the file at the top of the scratch folder to which `path` is redirected, if it is.
-fn redirected_name(path: &Path) -> Option<OsString> {
-    let mut name = match path.parent()?.to_str()? {
-        TEMPORARY => OsString::from("tmp-"),
-        SHARED_MEMORY => OsString::from("shm-"),
-        _ => return None,
-    };
-    name.push(path.file_name()?);
-    Some(name)
-}
-
 impl BrokerState {
+    /// If files in `folder` are redirected, the prefix of their names at the top of the scratch folder.
+    fn redirection_prefix(&self, folder: &Path) -> Option<&'static str> {
+        if folder == Path::new(SHARED_MEMORY) {
+            return Some("shm-");
+        }
+        (folder == Path::new(TMP) && !self.tmp.is_private()).then_some("tmp-")
+    }
+
+    /// The name of the file at the top of the scratch folder to which `path` is redirected, if it is.
+    fn redirected_name(&self, path: &Path) -> Option<OsString> {
+        let mut name = OsString::from(self.redirection_prefix(path.parent()?)?);
+        name.push(path.file_name()?);
+        Some(name)
+    }
+
+    /// The redirected name for the path in an argument of `call`, if it has one.
+    fn redirected_argument(&self, call: &Call, argument: usize) -> Option<OsString> {
+        self.redirected_name(&call.path(argument).ok()?)
+    }
+
     /// Decides a call that may change a file or a folder.
     pub(super) fn change_files(&mut self, call: &Call) -> io::Result<Answer> {
         const AS_CREAT: libc::c_int = libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC;
@@ -67,16 +77,17 @@ impl BrokerState {
     fn open(&mut self, call: &Call, argument: usize, flags: c_int, mode: c_int) -> io::Result<Answer> {
         let Ok(path) = call.path(argument) else { return Ok(Answer::Proceed) };
         let closes_on_exec = flags & libc::O_CLOEXEC != 0;
-        if flags & libc::O_TMPFILE == libc::O_TMPFILE && (path == *TEMPORARY || path == *SHARED_MEMORY) {
+        if flags & libc::O_TMPFILE == libc::O_TMPFILE && self.redirection_prefix(&path).is_some() {
             return self.unnamed_file(closes_on_exec);
         }
         // Only `mkstemp`, which passes O_EXCL, is redirected from /tmp. A redirected file cannot be found
         // again by its name, so any other file there is better denied at once.
         let is_redirected = path.starts_with(SHARED_MEMORY) || flags & libc::O_EXCL != 0;
-        match redirected_name(&path) {
+        match self.redirected_name(&path) {
             Some(name) if is_redirected => {
                 let file = self.open_redirected(name.as_ref(), flags, mode)?;
-                if path.starts_with(TEMPORARY) {
+                if path.starts_with(TMP) {
+                    self.report.add_refused_tmp_path(&path);
                     self.report.refused = Some(format!("any use of {} by its name", path.display()));
                 }
                 Ok(Answer::NewDescriptor { file, closes_on_exec })
@@ -84,6 +95,9 @@ impl BrokerState {
             _ => {
                 if flags & WRITING_FLAGS != 0 {
                     self.record_write(&path);
+                    let folder = if argument == 0 { libc::AT_FDCWD } else { call.integer(0) };
+                    let change = if flags & libc::O_CREAT == 0 { Change::Alter } else { Change::Create };
+                    self.note_tmp_change(call, folder, &path, change);
                 }
                 Ok(Answer::Proceed)
             }
@@ -104,7 +118,7 @@ impl BrokerState {
     /// succeeds.
     fn record_write(&mut self, path: &Path) {
         let is_device = path.starts_with("/dev") || path.starts_with("/proc");
-        if path.is_relative() || self.is_writable(path) {
+        if path.is_relative() || self.is_writable(path) || self.tmp.is_own_path(path) {
             self.report.wrote_files = true;
         } else if !is_device && !path.iter().any(|part| part == "__pycache__") {
             self.report.refused = Some(format!("writing to {}", path.display()));
@@ -127,7 +141,7 @@ impl BrokerState {
     /// then links it to its real name.
     fn link(&self, call: &Call, old_argument: usize, new_argument: usize) -> io::Result<Answer> {
         let (Some(old), Some(new)) =
-            (redirected_argument(call, old_argument), redirected_argument(call, new_argument))
+            (self.redirected_argument(call, old_argument), self.redirected_argument(call, new_argument))
         else {
             return Ok(Answer::Proceed);
         };
@@ -137,7 +151,7 @@ impl BrokerState {
 
     /// Removes a redirected file. Any other `unlink` is left to Landlock.
     fn unlink(&self, call: &Call, argument: usize) -> io::Result<Answer> {
-        let Some(name) = redirected_argument(call, argument) else { return Ok(Answer::Proceed) };
+        let Some(name) = self.redirected_argument(call, argument) else { return Ok(Answer::Proceed) };
         match rustix::fs::unlinkat(&self.scratch, name, AtFlags::empty()) {
             Ok(()) => Ok(Answer::Done),
             Err(_) => Ok(Answer::Proceed),
@@ -170,7 +184,7 @@ impl BrokerState {
     ) -> io::Result<Answer> {
         let path = fs::read_link(path_of(file))?;
         // The writable folders themselves outlive the run, so only what is inside them may be changed.
-        if !path.parent().is_some_and(|folder| self.is_writable(folder)) {
+        if !path.parent().is_some_and(|folder| self.is_writable(folder)) && !self.tmp.is_own_file(file) {
             return Ok(
                 self.refuse(format!("{action} of {}, which is outside the program's folder", path.display()))
             );
@@ -179,11 +193,6 @@ impl BrokerState {
         change(path_of(file))?;
         Ok(Answer::Done)
     }
-}
-
-/// The redirected name for the path in an argument of `call`, if it has one.
-fn redirected_argument(call: &Call, argument: usize) -> Option<OsString> {
-    redirected_name(&call.path(argument).ok()?)
 }
 
 /// Reads the `times` argument of `utimensat`. A null pointer means the current time.

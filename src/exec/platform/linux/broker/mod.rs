@@ -6,6 +6,7 @@
 //! needs no namespaces and no privileges, which CI runners and containers often withhold.
 //!
 //! - `files` changes the modes and times of a program's files, and redirects `/tmp` and `/dev/shm`.
+//! - `tmp` notices that a solution needs a `/tmp` of its own.
 //! - `sockets` connects a program to the Unix sockets in its scratch folder.
 //! - `processes` stops signals and scheduling changes from reaching other processes.
 //! - `reading` records which paths a program accesses, for the cache.
@@ -19,6 +20,7 @@ mod processes;
 mod reading;
 mod sockets;
 mod state;
+mod tmp;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -28,10 +30,12 @@ use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use super::filter::Filter;
 use super::syscalls;
 use crate::exec::broker_report::BrokerReport;
+use crate::exec::isolation::{Confinement, Role, SandboxProfile};
 use crate::exec::platform::process::Pid;
 use crate::parallel::lock;
 use listener::{Answer, Call, Listener};
 use state::BrokerState;
+use tmp::TmpState;
 
 /// A handle on the broker thread, shared between that thread and the supervisor's main thread.
 #[derive(Clone)]
@@ -58,14 +62,20 @@ fn is_kernel_new_enough() -> bool {
 
 impl Broker {
     /// Starts the broker thread, and then installs `filter` on the calling thread.
-    pub(super) fn start(filter: &Filter, scratch: &Path, records_reads: bool) -> io::Result<Self> {
+    pub(super) fn start(
+        filter: &Filter,
+        scratch: &Path,
+        confinement: Confinement,
+        role: Role,
+    ) -> io::Result<Self> {
         if !is_kernel_new_enough() {
             return Err(io::ErrorKind::Unsupported.into());
         }
         let state = BrokerState {
             scratch: std::fs::File::open(scratch)?.into(),
             scratch_path: scratch.into(),
-            records_reads,
+            records_reads: confinement.records_reads,
+            tmp: TmpState::new(confinement, role)?,
             writable: Vec::new(),
             report: BrokerReport::default(),
         };
@@ -82,9 +92,11 @@ impl Broker {
         Ok(broker)
     }
 
-    /// Sets the folders that the following programs may change.
-    pub(super) fn allow_writing(&self, folders: Vec<PathBuf>) {
-        self.state().writable = folders;
+    /// Sets the profile of the following programs.
+    pub(super) fn prepare(&self, profile: &SandboxProfile, scratch: &Path) {
+        let mut state = self.state();
+        state.writable = profile.writable.iter().map(PathBuf::from).chain([scratch.into()]).collect();
+        state.tmp.prepare(profile, scratch);
     }
 
     /// Returns what programs have done since the last call, and starts a new report.
@@ -145,6 +157,7 @@ impl BrokerState {
             libc::SYS_connect => self.connect(call),
             _ => {
                 self.report.may_have_changed_files = true;
+                self.note_tmp_changes(call);
                 self.change_files(call)
             }
         }

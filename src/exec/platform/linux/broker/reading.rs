@@ -68,12 +68,13 @@ impl BrokerState {
         }
     }
 
-    /// Records `path`, unless it is in the scratch folder or is a folder above it that was only queried.
+    /// Records `path`, unless it is the program's own, or is a folder above the scratch folder that was only queried.
     fn record_path(&mut self, path: PathBuf, kind: ReadKind) {
-        // A link in the scratch folder may lead out of it, and will be gone when the cache checks the path.
-        let path = if path.starts_with(&self.scratch_path) { files::resolve(&path) } else { path };
+        let is_own = |path: &Path| path.starts_with(&self.scratch_path) || self.tmp.is_own_path(path);
+        // A link of the program's may lead to another file, and will be gone when the cache checks the path.
+        let path = if is_own(&path) { files::resolve(&path) } else { path };
         let is_ancestor = kind == ReadKind::Queried && self.scratch_path.starts_with(&path);
-        if !path.starts_with(&self.scratch_path) && !is_ancestor {
+        if !is_own(&path) && !is_ancestor {
             self.reads().record(&path, kind);
         }
     }

@@ -4,6 +4,7 @@
 use std::fs;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rustix::io::Errno;
@@ -28,14 +29,12 @@ impl BrokerState {
     /// The broker connects a new socket and substitutes it for the caller's, so the caller cannot change the
     /// address after it has been checked.
     pub(super) fn connect(&mut self, call: &Call) -> io::Result<Answer> {
-        let length = (call.integer(2) as usize).min(size_of::<libc::sockaddr_un>());
-        let address = call.bytes(1, length)?;
-        let path = up_to_nul(address.get(size_of::<libc::sa_family_t>()..).unwrap_or_default().into());
+        let path = socket_path(call)?;
         if path.as_os_str().is_empty() {
             return Ok(self.refuse("connecting to an abstract socket"));
         }
         let target = call.locate(libc::AT_FDCWD, &path, true)?;
-        if !self.is_writable(&fs::read_link(path_of(&target))?) {
+        if !self.is_writable(&fs::read_link(path_of(&target))?) && !self.tmp.is_own_file(&target) {
             return Ok(self.refuse(format!("connecting to {}", path.display())));
         }
         let number = call.integer(0);
@@ -44,6 +43,13 @@ impl BrokerState {
         rustix::io::ioctl_fionbio(&file, flags & libc::O_NONBLOCK != 0)?;
         Ok(Answer::ReplaceDescriptor { number, file, closes_on_exec: flags & libc::O_CLOEXEC != 0 })
     }
+}
+
+/// Reads the path in the address of a `connect` or a `bind`. It is empty for an abstract socket.
+pub(super) fn socket_path(call: &Call) -> io::Result<PathBuf> {
+    let length = (call.integer(2) as usize).min(size_of::<libc::sockaddr_un>());
+    let address = call.bytes(1, length)?;
+    Ok(up_to_nul(address.get(size_of::<libc::sa_family_t>()..).unwrap_or_default().into()))
 }
 
 /// Connects to the socket `target`. If its queue is full, this gives up after a second, because the broker

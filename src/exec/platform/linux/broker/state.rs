@@ -4,6 +4,7 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use super::listener::Answer;
+use super::tmp::TmpState;
 use crate::exec::broker_report::BrokerReport;
 
 /// What the broker knows about the current program, and what it has seen it do.
@@ -14,6 +15,7 @@ pub(super) struct BrokerState {
     pub(super) records_reads: bool,
     /// The scratch folder, and any other folder that the program may change.
     pub(super) writable: Vec<PathBuf>,
+    pub(super) tmp: TmpState,
     pub(super) report: BrokerReport,
 }
 
