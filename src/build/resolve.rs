@@ -364,7 +364,7 @@ fn apply_scripts(plan: &mut BuildPlan, tree: &SourceTree) {
     plan.has_run_script = has_script(BUILD_SCRIPT) || has_script(RUN_SCRIPT);
     if has_script(BUILD_SCRIPT) {
         plan.build_files = vec![BuildFile { path: BUILD_SCRIPT.into(), tool: BuildTool::Script }];
-        plan.starts.retain(|file| file.path != Path::new(BUILD_SCRIPT));
+        plan.starts.retain(|file| !is_build_file(&file.path));
         plan.failure = Some(BuildError::Rejected("the build script made no `run` file".into()));
     } else if plan.has_run_script {
         let makefiles = BUILD_FILES.iter().filter(|(name, tool)| *tool == BuildTool::Make && tree.has(name));

@@ -92,12 +92,18 @@ impl Launch<'_> {
         }
         let is_generator = role == Role::Trusted
             && (self.runs_as != role || files::folder_of(&recipe.path).ends_with(GENERATORS_FOLDER));
-        if let (Some(Argument::Fixed(program)), true) = (command.argv.first_mut(), is_generator)
+        if let Some(Argument::Fixed(program)) = command.argv.first_mut()
             && Path::new(program).starts_with(&self.stored.folder)
         {
-            let link = Path::new(GENERATORS_FOLDER).join("run");
-            let original = std::mem::replace(program, Path::new("..").join(&link).into());
-            files.links.push((link, original.into()));
+            let own_name = Path::new(WORKING_FOLDER).join(Path::new(program).file_name().unwrap_or_default());
+            if is_generator {
+                let link = Path::new(GENERATORS_FOLDER).join("run");
+                let original = std::mem::replace(program, Path::new("..").join(&link).into());
+                files.links.push((link, original.into()));
+            } else if role != Role::Trusted && !files.folders.contains(&own_name) {
+                // An executable sees `./NAME` as its own path, and may start itself again by that.
+                files.link_if_free(own_name, program.clone().into());
+            }
         }
         let is_empty = files.files.is_empty() && files.links.is_empty();
         Ok((command, shown, if is_empty { WorkingDir::Empty } else { WorkingDir::CopyOf(Arc::new(files)) }))

@@ -40,6 +40,8 @@ fn the_result_stands_only_if_the_choice_cannot_change_it() {
             ("je-below-a-reopener", &[("main.sh", "cat /dev/stdin"), ("example/main.sh", RIGHT)]),
             ("je-below-a-typo", &[("main.c", "int main(void) { typo }"), ("example/main.sh", RIGHT)]),
             ("je-unknown-language", &[("helper.sh", DEMO), ("sum.lua", "print(3)")]),
+            ("ac-despite-its-script", &[("run", "echo see the README"), ("sum.sh", RIGHT)]),
+            ("ac-despite-its-build", &[("build", "absent-tool"), ("run", "./sum"), ("sum.c", SUM_IN_C)]),
             ("wa-all", &[("a.sh", WRONG), ("b.sh", DEMO)]),
             ("wa-only-half", &[("a.sh", HALF_RIGHT), ("b.sh", DEMO)]),
         ],
@@ -258,7 +260,7 @@ fn a_generator_and_a_validator_find_their_data() {
     let project = Project::new();
     project.write(
         "cases/casejudge.toml",
-        "reference = 'ref.sh'\nvalidator = 'check'\n[[generate]]\nname = 'a'\ncommand = 'gen.sh'",
+        "reference = 'ref.sh'\nvalidator = 'icpc:check'\n[[generate]]\nname = 'a'\ncommand = 'gen.sh'",
     );
     project
         .write("cases/gen.sh", "cat words.txt")
@@ -269,4 +271,11 @@ fn a_generator_and_a_validator_find_their_data() {
         .write("cases/check/known.txt", "apple\n");
     project.run("gen cases --out made").exits(0);
     assert_eq!(project.read("made/a.in"), "apple\n");
+}
+
+#[test]
+fn a_compiled_program_can_start_itself_again() {
+    let again = "#include <stdio.h>\n#include <unistd.h>\n\
+        int main(int n, char **v) { return n > 1 ? puts(\"again\") < 0 : execl(v[0], v[0], \"x\", NULL); }";
+    Project::new().case("cases/1", "", "again\n").write("a.c", again).run("--solution a.c").exits(0);
 }

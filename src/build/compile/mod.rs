@@ -99,6 +99,8 @@ pub(super) fn run(
     let mut failed_tools: Vec<(&BuildFile, BuildError)> = Vec::new();
     let mut built_folders: Vec<&Path> = Vec::new();
     let mut earlier_steps = Vec::new();
+    // A package format or a teacher may rely on the scripts. A student's may work only on the student's machine.
+    let are_scripts_binding = dir.recipe.is_jury_program || !dir.has_cases || !tree.overlaid.is_empty();
     if plan.has_run_script && plan.build_files.is_empty() {
         products.list.extend(run_script_product(dir, tree, None, &ToolRun::default()));
     }
@@ -109,6 +111,7 @@ pub(super) fn run(
         }
         let mut run = project::run(dir, tree, file, plan.entry.as_deref())?;
         if plan.has_run_script
+            && (file.tool == BuildTool::Make || run.error.is_none() || are_scripts_binding)
             && let Some(product) = run_script_product(dir, tree, Some(file), &run)
         {
             products.list.push(product);
@@ -117,8 +120,8 @@ pub(super) fn run(
         let made = made_by_tool(dir, tree, plan, file, &run, &mut starts);
         if made.is_empty() && run.error.is_none() {
             earlier_steps.append(&mut run.steps);
-        } else if made.is_empty() && (tree.overlaid.contains(&file.path) || file.tool == BuildTool::Script) {
-            // The teacher's flags are part of the assignment, and a `build` script is the only way to build.
+        } else if made.is_empty() && tree.overlaid.contains(&file.path) {
+            // The teacher's flags are part of the assignment.
             let failure =
                 Product::of_project(&file.path, &file.path, &run.steps, Err(run.error.expect("it failed")));
             return Ok(Products { list: vec![failure], has_fallbacks: false });
@@ -127,8 +130,9 @@ pub(super) fn run(
         products.list.extend(made);
         failed_tools.extend(run.error.map(|error| (file, error)));
     }
-    if products.list.first().is_some_and(|product| product.name == RUN_SCRIPT && plan.has_run_script) {
-        return Ok(products);
+    if plan.has_run_script && products.list.first().is_some_and(|product| product.name == RUN_SCRIPT) {
+        starts.retain(|file| file.language.is_some() && !are_scripts_binding);
+        starts.iter_mut().for_each(|file| file.is_fallback = true);
     }
 
     let (fallbacks, mut starts): (Vec<_>, Vec<_>) = starts.into_iter().partition(|file| file.is_fallback);
