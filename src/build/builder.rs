@@ -274,11 +274,10 @@ impl Builder {
             });
             if tree.start.is_some() {
                 // Under a driver, what matters is where the student's files are.
-                let own =
-                    summary.compiled.iter().map(Path::new).filter(|path| !tree.overlaid.contains(*path));
-                level = version.name.as_deref().into_iter().chain(own).map(depth).min().unwrap_or(0);
+                let compiled = summary.compiled.iter().map(Path::new).filter(|path| !tree.overlaid.contains(*path));
+let own = version.name.as_deref().into_iter().chain(compiled).min_by_key(|path| depth(path)); level = own.map_or(0, depth);
                 let choices = name.split_once(" with ").map(|(_, choices)| choices.to_string());
-                name = choices.or(version.name.as_ref().map(name_text)).unwrap_or(name);
+                name = choices.or(own.map(name_text)).unwrap_or(name);
             }
             summary.left_out.extend(tree.left_out.iter().map(|folder| name_text(folder) + "/"));
             summary.note = joined_notes(plan.note.clone().filter(|_| !is_fallback), summary.note);

@@ -36,7 +36,7 @@ pub(super) struct Arguments {
     /// Folders of cases, single inputs, problem packages, or .zip files of them
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
-    /// A source file, an executable, or a folder that is one program; repeatable
+    /// A source file, an executable, a project folder or an archive of one; repeatable
     #[arg(long, value_name = "PATH")]
     solution: Vec<PathBuf>,
     /// A course system's download, as a .zip or folder, or a folder in which every entry is a solution

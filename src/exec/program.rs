@@ -306,7 +306,7 @@ mod tests {
             program.build_output = Some(BuildOutput { folder: "/cache/1".into(), digest: [0; 32] });
             program.own_name()
         };
-        assert_eq!(own_name(&["/cache/1/solution.bin", "x"]), Some("./solution".into()));
+        assert_eq!(own_name(&["/cache/1/solution.bin", "x"]), Some("./solution.bin".into()));
         assert_eq!(own_name(&["/cache/1/out/wc.bin"]), Some("./wc.bin".into()));
         assert_eq!(own_name(&["/usr/bin/mono", "/cache/1/solution.bin"]), None);
         assert_eq!(own_name(&["../generators/run"]), None);
