@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::build::{BuildError, Builder, ProtectedPaths};
+use crate::build::{BuildError, Builder};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::exec::{Pool, Program, Role, Sandbox};
 use crate::model::{Case, IsolationMode, JuryProgram, Recipe, RecipeId, Suite};
 use crate::parallel::lock;
+use crate::resolve::ProtectedPaths;
 use crate::store::{self, Cache, FileHashes};
 
 /// The sandbox, the builder, the cache and the cancel token of one command, with the jury's programs.

@@ -46,6 +46,7 @@ mod plan;
 mod problems;
 mod protocol;
 mod report;
+mod resolve;
 mod reuse;
 mod run;
 mod scoring;

@@ -13,12 +13,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::build::languages::Languages;
 use crate::cancel::Cancel;
 use crate::discover::config;
 use crate::error::{Error, Result};
 use crate::files::{self, folder_of};
 use crate::parallel::lock;
+use crate::resolve::languages::Languages;
 use crate::store::FileHashes;
 
 /// Editors save in several steps. A save counts as finished after this long without a change.

@@ -11,11 +11,8 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::access_policy::AccessPolicy;
-use super::languages::has_extension;
-use super::tools::{self, Tool};
-use super::tree::SourceTree;
-use super::{BuildError, Builder, dependencies, script};
+use super::tools::Tool;
+use super::{BuildError, Builder, dependencies};
 use crate::checkers::{Source, visible};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{
@@ -23,13 +20,15 @@ use crate::exec::{
 };
 use crate::files::{self, Content, folder_of};
 use crate::model::{Limits, Recipe};
+use crate::resolve::access_policy::AccessPolicy;
+use crate::resolve::languages::has_extension;
+use crate::resolve::script;
+use crate::resolve::tree::{OWN_PREFIX, SourceTree};
 use crate::store::{self, Cache, Dependencies};
 use crate::units::{self, Bytes};
 
 /// The most that a build may print or write.
 const BUILD_OUTPUT: Bytes = Bytes::mib(512);
-/// Our own files in a build directory have names that start with this.
-pub(super) const OWN_PREFIX: &str = ".casejudge";
 
 /// The folders that hold a compiler's output, if that is not at the top, have names that start with this.
 pub(super) const OUTPUT_PREFIX: &str = "solution-build";
@@ -133,7 +132,7 @@ impl<'a> BuildDir<'a> {
 
     /// Lets `command` run the usual tools that `text` names.
     pub(super) fn offer_tools(&mut self, text: &str, command: &mut Command) {
-        for name in tools::named_in(text) {
+        for name in script::tools_named_in(text) {
             if let Ok(tool) = self.tool(name) {
                 tool.offer_to(command);
             }

@@ -6,21 +6,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tracing::debug;
 
-use super::access_policy::{AccessPolicy, ProtectedPaths};
 use super::cached::{BuildOutcome, BuildRequest, StoredBuild};
 use super::compile::Product;
 use super::dependencies::SearchPaths;
-use super::entry::Entry;
-use super::languages::{Languages, Syntax};
-use super::overlay::{self, Overlay, Submission, Version};
-use super::scan::manifests;
 use super::standard::NewestStandard;
 use super::start::{Launch, Start};
 use super::tools::Tools;
-use super::tree::{SourceTree, depth, prefer};
-use super::{
-    BuildError, Built, Candidate, Candidates, MOST_CANDIDATES, Scope, gather, precompiled, resolve, script,
-};
+use super::{BuildError, Built, Candidate, Candidates, Scope, precompiled};
 use crate::checkers::visible::escape;
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{
@@ -29,6 +21,13 @@ use crate::exec::{
 use crate::files::{self, Content, name_text};
 use crate::model::{Recipe, ToolSettings};
 use crate::parallel::lock;
+use crate::resolve::access_policy::{AccessPolicy, ProtectedPaths};
+use crate::resolve::entry::Entry;
+use crate::resolve::languages::{Languages, Syntax};
+use crate::resolve::overlay::{self, Overlay, Submission, Version};
+use crate::resolve::scan::manifests;
+use crate::resolve::tree::{SourceTree, depth, prefer};
+use crate::resolve::{MOST_CANDIDATES, gather, plan, script};
 use crate::store::{Cache, Key};
 
 /// What a program is built for.
@@ -122,7 +121,7 @@ impl Builder {
         let mut list = self
             .build_all(recipe, Purpose { role, runs_as, scope: Scope::WithoutFallbacks, has_cases: false })?
             .list;
-        prefer(&mut list, |candidate| !resolve::is_named_as_test(candidate.name.as_ref()));
+        prefer(&mut list, |candidate| !plan::is_named_as_test(candidate.name.as_ref()));
         match <[Candidate; 1]>::try_from(list) {
             Ok([Candidate { program, summary, .. }]) => Ok(Built { program: program?, summary }),
             Err(list) => Err(BuildError::unclear(
@@ -248,7 +247,7 @@ impl Builder {
         let recipe =
             &Recipe { entry: recipe.entry.clone().filter(|_| !version.has_script), ..recipe.clone() };
         let Purpose { role, scope, has_cases, .. } = purpose;
-        let plan = resolve::resolve(&mut version.tree, recipe, policy.languages, has_cases);
+        let plan = plan::resolve(&mut version.tree, recipe, policy.languages, has_cases);
         let tree = &version.tree;
         let starts = plan.starts.iter().map(|file| files::escaped(&file.path));
         debug!(
@@ -274,8 +273,10 @@ impl Builder {
             });
             if tree.start.is_some() {
                 // Under a driver, what matters is where the student's files are.
-                let compiled = summary.compiled.iter().map(Path::new).filter(|path| !tree.overlaid.contains(*path));
-let own = version.name.as_deref().into_iter().chain(compiled).min_by_key(|path| depth(path)); level = own.map_or(0, depth);
+                let compiled =
+                    summary.compiled.iter().map(Path::new).filter(|path| !tree.overlaid.contains(*path));
+                let own = version.name.as_deref().into_iter().chain(compiled).min_by_key(|path| depth(path));
+                level = own.map_or(0, depth);
                 let choices = name.split_once(" with ").map(|(_, choices)| choices.to_string());
                 name = choices.or(own.map(name_text)).unwrap_or(name);
             }

@@ -7,19 +7,20 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::access_policy::AccessPolicy;
 use super::build_dir::{BuildDir, Inputs};
 use super::compile::{self, BEFORE_CAUSE, Products};
 use super::dependencies::absolute_paths_in;
-use super::overlay::build_failure;
-use super::resolve::BuildPlan;
 use super::start::Start;
-use super::tree::SourceTree;
-use super::{BuildError, Builder, MOST_CANDIDATES, Scope, script};
+use super::{BuildError, Builder, Scope};
 use crate::checkers::visible::escape;
 use crate::exec::Role;
 use crate::files;
 use crate::model::Recipe;
+use crate::resolve::access_policy::AccessPolicy;
+use crate::resolve::overlay::build_failure;
+use crate::resolve::plan::BuildPlan;
+use crate::resolve::tree::SourceTree;
+use crate::resolve::{MOST_CANDIDATES, script};
 use crate::store::{CacheEntry, Key};
 
 /// It is raised whenever the same key could give another program, or the manifest changes its layout.

@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::access_policy::AccessPolicy;
-use super::languages::{Languages, Syntax};
 use super::runtimes::{self, RuntimeStart};
-use super::tools::{self, Tool};
-use super::{BuildError, BuildSummary, Builder, Built, build_dir, gather, script};
-use crate::build::languages::CLASS_PATH_FLAGS;
+use super::tools::{self, Tool, Tools};
+use super::{BuildError, BuildSummary, Builder, Built, build_dir};
 use crate::error::{Error, IoContext};
 use crate::exec::{Argument, Command, Role, WorkingDir};
 use crate::files::{self, Content, folder_of};
 use crate::model::{CommandTemplate, Recipe, ToolSettings};
+use crate::resolve::access_policy::AccessPolicy;
+use crate::resolve::languages::CLASS_PATH_FLAGS;
+use crate::resolve::languages::{Languages, Syntax};
+use crate::resolve::{gather, script};
 use crate::store::content_hash;
 
 /// A folder that a command names is hashed up to this many files.
@@ -33,7 +34,7 @@ impl Builder {
         }
         let words = script::interpreter_words(start);
         let mut words = words.iter().map(String::as_str);
-        let interpreter = script::find_interpreter(words.next().unwrap_or("sh"), &self.tools, policy)?;
+        let interpreter = find_interpreter(words.next().unwrap_or("sh"), &self.tools, policy)?;
         let mut command = interpreter.command(&words.collect::<Vec<_>>());
         command.push(path);
         Ok((command, Some(interpreter)))
@@ -137,7 +138,7 @@ impl Builder {
 
     /// Lets a script run the usual tools that it names.
     pub(super) fn offer_named_tools(&self, script: &[u8], command: &mut Command) -> Result<(), BuildError> {
-        for name in tools::named_in(&String::from_utf8_lossy(script)) {
+        for name in script::tools_named_in(&String::from_utf8_lossy(script)) {
             if let Ok(tool) = self.tools.find(name) {
                 tool.offer_to(command);
                 runtimes::fit(&tool, RuntimeStart::ThroughScript, command, || self.cache())?;
@@ -253,7 +254,7 @@ impl Builder {
             // A folder on a class path may also hold logs and reports, which differ from shard to shard.
             let is_code = |entry: &walkdir::DirEntry| {
                 entry.depth() == 0
-                    || super::languages::has_extension(entry.path(), &["class", "jar"])
+                    || crate::resolve::languages::has_extension(entry.path(), &["class", "jar"])
                     || Syntax::of(entry.path()) != Syntax::Unknown
             };
             hashes.extend(
@@ -294,4 +295,18 @@ fn take_in_modules(
         command.needs.listable.push(folder_of(&script).into());
     }
     Ok(())
+}
+
+/// Finds the interpreter that `word` of a `#!` line names. A path that holds only on the author's machine,
+/// or that a solution may not use, gives way to the tool of that name here.
+fn find_interpreter(word: &str, tools: &Tools, policy: &AccessPolicy) -> Result<Tool, BuildError> {
+    let path = Path::new(word);
+    let name = if word.contains('/') && !(path.exists() && policy.admits_interpreter(path)) {
+        files::name_of(path)
+    } else {
+        word.into()
+    };
+    // Any `python3` will do for `python3.9`.
+    let major_version = || tools.find(name.split('.').next().filter(|_| !name.contains('/'))?).ok();
+    tools.find(&name).or_else(|error| major_version().ok_or(error)).map_err(BuildError::Unsupported)
 }

@@ -2,13 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::languages::{Languages, Syntax};
-use super::overlay::{Overlay, Submission};
-use super::scan::{code, manifests};
-use super::tree::SourceTree;
-use super::{compile, dependencies, precompiled, resolve, script};
+use super::{compile, dependencies, precompiled};
 use crate::files;
 use crate::model::Recipe;
+use crate::resolve::languages::{Languages, Syntax};
+use crate::resolve::overlay::{Overlay, Submission};
+use crate::resolve::scan::{code, manifests};
+use crate::resolve::tree::SourceTree;
+use crate::resolve::{plan, script};
 
 const MANIFESTS: &str = "Makefile CMakeLists.txt Cargo.toml package.json pyproject.toml requirements.txt a.cabal a.csproj pom.xml";
 
@@ -27,7 +28,7 @@ pub(crate) fn read_project(data: &[u8]) {
         code::defined_names(Syntax::of(path), data);
         code::package_of(&code::blanked(Syntax::of(path), data));
     }
-    resolve::resolve(&mut tree, &Recipe::default(), &languages, false);
+    plan::resolve(&mut tree, &Recipe::default(), &languages, false);
     compile::missing_package(&text, &manifests::packages(&tree));
     manifests::haskell_extensions(&tree);
     manifests::csharp_usings(&tree);
@@ -50,7 +51,7 @@ pub(crate) fn find_part(text: &str) {
         text.lines().skip(1).take(8).map(|line| files::normalize_lexically(Path::new(line))).filter(is_plain);
     let mut tree = SourceTree::default();
     tree.files.extend(paths.map(|path| (path, text.into())));
-    resolve::resolve(&mut tree.clone(), &recipe, &languages, true);
+    plan::resolve(&mut tree.clone(), &recipe, &languages, true);
     let overlay = Overlay {
         tree: SourceTree::of(&["main.c", "main.py", "Main.java"].map(|name| (name, text))),
         ..Overlay::default()

@@ -7,17 +7,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::BuildError;
 use super::build_dir::{OUTPUT_PREFIX, describe};
 use super::cached::{BuildRequest, StoredBuild};
-use super::languages::{CLASS_PATH_FLAGS, Syntax, has_extension};
-use super::overlay::PYTHON_RUNNER;
 use super::placeholders::{BINARY, Values};
 use super::runtimes::{self, RuntimeStart};
-use super::tree::parent;
-use super::{BuildError, script};
 use crate::error::IoContext;
 use crate::exec::{Argument, Command, ProgramFiles, Role, WORKING_FOLDER, WorkingDir};
 use crate::files::{self, Content, name_text};
+use crate::resolve::languages::{CLASS_PATH_FLAGS, Syntax, has_extension};
+use crate::resolve::overlay::PYTHON_RUNNER;
+use crate::resolve::script;
+use crate::resolve::tree::parent;
 
 /// A validator that uses BAPCtools' `validation.h` doubles as a generator if its own path has this folder in it.
 const GENERATORS_FOLDER: &str = "generators";

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::BuildError;
-use super::build_dir::{BuildDir, OWN_PREFIX};
+use super::build_dir::BuildDir;
 use crate::exec;
+use crate::resolve::tree::OWN_PREFIX;
 
 /// Calls `build` with the `shared` folder. If that fails, it tries an empty one, and drops the old one if that helps.
 pub(super) fn with(

@@ -6,7 +6,6 @@ use std::fmt::Write;
 use rayon::prelude::*;
 
 use super::{Exit, console};
-use crate::build::languages::Languages;
 use crate::build::tools::Tools;
 use crate::cancel::Cancel;
 use crate::checkers::visible::escape;
@@ -15,6 +14,7 @@ use crate::error::Result;
 use crate::exec::{Confinement, Pool};
 use crate::model::{IsolationMode, Language};
 use crate::report::render::terminal::{GOOD, ODD, STRONG};
+use crate::resolve::languages::Languages;
 use crate::store::cache_folder;
 
 /// The tools that build project folders, other than those that a language's row already shows.

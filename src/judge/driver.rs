@@ -4,10 +4,10 @@
 //! may have exited before any test ran, or the driver may itself be broken. See [`Driver`] for the statuses.
 
 use super::case::OpenCase;
-use crate::build;
 use crate::exec::ProcessResult;
 use crate::files::Content;
 use crate::model::{CaseResult, Driver, Verdict};
+use crate::resolve;
 
 /// An answer of more bytes than this is taken to hold text.
 const LONGEST_BLANK_ANSWER: usize = 64;
@@ -39,7 +39,7 @@ pub(super) fn overrule(
     let unjudged = |cause: &str| Some(CaseResult::new(Verdict::JudgeError, cause));
     let status = process.driver_status.as_deref();
     let is_failure = matches!(verdict, Verdict::WrongAnswer | Verdict::RuntimeError);
-    if is_failure && let Some(cause) = build::setup_fault_in_run(&process.stderr, driver) {
+    if is_failure && let Some(cause) = resolve::setup_fault_in_run(&process.stderr, driver) {
         return unjudged(&cause);
     }
     if let Some(cause) = status.and_then(|status| status.strip_prefix(Driver::UNJUDGED))

@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::request::Request;
-use crate::build::languages::Languages;
-use crate::build::overlay_code;
 use crate::context::protected_paths;
 use crate::discover::natural_key;
 use crate::error::Result;
@@ -14,6 +12,8 @@ use crate::files;
 use crate::files::archive::archive_extension;
 use crate::lms::{Assignment, Class, archives_at};
 use crate::model::{AssignedProblem, Case, Suite, ToolSettings, is_within};
+use crate::resolve::languages::Languages;
+use crate::resolve::overlay_code;
 
 /// Reads the submissions that `--submissions` names, and unpacks the solutions that are archives.
 ///

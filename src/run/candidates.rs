@@ -13,12 +13,13 @@ use std::time::Duration;
 use rayon::prelude::*;
 use tracing::subscriber::NoSubscriber;
 
-use crate::build::{BuildError, Candidate, Candidates, is_named_main};
+use crate::build::{BuildError, Candidate, Candidates};
 use crate::context::Context;
 use crate::error::Result;
 use crate::exec::{Exit, Program};
 use crate::judge::{self, OpenCase, RunResult, TimePolicy};
 use crate::model::{Case, Verdict};
+use crate::resolve::plan::is_named_main;
 use crate::units::counted;
 
 /// The cases that candidates are compared on, each with its time limit if that was derived.

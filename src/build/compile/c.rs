@@ -7,16 +7,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Product;
-use super::language::{self, Compiler, Job, with_choices};
+use super::language::{self, Compiler, Job};
 use crate::build::build_dir::BuildDir;
-use crate::build::languages::{Syntax, has_extension};
-use crate::build::link::{Linker, Selection, Unit};
-use crate::build::resolve::StartFile;
-use crate::build::scan::code;
 use crate::build::start::Start;
-use crate::build::tree::{SourceTree, prefer};
-use crate::build::{BuildError, dependencies, overlay};
+use crate::build::{BuildError, dependencies};
 use crate::files::{self, name_text};
+use crate::resolve::languages::{Syntax, has_extension};
+use crate::resolve::link::{Linker, Selection, Unit};
+use crate::resolve::overlay;
+use crate::resolve::plan::StartFile;
+use crate::resolve::scan::code;
+use crate::resolve::tree::{SourceTree, prefer};
 
 /// What came of compiling one source.
 struct Object {
@@ -307,13 +308,13 @@ impl<'a> Objects<'a> {
             required.clone_from(&broken);
         }
         linked.extend(required.iter().map(|(path, _)| *path));
-        let mut product = with_choices(self.product(file, &linked, start), &linker.paths(&selection.choices));
+        let mut product = self.product(file, &linked, start).with_choices(&linker.paths(&selection.choices));
         product.summary.build.append(&mut dir.take_steps());
         if product.start.is_err() {
             return vec![product];
         }
         let as_version = |(path, error): (&Path, &BuildError)| {
-            with_choices(self.product(file, &[&file.path, path], Err(error.clone())), &[path])
+            self.product(file, &[&file.path, path], Err(error.clone())).with_choices(&[path])
         };
         let versions: Vec<Product> = versions.into_iter().map(as_version).collect();
         if !broken.is_empty() {

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::{BEFORE_CAUSE, Product};
 use crate::build::BuildError;
-use crate::build::languages::{Syntax, has_extension};
-use crate::build::scan::code;
-use crate::build::tree::SourceTree;
 use crate::checkers::encoding;
 use crate::files::name_text;
 use crate::model::Recipe;
+use crate::resolve::languages::{Syntax, has_extension};
+use crate::resolve::scan::code;
+use crate::resolve::tree::SourceTree;
 
 /// Returns the error for a compiler that failed with `log`.
 pub(super) fn blame(log: &str, tree: &SourceTree, recipe: &Recipe) -> BuildError {

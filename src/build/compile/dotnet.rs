@@ -4,14 +4,15 @@
 use std::path::{Path, PathBuf};
 
 use super::language::Job;
-use crate::build::build_dir::{BuildDir, OWN_PREFIX};
-use crate::build::languages::has_extension;
-use crate::build::scan::manifests;
+use crate::build::build_dir::BuildDir;
 use crate::build::start::Start;
 use crate::build::tools::Tool;
-use crate::build::tree::SourceTree;
 use crate::build::{BuildError, runtimes};
 use crate::files::{self, folder_of, name_text};
+use crate::resolve::languages::has_extension;
+use crate::resolve::scan::manifests;
+use crate::resolve::tree::OWN_PREFIX;
+use crate::resolve::tree::SourceTree;
 
 const ASSEMBLY: &str = "solution.dll";
 /// The namespaces that the SDK's `ImplicitUsings` gives a console program.

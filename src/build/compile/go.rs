@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::language::Job;
 use super::project::as_argument;
 use crate::build::build_dir::BuildDir;
-use crate::build::languages::Syntax;
-use crate::build::scan::code;
-use crate::build::tree::{SourceTree, parent};
 use crate::build::{BuildError, tool_cache};
 use crate::files::name_text;
+use crate::resolve::languages::Syntax;
+use crate::resolve::scan::code;
+use crate::resolve::tree::{SourceTree, parent};
 
 const FILE_NAME: &str = "go.mod";
 

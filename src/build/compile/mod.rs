@@ -1,10 +1,11 @@
 //! Carries out a [`BuildPlan`] in one [`BuildDir`], and returns a [`Product`] for each candidate program.
 //!
 //! The project's own build tools run first, in `project`. The files that they have not made into programs are then
-//! built with their language's command, in `language`. `c`, `go` and `dotnet` hold what is particular to those
-//! languages, and `diagnose` decides whether a failure is the author's or this machine's.
+//! built with their language's command, in `language`. `c`, `classes`, `go` and `dotnet` hold what is particular
+//! to some languages, and `diagnose` decides whether a failure is the author's or this machine's.
 
 mod c;
+mod classes;
 mod diagnose;
 mod dotnet;
 mod go;
@@ -20,13 +21,14 @@ pub(super) use diagnose::is_about_the_source;
 pub(crate) use diagnose::missing_package;
 
 use super::build_dir::BuildDir;
-use super::entry::Entry;
-use super::languages::Syntax;
-use super::resolve::{BuildFile, BuildPlan, BuildTool, RUN_SCRIPT, StartFile};
 use super::start::Start;
-use super::tree::{SourceTree, depth, parent};
-use super::{BuildError, BuildSummary, MOST_CANDIDATES, Scope, script};
+use super::{BuildError, BuildSummary, Scope};
 use crate::files::name_text;
+use crate::resolve::entry::Entry;
+use crate::resolve::languages::Syntax;
+use crate::resolve::plan::{BuildFile, BuildPlan, BuildTool, RUN_SCRIPT, StartFile};
+use crate::resolve::tree::{SourceTree, depth, parent};
+use crate::resolve::{MOST_CANDIDATES, script};
 use project::ToolRun;
 
 /// What a note says between a tool's name and its error. The error may quote the overlay.
@@ -76,6 +78,15 @@ impl Product {
         let reason = format!("the project's {} says so", name_text(file));
         let summary = BuildSummary { build: steps.into(), reason, ..BuildSummary::default() };
         Self { name: name_text(name), depth: depth(file), is_fallback: false, summary, start }
+    }
+
+    /// Adds to the name the files that were chosen over equally good ones.
+    fn with_choices(mut self, choices: &[&Path]) -> Self {
+        if !choices.is_empty() {
+            self.name +=
+                &format!(" with {}", choices.iter().map(name_text).collect::<Vec<_>>().join(" and "));
+        }
+        self
     }
 
     /// Records which of the files `all` went into the program, and which did not.
@@ -184,7 +195,7 @@ fn run_script_product(
         Some(error) if !is_make => product.start = Err(error.clone()),
         Some(_) if !run.programs.is_empty() => {}
         Some(error) => {
-            let does_without = has_restored || !super::tools::named_in(&tree.text(script)).is_empty();
+            let does_without = has_restored || !script::tools_named_in(&tree.text(script)).is_empty();
             let is_teachers = file.is_some_and(|file| tree.overlaid.contains(&file.path));
             if !does_without && (is_teachers || diagnose::has_compiler_error(&error.to_string())) {
                 product.start = Err(error.clone());

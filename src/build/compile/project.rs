@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use crate::build::build_dir::{BuildDir, OUTPUT_PREFIX, OWN_PREFIX};
-use crate::build::languages::has_extension;
-use crate::build::resolve::{BuildFile, BuildTool, declares_target};
-use crate::build::tree::{SourceTree, parent};
-use crate::build::{BuildError, script};
+use crate::build::BuildError;
+use crate::build::build_dir::{BuildDir, OUTPUT_PREFIX};
 use crate::error::IoContext;
 use crate::exec::Command;
 use crate::files::{self, name_text};
+use crate::resolve::languages::has_extension;
+use crate::resolve::plan::{BuildFile, BuildTool, declares_target};
+use crate::resolve::script;
+use crate::resolve::tree::OWN_PREFIX;
+use crate::resolve::tree::{SourceTree, parent};
 use crate::store::content_hash;
 
 const C_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];

@@ -3,9 +3,9 @@
 use crate::build::Builder;
 use crate::build::build_dir::BuildDir;
 use crate::build::tools::Tool;
-use crate::build::tree::SourceTree;
 use crate::exec::{Command, Role};
 use crate::model::Recipe;
+use crate::resolve::tree::SourceTree;
 use crate::store::{CacheEntry, Dependencies, Key};
 
 /// Raised whenever the same key could give another header, or the manifest changes its layout.

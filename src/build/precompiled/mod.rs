@@ -15,8 +15,8 @@ pub(super) use supply::HeaderCache;
 use super::BuildError;
 use super::build_dir::{BuildDir, describe};
 use super::tools::Tool;
-use super::tree::SourceTree;
 use crate::exec::Command;
+use crate::resolve::tree::SourceTree;
 use header::HeaderSpec;
 
 /// Runs `command`, which compiles `unit` alone, with a precompiled header if there is one for it.

@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::header::{Header, HeaderSpec};
 use super::opening;
 use crate::build::build_dir::BuildDir;
-use crate::build::languages::Syntax;
 use crate::files::Content;
 use crate::parallel::lock;
+use crate::resolve::languages::Syntax;
 use crate::store::{self, Cache, CacheEntry, Key};
 
 /// The plain builds that a worker finishes while another makes the header.

@@ -15,7 +15,6 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::scan::code;
 use crate::exec;
 use crate::files::{self, folder_of};
 use crate::parallel::lock;
@@ -27,16 +26,6 @@ pub(crate) struct Tool {
     pub(crate) path: PathBuf,
     installations: Vec<PathBuf>,
     environment: Vec<(OsString, OsString)>,
-}
-
-/// What a script or Makefile may call, and may be installed outside the system's folders.
-const USUAL_TOOLS: &str = "cc gcc g++ c++ clang clang++ make cmake cargo rustc go java javac kotlinc node \
-    python python3 pypy3 ruby ghc fpc mcs mono";
-
-/// The usual tools that `text` names.
-pub(super) fn named_in(text: &str) -> Vec<&'static str> {
-    let words: std::collections::HashSet<&str> = code::words(text).collect();
-    USUAL_TOOLS.split_whitespace().filter(|tool| words.contains(tool)).collect()
 }
 
 impl Tool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::settings::TaskSettings;
 use crate::error::{Error, Result};
 use crate::model::{BuildFlag, GeneratorCall, Graders, JuryProgram, Recipe};
-use crate::{build, files, protocol};
+use crate::{files, protocol, resolve};
 
 /// The files that task-maker copies into the working directory of generators and validators.
 const CONSTRAINT_FILES: [&str; 2] = ["gen/limiti.yaml", "gen/constraints.yaml"];
@@ -108,7 +108,7 @@ fn base_recipe() -> Recipe {
 /// `TASKlib.pas`.
 fn is_grader(path: &Path, task: &str) -> bool {
     let stem = path.file_stem().unwrap_or_default();
-    build::is_header(path) || stem == "grader" || stem == "stub" || *stem == *format!("{task}lib")
+    resolve::is_header(path) || stem == "grader" || stem == "stub" || *stem == *format!("{task}lib")
 }
 
 /// Finds the sources that have one of `names` plus an extension. If there are none, it finds the executables
@@ -117,7 +117,7 @@ fn programs(folder: &Path, names: &[&str]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for name in names {
         let wanted = folder.join(name);
-        let is_it = |path: &PathBuf| path.with_extension("") == wanted && !build::is_header(path);
+        let is_it = |path: &PathBuf| path.with_extension("") == wanted && !resolve::is_header(path);
         found.extend(candidates(files::folder_of(&wanted))?.into_iter().filter(is_it));
     }
     if found.iter().any(|path| path.extension().is_some()) {

@@ -14,7 +14,7 @@ use crate::discover::yaml::{Words, YamlFile};
 use crate::error::{Error, Result};
 use crate::files::name_text;
 use crate::model::{CaseSpec, Checker, Diagnostic, JuryProgram, Recipe, SettingsLayer};
-use crate::{build, protocol};
+use crate::{protocol, resolve};
 
 const CHECKTESTDATA: &str = "checktestdata";
 
@@ -129,7 +129,7 @@ impl JuryPrograms<'_> {
         let is_readme =
             |path: &Path| path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
         let mut entries = self.metadata.version.entries(folder, &mut loaded.notes)?;
-        entries.retain(|path| !build::is_header(path) && !is_readme(path));
+        entries.retain(|path| !resolve::is_header(path) && !is_readme(path));
         Ok(entries)
     }
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::files::archive::{self, ArchiveFormat, SharedBudget, UnpackBudget};
 use crate::model::CourseSystem;
 use crate::units::counted;
-use crate::{build, files};
+use crate::{files, resolve};
 
 /// One zip or folder that `--submissions` names.
 pub(crate) struct Download {
@@ -57,7 +57,7 @@ impl Download {
                 }
                 return false;
             }
-            takes_headers || !build::is_header(&entry.path)
+            takes_headers || !resolve::is_header(&entry.path)
         });
         if !ignored.is_empty() {
             let path = self.path.display();

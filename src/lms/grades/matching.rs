@@ -11,10 +11,10 @@ use std::sync::LazyLock;
 use super::names;
 use super::roster::{People, Roster, are_same_kind_of_key};
 use super::submission::GradedSubmission;
-use crate::build::languages::{Languages, has_extension};
 use crate::error::{Error, Result};
 use crate::files::{archive, name_text};
 use crate::model::{CourseSystem, Member, Solution, Student};
+use crate::resolve::languages::{Languages, has_extension};
 
 /// The result of matching a class against a roster. The keys of both maps are indices of the roster's people.
 #[derive(Default)]

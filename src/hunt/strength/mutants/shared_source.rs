@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::mutant::{Mutant, SiteKind, SourceFile, Span, SwitchSite};
-use crate::build::is_header;
+use crate::resolve::is_header;
 
 /// The environment variable that holds the selected mutant's number. Without it, the program has no mistake.
 pub(crate) const SELECTOR_VARIABLE: &str = "CASEJUDGE_MUTANT";

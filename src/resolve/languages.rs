@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::script;
 use crate::model::{Language, Recipe};
 
-pub(super) const CLASS_PATH_FLAGS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
+pub(crate) const CLASS_PATH_FLAGS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 
 static BUILT_IN: LazyLock<Languages> = LazyLock::new(|| {
     #[derive(Deserialize)]
@@ -36,7 +36,7 @@ impl Languages {
     }
 
     /// Returns the languages with the flags that a package asks for. The user's own commands stay as they are written.
-    pub(super) fn for_recipe(recipe: &Recipe) -> Self {
+    pub(crate) fn for_recipe(recipe: &Recipe) -> Self {
         let own = &recipe.tool_settings.languages;
         let mut languages = Self::with(own);
         for (name, language) in languages.0.iter_mut().filter(|(name, _)| !own.contains_key(name)) {
@@ -47,12 +47,12 @@ impl Languages {
         languages
     }
 
-    pub(super) fn named(&self, name: &str) -> Option<&Language> {
+    pub(crate) fn named(&self, name: &str) -> Option<&Language> {
         self.0.iter().find(|(own, _)| own == name).map(|(_, language)| language)
     }
 
     /// Returns the name of the language that a file's extension belongs to.
-    pub(super) fn of_file(&self, path: &Path) -> Option<&str> {
+    pub(crate) fn of_file(&self, path: &Path) -> Option<&str> {
         let owner = |path: &Path| self.0.iter().find(|(_, language)| language.has_extension_of(path));
         let (name, _) = owner(path).or_else(|| owner(path.as_os_str().to_ascii_lowercase().as_ref()))?;
         Some(name)
@@ -62,7 +62,7 @@ impl Languages {
     ///
     /// A package's own rule comes first. Otherwise a `#!` line fixes the implementation and the major version. If that
     /// is no built-in language's, this returns `None`, and the file is started by that line.
-    pub(super) fn of_source<'a>(&'a self, path: &Path, source: &[u8], recipe: &'a Recipe) -> Option<&'a str> {
+    pub(crate) fn of_source<'a>(&'a self, path: &Path, source: &[u8], recipe: &'a Recipe) -> Option<&'a str> {
         let by_extension = self.of_file(path);
         if let Some(name) = recipe.language.as_deref() {
             let has_no_extension = self.named(name).is_some_and(|language| language.extensions.is_empty());
@@ -117,7 +117,7 @@ pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// How a file's text is read. It goes by the extension, whichever command the user builds that with.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Syntax {
+pub(crate) enum Syntax {
     /// C and C++.
     C,
     CSharp,
@@ -135,7 +135,7 @@ pub(super) enum Syntax {
 }
 
 impl Syntax {
-    pub(super) fn of(path: &Path) -> Self {
+    pub(crate) fn of(path: &Path) -> Self {
         match BUILT_IN.of_file(path) {
             Some(name) => Self::of_language(name),
             None if is_header(path) => Self::C,
@@ -144,7 +144,7 @@ impl Syntax {
     }
 
     /// Returns the syntax of the scripts of an interpreter, given its [`kind`](super::tools::Tool::kind).
-    pub(super) fn of_tool(kind: &str) -> Self {
+    pub(crate) fn of_tool(kind: &str) -> Self {
         match kind {
             "python" | "pypy" => Self::Python,
             "node" | "nodejs" => Self::JavaScript,
@@ -154,7 +154,7 @@ impl Syntax {
         }
     }
 
-    pub(super) fn of_language(name: &str) -> Self {
+    pub(crate) fn of_language(name: &str) -> Self {
         match name {
             "c" | "cpp" => Self::C,
             "csharp" => Self::CSharp,

@@ -11,28 +11,28 @@ use super::tree::{SourceTree, distance, prefer};
 
 /// A source file, with the names that it offers and needs.
 #[derive(Debug)]
-pub(super) struct Unit<'a> {
-    pub(super) path: &'a Path,
+pub(crate) struct Unit<'a> {
+    pub(crate) path: &'a Path,
     /// The names that no other file of the same program may define.
-    pub(super) defines: BTreeSet<String>,
+    pub(crate) defines: BTreeSet<String>,
     /// The names that other files may define as well, such as inline functions.
-    pub(super) shares: BTreeSet<String>,
-    pub(super) uses: BTreeSet<String>,
+    pub(crate) shares: BTreeSet<String>,
+    pub(crate) uses: BTreeSet<String>,
     /// Whether it starts a program.
-    pub(super) has_main: bool,
+    pub(crate) has_main: bool,
 }
 
 /// One way to make a program. It holds indices of units.
 #[derive(Clone)]
-pub(super) struct Selection {
+pub(crate) struct Selection {
     /// The units that the program needs, starting with its `main`.
-    pub(super) needed: Vec<usize>,
+    pub(crate) needed: Vec<usize>,
     /// Those of them that were taken in preference to an equally good unit.
-    pub(super) choices: Vec<usize>,
+    pub(crate) choices: Vec<usize>,
 }
 
 /// The units of one tree, indexed by the names that they offer.
-pub(super) struct Linker<'a> {
+pub(crate) struct Linker<'a> {
     tree: &'a SourceTree,
     units: &'a [Unit<'a>],
     providers: HashMap<&'a str, Vec<usize>>,
@@ -40,7 +40,7 @@ pub(super) struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     /// `allows_several_mains` says whether a program may use a file that has another `main`.
-    pub(super) fn new(tree: &'a SourceTree, units: &'a [Unit<'a>], allows_several_mains: bool) -> Self {
+    pub(crate) fn new(tree: &'a SourceTree, units: &'a [Unit<'a>], allows_several_mains: bool) -> Self {
         let mut providers: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, unit) in units.iter().enumerate() {
             if allows_several_mains || !unit.has_main {
@@ -53,7 +53,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Lists the ways to complete the unit `main`. It stops once there are too many to try.
-    pub(super) fn selections(&self, main: usize) -> Vec<Selection> {
+    pub(crate) fn selections(&self, main: usize) -> Vec<Selection> {
         let mut complete = Vec::new();
         let mut pending = vec![(Selection { needed: vec![main], choices: Vec::new() }, 0)];
         while let Some((selection, next)) = pending.pop().filter(|_| complete.len() <= MOST_CANDIDATES) {
@@ -108,14 +108,14 @@ impl<'a> Linker<'a> {
     }
 
     /// Returns whether `unit` defines a name that one of `chosen` defines too.
-    pub(super) fn clashes(&self, unit: usize, chosen: &[usize]) -> bool {
+    pub(crate) fn clashes(&self, unit: usize, chosen: &[usize]) -> bool {
         let clashes_with = |other: &usize| !self.units[*other].defines.is_disjoint(&self.units[unit].defines);
         chosen.iter().filter(|other| **other != unit).any(clashes_with)
     }
 
     /// Returns `needed` and every other unit that fits beside it. Such a unit may take part without being named, as a
     /// class that is loaded by reflection does.
-    pub(super) fn with_optional_units(&self, needed: &[usize]) -> Vec<usize> {
+    pub(crate) fn with_optional_units(&self, needed: &[usize]) -> Vec<usize> {
         let mut chosen = needed.to_vec();
         let mut others: Vec<usize> = (0..self.units.len()).filter(|unit| !needed.contains(unit)).collect();
         others.sort_by_key(|unit| distance(self.units[needed[0]].path, self.units[*unit].path));
@@ -129,7 +129,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Returns whether a driver's `needed` units are all the teacher's, who has defined what the student was to.
-    pub(super) fn replaces_students_work(&self, needed: &[usize]) -> bool {
+    pub(crate) fn replaces_students_work(&self, needed: &[usize]) -> bool {
         let is_teachers = |unit: &usize| self.tree.overlaid.contains(self.units[*unit].path);
         let mut students = (0..self.units.len()).filter(|unit| !is_teachers(unit));
         self.tree.driver.is_some()
@@ -137,7 +137,7 @@ impl<'a> Linker<'a> {
             && students.any(|unit| self.clashes(unit, needed))
     }
 
-    pub(super) fn paths(&self, units: &[usize]) -> Vec<&'a Path> {
+    pub(crate) fn paths(&self, units: &[usize]) -> Vec<&'a Path> {
         units.iter().map(|unit| self.units[*unit].path).collect()
     }
 }

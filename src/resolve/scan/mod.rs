@@ -3,7 +3,7 @@
 //! These scans are shallow, since they must also work on files that do not compile. They find the files that a lone
 //! source needs and the files that are worth trying as a program. Compilers and the cases have the last word.
 
-pub(super) mod code;
-pub(super) mod imports;
-pub(super) mod manifests;
-pub(super) mod python;
+pub(crate) mod code;
+pub(crate) mod imports;
+pub(crate) mod manifests;
+pub(crate) mod python;

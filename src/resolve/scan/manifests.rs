@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::build::languages::has_extension;
-use crate::build::tree::{SourceTree, parent};
 use crate::files::{name_text, normalize_lexically};
+use crate::resolve::languages::has_extension;
+use crate::resolve::tree::{SourceTree, parent};
 
 /// A starting point that a manifest declares.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -9,10 +9,10 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::build::languages::{Syntax, is_header};
-use crate::build::scan::code::{self, closing};
-use crate::build::tree::SourceTree;
 use crate::model::Driver;
+use crate::resolve::languages::{Syntax, is_header};
+use crate::resolve::scan::code::{self, closing};
+use crate::resolve::tree::SourceTree;
 
 /// The text to add to a source in one language.
 ///

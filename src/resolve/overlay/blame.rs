@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::build::scan::code::has_word;
 use crate::model::Driver;
+use crate::resolve::scan::code::has_word;
 
 /// How tools say that a module, header, library or program is absent. Each pattern captures its name.
 static ABSENCES: LazyLock<Vec<Regex>> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::code;
-use crate::build::languages::Syntax;
+use crate::resolve::languages::Syntax;
 
 /// No real import comes near this length, and each of its parts is a path to look for.
 const LONGEST_IMPORT: usize = 255;

@@ -16,6 +16,9 @@ use crate::files::{self, Content, folder_of};
 use crate::model::{Constants, Driver};
 use crate::units::Bytes;
 
+/// The names of casejudge's own files among a program's start with this.
+pub(crate) const OWN_PREFIX: &str = ".casejudge";
+
 const LARGEST_CODE: Bytes = Bytes::mib(32);
 const MOST_CODE_FILES: usize = 5000;
 const LARGEST_PROGRAM: Bytes = Bytes::mib(256);
@@ -23,67 +26,67 @@ const MOST_FILES: usize = 20_000;
 
 /// The files of one program. All paths are relative to `root`.
 #[derive(Clone, Default)]
-pub(super) struct SourceTree {
+pub(crate) struct SourceTree {
     /// The user's folder that holds the files, resolved.
-    pub(super) root: PathBuf,
-    pub(super) files: BTreeMap<PathBuf, Vec<u8>>,
+    pub(crate) root: PathBuf,
+    pub(crate) files: BTreeMap<PathBuf, Vec<u8>>,
     /// The folders, including empty ones, which a Makefile may rely on.
-    pub(super) folders: BTreeSet<PathBuf>,
+    pub(crate) folders: BTreeSet<PathBuf>,
     /// What is too large to copy, each with its resolved original and a hash. The program gets a read-only link.
-    pub(super) linked: BTreeMap<PathBuf, (PathBuf, u64)>,
+    pub(crate) linked: BTreeMap<PathBuf, (PathBuf, u64)>,
     /// The files that are present only for others to use, such as a lone file's headers or another problem's solution.
     /// None of them is a candidate.
-    pub(super) supporting: BTreeSet<PathBuf>,
+    pub(crate) supporting: BTreeSet<PathBuf>,
     /// The files that came from the teacher or the setter.
-    pub(super) overlaid: BTreeSet<PathBuf>,
+    pub(crate) overlaid: BTreeSet<PathBuf>,
     /// The overlaid file that starts the program, if there is one.
-    pub(super) start: Option<PathBuf>,
+    pub(crate) start: Option<PathBuf>,
     /// What is known about the teacher's code, if there is an overlay.
-    pub(super) driver: Option<Arc<Driver>>,
+    pub(crate) driver: Option<Arc<Driver>>,
     /// The folders that were left out because a tool made them.
-    pub(super) left_out: Vec<PathBuf>,
+    pub(crate) left_out: Vec<PathBuf>,
     /// The paths at which a source looked for a header in vain. `watch` waits for them.
-    pub(super) missing_headers: Vec<PathBuf>,
+    pub(crate) missing_headers: Vec<PathBuf>,
     /// The first source that was left out for being a link to something that the program may not use.
-    pub(super) withheld_link: Option<PathBuf>,
+    pub(crate) withheld_link: Option<PathBuf>,
     size: u64,
     code_size: u64,
     code_files: usize,
 }
 
 impl SourceTree {
-    pub(super) fn at(root: PathBuf) -> Self {
+    pub(crate) fn at(root: PathBuf) -> Self {
         Self { root, ..Self::default() }
     }
 
-    pub(super) fn has(&self, path: impl AsRef<Path>) -> bool {
+    pub(crate) fn has(&self, path: impl AsRef<Path>) -> bool {
         self.files.contains_key(path.as_ref())
     }
 
-    pub(super) fn bytes(&self, path: impl AsRef<Path>) -> &[u8] {
+    pub(crate) fn bytes(&self, path: impl AsRef<Path>) -> &[u8] {
         self.files.get(path.as_ref()).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn text(&self, path: impl AsRef<Path>) -> Cow<'_, str> {
+    pub(crate) fn text(&self, path: impl AsRef<Path>) -> Cow<'_, str> {
         String::from_utf8_lossy(self.bytes(path))
     }
 
-    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files.keys().map(PathBuf::as_path)
     }
 
     /// Lists the files that are not merely supporting ones.
-    pub(super) fn own_paths(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn own_paths(&self) -> impl Iterator<Item = &Path> {
         self.paths().filter(|path| !self.supporting.contains(*path))
     }
 
     /// Lists the local files that the source at `path` may include or import.
-    pub(super) fn imports(&self, path: &Path) -> Vec<PathBuf> {
+    pub(crate) fn imports(&self, path: &Path) -> Vec<PathBuf> {
         imports::of(Syntax::of(path), path, &self.text(path))
     }
 
     /// Reads the file `origin` in as `path`, replacing any file of that name.
-    pub(super) fn add(&mut self, path: PathBuf, origin: &Path, is_code: bool) -> Result<(), BuildError> {
+    pub(crate) fn add(&mut self, path: PathBuf, origin: &Path, is_code: bool) -> Result<(), BuildError> {
         let content = Content::open(origin)?;
         let length = content.length().cannot("read", origin)?;
         self.size += length;
@@ -108,7 +111,7 @@ impl SourceTree {
     }
 
     /// Records a folder. Their number is limited, because links can turn a few folders into millions.
-    pub(super) fn add_folder(&mut self, path: PathBuf, origin: &Path) -> Result<(), BuildError> {
+    pub(crate) fn add_folder(&mut self, path: PathBuf, origin: &Path) -> Result<(), BuildError> {
         if self.folders.len() >= MOST_FILES {
             let cause = format!("with this one the program has over {MOST_FILES} folders");
             return Err(Error::content(origin, None, cause).into());
@@ -120,7 +123,7 @@ impl SourceTree {
     /// Registers a supporting file at the absolute `location`, and returns its path in the tree.
     ///
     /// If it is outside the root, the root moves up to a folder that holds both.
-    pub(super) fn register_supporting(&mut self, location: &Path) -> PathBuf {
+    pub(crate) fn register_supporting(&mut self, location: &Path) -> PathBuf {
         let root = files::common_folder([self.root.as_path(), folder_of(location)]);
         if let Ok(folder) = self.root.clone().strip_prefix(&root) {
             self.move_all(|path| Some(folder.join(path)));
@@ -132,7 +135,7 @@ impl SourceTree {
     }
 
     /// Makes `folder`, which must hold every file, the root.
-    pub(super) fn descend_into(&mut self, folder: &Path) {
+    pub(crate) fn descend_into(&mut self, folder: &Path) {
         self.move_all(|path| {
             Some(path.strip_prefix(folder).ok()?.into()).filter(|path| path != Path::new(""))
         });
@@ -151,7 +154,7 @@ impl SourceTree {
     }
 
     /// Moves a file, replacing any that has the new path.
-    pub(super) fn rename(&mut self, old: &Path, new: PathBuf) {
+    pub(crate) fn rename(&mut self, old: &Path, new: PathBuf) {
         if let Some(bytes) = self.files.remove(old) {
             self.supporting.remove(&new);
             self.files.insert(new, bytes);
@@ -159,7 +162,7 @@ impl SourceTree {
     }
 
     /// Adds a file of the teacher's or the setter's, replacing whatever is in its way.
-    pub(super) fn put_over(&mut self, path: PathBuf, bytes: Vec<u8>) {
+    pub(crate) fn put_over(&mut self, path: PathBuf, bytes: Vec<u8>) {
         let is_in_the_way = |other: &Path| other.starts_with(&path) || path.starts_with(other);
         self.files.retain(|other, _| !is_in_the_way(other));
         self.linked.retain(|other, _| !is_in_the_way(other));
@@ -172,14 +175,14 @@ impl SourceTree {
     }
 
     /// Replaces each `{{name}}` of a package's constants.
-    pub(super) fn fill_in(&mut self, constants: &Constants) {
+    pub(crate) fn fill_in(&mut self, constants: &Constants) {
         if !constants.0.is_empty() {
             self.files.values_mut().for_each(|bytes| *bytes = constants.substitute_in_bytes(bytes));
         }
     }
 
     /// Converts the encodings, line ends and included file names that work only on the author's system.
-    pub(super) fn normalize(&mut self) {
+    pub(crate) fn normalize(&mut self) {
         let c_files: Vec<String> = self
             .paths()
             .filter(|path| Syntax::of(path) == Syntax::C)
@@ -207,7 +210,7 @@ impl SourceTree {
     }
 
     /// Hashes the name and the content of every file.
-    pub(super) fn digest(&self) -> blake3::Hash {
+    pub(crate) fn digest(&self) -> blake3::Hash {
         let mut hasher = blake3::Hasher::new();
         for (path, bytes) in &self.files {
             hasher.update(format!("{path:?} {}\n", bytes.len()).as_bytes()).update(bytes);
@@ -241,23 +244,23 @@ fn with_portable_include<'a>(line: &'a [u8], files: &[String]) -> Cow<'a, [u8]> 
 }
 
 /// Returns the folder of a path in a tree. At the top that is empty, and not `.`.
-pub(super) fn parent(path: &Path) -> &Path {
+pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
 
 /// Returns how many folders lie between the top of a tree and the file at `path`.
-pub(super) fn depth(path: &Path) -> usize {
+pub(crate) fn depth(path: &Path) -> usize {
     parent(path).iter().count()
 }
 
 /// Measures how near to each other two files are. The smaller value is the nearer.
-pub(super) fn distance(from: &Path, to: &Path) -> (usize, usize) {
+pub(crate) fn distance(from: &Path, to: &Path) -> (usize, usize) {
     let shared = parent(from).iter().zip(parent(to)).take_while(|(left, right)| left == right).count();
     (depth(from) - shared, depth(to) - shared)
 }
 
 /// Narrows `items` to those that fit, unless none does.
-pub(super) fn prefer<T>(items: &mut Vec<T>, fits: impl Fn(&T) -> bool) {
+pub(crate) fn prefer<T>(items: &mut Vec<T>, fits: impl Fn(&T) -> bool) {
     if items.iter().any(&fits) {
         items.retain(fits);
     }
@@ -265,7 +268,7 @@ pub(super) fn prefer<T>(items: &mut Vec<T>, fits: impl Fn(&T) -> bool) {
 
 #[cfg(any(test, fuzzing))]
 impl SourceTree {
-    pub(super) fn of(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn of(files: &[(&str, &str)]) -> Self {
         let files = files.iter().map(|(path, text)| (path.into(), text.as_bytes().into())).collect();
         Self { files, ..Self::default() }
     }

@@ -11,13 +11,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::blame;
-use crate::build::BuildError;
-use crate::build::languages::{Syntax, has_extension, is_header};
-use crate::build::resolve::is_build_file;
-use crate::build::scan::code::{self, has_word};
-use crate::build::tree::SourceTree;
 use crate::files::name_of;
 use crate::model::Driver;
+use crate::resolve::BuildError;
+use crate::resolve::languages::{Syntax, has_extension, is_header};
+use crate::resolve::plan::is_build_file;
+use crate::resolve::scan::code::{self, has_word};
+use crate::resolve::tree::SourceTree;
 
 const WITHHELD: &str = "More is not shown, since it may quote the teacher's code.";
 const MISMATCH: &str = "The teacher's code does not build with this solution. Check the names, parameters and types \

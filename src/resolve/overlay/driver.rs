@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{Overlay, python_tests, usage};
-use crate::build::languages::{Languages, Syntax, is_header};
-use crate::build::resolve::is_named_as_test;
-use crate::build::scan::{code, python};
-use crate::build::tree::{SourceTree, parent, prefer};
-use crate::build::{BuildError, entry};
 use crate::files::{name_text, normalize_lexically};
 use crate::model::Recipe;
+use crate::resolve::languages::{Languages, Syntax, is_header};
+use crate::resolve::plan::is_named_as_test;
+use crate::resolve::scan::{code, python};
+use crate::resolve::tree::{SourceTree, parent, prefer};
+use crate::resolve::{BuildError, entry};
 
 /// A source that contains one of these is written for a test framework whose results the judge cannot read.
 const OTHER_FRAMEWORKS: &str = "unity.h\" unity.h> catch.hpp catch2/ catch_amalgamated gtest/ doctest.h <check.h> CUnit/ \

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::python;
-use crate::build::languages::Syntax;
+use crate::resolve::languages::Syntax;
 
 /// The name after one of these words is that of a type.
 const TYPE_KEYWORDS: [&str; 8] =

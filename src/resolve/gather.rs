@@ -7,8 +7,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::access_policy::AccessPolicy;
 use super::languages::{Syntax, is_header};
 use super::scan::{code, imports};
-use super::tree::{SourceTree, parent};
-use super::{BuildError, resolve};
+use super::tree::{OWN_PREFIX, SourceTree, parent};
+use super::{BuildError, plan};
 use crate::error::IoContext;
 use crate::files::{self, folder_of, resolve_parent};
 use crate::model::{Language, REPORT_MARKER, Recipe};
@@ -30,7 +30,7 @@ const TOOL_FOLDERS: [&str; 3] = ["site-packages", "CMakeFiles", "dist-newstyle"]
 const LARGEST_COPY: Bytes = Bytes::mib(4);
 
 /// Reads the file or folder of `recipe`, and the sources outside it that it asks for.
-pub(super) fn read(recipe: &Recipe, policy: &AccessPolicy) -> Result<SourceTree, BuildError> {
+pub(crate) fn read(recipe: &Recipe, policy: &AccessPolicy) -> Result<SourceTree, BuildError> {
     let mut tree = if recipe.path.is_dir() {
         let mut tree = SourceTree::at(policy.home.clone());
         add_folder(&mut tree, &policy.home, Path::new(""), policy)?;
@@ -80,7 +80,7 @@ pub(super) fn read(recipe: &Recipe, policy: &AccessPolicy) -> Result<SourceTree,
 }
 
 /// Reads a program that is one file, with the local files that it includes or imports.
-pub(super) fn read_file(
+pub(crate) fn read_file(
     recipe: &Recipe,
     syntax: Syntax,
     policy: &AccessPolicy,
@@ -119,7 +119,7 @@ pub(super) fn read_file(
 }
 
 /// Reads a Python module or package in `root`, with whatever it imports from there.
-pub(super) fn read_python_module(
+pub(crate) fn read_python_module(
     module: &Path,
     root: &Path,
     policy: &AccessPolicy,
@@ -215,7 +215,7 @@ fn is_clutter(path: &Path, is_code: bool) -> bool {
     let name = files::name_of(path);
     let is_hidden_clutter = |rest: &str| is_code || rest == "DS_Store" || rest.starts_with(['_', '#']);
     name.to_lowercase().trim_end_matches(".txt") == "casejudge.toml"
-        || name.starts_with(super::build_dir::OWN_PREFIX)
+        || name.starts_with(OWN_PREFIX)
         || name.strip_prefix('.').is_some_and(is_hidden_clutter)
         || files::is_junk(name.trim_start_matches('.').as_ref())
 }
@@ -320,7 +320,7 @@ fn add_package_files(
     let is_driver = |path: &&Path| {
         language.has_extension_of(path)
             && code::may_start(Syntax::of(path), added.bytes(path))
-            && (!language.is_interpreted() || resolve::is_named_main(path))
+            && (!language.is_interpreted() || plan::is_named_main(path))
     };
     tree.start = added.paths().find(is_driver).map(|path| home.join(path));
 

@@ -69,7 +69,7 @@ impl ProtectedPaths {
     /// Whether the file or folder at `path`, in the overlay at the resolved `root`, must stay out of students' programs.
     ///
     /// A folder of cases is not left out whole, since the teacher's tests may lie in it.
-    pub(super) fn is_kept_from_overlay(&self, root: &Path, path: &Path, is_code: bool) -> bool {
+    pub(crate) fn is_kept_from_overlay(&self, root: &Path, path: &Path, is_code: bool) -> bool {
         let place = resolve_parent(path);
         let is_secret = |path: &Path| {
             let holds_path = |folder: &PathBuf| path.starts_with(folder) && !root.starts_with(folder);
@@ -139,17 +139,17 @@ fn is_strictly_inside(path: &Path, folder: &Path) -> bool {
 }
 
 /// The protected paths, as one program sees them.
-pub(super) struct AccessPolicy<'a> {
+pub(crate) struct AccessPolicy<'a> {
     protected: &'a ProtectedPaths,
-    pub(super) languages: &'a Languages,
+    pub(crate) languages: &'a Languages,
     /// The program's own file or folder, resolved.
-    pub(super) home: PathBuf,
+    pub(crate) home: PathBuf,
     /// False for the setter's programs, and without isolation.
-    pub(super) is_enforced: bool,
+    pub(crate) is_enforced: bool,
     /// Whether the setter made its links, which may then lead to the source of any other program.
-    pub(super) trusts_links: bool,
+    pub(crate) trusts_links: bool,
     /// Whether a lone file takes along the data files that it names. Only the setter's own programs do.
-    pub(super) takes_data_files: bool,
+    pub(crate) takes_data_files: bool,
     /// For a student's submission, the only paths outside it that it may take from. `None` for any other program.
     allowed_outside: Option<Vec<PathBuf>>,
     /// The first path that was refused only for lying outside those.
@@ -157,7 +157,7 @@ pub(super) struct AccessPolicy<'a> {
 }
 
 impl<'a> AccessPolicy<'a> {
-    pub(super) fn around(
+    pub(crate) fn around(
         path: &Path,
         protected: &'a ProtectedPaths,
         languages: &'a Languages,
@@ -176,7 +176,7 @@ impl<'a> AccessPolicy<'a> {
     }
 
     /// Takes from `recipe` whose program this is. `allowed` are the paths of `--allow-read`.
-    pub(super) fn fit_to(&mut self, recipe: &Recipe, allowed: &[PathBuf]) {
+    pub(crate) fn fit_to(&mut self, recipe: &Recipe, allowed: &[PathBuf]) {
         self.trusts_links = recipe.is_jury_program;
         if recipe.is_from_student {
             let paths = allowed.iter().chain(&recipe.tool_settings.allow_read);
@@ -191,7 +191,7 @@ impl<'a> AccessPolicy<'a> {
 
     /// The error for a submission that asked for source code outside itself. That may be a library which the teacher
     /// meant to allow, so it is no zero.
-    pub(super) fn refusal(&self) -> Option<BuildError> {
+    pub(crate) fn refusal(&self) -> Option<BuildError> {
         self.first_refused.get().map(|path| {
             BuildError::Unsupported(format!(
                 "it asks for {}, which is outside the submission; if students may use that, allow it with --allow-read",
@@ -201,12 +201,12 @@ impl<'a> AccessPolicy<'a> {
     }
 
     /// Returns the policy for a folder of the setter's own, from which nothing is withheld.
-    pub(super) fn unenforced_around(&self, path: &Path) -> Self {
+    pub(crate) fn unenforced_around(&self, path: &Path) -> Self {
         Self::around(path, self.protected, self.languages, false)
     }
 
     /// Refuses a solution that is a link to what it did not write.
-    pub(super) fn check_link(&self, path: &Path) -> Result<(), BuildError> {
+    pub(crate) fn check_link(&self, path: &Path) -> Result<(), BuildError> {
         let link = resolve_parent(path);
         if !self.is_enforced || !link.is_symlink() || !link.exists() {
             return Ok(());
@@ -233,7 +233,7 @@ impl<'a> AccessPolicy<'a> {
     }
 
     /// Whether the file or folder at a resolved `path` may be taken into the program.
-    pub(super) fn admits(&self, path: &Path) -> bool {
+    pub(crate) fn admits(&self, path: &Path) -> bool {
         if path.starts_with(&self.home) {
             return !self.is_foreign(path);
         }
@@ -266,7 +266,7 @@ impl<'a> AccessPolicy<'a> {
 
     /// Whether a `#!` line may name this program. It is made readable, and may be run outside the sandbox
     /// to ask where it is installed, so it must be an installed tool and nobody's solution.
-    pub(super) fn admits_interpreter(&self, path: &Path) -> bool {
+    pub(crate) fn admits_interpreter(&self, path: &Path) -> bool {
         let is_installed =
             path.is_absolute() && (folder_of(path).ends_with("bin") || folder_of(path).ends_with("shims"));
         let is_submitted = |path: PathBuf| path.starts_with(&self.home) || self.is_others(&path);

@@ -7,10 +7,10 @@ use bstr::ByteSlice;
 use regex::Regex;
 
 use super::Overlay;
-use crate::build::languages::{Syntax, is_header};
-use crate::build::scan::{code, python};
-use crate::build::tree::{SourceTree, parent};
 use crate::files::name_text;
+use crate::resolve::languages::{Syntax, is_header};
+use crate::resolve::scan::{code, python};
+use crate::resolve::tree::{SourceTree, parent};
 
 /// The name of a student's `main` under a driver. A number follows it.
 pub(super) const RENAMED_MAIN: &str = "unused_main_";

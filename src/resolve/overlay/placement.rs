@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::driver::Drivers;
 use super::{Overlay, usage};
-use crate::build::entry::without_copy_number;
-use crate::build::languages::{Syntax, is_header};
-use crate::build::tree::{SourceTree, parent, prefer};
 use crate::files::{name_of, normalize_lexically};
+use crate::resolve::entry::without_copy_number;
+use crate::resolve::languages::{Syntax, is_header};
+use crate::resolve::tree::{SourceTree, parent, prefer};
 
 /// One place for the overlay among a student's files.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::build::languages::Syntax;
-use crate::build::resolve::is_named_as_test;
-use crate::build::scan::code::{self, has_word};
-use crate::build::tree::SourceTree;
 use crate::files::{name_of, name_text};
+use crate::resolve::languages::Syntax;
+use crate::resolve::plan::is_named_as_test;
+use crate::resolve::scan::code::{self, has_word};
+use crate::resolve::tree::SourceTree;
 
 /// The name of the script that starts a Python driver. No student's file has it, since such names are reserved.
 pub(crate) const PYTHON_RUNNER: &str = ".casejudge-run.py";

@@ -11,13 +11,13 @@ use super::languages::{Languages, Syntax, has_extension};
 use super::scan::code;
 use super::scan::manifests::{self, DeclaredStart};
 use super::tree::{SourceTree, depth, parent, prefer};
-use super::{BuildError, script, tools};
+use super::{BuildError, script};
 use crate::files::{name_of, name_text};
 use crate::model::Recipe;
 use crate::units::list_first_few;
 
-pub(super) const BUILD_SCRIPT: &str = "build";
-pub(super) const RUN_SCRIPT: &str = "run";
+pub(crate) const BUILD_SCRIPT: &str = "build";
+pub(crate) const RUN_SCRIPT: &str = "run";
 
 /// The files that call for a build tool. Within one folder, the tools are tried in this order.
 const BUILD_FILES: [(&str, BuildTool); 5] = [
@@ -39,31 +39,31 @@ const DOCUMENTS: [&str; 12] =
 
 /// How to build every program that a tree may hold.
 #[derive(Debug, Default)]
-pub(super) struct BuildPlan {
+pub(crate) struct BuildPlan {
     /// The build files to run, in order. One is skipped if a build file above it has made a program.
-    pub(super) build_files: Vec<BuildFile>,
+    pub(crate) build_files: Vec<BuildFile>,
     /// Whether the project's `run` script starts the program, provided that it exists after the build.
-    pub(super) has_run_script: bool,
+    pub(crate) has_run_script: bool,
     /// The files that can start a program.
-    pub(super) starts: Vec<StartFile>,
+    pub(crate) starts: Vec<StartFile>,
     /// The entry, if it names files. Its other files that can start a program are in `excluded`.
-    pub(super) entry: Option<String>,
+    pub(crate) entry: Option<String>,
     /// The files that can start a program, but not the one that the entry or the driver stands for.
-    pub(super) excluded: Vec<PathBuf>,
+    pub(crate) excluded: Vec<PathBuf>,
     /// The error to give if the plan makes no program.
-    pub(super) failure: Option<BuildError>,
+    pub(crate) failure: Option<BuildError>,
     /// Tells the user about a file that might have been meant instead.
-    pub(super) note: Option<String>,
+    pub(crate) note: Option<String>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct BuildFile {
-    pub(super) path: PathBuf,
-    pub(super) tool: BuildTool,
+pub(crate) struct BuildFile {
+    pub(crate) path: PathBuf,
+    pub(crate) tool: BuildTool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
-pub(super) enum BuildTool {
+pub(crate) enum BuildTool {
     Script,
     Cargo,
     Make,
@@ -72,19 +72,19 @@ pub(super) enum BuildTool {
 
 /// A file that can start a program.
 #[derive(Clone, Debug)]
-pub(super) struct StartFile {
-    pub(super) path: PathBuf,
+pub(crate) struct StartFile {
+    pub(crate) path: PathBuf,
     /// It is `None` for an executable, for a script that is started by its `#!` line, and for an unknown language.
-    pub(super) language: Option<String>,
-    pub(super) is_fallback: bool,
+    pub(crate) language: Option<String>,
+    pub(crate) is_fallback: bool,
     /// Why it is a candidate, as a clause of its own.
-    pub(super) reason: String,
+    pub(crate) reason: String,
     /// What a manifest says about starting it.
-    pub(super) declared: Option<DeclaredStart>,
+    pub(crate) declared: Option<DeclaredStart>,
 }
 
 /// Returns whether a file tells a tool which sources to compile, and how.
-pub(super) fn is_build_file(path: &Path) -> bool {
+pub(crate) fn is_build_file(path: &Path) -> bool {
     let names = BUILD_FILES.iter().filter(|(_, tool)| *tool != BuildTool::Cargo).map(|(name, _)| *name);
     names.chain([BUILD_SCRIPT, RUN_SCRIPT]).any(|name| path.ends_with(name))
 }
@@ -96,7 +96,7 @@ pub(crate) fn is_named_main(path: &Path) -> bool {
 }
 
 /// Returns whether a setter or a teacher has named a file as a test. It is never asked of a student's file.
-pub(super) fn is_named_as_test(path: &Path) -> bool {
+pub(crate) fn is_named_as_test(path: &Path) -> bool {
     let stem = name_text(path.file_stem().unwrap_or_default());
     let is_test =
         |word: &str| ["test", "tests", "tester", "spec"].contains(&word.trim_end_matches(char::is_numeric));
@@ -109,7 +109,7 @@ pub(super) fn is_named_as_test(path: &Path) -> bool {
 /// Plans the build of `tree`, and marks the files of other problems in it as supporting ones.
 ///
 /// `has_cases` is false for a program that no cases can choose, such as a checker.
-pub(super) fn resolve(
+pub(crate) fn resolve(
     tree: &mut SourceTree,
     recipe: &Recipe,
     languages: &Languages,
@@ -169,7 +169,7 @@ fn build_files(tree: &SourceTree, recipe: &Recipe, languages: &Languages) -> Vec
 }
 
 /// Returns whether a Makefile has a rule for `name`.
-pub(super) fn declares_target(makefile: &str, name: &str) -> bool {
+pub(crate) fn declares_target(makefile: &str, name: &str) -> bool {
     let mut rules =
         makefile.lines().filter(|line| !line.starts_with('\t')).filter_map(|line| line.split_once(':'));
     rules.any(|(targets, _)| targets.split_whitespace().any(|target| target == name))
@@ -203,7 +203,7 @@ fn start_files(tree: &SourceTree, recipe: &Recipe, languages: &Languages) -> Vec
             let is_shell = Syntax::of(path) == Syntax::Shell || script::is_shell_script(tree.bytes(path));
             file.is_fallback = is_shell
                 && sources.iter().any(|source| Syntax::of(source) != Syntax::Shell)
-                && !tools::named_in(&tree.text(path)).is_empty();
+                && !script::tools_named_in(&tree.text(path)).is_empty();
         } else if language.is_some_and(|language| language.is_interpreted()) {
             file.is_fallback = true;
         } else {
@@ -284,7 +284,7 @@ fn apply_entry(plan: &mut BuildPlan, tree: &mut SourceTree, entry: Entry, recipe
 }
 
 /// Words the error for an entry that means nothing in `tree`. A problem that was not submitted scores 0.
-pub(super) fn missing_entry(tree: &SourceTree, entry: Entry, candidates: Vec<String>) -> BuildError {
+pub(crate) fn missing_entry(tree: &SourceTree, entry: Entry, candidates: Vec<String>) -> BuildError {
     if let Some(path) = tree.own_paths().find(|path| entry.covers(path) && !has_extension(path, &DOCUMENTS)) {
         return BuildError::unknown_language(&name_text(path));
     }

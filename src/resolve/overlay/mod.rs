@@ -7,7 +7,7 @@
 //! teacher's mistakes and the teacher's code out of a student's result.
 
 mod blame;
-pub(super) mod build_failure;
+pub(crate) mod build_failure;
 mod completion;
 mod driver;
 mod placement;
@@ -23,14 +23,14 @@ use bstr::ByteSlice;
 use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use blame::setup_fault_in_run;
-pub(super) use python_tests::PYTHON_RUNNER;
-pub(super) use usage::{Usage, unused_submission};
+pub(crate) use python_tests::PYTHON_RUNNER;
+pub(crate) use usage::{Usage, unused_submission};
 
 use self::driver::Drivers;
 use self::placement::Placement;
 use super::entry::{self, Entry};
 use super::languages::{Languages, Syntax};
-use super::resolve::{self, BUILD_SCRIPT, RUN_SCRIPT, is_build_file, is_named_as_test};
+use super::plan::{self, BUILD_SCRIPT, RUN_SCRIPT, is_build_file, is_named_as_test};
 use super::scan::{code, python};
 use super::tree::{SourceTree, prefer};
 use super::{BuildError, ProtectedPaths};
@@ -41,43 +41,43 @@ use crate::model::{Driver, Recipe, ToolSettings};
 
 /// The teacher's files.
 #[derive(Clone, Default)]
-pub(super) struct Overlay {
-    pub(super) tree: SourceTree,
+pub(crate) struct Overlay {
+    pub(crate) tree: SourceTree,
     /// Those of [`Overlay::python_modules`] that Python finds without the student's help.
-    pub(super) installed_modules: BTreeSet<String>,
+    pub(crate) installed_modules: BTreeSet<String>,
 }
 
 /// One way to combine a student's files with the overlay.
-pub(super) struct Version {
-    pub(super) tree: SourceTree,
+pub(crate) struct Version {
+    pub(crate) tree: SourceTree,
     /// The student's file that sets it apart from the other versions.
-    pub(super) name: Option<PathBuf>,
-    pub(super) is_fallback: bool,
+    pub(crate) name: Option<PathBuf>,
+    pub(crate) is_fallback: bool,
     /// Whether the overlay's script starts the program, whatever the entry is.
-    pub(super) has_script: bool,
-    pub(super) usage: Usage,
+    pub(crate) has_script: bool,
+    pub(crate) usage: Usage,
 }
 
 impl Version {
     /// Wraps the tree of a program that has no overlay.
-    pub(super) fn plain(tree: SourceTree) -> Self {
+    pub(crate) fn plain(tree: SourceTree) -> Self {
         Self { tree, name: None, is_fallback: false, has_script: false, usage: Usage::Used }
     }
 }
 
 /// The student's side of an overlay, before it is placed.
-pub(super) struct Submission<'a> {
+pub(crate) struct Submission<'a> {
     overlay: &'a Overlay,
     tree: SourceTree,
     /// The student's sources, without their copies of the teacher's unless those are all.
     own: Vec<PathBuf>,
     drivers: Drivers,
-    pub(super) placements: Vec<Placement>,
+    pub(crate) placements: Vec<Placement>,
 }
 
 impl Overlay {
     /// Reads the overlay with its tests and their data, but without any cases, reports and programs in its folder.
-    pub(super) fn read(
+    pub(crate) fn read(
         folder: &Path,
         protected: &ProtectedPaths,
         languages: &Languages,
@@ -114,7 +114,7 @@ impl Overlay {
     }
 
     /// Converts the data files that were saved with a byte order mark to plain text, as a class's cases are.
-    pub(super) fn decode_data(&mut self) {
+    pub(crate) fn decode_data(&mut self) {
         for bytes in self.tree.files.values_mut().filter(|bytes| Encoding::detect(bytes) != Encoding::Plain) {
             let text = encoding::decode(bytes);
             // Binary data can start like a mark.
@@ -125,7 +125,7 @@ impl Overlay {
     }
 
     /// Lists the top-level modules that the teacher's Python files import.
-    pub(super) fn python_modules(&self) -> BTreeSet<String> {
+    pub(crate) fn python_modules(&self) -> BTreeSet<String> {
         let scripts = self.tree.paths().filter(|path| Syntax::of(path) == Syntax::Python);
         let names = scripts.flat_map(|path| python::imports(&self.tree.text(path)));
         names
@@ -155,12 +155,12 @@ pub(crate) fn overlay_code(
     code.map(|path| (files::name_of(path), tree.text(path).into())).collect()
 }
 
-pub(super) fn without_source() -> BuildError {
+pub(crate) fn without_source() -> BuildError {
     BuildError::Unsupported("it has no source file in a known language to combine with the overlay".into())
 }
 
 impl<'a> Submission<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         mut tree: SourceTree,
         overlay: &'a Overlay,
         recipe: &Recipe,
@@ -190,7 +190,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Puts the overlay over the student's files.
-    pub(super) fn version(
+    pub(crate) fn version(
         &self,
         placement: &Placement,
         recipe: &Recipe,
@@ -270,7 +270,7 @@ impl<'a> Submission<'a> {
     }
 
     /// Words a note if a file with a longer name, such as `solution_final.py`, is only a fallback.
-    pub(super) fn note(&self, languages: &Languages) -> Option<String> {
+    pub(crate) fn note(&self, languages: &Languages) -> Option<String> {
         let taken = self.placements.first().filter(|first| !first.is_fallback)?.name.as_ref()?;
         let name = name_text(taken.file_stem()?);
         let entry = Entry { name: &name, others: &[], languages };
@@ -291,7 +291,7 @@ fn apply_entry(tree: &mut SourceTree, entry: Entry) -> Result<Vec<PathBuf>, Buil
     let code: Vec<&Path> = tree.own_paths().filter(|path| entry.languages.is_code(path)).collect();
     let matches = entry.matches(tree, &code);
     if matches.named.is_empty() && matches.similar.is_empty() && !entry.others.is_empty() {
-        return Err(resolve::missing_entry(tree, entry, Vec::new()));
+        return Err(plan::missing_entry(tree, entry, Vec::new()));
     }
     let is_other_version = |path: &&Path| {
         !matches.named.iter().any(|named| named == path)

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use super::driver::Drivers;
 use super::student_files::RENAMED_MAIN;
 use super::{Overlay, python_tests};
-use crate::build::BuildError;
-use crate::build::languages::{Languages, Syntax, has_extension, is_header};
-use crate::build::resolve::{is_build_file, is_named_as_test};
-use crate::build::scan::code::{self, defined_names};
-use crate::build::scan::imports;
-use crate::build::tree::SourceTree;
+use crate::resolve::BuildError;
+use crate::resolve::languages::{Languages, Syntax, has_extension, is_header};
+use crate::resolve::plan::{is_build_file, is_named_as_test};
+use crate::resolve::scan::code::{self, defined_names};
+use crate::resolve::scan::imports;
+use crate::resolve::tree::SourceTree;
 
 /// What the sources show before the build. Only the build tells work that nothing needs from work that is misnamed.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use super::tree::SourceTree;
 use crate::files::{name_of, name_text, normalize_lexically};
 
 /// Returns whether `name` is exactly the end of `path`, with or without the extension, or as a dotted class or module.
-pub(super) fn names(name: &str, path: &Path) -> bool {
+pub(crate) fn names(name: &str, path: &Path) -> bool {
     let as_path = normalize_lexically(Path::new(name));
     let as_class = PathBuf::from(name.trim_end_matches("Kt").replace('.', "/"));
     let stem = path.with_extension("");
@@ -17,7 +17,7 @@ pub(super) fn names(name: &str, path: &Path) -> bool {
 }
 
 /// Returns a path as text, without the ` (1)` that a browser adds to a second copy.
-pub(super) fn without_copy_number(path: &Path) -> String {
+pub(crate) fn without_copy_number(path: &Path) -> String {
     (1..10).fold(name_text(path), |name, copy| name.replace(&format!(" ({copy})"), ""))
 }
 
@@ -34,27 +34,27 @@ fn essence(name: &str) -> String {
 
 /// The `entry` of one problem, with those of the assignment's other problems.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
-    pub(super) name: &'a str,
-    pub(super) others: &'a [String],
-    pub(super) languages: &'a Languages,
+pub(crate) struct Entry<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) others: &'a [String],
+    pub(crate) languages: &'a Languages,
 }
 
 /// The files that an entry means.
 #[derive(Default)]
-pub(super) struct Matches {
+pub(crate) struct Matches {
     /// The files that it names, and those in a folder that it names.
-    pub(super) named: Vec<PathBuf>,
+    pub(crate) named: Vec<PathBuf>,
     /// Files that might be meant instead: those beside a named file in the entry's folder, and those with a longer
     /// name, such as `p1_final.c`.
-    pub(super) similar: Vec<PathBuf>,
+    pub(crate) similar: Vec<PathBuf>,
     /// The files that belong to other problems.
-    pub(super) others: Vec<PathBuf>,
+    pub(crate) others: Vec<PathBuf>,
 }
 
 impl Entry<'_> {
     /// Sorts the `paths` of `tree` by how they match.
-    pub(super) fn matches(self, tree: &SourceTree, paths: &[&Path]) -> Matches {
+    pub(crate) fn matches(self, tree: &SourceTree, paths: &[&Path]) -> Matches {
         let level = |name: &str, path: &Path| {
             let declares_class = matches!(Syntax::of(path), Syntax::Java | Syntax::Kotlin) && {
                 let code = code::blanked(Syntax::of(path), tree.bytes(path));
@@ -91,7 +91,7 @@ impl Entry<'_> {
     }
 
     /// Returns whether the entry names `path` or a folder above it.
-    pub(super) fn covers(self, path: &Path) -> bool {
+    pub(crate) fn covers(self, path: &Path) -> bool {
         self.level(self.name, path).is_some()
     }
 
@@ -101,7 +101,7 @@ impl Entry<'_> {
     }
 
     /// Compares names as people mean them: in any letter case, and with any separators.
-    pub(super) fn is_called(self, name: &str, path: &Path) -> bool {
+    pub(crate) fn is_called(self, name: &str, path: &Path) -> bool {
         let plain = without_copy_number(path);
         path.file_name().is_some()
             && (names(&name.to_lowercase(), plain.to_lowercase().as_ref())
@@ -109,7 +109,7 @@ impl Entry<'_> {
     }
 
     /// Returns whether the entry is among the words of the file's name, as in `smith_p1.c`.
-    pub(super) fn is_part_of_name(self, path: &Path) -> bool {
+    pub(crate) fn is_part_of_name(self, path: &Path) -> bool {
         let stem = name_text(path.file_stem().unwrap_or_default());
         let words: Vec<&str> = stem.split(|character: char| !character.is_alphanumeric()).collect();
         let mut runs = (1..=words.len()).flat_map(|count| words.windows(count));

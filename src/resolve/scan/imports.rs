@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::code::{self, quoted};
 use super::python;
-use crate::build::languages::Syntax;
+use crate::resolve::languages::Syntax;
 
 /// Each path is relative to the folder of the source at `path`, or to that of the file that starts the program.
 pub(crate) fn of(syntax: Syntax, path: &Path, text: &str) -> Vec<PathBuf> {
