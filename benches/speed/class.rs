@@ -61,7 +61,7 @@ fn source(student: usize, version: usize) -> String {
     MIX[student % MIX.len()].source.replace("SUM", &sum)
 }
 
-/// The first student hands in `version`.
+/// The first student submits `version`.
 fn write_download(bench: &Bench, version: usize) {
     let mut zip = zip::ZipWriter::new(File::create(bench.path("class.zip")).unwrap());
     for student in 0..STUDENTS {
@@ -91,7 +91,7 @@ pub fn run(bench: &Bench, _: &Options) {
     let times = race(3, &[&alone, &|| from_cold("")]);
     let storing = race(1, &[&|| from_cold("--reuse")]);
     let baseline = ("Their builds and runs alone", times[0]);
-    row("300 students, 50 cases, empty cache", times[1], baseline, Target::AtMostTimes(1.15));
+    row("300 students, 50 cases, empty cache", times[1], baseline, Target::AtMostTimes(1.1));
     row("The same with `--reuse`", storing[0], baseline, Target::Unset);
 
     println!("| The judge's memory in those | {} MiB | | | under 200 MiB |", peak_kib.get() / 1024);

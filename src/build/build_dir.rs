@@ -307,12 +307,17 @@ impl<'a> BuildDir<'a> {
     }
 
     /// Returns the first bytes of a plain file in the folder, unless it is reached through a link.
-    pub(super) fn head_of(&self, path: &Path) -> Option<Vec<u8>> {
+    pub(super) fn read(&self, path: &Path, most_bytes: usize) -> Option<Vec<u8>> {
         let path = self.folder.join(path);
         if files::resolve(&path) != path {
             return None;
         }
-        Content::open(&path).ok()?.head(script::START_BYTES).ok()
+        Content::open(&path).ok()?.head(most_bytes).ok()
+    }
+
+    /// Returns enough of a file in the folder to tell whether it is an executable or a script.
+    pub(super) fn head_of(&self, path: &Path) -> Option<Vec<u8>> {
+        self.read(path, script::START_BYTES)
     }
 
     /// Stores which files outside the cache the build has depended on. It gives `None` if that is not known.

@@ -118,9 +118,8 @@ impl Builder {
     }
 
     fn build_one(&self, recipe: &Recipe, role: Role, runs_as: Role) -> Result<Built, BuildError> {
-        let mut list = self
-            .build_all(recipe, Purpose { role, runs_as, scope: Scope::WithoutFallbacks, has_cases: false })?
-            .list;
+        let mut list =
+            self.build_all(recipe, Purpose { role, runs_as, scope: Scope::Main, has_cases: false })?.list;
         prefer(&mut list, |candidate| !plan::is_named_as_test(candidate.name.as_ref()));
         match <[Candidate; 1]>::try_from(list) {
             Ok([Candidate { program, summary, .. }]) => Ok(Built { program: program?, summary }),
@@ -185,30 +184,34 @@ impl Builder {
                 self.installed_python_modules(overlay.python_modules(), policy.languages)?;
         }
         let submission = Submission::new(tree, &overlay, recipe, policy.languages)?;
-        let placements = Vec::from_iter(
-            submission.placements.iter().filter(|one| !one.is_fallback || purpose.scope == Scope::All),
-        );
+        let (fallbacks, main): (Vec<_>, Vec<_>) =
+            submission.placements.iter().partition(|one| one.is_fallback);
+        let takes_fallbacks = purpose.scope == Scope::Fallbacks && !fallbacks.is_empty();
+        let mut all = Candidates { list: Vec::new(), has_fallbacks: !fallbacks.is_empty() };
+        let (placements, purpose) = if takes_fallbacks {
+            (fallbacks, Purpose { scope: Scope::Main, ..purpose })
+        } else {
+            (main, purpose)
+        };
         if placements.len() > MOST_CANDIDATES {
             return Err(BuildError::too_many_candidates());
         }
-        let mut all =
-            Candidates { list: Vec::new(), has_fallbacks: placements.len() < submission.placements.len() };
         for placement in placements {
             let version = submission.version(placement, recipe, policy.languages);
-            match version.and_then(|version| self.build_version(version, recipe, policy, purpose)) {
-                // Most files are not what the driver wants, and show that by not building with it.
-                built if placement.is_fallback => all
-                    .list
-                    .extend(built.into_iter().flat_map(|built| built.list).filter(|one| one.program.is_ok())),
-                built => {
-                    let Candidates { list, has_fallbacks } = built?;
-                    all.list.extend(list);
-                    all.has_fallbacks |= has_fallbacks;
-                }
+            let built = version.and_then(|version| self.build_version(version, recipe, policy, purpose));
+            if takes_fallbacks {
+                // Most files are not what the driver wants, and many show that by not building with it.
+                all.list
+                    .extend(built.into_iter().flat_map(|built| built.list).filter(|one| one.program.is_ok()));
+            } else {
+                let Candidates { list, has_fallbacks } = built?;
+                all.list.extend(list);
+                all.has_fallbacks |= has_fallbacks;
             }
         }
-        let note = &mut all.list[0].summary.note;
-        *note = joined_notes(submission.note(policy.languages), note.take());
+        if let Some(first) = all.list.first_mut().filter(|first| !first.is_fallback) {
+            first.summary.note = joined_notes(submission.note(policy.languages), first.summary.note.take());
+        }
         Ok(all)
     }
 

@@ -205,7 +205,8 @@ impl BuildRequest<'_> {
         self.withhold_overlay(&mut products)?;
 
         let dependencies = dir.store_dependencies().filter(|_| !is_chance);
-        if !has_program && !(recipe.caches_compile_errors && is_lasting_failure && dependencies.is_some()) {
+        let keeps_failure = recipe.caches_compile_errors && is_lasting_failure && dependencies.is_some();
+        if !has_program && !keeps_failure {
             return Ok(BuildOutcome::Failed(products));
         }
         if dependencies.is_none() {

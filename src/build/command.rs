@@ -77,7 +77,7 @@ impl Builder {
         let own = content.fingerprint().cannot("read", &path)?;
         let mut program = self.program(role, command, WorkingDir::Empty, &recipe.tool_settings);
         program.digest = self.digest_with(own, &named);
-        Ok(Built { program, summary: summary })
+        Ok(Built { program, summary })
     }
 
     /// Files that the command names become absolute and readable, since it runs elsewhere. Case data does not.

@@ -59,18 +59,18 @@ pub(crate) struct Candidate {
 
 /// The programs that a solution holds.
 pub(crate) struct Candidates {
-    /// There is at least one.
+    /// In [`Scope::Main`] there is at least one.
     pub(crate) list: Vec<Candidate>,
-    /// Whether [`Scope::All`] would give more.
+    /// Whether [`Scope::Fallbacks`] would give more.
     pub(crate) has_fallbacks: bool,
 }
 
 /// Which of a solution's candidates to build.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) enum Scope {
-    /// The fallbacks are built only if there is nothing else.
-    WithoutFallbacks,
-    All,
+    /// The candidates that are always tried. If there are none, the fallbacks take their place.
+    Main,
+    Fallbacks,
 }
 
 /// How a program was built and is started, for people to read. It names no folder of this machine.

@@ -27,6 +27,7 @@ const PACKAGES_FOLDER: &str = "packages";
 
 /// How the result of a build is started. Paths are relative to the build's folder.
 #[derive(Clone, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "a build has few of these")]
 pub(super) enum Start {
     Language(ByLanguage),
     /// An executable or a script.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CommandTemplate, Limits, template};
 
-/// Everything that `build/` needs to turn a source file or folder into a runnable program.
+/// Everything that is needed to turn a source file or folder into a runnable program.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Recipe {
     /// The source file or project folder.

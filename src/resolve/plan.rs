@@ -136,6 +136,16 @@ pub(crate) fn resolve(
     if plan.entry.is_none() {
         apply_scripts(&mut plan, tree);
     }
+    let is_forbidden = |file: &mut StartFile| {
+        let permitted = &recipe.permitted_languages;
+        !permitted.is_empty() && file.language.as_ref().is_some_and(|name| !permitted.contains(name))
+    };
+    let forbidden: Vec<String> =
+        plan.starts.extract_if(.., is_forbidden).filter_map(|file| file.language).collect();
+    if let Some(name) = forbidden.first().filter(|_| plan.starts.is_empty() && !plan.has_run_script) {
+        let failure = BuildError::Rejected(format!("the problem does not permit the language {name}"));
+        return BuildPlan { failure: Some(failure), ..BuildPlan::default() };
+    }
     plan.failure.get_or_insert_with(|| match &tree.withheld_link {
         Some(link) => {
             BuildError::Rejected(format!("{} is a link to cases or another program", name_text(link)))

@@ -111,7 +111,7 @@ impl<'a> Builds<'a> {
         let _span = tracing::debug_span!("build", solution = ?solution.record.name).entered();
         let cases = first_case_of_each_setting(&self.plan.suite.cases[solution.cases.clone()]);
         let cases = cases.into_iter().filter(|_| self.without_building(solution).is_none());
-        cases.map(|case| self.build_candidates(solution, &case.spec, Scope::WithoutFallbacks)).collect()
+        cases.map(|case| self.build_candidates(solution, &case.spec, Scope::Main)).collect()
     }
 
     /// The build of the solution with this index, unless the run was cancelled before it was made.
@@ -190,7 +190,7 @@ impl<'a> Builds<'a> {
         let cases = indices.map(|index| (&self.plan.suite.cases[index], limit(index)));
         let cases = cases.filter(|(case, _)| case.spec.tool_settings == spec.tool_settings).collect();
         let chosen = Trial { context: self.context, cases }
-            .choose(candidates, || self.build_candidates(solution, spec, Scope::All))?;
+            .choose(candidates, || self.build_candidates(solution, spec, Scope::Fallbacks))?;
         tracing::debug!(
             "The program is {}.",
             visible::escape(&[&*chosen.name, &chosen.summary.reason].join(", because "))

@@ -50,11 +50,11 @@ struct Contender {
 }
 
 impl Trial<'_> {
-    /// Chooses the candidate to judge. `all` builds the candidates again, with the fallbacks.
+    /// Chooses the candidate to judge. `build_fallbacks` is called only if they are needed.
     pub(super) fn choose(
         mut self,
         first: Candidates,
-        all: impl FnOnce() -> Result<Candidates, BuildError>,
+        build_fallbacks: impl FnOnce() -> Result<Candidates, BuildError>,
     ) -> Result<Candidate, BuildError> {
         let Candidates { mut list, has_fallbacks } = first;
         self.cases.retain(|(case, _)| open(case).is_ok());
@@ -72,7 +72,8 @@ impl Trial<'_> {
         let mut contenders = self.enter(list)?;
         if has_fallbacks && !contenders.iter().any(|contender| contender.has_passed() && !contender.is_idle())
         {
-            let fallbacks = all()?.list.into_iter().filter(|candidate| candidate.is_fallback).collect();
+            let fallbacks =
+                build_fallbacks()?.list.into_iter().filter(|candidate| candidate.is_fallback).collect();
             contenders.extend(self.enter(fallbacks)?);
         }
         let outcome = match decide(&contenders) {

@@ -180,6 +180,14 @@ fn a_makefile_says_what_starts_unless_that_passes_nothing() {
         &project,
         &[
             ("ac-beside-old", &[("Makefile", "sum: sum.c"), ("sum.c", SUM_IN_C), ("old.c", &half)]),
+            (
+                "ac-namesake",
+                &[
+                    ("Makefile", "old: v1/main.c\n\tcc -o $@ $^"),
+                    ("v1/main.c", demo),
+                    ("v2/main.c", SUM_IN_C),
+                ],
+            ),
             ("ac-makes-two", &[("Makefile", "all: sum main"), ("sum.c", SUM_IN_C), ("main.c", demo)]),
             (
                 "ac-makes-only-tests",

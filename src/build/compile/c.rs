@@ -290,12 +290,12 @@ impl<'a> Objects<'a> {
         }
 
         let mut linked = linker.paths(&linker.with_optional_units(&selection.needed));
-        let mut start = match () {
-            () if !required.is_empty() => Err(joined(required.iter().map(|(_, error)| *error))),
-            () if has_no_work && linker.replaces_students_work(&selection.needed) => {
-                Err(overlay::unused_submission())
-            }
-            () => self.run_linker(dir, &linked),
+        let mut start = if !required.is_empty() {
+            Err(joined(required.iter().map(|(_, error)| *error)))
+        } else if has_no_work && linker.replaces_students_work(&selection.needed) {
+            Err(overlay::unused_submission())
+        } else {
+            self.run_linker(dir, &linked)
         };
         if required.is_empty() && linked.len() > needed.len() && matches!(start, Err(BuildError::Rejected(_)))
         {

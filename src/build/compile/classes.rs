@@ -1,6 +1,6 @@
 //! Builds programs in Java, Kotlin and C#, whose files refer to each other by the names of classes.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +16,9 @@ use crate::resolve::overlay;
 use crate::resolve::plan::StartFile;
 use crate::resolve::scan::code;
 use crate::resolve::tree::{SourceTree, prefer};
+
+/// A start file, with the units that it needs.
+type PlannedProgram<'a> = (&'a StartFile, Selection);
 
 impl Compiler<'_> {
     /// Makes the products of one start file, which the compiler knew as `compiled_as`. On the JVM there is one for
@@ -73,72 +76,42 @@ impl Compiler<'_> {
         let syntax = Syntax::of(&starts[0].path);
         let units: Vec<Unit> = sources.iter().map(|path| scan_types(self.tree, path)).collect();
         let linker = Linker::new(self.tree, &units, syntax != Syntax::CSharp);
-        let mut pending: VecDeque<(&StartFile, Selection)> = VecDeque::new();
+        let mut pending: Vec<PlannedProgram> = Vec::new();
         for file in starts {
             let main = sources.iter().position(|path| *path == file.path).unwrap_or_default();
             pending.extend(linker.selections(main).into_iter().map(|selection| (*file, selection)));
         }
+        let own = || sources.iter().copied().filter(|path| !self.tree.supporting.contains(*path));
         let mut products = Vec::new();
         let mut takes_optional = true;
-        while let Some(first) = pending.pop_front() {
-            let mut needed = first.1.needed.clone();
-            let mut group = vec![first];
-            for (file, selection) in std::mem::take(&mut pending) {
-                if syntax != Syntax::CSharp
-                    && !selection.needed.iter().any(|unit| linker.clashes(*unit, &needed))
-                {
-                    needed = [&needed[..], &selection.needed].concat();
-                    group.push((file, selection));
-                } else {
-                    pending.push_back((file, selection));
-                }
-            }
-            // In Java, only reflection can reach a class that no source names.
-            let uses_reflection = |unit: &usize| {
-                ["forName", "loadClass", "ServiceLoader"]
-                    .iter()
-                    .any(|name| self.tree.text(sources[*unit]).contains(name))
+        while !pending.is_empty() {
+            let (mut group, needed) = next_group(&mut pending, &linker, syntax);
+            let mut chosen = if dir.wants_messages_only {
+                own().collect()
+            } else if takes_optional && self.may_use_unnamed_classes(&units, &needed) {
+                linker.paths(&linker.with_optional_units(&needed))
+            } else {
+                linker.paths(&needed)
             };
-            let may_use_others =
-                syntax != Syntax::Java || !units[needed[0]].has_main || needed.iter().any(uses_reflection);
-            let chosen = match () {
-                () if dir.wants_messages_only => {
-                    (0..units.len()).filter(|unit| !self.tree.supporting.contains(sources[*unit])).collect()
-                }
-                () if takes_optional && may_use_others => {
-                    BTreeSet::from_iter(linker.with_optional_units(&needed))
-                }
-                () => BTreeSet::from_iter(needed.iter().copied()),
-            };
-            let paths: Vec<PathBuf> = (0..units.len())
-                .map(|unit| {
-                    if chosen.contains(&unit) {
-                        self.named_for_public_type(dir, sources[unit])
-                    } else {
-                        sources[unit].into()
-                    }
-                })
-                .collect();
-            let start = self.build_program(
-                dir,
-                &group[0].0.path,
-                chosen.iter().map(|unit| paths[*unit].clone()).collect(),
-            );
+            chosen.sort_unstable();
+            let names: BTreeMap<&Path, PathBuf> =
+                chosen.iter().map(|path| (*path, self.named_for_public_type(dir, path))).collect();
+            let start = self.build_program(dir, &group[0].0.path, names.values().cloned().collect());
+
             if let (Err(BuildError::Rejected(log)), false) =
                 (&start, dir.wants_messages_only || dir.was_stopped)
             {
-                let errors: Vec<&str> = log
-                    .lines()
-                    .filter(|line| line.contains("error"))
-                    .map(|line| line.trim_start_matches("./"))
-                    .collect();
+                let errors = || {
+                    log.lines()
+                        .filter(|line| line.contains("error"))
+                        .map(|line| line.trim_start_matches("./"))
+                };
                 let is_rejected =
-                    |unit: &usize| errors.iter().any(|line| line.starts_with(&name_text(&paths[*unit])));
+                    |path: &&Path| errors().any(|line| line.starts_with(&name_text(&names[path])));
+                let has_rejected = |units: &[usize]| linker.paths(units).iter().any(is_rejected);
                 if chosen.iter().any(is_rejected) {
-                    takes_optional &= needed.iter().any(is_rejected);
-                    pending.extend(
-                        group.extract_if(.., |(_, selection)| !selection.needed.iter().any(is_rejected)),
-                    );
+                    takes_optional &= has_rejected(&needed);
+                    pending.extend(group.extract_if(.., |(_, selection)| !has_rejected(&selection.needed)));
                 }
             }
             for (file, selection) in group {
@@ -151,17 +124,25 @@ impl Compiler<'_> {
                     }
                     other => other,
                 };
-                let compiled = linker.paths(&Vec::from_iter(chosen.iter().copied()));
-                for product in self.products(dir, file, &paths[selection.needed[0]], start) {
-                    let own = sources.iter().copied().filter(|path| !self.tree.supporting.contains(*path));
-                    products.push(
-                        product.with_choices(&linker.paths(&selection.choices)).with_sources(&compiled, own),
-                    );
-                }
+                let choices = linker.paths(&selection.choices);
+                let of_file = self.products(dir, file, &names[&*file.path], start).into_iter();
+                products.extend(
+                    of_file.map(|product| product.with_choices(&choices).with_sources(&chosen, own())),
+                );
             }
             dir.take_steps();
         }
         products
+    }
+
+    /// Returns whether a program may use a class that none of its `needed` units names. In Java that takes reflection.
+    fn may_use_unnamed_classes(&self, units: &[Unit], needed: &[usize]) -> bool {
+        let uses_reflection = |unit: &usize| {
+            let text = self.tree.text(units[*unit].path);
+            ["forName", "loadClass", "ServiceLoader"].iter().any(|name| text.contains(name))
+        };
+        let main = &units[needed[0]];
+        Syntax::of(main.path) != Syntax::Java || !main.has_main || needed.iter().any(uses_reflection)
     }
 
     /// Returns the path at which to compile a source. Java wants a file to be named after its public class.
@@ -187,6 +168,26 @@ impl Compiler<'_> {
         // If the copy cannot be written, the compiler says what is wrong with the name.
         dir.write(&copy, source.as_bytes()).map_or(path.into(), |()| copy)
     }
+}
+
+/// Takes the first pending program, and any others that can be compiled together with it. It also returns their units.
+fn next_group<'a>(
+    pending: &mut Vec<PlannedProgram<'a>>,
+    linker: &Linker,
+    syntax: Syntax,
+) -> (Vec<PlannedProgram<'a>>, Vec<usize>) {
+    let mut needed: Vec<usize> = Vec::new();
+    let joins = |(_, selection): &mut PlannedProgram| {
+        // A C# program can have only one `Main`.
+        let fits = needed.is_empty()
+            || (syntax != Syntax::CSharp
+                && !selection.needed.iter().any(|unit| linker.clashes(*unit, &needed)));
+        let new: Vec<usize> =
+            selection.needed.iter().copied().filter(|unit| fits && !needed.contains(unit)).collect();
+        needed.extend(new);
+        fits
+    };
+    (pending.extract_if(.., joins).collect(), needed)
 }
 
 /// Finds the types that a Java, Kotlin or C# source declares, and the names that it uses.
@@ -260,7 +261,8 @@ fn main_classes(dir: &BuildDir, tree: &SourceTree, folder: &Path, source: &Path)
         }
     }
     // Files of one name may be in several packages.
-    let code = code::blanked(Syntax::of(source), std::fs::read(dir.folder.join(source)).unwrap_or_default());
+    let code =
+        code::blanked(Syntax::of(source), dir.read(source, files::SMALL_FILE.0 as usize).unwrap_or_default());
     prefer(&mut classes, |(name, _)| name.rsplit_once('.').unwrap_or_default().0 == code::package_of(&code));
     // From Java 21 on, `main` need not take arguments.
     prefer(&mut classes, |(_, takes_arguments)| *takes_arguments);

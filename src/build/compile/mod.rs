@@ -75,7 +75,11 @@ impl Product {
 
     /// Makes the product of a project's build file or `run` script.
     fn of_project(file: &Path, name: &Path, steps: &[String], start: Result<Start, BuildError>) -> Self {
-        let reason = format!("the project's {} says so", name_text(file));
+        let reason = if file == name {
+            format!("the project has {}", name_text(file))
+        } else {
+            format!("the project's {} makes it", name_text(file))
+        };
         let summary = BuildSummary { build: steps.into(), reason, ..BuildSummary::default() };
         Self { name: name_text(name), depth: depth(file), is_fallback: false, summary, start }
     }
@@ -105,77 +109,94 @@ pub(super) fn run(
     scope: Scope,
 ) -> Result<Products, BuildError> {
     dir.lay_out(tree)?;
-    let mut products = Products::default();
-    let mut starts = plan.starts.clone();
-    let mut failed_tools: Vec<(&BuildFile, BuildError)> = Vec::new();
-    let mut built_folders: Vec<&Path> = Vec::new();
-    let mut earlier_steps = Vec::new();
+    let ToolResults { products: mut list, starts, failures, steps } = run_build_files(dir, tree, plan)?;
+    let (mut fallbacks, mut starts): (Vec<_>, Vec<_>) = starts.into_iter().partition(|file| file.is_fallback);
+    if scope == Scope::Fallbacks || (starts.is_empty() && list.is_empty()) {
+        starts = std::mem::take(&mut fallbacks);
+    }
+    if starts.len() > MOST_CANDIDATES {
+        return Err(BuildError::too_many_candidates());
+    }
+
+    let mut built = build_with_languages(dir, tree, plan, &starts);
+    for product in &mut built {
+        product.summary.build.splice(0..0, steps.iter().cloned());
+        let path = PathBuf::from(&product.name);
+        if let Some((file, error)) = failures.iter().find(|(file, _)| path.starts_with(parent(&file.path))) {
+            diagnose::add_tool_failure(product, project::tool_name(file.tool), error);
+        }
+    }
+    let is_rejected = |product: &Product| matches!(product.start, Err(BuildError::Rejected(_)));
+    if scope == Scope::Main && list.is_empty() && built.iter().all(is_rejected) {
+        list = run_other_build_script(dir, tree, plan)?;
+        built.retain(|_| list.is_empty());
+    }
+    list.extend(built);
+    match failures.first().map(|(_, error)| error).or(plan.failure.as_ref()) {
+        Some(error) if list.is_empty() && scope == Scope::Main => Err(error.clone()),
+        _ => Ok(Products { list, has_fallbacks: !fallbacks.is_empty() }),
+    }
+}
+
+/// What came of a plan's build files and `run` script.
+#[derive(Default)]
+struct ToolResults<'a> {
+    products: Vec<Product>,
+    /// The start files that are left for their language's command.
+    starts: Vec<StartFile>,
+    failures: Vec<(&'a BuildFile, BuildError)>,
+    /// The commands of the tools that made no program, but may have made a part of one.
+    steps: Vec<String>,
+}
+
+fn run_build_files<'a>(
+    dir: &mut BuildDir,
+    tree: &SourceTree,
+    plan: &'a BuildPlan,
+) -> Result<ToolResults<'a>, BuildError> {
     // A package format or a teacher may rely on the scripts. A student's may work only on the student's machine.
     let are_scripts_binding = dir.recipe.is_jury_program || !dir.has_cases || !tree.overlaid.is_empty();
-    if plan.has_run_script && plan.build_files.is_empty() {
-        products.list.extend(run_script_product(dir, tree, None, &ToolRun::default()));
+    let started_by_script = |product: Product| {
+        let others = plan.starts.iter().filter(|file| file.language.is_some() && !are_scripts_binding);
+        let starts = others.map(|file| StartFile { is_fallback: true, ..file.clone() }).collect();
+        Ok(ToolResults { products: vec![product], starts, ..ToolResults::default() })
+    };
+    if plan.has_run_script
+        && plan.build_files.is_empty()
+        && let Some(product) = run_script_product(dir, tree, None, &ToolRun::default())
+    {
+        return started_by_script(product);
     }
+
+    let mut results = ToolResults { starts: plan.starts.clone(), ..ToolResults::default() };
+    let mut built_folders: Vec<&Path> = Vec::new();
     for file in &plan.build_files {
         let folder = parent(&file.path);
         if built_folders.iter().any(|built| folder.starts_with(built) || plan.entry.is_some()) {
             continue;
         }
-        let mut run = project::run(dir, tree, file, plan.entry.as_deref())?;
+        let run = project::run(dir, tree, file, plan.entry.as_deref())?;
         if plan.has_run_script
             && (file.tool == BuildTool::Make || run.error.is_none() || are_scripts_binding)
             && let Some(product) = run_script_product(dir, tree, Some(file), &run)
         {
-            products.list.push(product);
-            break;
+            return started_by_script(product);
         }
-        let made = made_by_tool(dir, tree, plan, file, &run, &mut starts);
-        if made.is_empty() && run.error.is_none() {
-            earlier_steps.append(&mut run.steps);
-        } else if made.is_empty() && tree.overlaid.contains(&file.path) {
-            // The teacher's flags are part of the assignment.
-            let failure =
-                Product::of_project(&file.path, &file.path, &run.steps, Err(run.error.expect("it failed")));
-            return Ok(Products { list: vec![failure], has_fallbacks: false });
+        let made = made_by_tool(dir, tree, plan, file, &run, &mut results.starts);
+        match run.error {
+            // The teacher's flags are part of the assignment, so nothing is built without them.
+            Some(error) if made.is_empty() && tree.overlaid.contains(&file.path) => {
+                let products = vec![Product::of_project(&file.path, &file.path, &run.steps, Err(error))];
+                return Ok(ToolResults { products, ..ToolResults::default() });
+            }
+            Some(error) => results.failures.push((file, error)),
+            None if made.is_empty() => results.steps.extend(run.steps),
+            None => {}
         }
         built_folders.extend((!made.is_empty()).then_some(folder));
-        products.list.extend(made);
-        failed_tools.extend(run.error.map(|error| (file, error)));
+        results.products.extend(made);
     }
-    if plan.has_run_script && products.list.first().is_some_and(|product| product.name == RUN_SCRIPT) {
-        starts.retain(|file| file.language.is_some() && !are_scripts_binding);
-        starts.iter_mut().for_each(|file| file.is_fallback = true);
-    }
-
-    let (fallbacks, mut starts): (Vec<_>, Vec<_>) = starts.into_iter().partition(|file| file.is_fallback);
-    if scope == Scope::All || (starts.is_empty() && products.list.is_empty()) {
-        starts.extend(fallbacks);
-    } else {
-        products.has_fallbacks = !fallbacks.is_empty();
-    }
-    if starts.len() > MOST_CANDIDATES {
-        return Err(BuildError::too_many_candidates());
-    }
-    let mut built = build_with_languages(dir, tree, plan, &starts);
-    for product in &mut built {
-        product.summary.build.splice(0..0, earlier_steps.iter().cloned());
-        let is_above =
-            |(file, _): &&(&BuildFile, _)| Path::new(&product.name).starts_with(parent(&file.path));
-        if let Some((file, error)) = failed_tools.iter().find(is_above) {
-            diagnose::add_tool_failure(product, project::tool_name(file.tool), error);
-        }
-    }
-    if products.list.is_empty()
-        && built.iter().all(|product| matches!(product.start, Err(BuildError::Rejected(_))))
-    {
-        products.list = run_other_build_script(dir, tree, plan)?;
-        built.retain(|_| products.list.is_empty());
-    }
-    products.list.extend(built);
-    match (products.list.is_empty(), failed_tools.into_iter().next(), &plan.failure) {
-        (true, Some((_, error)), _) => Err(error),
-        (true, None, Some(error)) => Err(error.clone()),
-        _ => Ok(products),
-    }
+    Ok(results)
 }
 
 /// Returns the product that the project's `run` script starts, if the script exists once `run` is done.
@@ -230,8 +251,11 @@ fn made_by_tool(
     let sources = || {
         tree.paths().filter(|path| languages.of_file(path).is_some() && path.starts_with(parent(&file.path)))
     };
-    let mut programs: Vec<(&PathBuf, Vec<&Path>)> =
-        run.programs.iter().map(|program| (program, project::sources_of(dir, program, sources()))).collect();
+    let mut programs: Vec<(&PathBuf, Vec<&Path>)> = run
+        .programs
+        .iter()
+        .map(|program| (program, project::sources_of(dir, program, sources().collect())))
+        .collect();
 
     if plan.entry.is_some() || tree.start.is_some() {
         let entry = dir.recipe.entry.as_deref().map(|name| Entry { name, others: &[], languages });
@@ -256,7 +280,8 @@ fn made_by_tool(
         let is_cargos =
             file.tool == BuildTool::Cargo && run.error.is_none() && Syntax::of(&start.path) == Syntax::Rust;
         let is_built = is_cargos || programs.iter().any(|(_, sources)| sources.contains(&&*start.path));
-        !(start.path.starts_with(parent(&file.path)) && is_built) && !tree.overlaid.contains(&start.path)
+        let is_driver = tree.start.as_ref() == Some(&start.path);
+        !(is_driver || (is_built && start.path.starts_with(parent(&file.path))))
     });
     for start in starts.iter_mut().filter(|start| start.path.starts_with(parent(&file.path))) {
         start.is_fallback |= run.error.is_none() || !is_compiled(start);
@@ -298,16 +323,8 @@ fn build_with_languages(
         }
     }
     for product in &mut products {
-        let permitted = &dir.recipe.permitted_languages;
-        match (&product.summary.language, &product.start) {
-            (Some(name), _) if !permitted.is_empty() && !permitted.contains(name) => {
-                product.start =
-                    Err(BuildError::Rejected(format!("the problem does not permit the language {name}")));
-            }
-            (_, Err(BuildError::Rejected(log))) => {
-                product.start = Err(diagnose::blame(log, tree, dir.recipe))
-            }
-            _ => {}
+        if let Err(BuildError::Rejected(log)) = &product.start {
+            product.start = Err(diagnose::blame(log, tree, dir.recipe));
         }
     }
     products

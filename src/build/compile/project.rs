@@ -14,10 +14,13 @@ use crate::resolve::languages::has_extension;
 use crate::resolve::plan::{BuildFile, BuildTool, declares_target};
 use crate::resolve::script;
 use crate::resolve::tree::OWN_PREFIX;
-use crate::resolve::tree::{SourceTree, parent};
+use crate::resolve::tree::{SourceTree, parent, prefer};
 use crate::store::content_hash;
 
 const C_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
+/// After each successful call of a C or C++ compiler, this file gets a line for each argument, with the working folder.
+const CALL_LOG: &str = ".casejudge-compilers/calls";
+const LONGEST_CALL_LOG: usize = 16 << 20;
 const CMAKE_FILE: &str = "CMakeLists.txt";
 const CMAKE_FOLDER: &str = "cmake-build";
 
@@ -98,18 +101,24 @@ fn programs_made(dir: &BuildDir, tree: &SourceTree) -> Vec<PathBuf> {
     programs
 }
 
-/// Lists those of `sources` that `program` was made from. Compilers put each source's name in the symbol table.
-pub(super) fn sources_of<'a>(
-    dir: &BuildDir,
-    program: &Path,
-    sources: impl Iterator<Item = &'a Path>,
-) -> Vec<&'a Path> {
+/// Narrows `sources` to those that `program` was made from.
+///
+/// Compilers put each source's name in the symbol table. Only their calls tell two files of one name apart.
+pub(super) fn sources_of<'a>(dir: &BuildDir, program: &Path, mut sources: Vec<&'a Path>) -> Vec<&'a Path> {
+    let calls = dir.read(CALL_LOG.as_ref(), LONGEST_CALL_LOG).unwrap_or_default();
+    let calls = String::from_utf8_lossy(&calls);
+    let argument = |line: &str| {
+        line.split_once('\t').map(|(folder, name)| files::normalize_lexically(&Path::new(folder).join(name)))
+    };
+    let compiled: HashSet<PathBuf> = calls.lines().filter_map(argument).collect();
+    prefer(&mut sources, |source| compiled.contains(&dir.folder.join(source)));
+
     let bytes = std::fs::read(dir.folder.join(program)).unwrap_or_default();
-    let is_among_symbols = |source: &&Path| {
+    sources.retain(|source| {
         let symbol = [b"\0", source.file_name().unwrap_or_default().as_encoded_bytes(), b"\0"].concat();
         memchr::memmem::find(&bytes, &symbol).is_some()
-    };
-    sources.filter(is_among_symbols).collect()
+    });
+    sources
 }
 
 /// Removes the committed executables below `folder`. `make` would take them for up to date.
@@ -166,13 +175,17 @@ fn make(
 /// Puts scripts first on the search path that call the C and C++ compilers with `ONLINE_JUDGE` defined. No variable
 /// would reach a compiler that a Makefile calls by name.
 fn offer_compilers(dir: &mut BuildDir, command: &mut Command) -> Result<(), BuildError> {
-    let folder = PathBuf::from(format!("{OWN_PREFIX}-compilers"));
+    let folder = parent(CALL_LOG.as_ref());
+    let quote = |path: &Path| shell_words::quote(&path.to_string_lossy()).into_owned();
+    let log = format!(
+        "for word; do printf '%s\\t%s\\n' \"$PWD\" \"$word\"; done >> {}",
+        quote(&dir.folder.join(CALL_LOG))
+    );
     // The JVM does not heed `TMPDIR`.
     let jar = ("jar", "-J-XX:-UsePerfData -J-Djava.io.tmpdir=\"${TMPDIR:-.}\"");
     for (name, flags) in C_COMPILERS.map(|name| (name, "-DONLINE_JUDGE")).into_iter().chain([jar]) {
         let Ok(tool) = dir.tool(name) else { continue };
-        let script =
-            format!("#!/bin/sh\nexec {} {flags} \"$@\"\n", shell_words::quote(&tool.path.to_string_lossy()));
+        let script = format!("#!/bin/sh\n{} {flags} \"$@\" || exit\n{log}\n", quote(&tool.path));
         dir.write(folder.join(name), script.as_bytes())?;
         tool.offer_to(command);
     }
@@ -196,7 +209,7 @@ fn cmake(dir: &mut BuildDir, tree: &SourceTree, file: &Path) -> Result<(), Build
     offer_compilers(dir, &mut configure)?;
     tree.paths().filter(|path| path.ends_with("CMakeCache.txt")).for_each(|path| dir.remove(path));
 
-    let mut mended = HashSet::new();
+    let mut changed = HashSet::new();
     while let Err(error) = dir.run(configure.clone()) {
         // CMake names the file at which it gave up. That may be the top one, asking for the version that the author's
         // IDE happened to have, or that of a subfolder, asking for a test framework.
@@ -209,15 +222,15 @@ fn cmake(dir: &mut BuildDir, tree: &SourceTree, file: &Path) -> Result<(), Build
             .filter_map(|line| Some(parent(file).join(line.strip_prefix("  ")?.split_once(':')?.0)));
         let mut places =
             place.into_iter().chain(caller).filter(|path| path.ends_with(CMAKE_FILE) && tree.has(path));
-        let text = match places.next() {
-            Some(path) if !mended.insert(path.clone()) || mended.len() > 4 => return Err(error),
+        let (text, path) = match places.next() {
+            Some(path) if !changed.insert(path.clone()) || changed.len() > 4 => return Err(error),
             Some(path) if log.contains("(cmake_minimum_required)") => {
                 (with_old_minimum(&tree.text(&path)), path)
             }
             Some(path) if path != file => (String::new(), path),
             _ => return Err(error),
         };
-        dir.write(text.1, text.0.as_bytes())?;
+        dir.write(path, text.as_bytes())?;
         dir.take_steps();
     }
     dir.run(Command { argv: cmake.command(&["--build", &output, "--", "--keep-going"]).argv, ..configure })

@@ -29,7 +29,7 @@ pub(crate) use usage::{Usage, unused_submission};
 use self::driver::Drivers;
 use self::placement::Placement;
 use super::entry::{self, Entry};
-use super::languages::{Languages, Syntax};
+use super::languages::{Languages, Syntax, has_extension};
 use super::plan::{self, BUILD_SCRIPT, RUN_SCRIPT, is_build_file, is_named_as_test};
 use super::scan::{code, python};
 use super::tree::{SourceTree, prefer};
@@ -225,10 +225,7 @@ impl<'a> Submission<'a> {
         let replaced = student_files::remove_copies(&mut tree, &overlay.tree, &anchor);
         let usage = usage::of(&overlay, &tree, drivers, &replaced, languages)?;
         match driver {
-            Some(driver)
-                if Syntax::of(driver) == Syntax::Python
-                    && !driver.extension().is_some_and(|own| own == "py2") =>
-            {
+            Some(driver) if Syntax::of(driver) == Syntax::Python && !has_extension(driver, &["py2"]) => {
                 python_tests::remove_students_settings(&mut tree);
                 let runner =
                     python_tests::runner(&overlay.tree, drivers.chosen.as_deref(), &drivers.python_tests);

@@ -38,6 +38,11 @@ impl Placement {
 
 /// Returns the folder in which `file` stands for the relative path `name`, if it does in any letter case or as a copy.
 fn anchor_of<'a>(file: &'a Path, name: &Path) -> Option<&'a Path> {
+    let stem = name.file_stem()?.as_encoded_bytes();
+    file.file_name()?
+        .as_encoded_bytes()
+        .get(..stem.len())
+        .filter(|start| start.eq_ignore_ascii_case(stem))?;
     let plain = file.with_file_name(without_copy_number(name_of(file).as_ref()));
     let matches =
         Path::new(&plain.as_os_str().to_ascii_lowercase()).ends_with(name.as_os_str().to_ascii_lowercase());

@@ -146,6 +146,7 @@ pub(crate) struct TopLevelType<'a> {
 /// Lists the top-level types in the blanked `code` of a Java, Kotlin or C# source.
 pub(crate) fn top_level_types(code: &str) -> Vec<TopLevelType<'_>> {
     let tokens = tokens(code);
+    let is_type_name = |name: &str| name.starts_with(is_in_name) && !TYPE_KEYWORDS.contains(&name);
     let (mut types, mut depth, mut start) = (Vec::new(), 0isize, 0);
     for (index, pair) in tokens.windows(2).enumerate() {
         let has = |modifier: &str| tokens[start..index].iter().rev().take(16).any(|token| *token == modifier);
@@ -153,10 +154,8 @@ pub(crate) fn top_level_types(code: &str) -> Vec<TopLevelType<'_>> {
             ["{", _] if has("namespace") => {}
             ["{" | "(", _] => depth += 1,
             ["}" | ")", _] => depth = (depth - 1).max(0),
-            [keyword, name] if depth == 0 && TYPE_KEYWORDS.contains(&keyword) => {
-                if name.starts_with(is_in_name) && !TYPE_KEYWORDS.contains(&name) {
-                    types.push(TopLevelType { name, is_public: has("public"), is_partial: has("partial") });
-                }
+            [keyword, name] if depth == 0 && TYPE_KEYWORDS.contains(&keyword) && is_type_name(name) => {
+                types.push(TopLevelType { name, is_public: has("public"), is_partial: has("partial") });
             }
             _ => {}
         }
