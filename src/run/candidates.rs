@@ -5,8 +5,8 @@
 //! `JE`. Scores are never combined, so more programs never earn more than one of them would.
 //!
 //! The candidates are compared on every case of the set, so that a filter or a shard cannot change the choice. Few
-//! runs are needed for that. A candidate that passes the first case is run no further unless it has a rival, and one
-//! that ignores its input is run once.
+//! runs are needed for that. The likeliest candidate is run no further than the first case unless it has a rival,
+//! and one that ignores its input is run once.
 
 use std::time::Duration;
 
@@ -69,27 +69,41 @@ impl Trial<'_> {
             ));
         }
 
-        let mut contenders = self.enter(list)?;
-        if has_fallbacks && !contenders.iter().any(|contender| contender.has_passed() && !contender.is_idle())
+        // The favourite is run in full once it is chosen, so here it runs only for as long as that is in doubt.
+        let mut contenders = self.probe(list)?;
+        contenders.sort_by_key(|contender| (!contender.is_working(), contender.rank()));
+        let (favourite, others) = contenders.split_first_mut().expect("a solution has a candidate");
+        let has_leader = favourite.is_working();
+        others.iter_mut().try_for_each(|other| self.search(other, has_leader))?;
+        if !favourite.is_an_attempt()
+            || others.iter().any(|other| other.is_an_attempt() || other.has_passed())
         {
-            let fallbacks =
-                build_fallbacks()?.list.into_iter().filter(|candidate| candidate.is_fallback).collect();
-            contenders.extend(self.enter(fallbacks)?);
+            self.search(favourite, false)?;
         }
-        let outcome = match decide(&contenders) {
-            // One candidate that passes a case, with nothing that speaks against it, needs no more runs.
-            Some(index)
-                if contenders.iter().filter(|other| other.has_passed() && !other.is_idle()).count() <= 1
-                    && !contenders.iter().any(Contender::is_unjudged) =>
-            {
-                Some(index)
+        if has_fallbacks && !contenders.iter().any(Contender::is_working) {
+            let fallbacks = build_fallbacks().and_then(|built| {
+                let mut fallbacks =
+                    self.probe(built.list.into_iter().filter(|one| one.is_fallback).collect())?;
+                fallbacks.iter_mut().try_for_each(|fallback| self.search(fallback, false))?;
+                Ok(fallbacks)
+            });
+            let matters = |fallback: &Contender| fallback.has_passed() || fallback.is_unjudged();
+            if fallbacks.as_ref().map_or(true, |fallbacks| fallbacks.iter().any(matters)) {
+                self.search(&mut contenders[0], false)?;
             }
-            _ => {
-                contenders.iter_mut().try_for_each(|contender| self.complete(contender))?;
-                decide(&contenders)
+            if !contenders[0].is_working() {
+                contenders.extend(fallbacks?);
             }
-        };
-        let Some(index) = outcome else {
+        }
+
+        // Two programs that pass cases must be compared on all of them, and so must any whose scores will be shown.
+        if decide(&contenders).is_none()
+            || contenders.iter().filter(|contender| contender.is_working()).count() > 1
+        {
+            let all = Vec::from_iter(0..self.cases.len());
+            contenders.iter_mut().try_for_each(|contender| self.observe(contender, &all))?;
+        }
+        let Some(index) = decide(&contenders) else {
             let scores = contenders
                 .iter()
                 .filter(|contender| !contender.is_idle() || contender.has_passed())
@@ -102,32 +116,34 @@ impl Trial<'_> {
         Ok(with_reason(contenders, index))
     }
 
-    /// Runs each candidate until it is known whether it passes any case.
-    fn enter(&self, candidates: Vec<Candidate>) -> Result<Vec<Contender>> {
-        let new = |candidate: Candidate| Contender {
-            is_dropped: candidate.program.is_err(),
-            observations: vec![None; self.cases.len()],
-            candidate,
-        };
-        let mut contenders: Vec<Contender> = candidates.into_iter().map(new).collect();
-        contenders.par_iter_mut().try_for_each(|contender| self.observe(contender, &[0]))?;
-        let has_leader = contenders.iter().any(|contender| contender.has_passed() && !contender.is_idle());
-        for contender in
-            contenders.iter_mut().filter(|contender| !contender.has_passed() || contender.is_idle())
-        {
-            // Nothing shows whether a program looks at its arguments. Beside one that works, a file that prints nothing
-            // for three cases from across the set is taken for a module.
-            if has_leader && contender.is_idle() {
-                self.observe(contender, &[self.cases.len() / 2, self.cases.len() - 1])?;
-                contender.is_dropped |= contender.is_idle();
+    /// Runs each candidate on the first case. One that does not read its standard input also gets the middle and the
+    /// last, to show whether it looks at its arguments or files.
+    fn probe(&self, candidates: Vec<Candidate>) -> Result<Vec<Contender>> {
+        let probe = |candidate: Candidate| {
+            let observations = vec![None; self.cases.len()];
+            let mut contender = Contender { is_dropped: candidate.program.is_err(), observations, candidate };
+            for index in [0, self.cases.len() / 2, self.cases.len() - 1] {
+                if !contender.reads_input() {
+                    self.observe(&mut contender, &[index])?;
+                }
             }
-            self.complete(contender)?;
-        }
-        Ok(contenders)
+            Ok(contender)
+        };
+        candidates.into_par_iter().map(probe).collect()
     }
 
-    fn complete(&self, contender: &mut Contender) -> Result<()> {
-        self.observe(contender, &Vec::from_iter(0..self.cases.len()))
+    /// Runs a candidate until it passes a case or has failed them all.
+    ///
+    /// `has_leader` says that another has passed one. A file that did nothing when it was probed is then taken for a module.
+    fn search(&self, contender: &mut Contender, has_leader: bool) -> Result<()> {
+        contender.is_dropped |=
+            has_leader && contender.is_idle() && !contender.seen().all(|seen| seen.points.is_some());
+        let mut count = 1;
+        while !contender.is_working() && count < self.cases.len() {
+            count = (count * 4).min(self.cases.len());
+            self.observe(contender, &Vec::from_iter(0..count))?;
+        }
+        Ok(())
     }
 
     /// Runs a candidate on those of the cases with these indices that it has not been run on.
@@ -245,6 +261,11 @@ impl Contender {
         self.seen().any(|seen| seen.points.is_some())
     }
 
+    /// Returns whether it has done something that passed a case.
+    fn is_working(&self) -> bool {
+        self.has_passed() && !self.is_idle()
+    }
+
     fn passes_all(&self) -> bool {
         self.points().iter().all(Option::is_some)
     }
@@ -278,6 +299,21 @@ impl Contender {
         (self.candidate.is_fallback, self.candidate.depth)
     }
 
+    /// Orders candidates that pass no case. The smallest is the one whose result is shown.
+    ///
+    /// The score is 0 whichever is meant, unless one of them could not be judged. So a name may break a tie.
+    fn rank(&self) -> impl Ord + use<> {
+        let Candidate { is_fallback, program, name, .. } = &self.candidate;
+        (
+            !self.is_unjudged(),
+            *is_fallback,
+            !self.is_an_attempt(),
+            self.position(),
+            !is_named_main(name.as_ref()),
+            program.is_ok(),
+        )
+    }
+
     fn score(&self) -> String {
         let outcome = match &self.candidate.program {
             Ok(_) => {
@@ -301,27 +337,17 @@ fn decide(contenders: &[Contender]) -> Option<usize> {
     let Some((index, best)) =
         passing().min_by_key(|(_, contender)| (contender.is_idle(), contender.position()))
     else {
-        // The score is 0 whichever is meant, unless one of them could not be judged. So a name may choose what is shown.
-        let likeliest = |(_, one): &(usize, &Contender)| {
-            let Candidate { is_fallback, program, name, .. } = &one.candidate;
-            (
-                !one.is_unjudged(),
-                *is_fallback,
-                !one.is_an_attempt(),
-                one.position(),
-                !is_named_main(name.as_ref()),
-                program.is_ok(),
-            )
-        };
-        return field().min_by_key(likeliest).map(|(index, _)| index);
+        return field().min_by_key(|(_, contender)| contender.rank()).map(|(index, _)| index);
     };
-    let speaks_against = |other: &Contender| match other.has_passed() {
-        true => other.points() != best.points(),
-        false => {
-            best.is_idle()
-                || (other.is_an_attempt() && other.position() < best.position())
-                || (other.is_unjudged() && !best.passes_all())
+    // A program that always prints the same, such as a demo with the sample's answer, may pass a case by chance.
+    let may_be_chance = !best.reads_input() && !best.passes_all();
+    let speaks_against = |other: &Contender| {
+        if other.has_passed() {
+            return other.points() != best.points();
         }
+        best.is_idle()
+            || (other.is_an_attempt() && (other.position() < best.position() || may_be_chance))
+            || (other.is_unjudged() && !best.passes_all())
     };
     field().all(|(_, other)| !speaks_against(other)).then_some(index)
 }
@@ -337,20 +363,20 @@ fn with_reason(mut contenders: Vec<Contender>, index: usize) -> Candidate {
         crate::units::list_first_few(contenders.iter().map(|one| &one.candidate.name), 8)
     };
     let (equal, failing): (Vec<&Contender>, Vec<&Contender>) =
-        contenders.iter().partition(|other| other.has_passed() && !other.is_idle());
+        contenders.iter().partition(|other| other.is_working());
     let mut clauses = Vec::new();
     clauses.extend((!equal.is_empty()).then(|| format!("the same cases are passed by {}", list(&equal))));
     clauses.extend((!failing.is_empty()).then(|| format!("no case is passed by {}", list(&failing))));
-    let how = if has_passed { "passes cases" } else { "passes no case" };
     let reason = format!(
-        "of {}, {} {how}, and {}",
-        counted(contenders.len() + 1, "candidate"),
+        "it is {}, one of {}, and {}",
         candidate.name,
+        counted(contenders.len() + 1, "candidate"),
         clauses.join(", and ")
     );
     // The reader may wonder why this program's failures are the ones that are shown.
     if !has_passed && contenders.iter().any(|other| other.is_an_attempt() && !other.candidate.is_fallback) {
-        candidate.summary.note.get_or_insert_with(|| reason.clone());
+        let note = format!("no candidate passes a case; the result shown is that of {}", candidate.name);
+        candidate.summary.note.get_or_insert(note);
     }
     candidate.summary.reason = reason;
     candidate

@@ -35,6 +35,7 @@ fn the_result_stands_only_if_the_choice_cannot_change_it() {
             ("ac-beside-a-wrong-one", &[("v1/main.sh", WRONG), ("final/sum.sh", RIGHT)]),
             ("ac-copies", &[("a.sh", RIGHT), ("old/a.sh", RIGHT), ("demo.sh", DEMO)]),
             ("je-differing", &[("main.sh", HALF_RIGHT), ("old/main.sh", RIGHT)]),
+            ("je-by-chance", &[("demo.sh", "echo 3"), ("sum.sh", WRONG)]),
             ("je-halves", &[("a.sh", HALF_RIGHT), ("b.sh", "echo 42")]),
             ("je-below-a-reader", &[("main.sh", WRONG), ("example/main.sh", RIGHT)]),
             ("je-below-a-reopener", &[("main.sh", "cat /dev/stdin"), ("example/main.sh", RIGHT)]),
@@ -106,6 +107,10 @@ fn candidates_cost_few_runs_and_their_number_is_limited() {
     project.run("--solution work --isolation off").exits(0);
     let log = project.read("log");
     assert_eq!([log.matches("demo").count(), log.matches("sum").count()], [1, 21]);
+
+    project.write("work/b.sh", logged("wrong", WRONG)).run("--solution work --isolation off").exits(1);
+    assert_eq!(project.read("log").matches("wrong").count(), 21);
+    project.write("work/b.sh", RIGHT);
 
     (0..63).for_each(|number| _ = project.write(format!("work/{number}.sh"), DEMO));
     project.run("--solution work").exits(2).prints("more than 64 programs");
