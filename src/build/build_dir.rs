@@ -69,6 +69,8 @@ pub(super) struct BuildDir<'a> {
     unrecorded: Vec<Vec<String>>,
     /// The commands that have run since [`BuildDir::take_steps`], for people to read.
     pub(super) steps: Vec<String>,
+    /// All that the first command to fail has printed, until a caller takes it. An error holds only the start of that.
+    pub(super) first_failure: Option<String>,
     /// How many compiled programs the folder holds.
     pub(super) programs_built: usize,
     /// The CPU time of all commands so far.
@@ -105,6 +107,7 @@ impl<'a> BuildDir<'a> {
             reads: ReadLog::default(),
             unrecorded: Vec::new(),
             steps: Vec::new(),
+            first_failure: None,
             programs_built: 0,
             time_used: Duration::ZERO,
             was_stopped: false,
@@ -242,7 +245,12 @@ impl<'a> BuildDir<'a> {
         if termination.code() == Some(0) {
             return Ok(());
         }
-        let stdout = run.stdout.head(2049).cannot("read", "the compiler's output")?;
+        let read = |stream: &Content| {
+            stream.head(files::SMALL_FILE.0 as usize).cannot("read", "the compiler's output")
+        };
+        let (stdout, stderr) = (read(&run.stdout)?, read(&run.stderr)?);
+        self.first_failure
+            .get_or_insert_with(|| String::from_utf8_lossy(&[&stdout[..], &stderr].join(&b'\n')).into());
         let stdout = visible::escape_block(&stdout, 2048).replace(&format!("{}/", self.folder.display()), "");
         let said = [stdout, run.process.stderr].join("\n");
         let mut log = format!("the build {}\n{}", termination.describe(&limits), said.trim());
@@ -281,7 +289,9 @@ impl<'a> BuildDir<'a> {
         let program = sandbox.program(self.role, command, WorkingDir::Build(self.folder.clone()));
         let limits = self.limits();
         let invocation = Invocation { program: &program, arguments: Vec::new(), limits };
-        let run_on = |terms| sandbox.pool.lease_with(&program, terms)?.run(&invocation, Source::Bytes(b""));
+        let run_on = |options| {
+            sandbox.pool.lease_with(&program, options)?.capture(&invocation, Source::Bytes(b""), true)
+        };
         let run = run_on(self.reads.lease_options())?;
         // Recording lets a signal interrupt a call, and a build must not fail for that.
         let was_interrupted = run.process.reads.as_ref().is_some_and(|reads| reads.was_interrupted);

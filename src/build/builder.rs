@@ -267,27 +267,19 @@ impl Builder {
         };
         let mut list = Vec::new();
         for product in &products.list {
-            let Product { mut name, depth: mut level, is_fallback, mut summary, start } = product.clone();
+            let Product { is_fallback, mut summary, start, .. } = product.clone();
+            let (name, depth) = identify(product, &version);
             let program = version.usage.check(start).and_then(|start| {
                 let stored = stored.expect("a build that made a program is stored");
                 let (program, run) = self.program_for(&request, stored, &start, purpose.runs_as, &name)?;
                 summary.run = run;
                 Ok(program)
             });
-            if tree.start.is_some() {
-                // Under a driver, what matters is where the student's files are.
-                let compiled =
-                    summary.compiled.iter().map(Path::new).filter(|path| !tree.overlaid.contains(*path));
-                let own = version.name.as_deref().into_iter().chain(compiled).min_by_key(|path| depth(path));
-                level = own.map_or(0, depth);
-                let choices = name.split_once(" with ").map(|(_, choices)| choices.to_string());
-                name = choices.or(own.map(name_text)).unwrap_or(name);
-            }
             summary.left_out.extend(tree.left_out.iter().map(|folder| name_text(folder) + "/"));
             summary.note = joined_notes(plan.note.clone().filter(|_| !is_fallback), summary.note);
             list.push(Candidate {
                 name,
-                depth: level,
+                depth,
                 is_fallback: is_fallback || version.is_fallback,
                 summary,
                 program,
@@ -396,6 +388,25 @@ fn runs_in_place(recipe: &Recipe, languages: &Languages, has_overlay: bool) -> R
         }
         _ => Ok(true),
     }
+}
+
+/// Returns the name of a candidate, and how far it is from the top of the solution.
+fn identify(product: &Product, version: &Version) -> (String, usize) {
+    let Product { name, choices, summary, .. } = product;
+    if version.tree.start.is_none() {
+        let name =
+            if choices.is_empty() { name.clone() } else { format!("{name} with {}", choices.join(" and ")) };
+        return (name, product.depth);
+    }
+    // Under a driver, what counts is which of the student's files it gets.
+    let mut own: Vec<String> = version.name.iter().map(name_text).chain(choices.iter().cloned()).collect();
+    if own.is_empty() {
+        own.extend(
+            summary.compiled.iter().find(|path| !version.tree.overlaid.contains(Path::new(path))).cloned(),
+        );
+    }
+    let depth = own.iter().map(|path| depth(path.as_ref())).max().unwrap_or(0);
+    (if own.is_empty() { name.clone() } else { own.join(" and ") }, depth)
 }
 
 fn joined_notes(first: Option<String>, second: Option<String>) -> Option<String> {

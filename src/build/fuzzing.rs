@@ -31,7 +31,7 @@ pub(crate) fn read_project(data: &[u8]) {
     plan::resolve(&mut tree, &Recipe::default(), &languages, false);
     compile::missing_package(&text, &manifests::packages(&tree));
     manifests::haskell_extensions(&tree);
-    manifests::csharp_usings(&tree);
+    manifests::csharp_usings(&tree, "a.cs".as_ref());
     script::interpreter_words(data);
     script::is_compiled(data);
     dependencies::prerequisites(data);

@@ -1,10 +1,11 @@
 //! Makes the command that starts a built program, and chooses what it finds in its working folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::BuildError;
@@ -17,6 +18,7 @@ use crate::exec::{Argument, Command, ProgramFiles, Role, WORKING_FOLDER, Working
 use crate::files::{self, Content, name_text};
 use crate::resolve::languages::{CLASS_PATH_FLAGS, Syntax, has_extension};
 use crate::resolve::overlay::PYTHON_RUNNER;
+use crate::resolve::scan::code;
 use crate::resolve::script;
 use crate::resolve::tree::parent;
 
@@ -24,6 +26,9 @@ use crate::resolve::tree::parent;
 const GENERATORS_FOLDER: &str = "generators";
 /// This folder is beside the working folder, and holds a link to a program that is itself a Python package.
 const PACKAGES_FOLDER: &str = "packages";
+
+/// The names beside the working folder that casejudge itself uses, apart from hidden ones.
+const SCRATCH_ENTRIES: [&str; 3] = [WORKING_FOLDER, GENERATORS_FOLDER, PACKAGES_FOLDER];
 
 /// How the result of a build is started. Paths are relative to the build's folder.
 #[derive(Clone, Serialize, Deserialize)]
@@ -246,6 +251,22 @@ impl Launch<'_> {
         self.request.builder.offer_named_tools(&text, command)
     }
 
+    /// Lists each NAME of a string `"../NAME…"` in the program's sources.
+    fn names_in_parent_folder(&self) -> BTreeSet<String> {
+        let BuildRequest { policy, tree, .. } = *self.request;
+        let mut names = BTreeSet::new();
+        for path in tree
+            .own_paths()
+            .filter(|path| policy.languages.is_code(path) && tree.bytes(path).contains_str("../"))
+        {
+            let text = tree.text(path);
+            let below =
+                code::quoted(&text).filter_map(|string| string.strip_prefix("../")?.split('/').next());
+            names.extend(below.filter(|name| !name.is_empty() && !name.starts_with('.')).map(String::from));
+        }
+        names
+    }
+
     /// Lists what the working folder holds: the program's files, without the compiler's output.
     ///
     /// The author may start the program from any folder on the way down to it, so the data files of those folders are
@@ -288,6 +309,13 @@ impl Launch<'_> {
             }
         }
         let mut files = ProgramFiles::default();
+        // An IDE starts a program in a folder of its own, from which the data is at `../NAME`.
+        for name in self.names_in_parent_folder() {
+            let original = Path::new(WORKING_FOLDER).join(&name);
+            if layout.contains_key(&original) && !SCRATCH_ENTRIES.contains(&&*name) {
+                files.links.push((name.into(), original));
+            }
+        }
         for (path, original) in layout {
             match original {
                 None => files.folders.push(path),

@@ -18,7 +18,7 @@ use crate::files::{self, Content};
 use crate::model::{INPUT_PLACEHOLDER, Limits, NAME_PLACEHOLDER, Script};
 
 /// The name of the log. It is next to the working folder, where a test that lists its files does not see it.
-const STATUS_LOG: &str = "exit-statuses";
+const STATUS_LOG: &str = ".casejudge-exit-statuses";
 /// How much is read of the log, and of an input that may hold shell commands.
 const BYTES_READ: usize = 64 << 10;
 /// Unlike `sh`, bash can choose the name that a program sees, and can detect that a pipe has lost its reader.

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use super::BuildError;
 use super::languages::{Languages, is_header};
-use crate::files::{self, folder_of, resolve_parent};
+use crate::files::{self, archive, folder_of, resolve_parent};
 use crate::model::Recipe;
 
 /// More than any system follows.
@@ -255,7 +255,11 @@ impl<'a> AccessPolicy<'a> {
         let holds_path =
             |folder: &PathBuf| is_strictly_inside(folder, &self.home) && path.starts_with(folder);
         let is_case_file = case_stems.contains(&path.with_extension("")) && !self.languages.is_code(path);
+        let unpacked = path.with_file_name(archive::without_extension(&files::name_of(path)));
+        let is_archive_of_cases =
+            unpacked != path && case_folders.contains(&unpacked) && unpacked != self.home;
         closed.iter().chain(case_folders).any(holds_path)
+            || is_archive_of_cases
             || (is_case_file && path != self.home && path.is_file())
     }
 

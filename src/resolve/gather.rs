@@ -103,14 +103,11 @@ pub(crate) fn read_file(
     }
     add_imports(&mut tree, vec![main.clone()], folder_of(&main), syntax, recipe, policy)?;
 
-    // A compiler goes by the extension, and Go ignores the files with some names.
+    // A compiler goes by the extension.
     let path = main.strip_prefix(&tree.root).unwrap_or(&name).to_path_buf();
     let language = recipe.language.as_deref().or(policy.languages.of_file(&path));
     let language = language.and_then(|name| policy.languages.named(name));
-    let name = files::name_of(&name);
-    if syntax == Syntax::Go && (name.ends_with("_test.go") || name.starts_with(['_', '.'])) {
-        tree.rename(&path, path.with_file_name("main.go"));
-    } else if let Some(language) = language.filter(|language| !language.has_extension_of(&path))
+    if let Some(language) = language.filter(|language| !language.has_extension_of(&path))
         && let Some(extension) = language.extensions.first()
     {
         tree.rename(&path, path.with_extension(extension));

@@ -209,11 +209,9 @@ fn start_files(tree: &SourceTree, recipe: &Recipe, languages: &Languages) -> Vec
         let language = file.language.as_deref().and_then(|name| languages.named(name));
         let is_alone = sources.len() + scripts.len() == 1;
         if is_alone || code::may_start(Syntax::of(path), tree.bytes(path)) {
-            // A shell script that calls a compiler or an interpreter is there to build or test the other files.
-            let is_shell = Syntax::of(path) == Syntax::Shell || script::is_shell_script(tree.bytes(path));
-            file.is_fallback = is_shell
-                && sources.iter().any(|source| Syntax::of(source) != Syntax::Shell)
-                && !script::tools_named_in(&tree.text(path)).is_empty();
+            let is_other = |source: &&Path| ![Syntax::of(path), Syntax::Shell].contains(&Syntax::of(source));
+            let has_other_language = sources.iter().any(is_other);
+            file.is_fallback = has_other_language && serves_other_files(tree, path);
         } else if language.is_some_and(|language| language.is_interpreted()) {
             file.is_fallback = true;
         } else {
@@ -226,10 +224,12 @@ fn start_files(tree: &SourceTree, recipe: &Recipe, languages: &Languages) -> Vec
             starts.push(file);
         }
     }
-    if starts.iter().all(|file| file.is_fallback) {
-        // The compiler will find the `main` that a macro hides, or say what is wrong.
-        let mut compiled = sources.iter().filter(|path| starts.iter().all(|file| file.path != **path));
-        starts.extend(compiled.next().map(|path| start(path)));
+    // A header or a macro may hide a `main`. The compiler will find it, or say what is wrong.
+    let has_main_candidate = starts.iter().any(|file| !file.is_fallback);
+    for path in &sources {
+        if starts.iter().all(|file| Syntax::of(&file.path) != Syntax::of(path)) {
+            starts.push(StartFile { is_fallback: has_main_candidate, ..start(path) });
+        }
     }
     // An executable beside sources is an old build of them.
     let is_executable = |path: &&Path| sources.is_empty() && script::is_runnable(path, tree.bytes(path));
@@ -238,6 +238,20 @@ fn start_files(tree: &SourceTree, recipe: &Recipe, languages: &Languages) -> Vec
     let unknown = tree.own_paths().filter(is_unknown).find(|path| !scripts.contains(path));
     starts.extend(unknown.map(|path| StartFile { is_fallback: true, ..start(path) }));
     starts
+}
+
+/// Returns whether a script is there to build, start or document the other files, and so is only a fallback.
+fn serves_other_files(tree: &SourceTree, path: &Path) -> bool {
+    if Syntax::of(path) == Syntax::JavaScript {
+        // Generated documentation has dozens of scripts for its pages.
+        let has_page = |folder: &Path| folder != Path::new("") && tree.has(folder.join("index.html"));
+        return path.ancestors().skip(1).any(has_page);
+    }
+    let text = tree.text(path);
+    let is_old_build = |word: &str| script::is_compiled(tree.bytes(parent(path).join(word)));
+    (Syntax::of(path) == Syntax::Shell || script::is_shell_script(tree.bytes(path)))
+        && (!script::tools_named_in(&text).is_empty()
+            || text.split_whitespace().any(|word| is_old_build(word.trim_start_matches("./"))))
 }
 
 /// Narrows the plan to what `entry` names.

@@ -183,6 +183,15 @@ impl SourceTree {
 
     /// Converts the encodings, line ends and included file names that work only on the author's system.
     pub(crate) fn normalize(&mut self) {
+        let go_files: Vec<&Path> = self.own_paths().filter(|path| Syntax::of(path) == Syntax::Go).collect();
+        // Go ignores the files with some names, even if there is no other.
+        if let [only] = go_files[..]
+            && (files::name_of(only).ends_with("_test.go") || files::name_of(only).starts_with(['_', '.']))
+            && self.bytes(only).contains_str("func main(")
+        {
+            let only = only.to_path_buf();
+            self.rename(&only, only.with_file_name("main.go"));
+        }
         let c_files: Vec<String> = self
             .paths()
             .filter(|path| Syntax::of(path) == Syntax::C)

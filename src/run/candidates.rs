@@ -8,6 +8,7 @@
 //! runs are needed for that. The likeliest candidate is run no further than the first case unless it has a rival,
 //! and one that ignores its input is run once.
 
+use std::path::Path;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -20,7 +21,7 @@ use crate::exec::{Exit, Program};
 use crate::judge::{self, OpenCase, RunResult, TimePolicy};
 use crate::model::{Case, Verdict};
 use crate::resolve::plan::is_named_main;
-use crate::units::counted;
+use crate::units::{counted, list_first_few};
 
 /// The cases that candidates are compared on, each with its time limit if that was derived.
 pub(super) struct Trial<'a> {
@@ -35,6 +36,8 @@ struct Observation {
     points: Option<f64>,
     is_judge_error: bool,
     has_read_input: bool,
+    /// Whether an interpreter found a syntax error in a file that it loaded.
+    has_syntax_error: bool,
     /// A hash of what it printed or wrote. It is `None` if that was nothing.
     output: Option<u64>,
     exit: Option<Exit>,
@@ -106,7 +109,7 @@ impl Trial<'_> {
         let Some(index) = decide(&contenders) else {
             let scores = contenders
                 .iter()
-                .filter(|contender| !contender.is_idle() || contender.has_passed())
+                .filter(|contender| !contender.is_idle() || contender.has_passed() || contender.has_crashed())
                 .map(Contender::score);
             return Err(BuildError::unclear(
                 "the cases do not show which program is meant",
@@ -185,6 +188,9 @@ impl Trial<'_> {
                     .filter_map(|output| output.fingerprint().ok())
                     .reduce(u64::wrapping_add),
                 exit: Some(process.termination.exit),
+                has_syntax_error: ["SyntaxError", "IndentationError", "TabError"]
+                    .iter()
+                    .any(|sign| process.stderr.contains(sign)),
                 ..Observation::default()
             };
             let shares_run = shares_run && !facts.has_read_input && !first.input.is_empty();
@@ -266,6 +272,10 @@ impl Contender {
         self.has_passed() && !self.is_idle()
     }
 
+    fn has_crashed(&self) -> bool {
+        self.seen().any(|seen| seen.exit != Some(Exit::Code(0)))
+    }
+
     fn passes_all(&self) -> bool {
         self.points().iter().all(Option::is_some)
     }
@@ -278,7 +288,7 @@ impl Contender {
 
     /// Returns whether it has done nothing at all, as a module does when it is run.
     fn is_idle(&self) -> bool {
-        self.candidate.program.is_ok() && !self.reads_input() && self.seen().all(|seen| seen.output.is_none())
+        !self.is_an_attempt() && self.seen().all(|seen| seen.output.is_none())
     }
 
     /// Returns whether the set-up has kept it from showing what it can do.
@@ -291,7 +301,13 @@ impl Contender {
 
     /// Returns whether it may well be the program that was meant, even if it passes nothing.
     fn is_an_attempt(&self) -> bool {
-        self.candidate.program.is_err() || self.reads_input()
+        self.candidate.program.is_err() || self.reads_input() || self.seen().any(|seen| seen.has_syntax_error)
+    }
+
+    /// Returns whether it is another version of `other` that crashes before it gets as far as its input.
+    fn is_crashing_version_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|contender| Path::new(&contender.candidate.name).file_name());
+        own == others && self.has_crashed()
     }
 
     /// Returns how far it is from the top of the solution. The smaller value is the nearer.
@@ -349,7 +365,11 @@ fn decide(contenders: &[Contender]) -> Option<usize> {
             || (other.is_an_attempt() && (other.position() < best.position() || may_be_chance))
             || (other.is_unjudged() && !best.passes_all())
     };
-    field().all(|(_, other)| !speaks_against(other)).then_some(index)
+    let is_hidden_version = |other: &Contender| {
+        !other.is_working() && other.position() < best.position() && other.is_crashing_version_of(best)
+    };
+    (field().all(|(_, other)| !speaks_against(other)) && !contenders.iter().any(is_hidden_version))
+        .then_some(index)
 }
 
 /// Takes the candidate at `index`, and records why it was chosen.
@@ -359,14 +379,17 @@ fn with_reason(mut contenders: Vec<Contender>, index: usize) -> Candidate {
     if contenders.is_empty() {
         return candidate;
     }
-    let list = |contenders: &[&Contender]| {
-        crate::units::list_first_few(contenders.iter().map(|one| &one.candidate.name), 8)
+    let group = |label: &str, fits: fn(&Contender) -> bool| {
+        let names: Vec<&String> =
+            contenders.iter().filter(|other| fits(other)).map(|other| &other.candidate.name).collect();
+        (!names.is_empty()).then(|| format!("{label} {}", list_first_few(names.iter(), 8)))
     };
-    let (equal, failing): (Vec<&Contender>, Vec<&Contender>) =
-        contenders.iter().partition(|other| other.is_working());
-    let mut clauses = Vec::new();
-    clauses.extend((!equal.is_empty()).then(|| format!("the same cases are passed by {}", list(&equal))));
-    clauses.extend((!failing.is_empty()).then(|| format!("no case is passed by {}", list(&failing))));
+    let clauses = [
+        group("the same cases are passed by", Contender::is_working),
+        group("no case is passed by", |other| other.candidate.program.is_ok() && !other.is_working()),
+        group("no program could be built of", |other| other.candidate.program.is_err()),
+    ];
+    let clauses = Vec::from_iter(clauses.into_iter().flatten());
     let reason = format!(
         "it is {}, one of {}, and {}",
         candidate.name,

@@ -317,6 +317,6 @@ fn a_students_broken_test_program_costs_nothing() {
     project.write("class/apart/calc.c", ADD_IN_C).write("class/apart/driver.c", broken);
     project.write("class/within/calc.c", [ADD_IN_C, broken].concat());
     project.write("class/within/stub.c", ADD_IN_C.replace("a + b", "0"));
-    project.run("--submissions class --overlay teacher").exits(1);
-    assert_eq!(project.grades(), "apart=AC within=CE");
+    project.run("--submissions class --overlay teacher").exits(2);
+    assert_eq!(project.grades(), "apart=AC within=JE");
 }

@@ -36,6 +36,7 @@ fn the_result_stands_only_if_the_choice_cannot_change_it() {
             ("ac-copies", &[("a.sh", RIGHT), ("old/a.sh", RIGHT), ("demo.sh", DEMO)]),
             ("je-differing", &[("main.sh", HALF_RIGHT), ("old/main.sh", RIGHT)]),
             ("je-by-chance", &[("demo.sh", "echo 3"), ("sum.sh", WRONG)]),
+            ("je-below-a-crash", &[("main.sh", "exit 1"), ("old/main.sh", RIGHT)]),
             ("je-halves", &[("a.sh", HALF_RIGHT), ("b.sh", "echo 42")]),
             ("je-below-a-reader", &[("main.sh", WRONG), ("example/main.sh", RIGHT)]),
             ("je-below-a-reopener", &[("main.sh", "cat /dev/stdin"), ("example/main.sh", RIGHT)]),
@@ -130,6 +131,8 @@ fn a_c_file_that_does_not_compile_is_dropped_only_if_nothing_needs_it() {
     let with_abs = SUM_IN_C.replace("a + b", "abs(a) + b").replace("int main", "int abs(int);\nint main");
     let with_add = SUM_IN_C.replace("a + b", "add(a, b)").replace("int main", "int add(int, int);\nint main");
     let add = "int add(int a, int b) { return a + b; }";
+    let broken = "int add(int a, int b) { return a + b }";
+    let with_header = format!("#include \"add.h\"\n{with_add}");
     assert_named_verdicts(
         &project,
         &[
@@ -148,6 +151,11 @@ fn a_c_file_that_does_not_compile_is_dropped_only_if_nothing_needs_it() {
             ("ac-two-parts", &[("main.c", &with_add), ("new.c", add), ("old.c", &add.replace('+', "-"))]),
             ("ce-library", &[("main.c", &with_abs), ("own.c", "int abs(int x) { return x }")]),
             ("ce-needed", &[("main.c", &with_add), ("add.c", "int add(int a, int b) {")]),
+            ("ce-backup", &[("main.c", &with_add), ("add.c", broken), ("backup/add.c", add)]),
+            ("je-original", &[("main.c", &with_add), ("add.c", broken), ("add_old.c", add)]),
+            ("ac-include", &[("src/main.c", &with_header), ("include/add.h", add), ("backup/add.h", broken)]),
+            ("je-headers", &[("src/main.c", &with_header), ("a/add.h", add), ("b/add.h", broken)]),
+            ("ac-hidden-main", &[("a.c", "#include \"a.h\""), ("a.h", SUM_IN_C), ("lint.sh", DEMO)]),
             ("ce-flag", &[("main.c", &format!("{SUM_IN_C}\n#ifdef ONLINE_JUDGE\ntypo\n#endif"))]),
         ],
     );
@@ -203,6 +211,10 @@ fn a_makefile_says_what_starts_unless_that_passes_nothing() {
                 &[("Makefile", "all: sum demo"), ("sum.c", "int main(void) { typo }"), ("demo.c", demo)],
             ),
             ("je-beside-a-right-one", &[("Makefile", "sum: sum.c"), ("sum.c", &wrong), ("old.c", SUM_IN_C)]),
+            (
+                "je-names-a-broken-one",
+                &[("Makefile", "sum: sum.c"), ("sum.c", "int main(void) { typo }"), ("old.c", SUM_IN_C)],
+            ),
             ("wa-beside-a-right-one", &[("Makefile", "sum: sum.c"), ("sum.c", &half), ("old.c", SUM_IN_C)]),
         ],
     );
@@ -221,6 +233,8 @@ fn java_and_python_programs_are_found_whatever_they_are_called() {
         java(name, "var in = new Scanner(System.in); System.out.println(in.nextLong() + in.nextLong());")
     };
     let demo = java("Main", "System.out.println(\"größer\");");
+    let reflection =
+        r#"try { Class.forName("S" + "um").getMethod("go").invoke(null); } catch (Exception error) {}"#;
     let junit = "import org.junit.Test;\nclass MainTest { public static void main(String[] a) {} }";
     assert_named_verdicts(
         &project,
@@ -232,6 +246,22 @@ fn java_and_python_programs_are_found_whatever_they_are_called() {
                 &[
                     ("gen.py", "def f(): print(sum(map(int, input().split())))\nx = f()"),
                     ("main.py", "print(1)"),
+                ],
+            ),
+            (
+                "ac-reflection",
+                &[
+                    ("Main.java", &java("Main", reflection)),
+                    ("Sum.java", &sum("Sum").replace("main(String[] a)", "go()")),
+                    ("T.java", "import org.junit.Test;\nclass T {}"),
+                ],
+            ),
+            (
+                "je-broken-module",
+                &[
+                    ("a.py", "import part\npart.f()"),
+                    ("part.py", "def f(:"),
+                    ("old/b.py", "print(sum(map(int, input().split())))"),
                 ],
             ),
             ("ce-own-scanner", &[("Sum.java", &sum("Sum")), ("Scanner.java", "class Scanner { typo }")]),
@@ -291,4 +321,46 @@ fn a_compiled_program_can_start_itself_again() {
     let again = "#include <stdio.h>\n#include <unistd.h>\n\
         int main(int n, char **v) { return n > 1 ? puts(\"again\") < 0 : execl(v[0], v[0], \"x\", NULL); }";
     Project::new().case("cases/1", "", "again\n").write("a.c", again).run("--solution a.c").exits(0);
+}
+
+#[test]
+fn a_stale_executable_does_not_pass_for_a_broken_source() {
+    let project = sum_project();
+    project.write("work/main.c", SUM_IN_C).shell("cc -o work/old work/main.c").exits(0);
+    project.write("work/main.c", "int main(void) { typo }").write("work/start.sh", "./old");
+    project.run("--solution work").exits(2).prints("main.c (does not compile), start.sh (passes 2 of 2)");
+}
+
+#[test]
+fn a_backup_does_not_stand_in_for_the_work_under_a_driver() {
+    let project = sum_project();
+    project.write(
+        "teacher/main.c",
+        SUM_IN_C.replace("a + b", "add(a, b)").replace("int main", "int add(int, int);\nint main"),
+    );
+    for (path, sign) in [("work/add.c", '-'), ("work/backup/add.c", '+')] {
+        project.write(path, format!("int add(int a, int b) {{ return a {sign} b; }}"));
+    }
+    project.run("--solution work --overlay teacher").exits(2).prints("add.c (passes 0 of 2)");
+}
+
+#[test]
+fn data_is_found_from_an_ides_build_folder() {
+    let project = Project::new();
+    project.case("cases/1", "", "7\n").write("work/main.sh", "cat '../data/a'").write("work/data/a", "7\n");
+    project.run("--solution work").exits(0);
+}
+
+#[test]
+#[ignore = "needs make"]
+fn a_lone_file_gets_the_name_that_the_teachers_makefile_lacks() {
+    let project = sum_project();
+    project.write(
+        "teacher/main.c",
+        SUM_IN_C.replace("a + b", "add(a, b)").replace("int main", "int add(int, int);\nint main"),
+    );
+    project
+        .write("teacher/Makefile", "main: main.o add.o")
+        .write("ann.c", "int add(int a, int b) { return a + b; }");
+    project.run("--solution ann.c --overlay teacher").exits(0);
 }

@@ -124,6 +124,8 @@ fn a_solution_cannot_read_an_archive_of_the_cases() {
     for flags in ["--submissions class", "--solution class/own", "--submissions class --allow-read ."] {
         project.run(&format!("class/own/cases.zip {flags}")).exits(0);
     }
+    project.case("class/own/cases/1", "", "0\n").write("class/own/main.sh", "ls | grep -c zip; true");
+    project.run("class/own/cases --solution class/own --report-dir other").exits(0);
 }
 
 #[test]

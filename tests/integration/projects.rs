@@ -65,8 +65,15 @@ fn modern_c_sharp_needs_dotnet_and_says_so() {
     let project = sum_project();
     let using = r#"<ItemGroup><Using Include="System.Console" Static="true"/></ItemGroup>"#;
     project.write("lab/lab.csproj", format!(r#"<Project Sdk="Microsoft.NET.Sdk">{using}</Project>"#));
-    project.write("lab/Program.cs", "WriteLine(ReadLine()!.Split().Select(long.Parse).Sum());");
-    project.write("lab/Point.cs", "namespace Lab;\nrecord Point(int X, int Y);");
+    project.write("lab/Program.cs", "WriteLine(ReadLine()!.Split().Select(long.Parse).Total());");
+    project
+        .write("lab/Point.cs", "namespace Lab;\nrecord Point(int X, int Y);")
+        .write("lab/lint.sh", "echo linting");
+    project.write(
+        "lab/Sums.cs",
+        "static class Sums { public static long Total(this IEnumerable<long> all) => all.Sum(); }",
+    );
+    project.write("lab/Tests/Tests.cs", "using Xunit;\nclass Tests { [Fact] void A() {} }");
     project.write(
         "hog.cs",
         "var all = new List<byte[]>(); for (;;) all.Add(Enumerable.Repeat((byte)1, 1 << 20).ToArray());",

@@ -6,18 +6,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::Product;
 use super::language::{self, Compiler, Job};
+use super::{Product, project};
 use crate::build::build_dir::BuildDir;
 use crate::build::start::Start;
 use crate::build::{BuildError, dependencies};
 use crate::files::{self, name_text};
-use crate::resolve::languages::{Syntax, has_extension};
+use crate::resolve::languages::{Syntax, has_extension, is_header};
 use crate::resolve::link::{Linker, Selection, Unit};
 use crate::resolve::overlay;
 use crate::resolve::plan::StartFile;
 use crate::resolve::scan::code;
-use crate::resolve::tree::{SourceTree, prefer};
+use crate::resolve::tree::{SourceTree, distance, prefer};
+use crate::units::list_first_few;
 
 /// What came of compiling one source.
 struct Object {
@@ -228,7 +229,7 @@ impl<'a> Objects<'a> {
             match units.iter().position(|unit| unit.path == file.path) {
                 Some(main) => {
                     for selection in linker.selections(main) {
-                        products.extend(self.link(dir, file, &linker, &selection));
+                        products.push(self.link(dir, file, &linker, &selection));
                     }
                 }
                 None => products.push(self.product(
@@ -254,93 +255,114 @@ impl<'a> Objects<'a> {
             .flat_map(|object| object.result.iter().flatten().map(PathBuf::as_path))
     }
 
-    /// Links one program. A file that does not compile, and that offers what another file gives the program, is
-    /// returned as a second product, since it may be the version that was meant.
-    fn link(
-        &self,
-        dir: &mut BuildDir,
-        file: &StartFile,
-        linker: &Linker,
-        selection: &Selection,
-    ) -> Vec<Product> {
+    /// Links one program, unless it may need a file that does not compile.
+    fn link(&self, dir: &mut BuildDir, file: &StartFile, linker: &Linker, selection: &Selection) -> Product {
         let needed = linker.paths(&selection.needed);
-        let is_part = |(path, _): &(&Path, _)| {
-            !self.is_included(path, needed.iter().copied())
+        let read: BTreeSet<&Path> = needed.iter().flat_map(|path| self.included_by(path)).collect();
+        let is_part = |path: &&Path| {
+            !read.contains(path)
                 && !self.tree.supporting.contains(*path)
                 && !code::may_start(Syntax::C, self.tree.bytes(path))
         };
-        let broken: Vec<(&Path, &BuildError)> = self.failures().filter(is_part).collect();
-        let (mut required, mut versions) = (Vec::new(), Vec::new());
-        let read: BTreeSet<&Path> = needed.iter().flat_map(|path| self.included_by(path)).collect();
+        let broken: Vec<&Path> = self.failures().map(|(path, _)| path).filter(is_part).collect();
+        let errors_of = |paths: &[&Path]| {
+            Vec::from_iter(self.failures().filter(|(path, _)| paths.contains(path)).map(|(_, error)| error))
+        };
         // If a driver links without any of the student's files, the overlay or the C library is doing their work.
         let has_no_work =
             self.tree.driver.is_some() && read.iter().all(|path| self.tree.overlaid.contains(*path));
-        if !broken.is_empty() {
-            let (called, defined) = self.names_in(&read);
-            for &(path, error) in &broken {
-                let mut offered = code::defined_names(Syntax::C, self.tree.bytes(path));
-                offered.insert(name_text(path.file_stem().unwrap_or_default()));
-                offered.retain(|name| called.contains(name) && name != "main");
-                if has_no_work || !offered.is_subset(&defined) {
-                    required.push((path, error));
-                } else if !offered.is_empty() {
-                    versions.push((path, error));
+        let required = if has_no_work {
+            Ok(broken.clone())
+        } else {
+            self.required_among(dir, &broken, &file.path, &read)
+        };
+
+        let mut linked = linker.paths(&linker.with_optional_units(&selection.needed));
+        let start = match required {
+            Err(error) => Err(error),
+            Ok(required) if !required.is_empty() => {
+                linked.extend(&required);
+                Err(joined(errors_of(&required)))
+            }
+            Ok(_) if has_no_work && linker.replaces_students_work(&selection.needed) => {
+                Err(overlay::unused_submission())
+            }
+            Ok(_) => {
+                let mut start = self.run_linker(dir, &linked);
+                if start.is_err() && linked.len() > needed.len() {
+                    dir.take_steps();
+                    linked = needed;
+                    start = self.run_linker(dir, &linked);
+                }
+                // What the linker misses is likely in a file that does not compile.
+                start.map_err(|error| {
+                    linked.extend(&broken);
+                    joined(errors_of(&broken).into_iter().chain([&error]))
+                })
+            }
+        };
+        let mut product = self.product(file, &linked, start).with_choices(&linker.paths(&selection.choices));
+        product.summary.build.append(&mut dir.take_steps());
+        if product.start.is_ok() && !broken.is_empty() {
+            let names = list_first_few(broken.iter().map(name_text), 4);
+            product.summary.note = Some(format!("built without these files, which do not compile: {names}"));
+        }
+        product
+    }
+
+    /// Lists the `broken` files that the program of `main`, which is made of the files `read`, may need.
+    ///
+    /// That is one which seems to define a function that the program calls, unless another file that is at least as near
+    /// defines it too. It is an error if the broken one looks like the original, and the other like a copy.
+    fn required_among(
+        &self,
+        dir: &BuildDir,
+        broken: &[&'a Path],
+        main: &Path,
+        read: &BTreeSet<&Path>,
+    ) -> Result<Vec<&'a Path>, BuildError> {
+        let mut required = Vec::new();
+        if broken.is_empty() {
+            return Ok(required);
+        }
+        let (mut called, mut definers) = (BTreeSet::new(), BTreeMap::new());
+        for &path in read {
+            let code = code::blanked(Syntax::C, self.tree.bytes(path)).replace("->", ".");
+            let tokens = code::tokens(&code);
+            // A function that is only passed on, as to `qsort`, is declared with brackets too.
+            let calls =
+                tokens.windows(3).filter(|three| three[0] != "." && three[1] != "main" && three[2] == "(");
+            called.extend(calls.map(|three| three[1].to_string()));
+            definers.extend(
+                code::defined_names(Syntax::C, self.tree.bytes(path)).into_iter().map(|name| (name, path)),
+            );
+        }
+        let named_by_tool = project::compiled_paths(dir);
+        for &path in broken {
+            let stem = name_text(path.file_stem().unwrap_or_default());
+            let mut offered = code::defined_names(Syntax::C, self.tree.bytes(path));
+            offered.extend((!definers.contains_key(&stem)).then_some(stem));
+            for other in offered.intersection(&called).map(|name| definers.get(name).copied()) {
+                let is_preferred =
+                    |other: &Path| named_by_tool.contains(path) && !named_by_tool.contains(other);
+                match other {
+                    Some(other) if !is_preferred(other) && distance(main, other) <= distance(main, path) => {
+                        let is_its_copy = other != main
+                            && !is_header(other)
+                            && distance(main, other) == distance(main, path)
+                            && other.as_os_str().len() >= path.as_os_str().len();
+                        if is_its_copy {
+                            let [path, other] = [path, other].map(name_text);
+                            return Err(BuildError::Unclear(format!(
+                                "cannot tell whether {path}, which does not compile, or {other} is meant; remove the other"
+                            )));
+                        }
+                    }
+                    _ => required.extend((!required.contains(&path)).then_some(path)),
                 }
             }
         }
-
-        let mut linked = linker.paths(&linker.with_optional_units(&selection.needed));
-        let mut start = if !required.is_empty() {
-            Err(joined(required.iter().map(|(_, error)| *error)))
-        } else if has_no_work && linker.replaces_students_work(&selection.needed) {
-            Err(overlay::unused_submission())
-        } else {
-            self.run_linker(dir, &linked)
-        };
-        if required.is_empty() && linked.len() > needed.len() && matches!(start, Err(BuildError::Rejected(_)))
-        {
-            dir.take_steps();
-            linked = needed;
-            start = self.run_linker(dir, &linked);
-        }
-        if let (Err(error @ BuildError::Rejected(_)), true) = (&start, required.is_empty()) {
-            start = Err(joined(broken.iter().map(|(_, error)| *error).chain([error])));
-            required.clone_from(&broken);
-        }
-        linked.extend(required.iter().map(|(path, _)| *path));
-        let mut product = self.product(file, &linked, start).with_choices(&linker.paths(&selection.choices));
-        product.summary.build.append(&mut dir.take_steps());
-        if product.start.is_err() {
-            return vec![product];
-        }
-        let as_version = |(path, error): (&Path, &BuildError)| {
-            self.product(file, &[&file.path, path], Err(error.clone())).with_choices(&[path])
-        };
-        let versions: Vec<Product> = versions.into_iter().map(as_version).collect();
-        if !broken.is_empty() {
-            let names = crate::units::list_first_few(broken.iter().map(|(path, _)| name_text(path)), 4);
-            product.summary.note =
-                Some(format!("built without what does not compile and is not needed: {names}"));
-        }
-        [vec![product], versions].concat()
-    }
-
-    /// Returns the names of the functions that the files `paths` call, and of all that they define.
-    fn names_in(&self, paths: &BTreeSet<&Path>) -> (BTreeSet<String>, BTreeSet<String>) {
-        let (mut called, mut defined) = (BTreeSet::new(), BTreeSet::new());
-        for path in paths {
-            let code = code::blanked(Syntax::C, self.tree.bytes(path)).replace("->", ".");
-            let tokens = code::tokens(&code);
-            // A name that is only passed on, as to `qsort`, is declared with brackets too.
-            called.extend(
-                tokens
-                    .windows(3)
-                    .filter(|three| three[0] != "." && three[2] == "(")
-                    .map(|three| three[1].to_string()),
-            );
-            defined.extend(code::defined_names(Syntax::C, self.tree.bytes(path)));
-        }
-        (called, defined)
+        Ok(required)
     }
 
     fn run_linker(&self, dir: &mut BuildDir, sources: &[&Path]) -> Result<Start, BuildError> {
@@ -366,7 +388,7 @@ impl<'a> Objects<'a> {
 }
 
 /// Joins the errors of several commands. Only the first keeps the line that says how the build ended.
-fn joined<'a>(errors: impl Iterator<Item = &'a BuildError>) -> BuildError {
+fn joined<'a>(errors: impl IntoIterator<Item = &'a BuildError>) -> BuildError {
     const LONGEST_LOG: usize = 8 << 10;
     let mut whole = String::new();
     for error in errors {

@@ -66,7 +66,7 @@ impl Compiler<'_> {
     /// Builds programs in a language whose files refer to each other by the names of types.
     ///
     /// JVM programs that do not clash share one call of the compiler. If that fails, those that need none of the
-    /// rejected files get another.
+    /// rejected files get another without them.
     pub(super) fn build_by_type_names(
         &self,
         dir: &mut BuildDir,
@@ -83,23 +83,27 @@ impl Compiler<'_> {
         }
         let own = || sources.iter().copied().filter(|path| !self.tree.supporting.contains(*path));
         let mut products = Vec::new();
-        let mut takes_optional = true;
+        let mut dropped: BTreeSet<&Path> = BTreeSet::new();
         while !pending.is_empty() {
             let (mut group, needed) = next_group(&mut pending, &linker, syntax);
             let mut chosen = if dir.wants_messages_only {
                 own().collect()
-            } else if takes_optional && self.may_use_unnamed_classes(&units, &needed) {
-                linker.paths(&linker.with_optional_units(&needed))
+            } else if self.may_use_unnamed_classes(&units, &needed) {
+                let all = linker.with_optional_units(&needed).into_iter();
+                linker.paths(&Vec::from_iter(
+                    all.filter(|unit| needed.contains(unit) || !dropped.contains(sources[*unit])),
+                ))
             } else {
                 linker.paths(&needed)
             };
             chosen.sort_unstable();
             let names: BTreeMap<&Path, PathBuf> =
                 chosen.iter().map(|path| (*path, self.named_for_public_type(dir, path))).collect();
+            dir.first_failure = None;
             let start = self.build_program(dir, &group[0].0.path, names.values().cloned().collect());
 
-            if let (Err(BuildError::Rejected(log)), false) =
-                (&start, dir.wants_messages_only || dir.was_stopped)
+            if let (Err(BuildError::Rejected(_)), Some(log), false) =
+                (&start, &dir.first_failure, dir.wants_messages_only || dir.was_stopped)
             {
                 let errors = || {
                     log.lines()
@@ -110,7 +114,7 @@ impl Compiler<'_> {
                     |path: &&Path| errors().any(|line| line.starts_with(&name_text(&names[path])));
                 let has_rejected = |units: &[usize]| linker.paths(units).iter().any(is_rejected);
                 if chosen.iter().any(is_rejected) {
-                    takes_optional &= has_rejected(&needed);
+                    dropped.extend(chosen.iter().copied().filter(is_rejected));
                     pending.extend(group.extract_if(.., |(_, selection)| !has_rejected(&selection.needed)));
                 }
             }

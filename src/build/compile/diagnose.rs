@@ -21,7 +21,7 @@ pub(super) fn blame(log: &str, tree: &SourceTree, recipe: &Recipe) -> BuildError
     } else if let Some(path) =
         tree.paths().find(|path| asks_for_libraries(tree, path) && may_lack_a_library(log, tree))
     {
-        let files = if has_extension(path, &["csproj"]) { "source" } else { ".jar" };
+        let files = if has_extension(path, &["xml", "gradle", "kts"]) { ".jar" } else { "source" };
         format!(
             "{} asks for libraries, which are not fetched; put their {files} files in the folder. Without them, {log}",
             name_text(path)
@@ -59,15 +59,17 @@ fn may_lack_a_library(log: &str, tree: &SourceTree) -> bool {
     let mut packages =
         log.lines().filter_map(|line| line.split_once("package ")?.1.strip_suffix(" does not exist"));
     packages.any(|package| !package.starts_with("java.") && !own.contains(&owner(package)))
-        || ["nresolved reference", "CS0246"].iter().any(|sign| log.contains(sign))
+        || ["nresolved reference", "CS0246", "Could not find module"].iter().any(|sign| log.contains(sign))
 }
 
-/// Returns whether Maven, Gradle or NuGet would have fetched something for the program itself.
+/// Returns whether Maven, Gradle, NuGet or Cabal would have fetched something for the program itself.
 fn asks_for_libraries(tree: &SourceTree, path: &Path) -> bool {
     if path.ends_with("pom.xml") {
         tree.text(path).split("<dependency>").skip(1).any(|rest| !rest.contains("<scope>test"))
     } else if has_extension(path, &["csproj"]) {
         tree.text(path).contains("<PackageReference") && !tree.text(path).contains("Microsoft.NET.Test.Sdk")
+    } else if has_extension(path, &["cabal"]) || path.ends_with("package.yaml") {
+        true
     } else if has_extension(path, &["gradle", "kts"]) {
         tree.text(path)
             .lines()

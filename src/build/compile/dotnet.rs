@@ -69,7 +69,8 @@ fn compile(
     let arguments: String =
         sdk.libraries.iter().map(|library| format!("-r:\"{}\"\n", library.display())).collect();
     dir.write(references, (arguments + &namespaces).as_bytes())?;
-    let usings = manifests::csharp_usings(tree).into_iter().chain(IMPLICIT_NAMESPACES.map(String::from));
+    let usings =
+        manifests::csharp_usings(tree, job.main).into_iter().chain(IMPLICIT_NAMESPACES.map(String::from));
     dir.write(
         namespaces,
         usings.map(|using| format!("global using {using};\n")).collect::<String>().as_bytes(),

@@ -150,6 +150,7 @@ impl<'a> Compiler<'a> {
     /// Runs the language's command. If the source is rejected, it tries the language's other standards.
     pub(super) fn compile(&self, dir: &mut BuildDir, job: &Job) -> Result<Start, BuildError> {
         let Some(template) = &self.language.build else { return Ok(self.start(job)) };
+        job.sources.iter().try_for_each(|source| self.refuse_ambiguous_header(source))?;
         let first = self.run(dir, template, job, true);
         // No standard supplies a missing file or definition.
         let may_be_the_standard =
@@ -169,6 +170,30 @@ impl<'a> Compiler<'a> {
             dir.steps = steps;
         }
         first.map(|()| self.start(job))
+    }
+
+    /// Fails if a C or C++ `source` includes a header of which the tree has two versions that are equally near.
+    fn refuse_ambiguous_header(&self, source: &Path) -> Result<(), BuildError> {
+        let tree = self.tree;
+        let names = if Syntax::of(source) == Syntax::C { tree.imports(source) } else { Vec::new() };
+        for name in names.iter().filter(|name| !tree.has(parent(source).join(name)) && !tree.has(name)) {
+            let order = |header: &Path| {
+                header.ancestors().nth(name.iter().count()).map(|folder| search_order(source, folder))
+            };
+            let mut headers: Vec<&Path> =
+                tree.own_paths().filter(|path| is_header(path) && path.ends_with(name)).collect();
+            headers.sort_by_key(|header| order(header));
+            if let [first, second, ..] = headers[..]
+                && order(first) == order(second)
+                && tree.bytes(first) != tree.bytes(second)
+            {
+                let [source, first, second] = [source, first, second].map(name_text);
+                return Err(BuildError::Unclear(format!(
+                    "cannot tell whether {source} includes {first} or {second}; remove the other"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn run(
@@ -237,7 +262,7 @@ impl<'a> Compiler<'a> {
                 tree.own_paths().filter(|path| fits(path)).flat_map(|path| parent(path).ancestors());
             let mut folders = Vec::from_iter(folders.collect::<BTreeSet<_>>());
             folders.retain(|folder| *folder != Path::new(""));
-            folders.sort_by_key(|folder| distance(job.main, &folder.join("file")));
+            folders.sort_by_key(|folder| search_order(job.main, folder));
             for (folder, flag) in
                 folders.iter().flat_map(|folder| flags.iter().map(move |flag| (folder, flag)))
             {
@@ -357,4 +382,12 @@ impl<'a> Compiler<'a> {
         }
         start
     }
+}
+
+/// Ranks a `folder` as a place to look for what `source` includes. The nearest comes first, and of equally near ones,
+/// that which is named for the purpose.
+fn search_order(source: &Path, folder: &Path) -> impl Ord + use<> {
+    let (up, down) = distance(source, &folder.join("file"));
+    let is_for_headers = ["include", "includes", "inc", "headers"].iter().any(|name| folder.ends_with(name));
+    (up, down, !is_for_headers)
 }

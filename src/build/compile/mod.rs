@@ -39,8 +39,10 @@ const OTHER_BUILD_SCRIPTS: [&str; 2] = ["build.sh", "compile.sh"];
 /// One candidate program, built or not.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Product {
-    /// The path of the file that starts it, with whatever else tells it from the other candidates.
+    /// The path of the file that starts it, and its class if the file has several.
     pub(super) name: String,
+    /// The files that were taken in preference to equally good ones.
+    pub(super) choices: Vec<String>,
     /// How far below the top of the tree it is.
     pub(super) depth: usize,
     pub(super) is_fallback: bool,
@@ -61,6 +63,7 @@ impl Product {
         let language = file.language.clone();
         Self {
             name: name_text(&file.path),
+            choices: Vec::new(),
             depth: depth(&file.path),
             is_fallback: file.is_fallback,
             summary: BuildSummary {
@@ -81,16 +84,18 @@ impl Product {
             format!("the project's {} makes it", name_text(file))
         };
         let summary = BuildSummary { build: steps.into(), reason, ..BuildSummary::default() };
-        Self { name: name_text(name), depth: depth(file), is_fallback: false, summary, start }
+        Self {
+            name: name_text(name),
+            choices: Vec::new(),
+            depth: depth(file),
+            is_fallback: false,
+            summary,
+            start,
+        }
     }
 
-    /// Adds to the name the files that were chosen over equally good ones.
-    fn with_choices(mut self, choices: &[&Path]) -> Self {
-        if !choices.is_empty() {
-            self.name +=
-                &format!(" with {}", choices.iter().map(name_text).collect::<Vec<_>>().join(" and "));
-        }
-        self
+    fn with_choices(self, choices: &[&Path]) -> Self {
+        Self { choices: choices.iter().map(name_text).collect(), ..self }
     }
 
     /// Records which of the files `all` went into the program, and which did not.
@@ -145,7 +150,7 @@ struct ToolResults<'a> {
     /// The start files that are left for their language's command.
     starts: Vec<StartFile>,
     failures: Vec<(&'a BuildFile, BuildError)>,
-    /// The commands of the tools that made no program, but may have made a part of one.
+    /// The commands of the tools that failed or made no program. They may have made a part of one.
     steps: Vec<String>,
 }
 
@@ -169,10 +174,12 @@ fn run_build_files<'a>(
     }
 
     let mut results = ToolResults { starts: plan.starts.clone(), ..ToolResults::default() };
-    let mut built_folders: Vec<&Path> = Vec::new();
+    let (mut built_folders, mut failed_folders): (Vec<&Path>, Vec<&Path>) = Default::default();
     for file in &plan.build_files {
         let folder = parent(&file.path);
-        if built_folders.iter().any(|built| folder.starts_with(built) || plan.entry.is_some()) {
+        if built_folders.iter().any(|built| folder.starts_with(built) || plan.entry.is_some())
+            || failed_folders.iter().any(|failed| folder != *failed && folder.starts_with(failed))
+        {
             continue;
         }
         let run = project::run(dir, tree, file, plan.entry.as_deref())?;
@@ -183,13 +190,19 @@ fn run_build_files<'a>(
             return started_by_script(product);
         }
         let made = made_by_tool(dir, tree, plan, file, &run, &mut results.starts);
+
         match run.error {
             // The teacher's flags are part of the assignment, so nothing is built without them.
             Some(error) if made.is_empty() && tree.overlaid.contains(&file.path) => {
                 let products = vec![Product::of_project(&file.path, &file.path, &run.steps, Err(error))];
                 return Ok(ToolResults { products, ..ToolResults::default() });
             }
-            Some(error) => results.failures.push((file, error)),
+            Some(error) => {
+                results.failures.push((file, error));
+                failed_folders
+                    .extend(demote_after_failure(dir, plan, file, &mut results.starts).then_some(folder));
+                results.steps.extend(run.steps);
+            }
             None if made.is_empty() => results.steps.extend(run.steps),
             None => {}
         }
@@ -197,6 +210,31 @@ fn run_build_files<'a>(
         results.products.extend(made);
     }
     Ok(results)
+}
+
+/// Makes fallbacks of the `starts` that a failed build file was not about: those that it never tried to compile, or
+/// those that have a build file of their own below it. It returns whether it was about any at all.
+fn demote_after_failure(
+    dir: &BuildDir,
+    plan: &BuildPlan,
+    file: &BuildFile,
+    starts: &mut [StartFile],
+) -> bool {
+    let (folder, compiled) = (parent(&file.path), project::compiled_paths(dir));
+    let folders = plan.build_files.iter().map(|other| parent(&other.path));
+    let nested: Vec<&Path> = folders.filter(|other| *other != folder && other.starts_with(folder)).collect();
+    let below: Vec<&mut StartFile> =
+        starts.iter_mut().filter(|start| !start.is_fallback && start.path.starts_with(folder)).collect();
+    let has_tried_any = below.iter().any(|start| compiled.contains(&start.path));
+    let is_its_own = |start: &StartFile| match has_tried_any {
+        true => compiled.contains(&start.path),
+        false => !nested.iter().any(|folder| start.path.starts_with(folder)),
+    };
+    let is_about_any = below.iter().any(|start| is_its_own(start));
+    for start in below {
+        start.is_fallback = is_about_any && !is_its_own(start);
+    }
+    is_about_any
 }
 
 /// Returns the product that the project's `run` script starts, if the script exists once `run` is done.
@@ -279,7 +317,12 @@ fn made_by_tool(
     starts.retain(|start| {
         let is_cargos =
             file.tool == BuildTool::Cargo && run.error.is_none() && Syntax::of(&start.path) == Syntax::Rust;
-        let is_built = is_cargos || programs.iter().any(|(_, sources)| sources.contains(&&*start.path));
+        // After a failure, a name among the symbols may be that of another file.
+        let holds_it = |sources: &[&Path]| {
+            let namesakes = sources.iter().filter(|source| source.file_name() == start.path.file_name());
+            sources.contains(&&*start.path) && (run.error.is_none() || namesakes.count() == 1)
+        };
+        let is_built = is_cargos || programs.iter().any(|(_, sources)| holds_it(sources));
         let is_driver = tree.start.as_ref() == Some(&start.path);
         !(is_driver || (is_built && start.path.starts_with(parent(&file.path))))
     });

@@ -10,7 +10,7 @@ use crate::build::build_dir::{BuildDir, OUTPUT_PREFIX};
 use crate::error::IoContext;
 use crate::exec::Command;
 use crate::files::{self, name_text};
-use crate::resolve::languages::has_extension;
+use crate::resolve::languages::{Syntax, has_extension, is_header};
 use crate::resolve::plan::{BuildFile, BuildTool, declares_target};
 use crate::resolve::script;
 use crate::resolve::tree::OWN_PREFIX;
@@ -18,7 +18,7 @@ use crate::resolve::tree::{SourceTree, parent, prefer};
 use crate::store::content_hash;
 
 const C_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
-/// After each successful call of a C or C++ compiler, this file gets a line for each argument, with the working folder.
+/// This file gets a line for each argument of each call of a C or C++ compiler, with the working folder.
 const CALL_LOG: &str = ".casejudge-compilers/calls";
 const LONGEST_CALL_LOG: usize = 16 << 20;
 const CMAKE_FILE: &str = "CMakeLists.txt";
@@ -101,18 +101,22 @@ fn programs_made(dir: &BuildDir, tree: &SourceTree) -> Vec<PathBuf> {
     programs
 }
 
+/// Lists the paths in the tree that the project's tools have given to a C or C++ compiler.
+pub(super) fn compiled_paths(dir: &BuildDir) -> HashSet<PathBuf> {
+    let calls = dir.read(CALL_LOG.as_ref(), LONGEST_CALL_LOG).unwrap_or_default();
+    let argument = |line: &str| {
+        let (folder, name) = line.split_once('\t')?;
+        Some(files::normalize_lexically(&Path::new(folder).join(name)).strip_prefix(&dir.folder).ok()?.into())
+    };
+    String::from_utf8_lossy(&calls).lines().filter_map(argument).collect()
+}
+
 /// Narrows `sources` to those that `program` was made from.
 ///
 /// Compilers put each source's name in the symbol table. Only their calls tell two files of one name apart.
 pub(super) fn sources_of<'a>(dir: &BuildDir, program: &Path, mut sources: Vec<&'a Path>) -> Vec<&'a Path> {
-    let calls = dir.read(CALL_LOG.as_ref(), LONGEST_CALL_LOG).unwrap_or_default();
-    let calls = String::from_utf8_lossy(&calls);
-    let argument = |line: &str| {
-        line.split_once('\t').map(|(folder, name)| files::normalize_lexically(&Path::new(folder).join(name)))
-    };
-    let compiled: HashSet<PathBuf> = calls.lines().filter_map(argument).collect();
-    prefer(&mut sources, |source| compiled.contains(&dir.folder.join(source)));
-
+    let compiled = compiled_paths(dir);
+    prefer(&mut sources, |source| compiled.contains(*source));
     let bytes = std::fs::read(dir.folder.join(program)).unwrap_or_default();
     sources.retain(|source| {
         let symbol = [b"\0", source.file_name().unwrap_or_default().as_encoded_bytes(), b"\0"].concat();
@@ -121,12 +125,24 @@ pub(super) fn sources_of<'a>(dir: &BuildDir, program: &Path, mut sources: Vec<&'
     sources
 }
 
-/// Removes the committed executables below `folder`. `make` would take them for up to date.
+/// Removes the committed executables below `folder`, and the libraries that were made of its sources. `make` would
+/// take them for up to date.
 fn remove_old_programs(dir: &BuildDir, tree: &SourceTree, folder: &Path) {
     for (path, bytes) in
         tree.files.iter().filter(|(path, _)| path.starts_with(folder) && !tree.overlaid.contains(*path))
     {
-        if script::is_compiled(bytes) && !script::is_shared_library(path) && !has_extension(path, &["o"]) {
+        let has_member = |source: &Path| {
+            let member = format!("{}.o/", source.file_stem().unwrap_or_default().display());
+            Syntax::of(source) == Syntax::C
+                && !is_header(source)
+                && memchr::memmem::find(bytes, member.as_bytes()).is_some()
+        };
+        let is_old_library = has_extension(path, &["a"]) && tree.paths().any(has_member);
+        if is_old_library
+            || (script::is_compiled(bytes)
+                && !script::is_shared_library(path)
+                && !has_extension(path, &["o"]))
+        {
             dir.remove(path);
         }
     }
@@ -185,7 +201,7 @@ fn offer_compilers(dir: &mut BuildDir, command: &mut Command) -> Result<(), Buil
     let jar = ("jar", "-J-XX:-UsePerfData -J-Djava.io.tmpdir=\"${TMPDIR:-.}\"");
     for (name, flags) in C_COMPILERS.map(|name| (name, "-DONLINE_JUDGE")).into_iter().chain([jar]) {
         let Ok(tool) = dir.tool(name) else { continue };
-        let script = format!("#!/bin/sh\n{} {flags} \"$@\" || exit\n{log}\n", quote(&tool.path));
+        let script = format!("#!/bin/sh\n{log}\nexec {} {flags} \"$@\"\n", quote(&tool.path));
         dir.write(folder.join(name), script.as_bytes())?;
         tool.offer_to(command);
     }

@@ -9,6 +9,8 @@ use super::{Overlay, usage};
 use crate::files::{name_of, normalize_lexically};
 use crate::resolve::entry::without_copy_number;
 use crate::resolve::languages::{Syntax, is_header};
+use crate::resolve::plan::is_build_file;
+use crate::resolve::scan::code;
 use crate::resolve::tree::{SourceTree, parent, prefer};
 
 /// One place for the overlay among a student's files.
@@ -87,6 +89,10 @@ pub(super) fn find(
     for anchor in keys.iter().flat_map(|key| own.iter().filter_map(|file| anchor_of(file, key))) {
         anchors.extend((!anchors.contains(&anchor)).then_some(anchor));
     }
+    // A version inside the best folder is not a part of it.
+    keys.retain(|key| {
+        !anchors[1..].iter().any(|anchor| anchor.starts_with(&best) && best.join(key).starts_with(anchor))
+    });
     let mut placements = Vec::new();
     for &anchor in &anchors {
         let mut placement = Placement { anchor: anchor.into(), ..Placement::default() };
@@ -161,9 +167,28 @@ fn name_for_lone_file(
         normalize_lexically(entry.as_ref()).with_extension(lone.extension().unwrap_or_default())
     });
     let is_usable = |name: &PathBuf| name.is_relative() && !name.starts_with("..") && !overlay.tree.has(name);
-    // These compilers take a file of any name, so it only has to get out of the driver's way.
+    // These compilers take a file of any name, unless the teacher's build file asks for one.
     if matches!(syntax, Syntax::C | Syntax::Go) && !is_header(lone) {
-        return (own_name == driver).then(|| format!("own-{}", name_of(lone)).into());
+        let build_files: String = overlay
+            .tree
+            .paths()
+            .filter(|path| is_build_file(path))
+            .map(|path| overlay.tree.text(path) + "\n")
+            .collect();
+        let extension = lone.extension()?;
+        let sources = code::words(&build_files)
+            .map(Path::new)
+            .filter(|word| word.extension().is_some_and(|own| own == "o" || own == extension));
+        let names: BTreeSet<PathBuf> = sources
+            .map(|word| word.with_extension(extension))
+            .filter(|name| {
+                overlay.tree.paths().all(|own| is_header(own) || own.file_stem() != name.file_stem())
+            })
+            .collect();
+        return match Vec::from_iter(names) {
+            mut names if names.len() == 1 => names.pop(),
+            _ => (own_name == driver).then(|| format!("own-{}", name_of(lone)).into()),
+        };
     }
     stated.filter(is_usable)
 }

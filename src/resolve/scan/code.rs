@@ -18,6 +18,7 @@ fn delimiters(syntax: Syntax) -> &'static [(&'static str, &'static str)] {
         Syntax::Haskell => &[("--", "\n"), ("{-", "-}"), ("\"", "\"")],
         Syntax::Pascal => &[("//", "\n"), ("{", "}"), ("(*", "*)"), ("'", "'")],
         Syntax::Go => &[("//", "\n"), ("/*", "*/"), ("`", "`"), ("\"", "\""), ("'", "'")],
+        Syntax::C => &[("//", "\n"), ("/*", "*/"), ("R\"(", ")\""), ("\"", "\""), ("'", "'")],
         // A lone `'` starts a lifetime.
         Syntax::Rust => &[("//", "\n"), ("/*", "*/"), ("'\"", "'"), ("\"", "\"")],
         _ => &[("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")],
@@ -120,7 +121,7 @@ pub(crate) fn may_start(syntax: Syntax, source: impl AsRef<[u8]>) -> bool {
     };
     match syntax {
         Syntax::C => declares("main"),
-        Syntax::CSharp => declares("Main"),
+        Syntax::CSharp => declares("Main") || has_top_level_statements(&code),
         Syntax::Go => follows("func"),
         Syntax::Java => follows("void"),
         Syntax::Kotlin => follows("fun"),
@@ -132,6 +133,19 @@ pub(crate) fn may_start(syntax: Syntax, source: impl AsRef<[u8]>) -> bool {
         Syntax::Python => python::runs_statements(&code),
         Syntax::JavaScript | Syntax::Ruby | Syntax::Shell | Syntax::Unknown => true,
     }
+}
+
+/// Returns whether blanked C# `code` has a statement before its first type. Such a file is the program's `Main`.
+fn has_top_level_statements(code: &str) -> bool {
+    const OPENINGS: &str =
+        "[ namespace public internal static sealed abstract partial readonly ref unsafe file delegate";
+    let lines: Vec<&str> = code.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
+    let code = lines.join("\n");
+    let is_directive = |words: &Vec<&str>| matches!(words[..], ["global" | "using" | "extern", second, ..] if second != "(" && second != "var");
+    let statement = code.split(';').map(tokens).find(|words| !is_directive(words)).unwrap_or_default();
+    statement
+        .first()
+        .is_some_and(|first| !OPENINGS.split(' ').chain(TYPE_KEYWORDS).any(|word| word == *first))
 }
 
 /// A type that is declared outside any other.
@@ -234,6 +248,9 @@ mod tests {
         }
         assert!(may_start(Syntax::C, "#include <stdio.h>\nmain() {}"));
         assert!(may_start(Syntax::CSharp, "static async Task<int> Main() {}"));
+        assert!(may_start(Syntax::CSharp, "#nullable enable\nusing static System.Console;\nWriteLine(1);"));
+        assert!(!may_start(Syntax::CSharp, "using System;\nnamespace A;\nclass B {}"));
+        assert!(may_start(Syntax::C, "auto s = R\"(\" /* )\";\nint main() {}"));
     }
 
     #[test]

@@ -121,10 +121,11 @@ pub(crate) fn haskell_extensions(tree: &SourceTree) -> Vec<String> {
     extensions
 }
 
-/// Lists what each `<Using Include="…">` of a C# project stands for after `global using`.
-pub(crate) fn csharp_usings(tree: &SourceTree) -> Vec<String> {
+/// Lists what each `<Using Include="…">` in the C# project of `main` stands for after `global using`.
+pub(crate) fn csharp_usings(tree: &SourceTree, main: &Path) -> Vec<String> {
     let mut usings = Vec::new();
-    for path in tree.paths().filter(|path| has_extension(path, &["csproj"])) {
+    for path in tree.paths().filter(|path| has_extension(path, &["csproj"]) && main.starts_with(parent(path)))
+    {
         for rest in tree.text(path).split("<Using ").skip(1) {
             let element = rest.split('>').next().unwrap_or_default();
             let attribute = |name: &str| element.split_once(&format!("{name}=\""))?.1.split('"').next();

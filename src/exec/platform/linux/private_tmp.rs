@@ -25,7 +25,7 @@ use crate::exec::isolation::SandboxProfile;
 use crate::exec::scratch::{self, TMP, top_tmp_entry};
 
 /// The name of the subfolder of a scratch folder that becomes `/tmp`.
-const TMP_FOLDER: &str = "tmp";
+const TMP_FOLDER: &str = ".casejudge-tmp";
 /// The kernel follows no more links than this in one path.
 const MAX_LINKS: u32 = 40;
 
