@@ -152,8 +152,14 @@ fn downloads(data: &[u8], text: &str) {
         let _ = std::fs::write(folder.path().join(name.replace('/', "_")), data);
     }
     let is_code = |path: &Path| path.extension().is_some_and(|extension| extension.len() < 3);
-    let assignment = Assignment { is_code: &is_code, teacher_text: String::new(), takes_headers: false };
-    drop(Class::gather(&[folder.path().into()], &assignment));
+    let assignment = Assignment {
+        is_code: &is_code,
+        is_private: &|_| false,
+        entries: Vec::new(),
+        teacher_text: String::new(),
+        takes_headers: false,
+    };
+    drop(Class::gather(&[folder.path().into()], &[], &assignment));
 }
 
 fn sheets(data: &[u8]) {

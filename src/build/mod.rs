@@ -49,7 +49,7 @@ pub(crate) struct Built {
 pub(crate) struct Candidate {
     /// The path of the file that starts it, with whatever else tells it from the other candidates.
     pub(crate) name: String,
-    /// How many folders lie between it and the top of the solution.
+    /// How many folders there are between it and the top of the solution.
     pub(crate) depth: usize,
     /// Whether it counts only if none of the other candidates passes a case.
     pub(crate) is_fallback: bool,

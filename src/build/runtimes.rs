@@ -15,7 +15,7 @@ use crate::store::{self, Cache};
 use crate::units::Bytes;
 
 const JVM_MEMORY: Bytes = Bytes::mib(64);
-/// Buffers lie outside Node's heap. It lets 64 MiB of dead ones pile up, and frees them while the program goes on.
+/// Buffers are outside Node's heap. It lets 64 MiB of dead ones pile up, and frees them while the program goes on.
 const NODE_MEMORY: Bytes = Bytes::mib(128);
 const DOTNET_MEMORY: Bytes = Bytes::mib(48);
 

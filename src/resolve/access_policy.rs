@@ -19,7 +19,7 @@ const MOST_LINKS: usize = 64;
 /// What no solution may take from. All paths are resolved.
 #[derive(Debug, Default)]
 pub(crate) struct ProtectedPaths {
-    /// Where cases were looked for. A solution and its headers may lie there too.
+    /// Where cases were looked for. A solution and its headers may be there too.
     case_folders: Vec<PathBuf>,
     /// The cases' files without their extensions, so that a second answer is covered too.
     case_stems: HashSet<PathBuf>,
@@ -68,7 +68,7 @@ impl ProtectedPaths {
 
     /// Whether the file or folder at `path`, in the overlay at the resolved `root`, must stay out of students' programs.
     ///
-    /// A folder of cases is not left out whole, since the teacher's tests may lie in it.
+    /// A folder of cases is not left out whole, since the teacher's tests may be in it.
     pub(crate) fn is_kept_from_overlay(&self, root: &Path, path: &Path, is_code: bool) -> bool {
         let place = resolve_parent(path);
         let is_secret = |path: &Path| {
@@ -125,7 +125,7 @@ impl ProtectedPaths {
         holds_others.then_some("a folder that holds other programs")
     }
 
-    /// Whether `path`, which lies outside the solution at `home`, belongs to something else.
+    /// Whether `path`, which is outside the solution at `home`, belongs to something else.
     fn is_closed_to(&self, home: &Path, path: &Path) -> bool {
         let holds_path = |folder: &PathBuf| path.starts_with(folder);
         self.closed.iter().any(holds_path)
@@ -152,7 +152,7 @@ pub(crate) struct AccessPolicy<'a> {
     pub(crate) takes_data_files: bool,
     /// For a student's submission, the only paths outside it that it may take from. `None` for any other program.
     allowed_outside: Option<Vec<PathBuf>>,
-    /// The first path that was refused only for lying outside those.
+    /// The first path that was refused only for being outside those.
     first_refused: OnceLock<PathBuf>,
 }
 
@@ -249,7 +249,7 @@ impl<'a> AccessPolicy<'a> {
         is_library
     }
 
-    /// Whether `path` lies in the program's own folder without being the program's, as a repository's cases do.
+    /// Whether `path` is in the program's own folder without being the program's, as a repository's cases do.
     fn is_foreign(&self, path: &Path) -> bool {
         let ProtectedPaths { case_folders, case_stems, closed, .. } = self.protected;
         let holds_path =

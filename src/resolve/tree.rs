@@ -257,7 +257,7 @@ pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
 
-/// Returns how many folders lie between the top of a tree and the file at `path`.
+/// Returns how many folders there are between the top of a tree and the file at `path`.
 pub(crate) fn depth(path: &Path) -> usize {
     parent(path).iter().count()
 }

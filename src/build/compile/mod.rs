@@ -319,8 +319,8 @@ fn made_by_tool(
             file.tool == BuildTool::Cargo && run.error.is_none() && Syntax::of(&start.path) == Syntax::Rust;
         // After a failure, a name among the symbols may be that of another file.
         let holds_it = |sources: &[&Path]| {
-            let namesakes = sources.iter().filter(|source| source.file_name() == start.path.file_name());
-            sources.contains(&&*start.path) && (run.error.is_none() || namesakes.count() == 1)
+            let of_same_name = sources.iter().filter(|source| source.file_name() == start.path.file_name());
+            sources.contains(&&*start.path) && (run.error.is_none() || of_same_name.count() == 1)
         };
         let is_built = is_cargos || programs.iter().any(|(_, sources)| holds_it(sources));
         let is_driver = tree.start.as_ref() == Some(&start.path);

@@ -1,4 +1,4 @@
-//! One precompiled header: how it is made, found in the cache, and handed to the compiler.
+//! One precompiled header: how it is made, found in the cache, and passed to the compiler.
 
 use crate::build::Builder;
 use crate::build::build_dir::BuildDir;

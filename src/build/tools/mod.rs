@@ -209,7 +209,7 @@ fn installed(path: PathBuf) -> Tool {
     tool
 }
 
-/// It lies at the top of its installation.
+/// Describes the `dotnet` program, which is at the top of its installation.
 fn dotnet(path: &Path) -> Tool {
     let mut tool = installed(files::resolve(path));
     tool.installations.push(folder_of(&tool.path).into());

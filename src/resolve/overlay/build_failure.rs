@@ -131,7 +131,7 @@ fn is_error(line: &str) -> bool {
     ERROR[0].is_match(line) && !line.starts_with("error: aborting") && !line.starts_with("error: could not")
 }
 
-/// Says what is wrong with the teacher's files, if the log shows a fault that no student's code could mend.
+/// Says what is wrong with the teacher's files, if the log shows a fault that no student's code could fix.
 fn broken_overlay(log: &str, tree: &SourceTree, driver: &Driver, lacks_names: bool) -> Option<String> {
     /// Each pattern captures the file or the class that has the error.
     static SYNTAX_ERRORS: LazyLock<Vec<Regex>> = LazyLock::new(|| {

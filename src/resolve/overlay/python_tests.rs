@@ -106,7 +106,7 @@ pub(super) fn remove_students_settings(tree: &mut SourceTree) {
     tree.files.retain(|path, _| !steers(path) && path != Path::new("__init__.py"));
 }
 
-/// The text of the runner. The paths are relative to the top of the overlay, where it lies.
+/// The text of the runner. The paths are relative to the top of the overlay, where the runner is.
 pub(super) fn runner(overlay: &SourceTree, driver: Option<&Path>, tests: &[PathBuf]) -> Vec<u8> {
     let is_python = |path: &&Path| Syntax::of(path) == Syntax::Python;
     let mut others: Vec<&Path> = overlay

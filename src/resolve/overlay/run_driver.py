@@ -80,7 +80,7 @@ def write_failure() -> None:
 
 
 def is_inside(path: str) -> bool:
-    """Whether the path lies among the files of the student and the teacher."""
+    """Whether the path is among the files of the student and the teacher."""
     return (os.path.realpath(path) + os.sep).startswith(ROOT + os.sep)
 
 
@@ -654,7 +654,7 @@ def import_file(path: str) -> ModuleType:
     util = load("importlib.util")
     spec = util.spec_from_file_location(name, path)
     loaded: ModuleType = util.module_from_spec(spec)
-    # Files of one name may lie in several folders.
+    # Files of one name may be in several folders.
     while loaded.__name__ in sys.modules:
         loaded.__name__ = spec.name = spec.loader.name = loaded.__name__ + "_"
     sys.modules[loaded.__name__] = loaded
