@@ -151,7 +151,8 @@ pub(crate) fn protected_paths(suite: &Suite, solutions: &[PathBuf], private: &[P
         protected.add_package(&package.path);
     }
 
-    let overlays: BTreeSet<&PathBuf> = suite.specs().flat_map(|spec| &spec.tool_settings.overlay).collect();
+    let overlays: BTreeSet<&PathBuf> =
+        suite.specs().flat_map(|spec| spec.tool_settings.teachers_folders()).collect();
     for folder in &overlays {
         protected.add_overlay(folder);
     }

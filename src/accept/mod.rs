@@ -105,6 +105,9 @@ pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acc
                 continue;
             }
             Some(case) if case.selected => review.change_for(case, result),
+            None if report.test_lists.iter().any(|list| list.suite == result.group) => {
+                Err("it is a unit test, which has no answer to replace".into())
+            }
             None if selection.paths.is_empty() && selection.filter.is_empty() => {
                 Err("the case is gone".into())
             }

@@ -46,6 +46,27 @@ pub(super) struct Inputs {
     pub(super) built_at: Option<OsString>,
 }
 
+impl Inputs {
+    /// Checks that all of them are still as they were, for a build that is now in `folder`. The error says what is not.
+    pub(super) fn are_current(&self, builder: &Builder, folder: &Path) -> Result<(), String> {
+        let has_changed = |(name, identity): &(&String, &Option<String>)| {
+            builder.tools.find(name).ok().map(|tool| tool.identity()) != **identity
+        };
+        if self.built_at.as_ref().is_some_and(|built_at| built_at != folder) {
+            Err("the cache has moved".into())
+        } else if let Some((name, _)) = self.tools.iter().find(has_changed) {
+            Err(format!("the tool `{}` has changed", visible::escape(name)))
+        } else if !builder
+            .cache()
+            .is_ok_and(|cache| self.dependencies.iter().all(|list| list.are_current(cache)))
+        {
+            Err("a file that it depends on may have changed".into())
+        } else {
+            Ok(())
+        }
+    }
+}
+
 /// The folder in which the candidates of one tree are built, with all that is known about their commands.
 pub(super) struct BuildDir<'a> {
     pub(super) builder: &'a Builder,

@@ -12,6 +12,7 @@ use super::dependencies::SearchPaths;
 use super::standard::NewestStandard;
 use super::start::{Launch, Start};
 use super::tools::Tools;
+use super::unit_tests::PreparedSuites;
 use super::{BuildError, Built, Candidate, Candidates, Scope, precompiled};
 use crate::checkers::visible::escape;
 use crate::error::{Error, IoContext, Result};
@@ -50,6 +51,7 @@ pub(crate) struct Builder {
     pub(super) newest_standard: NewestStandard,
     pub(super) search_paths: SearchPaths,
     pub(super) precompiled: precompiled::HeaderCache,
+    pub(super) suites: PreparedSuites,
     /// What Python said when it was asked for a set of modules. A class asks the same question for each student.
     installed_modules: Mutex<BTreeMap<BTreeSet<String>, BTreeSet<String>>>,
     users_files: Mutex<BTreeSet<PathBuf>>,
@@ -66,6 +68,7 @@ impl Builder {
             newest_standard: NewestStandard::default(),
             search_paths: SearchPaths::default(),
             precompiled: precompiled::HeaderCache::default(),
+            suites: PreparedSuites::default(),
             installed_modules: Mutex::default(),
             users_files: Mutex::default(),
             missing_headers: Mutex::default(),
@@ -146,7 +149,8 @@ impl Builder {
             return Err(BuildError::Unsupported(format!("the language `{name}` is not known")));
         }
         let overlay = recipe.tool_settings.overlay.as_deref().filter(|_| !is_trusted);
-        if runs_in_place(recipe, &languages, overlay.is_some())? {
+        let has_tests = recipe.tool_settings.tests.is_some() && !is_trusted;
+        if !has_tests && runs_in_place(recipe, &languages, overlay.is_some())? {
             return self.executable(recipe, purpose.runs_as, &policy).map(Candidates::from);
         }
         let tree = gather::read(recipe, &policy)?;
@@ -154,6 +158,7 @@ impl Builder {
         self.note_users_files(tree.supporting.iter().map(|path| tree.root.join(path)));
         lock(&self.missing_headers).extend(tree.missing_headers.iter().cloned());
         let mut candidates = match overlay {
+            _ if has_tests => self.build_with_tests(tree, recipe, &policy)?,
             Some(folder) => self.build_with_overlay(tree, folder, recipe, &policy, purpose)?,
             None => self.build_version(Version::plain(tree), recipe, &policy, purpose)?,
         };
@@ -216,7 +221,7 @@ impl Builder {
     }
 
     /// Asks Python which of the top-level `modules` it has.
-    fn installed_python_modules(
+    pub(super) fn installed_python_modules(
         &self,
         modules: BTreeSet<String>,
         languages: &Languages,

@@ -12,7 +12,6 @@ use super::compile::{self, BEFORE_CAUSE, Products};
 use super::dependencies::absolute_paths_in;
 use super::start::Start;
 use super::{BuildError, Builder, Scope};
-use crate::checkers::visible::escape;
 use crate::exec::Role;
 use crate::files;
 use crate::model::Recipe;
@@ -160,21 +159,7 @@ impl BuildRequest<'_> {
 
     /// Returns whether what only building showed a program to depend on is still as it was.
     fn is_current(&self, stored: &StoredBuild) -> bool {
-        let Inputs { tools, dependencies, built_at } = &stored.manifest.inputs;
-        let has_changed = |(name, identity): &(&String, &Option<String>)| {
-            self.builder.tools.find(name).ok().map(|tool| tool.identity()) != **identity
-        };
-        let cause = if built_at.as_ref().is_some_and(|folder| *folder != stored.folder) {
-            "the cache has moved".into()
-        } else if let Some((name, _)) = tools.iter().find(has_changed) {
-            format!("the tool `{}` has changed", escape(name))
-        } else if !self
-            .builder
-            .cache()
-            .is_ok_and(|cache| dependencies.iter().all(|list| list.are_current(cache)))
-        {
-            "a file that it depends on may have changed".into()
-        } else {
+        let Err(cause) = stored.manifest.inputs.are_current(self.builder, &stored.folder) else {
             return true;
         };
         debug!("A cached build of {} is stale, because {cause}.", files::escaped(&self.recipe.path));

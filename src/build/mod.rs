@@ -13,7 +13,8 @@
 //! `run::candidates` runs them on the cases.
 //!
 //! An executable or a `--command` needs no build, and takes a shorter path through `command`. `tools` finds the
-//! compilers and interpreters, and `precompiled` speeds up C++.
+//! compilers and interpreters, and `precompiled` speeds up C++. A solution that is tested by a `[[tests]]` suite goes
+//! through `unit_tests`.
 
 mod build_dir;
 mod builder;
@@ -30,11 +31,13 @@ mod standard;
 mod start;
 mod tool_cache;
 pub(crate) mod tools;
+mod unit_tests;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use builder::Builder;
 pub(crate) use compile::missing_package;
+pub(crate) use unit_tests::{HIDDEN_BUILD_FAILURE, REPORT_NAME, REPORT_VARIABLE};
 
 use crate::exec::Program;
 pub(crate) use crate::resolve::BuildError;

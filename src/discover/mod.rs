@@ -11,6 +11,7 @@
 //! | List the folders and choose a reader for each | `walk`, `search`, `registry` |
 //! | Read `casejudge.toml` and pass its settings down the tree | `config`, `context` |
 //! | Read plain cases, by their file names or by a `[layout]` | `plain`, `case_files`, `custom_layout` |
+//! | Read the suites of `[[tests]]` | `unit_tests` |
 //! | Read a problem package | `icpc`, `polygon`, `library_checker`, `cms` |
 //! | Collect the packages and check them against a contest's list | `package_set`, `contest` |
 //! | Apply `--filter` and `--shard` | `selection` |
@@ -50,6 +51,7 @@ mod roots;
 mod search;
 pub(crate) mod selection;
 mod settings_files;
+mod unit_tests;
 mod walk;
 mod xml;
 pub(crate) mod yaml;
@@ -95,7 +97,7 @@ pub(crate) fn discover(paths: &[PathBuf], overrides: &SettingsLayer, skipped: &[
         }
     }
     let layout = search.last_layout();
-    let mut suite = search.finish();
+    let mut suite = search.finish()?;
     for root in &roots {
         if let (Some(path), Some(only)) = (&root.absent, &root.only)
             && suite.errors.is_empty()
@@ -104,7 +106,7 @@ pub(crate) fn discover(paths: &[PathBuf], overrides: &SettingsLayer, skipped: &[
             return Err(roots::no_such_path(path));
         }
     }
-    if suite.cases.iter().any(|case| case.selected) {
+    if suite.cases.iter().any(|case| case.selected) || !suite.test_suites.is_empty() {
         suite.errors.extend(empty_paths);
         return Ok(suite);
     }

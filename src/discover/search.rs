@@ -14,10 +14,10 @@ use super::plain::PlainReader;
 use super::registry::{self, PACKAGE_FORMATS};
 use super::roots::SearchRoot;
 use super::walk::{self, Depth, FolderListing, FolderLocation, IdBase};
-use super::{case_files, contest, icpc};
+use super::{case_files, contest, icpc, unit_tests};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
-use crate::model::{Diagnostic, ExpectedVerdict, SettingsLayer, Suite, is_within};
+use crate::model::{Diagnostic, ExpectedVerdict, SettingsLayer, Suite, TestSuite, is_within};
 
 /// How many levels of archives the search enters. A contest's archive may contain its packages' archives, but
 /// much deeper nesting suggests an archive that contains itself.
@@ -47,6 +47,10 @@ pub(super) struct Search<'a> {
     id_base: &'a Path,
     /// The folders that must not be searched.
     skipped: &'a [PathBuf],
+    /// The resolved folders that hold unit tests and their data, and so no cases.
+    test_folders: Vec<PathBuf>,
+    /// The command-line flags.
+    overrides: &'a SettingsLayer,
 }
 
 /// An archive that was found in a searched folder.
@@ -87,6 +91,8 @@ impl<'a> Search<'a> {
             cases_found: 0,
             id_base,
             skipped,
+            test_folders: Vec::new(),
+            overrides,
         }
     }
 
@@ -117,7 +123,7 @@ impl<'a> Search<'a> {
         for folder in folders {
             let descent = match folder.parent.map(|parent| &descents[parent]) {
                 None => self.read_folder(root, folder, outer, &mut archives)?,
-                Some(Descent::Search(above)) if !self.plain.is_sidecar_folder(&folder.path) => {
+                Some(Descent::Search(above)) if self.may_hold_cases(&folder.path) => {
                     let above = if folder.is_link { &above.through_link(&folder.path)? } else { above };
                     self.read_folder(root, folder, above, &mut archives)?
                 }
@@ -134,6 +140,35 @@ impl<'a> Search<'a> {
         }
         for archive in archives {
             self.search_archive(root, archive, nesting)?;
+        }
+        Ok(())
+    }
+
+    fn may_hold_cases(&self, folder: &Path) -> bool {
+        !self.plain.is_sidecar_folder(folder)
+            && !self.test_folders.iter().any(|tests| *tests == files::resolve(folder))
+    }
+
+    /// Adds the `[[tests]]` of the file `config`, which is in the folder at `location`.
+    fn add_test_suites(
+        &mut self,
+        config: &Config,
+        location: FolderLocation,
+        context: &FolderContext,
+    ) -> Result<()> {
+        for (origin, entry) in &config.test_suites {
+            let suite = unit_tests::read(entry, origin, location.name, context, self.overrides)?;
+            // The PATHs may overlap.
+            let is_known = |known: &TestSuite| {
+                known.origin.line == origin.line
+                    && files::resolve(&known.origin.file) == files::resolve(&origin.file)
+            };
+            if !self.suite.test_suites.iter().any(is_known) {
+                self.plain.add_group(&suite.id, entry.points);
+                self.suite.test_suites.push(suite);
+            }
+            self.test_folders.extend(entry.files.as_deref().map(files::resolve));
+            self.cases_found += 1;
         }
         Ok(())
     }
@@ -276,6 +311,9 @@ impl<'a> Search<'a> {
         let Some(format) = PACKAGE_FORMATS.iter().find(is_its_format) else {
             self.suite.case_folders.append(&mut folder.link_targets);
             self.suite.errors.append(&mut folder.errors);
+            if let Some(config) = config.as_ref().filter(|_| location.only.is_none()) {
+                self.add_test_suites(config, location, &context)?;
+            }
             if location.only.is_none() {
                 self.record_required_items(&folder, location, &context);
                 archives.extend(self.archives_in(&folder, location, &context));
@@ -292,6 +330,13 @@ impl<'a> Search<'a> {
             self.cases_found += self.plain.read(folder, location, &context, &declared);
             return Ok(Descent::Search(context));
         };
+        if let Some((origin, _)) = config.iter().flat_map(|config| &config.test_suites).next() {
+            return Err(Error::content(
+                &origin.file,
+                origin.line,
+                "a problem package cannot have `[[tests]]`",
+            ));
+        }
         self.declared.truncate(declared_above);
         self.package_names.push((name.clone(), files::name_of(&resolved)));
         if let Some(archive) = root.archive.as_ref().filter(|_| folder.parent.is_none()) {
@@ -356,7 +401,7 @@ impl<'a> Search<'a> {
 
     /// Assembles the suite, with plain cases before packages, and reports whatever was expected and not
     /// found.
-    pub(super) fn finish(self) -> Suite {
+    pub(super) fn finish(self) -> Result<Suite> {
         let mut suite = self.suite;
         self.plain.finish(&mut suite);
         for (folder, path) in &self.listings {
@@ -371,6 +416,7 @@ impl<'a> Search<'a> {
         let diagnostics = if self.package_names.is_empty() { &mut suite.notes } else { &mut suite.errors };
         diagnostics.extend(self.unreadable_archives);
         self.packages.finish(&mut suite);
+        unit_tests::check(&suite)?;
         // Otherwise the points of the remaining groups would look like the full score.
         let has_cases = |name: &str| suite.groups.iter().any(|group| is_within(name, &group.name));
         for (_, path) in self.scored.iter().filter(|(name, _)| !has_cases(name)) {
@@ -378,7 +424,7 @@ impl<'a> Search<'a> {
         }
         sort_and_dedup(&mut suite.notes);
         sort_and_dedup(&mut suite.errors);
-        suite
+        Ok(suite)
     }
 }
 

@@ -51,7 +51,7 @@ pub(crate) use platform::exchange;
 pub(crate) use platform::read_listing_for_fuzzing;
 pub(crate) use pool::{Lease, LeaseOptions, Pool, Tmp};
 pub(crate) use process_result::{ProcessResult, RunCircumstances};
-pub(crate) use program::{Argument, BuildOutput, Command, Program, WorkingDir};
+pub(crate) use program::{Argument, BuildOutput, Command, Program, StepLimits, WorkingDir};
 pub(crate) use read_log::{LoggedRead, ReadLog};
 pub(crate) use runner::{Captured, Invocation};
 pub(crate) use sandbox::Sandbox;

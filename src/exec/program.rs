@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::isolation::{Role, SandboxProfile};
 use super::scratch::ProgramFiles;
@@ -29,6 +30,8 @@ pub(crate) struct Program {
     pub(crate) driver: Option<Arc<Driver>>,
     /// The packages that its project asks to have installed, each with the manifest that asks.
     pub(crate) declared_packages: Vec<(String, PathBuf)>,
+    /// Set if it is timed step by step. The limits of its run are then those of each test.
+    pub(crate) steps: Option<StepLimits>,
     /// The memory that its runtime needs on top of a heap as large as the memory limit.
     runtime_memory: Bytes,
     argv: Vec<Argument>,
@@ -36,6 +39,25 @@ pub(crate) struct Program {
     variables: Vec<(OsString, Argument)>,
     /// Shared between clones. A runner compares the pointer to avoid sending the same profile twice.
     pub(super) profile: Arc<SandboxProfile>,
+}
+
+/// The limits for a program that is timed step by step. See `supervisor::steps`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct StepLimits {
+    /// How much more CPU time a step has if it is not a test.
+    pub(crate) set_up_time: Duration,
+    /// The length beyond which the step counter is ignored, so that no program can run for ever.
+    pub(crate) longest_counter: u64,
+}
+
+impl StepLimits {
+    /// The environment variable that holds the path of the step counter.
+    pub(super) const COUNTER_VARIABLE: &str = "CASEJUDGE_STEP_COUNTER";
+
+    /// Returns the limits of a step that is not a test.
+    pub(crate) fn for_set_up(self, of_test: Limits) -> Limits {
+        Limits::new(of_test.cpu + self.set_up_time, of_test.memory, of_test.output)
+    }
 }
 
 /// The cache entry that holds a built program.
@@ -128,6 +150,7 @@ impl Program {
             build_output: None,
             driver: None,
             declared_packages: Vec::new(),
+            steps: None,
             runtime_memory: command.runtime_memory,
             argv: command.argv,
             variables: command.variables,

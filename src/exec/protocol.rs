@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::broker_report::BrokerReport;
 use super::isolation::{Confinement, Role, SandboxProfile};
 use super::platform::Partner;
+use super::program::StepLimits;
 use super::scratch::DiskUsage;
 use super::termination::Termination;
 use crate::model::Limits;
@@ -62,6 +63,8 @@ pub(super) struct RunRequest {
     /// Whether `folder` is a build's folder, whose growth counts towards the output limit too.
     pub(super) is_build: bool,
     pub(super) limits: Limits,
+    /// Set if the time limits apply to each step of the program.
+    pub(super) steps: Option<StepLimits>,
     /// What the writable folders hold before the run. Only what is added counts as output.
     pub(super) initial_usage: DiskUsage,
     /// The other program, in an interactive run.

@@ -18,10 +18,10 @@ use super::capture::{CancelTokens, OutputPipe, StderrExcerpt, pipe_error, readab
 use super::isolation::{Confinement, Role, SandboxProfile};
 use super::platform::{self, Partner, Pid};
 use super::process_result::{self, ProcessResult, RunCircumstances};
-use super::program::{Program, WorkingDir};
+use super::program::{Program, StepLimits, WorkingDir};
 use super::protocol::{self, Request, RunReply, RunReport, RunRequest, SetUpReply, SupervisorConfig};
 use super::read_log::ReadLog;
-use super::scratch::{DiskUsage, ScratchDir};
+use super::scratch::{DiskUsage, STEP_COUNTER, ScratchDir};
 use super::supervisor::{StartMethod, SupervisorProcess};
 use super::termination::{ExceededLimit, Termination};
 use crate::cancel::Cancel;
@@ -255,6 +255,8 @@ impl Runner {
         let status_path = writes_status.then(|| self.scratch.root.join(".casejudge-status"));
         let mut variables = program.variables(limits);
         variables.extend(status_path.iter().map(|path| (Driver::STATUS_VARIABLE.into(), path.into())));
+        let counter = program.steps.map(|_| self.scratch.root.join(STEP_COUNTER));
+        variables.extend(counter.map(|path| (StepLimits::COUNTER_VARIABLE.into(), path.into())));
         let request = RunRequest {
             executable,
             arguments,
@@ -262,6 +264,7 @@ impl Runner {
             folder: folder.into(),
             is_build: build_dir.is_some(),
             limits: program.enforced_limits(*limits),
+            steps: program.steps,
             initial_usage,
             partner,
         };

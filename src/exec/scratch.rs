@@ -19,6 +19,9 @@ use crate::units::Bytes;
 /// The name of the subfolder of a scratch folder in which programs start.
 pub(crate) const WORKING_FOLDER: &str = "work";
 
+/// The name, in a scratch folder, of the file by which a program counts its steps. See `supervisor::steps`.
+pub(super) const STEP_COUNTER: &str = ".casejudge-steps";
+
 /// The folder in which programs expect to be able to write, whatever `TMPDIR` says.
 pub(crate) const TMP: &str = "/tmp";
 

@@ -42,7 +42,8 @@ pub(crate) enum ExceededLimit {
     Starved,
 }
 
-/// How a program ended, and what it used. The figures cover all of its processes.
+/// How a program ended, and what it used. The figures cover all of its processes. If it was timed step by
+/// step, the times are those of its last step.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Termination {
     pub(crate) exit: Exit,

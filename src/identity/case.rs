@@ -18,7 +18,7 @@ use crate::files;
 use crate::model::{
     Case, CaseExtras, CaseIo, CaseLimits, CaseScoring, CaseSpec, Checker, Checking, Declaration,
     ExpectedExit, ExpectedOutput, ExpectedText, Fingerprint, GeneratorCall, Graders, InputKind, JuryProgram,
-    Mask, OutputChannel, PartSource, ProvidedFile, Recipe, ToolSettings, Validation,
+    Mask, OutputChannel, PartSource, ProvidedFile, Recipe, ToolSettings, UnitTest, Validation,
 };
 use crate::store::{FileHashes, Key};
 use crate::units::Bytes;
@@ -146,8 +146,18 @@ pub(super) struct Description<'a> {
 impl Description<'_> {
     pub(super) fn spec(&mut self, spec: &CaseSpec) {
         // Whether results are stored has no effect on what they are.
-        let CaseSpec { io, extras, limits, checking, scoring, validation, tool_settings, hidden, reuse: _ } =
-            spec;
+        let CaseSpec {
+            io,
+            extras,
+            unit_test,
+            limits,
+            checking,
+            scoring,
+            validation,
+            tool_settings,
+            hidden,
+            reuse: _,
+        } = spec;
         let judging = checking_purposes(spec);
 
         let CaseIo { arguments, files, input_file, output_file, drops_carriage_returns, decodes_text } = io;
@@ -162,6 +172,11 @@ impl Description<'_> {
         self.value(STARTING, &extras.is_some());
         if let Some(extras) = extras {
             self.extras(extras, judging);
+        }
+
+        // The list's fingerprint covers the suite's files.
+        if let Some(UnitTest { list, index }) = unit_test {
+            self.value(STARTING, &(list.fingerprint, &list.tests[*index]));
         }
 
         // The limits count with their defaults filled in. A package derives its time limit if it has none.
@@ -268,7 +283,7 @@ impl Description<'_> {
 
     /// Describes the tools. Cached work does not need them, since it has the built program in its key.
     fn tool_settings(&mut self, tool_settings: &ToolSettings) {
-        let ToolSettings { languages, allow_read, entry, overlay } = tool_settings;
+        let ToolSettings { languages, allow_read, entry, overlay, tests: _ } = tool_settings;
         let allowed: Vec<_> = allow_read.iter().map(|path| path.file_name()).collect();
         self.value(LIMITS, &(languages, allowed, entry, overlay.is_some()));
         if let Some(folder) = overlay {

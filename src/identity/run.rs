@@ -47,7 +47,8 @@ impl<'a> RunIdentity<'a> {
                 spec.validation.reference.iter().for_each(|reference| description.recipe(reference));
             }
             // A shard generates only its own declared cases, so it cannot hash the files of the others.
-            if declared.is_none() || purpose != Purpose::Shard {
+            // A unit test has no files of its own.
+            if (declared.is_none() || purpose != Purpose::Shard) && spec.tool_settings.tests.is_none() {
                 answer.iter().chain([input]).for_each(|path| description.file(GRADING, path));
             }
             description.into_key_despite_gaps()

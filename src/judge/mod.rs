@@ -10,6 +10,8 @@
 //! The steps are separate so that `reuse/` can put a cache in front of `execute` and `check`, and so that one
 //! execution can be evaluated against the answers of several cases.
 //!
+//! The tests of a `[[tests]]` suite are judged all at once, by [`SuiteRun::execute`].
+//!
 //! An `Err` from any of these functions means that the case could not be judged, through no fault of the solution.
 //! A run reports it as `JE`. Results are complete even for hidden cases; `report::audience` removes what a reader
 //! may not see. Nothing here knows about package formats, reports or other jobs.
@@ -32,6 +34,7 @@ mod shell_line;
 mod solution;
 mod text;
 mod time_policy;
+mod unit_tests;
 mod validators;
 mod verdict;
 
@@ -46,6 +49,7 @@ pub(crate) use run_result::{ObservedReads, Output, ProgramRun, RunFacts, RunResu
 pub(crate) use saved_outputs::saved_output_path;
 pub(crate) use solution::BuiltSolution;
 pub(crate) use time_policy::{CLEAR_FACTOR, TimePolicy};
+pub(crate) use unit_tests::{SuiteResults, SuiteRun};
 pub(crate) use validators::{ValidatorError, validate_answer, validate_input, validator_log};
 
 use crate::context::Context;

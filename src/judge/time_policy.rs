@@ -78,14 +78,18 @@ impl TimePolicy {
 
     /// Whether a run was too slow by so little that other programs may have caused it.
     pub(super) fn is_borderline(self, facts: &RunFacts, limits: &Limits) -> bool {
-        let Termination { exceeded, cpu, stopped, .. } = facts.process.termination;
-        let is_near_limit = match exceeded {
+        self.is_parallel && Self::is_near_limit(&facts.process.termination, facts.is_too_slow(limits), limits)
+    }
+
+    /// Whether a little more speed would have changed how a process ended.
+    pub(super) fn is_near_limit(termination: &Termination, is_too_slow: bool, limits: &Limits) -> bool {
+        let Termination { exceeded, cpu, stopped, .. } = *termination;
+        match exceeded {
             Some(ExceededLimit::Starved) => true,
             // A busy machine does not slow down a program that only sleeps.
             Some(ExceededLimit::Wall) => cpu > limits.cpu / 5 && cpu <= limits.cpu,
-            _ => facts.is_too_slow(limits) && !stopped && cpu <= limits.cpu.mul_f64(BORDERLINE_FACTOR),
-        };
-        self.is_parallel && is_near_limit
+            _ => is_too_slow && !stopped && cpu <= limits.cpu.mul_f64(BORDERLINE_FACTOR),
+        }
     }
 
     /// Whether `overhead`, which is part of a run's time but not the program's own work, may have decided its verdict

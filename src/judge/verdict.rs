@@ -31,22 +31,30 @@ pub(super) fn process_failure(
     limits: &Limits,
     program: &Program,
 ) -> Option<CaseResult> {
-    use ExceededLimit::{Cpu, Files, Memory, Processes, Starved, Stderr, Stdout, Wall};
-
     let termination =
         Termination { exceeded: exceeded_limit(process, limits, program), ..process.termination };
-    let verdict = match (termination.exceeded, termination.exit) {
-        (None, Exit::Code(0)) => return None,
-        (Some(Cpu | Wall), _) => Verdict::TimeLimit,
-        (Some(Memory), _) => Verdict::MemoryLimit,
-        (Some(Stdout | Stderr | Files), _) => Verdict::OutputLimit,
-        (Some(Starved), _) => Verdict::JudgeError,
-        (Some(Processes) | None, _) => Verdict::RuntimeError,
-    };
-    Some(CaseResult::new(verdict, format!("the solution {}", termination.describe(limits))))
+    let message = || format!("the solution {}", termination.describe(limits));
+    (termination.code() != Some(0)).then(|| CaseResult::new(of_failure(termination.exceeded), message()))
 }
 
-fn exceeded_limit(process: &ProcessResult, limits: &Limits, program: &Program) -> Option<ExceededLimit> {
+/// The verdict of a process that did not end well, given the limit that it exceeded, if any.
+pub(super) fn of_failure(exceeded: Option<ExceededLimit>) -> Verdict {
+    use ExceededLimit::{Cpu, Files, Memory, Processes, Starved, Stderr, Stdout, Wall};
+    match exceeded {
+        Some(Cpu | Wall) => Verdict::TimeLimit,
+        Some(Memory) => Verdict::MemoryLimit,
+        Some(Stdout | Stderr | Files) => Verdict::OutputLimit,
+        Some(Starved) => Verdict::JudgeError,
+        Some(Processes) | None => Verdict::RuntimeError,
+    }
+}
+
+/// The limit that a process exceeded, including those that its supervisor does not know of.
+pub(super) fn exceeded_limit(
+    process: &ProcessResult,
+    limits: &Limits,
+    program: &Program,
+) -> Option<ExceededLimit> {
     let ProcessResult { termination, stderr, .. } = process;
     if termination.cpu > limits.cpu {
         return Some(ExceededLimit::Cpu);

@@ -171,9 +171,7 @@ fn tests_for(graded: &GroupResults, report: &Report) -> Vec<AutograderTest> {
     let case_points = (!group.unbounded).then(|| rounded(group.case_points));
     let test_for_case = |result: &&CaseResult| {
         let score = rounded(group.score_of(result));
-        // A case may be worth more than the group's usual points, which the report shows only if the case passed.
-        let passed = result.verdict == Verdict::Accepted;
-        let max_score = case_points.map(|points| if passed { points.max(score) } else { points });
+        let max_score = result.max_score.map(rounded).or(case_points.map(|points| points.max(score)));
         test(&result.case, &[result], score, max_score)
     };
     graded.results.iter().map(test_for_case).collect()

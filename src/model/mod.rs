@@ -10,6 +10,7 @@
 //!   and score it.
 //! - `layer.rs`: the [`SettingsLayer`]s (package, `casejudge.toml`, flags) from which a spec is computed.
 //! - `declaration.rs`: how to generate the files of a case that is not stored on disk.
+//! - `unit_tests.rs`: suites of unit tests, whose tests become cases.
 //! - `expectation.rs`: the verdicts that a solution is expected to get.
 //!
 //! **What to build.** A [`Recipe`] (`recipe.rs`) describes a program before it is built. `template.rs` has
@@ -48,6 +49,7 @@ mod speed;
 mod student;
 mod suite;
 pub(crate) mod template;
+mod unit_tests;
 mod verdict;
 
 pub(crate) use declaration::{
@@ -84,6 +86,9 @@ pub(crate) use suite::{
     TimeLimitRules,
 };
 pub(crate) use template::CommandTemplate;
+pub(crate) use unit_tests::{
+    Framework, REPORT_PLACEHOLDER, TestList, TestRunner, TestSetup, TestSuite, UnitTest,
+};
 pub use verdict::Verdict;
 pub(crate) use verdict::{AllowedVerdicts, VerdictCounts};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommandTemplate, Limits, template};
+use super::{CommandTemplate, Limits, TestSetup, template};
 
 /// Everything that is needed to turn a source file or folder into a runnable program.
 #[derive(Clone, Debug, Default)]
@@ -78,6 +78,13 @@ pub(crate) struct Graders {
 /// cases can have the same source built in different ways.
 pub(crate) type RecipeId = (PathBuf, Arc<ToolSettings>);
 
+impl ToolSettings {
+    /// Lists the teacher's folders that are laid over each solution, in that order.
+    pub(crate) fn teachers_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.overlay.iter().chain(self.tests.iter().flat_map(|tests| &tests.files))
+    }
+}
+
 impl BuildFlag {
     pub(crate) fn new(language: &'static str, word: impl Into<String>) -> Self {
         Self { language, flag: word.into() }
@@ -115,6 +122,8 @@ pub(crate) struct ToolSettings {
     pub(crate) entry: Option<String>,
     /// The teacher's files, which are copied over each solution.
     pub(crate) overlay: Option<PathBuf>,
+    /// The suite of unit tests that each solution is built with, if the cases are its tests.
+    pub(crate) tests: Option<TestSetup>,
 }
 
 /// A package's constants, by name. They replace `{{name}}` in the package's files.

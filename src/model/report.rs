@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CaseResult, Expectation, Fingerprint, Grade, GraderResult, Group, Protections, RunInfo, SpeedCheck,
-    Student, is_default, is_within,
+    Student, TestList, is_default, is_within,
 };
 
 /// The results of one run, as stored in `report.json`.
@@ -79,6 +79,9 @@ pub struct Report {
     /// The problems of an assignment, if its folders of cases name more than one entry point.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) problems: Vec<AssignedProblem>,
+    /// The tests of each `[[tests]]` suite. A regrade uses these lists again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) test_lists: Vec<TestList>,
     /// The solutions that were judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) solutions: Vec<Solution>,

@@ -59,6 +59,9 @@ pub struct CaseResult {
     /// group's `case_points` for `AC` and `failed_points` otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) score: Option<f64>,
+    /// The most that the case can earn, if that is not its group's `case_points`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) max_score: Option<f64>,
     /// Whether `score` is only part of the case's maximum.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) partial: bool,

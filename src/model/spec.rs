@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CaseExtras, FindingCode, Limits, Mask, Recipe, ToolSettings};
+use super::{CaseExtras, FindingCode, Limits, Mask, Recipe, ToolSettings, UnitTest};
 use crate::checkers::Comparison;
 use crate::problems::Problem;
 use crate::units::Bytes;
@@ -29,6 +29,8 @@ pub(crate) struct CaseSpec {
     /// What the case has beyond an input and an answer. It is set for a case from a custom layout, and for
     /// one with extra files.
     pub(crate) extras: Option<Arc<CaseExtras>>,
+    /// Set if the case is one test of a `[[tests]]` suite. It then has neither an input nor an answer.
+    pub(crate) unit_test: Option<UnitTest>,
     pub(crate) limits: CaseLimits,
     pub(crate) checking: Checking,
     pub(crate) scoring: CaseScoring,

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{
     AllowedVerdicts, CaseSpec, Declaration, Expectation, ExpectedText, FindingCode, Group, JuryProgram,
-    Recipe,
+    Recipe, TestSuite,
 };
 use crate::error::Error;
 use crate::units::Bytes;
@@ -19,6 +19,8 @@ pub(crate) struct Suite {
     /// All the cases: those from plain folders first, and then each package's.
     pub(crate) cases: Vec<Case>,
     pub(crate) packages: Vec<Package>,
+    /// The suites of unit tests whose tests have not been listed, and so are not among the cases yet.
+    pub(crate) test_suites: Vec<TestSuite>,
     /// The tree of groups. The root is first, and each group comes after its parent.
     pub(crate) groups: Vec<Group>,
     /// Warnings that do not cause any case to be lost.
@@ -205,13 +207,17 @@ impl Case {
         self.declared.as_ref().map_or(&self.input, |declaration| &declaration.input_location)
     }
 
-    /// Returns whether there is nothing to judge an output by: no answer file, marker comment, built-in
-    /// problem or interactor.
+    /// Returns whether there is nothing to judge an output by: no answer file, marker comment, unit test,
+    /// built-in problem or interactor.
     pub(crate) fn has_no_answer(&self) -> bool {
-        let CaseSpec { extras, checking, .. } = &*self.spec;
+        let CaseSpec { extras, checking, tool_settings, .. } = &*self.spec;
         let is_marked =
             extras.as_ref().is_some_and(|extras| matches!(extras.answer, ExpectedText::FromComments(_)));
-        self.answer.is_none() && !is_marked && checking.problem.is_none() && checking.interactor.is_none()
+        self.answer.is_none()
+            && !is_marked
+            && tool_settings.tests.is_none()
+            && checking.problem.is_none()
+            && checking.interactor.is_none()
     }
 
     /// Returns the answer, the input, and the other files that hold expected results.
@@ -278,9 +284,11 @@ impl Suite {
         (0..self.cases.len()).filter(is_wanted).collect()
     }
 
-    /// Returns the specs of the cases. A spec that neighbouring cases share is returned once for them all.
+    /// Returns the specs of the cases and of the suites of unit tests. A spec that neighbouring cases share is returned
+    /// once for them all.
     pub(crate) fn specs(&self) -> impl Iterator<Item = &CaseSpec> {
-        self.cases.chunk_by(Case::shares_spec).map(|run| &*run[0].spec)
+        let of_cases = self.cases.chunk_by(Case::shares_spec).map(|run| &*run[0].spec);
+        of_cases.chain(self.test_suites.iter().map(|suite| &suite.spec))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::files;
 use crate::files::archive::archive_extension;
 use crate::lms::{Assignment, Class, archives_at};
-use crate::model::{AssignedProblem, Case, Suite, ToolSettings, is_within};
+use crate::model::{AssignedProblem, Case, Suite, TestRunner, ToolSettings, is_within};
 use crate::resolve::languages::Languages;
 use crate::resolve::overlay_code;
 
@@ -32,11 +32,16 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
     let entries: Vec<String> = entries.cloned().collect();
     let mut teachers_text = entries.clone();
 
-    let has_overlay = all_settings.iter().any(|settings| settings.overlay.is_some());
+    let has_overlay = all_settings.iter().any(|settings| settings.teachers_folders().next().is_some());
     if has_overlay {
         let protected = protected_paths(suite, &[], &[&request.classes[..], &request.reports].concat());
         for (name, text) in all_settings.iter().flat_map(|settings| overlay_code(settings, &protected)) {
             teachers_text.extend([name, text]);
+        }
+    }
+    for tests in all_settings.iter().flat_map(|settings| &settings.tests) {
+        if let TestRunner::Line(line) = &tests.runner {
+            teachers_text.push(line.clone());
         }
     }
     // Listing every case is costly, and most classes have nothing that needs it.

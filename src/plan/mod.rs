@@ -13,6 +13,7 @@ mod request;
 mod selection;
 mod sharding;
 mod solutions;
+mod unit_tests;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -22,10 +23,11 @@ pub(crate) use request::{BaselineSolution, Request};
 pub(crate) use selection::Failures;
 use sharding::Sharding;
 pub(crate) use solutions::{Participation, PlannedSolution, SolutionSource, recipe_for};
+pub(crate) use unit_tests::test_weights;
 
 use crate::error::{Error, Result};
 use crate::lms::Class;
-use crate::model::{AssignedProblem, Case, Package, Report, Suite};
+use crate::model::{AssignedProblem, Case, Package, Report, Suite, TestList, TestSuite};
 use crate::{discover, files};
 
 /// A request, with the cases and the submissions that were found for it.
@@ -80,11 +82,11 @@ impl Plan {
             request.flags.decodes_text = Some(true);
         }
         let mut suite = discover::discover(&request.paths, &request.flags, &request.paths_to_skip()?)?;
-        let searched: Vec<String> = request.paths.iter().map(|path| path.display().to_string()).collect();
-        suite.filter(&request.filter, &searched.join(", "))?;
         tracing::debug!("Found {} cases and {} packages.", suite.cases.len(), suite.packages.len());
 
-        let sharding = Sharding::new(&request, &suite)?;
+        // Unit tests can be selected only once they have been listed.
+        let sharding =
+            if suite.test_suites.is_empty() { select(&request, &mut suite)? } else { Sharding::default() };
         let class = assignment::gather_class(&request, &suite)?;
         // A student's archive that is also named as a solution is judged once, as the student's.
         if !class.unpacked_solutions.is_empty() {
@@ -98,6 +100,18 @@ impl Plan {
         request.programs.extend(class.submissions.iter().map(|submission| submission.path.clone()));
         request.drop_repeated_solutions();
         Ok(Self { request, suite, class, sharding, only_failed: None })
+    }
+
+    /// Makes cases of the unit tests, and applies the filter and the shard. `list` finds the tests of one suite.
+    pub(crate) fn add_unit_tests(&mut self, list: impl Fn(&TestSuite) -> Result<TestList>) -> Result<()> {
+        for tests in std::mem::take(&mut self.suite.test_suites) {
+            match list(&tests) {
+                Err(error) if error.is_interrupted() => return Err(error),
+                list => unit_tests::add(&mut self.suite, &tests, list),
+            }
+        }
+        self.sharding = select(&self.request, &mut self.suite)?;
+        Ok(())
     }
 
     /// Lists every solution that takes part in the run, including those that are only timed to derive a limit.
@@ -229,7 +243,10 @@ impl Plan {
         named.extend(self.suite.packages.iter().map(|package| package.path.clone()));
         for spec in self.suite.specs() {
             named.extend(spec.jury_programs().map(|jury| jury.recipe.path.clone()));
-            named.extend(spec.tool_settings.allow_read.iter().chain(&spec.tool_settings.overlay).cloned());
+            named.extend(
+                spec.tool_settings.allow_read.iter().chain(spec.tool_settings.teachers_folders()).cloned(),
+            );
+            named.extend(spec.tool_settings.tests.iter().flat_map(|tests| tests.reference.clone()));
             if let Some(folder) = &spec.validation.root_folder {
                 let existing = discover::config::file_in(folder).ok().flatten();
                 named.push(existing.unwrap_or_else(|| folder.join(discover::config::FILE_NAME)));
@@ -259,4 +276,11 @@ impl Plan {
     pub(crate) fn is_temporary(&self, path: &Path) -> bool {
         self.suite.is_temporary(path) || self.class.is_temporary(path)
     }
+}
+
+/// Deselects the cases that `--filter` leaves out, and shares the rest among the shards.
+fn select(request: &Request, suite: &mut Suite) -> Result<Sharding> {
+    let searched: Vec<String> = request.paths.iter().map(|path| path.display().to_string()).collect();
+    suite.filter(&request.filter, &searched.join(", "))?;
+    Sharding::new(request, suite)
 }

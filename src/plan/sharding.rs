@@ -13,6 +13,7 @@ use crate::model::{Package, Report, Suite};
 const OVERHEAD_MICROS: u64 = 100;
 
 /// The assignment of cases to shards: by a hash of their ids, or by their times in an earlier report.
+#[derive(Default)]
 pub(crate) struct Sharding {
     choice: Option<ShardChoice>,
     /// With `--balance-by`, each case's shard, counted from 0. Otherwise this is empty.

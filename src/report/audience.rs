@@ -136,6 +136,7 @@ fn without_case_data(result: CaseResult) -> CaseResult {
         flaky: result.flaky,
         skipped_by_lazy: result.skipped_by_lazy,
         score: result.score,
+        max_score: result.max_score,
         partial: result.partial,
         group: result.group,
         hidden: result.hidden,

@@ -66,6 +66,7 @@ fn add_report(joined: &mut Report, joined_results: &mut ResultsBySolution, older
         case_paths: _,
         groups: _,
         problems: _,
+        test_lists: _,
         repeat: _,
         missing_cases: _,
         // These are worked out for the joined report: the first three below, the next two by `join`, and the

@@ -208,7 +208,7 @@ fn hash_of_folder(folder: &Path) -> u64 {
 }
 
 /// Returns whether a file is an editor's, an archiver's or casejudge's own. Other hidden files may be data, like `.env`.
-fn is_clutter(path: &Path, is_code: bool) -> bool {
+pub(super) fn is_clutter(path: &Path, is_code: bool) -> bool {
     let name = files::name_of(path);
     let is_hidden_clutter = |rest: &str| is_code || rest == "DS_Store" || rest.starts_with(['_', '#']);
     name.to_lowercase().trim_end_matches(".txt") == "casejudge.toml"

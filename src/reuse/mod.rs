@@ -16,6 +16,7 @@
 //!
 //! A cache that is full or damaged costs time, and never changes a result.
 
+mod unit_tests;
 mod validity;
 
 use std::cell::OnceCell;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::candidates::Trial;
+use super::test_candidates;
 use crate::build::{BuildError, BuildSummary, Candidate, Candidates, Scope};
 use crate::checkers::visible;
 use crate::context::{Context, JuryRole, distinct_recipes};
@@ -24,6 +25,9 @@ const SHORT_LOG_BYTES: usize = 800;
 
 const NOTHING_TO_JUDGE: &str = "these cases are of no built-in problem, and in no package that casejudge reads (ICPC, \
     Polygon, Library Checker, CMS); give a solution with --solution, or name a built-in problem with --problem";
+
+const NOTHING_TO_TEST: &str = "unit tests need a solution's source files; give --solution or --submissions";
+const UNUSABLE_SUITE: &str = "nobody can be graded on this suite, because of an error in the set-up";
 
 /// The solutions of a run, each of which is built once.
 pub(super) struct Builds<'a> {
@@ -110,7 +114,7 @@ impl<'a> Builds<'a> {
     pub(super) fn candidates_of(&self, solution: &PlannedSolution) -> Vec<Result<Candidates, BuildError>> {
         let _span = tracing::debug_span!("build", solution = ?solution.record.name).entered();
         let cases = first_case_of_each_setting(&self.plan.suite.cases[solution.cases.clone()]);
-        let cases = cases.into_iter().filter(|_| self.without_building(solution).is_none());
+        let cases = cases.into_iter().filter(|case| self.without_building(solution, case).is_none());
         cases.map(|case| self.build_candidates(solution, &case.spec, Scope::Main)).collect()
     }
 
@@ -140,12 +144,11 @@ impl<'a> Builds<'a> {
     ) -> SolutionBuild {
         let mut candidates =
             if prepared.is_empty() { self.candidates_of(solution) } else { prepared }.into_iter();
-        let _span = tracing::debug_span!("build", solution = ?solution.record.name).entered();
         let mut build =
             SolutionBuild { record: solution.record.clone(), programs: Vec::new(), by_settings: Vec::new() };
         let first_cases = first_case_of_each_setting(&self.plan.suite.cases[solution.cases.clone()]);
         for case in &first_cases {
-            let built = self.without_building(solution).unwrap_or_else(|| {
+            let built = self.without_building(solution, case).unwrap_or_else(|| {
                 // The report has to say which build is which only if there are several.
                 let is_only_build = first_cases.len() == 1;
                 let candidates = candidates.next().expect("each setting has been built");
@@ -181,6 +184,10 @@ impl<'a> Builds<'a> {
         spec: &CaseSpec,
         candidates: Candidates,
     ) -> Result<Candidate, BuildError> {
+        let _span = tracing::debug_span!("choose", solution = ?solution.record.name).entered();
+        if spec.tool_settings.tests.is_some() {
+            return test_candidates::choose(self.context, spec, candidates.list);
+        }
         let limit = |index: usize| {
             self.derived_limits
                 .get()
@@ -198,10 +205,17 @@ impl<'a> Builds<'a> {
         Ok(chosen)
     }
 
-    /// The solution in its final form, if it is not a program.
-    fn without_building(&self, solution: &PlannedSolution) -> Option<BuiltSolution> {
-        use SolutionSource::{BuiltIn, InPackage, Outputs, Program, Student};
+    /// The solution in its final form, if there is nothing to build for `case` and the like.
+    fn without_building(&self, solution: &PlannedSolution, case: &Case) -> Option<BuiltSolution> {
+        use SolutionSource::{BuiltIn, Command, InPackage, Outputs, Program, Student};
+        let has_tests = case.spec.tool_settings.tests.is_some();
         match &solution.source {
+            _ if has_tests && case.spec.unit_test.is_none() => {
+                Some(BuiltSolution::unavailable(Verdict::JudgeError, UNUSABLE_SUITE))
+            }
+            BuiltIn | Outputs(_) | Command(_) if has_tests => {
+                Some(BuiltSolution::unavailable(Verdict::JudgeError, NOTHING_TO_TEST))
+            }
             BuiltIn => Some(built_in_solver(&self.plan.suite.cases[solution.cases.clone()])),
             Outputs(folder) => Some(BuiltSolution::Outputs(folder.into())),
             InPackage(PackageSolution { skip: Some(reason), .. }, _) => {
@@ -279,6 +293,7 @@ impl<'a> Builds<'a> {
     /// Makes `error` the set-up's rather than the student's, if the overlay does not build with the reference either.
     fn blame_overlay(&self, error: BuildError, spec: &CaseSpec) -> BuildError {
         if let BuildError::WithOverlay { is_setups_fault: false, .. } = error
+            && spec.tool_settings.tests.is_none()
             && let Some(reference) = &spec.validation.reference
             && let Err(reference_error) = self.context.build(reference, JuryRole::Reference)
             && let BuildError::WithOverlay { whole, .. } = &*reference_error
@@ -338,8 +353,11 @@ impl SolutionBuild {
         is_only_build: bool,
         keeps_whole_log: bool,
     ) -> BuiltSolution {
-        let (error, withheld) =
-            if spec.tool_settings.overlay.is_some() { split_off_overlay_text(error) } else { (error, None) };
+        let (error, withheld) = if spec.tool_settings.teachers_folders().next().is_some() {
+            split_off_overlay_text(error)
+        } else {
+            (error, None)
+        };
         let reused = matches!(error, BuildError::RejectedBefore(_));
         let (verdict, message) = match error {
             BuildError::Rejected(log) | BuildError::RejectedBefore(log) => {
@@ -406,7 +424,7 @@ fn expects_no_output(suite: &Suite, settings: &Arc<ToolSettings>) -> bool {
 
 /// The built-in solver for `cases`. If none of them is a built-in problem's, one message says so for all of them.
 fn built_in_solver(cases: &[Case]) -> BuiltSolution {
-    let selected = || cases.iter().filter(|case| case.selected);
+    let selected = || cases.iter().filter(|case| case.selected && case.spec.tool_settings.tests.is_none());
     let is_unknown = |case: &Case| {
         let is_readable = case.error.is_none() && case.input.is_file();
         let parses = || OpenCase::open(case, true).is_ok_and(|open| open.instance.is_some());

@@ -50,13 +50,17 @@ impl<'a> DuplicateCases<'a> {
 
     /// Groups the jobs of one solution by the execution that they can share, keeping the order of their first jobs.
     ///
-    /// A job for which `will_run` is false stays by itself.
+    /// The tests of a suite share one. Any other job for which `will_run` is false stays by itself.
     pub(super) fn group(&self, jobs: &[Job], will_run: impl Fn(Job) -> bool) -> Vec<Vec<Job>> {
         let mut groups: Vec<Vec<Job>> = Vec::new();
-        let mut group_by_execution = HashMap::new();
+        let (mut group_by_execution, mut group_by_suite) = (HashMap::new(), HashMap::new());
         for &job in jobs {
             let mut group = groups.len();
+            if let Some(test) = &self.builds.case_of(job).spec.unit_test {
+                group = *group_by_suite.entry(&test.list.suite).or_insert(group);
+            }
             if !self.originals.is_empty()
+                && self.builds.case_of(job).spec.unit_test.is_none()
                 && let BuiltSolution::Program(program) = self.builds.solution_of(job)
                 && will_run(job)
             {

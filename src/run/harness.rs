@@ -13,7 +13,7 @@ use super::job::JobRunner;
 use super::order::TaskOrder;
 use super::speed::SpeedGate;
 use super::time_limits::{SlowestTimes, TimeLimits};
-use super::{graders, judging_phase, timing_phase};
+use super::{graders, judging_phase, test_lists, timing_phase};
 use crate::accept::CapturedOutputs;
 use crate::build::Candidates;
 use crate::cancel::Cancel;
@@ -91,6 +91,7 @@ impl Harness {
         options: RunOptions,
         mut listener: impl FnMut(&Event) + Send,
     ) -> Result<RunOutput> {
+        self.list_tests(plan, options.previous)?;
         let context = self.context(plan)?;
         if let Some(gaps) = context.isolation_gaps()
             && (plan.request.names_programs() || !plan.program_paths().is_empty())
@@ -99,6 +100,18 @@ impl Harness {
         }
         generate_declared_cases(&context, plan, &mut |event| listener(&event))?;
         self.judge(&context, plan, options, listener)
+    }
+
+    /// Lists the unit tests of `plan`, unless that has been done. A regrade keeps the lists of the `previous` report.
+    pub(super) fn list_tests(&self, plan: &mut Plan, previous: Option<&Report>) -> Result<()> {
+        if plan.suite.test_suites.is_empty() {
+            return Ok(());
+        }
+        let context = self.context(plan)?;
+        let stored =
+            previous.filter(|_| plan.request.is_regrade()).map_or(&[][..], |report| &report.test_lists);
+        let audience = Audience::new(plan.request.show_hidden);
+        plan.add_unit_tests(|suite| test_lists::list_tests(&context, suite, stored, audience))
     }
 
     fn context(&self, plan: &Plan) -> Result<Context> {

@@ -7,7 +7,7 @@ use super::builds::{Builds, SolutionBuild};
 use super::time_limits::TimeLimits;
 use crate::files;
 use crate::identity::{self, Purpose, RunIdentity};
-use crate::model::{Case, Diagnostic, Fingerprint, Group, Report, Shard, Suite};
+use crate::model::{Case, Diagnostic, Fingerprint, Group, Report, Shard, Suite, TestList};
 use crate::plan::Participation;
 use crate::units::millis;
 
@@ -58,6 +58,7 @@ impl<'a> Header<'a> {
             case_paths: request.is_class().then(|| hash_of_paths(&request.paths)),
             shows_hidden: request.show_hidden,
             problems: plan.problems(),
+            test_lists: test_lists(suite),
             isolation: runs_programs.then(|| context.sandbox.protections()),
             machine: runs_programs.then(identity::machine_fingerprint),
             repeat: request.repeat,
@@ -91,6 +92,11 @@ fn hash_of_paths(paths: &[PathBuf]) -> Fingerprint {
         .collect();
     names.sort_unstable();
     Fingerprint::of(names.join("\0").as_bytes())
+}
+
+fn test_lists(suite: &Suite) -> Vec<TestList> {
+    let tests = suite.specs().filter_map(|spec| spec.unit_test.as_ref());
+    tests.filter(|test| test.index == 0).map(|test| TestList::clone(&test.list)).collect()
 }
 
 fn texts(diagnostics: &[Diagnostic]) -> Vec<String> {

@@ -13,8 +13,10 @@ use crate::error::{Error, Result};
 use crate::exec::{LeaseOptions, ReadLog};
 use crate::files::{self, Content};
 use crate::identity;
-use crate::judge::{self, BuiltSolution, EXPECTED_EXIT_HINT, OpenCase, Output, RunResult, TimePolicy};
-use crate::model::{Case, CaseResult, Fingerprint, Recipe, Report, Verdict};
+use crate::judge::{
+    self, BuiltSolution, EXPECTED_EXIT_HINT, OpenCase, Output, RunResult, SuiteRun, TimePolicy,
+};
+use crate::model::{Case, CaseResult, Fingerprint, Recipe, Report, UnitTest, Verdict};
 use crate::plan::Job;
 use crate::report::compare::Baseline;
 use crate::reuse::{CaseCache, ResultCache};
@@ -58,11 +60,19 @@ pub(super) struct JobOptions<'a> {
     pub(super) is_rerun_alone: bool,
 }
 
-/// One execution of a solution.
+/// One execution of a solution, which serves all the jobs of a task. It is empty until the first of them is judged.
 ///
 /// Subtasks often repeat each other's cases. Cases with the same input, arguments and limits share one execution,
-/// which is then evaluated against the answer of each.
+/// which is then evaluated against the answer of each. So do the tests of a `[[tests]]` suite.
+#[derive(Default)]
 pub(super) struct SharedRun<'a> {
+    of_case: Option<CaseRun<'a>>,
+    /// The result of each listed test.
+    of_suite: Option<Vec<CaseResult>>,
+}
+
+/// A solution's run on an ordinary case.
+struct CaseRun<'a> {
     run: RunResult<'a>,
     is_reused: bool,
 }
@@ -127,13 +137,13 @@ impl<'a> JobRunner<'a> {
         }
     }
 
-    /// Judges `job`. If `shared_run` is set, that is evaluated and nothing is run. Otherwise it receives the new one.
+    /// Judges `job`. If `shared_run` holds a run, that is evaluated and nothing is run. Otherwise it receives the new one.
     ///
     /// An error in judging becomes the verdict `JE`.
     pub(super) fn judge<'r>(
         &'r self,
         job: Job,
-        shared_run: &mut Option<SharedRun<'r>>,
+        shared_run: &mut SharedRun<'r>,
         options: JobOptions,
     ) -> Result<CaseResult, Unfinished> {
         let (case, solution) = (self.builds.case_of(job), &self.builds.solutions[job.solution()]);
@@ -150,7 +160,7 @@ impl<'a> JobRunner<'a> {
         &'r self,
         case_index: usize,
         solution: &'r BuiltSolution,
-        shared_run: &mut Option<SharedRun<'r>>,
+        shared_run: &mut SharedRun<'r>,
         captured: Option<&'r CapturedOutputs>,
         options: JobOptions,
     ) -> Result<CaseResult, Unfinished> {
@@ -176,7 +186,11 @@ impl<'a> JobRunner<'a> {
             && !self.builds.plan.request.show_hidden
             && tracing::enabled!(tracing::Level::DEBUG))
         .then(|| tracing::subscriber::set_default(NoSubscriber::new()));
-        let mut result = match open_job.open_and_judge(shared_run, fingerprint) {
+        let judged = match &case.spec.unit_test {
+            Some(test) => open_job.judge_test(test, &mut shared_run.of_suite),
+            None => open_job.open_and_judge(&mut shared_run.of_case, fingerprint),
+        };
+        let mut result = match judged {
             Ok(result) => result,
             Err(NoResult::Unfinished(reason)) => return Err(reason),
             Err(NoResult::Error(error)) => CaseResult::new(Verdict::JudgeError, error),
@@ -213,6 +227,7 @@ impl<'a> JobRunner<'a> {
             hidden: case.spec.hidden,
             secret: case.is_secret,
             score,
+            max_score: scoring.max_score.filter(|_| scoring.has_explicit_max_score),
             partial,
             position: request.shard.map(|_| job.position),
             file: result.verdict.is_failure().then(|| files::name_text(case.input_location()).into()),
@@ -239,6 +254,7 @@ impl<'a> JobRunner<'a> {
     pub(super) fn blame_overlay(&self, job: Job, result: CaseResult) -> CaseResult {
         if BROKEN_OVERLAY_VERDICTS.contains(&result.verdict)
             && self.builds.case_of(job).spec.tool_settings.overlay.is_some()
+            && self.builds.case_of(job).spec.unit_test.is_none()
             && let Some(failure) = self.reference_failures.get(job.case())
             && let Some(verdict) = failure.get_or_init(|| self.reference_failure(job))
         {
@@ -264,7 +280,8 @@ impl<'a> JobRunner<'a> {
             may_reuse: true,
             is_rerun_alone: false,
         };
-        let verdict = self.judge_case(job.case(), &reference, &mut None, None, options).ok()?.verdict;
+        let verdict =
+            self.judge_case(job.case(), &reference, &mut SharedRun::default(), None, options).ok()?.verdict;
         BROKEN_OVERLAY_VERDICTS.contains(&verdict).then_some(verdict)
     }
 
@@ -307,10 +324,53 @@ impl<'a> JobRunner<'a> {
 }
 
 impl<'r> OpenJob<'_, 'r, '_> {
+    /// Returns the result of a unit test. The first test to be judged runs its whole suite, and fills in `results`.
+    fn judge_test(
+        &self,
+        test: &UnitTest,
+        results: &mut Option<Vec<CaseResult>>,
+    ) -> Result<CaseResult, NoResult> {
+        if results.is_none() {
+            *results = Some(match self.run_suite(&test.list.tests) {
+                Err(NoResult::Error(error)) => {
+                    vec![CaseResult::new(Verdict::JudgeError, error); test.list.tests.len()]
+                }
+                other => other?,
+            });
+        }
+        Ok(results.as_ref().map(|results| results[test.index].clone()).expect("the suite has been run"))
+    }
+
+    fn run_suite(&self, list: &[String]) -> Result<Vec<CaseResult>, NoResult> {
+        let BuiltSolution::Program(program) = self.solution else {
+            return Err(Error::setup("unit tests need a program as their solution").into());
+        };
+        let run = SuiteRun {
+            context: self.runner.builds.context,
+            spec: &self.case.spec,
+            program,
+            list: Some(list),
+            time: self.options.time,
+            lease_options: LeaseOptions { cancel: Some(self.options.cancel), ..LeaseOptions::default() },
+        };
+        let (results, reused) = match self.runner.result_cache().filter(|_| self.cache.is_some()) {
+            Some(cache) => cache.run_suite(run, &self.runner.reads)?,
+            None => (run.execute()?, false),
+        };
+        if results.needs_rerun_alone {
+            debug!("A test's time is borderline, so the suite will be run again while nothing else runs.");
+            return Err(NoResult::Unfinished(Unfinished::NeedsRerunAlone));
+        }
+        let is_rerun =
+            |result: &CaseResult| self.options.is_rerun_alone && result.verdict == Verdict::TimeLimit;
+        let complete = |(_, result)| CaseResult { reused, rerun_alone: is_rerun(&result), ..result };
+        Ok(results.tests.into_iter().map(complete).collect())
+    }
+
     /// `fingerprint` is set as soon as the case's files are open, so that even a `JE` usually has one.
     fn open_and_judge(
         &self,
-        shared_run: &mut Option<SharedRun<'r>>,
+        shared_run: &mut Option<CaseRun<'r>>,
         fingerprint: &OnceLock<Fingerprint>,
     ) -> Result<CaseResult, NoResult> {
         let is_built_in = matches!(self.solution, BuiltSolution::BuiltIn);
@@ -343,14 +403,14 @@ impl<'r> OpenJob<'_, 'r, '_> {
         &self,
         open: &OpenCase,
         fingerprint: Fingerprint,
-        shared_run: &mut Option<SharedRun<'r>>,
+        shared_run: &mut Option<CaseRun<'r>>,
     ) -> Result<CaseResult, NoResult> {
         let time = TimePolicy { is_cached: self.cache.is_some(), ..self.options.time };
         if shared_run.is_none()
             && let (Some(cache), BuiltSolution::Program(program)) = (&self.cache, self.solution)
             && let Some(run) = cache.find_run(program, time)
         {
-            *shared_run = Some(SharedRun { run: RunResult::Program(run.into()), is_reused: true });
+            *shared_run = Some(CaseRun { run: RunResult::Program(run.into()), is_reused: true });
         }
         if let Some(shared_run) = shared_run {
             match self.evaluate(open, fingerprint, shared_run) {
@@ -370,14 +430,14 @@ impl<'r> OpenJob<'_, 'r, '_> {
             }
             self.cache.iter().for_each(|cache| cache.store_run(run));
         }
-        Ok(self.evaluate(open, fingerprint, shared_run.insert(SharedRun { run, is_reused: false }))?)
+        Ok(self.evaluate(open, fingerprint, shared_run.insert(CaseRun { run, is_reused: false }))?)
     }
 
     fn evaluate(
         &self,
         open: &OpenCase,
         fingerprint: Fingerprint,
-        shared_run: &SharedRun,
+        shared_run: &CaseRun,
     ) -> Result<CaseResult> {
         let context = self.runner.builds.context;
         let check = |output: &Output| match &self.cache {
@@ -399,7 +459,7 @@ impl<'r> OpenJob<'_, 'r, '_> {
         &self,
         mut open: OpenCase,
         fingerprint: Fingerprint,
-        shared_run: &mut Option<SharedRun<'r>>,
+        shared_run: &mut Option<CaseRun<'r>>,
         missing_answer: &Error,
     ) -> Result<CaseResult, NoResult> {
         open.answer = Some(Content::Small(Vec::new()));

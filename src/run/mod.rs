@@ -29,6 +29,8 @@ mod report_folder;
 mod schedule;
 mod speed;
 mod task;
+mod test_candidates;
+pub(crate) mod test_lists;
 mod time_limits;
 mod timing_phase;
 

@@ -62,6 +62,7 @@ impl<'a> PreparedRun<'a> {
     ) -> Result<Option<JudgedRun>> {
         let Self { mut plan, request, options, earlier, began } = self;
         let previous = earlier.previous.as_ref().map(|previous| &previous.report);
+        harness.list_tests(&mut plan, previous)?;
         if request.only_failed && !plan.keep_only_failures(previous, options.report_dir)? {
             return Ok(None);
         }

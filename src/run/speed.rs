@@ -62,6 +62,12 @@ impl<'a> SpeedGate<'a> {
             return check;
         }
 
+        let (tests, passed): (Vec<_>, Vec<_>) =
+            passed.iter().partition(|(job, _)| builds.case_of(*job).spec.unit_test.is_some());
+        if !tests.is_empty() {
+            check.gaps.push("speed was not judged on the unit tests; leave them out with --filter".into());
+        }
+
         let mut cases = Vec::new();
         for (job, result) in passed {
             let case = builds.case_of(*job);

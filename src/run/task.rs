@@ -1,13 +1,14 @@
 //! The unit of work that a worker takes: the jobs that one execution of a solution serves.
 
-use super::job::{JobOptions, JobRunner, Unfinished};
+use super::job::{JobOptions, JobRunner, SharedRun, Unfinished};
 use super::repeats::Repeats;
 use crate::cancel::Cancel;
 use crate::judge::TimePolicy;
 use crate::model::{CaseResult, Report, Verdict};
 use crate::plan::Job;
 
-/// One solution on one case, or on several cases that are the same to it. See [`duplicates`](super::duplicates).
+/// One solution on one case, on several cases that are the same to it, or on the tests of one suite.
+/// See [`duplicates`](super::duplicates).
 pub(super) struct Task {
     /// The jobs, in the order of the report. There is at least one.
     pub(super) jobs: Vec<Job>,
@@ -36,7 +37,7 @@ impl Task {
         let is_unfinished =
             |runs: &Option<Repeats>| runs.as_ref().is_none_or(|runs| needs_another_run(runner, runs));
         while self.runs.iter().any(is_unfinished) {
-            let mut shared_run = None;
+            let mut shared_run = SharedRun::default();
             for (job, runs) in self.jobs.iter().zip(&mut self.runs).filter(|(_, runs)| is_unfinished(runs)) {
                 let may_reuse = runs.is_none() && runner.builds.plan.request.repeat.is_none();
                 let options =

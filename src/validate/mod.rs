@@ -10,7 +10,7 @@
 //! 4. `duplicates` and `coverage` look at the cases together, in order.
 //! 5. `write` writes the files that steps 1 and 3 proposed. It waits until now because a later case may show that the
 //!    reference solution, which made them, is wrong.
-//! 6. `jury_tests` tests the validators and checkers themselves.
+//! 6. `jury_tests` tests the validators and checkers themselves, and the reference solution is run on any unit tests.
 //!
 //! `report` collects the findings and withholds the details of hidden cases, and `render` formats the report.
 
@@ -39,7 +39,9 @@ use crate::error::Result;
 use crate::files;
 use crate::model::{Diagnostic, Finding, FindingCode, Severity, Suite};
 use crate::parallel::{self, Pace};
+use crate::plan::test_weights;
 use crate::report::progress::Progress;
+use crate::run::test_lists;
 use declared::PendingUpdates;
 use duplicates::DuplicateFinder;
 use inspection::Inspection;
@@ -69,7 +71,8 @@ pub(crate) fn validate(
     suite_findings.extend(build_failures);
     suite_findings.extend(discovery_errors(suite));
     if report.complete {
-        let findings = jury_tests::test_jury(&jury, suite, options.audience);
+        let mut findings = jury_tests::test_jury(&jury, suite, options.audience);
+        findings.extend(check_unit_tests(context, suite, options, &mut report));
         // A program that was interrupted looks like one that failed.
         report.complete = !context.cancel().is_cancelled();
         if report.complete {
@@ -133,6 +136,33 @@ fn inspect_cases<'a>(
     };
     parallel::in_order_reading(subjects.len(), pace, cancel, files_of, inspect, collect);
     write_plan
+}
+
+/// Lists the tests of each `[[tests]]` suite as a run would, and returns a finding for each that nobody could be graded on.
+fn check_unit_tests(
+    context: &Context,
+    suite: &Suite,
+    options: ValidateOptions,
+    report: &mut ValidationReport,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for tests in &suite.test_suites {
+        let list = test_lists::list_tests(context, tests, &[], options.audience);
+        match list.and_then(|list| test_weights(tests, &list)) {
+            Ok(weights) => {
+                report.cases += weights.len();
+                if tests.setup().reference.is_none() {
+                    report.add_note(
+                        tests.error("was not run, since it has no `reference` solution").to_string(),
+                    );
+                }
+            }
+            Err(error) => {
+                findings.push(to_finding(FindingCode::CannotCheck, &Diagnostic::from_error(&error)))
+            }
+        }
+    }
+    findings
 }
 
 /// Returns a finding for each part of the suite that could not be read, or that cannot be run.

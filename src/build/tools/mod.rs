@@ -195,7 +195,7 @@ fn locate(name: &str) -> Result<Tool, String> {
     Ok(installed(real_path))
 }
 
-/// The tool at `path`, with the folder above its `bin`, and the conda environment that holds that.
+/// The tool at `path`, with the folder above its `bin`, and any conda environment or `node_modules` that holds it.
 fn installed(path: PathBuf) -> Tool {
     let resolved = files::resolve(&path);
     let mut tool = Tool { path, installations: Vec::new(), environment: Vec::new() };
@@ -205,6 +205,11 @@ fn installed(path: PathBuf) -> Tool {
     if let Some(prefix) = resolved.ancestors().find(|folder| folder.join("conda-meta").is_dir()) {
         tool.installations.push(prefix.into());
         tool.environment.push(("CONDA_PREFIX".into(), prefix.into()));
+    }
+    // A program from npm needs the packages beside it, such as a test runner's reporters.
+    if let Some(packages) = resolved.ancestors().filter(|folder| folder.ends_with("node_modules")).last() {
+        tool.installations.push(packages.into());
+        tool.environment.push(("NODE_PATH".into(), packages.into()));
     }
     tool
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::model::Scoring;
 
-const MAX_POINTS: f64 = 1e12;
+pub(super) const MAX_POINTS: f64 = 1e12;
 
 /// One entry of `[groups]` as it is written.
 #[derive(Debug, Default, Deserialize)]

@@ -1,14 +1,15 @@
 //! Parses `casejudge.toml`.
 //!
 //! [`Config`] mirrors the file. Keys that have a matching flag are parsed in `values` and become a
-//! `SettingsLayer`. The larger tables each have a module: `groups`, `layout` and `generate`. An unknown key
-//! is an error, so that a typo cannot silently change how cases are judged.
+//! `SettingsLayer`. The larger tables each have a module: `groups`, `layout`, `generate` and `unit_tests`.
+//! An unknown key is an error, so that a typo cannot silently change how cases are judged.
 //!
 //! The format is released: a key may be added, but never renamed, removed or given a new meaning.
 
 mod generate;
 mod groups;
 mod layout;
+mod unit_tests;
 mod values;
 
 use std::collections::{BTreeMap, HashSet};
@@ -20,6 +21,7 @@ use generate::GenerateEntry;
 use groups::GroupEntry;
 use serde::Deserialize;
 use toml::Spanned;
+
 use values::{CheckerName, InteractorName, MaskEntry, ProblemName, Size, Time, ValidatorName};
 
 use super::archive::UnpackedArchive;
@@ -34,6 +36,7 @@ use crate::model::{
 pub(super) use generate::GeneratedCases;
 pub(super) use groups::{DeclaredGroups, GroupPoints};
 pub(super) use layout::{LayoutConfig, MarkedOutputs, PathPattern};
+pub(super) use unit_tests::TestsEntry;
 
 pub(crate) const FILE_NAME: &str = "casejudge.toml";
 /// The version of the file format that this release reads.
@@ -76,6 +79,10 @@ pub(crate) struct Config {
     languages: BTreeMap<String, Language>,
     validate: ValidateConfig,
     generate: Vec<Spanned<GenerateEntry>>,
+    tests: Vec<Spanned<TestsEntry>>,
+    /// The entries of `tests`, each with its place in the file.
+    #[serde(skip)]
+    pub(super) test_suites: Vec<(SourceLocation, TestsEntry)>,
     /// The path of the file.
     #[serde(skip)]
     pub(super) path: PathBuf,
@@ -125,6 +132,7 @@ impl Config {
         for (name, entry) in &config.groups {
             entry.check().map_err(|cause| file.group_error(name, cause))?;
         }
+        config.test_suites = file.test_suites(std::mem::take(&mut config.tests))?;
         config.make_paths_relative_to(folder);
         if let Some(overlay) = &config.overlay
             && !overlay.get_ref().is_dir()
@@ -221,6 +229,7 @@ impl Config {
                 allow_read: self.allow_read.clone(),
                 entry: self.entry.clone(),
                 overlay: self.overlay.as_ref().map(|folder| folder.get_ref().clone()),
+                tests: None,
             },
             ..SettingsLayer::default()
         }
@@ -292,6 +301,19 @@ impl ConfigText<'_> {
             all.push(Arc::new(generated));
         }
         Ok(all)
+    }
+
+    /// Checks the `[[tests]]` entries, and finds the line of each.
+    fn test_suites(&self, entries: Vec<Spanned<TestsEntry>>) -> Result<Vec<(SourceLocation, TestsEntry)>> {
+        let mut suites = Vec::new();
+        for entry in entries {
+            let (offset, mut entry) = (entry.span().start, entry.into_inner());
+            let checked = entry.check(files::folder_of(self.path));
+            checked.map_err(|cause| self.error(offset, format!("the suite `{}` {cause}", entry.name)))?;
+            let line = Some(files::line_at(self.text.as_bytes(), offset));
+            suites.push((SourceLocation { file: self.path.into(), line }, entry));
+        }
+        Ok(suites)
     }
 
     fn error(&self, offset: usize, cause: String) -> Error {

@@ -70,7 +70,7 @@ impl PlainGroups {
 fn points_for_a_case(group: &Group) -> f64 {
     let Some(points) = group.points else { return 0.0 };
     match group.scoring {
-        Scoring::Sum | Scoring::AllOrNothing => points / group.cases as f64,
+        Scoring::Sum | Scoring::AllOrNothing => points / group.cases.max(1) as f64,
         Scoring::Min | Scoring::Max | Scoring::Average => points,
     }
 }

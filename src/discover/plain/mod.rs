@@ -21,13 +21,16 @@ use rayon::prelude::*;
 use sidecars::Sidecars;
 
 use super::case_files;
+use super::config::GroupPoints;
 use super::context::FolderContext;
 use super::custom_layout::{CustomLayout, LayoutFile};
 use super::ids::{join, natural_key};
 use super::walk::{FolderListing, FolderLocation, IdBase};
 use crate::error::Result;
 use crate::files::{self, name_text};
-use crate::model::{Case, CaseError, CaseSpec, Declaration, Diagnostic, InputKind, SettingsLayer, Suite};
+use crate::model::{
+    Case, CaseError, CaseSpec, Declaration, Diagnostic, InputKind, Scoring, SettingsLayer, Suite,
+};
 use crate::units;
 
 const ORPHAN_SIDECAR: &str = "not used, because no case has this name";
@@ -207,6 +210,11 @@ impl<'a> PlainReader<'a> {
             case.spec = Arc::new(spec);
         }
         self.declared.insert(case.id.clone(), case);
+    }
+
+    /// Registers the group of a suite of unit tests, which has no cases yet.
+    pub(super) fn add_group(&mut self, name: &str, points: Option<f64>) {
+        self.groups.add(name, points.map(|total| GroupPoints { total, scoring: Scoring::Sum }));
     }
 
     /// Returns the shared spec for cases in `context` and `group`, and registers the group.

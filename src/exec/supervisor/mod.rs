@@ -13,6 +13,7 @@
 mod monitor;
 mod process;
 mod server;
+mod steps;
 mod wall_clock;
 
 pub(super) use process::{StartMethod, SupervisorProcess};

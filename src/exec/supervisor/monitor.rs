@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
 
+use super::steps::StepCounter;
 use super::wall_clock::WallClock;
 use crate::exec::platform::{self, Pid, Platform, PreparedCommand, Reaped};
 use crate::exec::protocol::{self, Request, RunRequest};
 use crate::exec::scratch;
 use crate::exec::termination::{ExceededLimit, Exit, MAX_PROCESSES, Termination};
+use crate::model::Limits;
 use crate::units::Bytes;
 
 /// How often to measure what is expensive to measure: the files written, and the partner's time.
@@ -28,6 +30,12 @@ pub(super) struct ProcessMonitor<'a> {
     /// The program's first process, which leads its process group. The run ends when this process does.
     leader: Pid,
     clock: WallClock,
+    /// Set if the program is timed step by step.
+    steps: Option<StepCounter>,
+    /// The limits of the run, or of its current step.
+    limits: Limits,
+    /// The CPU time of the steps before the current one.
+    earlier_cpu: Duration,
     /// The leader's exit status, once it has been reaped.
     exit: Option<Exit>,
     /// Whether the supervisor has any children left to reap.
@@ -47,13 +55,19 @@ impl<'a> ProcessMonitor<'a> {
         platform: &'a dyn Platform,
         command: PreparedCommand,
         request: &'a RunRequest,
+        scratch: &Path,
     ) -> io::Result<Self> {
+        let steps = request.steps.map(|limits| StepCounter::new(scratch, limits));
+        let limits = steps.as_ref().map_or(request.limits, |steps| steps.limits(request.limits));
         let (leader, started) = spawn_with_retries(platform, &command)?;
         Ok(Self {
             platform,
             request,
             leader,
-            clock: WallClock::new(started, request.limits.wall, request.partner),
+            clock: WallClock::new(started, limits.wall, request.partner),
+            steps,
+            limits,
+            earlier_cpu: Duration::ZERO,
             exit: None,
             has_children: true,
             reaped_cpu: Duration::ZERO,
@@ -70,16 +84,21 @@ impl<'a> ProcessMonitor<'a> {
         signals: &UnixStream,
         scratch: &Path,
     ) -> Termination {
-        let seen = self.sample_until_done(judge, signals, scratch);
+        let mut seen = self.sample_until_done(judge, signals, scratch);
         let wall = self.clock.elapsed();
         let stopped = self.exit.is_none();
         self.kill_and_reap_all();
         let exit = self.exit.unwrap_or(Exit::Signal(libc::SIGKILL));
-        let cpu = self.reaped_cpu.max(self.sampled_cpu);
+        self.sampled_cpu = self.reaped_cpu.max(self.sampled_cpu);
+        // A step that began just before the program was killed is not the one that was too slow.
+        if self.begin_step_if_new() {
+            seen.take_if(|limit| matches!(limit, ExceededLimit::Cpu | ExceededLimit::Wall));
+        }
+        let cpu = self.sampled_cpu - self.earlier_cpu;
         // A limit that was exceeded between two samples counts as much as one that a sample saw.
         let unseen = if self.peak > self.request.limits.memory {
             Some(ExceededLimit::Memory)
-        } else if cpu > self.request.limits.cpu {
+        } else if cpu > self.limits.cpu {
             Some(ExceededLimit::Cpu)
         } else {
             (exit == Exit::Signal(libc::SIGXFSZ)).then_some(ExceededLimit::Files)
@@ -170,6 +189,18 @@ impl<'a> ProcessMonitor<'a> {
         usage.exceeds(self.request.initial_usage, self.request.limits.output)
     }
 
+    /// Starts the clocks again if the program has begun another step, and returns whether it has.
+    fn begin_step_if_new(&mut self) -> bool {
+        let Some(steps) = &mut self.steps else { return false };
+        let has_advanced = steps.has_advanced();
+        if has_advanced {
+            self.limits = steps.limits(self.request.limits);
+            self.earlier_cpu = self.sampled_cpu;
+            self.clock.restart(self.limits.wall, self.platform);
+        }
+        has_advanced
+    }
+
     /// Takes one sample, and returns the limit that the program has exceeded, if any.
     fn sample(&mut self) -> Option<ExceededLimit> {
         let sample = self.platform.sample(self.leader, self.request.partner);
@@ -180,9 +211,10 @@ impl<'a> ProcessMonitor<'a> {
         let lasting = if sample.processes > 1 { sample.memory.min(self.last_memory) } else { sample.memory };
         self.peak = self.peak.max(lasting);
         self.last_memory = sample.memory;
+        self.begin_step_if_new();
         if self.peak > self.request.limits.memory {
             Some(ExceededLimit::Memory)
-        } else if self.sampled_cpu > self.request.limits.cpu {
+        } else if self.sampled_cpu - self.earlier_cpu > self.limits.cpu {
             Some(ExceededLimit::Cpu)
         } else if sample.processes > MAX_PROCESSES {
             Some(ExceededLimit::Processes)

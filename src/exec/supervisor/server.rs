@@ -145,6 +145,6 @@ impl Supervisor {
             &request.limits,
             streams,
         )?;
-        ProcessMonitor::start(self.platform.as_ref(), command, request)
+        ProcessMonitor::start(self.platform.as_ref(), command, request, &self.scratch)
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct WallClock {
     partner_time: PartnerTime,
     /// The relay thread's time at the first sample. Its counters include earlier runs.
     relaying_before: Option<Duration>,
+    /// How long the program had waited for a core before the clock was started.
+    waited_before: Duration,
 }
 
 impl WallClock {
@@ -37,7 +39,14 @@ impl WallClock {
             partner,
             partner_time: PartnerTime::default(),
             relaying_before: None,
+            waited_before: Duration::ZERO,
         }
+    }
+
+    /// Starts the clock again, for a new step of the program.
+    pub(super) fn restart(&mut self, limit: Duration, platform: &dyn Platform) {
+        let waited_before = platform.time_waiting_for_a_core();
+        *self = Self { waited_before, ..Self::new(Instant::now(), limit, self.partner) };
     }
 
     /// The time since the program started, without the time spent suspended.
@@ -82,7 +91,7 @@ impl WallClock {
             return None;
         }
         let PartnerTime { working, delayed, relaying } = self.partner_time;
-        let excused = platform.time_waiting_for_a_core()
+        let excused = platform.time_waiting_for_a_core().saturating_sub(self.waited_before)
             + working.min(self.limit * PARTNER_FACTOR)
             + delayed
             + relaying;

@@ -64,15 +64,20 @@ fn stem_of(name: &str) -> &str {
     Path::new(name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(name)
 }
 
-/// Says what the teacher's files need and `log` shows to be absent, unless that was the student's to submit.
-pub(super) fn absent_dependency(log: &str, driver: &Driver) -> Option<String> {
+/// Names what the teacher's files need and `log` shows to be absent, unless that was the student's to submit.
+pub(crate) fn absent_dependency<'a>(log: &'a str, driver: &Driver) -> Option<&'a str> {
     let is_teachers_need = |name: &&str| {
         // Node and Ruby name a local module by its whole path.
         let is_named =
             has_word(&driver.text, name) || (name.starts_with('/') && has_word(&driver.text, stem_of(name)));
         (is_named || name.starts_with("-l")) && !is_students_module(name, driver)
     };
-    let name = captured(&ABSENCES, log).find(is_teachers_need)?;
+    captured(&ABSENCES, log).find(is_teachers_need)
+}
+
+/// Says what an overlay lacks, if `log` shows that.
+pub(super) fn missing_from_overlay(log: &str, driver: &Driver) -> Option<String> {
+    let name = absent_dependency(log, driver)?;
     Some(format!(
         "the overlay needs {name}, which is neither installed nor submitted; install it, or put it in the overlay"
     ))
@@ -113,7 +118,7 @@ pub(crate) fn setup_fault_in_run(stderr: &str, driver: &Driver) -> Option<String
                 .into(),
         );
     }
-    absent_dependency(stderr, driver).or_else(|| absent_data(stderr, driver))
+    missing_from_overlay(stderr, driver).or_else(|| absent_data(stderr, driver))
 }
 
 /// Says which file the teacher's code opened in vain, if the trace of that error has none of the student's code.

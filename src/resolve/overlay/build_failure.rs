@@ -78,7 +78,7 @@ fn students_files_used_by(tree: &SourceTree, path: &Path) -> Vec<String> {
 
 /// The error for a build that failed with `log`. `second_log` is that of [`without_teachers_text`].
 pub(crate) fn explain(log: String, second_log: &str, tree: &SourceTree, driver: &Driver) -> BuildError {
-    if let Some(cause) = blame::absent_dependency(&log, driver) {
+    if let Some(cause) = blame::missing_from_overlay(&log, driver) {
         return BuildError::WithOverlay { is_setups_fault: true, shown: cause, whole: log };
     }
     let own_lines = students_lines(&log, second_log, tree, driver);

@@ -267,7 +267,7 @@ impl Overlay {
     }
 
     /// Lists every path, from the top of the overlay, at which the teacher's file `caller` may look for a file in vain.
-    pub(super) fn asked_for(&self, caller: &Path) -> Vec<PathBuf> {
+    pub(crate) fn asked_for(&self, caller: &Path) -> Vec<PathBuf> {
         let places =
             |name: PathBuf| [normalize_lexically(&parent(caller).join(&name)), normalize_lexically(&name)];
         let places = self.tree.imports(caller).into_iter().chain(self.scripts_run_by(caller)).map(places);
@@ -278,7 +278,7 @@ impl Overlay {
     }
 
     /// Lists the files that `caller` imports by name, and that neither the overlay nor the toolchain has.
-    pub(super) fn wanted_by(&self, caller: &Path) -> Vec<PathBuf> {
+    pub(crate) fn wanted_by(&self, caller: &Path) -> Vec<PathBuf> {
         let (syntax, text) = (Syntax::of(caller), self.tree.text(caller));
         let mut names = self.scripts_run_by(caller);
         if syntax == Syntax::Python {

@@ -11,8 +11,8 @@ pub(crate) mod build_failure;
 mod completion;
 mod driver;
 mod placement;
-mod python_tests;
-mod student_files;
+pub(super) mod python_tests;
+pub(super) mod student_files;
 mod usage;
 
 use std::collections::BTreeSet;
@@ -22,7 +22,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use walkdir::{DirEntry, WalkDir};
 
-pub(crate) use blame::setup_fault_in_run;
+pub(crate) use blame::{absent_dependency, setup_fault_in_run};
 pub(crate) use python_tests::PYTHON_RUNNER;
 pub(crate) use usage::{Usage, unused_submission};
 
@@ -33,7 +33,7 @@ use super::languages::{Languages, Syntax, has_extension};
 use super::plan::{self, BUILD_SCRIPT, RUN_SCRIPT, is_build_file, is_named_as_test};
 use super::scan::{code, python};
 use super::tree::{SourceTree, prefer};
-use super::{BuildError, ProtectedPaths};
+use super::{BuildError, ProtectedPaths, gather};
 use crate::checkers::encoding::{self, Encoding};
 use crate::error::{Error, IoContext};
 use crate::files::{self, name_text};
@@ -82,11 +82,36 @@ impl Overlay {
         protected: &ProtectedPaths,
         languages: &Languages,
     ) -> Result<Self, BuildError> {
+        Self::read_except(folder, protected, languages, |entry| files::is_junk(entry.file_name()))
+    }
+
+    /// Like [`Overlay::read`], but it also takes the hidden files in which tools keep their settings, such as `.flake8`.
+    pub(crate) fn read_with_settings(
+        folder: &Path,
+        protected: &ProtectedPaths,
+        languages: &Languages,
+    ) -> Result<Self, BuildError> {
+        Self::read_except(folder, protected, languages, |entry| match entry.file_type().is_dir() {
+            true => {
+                files::is_junk(entry.file_name())
+                    && entry.file_name() != ".config"
+                    && entry.file_name() != ".cargo"
+            }
+            false => gather::is_clutter(entry.path(), false),
+        })
+    }
+
+    fn read_except(
+        folder: &Path,
+        protected: &ProtectedPaths,
+        languages: &Languages,
+        is_junk: impl Fn(&DirEntry) -> bool,
+    ) -> Result<Self, BuildError> {
         let mut tree = SourceTree::default();
         let root = files::resolve(folder);
         let is_taken = |entry: &DirEntry| {
             let path = entry.path();
-            !files::is_junk(entry.file_name())
+            !is_junk(entry)
                 && !protected.is_kept_from_overlay(
                     &root,
                     path,
@@ -106,7 +131,7 @@ impl Overlay {
         }
         if tree.files.is_empty() {
             let cause =
-                "the overlay holds no files, apart from any cases, reports, submissions and reference";
+                "this folder holds no files, apart from any cases, reports, submissions and reference";
             return Err(Error::content(folder, None, cause).into());
         }
         tree.normalize();
@@ -143,16 +168,20 @@ impl Overlay {
     }
 }
 
-/// Returns the name and the text of each source file in the overlay of these settings, if it can be read.
+/// Returns the name and the text of each source file in the overlay and the unit tests of these settings, as far as
+/// they can be read.
 pub(crate) fn overlay_code(
     tool_settings: &ToolSettings,
     protected: &ProtectedPaths,
 ) -> Vec<(String, String)> {
-    let Some(folder) = &tool_settings.overlay else { return Vec::new() };
     let languages = Languages::with(&tool_settings.languages);
-    let tree = Overlay::read(folder, protected, &languages).unwrap_or_default().tree;
-    let code = tree.paths().filter(|path| languages.is_code(path));
-    code.map(|path| (files::name_of(path), tree.text(path).into())).collect()
+    let mut sources = Vec::new();
+    for folder in tool_settings.teachers_folders() {
+        let tree = Overlay::read(folder, protected, &languages).unwrap_or_default().tree;
+        let code = tree.paths().filter(|path| languages.is_code(path));
+        sources.extend(code.map(|path| (files::name_of(path), tree.text(path).into())));
+    }
+    sources
 }
 
 pub(crate) fn without_source() -> BuildError {

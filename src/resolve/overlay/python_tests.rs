@@ -24,7 +24,7 @@ const STEERING_FILES: [&str; 7] = [
 const STEERING_PACKAGES: [&str; 5] = ["sitecustomize", "usercustomize", "unittest", "pytest", "_pytest"];
 
 /// Whether a file may hold tests for unittest or pytest. The runner finds out which tests it really has.
-pub(super) fn holds_tests(path: &Path, text: &str) -> bool {
+pub(crate) fn holds_tests(path: &Path, text: &str) -> bool {
     if Syntax::of(path) != Syntax::Python || is_support(path) {
         return false;
     }
@@ -97,7 +97,7 @@ pub(super) fn starts_itself(text: &str) -> bool {
     text.contains("__main__") || text.contains("unittest.main(")
 }
 
-pub(super) fn remove_students_settings(tree: &mut SourceTree) {
+pub(crate) fn remove_students_settings(tree: &mut SourceTree) {
     let steers = |path: &Path| {
         let is_package = |folder: &Path| STEERING_PACKAGES.contains(&name_of(folder).as_str());
         STEERING_FILES.contains(&name_of(path).as_str()) || path.parent().is_some_and(is_package)

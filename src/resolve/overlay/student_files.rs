@@ -40,7 +40,7 @@ pub(super) fn make_callable(
 
 /// Removes the student's files that the overlay has its own version of, and returns the overlay's paths of those that
 /// differed. A header is replaced wherever it is, since the compiler would find the student's copy first.
-pub(super) fn remove_copies(tree: &mut SourceTree, overlay: &SourceTree, anchor: &Path) -> Vec<PathBuf> {
+pub(crate) fn remove_copies(tree: &mut SourceTree, overlay: &SourceTree, anchor: &Path) -> Vec<PathBuf> {
     let mut replaced = Vec::new();
     let words = |text: &[u8]| text.fields_with(char::is_whitespace).collect::<Vec<_>>().concat();
     for (path, bytes) in &overlay.files {

@@ -1,0 +1,183 @@
+"""Runs pytest on the teacher's files, with a plugin that logs each test."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from casejudge_log import ROOT, Log, disable_unittest_main
+
+try:
+    import pytest
+    from _pytest.skipping import evaluate_skip_marks
+
+    HAS_PYTEST = hasattr(pytest, "version_tuple")
+except ImportError:
+    HAS_PYTEST = False
+if not HAS_PYTEST:
+    Log().record("unusable", "it needs pytest 7 or later: python3 -m pip install pytest")
+    sys.exit(1)
+
+# These are the names of pytest's settings files, in the order in which it prefers them.
+SETTINGS = "pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml tox.ini setup.cfg"
+
+
+def by_function(names: list[str]) -> dict[str, list[int]]:
+    """Groups the indices of parametrised tests by the name of their function."""
+    groups: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        path, _, own = name.partition("::")
+        if "[" in own:
+            groups.setdefault(f"{path}::{own.partition('[')[0]}", []).append(index)
+    return groups
+
+
+class Plugin:
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.stdout = sys.stdout
+        self.names: dict[str, str] = {}
+        self.problems: list[tuple[str, str]] = []
+        self.has_called = False
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        # pytest imports this later, and it needs modules with names such as `code` and `cmd`.
+        importlib.import_module("pdb")
+        if self.log.only_lists:
+            importlib.import_module("casejudge_stubs").install(self.log)
+        self.log.open_solution()
+        self.log.set_up("")
+
+    def pytest_sessionstart(self) -> None:
+        # By now pytest's own report is bound to the null device.
+        sys.stdout = self.stdout
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        path = os.path.relpath(collection_path, ROOT)
+        if collection_path.is_dir():
+            is_wanted = any(own.startswith(path + "/") for own in self.log.teachers_files)
+        else:
+            is_wanted = path in self.log.teachers_files and self.log.wants_any(path)
+        return None if is_wanted else True
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        if isinstance(collector, pytest.File):
+            self.log.set_up(collector.nodeid + "::")
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            is_folder = os.path.isdir(report.nodeid or ".")
+            prefix = report.nodeid + ("/" if is_folder else "::")
+            self.log.set_up("" if prefix in ("/", "./") else prefix)
+            self.log.end("raised" if report.failed else "skipped", report.longreprtext)
+
+    def name_tests(self, items: list[Any]) -> list[str]:
+        """Names each test as the judge's list does.
+
+        The parameters in a name may come from the solution's own values, so their positions
+        count where the names differ. A hidden test's name has only the position.
+        """
+        names = [item.nodeid for item in items]
+        listed = by_function(self.log.listed)
+        for function, indices in by_function(names).items():
+            known = [self.log.listed[index] for index in listed.get(function, [])]
+            if self.log.is_hidden:
+                known = [f"{function}[{count + 1}]" for count in range(len(indices))]
+            if len(known) == len(indices) and {names[i] for i in indices} != {*known}:
+                for index, name in zip(indices, known):
+                    names[index] = name
+        return names
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        own = [item for item in items if not self.is_students(item)]
+        items.clear()
+        for item, name in zip(own, self.name_tests(own)):
+            self.names[item.nodeid] = name
+            if not self.log.wants(name):
+                continue
+            is_disabled = self.is_disabled(item)
+            if is_disabled or self.log.only_lists:
+                self.log.start(name)
+                self.log.end("disabled" if is_disabled else "passed")
+            else:
+                items.append(item)
+
+    def is_students(self, item: Any) -> bool:
+        owner = getattr(item, "cls", None) or getattr(item, "function", None)
+        return self.log.is_students(owner)
+
+    def is_disabled(self, item: Any) -> bool:
+        parts = (getattr(item, "cls", None), getattr(item, "function", None))
+        return evaluate_skip_marks(item) is not None or any(
+            getattr(part, "__unittest_skip__", False) for part in parts
+        )
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.problems, self.has_called = [], False
+        self.log.start(self.names[nodeid])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Iterator[None]:
+        result: Any = yield
+        report = result.get_result()
+        error = call.excinfo.value if call.excinfo else None
+        method = getattr(item, "function", None)
+        # The solution can call `pytest.xfail` too, so only the teacher's mark excuses a failure.
+        may_fail = item.get_closest_marker("xfail") or getattr(
+            method, "__unittest_expecting_failure__", False
+        )
+        if report.passed or (hasattr(report, "wasxfail") and may_fail):
+            self.has_called |= report.when == "call" or not report.passed
+        elif report.skipped:
+            self.problems.append(("skipped", str(error)))
+        elif error is None or isinstance(error, (AssertionError, pytest.fail.Exception)):
+            self.problems.append(("failed", report.longreprtext))
+        else:
+            self.problems.append(("raised", report.longreprtext))
+
+    def pytest_runtest_logfinish(self) -> None:
+        if not self.has_called and not self.problems:
+            self.problems.append(("skipped", "pytest did not call it"))
+        outcome = self.problems[0][0] if self.problems else "passed"
+        self.log.end(outcome, "\n".join(text for _, text in self.problems))
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        print(str(excrepr).splitlines()[-1], file=sys.stderr)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        codes = pytest.ExitCode
+        has_run_all = exitstatus in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
+        if has_run_all and not session.shouldfail and not self.log.is_in_test:
+            self.log.finish()
+
+
+def settings_file(log: Log) -> str | None:
+    paths = sorted(map(Path, log.teachers_files), key=lambda path: (len(path.parts), path))
+    for name in SETTINGS.split():
+        for path in paths:
+            if path.name == name and ("pytest" in name or b"pytest" in path.read_bytes()):
+                return str(path)
+    return None
+
+
+def main() -> None:
+    log = Log()
+    disable_unittest_main()
+    settings = settings_file(log)
+    flags = ["-c", settings or os.devnull, "--rootdir", ROOT, "--confcutdir", ROOT]
+    flags += ["-p", "no:cacheprovider", "-s", "-vv", "--tb=short", "--color=no"]
+    flags += ["--continue-on-collection-errors", "--maxfail=0"]
+    if len({os.path.basename(path) for path in log.test_files}) < len(log.test_files):
+        flags.append("--import-mode=importlib")
+    # With settings of the teacher's, those say which files hold tests.
+    paths = [] if settings else [path for path in log.test_files if log.wants_any(path)]
+    plugin = Plugin(log)
+    sys.stdout = open(os.devnull, "w")
+    sys.exit(pytest.main([*flags, *(os.path.join(ROOT, path) for path in paths)], [plugin]))

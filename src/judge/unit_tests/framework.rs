@@ -1,0 +1,195 @@
+//! Runs a suite with a built-in framework, in as few processes as the solution allows.
+//!
+//! One process runs every test, while the supervisor times each by itself. If the process ends early, the step that it
+//! was in is blamed, and a new process runs the tests that are left. A test may inherit memory and output from those
+//! before it, and a set-up step may inherit anything, so such a step is blamed only if nothing ran before it.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::log::{self, Ending, Log, Outcome, Step};
+use super::{Ended, Execution, millis, missing_result, reported_result};
+use crate::error::{Error, Result};
+use crate::exec::{ExceededLimit, Exit, Program, StepLimits, Termination};
+use crate::judge::verdict;
+use crate::model::{CaseResult, Framework, TestRunner, Verdict};
+
+const LOG_VARIABLE: &str = "CASEJUDGE_TEST_LOG";
+const LOG_NAME: &str = ".casejudge-test-log";
+/// How much longer than a test it may take to start the framework, to import a file or to set up a class.
+const SET_UP_TIME: Duration = Duration::from_secs(8);
+
+/// Runs the suite, and returns the results as [`SuiteResults::tests`](super::SuiteResults::tests) describes them.
+pub(super) fn run(execution: &mut Execution) -> Result<Vec<(String, CaseResult)>> {
+    let mut program: Program = execution.request.program.clone();
+    // A test adds two to the counter, and so does each file and class.
+    let longest_counter = execution.request.list.map_or(1 << 24, |list| 16 * list.len() as u64 + 1024);
+    program.steps = Some(StepLimits { set_up_time: SET_UP_TIME, longest_counter });
+    let Some(list) = execution.request.list else {
+        return run_process(execution, &program, b"").map(|run| run.0);
+    };
+
+    let mut results: HashMap<&str, CaseResult> = HashMap::new();
+    while results.len() < list.len() {
+        let sign = |name: &String| if results.contains_key(name.as_str()) { '-' } else { '+' };
+        let input: String = list.iter().map(|name| format!("{}{name}\0", sign(name))).collect();
+        let (reported, is_finished) = run_process(execution, &program, input.as_bytes())?;
+        refuse_unlisted_tests(execution, list, &reported)?;
+
+        let (mut of_tests, mut of_set_ups) = (HashMap::<&str, &CaseResult>::new(), Vec::new());
+        for (name, result) in &reported {
+            match name.strip_suffix('*').filter(|prefix| !prefix.ends_with(char::is_alphanumeric)) {
+                Some(prefix) => of_set_ups.push((prefix, result)),
+                // Of two tests with one name, the one that fails counts.
+                None if of_tests.get(name.as_str()).is_some_and(|first| first.verdict.is_failure()) => {}
+                None => drop(of_tests.insert(name, result)),
+            }
+        }
+        let known = results.len();
+        for name in list {
+            let of_set_up =
+                || of_set_ups.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|found| found.1);
+            if let Some(result) = of_tests.get(name.as_str()).copied().or_else(of_set_up) {
+                results.entry(name).or_insert_with(|| result.clone());
+            }
+        }
+        if is_finished || results.len() == known {
+            break;
+        }
+    }
+    Ok(list
+        .iter()
+        .map(|name| (name.clone(), results.remove(name.as_str()).unwrap_or_else(missing_result)))
+        .collect())
+}
+
+/// Fails if JUnit has run a test that reading its sources did not show, since nobody would be graded on it.
+fn refuse_unlisted_tests(
+    execution: &Execution,
+    list: &[String],
+    reported: &[(String, CaseResult)],
+) -> Result<()> {
+    let setup = execution.request.spec.tool_settings.tests.as_ref();
+    let is_read_from_sources = setup.is_some_and(|setup| {
+        setup.reference.is_none() && setup.runner == TestRunner::Framework(Framework::Junit)
+    });
+    let is_unlisted =
+        |(name, result): &&(String, CaseResult)| result.verdict == Verdict::Accepted && !list.contains(name);
+    match reported.iter().filter(|_| is_read_from_sources).find(is_unlisted) {
+        Some((name, _)) => Err(Error::setup(format!(
+            "only running the suite shows its test {}; set a `reference`, so that it is listed",
+            crate::checkers::visible::escape(name)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Runs one process. It returns a result for each test that has ended and for each set-up step that has failed, whose
+/// name ends in `*`. It also returns whether the runner came to its end.
+fn run_process(
+    execution: &mut Execution,
+    program: &Program,
+    input: &[u8],
+) -> Result<(Vec<(String, CaseResult)>, bool)> {
+    let ended = execution.start(program, input, LOG_VARIABLE, LOG_NAME)?;
+    let Log { steps, is_finished, why_unusable } = log::parse(&ended.written.concat(), &ended.output);
+    if steps.is_empty() {
+        let result = result_of_ending(execution, &ended, None);
+        let failure =
+            format!("the framework did not start: {}\n{}", result.explanation(), ended.process.stderr);
+        return Err(Error::setup(why_unusable.unwrap_or(failure).trim_end()));
+    }
+
+    let name_of = |step: &Step| if step.is_test { step.name.clone() } else { format!("{}*", step.name) };
+    let mut results = Vec::new();
+    for step in &steps {
+        if let Some(ending) = &step.ending {
+            let result = result_of(execution, step, ending, &ended)?;
+            // Memory that earlier tests have kept is not this one's.
+            if result.verdict == Verdict::MemoryLimit && !results.is_empty() && !input.is_empty() {
+                return Ok((results, false));
+            }
+            results.push((name_of(step), result));
+        }
+    }
+    let last = steps.last().filter(|step| step.ending.is_none());
+    let termination = &ended.process.termination;
+    let is_own_doing = match termination.exceeded {
+        None => !termination.stopped,
+        Some(limit) => matches!(limit, ExceededLimit::Cpu | ExceededLimit::Wall | ExceededLimit::Starved),
+    };
+    let has_failure = results.iter().any(|(_, result)| result.verdict.is_failure());
+    let is_blamed = match input.is_empty() {
+        true => !has_failure,
+        false => results.is_empty() || (last.is_some_and(|step| step.is_test) && is_own_doing),
+    };
+    if !is_finished && is_blamed {
+        let result = result_of_ending(execution, &ended, last);
+        let mut result = execution.explain(result, last.map_or(&[], |step| step.printed), &ended)?;
+        if !ended.process.stderr.is_empty() {
+            result.evidence_mut().stderr.clone_from(&ended.process.stderr);
+        }
+        results.push((last.map_or("*".into(), name_of), result));
+    }
+    Ok((results, is_finished))
+}
+
+/// Makes the result of a step that the framework has reported on.
+fn result_of(execution: &mut Execution, step: &Step, ending: &Ending, ended: &Ended) -> Result<CaseResult> {
+    let Ending { outcome, message, cpu, wall } = ending;
+    let limits = execution.limits.judged;
+    let mut result = reported_result(*outcome, message, execution.request.list.is_none());
+    let is_out_of_memory = |sign: &String| *outcome == Outcome::Raised && message.contains(sign);
+    let error_name = message.trim_end().lines().last().unwrap_or_default().trim_start_matches(['E', ' ']);
+    if execution.request.program.out_of_memory.as_ref().is_some_and(is_out_of_memory) {
+        result.verdict = Verdict::MemoryLimit;
+    } else if !step.is_test
+        && ["SyntaxError", "IndentationError", "TabError"].iter().any(|name| error_name.starts_with(name))
+    {
+        result.verdict = Verdict::CompileError;
+    }
+    if step.is_test {
+        let exceeded = (*cpu > limits.cpu).then_some(ExceededLimit::Cpu);
+        let termination = Termination {
+            exit: Exit::Code(0),
+            exceeded,
+            cpu: *cpu,
+            wall: *wall,
+            stopped: false,
+            ..ended.process.termination
+        };
+        execution.note_times(&termination);
+        execution.results.is_uncertain |= *outcome == Outcome::TimedOut;
+        if exceeded.is_some() {
+            result =
+                CaseResult::new(Verdict::TimeLimit, format!("the test {}", termination.describe(&limits)));
+        }
+        (result.cpu_ms, result.wall_ms) = (millis(*cpu), millis(*wall));
+    }
+    if result.verdict.is_failure() { execution.explain(result, step.printed, ended) } else { Ok(result) }
+}
+
+/// Makes the result of the `step` in which the process has ended.
+fn result_of_ending(execution: &mut Execution, ended: &Ended, step: Option<&Step>) -> CaseResult {
+    let is_test = step.is_some_and(|step| step.is_test);
+    let mut limits = execution.limits.judged;
+    let mut termination = ended.process.termination;
+    if is_test {
+        execution.note_times(&termination);
+    } else {
+        limits = StepLimits { set_up_time: SET_UP_TIME, longest_counter: 0 }.for_set_up(limits);
+        execution.results.is_uncertain |= termination.exceeded.is_some();
+    }
+    termination.exceeded = verdict::exceeded_limit(&ended.process, &limits, execution.request.program);
+    let (subject, ending) = match (is_test, termination.code()) {
+        (true, Some(_)) => ("the test", " before it had finished"),
+        (true, None) => ("the test", ""),
+        (false, _) => ("the process", " before the test could start"),
+    };
+    let verdict = verdict::of_failure(termination.exceeded);
+    let result = CaseResult::new(verdict, format!("{subject} {}{ending}", termination.describe(&limits)));
+    match is_test {
+        true => CaseResult { cpu_ms: millis(termination.cpu), wall_ms: millis(termination.wall), ..result },
+        false => result,
+    }
+}

@@ -1,0 +1,93 @@
+//! Runs a suite's `run` line, and takes its results from its JUnit XML or from its exit code.
+
+use std::collections::HashMap;
+
+use super::junit_xml::{self, ReportedTest};
+use super::{Ended, Execution, millis, missing_result, reported_result};
+use crate::build::{REPORT_NAME, REPORT_VARIABLE};
+use crate::error::Result;
+use crate::exec::Exit;
+use crate::judge::verdict::{self, SHELL_SIGNAL_CODES};
+use crate::model::{CaseResult, Verdict};
+
+/// Runs the line, and returns the results as [`SuiteResults::tests`](super::SuiteResults::tests) describes them.
+pub(super) fn run(execution: &mut Execution) -> Result<Vec<(String, CaseResult)>> {
+    let request = execution.request;
+    let ended = execution.start(request.program, b"", REPORT_VARIABLE, REPORT_NAME)?;
+    execution.note_times(&ended.process.termination);
+    if request.spec.tool_settings.tests.as_ref().is_some_and(|setup| setup.runner.is_one_test()) {
+        return Ok(vec![(String::new(), result_of_line(execution, &ended, None)?)]);
+    }
+
+    let (mut tests, mut defect) =
+        (Vec::new(), ended.written.is_empty().then(|| "wrote no report".to_string()));
+    for report in &ended.written {
+        match junit_xml::parse(report) {
+            Ok(reported) => tests.extend(reported),
+            Err(cause) => defect = Some(format!("wrote a report that {cause}")),
+        }
+    }
+    let (mut names, mut results) = (Vec::new(), HashMap::<String, CaseResult>::new());
+    for ReportedTest { name, outcome, message, printed, wall } in tests {
+        let mut result = CaseResult {
+            wall_ms: wall.and_then(millis),
+            ..reported_result(outcome, &message, request.list.is_none())
+        };
+        if result.verdict.is_failure() {
+            result = execution.explain(result, printed.as_bytes(), &ended)?;
+        }
+        // Of two tests with one name, the one that fails counts.
+        match results.get(&name) {
+            Some(first) if first.verdict.is_failure() || result.verdict == Verdict::Skipped => continue,
+            Some(_) => {}
+            None => names.push(name.clone()),
+        }
+        results.insert(name, result);
+    }
+
+    let Some(list) = request.list else {
+        let mut tests: Vec<_> = names.into_iter().filter_map(|name| results.remove_entry(&name)).collect();
+        // A framework may say only by its exit code that a file of tests did not load.
+        let has_ended_well = defect.is_none() && ended.process.termination.code() == Some(0);
+        if !has_ended_well && tests.iter().all(|(_, result)| !result.verdict.is_failure()) {
+            tests.push(("*".into(), result_of_line(execution, &ended, defect.as_deref())?));
+        }
+        return Ok(tests);
+    };
+    let mut missing = missing_result();
+    if list.iter().any(|name| !results.contains_key(name)) {
+        missing =
+            result_of_line(execution, &ended, Some(defect.as_deref().unwrap_or("gave this test no result")))?;
+    }
+    Ok(list
+        .iter()
+        .map(|name| (name.clone(), results.remove(name).unwrap_or_else(|| missing.clone())))
+        .collect())
+}
+
+/// Makes a result of the way in which the line ended. `defect` says what was wrong with its report, if anything.
+fn result_of_line(execution: &mut Execution, ended: &Ended, defect: Option<&str>) -> Result<CaseResult> {
+    let (limits, process) = (execution.limits.judged, &ended.process);
+    let mut termination = process.termination;
+    termination.exceeded = verdict::exceeded_limit(process, &limits, execution.request.program);
+    if let Some(code) = termination.code().filter(|code| SHELL_SIGNAL_CODES.contains(code)) {
+        termination.exit = Exit::Signal(code - 128);
+    }
+    let verdict = match (termination.code(), defect) {
+        (Some(0), None) => Verdict::Accepted,
+        (Some(_), None) => Verdict::WrongAnswer,
+        _ => verdict::of_failure(termination.exceeded),
+    };
+    let mut result = CaseResult::new(verdict, "");
+    if verdict != Verdict::Accepted {
+        let defect = defect.map(|defect| format!(", and {defect}")).unwrap_or_default();
+        let failure =
+            CaseResult::new(verdict, format!("the command {}{defect}", termination.describe(&limits)));
+        result = execution.explain(failure, &ended.output, ended)?;
+        if !process.stderr.is_empty() {
+            result.evidence_mut().stderr.clone_from(&process.stderr);
+        }
+    }
+    let peak_kib = termination.peak.in_kib().try_into().ok();
+    Ok(CaseResult { cpu_ms: millis(termination.cpu), wall_ms: millis(termination.wall), peak_kib, ..result })
+}
