@@ -6,23 +6,34 @@ use std::{fmt, io};
 use bstr::ByteSlice;
 
 use crate::checkers::encoding::{self, Encoding};
-use crate::checkers::excerpt::View;
+use crate::checkers::excerpt::{TextPosition, View};
 use crate::checkers::method::Method;
 use crate::checkers::number::{self, Tolerance};
+use crate::checkers::search::{Sought, search};
 use crate::checkers::tokens::TokenRules;
 use crate::checkers::values::ValueRules;
 use crate::checkers::window::Decoding;
-use crate::checkers::{NAMES, Outcome, Source, explain};
+use crate::checkers::{Focus, NAMES, Outcome, Rejection, Source, explain};
 
 /// A checker that compares an output with an answer.
 ///
-/// Parse one from its name: `exact`, `bytes`, `tokens`, `float:EPS`, `values`, `values:EPS`, `cms-default`,
-/// or `icpc-default` with optional flags after a colon.
+/// Parse one from its name: `exact`, `bytes`, `tokens`, `float:EPS`, `values`, `values:EPS`, `contains`, `regex`,
+/// `ignore`, `cms-default`, or `icpc-default` with optional flags after a colon.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
     /// The name with its arguments. It identifies the comparison in cache keys and reports.
     name: String,
-    method: Method,
+    rule: Rule,
+}
+
+/// What a comparison asks of an output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Rule {
+    /// It must match the whole answer.
+    Match(Method),
+    /// Each line of the answer must be found in it.
+    Search(Sought),
+    Nothing,
 }
 
 /// The error for an unknown checker name, or for an invalid tolerance or flag.
@@ -31,20 +42,29 @@ pub struct Comparison {
 pub struct ParseComparisonError(String);
 
 impl Comparison {
-    /// Compares `output` with `answer`.
+    /// Compares `output` with `answer`. Under `regex`, an answer that is no pattern rejects every output, with a
+    /// message that says so.
     pub fn check(&self, output: &[u8], answer: &[u8]) -> Outcome {
-        self.check_sources(Source::Bytes(output), Source::Bytes(answer)).expect("reading memory cannot fail")
+        self.check_sources(Source::Bytes(output), Source::Bytes(answer)).unwrap_or_else(|error| {
+            let focus = Focus::Difference { output: TextPosition::line(1), answer: TextPosition::line(1) };
+            Outcome::Rejected(Rejection {
+                rule: None,
+                line: 1,
+                message: format!("the answer's {error}"),
+                focus,
+            })
+        })
     }
 
     /// Returns the default checker, `exact`.
     pub(crate) fn exact() -> Self {
-        Self { name: "exact".into(), method: Method::Lines }
+        Self { name: "exact".into(), rule: Rule::Match(Method::Lines) }
     }
 
     /// Returns the comparison that CMS uses for a task that has no checker.
     pub(crate) fn cms_default() -> Self {
         let rules = TokenRules { same_lines: true, ..TokenRules::default() };
-        Self { name: "cms-default".into(), method: Method::Tokens(rules) }
+        Self { name: "cms-default".into(), rule: Rule::Match(Method::Tokens(rules)) }
     }
 
     /// Returns the ICPC default output validator with the given flags.
@@ -53,14 +73,42 @@ impl Comparison {
         let separator = if flags.is_empty() { "" } else { ":" };
         Ok(Self {
             name: format!("icpc-default{separator}{}", flags.join(" ")),
-            method: Method::Tokens(rules),
+            rule: Rule::Match(Method::Tokens(rules)),
         })
     }
 
     /// Returns whether this is `icpc-default`, which compares tokens without decoding a byte order mark or
     /// UTF-16.
     pub(crate) fn is_icpc_default(&self) -> bool {
-        matches!(self.method, Method::Tokens(TokenRules { decoding: Decoding::Raw, .. }))
+        matches!(self.rule, Rule::Match(Method::Tokens(TokenRules { decoding: Decoding::Raw, .. })))
+    }
+
+    /// Returns whether the answer is a whole output, so that an output could become the answer.
+    pub(crate) fn matches_whole_output(&self) -> bool {
+        matches!(self.rule, Rule::Match(_))
+    }
+
+    /// Returns whether this is `ignore`, which needs no answer.
+    pub(crate) fn ignores_output(&self) -> bool {
+        self.rule == Rule::Nothing
+    }
+
+    /// Returns advice for the setter, if `contains`, `regex` or `ignore` would accept an `output` that this has rejected.
+    pub(crate) fn suggest_search(&self, output: &[u8], answer: &[u8]) -> Option<&'static str> {
+        let finds = |sought| {
+            search(sought, Source::Bytes(output), Source::Bytes(answer)).is_ok_and(|found| found.is_none())
+        };
+        if !self.matches_whole_output() {
+            None
+        } else if answer.trim_ascii().is_empty() {
+            Some("the answer is empty; if the output does not matter, the `ignore` checker would accept it")
+        } else if finds(Sought::WholeWords) {
+            Some("each line of the answer is in the output, so the `contains` checker would accept it")
+        } else if answer.find_byteset(b"\\^$*[|").is_some() && finds(Sought::Pattern) {
+            Some("the answer's lines match as patterns, so the `regex` checker would accept it")
+        } else {
+            None
+        }
     }
 
     /// Returns whether a difference in line endings or trailing whitespace can fail an output.
@@ -82,15 +130,23 @@ impl Comparison {
 
     /// Compares `output` with `answer`, either of which may be a file of any size.
     pub(crate) fn check_sources(&self, output: Source, answer: Source) -> io::Result<Outcome> {
-        let Some(mismatch) = self.method.first_mismatch(output, answer)? else {
-            return Ok(Outcome::Accepted);
+        let rejection = match self.rule {
+            Rule::Match(method) => {
+                let mismatch = method.first_mismatch(output, answer)?;
+                mismatch.map(|mismatch| explain::rejection(method, mismatch, output, answer)).transpose()?
+            }
+            Rule::Search(sought) => search(sought, output, answer)?,
+            Rule::Nothing => None,
         };
-        Ok(Outcome::Rejected(explain::rejection(self.method, mismatch, output, answer)?))
+        Ok(rejection.map_or(Outcome::Accepted, Outcome::Rejected))
     }
 
     /// Returns how excerpts must show the text for this comparison's rejections to make sense.
     pub(crate) fn view(&self) -> View {
-        self.method.view()
+        match self.rule {
+            Rule::Match(method) => method.view(),
+            Rule::Search(_) | Rule::Nothing => View::TEXT,
+        }
     }
 }
 
@@ -104,6 +160,9 @@ impl FromStr for Comparison {
             return Self::icpc_default(&flags);
         }
         let method = match name {
+            "contains" => return Ok(Self { name: name.into(), rule: Rule::Search(Sought::Text) }),
+            "regex" => return Ok(Self { name: name.into(), rule: Rule::Search(Sought::Pattern) }),
+            "ignore" => return Ok(Self { name: name.into(), rule: Rule::Nothing }),
             "exact" => Method::Lines,
             "bytes" => Method::Bytes,
             "tokens" => Method::Tokens(TokenRules::default()),
@@ -116,7 +175,7 @@ impl FromStr for Comparison {
             }
             _ => return Err(ParseComparisonError(format!("unknown checker `{name}`; use {NAMES}"))),
         };
-        Ok(Self { name: name.into(), method })
+        Ok(Self { name: name.into(), rule: Rule::Match(method) })
     }
 }
 
@@ -177,8 +236,8 @@ mod tests {
     #[test]
     fn names_choose_the_method() {
         assert_eq!(parse("exact"), Comparison::exact());
-        assert_eq!(parse("bytes").method, Method::Bytes);
-        assert_eq!(parse("float:0.5").method, Method::float(0.5));
+        assert_eq!(parse("bytes").rule, Rule::Match(Method::Bytes));
+        assert_eq!(parse("float:0.5").rule, Rule::Match(Method::float(0.5)));
         assert!(parse("icpc-default").is_icpc_default());
         assert!(!parse("tokens").is_icpc_default());
     }

@@ -12,6 +12,8 @@
 //! 3. If there is one, `explain.rs` reads the files again to find the line, quote it and suggest a cause. An
 //!    accepted output never pays for that.
 //!
+//! `contains` and `regex` search the output instead, in `search.rs`.
+//!
 //! `gentlebots/` is different: it checks an output against the problem's rules and needs no answer.
 //!
 //! The other files support these. `source.rs`, `encoding.rs` and `utf16.rs` read and decode text, `number.rs`
@@ -42,6 +44,7 @@ mod method;
 pub(crate) mod number;
 mod prefix;
 mod prompts;
+mod search;
 mod source;
 mod tokens;
 mod utf16;
@@ -53,8 +56,8 @@ pub use comparison::{Comparison, ParseComparisonError};
 pub(crate) use source::Source;
 
 /// Every form that a checker's name can take, for `--help` and error messages.
-pub(crate) const NAMES: &str = "exact, bytes, tokens, float:EPS, values[:EPS], icpc-default[:FLAGS], \
-                                cms-default, gentlebots, icpc:PATH, testlib:PATH or cms:PATH";
+pub(crate) const NAMES: &str = "exact, bytes, tokens, float:EPS, values[:EPS], contains, regex, ignore, \
+                                icpc-default[:FLAGS], cms-default, gentlebots, icpc:PATH, testlib:PATH or cms:PATH";
 
 /// A checker's decision on an output.
 #[derive(Clone, Debug, PartialEq)]

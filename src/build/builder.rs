@@ -13,7 +13,7 @@ use super::standard::NewestStandard;
 use super::start::{Launch, Start};
 use super::tools::Tools;
 use super::unit_tests::PreparedSuites;
-use super::{BuildError, Built, Candidate, Candidates, Scope, precompiled};
+use super::{BuildError, Built, Candidate, Candidates, Scope, precompiled, sanitize};
 use crate::checkers::visible::escape;
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{
@@ -103,10 +103,18 @@ impl Builder {
 
     /// Builds the programs that a solution holds, for the cases to choose from.
     pub(crate) fn candidates(&self, recipe: &Recipe, scope: Scope) -> Result<Candidates, BuildError> {
-        self.build_all(
-            recipe,
-            Purpose { role: Role::Solution, runs_as: Role::Solution, scope, has_cases: true },
-        )
+        let purpose = Purpose { role: Role::Solution, runs_as: Role::Solution, scope, has_cases: true };
+        let mut candidates = self.build_all(recipe, purpose)?;
+        let settings = &recipe.tool_settings;
+        // A suite's `run` line does its own compiling.
+        if settings.sanitize == Some(true)
+            && settings.tests.is_none()
+            && candidates.list.iter().any(sanitize::may_apply_to)
+        {
+            let sanitized = self.build_all(&Recipe { is_sanitized: true, ..recipe.clone() }, purpose)?.list;
+            candidates.list.iter_mut().for_each(|candidate| sanitize::attach(candidate, &sanitized));
+        }
+        Ok(candidates)
     }
 
     /// Builds a program that no cases can choose, such as a checker. `role` is [`Role::Solution`] or [`Role::Trusted`].
@@ -313,6 +321,9 @@ impl Builder {
             Vec::from_iter(stored.manifest.products.list.iter().map(|product| &product.summary.build));
         let digest = *Key::of("home", 2, &(stored.contents.key(), steps, name)).as_bytes();
         program.build_output = Some(BuildOutput { folder: stored.folder.clone(), digest });
+        if recipe.is_sanitized {
+            program = sanitize::mark(&program, tree);
+        }
         Ok((program, run))
     }
 

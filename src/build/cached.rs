@@ -90,6 +90,7 @@ impl BuildRequest<'_> {
             prefers_pypy,
             is_jury_program,
             build_limits,
+            is_sanitized,
             path: _,
             tool_settings: _,
             is_from_student: _,
@@ -127,6 +128,7 @@ impl BuildRequest<'_> {
             prefers_pypy,
             is_jury_program,
             build_limits,
+            is_sanitized,
         );
         let machine = (env!("CARGO_PKG_VERSION"), builder.sandbox.protections(), reachable, environment);
         let inputs = (

@@ -27,6 +27,7 @@ pub(crate) mod fuzzing;
 mod placeholders;
 mod precompiled;
 mod runtimes;
+mod sanitize;
 mod standard;
 mod start;
 mod tool_cache;

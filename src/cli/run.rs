@@ -48,6 +48,9 @@ pub(super) struct Arguments {
     /// The teacher's driver, headers or tests, copied over each solution before it is built
     #[arg(long, value_name = "DIR", help_heading = SOLUTIONS)]
     overlay: Option<PathBuf>,
+    /// Also build C and C++ with the address and undefined-behaviour sanitizers; a finding is RTE
+    #[arg(long)]
+    sanitize: bool,
     /// Show hidden cases and the overlay's text in full in the report
     #[arg(long, help_heading = SOLUTIONS)]
     show_hidden: bool,
@@ -153,7 +156,11 @@ impl Arguments {
     /// The request that the flags describe. `default_reuse` applies if neither `--reuse` nor `--no-reuse` is given.
     pub(super) fn request(&self, default_reuse: Option<bool>) -> Result<Request> {
         let reuse = if self.reuse || self.no_reuse { Some(self.reuse) } else { default_reuse };
-        let tool_settings = ToolSettings { overlay: self.overlay.clone(), ..ToolSettings::default() };
+        let tool_settings = ToolSettings {
+            overlay: self.overlay.clone(),
+            sanitize: self.sanitize.then_some(true),
+            ..ToolSettings::default()
+        };
         let baseline_path = self.speed.baseline_solution.clone().map(BaselineSolution::Path);
         let baseline_command = self.speed.baseline_command.clone().map(BaselineSolution::Command);
         Ok(Request {

@@ -260,9 +260,17 @@ pub(super) fn read_arguments(path: &Path) -> Result<Vec<String>> {
 }
 
 pub(super) fn read_exit_code(path: PathBuf) -> Result<ExpectedExit> {
-    match files::read_text(&path)?.trim().parse::<u8>() {
-        Ok(code) => Ok(ExpectedExit { code: code.into(), file: Some(path) }),
-        Err(_) => Err(Error::content(&path, Some(1), "this must be an exit code: one number from 0 to 255")),
+    let text = files::read_text(&path)?;
+    match text.trim().parse::<u8>() {
+        Ok(code) => Ok(ExpectedExit { code: Some(code.into()), file: Some(path) }),
+        Err(_) if text.trim().eq_ignore_ascii_case("any") => {
+            Ok(ExpectedExit { code: None, file: Some(path) })
+        }
+        Err(_) => Err(Error::content(
+            &path,
+            Some(1),
+            "this must be an exit code: one number from 0 to 255, or `any`",
+        )),
     }
 }
 

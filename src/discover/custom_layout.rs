@@ -166,7 +166,7 @@ impl CustomLayout {
         }
         let exit = match self.existing(config.exit_code.as_ref(), name) {
             Some(path) => Some(case_files::read_exit_code(path)?),
-            None => marked.exit_code.map(|code| ExpectedExit { code: code.into(), file: None }),
+            None => marked.exit_code.map(|code| ExpectedExit { code: Some(code.into()), file: None }),
         };
         let mut spec = shared.clone();
         if let Some(path) = self.existing(config.args.as_ref(), name) {

@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
+use super::program::Program;
 use crate::cancel::Cancel;
 use crate::checkers::visible;
 use crate::error::{Error, Result};
@@ -102,20 +103,25 @@ impl OutputPipe {
 /// last.
 #[derive(Default)]
 pub(super) struct StderrExcerpt {
+    /// The size in bytes of each of the two parts.
+    part: usize,
     kept: Vec<u8>,
     /// The number of bytes left out between the two parts.
     dropped: usize,
 }
 
 impl StderrExcerpt {
-    /// The size in bytes of each of the two parts.
-    const PART: usize = 2048;
+    /// Makes an empty excerpt for a run of `program`. A sanitizer's whole report must fit in the second part.
+    pub(super) fn of(program: &Program) -> Self {
+        let part = if program.sanitized_sources.is_some() { 128 << 10 } else { 2 << 10 };
+        Self { part, kept: Vec::new(), dropped: 0 }
+    }
 
     pub(super) fn push(&mut self, chunk: &[u8]) -> io::Result<()> {
         self.kept.write_all(chunk)?;
-        let excess = self.kept.len().saturating_sub(2 * Self::PART);
+        let excess = self.kept.len().saturating_sub(2 * self.part);
         if excess > 0 {
-            self.kept.drain(Self::PART..Self::PART + excess);
+            self.kept.drain(self.part..self.part + excess);
             self.dropped += excess;
         }
         Ok(())
@@ -127,7 +133,7 @@ impl StderrExcerpt {
         if self.dropped == 0 {
             return show(&self.kept);
         }
-        let (start, end) = self.kept.split_at(Self::PART);
+        let (start, end) = self.kept.split_at(self.part);
         format!("{}\n… {} bytes left out …\n{}", show(start), self.dropped, show(end))
     }
 }

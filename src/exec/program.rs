@@ -30,8 +30,12 @@ pub(crate) struct Program {
     pub(crate) driver: Option<Arc<Driver>>,
     /// The packages that its project asks to have installed, each with the manifest that asks.
     pub(crate) declared_packages: Vec<(String, PathBuf)>,
+    /// The same program, built with sanitizers, if `--sanitize` applies to it.
+    pub(crate) sanitized: Option<Arc<Program>>,
+    /// If this is such a build, the file names of the solution's own sources, which a finding should point into.
+    pub(crate) sanitized_sources: Option<Vec<String>>,
     /// Set if it is timed step by step. The limits of its run are then those of each test.
-    pub(crate) steps: Option<StepLimits>,
+    pub(super) steps: Option<StepLimits>,
     /// The memory that its runtime needs on top of a heap as large as the memory limit.
     runtime_memory: Bytes,
     argv: Vec<Argument>,
@@ -150,6 +154,8 @@ impl Program {
             build_output: None,
             driver: None,
             declared_packages: Vec::new(),
+            sanitized: None,
+            sanitized_sources: None,
             steps: None,
             runtime_memory: command.runtime_memory,
             argv: command.argv,
@@ -165,6 +171,11 @@ impl Program {
             .variables
             .extend(more.iter().map(|(name, value)| (name.into(), Argument::Fixed(value.into()))));
         program
+    }
+
+    /// Returns this program, timed step by step.
+    pub(crate) fn with_steps(&self, limits: StepLimits) -> Self {
+        Self { steps: Some(limits), ..self.clone() }
     }
 
     /// Whether its command line has the `{input}` placeholder.

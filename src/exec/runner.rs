@@ -176,7 +176,7 @@ impl Runner {
         self.start(invocation, None, [stdin.as_fd(), stdout_end.as_fd(), stderr_end.as_fd()])?;
         let mut output = Content::empty_spool();
         let mut errors = Content::empty_spool();
-        let mut log = StderrExcerpt::default();
+        let mut log = StderrExcerpt::of(invocation.program);
         let mut exceeded = None;
         // The judge holds the pipes' write ends open, which saves waking up for each end of file.
         loop {

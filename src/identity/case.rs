@@ -283,9 +283,9 @@ impl Description<'_> {
 
     /// Describes the tools. Cached work does not need them, since it has the built program in its key.
     fn tool_settings(&mut self, tool_settings: &ToolSettings) {
-        let ToolSettings { languages, allow_read, entry, overlay, tests: _ } = tool_settings;
+        let ToolSettings { languages, allow_read, entry, overlay, sanitize, tests: _ } = tool_settings;
         let allowed: Vec<_> = allow_read.iter().map(|path| path.file_name()).collect();
-        self.value(LIMITS, &(languages, allowed, entry, overlay.is_some()));
+        self.value(LIMITS, &(languages, allowed, entry, overlay.is_some(), *sanitize == Some(true)));
         if let Some(folder) = overlay {
             self.tree(GRADING, folder);
         }
@@ -314,6 +314,7 @@ impl Description<'_> {
             replaced_source: _,
             constants,
             caches_compile_errors: _,
+            is_sanitized: _,
             build_limits,
         } = recipe;
         let flags: Vec<_> = flags.iter().map(|flag| (flag.language, &flag.flag)).collect();

@@ -53,7 +53,7 @@ fn hash_extras(spec: &CaseSpec, extras: &CaseExtras) -> Result<u64> {
         add(b'g', b"", hash_file(&file.source)?);
     }
     if let Some(exit) = &extras.exit {
-        add(b'x', b"", exit.code as u64);
+        add(b'x', b"", exit.code.map_or(u64::MAX, |code| code as u64));
     }
     for output in &extras.expected_outputs {
         let expected = open_expected(&output.expected)?.fingerprint().cannot("read", "what is expected")?;

@@ -26,7 +26,8 @@ pub(crate) fn program_key(program: &Program, limits: &Limits, cache: &Cache) -> 
     };
     let ingredients =
         (&program.digest, home.map(|home| home.digest), program.inputs_for_key(limits, without_cache_paths));
-    Key::of("program", 1, &ingredients)
+    let sanitized = program.sanitized.as_ref().map(|sanitized| program_key(sanitized, limits, cache));
+    Key::of("program", 2, &(ingredients, sanitized))
 }
 
 /// Identifies a program whose limits are part of another key, such as that of the case that it runs on.

@@ -9,7 +9,9 @@ use crate::error::{Error, IoContext, Result};
 use crate::exec::LeaseOptions;
 use crate::files::Content;
 use crate::files::archive::UnpackBudget;
-use crate::model::{Case, CaseError, CaseSpec, Checker, ExpectedOutput, ExpectedText, InputKind, Script};
+use crate::model::{
+    Case, CaseError, CaseSpec, Checker, ExpectedExit, ExpectedOutput, ExpectedText, InputKind, Script,
+};
 use crate::problems::{self, Instance, Problem};
 
 /// The input and the answer of a case, with its settings.
@@ -202,7 +204,9 @@ impl<'a> OpenCase<'a> {
     /// Whether the case cannot be judged without an answer.
     pub(crate) fn requires_answer(&self) -> bool {
         let is_compared = matches!(self.spec.checking.checker, Some(Checker::Compare(_)));
-        self.spec.checking.interactor.is_none() && (is_compared || !self.has_rule_checker())
+        self.spec.checking.interactor.is_none()
+            && !self.spec.ignores_output()
+            && (is_compared || !self.has_rule_checker())
     }
 
     /// Whether the case belongs to a built-in problem that checks outputs against its rules, and not against an answer.
@@ -230,9 +234,9 @@ impl<'a> OpenCase<'a> {
         self.spec.extras.as_ref().map_or(&[], |extras| &extras.expected_outputs)
     }
 
-    /// The exit code that the case asks for, if it names one.
-    pub(super) fn expected_exit_code(&self) -> Option<i32> {
-        Some(self.spec.extras.as_ref()?.exit.as_ref()?.code)
+    /// The exit code that the case asks for, if it says anything about that.
+    pub(super) fn expected_exit(&self) -> Option<&'a ExpectedExit> {
+        self.spec.extras.as_ref()?.exit.as_ref()
     }
 }
 

@@ -79,8 +79,9 @@ pub(crate) fn check_in_process(case: &OpenCase, output: &Content) -> Result<Case
         (Some(outcome), _) => outcome
             .and_then(|outcome| describe(outcome, output.source(), None))
             .cannot("read", "the output")?,
-        (None, Some(answer)) => compare(case.spec, output, answer)
+        (None, Some(answer)) => compare(case.spec, comparison_of(case.spec), output, answer)
             .cannot("compare the output with", case.answer_path.unwrap_or(Path::new("the answer")))?,
+        (None, None) if case.spec.ignores_output() => CaseResult::new(Verdict::Accepted, ""),
         (None, None) => {
             return Err(Error::setup(format!("the `{}` checker needs an answer", comparison_of(case.spec))));
         }
@@ -96,11 +97,35 @@ fn comparison_of(spec: &CaseSpec) -> &Comparison {
     }
 }
 
+/// Compares standard error or a written file with what is expected of it. `ignore` is only about the main output.
+pub(super) fn compare_other(
+    spec: &CaseSpec,
+    written: &Content,
+    expected: &Content,
+) -> io::Result<CaseResult> {
+    compare(spec, if spec.ignores_output() { &EXACT } else { comparison_of(spec) }, written, expected)
+}
+
 /// Compares `output` with `answer`, after applying the case's masks to both.
-pub(super) fn compare(spec: &CaseSpec, output: &Content, answer: &Content) -> io::Result<CaseResult> {
-    let (comparison, masks) = (comparison_of(spec), &spec.checking.masks);
+fn compare(
+    spec: &CaseSpec,
+    comparison: &Comparison,
+    output: &Content,
+    answer: &Content,
+) -> io::Result<CaseResult> {
+    let masks = &spec.checking.masks;
     let compare_sources = |output: Source, answer: Source| {
-        describe(comparison.check_sources(output, answer)?, output, Some((answer, comparison.view())))
+        let mut result =
+            describe(comparison.check_sources(output, answer)?, output, Some((answer, comparison.view())))?;
+        // A large file is not read into memory for the sake of a hint.
+        if let (Verdict::WrongAnswer, None, Source::Bytes(output), Source::Bytes(answer)) =
+            (result.verdict, spec.checking.problem, output, answer)
+            && !result.message().is_some_and(|message| message.contains("checker would accept it"))
+            && let Some(hint) = comparison.suggest_search(output, answer)
+        {
+            result.add_hint(hint);
+        }
+        Ok(result)
     };
     if masks.is_empty() {
         return compare_sources(output.source(), answer.source());

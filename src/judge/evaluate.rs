@@ -77,9 +77,15 @@ fn evaluate_program(
     check: impl FnOnce(&Output) -> Result<CaseResult>,
 ) -> Result<(CaseResult, Option<Mismatches>)> {
     let process = &run.facts.process;
-    let (mut result, mismatches) = if let Some(result) = run.facts.interaction_result() {
+    let (mut result, mismatches) = if let Some(finding) = &run.facts.sanitizer_finding {
+        (with_unfinished_output(CaseResult::new(Verdict::RuntimeError, finding), case, &run.output)?, None)
+    } else if let Some(result) = run.facts.interaction_result() {
         (result.clone(), None)
-    } else if let Some(failure) = verdict::run_failure(run, case) {
+    } else if let Some(mut failure) = verdict::run_failure(run, case) {
+        if fails_only_by_its_exit_code(case, run) {
+            failure
+                .add_hint("the output is right; with `any` in NAME.rc, the case would accept any exit code");
+        }
         (with_unfinished_output(failure, case, &run.output)?, None)
     } else if driver::has_passed_tests(case, process) {
         (check(&Output::empty())?, None)
@@ -112,6 +118,21 @@ fn evaluate_program(
     Ok((with_measurements(result, process)?, mismatches))
 }
 
+/// Whether a run that has failed would pass if the case accepted any exit code. No checker program is run to find out.
+fn fails_only_by_its_exit_code(case: &OpenCase, run: &ProgramRun) -> bool {
+    let process = &run.facts.process;
+    let is_right = |output: &Content| {
+        matches!(output, Content::Small(_))
+            && check::check_in_process(case, output).is_ok_and(|result| result.verdict == Verdict::Accepted)
+    };
+    process.termination.code().is_some_and(|code| code != 0)
+        && process.termination.cpu <= run.limits.cpu
+        && case.expected_exit().is_none()
+        && run.program.driver.is_none()
+        && !verdict::reports_a_crash(&process.stderr)
+        && run.output.content().is_ok_and(is_right)
+}
+
 /// Checks standard error, the written files and the exit code, and combines them with the result of the main output.
 ///
 /// Of several mismatches, the first has its evidence shown, and the others get a line each.
@@ -132,7 +153,8 @@ fn check_other_outputs(
         }
     }
     let process = &run.facts.process;
-    if let (Some(expected), Some(code)) = (case.expected_exit_code(), process.termination.code())
+    if let (Some(expected), Some(code)) =
+        (case.expected_exit().and_then(|exit| exit.code), process.termination.code())
         && code != expected
     {
         let message = format!("the solution exited with code {code}, but should exit with {expected}");
@@ -171,7 +193,7 @@ fn compare_other_output(
     let path = expected.expected.file().unwrap_or(Path::new("what is expected"));
     let saved = open_expected(&expected.expected)?;
     let expected = text::decode_expected(case.spec, &saved).cannot("read", path)?.unwrap_or(saved);
-    let mut result = check::compare(case.spec, written, &expected).cannot("compare with", path)?;
+    let mut result = check::compare_other(case.spec, written, &expected).cannot("compare with", path)?;
     if result.verdict == Verdict::Accepted {
         return Ok(None);
     }

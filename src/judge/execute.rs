@@ -6,7 +6,7 @@ use super::case::OpenCase;
 use super::run_result::{Output, ProgramRun, RunResult};
 use super::solution::BuiltSolution;
 use super::time_policy::{RunLimits, TimePolicy};
-use super::{interactive, launch, multi_pass, private_tmp, saved_outputs};
+use super::{interactive, launch, multi_pass, private_tmp, sanitize, saved_outputs};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::exec::{LeaseOptions, Program};
@@ -76,6 +76,14 @@ pub(crate) fn execute_program<'a>(
         }
     }
     run.needs_rerun_alone = time.is_borderline(&run.facts, &limits.judged);
+    if let Some(sanitized) = program.sanitized.as_ref().filter(|_| !run.needs_rerun_alone) {
+        let usual = run.facts.process.termination;
+        let (limits, options) =
+            (sanitize::limits_after(&usual, limits.judged), case.lease_options.without_recording());
+        let process = run_once(context, case, sanitized, limits, options)?.facts.process;
+        run.facts.sanitizer_finding =
+            sanitize::finding(sanitized, &process.stderr, &process.termination, &usual)?;
+    }
     Ok(run)
 }
 
@@ -110,7 +118,9 @@ pub(crate) fn reference_output(context: &Context, case: &OpenCase, program: &Pro
     if let Some(cause) = private_tmp::describe_refusal(process) {
         return Err(Error::setup(format!("the reference solution's output cannot be trusted: {cause}")));
     }
-    let has_ended_well = process.termination.code() == Some(case.expected_exit_code().unwrap_or(0));
+    let is_expected =
+        |code: i32| case.expected_exit().map_or(code == 0, |exit| exit.code.is_none_or(|own| own == code));
+    let has_ended_well = process.termination.code().is_some_and(is_expected);
 
     let cause = match (facts.interaction_result(), output) {
         (Some(result), _) if result.verdict != Verdict::Accepted => {

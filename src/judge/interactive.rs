@@ -82,7 +82,12 @@ fn run_once<'a, 'p>(
         transcript: dialogue.transcript,
         interactor_circumstances: dialogue.interactor.circumstances,
     };
-    let facts = RunFacts { process: dialogue.solution, written: Bytes(0), interaction: Some(interaction) };
+    let facts = RunFacts {
+        process: dialogue.solution,
+        written: Bytes(0),
+        interaction: Some(interaction),
+        sanitizer_finding: None,
+    };
     Ok((ProgramRun { reads, ..ProgramRun::new(program, limits.judged, facts, output) }, lease))
 }
 

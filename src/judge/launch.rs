@@ -88,7 +88,7 @@ fn run_once<'a>(
     }
     let mut reads = ObservedReads::default();
     reads.take_from(program, &mut process);
-    let facts = RunFacts { process, written, interaction: None };
+    let facts = RunFacts { process, written, interaction: None, sanitizer_finding: None };
     Ok(ProgramRun { other_outputs, reads, ..ProgramRun::new(program, limits.judged, facts, output) })
 }
 

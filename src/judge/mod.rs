@@ -29,6 +29,7 @@ mod launch;
 mod multi_pass;
 mod private_tmp;
 mod run_result;
+mod sanitize;
 mod saved_outputs;
 mod shell_line;
 mod solution;

@@ -46,6 +46,8 @@ pub(crate) struct RunFacts {
     pub(crate) written: Bytes,
     /// Set for an interactive or multi-pass case.
     pub(crate) interaction: Option<Interaction>,
+    /// What the sanitizers found when the program's sanitized build was run on the same case.
+    pub(crate) sanitizer_finding: Option<String>,
 }
 
 /// The jury's side of an interactive or multi-pass run.

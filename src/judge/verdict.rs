@@ -73,18 +73,21 @@ pub(super) fn exceeded_limit(
 /// limit for all that was written together.
 pub(super) fn run_failure(run: &ProgramRun, case: &OpenCase) -> Option<CaseResult> {
     let ProgramRun { facts, limits, program, .. } = run;
-    let expected_code = case.expected_exit_code();
+    let expected = case.expected_exit();
 
     let failure = match (process_failure(&facts.process, limits, program), facts.process.termination.code()) {
         (Some(failure), Some(code)) if failure.verdict == Verdict::RuntimeError => {
-            if case.script().is_some() && expected_code != Some(code) && SHELL_SIGNAL_CODES.contains(&code) {
+            if case.script().is_some()
+                && expected.and_then(|exit| exit.code) != Some(code)
+                && SHELL_SIGNAL_CODES.contains(&code)
+            {
                 Some(CaseResult::new(
                     Verdict::RuntimeError,
                     format!("the solution {}", Exit::Signal(code - 128)),
                 ))
             } else {
                 // If the case expects an exit code, a different one is `WA` rather than `RTE`.
-                expected_code.is_none().then_some(failure)
+                expected.is_none().then_some(failure)
             }
         }
         (failure, _) => failure,

@@ -74,7 +74,8 @@ pub(crate) enum ExpectedText {
 /// The exit code that a case expects.
 #[derive(Clone, Debug)]
 pub(crate) struct ExpectedExit {
-    pub(crate) code: i32,
+    /// The code, or `None` if any will do.
+    pub(crate) code: Option<i32>,
     /// The file that holds the code, or `None` if the code comes from comments in the input.
     pub(crate) file: Option<PathBuf>,
 }

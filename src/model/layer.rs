@@ -45,7 +45,7 @@ pub(crate) struct SettingsLayer {
     /// These add to the codes that earlier layers ignore.
     pub(crate) ignored_codes: Vec<FindingCode>,
 
-    /// Languages and readable paths add to those of earlier layers. The entry and the overlay replace theirs.
+    /// Languages and readable paths add to those of earlier layers. The other tool settings replace theirs.
     pub(crate) tool_settings: ToolSettings,
     pub(crate) reuse: Option<bool>,
 }
@@ -157,6 +157,7 @@ impl CaseSpec {
         tool_settings.allow_read.extend(more.allow_read.iter().cloned());
         set(&mut tool_settings.entry, &more.entry);
         set(&mut tool_settings.overlay, &more.overlay);
+        set(&mut tool_settings.sanitize, &more.sanitize);
     }
 }
 

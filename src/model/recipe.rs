@@ -52,6 +52,8 @@ pub(crate) struct Recipe {
     pub(crate) constants: Arc<Constants>,
     /// Whether a compile error may be stored in the cache and reused from it.
     pub(crate) caches_compile_errors: bool,
+    /// Whether this is the second build of a solution under `--sanitize`, which has the sanitizers in it.
+    pub(crate) is_sanitized: bool,
     /// The limits for the compiler, if the package sets them.
     pub(crate) build_limits: Option<Limits>,
 }
@@ -122,6 +124,8 @@ pub(crate) struct ToolSettings {
     pub(crate) entry: Option<String>,
     /// The teacher's files, which are copied over each solution.
     pub(crate) overlay: Option<PathBuf>,
+    /// Whether solutions in C and C++ are also built and run with sanitizers. It is `None` if nothing says.
+    pub(crate) sanitize: Option<bool>,
     /// The suite of unit tests that each solution is built with, if the cases are its tests.
     pub(crate) tests: Option<TestSetup>,
 }

@@ -244,6 +244,11 @@ impl Report {
     /// The number of runs with the same result after which a case no longer counts as flaky.
     pub(crate) const STABLE_RUNS: u32 = 20;
 
+    /// Splits one of [`Report::errors`] into its own text and any lines that it quotes, which follow a colon.
+    pub(crate) fn split_error(error: &str) -> (&str, &str) {
+        error.split_once(":\n").unwrap_or((error, ""))
+    }
+
     /// Returns whether the cases were repeated often enough to show that a flaky one has become stable.
     pub(crate) fn rules_out_flakiness(&self) -> bool {
         self.repeat.is_some_and(|runs| runs >= Self::STABLE_RUNS)

@@ -157,11 +157,16 @@ impl CaseSpec {
     /// as the new answer.
     pub(crate) fn compares_with_answer(&self) -> bool {
         let is_compared = match self.checking.checker {
-            Some(Checker::Compare(_)) => true,
+            Some(Checker::Compare(ref comparison)) => comparison.matches_whole_output(),
             Some(_) => false,
             None => self.checking.problem.is_none_or(Problem::has_answers),
         };
         is_compared && self.is_batch()
+    }
+
+    /// Returns whether the checker is `ignore`, so that the case needs no answer.
+    pub(crate) fn ignores_output(&self) -> bool {
+        matches!(&self.checking.checker, Some(Checker::Compare(comparison)) if comparison.ignores_output())
     }
 
     /// Returns the recipe for a generator that the user names. It gets the same headers and flags as the

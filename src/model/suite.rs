@@ -215,6 +215,7 @@ impl Case {
             extras.as_ref().is_some_and(|extras| matches!(extras.answer, ExpectedText::FromComments(_)));
         self.answer.is_none()
             && !is_marked
+            && !self.spec.ignores_output()
             && tool_settings.tests.is_none()
             && checking.problem.is_none()
             && checking.interactor.is_none()

@@ -68,6 +68,7 @@ impl Audience {
 pub(crate) fn report_for_everyone(mut report: Report) -> Report {
     if std::mem::take(&mut report.shows_hidden) {
         report.results = report.results.into_iter().map(stored_without_secrets).collect();
+        report.errors.iter_mut().for_each(|error| error.truncate(Report::split_error(error).0.len()));
     }
     report
 }

@@ -39,7 +39,7 @@ use crate::store::{Cache, Dependencies, Key};
 use validity::Conditions;
 
 /// Raise this whenever the same ingredients could give another result, or a record changes its layout.
-const VERSION: u32 = 5;
+const VERSION: u32 = 6;
 /// An output of up to this many bytes is stored inside its run's record. Comparing it with an answer again is quicker
 /// than looking up the result.
 const LONGEST_INLINE_OUTPUT: usize = 3 << 10;

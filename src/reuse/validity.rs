@@ -138,7 +138,12 @@ mod tests {
             peak: Bytes::mib(100),
             stopped,
         };
-        RunFacts { process: ProcessResult::with(termination), written: Bytes::kib(2), interaction: None }
+        RunFacts {
+            process: ProcessResult::with(termination),
+            written: Bytes::kib(2),
+            interaction: None,
+            sanitizer_finding: None,
+        }
     }
 
     fn conditions(now: Limits) -> Conditions {

@@ -416,7 +416,7 @@ fn expects_no_output(suite: &Suite, settings: &Arc<ToolSettings>) -> bool {
         let expects_more = case.spec.extras.as_ref().is_some_and(|extras| {
             extras.script.is_some()
                 || !extras.expected_outputs.is_empty()
-                || extras.exit.as_ref().is_some_and(|exit| exit.code != 0)
+                || extras.exit.as_ref().is_some_and(|exit| exit.code != Some(0))
         });
         case.spec.compares_with_answer() && !expects_more && case.answer.as_deref().is_some_and(is_blank)
     })

@@ -182,7 +182,12 @@ impl<'a> Inspector<'a> {
         };
         // Only a checker or interactor knows what its answer file means.
         let is_opaque = open.spec.jury_programs().next().is_some();
-        if answer.is_empty() && input.solver_output.is_none() && !is_opaque && open.spec.extras.is_none() {
+        if answer.is_empty()
+            && input.solver_output.is_none()
+            && !is_opaque
+            && open.spec.extras.is_none()
+            && !open.spec.ignores_output()
+        {
             self.found.findings.add(FindingCode::EmptyFile, path, None, "the answer is empty");
         }
         let blanks = if is_opaque { TrailingBlanks::MayBeData } else { TrailingBlanks::Insignificant };
@@ -290,6 +295,7 @@ impl<'a> Inspector<'a> {
         // A declared case's answer is replaced through its `Update`.
         let is_replaceable = self.case.declared.is_none()
             && open.spec.checking.interactor.is_none()
+            && !is_searched_for(open.spec)
             && !expects_more_than_output;
         if !(self.options.refresh && is_replaceable) {
             return self.found.findings.push(finding);
@@ -307,7 +313,10 @@ impl<'a> Inspector<'a> {
         } else if open.problem.is_none() && open.spec.validation.reference.is_none() {
             finding.fix = "add the answer, or run `casejudge validate --write-answers --reference SOLUTION`";
         }
-        if !(self.options.write_answers && input.is_valid) {
+        if is_searched_for(open.spec) {
+            finding.fix = "write the lines that the checker is to look for";
+        }
+        if !(self.options.write_answers && input.is_valid) || is_searched_for(open.spec) {
             return self.found.findings.push(finding);
         }
         let configured_path = open.spec.extras.as_ref().and_then(|extras| extras.answer.file());
@@ -442,4 +451,9 @@ mod tests {
         assert_ne!(hash(&plain, "1\n"), hash(&plain, "2\n"));
         assert_ne!(hash(&plain, "1\n"), hash(&with_argument, "1\n"));
     }
+}
+
+/// Whether the answer holds only what to look for in an output, so that no output can be saved as the answer.
+fn is_searched_for(spec: &CaseSpec) -> bool {
+    matches!(&spec.checking.checker, Some(Checker::Compare(comparison)) if !comparison.matches_whole_output())
 }

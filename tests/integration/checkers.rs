@@ -318,3 +318,72 @@ fn a_terminals_control_sequence_holds_no_value() {
         .run("check values ans out ans")
         .exits(0);
 }
+
+#[test]
+fn contains_and_regex_look_for_each_line_in_order() {
+    let project = Project::new();
+    for (checker, output, answer, code) in [
+        ("contains", "debug\nThe sum is 3.\nbye\n", "sum is 3 \r\n\r\nbye", 0),
+        ("contains", "ab", "a\nb\n", 0),
+        ("contains", "b\na\n", "a\nb\n", 1),
+        ("contains", "a\n", "a\na\n", 1),
+        ("contains", "Yes\n", "yes\n", 1),
+        ("contains", "abc\n", "a.c\n", 1),
+        ("regex", "Number: 5\r\nVISA\r\n", "\u{feff}\\d+$\n^(VISA|AMEX)$ \n", 0),
+        ("regex", "INVALID\n", "^VALID$\n", 1),
+        ("regex", "12\n", "\\d+\n\\d+\n", 1),
+        ("regex", "b\n", "a\n(\n", 2),
+        ("ignore", "anything", "else", 0),
+    ] {
+        project.write("output", output).write("answer", answer);
+        project.run(&format!("check {checker} /dev/null output answer")).exits(code);
+    }
+}
+
+#[test]
+fn a_case_may_ask_only_for_an_exit_code_or_for_none() {
+    let project = Project::new();
+    project
+        .write("cases/1.in", "3\n")
+        .write("cases/1.rc", "3\n")
+        .write("cases/2.in", "4\n")
+        .write("cases/2.rc", "Any\n");
+    project
+        .write("cases/3.in", "5\n")
+        .write("cases/3.rc", "any\n")
+        .write("cases/4.in", "0\n")
+        .write("cases/4.written/log", "0\n");
+    project
+        .write("quits.sh", "read code; echo noise | tee log; [ $code = 5 ] && kill -SEGV $$; exit $code\n");
+    project.run("run cases --solution quits.sh --checker ignore").exits(1);
+    assert_eq!(project.verdicts(), "1=AC 2=AC 3=RTE 4=WA");
+}
+
+#[test]
+fn the_teacher_is_told_of_a_looser_check_that_would_pass() {
+    let project = Project::new();
+    project.case("cases/1", "debugging;3", "3\n").case("cases/2", "13", "3\n").case(
+        "cases/3",
+        "x=13",
+        "^x=\\d+$\n",
+    );
+    project.case("cases/4", "noise", "").case("cases/5", "fails", "fails\n");
+    project.write("echoes.sh", "text=$(tr ';' '\\n'); echo \"$text\"; [ \"$text\" != fails ]\n");
+    project.run("run cases --solution echoes.sh").exits(1);
+    for (case, verdict, hint) in
+        [("1", "WA", "`contains`"), ("3", "WA", "`regex`"), ("4", "WA", "`ignore`"), ("5", "RTE", "`any`")]
+    {
+        project.assert_result(case, verdict, hint);
+    }
+    assert!(!project.result("2").to_string().contains("hint"));
+
+    // What a checker looks for is never replaced by an output.
+    project.run("run cases --solution echoes.sh --checker regex --filter 2").exits(0);
+    project
+        .write("cases/2.ans", "^3$\n")
+        .run("run cases --solution echoes.sh --checker regex --filter 2")
+        .exits(1);
+    project.run("accept --yes");
+    project.run("validate cases --checker regex --reference echoes.sh --refresh");
+    assert_eq!(project.read("cases/2.ans"), "^3$\n");
+}

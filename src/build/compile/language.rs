@@ -8,7 +8,7 @@ use crate::build::build_dir::BuildDir;
 use crate::build::placeholders::{BINARY, Values};
 use crate::build::start::{ByLanguage, Start};
 use crate::build::tools::Tool;
-use crate::build::{BuildError, precompiled, tool_cache};
+use crate::build::{BuildError, precompiled, sanitize, tool_cache};
 use crate::exec::{Argument, Command};
 use crate::files::{name_of, name_text};
 use crate::model::{CommandTemplate, Language};
@@ -285,6 +285,9 @@ impl<'a> Compiler<'a> {
                     *word = Argument::Fixed(dir.builder.newest_standard.flag(tool, dir.cache().ok()).into());
                 }
                 tool.tune(command);
+                if dir.recipe.is_sanitized {
+                    sanitize::add_flags(command);
+                }
             }
             "fpc" => search(&["-Fu", "-Fi"], &|path| Syntax::of(path) == Syntax::Pascal || is_header(path)),
             "ghc" => {

@@ -7,6 +7,7 @@ use toml::{Table, Value};
 
 use crate::build::BuildError;
 use crate::build::build_dir::{BuildDir, OUTPUT_PREFIX};
+use crate::build::sanitize::{self, C_COMPILERS};
 use crate::error::IoContext;
 use crate::exec::Command;
 use crate::files::{self, name_text};
@@ -17,7 +18,6 @@ use crate::resolve::tree::OWN_PREFIX;
 use crate::resolve::tree::{SourceTree, parent, prefer};
 use crate::store::content_hash;
 
-const C_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
 /// This file gets a line for each argument of each call of a C or C++ compiler, with the working folder.
 const CALL_LOG: &str = ".casejudge-compilers/calls";
 const LONGEST_CALL_LOG: usize = 16 << 20;
@@ -201,7 +201,9 @@ fn offer_compilers(dir: &mut BuildDir, command: &mut Command) -> Result<(), Buil
     let jar = ("jar", "-J-XX:-UsePerfData -J-Djava.io.tmpdir=\"${TMPDIR:-.}\"");
     for (name, flags) in C_COMPILERS.map(|name| (name, "-DONLINE_JUDGE")).into_iter().chain([jar]) {
         let Ok(tool) = dir.tool(name) else { continue };
-        let script = format!("#!/bin/sh\n{log}\nexec {} {flags} \"$@\"\n", quote(&tool.path));
+        let sanitizers =
+            if dir.recipe.is_sanitized && name != jar.0 { sanitize::script_lines() } else { String::new() };
+        let script = format!("#!/bin/sh\n{log}\n{sanitizers}exec {} {flags} \"$@\"\n", quote(&tool.path));
         dir.write(folder.join(name), script.as_bytes())?;
         tool.offer_to(command);
     }

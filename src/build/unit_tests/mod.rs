@@ -16,7 +16,7 @@ pub(crate) use shell_line::{REPORT_NAME, REPORT_VARIABLE};
 
 use super::build_dir::{BuildDir, Inputs, OUTPUT_PREFIX};
 use super::tools::Tool;
-use super::{BuildError, BuildSummary, Builder, Candidate, Candidates};
+use super::{BuildError, BuildSummary, Builder, Candidate, Candidates, sanitize};
 use crate::exec::{BuildOutput, Command, Program, ProgramFiles, Role, WORKING_FOLDER, WorkingDir};
 use crate::files::name_text;
 use crate::model::{Fingerprint, Framework, Recipe, TestRunner, TestSetup, ToolSettings};
@@ -204,8 +204,15 @@ impl<'a> Site<'a> {
             links: tree.linked.iter().map(|(path, link)| (in_working_folder(path), link.0.clone())).collect(),
         };
         let settings = &self.recipe.tool_settings;
-        let mut program =
-            self.builder.program(Role::Solution, command, WorkingDir::CopyOf(Arc::new(files)), settings);
+        let working_dir = WorkingDir::CopyOf(Arc::new(files));
+        let make_program =
+            |command| self.builder.program(Role::Solution, command, working_dir.clone(), settings);
+        let mut program = make_program(command.clone());
+        let has_c = tree.paths().any(|path| Syntax::of(path) == Syntax::C);
+        if settings.sanitize == Some(true) && has_c && matches!(self.setup().runner, TestRunner::Line(_)) {
+            let sanitized = make_program(shell_line::with_sanitizers(self, command)?);
+            program.sanitized = Some(Arc::new(sanitize::mark(&sanitized, &tree)));
+        }
         // A reference that passes has shown that nothing is missing.
         program.driver = self.setup().reference.is_none().then(|| Arc::new(suite.files.describe()));
         let digest = *stored.contents.key().as_bytes();

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Site;
-use crate::build::BuildError;
 use crate::build::runtimes::{self, RuntimeStart};
 use crate::build::tools::Tool;
+use crate::build::{BuildError, sanitize};
 use crate::error::IoContext;
 use crate::exec::{Argument, Command};
 use crate::files::{Content, folder_of};
@@ -13,6 +13,7 @@ use crate::model::REPORT_PLACEHOLDER;
 use crate::resolve::languages::Syntax;
 use crate::resolve::plan::is_build_file;
 use crate::resolve::script;
+use crate::resolve::tree::SourceTree;
 use crate::resolve::unit_tests::TeachersFiles;
 
 /// The report goes beside the working folder, where no file of the solution's can stand in for it.
@@ -46,6 +47,24 @@ pub(super) fn command(site: Site, line: &str, files: &TeachersFiles) -> Result<C
         .needs
         .search_path
         .sort_by_key(|folder| ["/bin", "/usr/bin"].iter().any(|system| folder.as_path() == *system));
+    Ok(command)
+}
+
+/// Returns `command` with scripts first on its search path that call the C and C++ compilers with sanitizers.
+pub(super) fn with_sanitizers(site: Site, mut command: Command) -> Result<Command, BuildError> {
+    let mut scripts = SourceTree::default();
+    for name in sanitize::C_COMPILERS {
+        let Ok(tool) = site.builder.tools.find(name) else { continue };
+        let path = shell_words::quote(&tool.path.to_string_lossy()).into_owned();
+        scripts.put_over(
+            name.into(),
+            format!("#!/bin/sh\n{}exec {path} \"$@\"\n", sanitize::script_lines()).into(),
+        );
+        tool.offer_to(&mut command);
+    }
+    let folder = site.store(&scripts, &(), |_| Ok(None))?.folder;
+    command.needs.search_path.insert(0, folder.clone());
+    command.needs.readable.push(folder);
     Ok(command)
 }
 

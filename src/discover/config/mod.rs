@@ -58,6 +58,7 @@ pub(crate) struct Config {
     entry: Option<String>,
     overlay: Option<Spanned<PathBuf>>,
     reuse: Option<bool>,
+    sanitize: Option<bool>,
     #[serde(alias = "time_limit")]
     time_limit: Option<Time>,
     #[serde(alias = "memory_limit")]
@@ -229,6 +230,7 @@ impl Config {
                 allow_read: self.allow_read.clone(),
                 entry: self.entry.clone(),
                 overlay: self.overlay.as_ref().map(|folder| folder.get_ref().clone()),
+                sanitize: self.sanitize,
                 tests: None,
             },
             ..SettingsLayer::default()

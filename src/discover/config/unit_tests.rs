@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -12,6 +13,8 @@ use crate::files;
 use crate::model::{CaseSpec, Framework, Limits, SourceLocation, TestRunner, TestSetup, TestSuite};
 use crate::units::Bytes;
 
+/// The default time limit of one test. Few unit tests are written with a limit in mind.
+const TEST_TIME: Duration = Duration::from_secs(10);
 /// The default output limit of a `run` line, which has to leave room for a compiler's files.
 const LINE_OUTPUT: Bytes = Bytes::mib(512);
 
@@ -96,6 +99,7 @@ impl TestsEntry {
             limits.memory.get_or_insert(memory);
             limits.output.get_or_insert(output);
         }
+        limits.time.get_or_insert(TEST_TIME);
         spec.scoring.group = Arc::clone(&id);
         let reference = spec.validation.reference.as_ref().map(|recipe| recipe.path.clone());
         let setup = TestSetup { files: self.files.clone(), runner, reference, is_hidden: spec.hidden };

@@ -68,7 +68,7 @@ impl<'a> Peer<'a> {
             last_output: None,
             stdout_closed: None,
             stderr,
-            log: StderrExcerpt::default(),
+            log: StderrExcerpt::of(invocation.program),
             exceeded: None,
             left_input_unread: false,
             finished: None,

@@ -10,8 +10,10 @@ use std::path::PathBuf;
 use super::monitor::ProcessMonitor;
 use crate::exec::isolation::SandboxProfile;
 use crate::exec::platform::{self, HANDLED_SIGNALS, Platform, PreparedCommand, PrivateTmp};
+use crate::exec::program::StepLimits;
 use crate::exec::protocol::{self, Request, RunReply, RunReport, RunRequest, SetUpReply, SupervisorConfig};
 use crate::exec::scratch::{self, WORKING_FOLDER};
+use crate::model::Limits;
 use crate::units::Bytes;
 
 /// Serves the judge on the socket that is standard input, until the judge closes it or dies.
@@ -137,12 +139,17 @@ impl Supervisor {
         variables.extend(request.variables.iter().map(|(name, value)| (name, value)));
         let environment: Vec<OsString> =
             variables.into_iter().map(|(name, value)| [name.as_os_str(), value].join("=".as_ref())).collect();
+        // The kernel's limit on CPU time, which is only a backstop, covers all steps.
+        let of_steps = |steps: StepLimits| {
+            steps.for_set_up(request.limits).cpu.saturating_mul(steps.longest_counter as u32)
+        };
+        let limits = Limits { cpu: request.steps.map_or(request.limits.cpu, of_steps), ..request.limits };
         let command = PreparedCommand::new(
             &request.executable,
             &request.arguments,
             &environment,
             request.folder.as_ref(),
-            &request.limits,
+            &limits,
             streams,
         )?;
         ProcessMonitor::start(self.platform.as_ref(), command, request, &self.scratch)

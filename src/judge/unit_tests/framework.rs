@@ -4,13 +4,13 @@
 //! was in is blamed, and a new process runs the tests that are left. A test may inherit memory and output from those
 //! before it, and a set-up step may inherit anything, so such a step is blamed only if nothing ran before it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::log::{self, Ending, Log, Outcome, Step};
 use super::{Ended, Execution, millis, missing_result, reported_result};
 use crate::error::{Error, Result};
-use crate::exec::{ExceededLimit, Exit, Program, StepLimits, Termination};
+use crate::exec::{ExceededLimit, Exit, StepLimits, Termination};
 use crate::judge::verdict;
 use crate::model::{CaseResult, Framework, TestRunner, Verdict};
 
@@ -19,41 +19,43 @@ const LOG_NAME: &str = ".casejudge-test-log";
 /// How much longer than a test it may take to start the framework, to import a file or to set up a class.
 const SET_UP_TIME: Duration = Duration::from_secs(8);
 
+/// The results that one process has given.
+struct Reported {
+    /// A result for each test that has ended, and for each set-up step that has failed. The name of such a step is what
+    /// its tests' names start with, followed by `*`.
+    results: Vec<(String, CaseResult)>,
+    /// Whether the runner came to its end.
+    is_finished: bool,
+}
+
 /// Runs the suite, and returns the results as [`SuiteResults::tests`](super::SuiteResults::tests) describes them.
 pub(super) fn run(execution: &mut Execution) -> Result<Vec<(String, CaseResult)>> {
-    let mut program: Program = execution.request.program.clone();
-    // A test adds two to the counter, and so does each file and class.
-    let longest_counter = execution.request.list.map_or(1 << 24, |list| 16 * list.len() as u64 + 1024);
-    program.steps = Some(StepLimits { set_up_time: SET_UP_TIME, longest_counter });
     let Some(list) = execution.request.list else {
-        return run_process(execution, &program, b"").map(|run| run.0);
+        return Ok(run_process(execution, &HashSet::new())?.results);
     };
-
     let mut results: HashMap<&str, CaseResult> = HashMap::new();
-    while results.len() < list.len() {
-        let sign = |name: &String| if results.contains_key(name.as_str()) { '-' } else { '+' };
-        let input: String = list.iter().map(|name| format!("{}{name}\0", sign(name))).collect();
-        let (reported, is_finished) = run_process(execution, &program, input.as_bytes())?;
-        refuse_unlisted_tests(execution, list, &reported)?;
-
-        let (mut of_tests, mut of_set_ups) = (HashMap::<&str, &CaseResult>::new(), Vec::new());
-        for (name, result) in &reported {
-            match name.strip_suffix('*').filter(|prefix| !prefix.ends_with(char::is_alphanumeric)) {
-                Some(prefix) => of_set_ups.push((prefix, result)),
+    let mut pending: HashSet<&str> = list.iter().map(String::as_str).collect();
+    while !pending.is_empty() {
+        let reported = run_process(execution, &pending)?;
+        refuse_unlisted_tests(execution, list, &reported.results)?;
+        for (name, result) in &reported.results {
+            if let Some(name) = pending.get(name.as_str()) {
                 // Of two tests with one name, the one that fails counts.
-                None if of_tests.get(name.as_str()).is_some_and(|first| first.verdict.is_failure()) => {}
-                None => drop(of_tests.insert(name, result)),
+                if results.get(name).is_none_or(|first| !first.verdict.is_failure()) {
+                    results.insert(name, result.clone());
+                }
             }
         }
-        let known = results.len();
-        for name in list {
-            let of_set_up =
-                || of_set_ups.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|found| found.1);
-            if let Some(result) = of_tests.get(name.as_str()).copied().or_else(of_set_up) {
+        for (prefix, result) in
+            reported.results.iter().filter_map(|(name, result)| Some((name.strip_suffix('*')?, result)))
+        {
+            for name in pending.iter().filter(|name| name.starts_with(prefix)) {
                 results.entry(name).or_insert_with(|| result.clone());
             }
         }
-        if is_finished || results.len() == known {
+        let count = pending.len();
+        pending.retain(|name| !results.contains_key(name));
+        if reported.is_finished || pending.len() == count {
             break;
         }
     }
@@ -84,44 +86,45 @@ fn refuse_unlisted_tests(
     }
 }
 
-/// Runs one process. It returns a result for each test that has ended and for each set-up step that has failed, whose
-/// name ends in `*`. It also returns whether the runner came to its end.
-fn run_process(
-    execution: &mut Execution,
-    program: &Program,
-    input: &[u8],
-) -> Result<(Vec<(String, CaseResult)>, bool)> {
-    let ended = execution.start(program, input, LOG_VARIABLE, LOG_NAME)?;
+/// Runs one process, on the `pending` tests of the list or else on all that it finds.
+fn run_process(execution: &mut Execution, pending: &HashSet<&str>) -> Result<Reported> {
+    let list = execution.request.list;
+    let sign = |name: &String| if pending.contains(name.as_str()) { '+' } else { '-' };
+    let input: String = list.into_iter().flatten().map(|name| format!("{}{name}\0", sign(name))).collect();
+    let program = execution.request.program.with_steps(step_limits(list));
+    let ended = execution.start(&program, input.as_bytes(), LOG_VARIABLE, LOG_NAME)?;
     let Log { steps, is_finished, why_unusable } = log::parse(&ended.written.concat(), &ended.output);
     if steps.is_empty() {
-        let result = result_of_ending(execution, &ended, None);
-        let failure =
-            format!("the framework did not start: {}\n{}", result.explanation(), ended.process.stderr);
+        let ending = result_of_ending(execution, &ended, None).explanation();
+        let failure = format!("the framework did not start: {ending}\n{}", ended.process.stderr);
         return Err(Error::setup(why_unusable.unwrap_or(failure).trim_end()));
     }
 
     let name_of = |step: &Step| if step.is_test { step.name.clone() } else { format!("{}*", step.name) };
-    let mut results = Vec::new();
+    let is_awaited = |step: &Step| match step.is_test {
+        true => pending.contains(step.name.as_str()),
+        false => pending.iter().any(|name| name.starts_with(&step.name)),
+    };
+    let (mut results, mut has_progressed) = (Vec::new(), false);
     for step in &steps {
-        if let Some(ending) = &step.ending {
-            let result = result_of(execution, step, ending, &ended)?;
-            // Memory that earlier tests have kept is not this one's.
-            if result.verdict == Verdict::MemoryLimit && !results.is_empty() && !input.is_empty() {
-                return Ok((results, false));
-            }
-            results.push((name_of(step), result));
+        let Some(ending) = &step.ending else { continue };
+        let result = result_of(execution, step, ending, &ended)?;
+        if result.verdict == Verdict::MemoryLimit && has_progressed {
+            return Ok(Reported { results, is_finished: false });
         }
+        has_progressed |= is_awaited(step);
+        results.push((name_of(step), result));
     }
+
     let last = steps.last().filter(|step| step.ending.is_none());
     let termination = &ended.process.termination;
     let is_own_doing = match termination.exceeded {
         None => !termination.stopped,
         Some(limit) => matches!(limit, ExceededLimit::Cpu | ExceededLimit::Wall | ExceededLimit::Starved),
     };
-    let has_failure = results.iter().any(|(_, result)| result.verdict.is_failure());
-    let is_blamed = match input.is_empty() {
-        true => !has_failure,
-        false => results.is_empty() || (last.is_some_and(|step| step.is_test) && is_own_doing),
+    let is_blamed = match list {
+        Some(_) => !has_progressed || (last.is_some_and(|step| step.is_test) && is_own_doing),
+        None => results.iter().all(|(_, result)| !result.verdict.is_failure()),
     };
     if !is_finished && is_blamed {
         let result = result_of_ending(execution, &ended, last);
@@ -131,7 +134,13 @@ fn run_process(
         }
         results.push((last.map_or("*".into(), name_of), result));
     }
-    Ok((results, is_finished))
+    Ok(Reported { results, is_finished })
+}
+
+fn step_limits(list: Option<&[String]>) -> StepLimits {
+    // A test adds a few bytes to the counter, and so does each file and class.
+    let longest_counter = list.map_or(1 << 24, |list| 16 * list.len() as u64 + 1024);
+    StepLimits { set_up_time: SET_UP_TIME, longest_counter }
 }
 
 /// Makes the result of a step that the framework has reported on.
@@ -177,7 +186,7 @@ fn result_of_ending(execution: &mut Execution, ended: &Ended, step: Option<&Step
     if is_test {
         execution.note_times(&termination);
     } else {
-        limits = StepLimits { set_up_time: SET_UP_TIME, longest_counter: 0 }.for_set_up(limits);
+        limits = step_limits(None).for_set_up(limits);
         execution.results.is_uncertain |= termination.exceeded.is_some();
     }
     termination.exceeded = verdict::exceeded_limit(&ended.process, &limits, execution.request.program);

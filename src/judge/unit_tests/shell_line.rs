@@ -3,20 +3,49 @@
 use std::collections::HashMap;
 
 use super::junit_xml::{self, ReportedTest};
-use super::{Ended, Execution, millis, missing_result, reported_result};
+use super::{Ended, Execution, SuiteResults, SuiteRun, millis, missing_result, reported_result};
 use crate::build::{REPORT_NAME, REPORT_VARIABLE};
+use crate::checkers::visible::escape_block;
 use crate::error::Result;
 use crate::exec::Exit;
+use crate::judge::sanitize;
 use crate::judge::verdict::{self, SHELL_SIGNAL_CODES};
 use crate::model::{CaseResult, Verdict};
 
 /// Runs the line, and returns the results as [`SuiteResults::tests`](super::SuiteResults::tests) describes them.
+///
+/// With `--sanitize`, the line is run again with sanitized compilers. A finding fails each test that did not pass then.
 pub(super) fn run(execution: &mut Execution) -> Result<Vec<(String, CaseResult)>> {
     let request = execution.request;
     let ended = execution.start(request.program, b"", REPORT_VARIABLE, REPORT_NAME)?;
-    execution.note_times(&ended.process.termination);
+    let usual = ended.process.termination;
+    execution.note_times(&usual);
+    let mut results = results_of(execution, &ended)?;
+    let Some(program) = &request.program.sanitized else { return Ok(results) };
+
+    let request = SuiteRun { program, lease_options: request.lease_options.without_recording(), ..request };
+    let limits = sanitize::limits_after(&usual, execution.limits.judged);
+    let mut second = Execution { request, limits, results: SuiteResults::default() };
+    let ended = second.start(program, b"", REPORT_VARIABLE, REPORT_NAME)?;
+    let said = format!("{}\n{}", ended.process.stderr, escape_block(&ended.output, usize::MAX));
+    if let Some(finding) = sanitize::finding(program, &said, &ended.process.termination, &usual)? {
+        let mut passed = results_of(&mut second, &ended)?;
+        passed.retain(|(_, result)| result.verdict == Verdict::Accepted);
+        // A line may hide the failure that the finding has caused, and then no test can be cleared.
+        let is_hidden = results.iter().all(|(name, _)| passed.iter().any(|(other, _)| other == name));
+        for (name, result) in results.iter_mut().filter(|(_, result)| result.verdict != Verdict::Skipped) {
+            if is_hidden || passed.iter().all(|(other, _)| other != name) {
+                *result = CaseResult::new(Verdict::RuntimeError, &finding);
+            }
+        }
+    }
+    Ok(results)
+}
+
+fn results_of(execution: &mut Execution, ended: &Ended) -> Result<Vec<(String, CaseResult)>> {
+    let request = execution.request;
     if request.spec.tool_settings.tests.as_ref().is_some_and(|setup| setup.runner.is_one_test()) {
-        return Ok(vec![(String::new(), result_of_line(execution, &ended, None)?)]);
+        return Ok(vec![(String::new(), result_of_line(execution, ended, None)?)]);
     }
 
     let (mut tests, mut defect) =
@@ -34,7 +63,7 @@ pub(super) fn run(execution: &mut Execution) -> Result<Vec<(String, CaseResult)>
             ..reported_result(outcome, &message, request.list.is_none())
         };
         if result.verdict.is_failure() {
-            result = execution.explain(result, printed.as_bytes(), &ended)?;
+            result = execution.explain(result, printed.as_bytes(), ended)?;
         }
         // Of two tests with one name, the one that fails counts.
         match results.get(&name) {
@@ -50,14 +79,14 @@ pub(super) fn run(execution: &mut Execution) -> Result<Vec<(String, CaseResult)>
         // A framework may say only by its exit code that a file of tests did not load.
         let has_ended_well = defect.is_none() && ended.process.termination.code() == Some(0);
         if !has_ended_well && tests.iter().all(|(_, result)| !result.verdict.is_failure()) {
-            tests.push(("*".into(), result_of_line(execution, &ended, defect.as_deref())?));
+            tests.push(("*".into(), result_of_line(execution, ended, defect.as_deref())?));
         }
         return Ok(tests);
     };
     let mut missing = missing_result();
     if list.iter().any(|name| !results.contains_key(name)) {
         missing =
-            result_of_line(execution, &ended, Some(defect.as_deref().unwrap_or("gave this test no result")))?;
+            result_of_line(execution, ended, Some(defect.as_deref().unwrap_or("gave this test no result")))?;
     }
     Ok(list
         .iter()

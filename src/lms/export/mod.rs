@@ -82,7 +82,7 @@ pub(crate) fn export(request: &ExportRequest) -> Result<ExportSummary> {
 /// Loads a report as students may see it. A run that did not cover every case is refused, since its scores are too low.
 fn load_final_grades(path: &Path) -> Result<Report> {
     let report = Report::load(path)?;
-    let cause = if let Some(error) = report.errors.first() {
+    let cause = if let Some((error, _)) = report.errors.first().map(|error| Report::split_error(error)) {
         format!("the run could not judge everything, so its scores are not final grades: {error}")
     } else if let Some(reason) = report.coverage().why_partial() {
         format!(

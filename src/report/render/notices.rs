@@ -17,6 +17,8 @@ pub(in crate::report) struct Notice {
     pub(in crate::report) label: NoticeKind,
     /// The message, already escaped.
     pub(in crate::report) text: String,
+    /// The lines that an error quotes, such as a test's failure. They are escaped too.
+    pub(in crate::report) details: Vec<String>,
 }
 
 /// The kind of a notice, which is printed before it as in `note: …`.
@@ -54,10 +56,13 @@ impl fmt::Display for NoticeKind {
 /// Collects a report's notices. Errors come first, and those of kind `Note` last.
 pub(in crate::report) fn notices(report: &Report) -> Vec<Notice> {
     let mut notices = Vec::new();
-    let mut add = |label, text: &str| notices.push(Notice { label, text: escape(text).into() });
     for error in &report.errors {
-        add(NoticeKind::Error, error);
+        let (text, details) = Report::split_error(error);
+        let details = details.lines().map(|line| escape(line).into()).collect();
+        notices.push(Notice { label: NoticeKind::Error, text: escape(text).into(), details });
     }
+    let mut add =
+        |label, text: &str| notices.push(Notice { label, text: escape(text).into(), details: Vec::new() });
     for grade in &report.grades {
         for unmet in &grade.unmet {
             add(NoticeKind::Unexpected, &format!("{} {unmet}", grade.solution));

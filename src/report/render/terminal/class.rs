@@ -55,7 +55,10 @@ pub(super) fn limit_notes(notices: &mut Vec<Notice>) {
     let surplus = (notices.len() - first_note).saturating_sub(MAX_NOTES);
     if surplus > 0 {
         let text = format!("{} in the report", counted(surplus, "more note"));
-        notices.splice(first_note..first_note + surplus, [Notice { label: NoticeKind::Note, text }]);
+        notices.splice(
+            first_note..first_note + surplus,
+            [Notice { label: NoticeKind::Note, text, details: Vec::new() }],
+        );
     }
 }
 

@@ -42,13 +42,16 @@ pub(crate) fn summary(report: &Report, changes: Option<&Changes>) -> String {
             text.push('\n');
         }
     }
-    for Notice { label, text: message } in notices {
+    for Notice { label, text: message, details } in notices {
         let style = match label {
             NoticeKind::Error | NoticeKind::Unexpected | NoticeKind::Slower => BAD,
             NoticeKind::Skipped | NoticeKind::Flaky | NoticeKind::Note => ODD,
             NoticeKind::Speed | NoticeKind::History => STRONG,
         };
         let _ = writeln!(text, "{style}{label}:{style:#} {message}");
+        for line in details {
+            let _ = writeln!(text, "{}", format!("  | {line}").trim_end());
+        }
     }
     if let Some(changes) = changes {
         text += &change_lists(changes, report.has_several_solutions(), LISTED_CHANGES);
