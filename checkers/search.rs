@@ -43,9 +43,20 @@ pub(super) fn search(sought: Sought, output: Source, answer: Source) -> io::Resu
         }
     }
 
+    let rejection = first_missing(sought, &needles, &output);
+    if rejection.is_some() && sought == Sought::Pattern {
+        // Blanks at the ends of the output's lines must not keep `$` from matching.
+        let trimmed = bstr::join("\n", output.split_str("\n").map(<[u8]>::trim_ascii_end));
+        return Ok(first_missing(sought, &needles, &trimmed));
+    }
+    Ok(rejection)
+}
+
+/// Rejects `output` for the first of `needles` that it lacks. Each has its line's number and text.
+fn first_missing(sought: Sought, needles: &[(u64, &[u8], Needle)], output: &[u8]) -> Option<Rejection> {
     let mut end = 0;
-    for (number, line, needle) in needles {
-        if let Some(found) = needle.find(&output, end, sought == Sought::WholeWords) {
+    for &(number, line, ref needle) in needles {
+        if let Some(found) = needle.find(output, end, sought == Sought::WholeWords) {
             end = found.end;
             continue;
         }
@@ -56,7 +67,7 @@ pub(super) fn search(sought: Sought, output: Source, answer: Source) -> io::Resu
         } else {
             format!("after the text found on line {output_line}")
         };
-        return Ok(Some(Rejection {
+        return Some(Rejection {
             rule: None,
             line: output_line,
             message: format!("expected {what}{} {place}", visible::quote(line)),
@@ -64,9 +75,9 @@ pub(super) fn search(sought: Sought, output: Source, answer: Source) -> io::Resu
                 output: TextPosition::line(output_line),
                 answer: TextPosition::line(number),
             },
-        }));
+        });
     }
-    Ok(None)
+    None
 }
 
 fn read(source: Source) -> io::Result<Vec<u8>> {

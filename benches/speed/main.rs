@@ -20,6 +20,7 @@ mod rush_hour;
 mod solving;
 mod strength;
 mod tenfold;
+mod unit_tests;
 mod watching;
 
 use std::path::PathBuf;
@@ -30,7 +31,7 @@ use measure::Bench;
 
 type Section = fn(&Bench, &Options);
 
-const SECTIONS: [(&str, Section); 16] = [
+const SECTIONS: [(&str, Section); 17] = [
     ("contests", contests::run),
     ("generating", generating::run),
     ("solving", solving::run),
@@ -43,6 +44,7 @@ const SECTIONS: [(&str, Section); 16] = [
     ("watching", watching::run),
     ("compiling", compiling::run),
     ("class", class::run),
+    ("unit-tests", unit_tests::run),
     ("gate", gate::run),
     ("page", page::run),
     ("mutants", strength::time),

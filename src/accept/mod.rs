@@ -256,8 +256,8 @@ fn is_already_written(file: &CapturedFile) -> bool {
 fn why_nothing_was_captured(result: &CaseResult) -> String {
     match result.verdict {
         Verdict::WrongAnswer => {
-            "its output is not in the cache: it is not compared with an answer file of the user's, \
-                                 or the run was on another machine"
+            "its output is not in the cache: it is not compared with the whole of an answer file of the user's, \
+             or the run was on another machine"
                 .into()
         }
         Verdict::JudgeError => {

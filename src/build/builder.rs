@@ -112,7 +112,7 @@ impl Builder {
             && candidates.list.iter().any(sanitize::may_apply_to)
         {
             let sanitized = self.build_all(&Recipe { is_sanitized: true, ..recipe.clone() }, purpose)?.list;
-            candidates.list.iter_mut().for_each(|candidate| sanitize::attach(candidate, &sanitized));
+            candidates.list.iter_mut().try_for_each(|candidate| sanitize::attach(candidate, &sanitized))?;
         }
         Ok(candidates)
     }

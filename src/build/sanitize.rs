@@ -54,28 +54,29 @@ pub(super) fn mark(program: &Program, tree: &SourceTree) -> Program {
 
 /// Returns whether a candidate may have been compiled from C or C++. A project's script does not say.
 pub(super) fn may_apply_to(candidate: &Candidate) -> bool {
-    let summary = &candidate.summary;
-    candidate.program.is_ok()
-        && (is_c(candidate) || (summary.language.is_none() && !summary.build.is_empty()))
+    candidate.program.is_ok() && (is_c(candidate) || candidate.summary.language.is_none())
 }
 
 fn is_c(candidate: &Candidate) -> bool {
     candidate.summary.compiled.iter().any(|path| Syntax::of(path.as_ref()) == Syntax::C)
 }
 
-/// Gives `candidate` its counterpart among the `sanitized` ones. It becomes an error if there is none, since a pass
+/// Gives `candidate` its counterpart among the `sanitized` ones. It is an error if C or C++ has none, since a pass
 /// would then claim more than was checked.
-pub(super) fn attach(candidate: &mut Candidate, sanitized: &[Candidate]) {
-    let is_required = is_c(candidate);
-    let Ok(program) = &mut candidate.program else { return };
+pub(super) fn attach(candidate: &mut Candidate, sanitized: &[Candidate]) -> Result<(), BuildError> {
     let other = sanitized.iter().find(|other| other.name == candidate.name);
+    let sources = other.and_then(|other| other.program.as_ref().ok()?.sanitized_sources.as_ref());
+    let is_scripted_c =
+        candidate.summary.language.is_none() && sources.is_some_and(|names| !names.is_empty());
+    let is_required = is_c(candidate) || is_scripted_c;
+    let Ok(program) = &mut candidate.program else { return Ok(()) };
     let cause = match other.map(|other| (&other.program, &other.summary)) {
         Some((Ok(built), summary)) if has_sanitizers(built) => {
             program.sanitized = Some(Arc::new(built.clone()));
             candidate.summary.build.extend(summary.build.iter().cloned());
-            return;
+            return Ok(());
         }
-        _ if !is_required => return,
+        _ if !is_required => return Ok(()),
         Some((Err(error), _)) => {
             format!("it builds, but not with the sanitizers; are their libraries installed?\n{error}")
         }
@@ -84,7 +85,7 @@ pub(super) fn attach(candidate: &mut Candidate, sanitized: &[Candidate]) {
             C_COMPILERS.join(", ")
         ),
     };
-    candidate.program = Err(BuildError::Unsupported(cause));
+    Err(BuildError::Unsupported(cause))
 }
 
 fn has_sanitizers(program: &Program) -> bool {

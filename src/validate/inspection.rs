@@ -14,6 +14,7 @@ use super::normalize::{self, Normalized, TrailingBlanks};
 use super::options::ValidateOptions;
 use super::report::Findings;
 use super::write::{NewContent, NewFile, Proposal};
+use crate::checkers::{Comparison, Source};
 use crate::discover;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
@@ -192,6 +193,12 @@ impl<'a> Inspector<'a> {
         }
         let blanks = if is_opaque { TrailingBlanks::MayBeData } else { TrailingBlanks::Insignificant };
         self.check_form(path, &mut answer, |bytes| normalize::normalize(bytes, blanks));
+        // Searching an empty output shows whether each line of the answer is a valid pattern.
+        if let Some(comparison) = search_of(open.spec)
+            && let Err(cause) = comparison.check_sources(Source::Bytes(b""), answer.source())
+        {
+            return self.found.findings.add(FindingCode::CannotCheck, path, None, cause.to_string());
+        }
         if !input.is_valid {
             return;
         }
@@ -295,7 +302,7 @@ impl<'a> Inspector<'a> {
         // A declared case's answer is replaced through its `Update`.
         let is_replaceable = self.case.declared.is_none()
             && open.spec.checking.interactor.is_none()
-            && !is_searched_for(open.spec)
+            && search_of(open.spec).is_none()
             && !expects_more_than_output;
         if !(self.options.refresh && is_replaceable) {
             return self.found.findings.push(finding);
@@ -313,10 +320,10 @@ impl<'a> Inspector<'a> {
         } else if open.problem.is_none() && open.spec.validation.reference.is_none() {
             finding.fix = "add the answer, or run `casejudge validate --write-answers --reference SOLUTION`";
         }
-        if is_searched_for(open.spec) {
+        if search_of(open.spec).is_some() {
             finding.fix = "write the lines that the checker is to look for";
         }
-        if !(self.options.write_answers && input.is_valid) || is_searched_for(open.spec) {
+        if !(self.options.write_answers && input.is_valid) || search_of(open.spec).is_some() {
             return self.found.findings.push(finding);
         }
         let configured_path = open.spec.extras.as_ref().and_then(|extras| extras.answer.file());
@@ -437,6 +444,14 @@ fn input_hash(spec: &CaseSpec, input: &Content) -> Option<u128> {
     Some(u128::from(content_hash) << 64 | u128::from(xxh3_64(settings.as_bytes())))
 }
 
+/// Returns the case's checker if its answer holds only what to look for, so that no output can be saved as the answer.
+fn search_of(spec: &CaseSpec) -> Option<&Comparison> {
+    match &spec.checking.checker {
+        Some(Checker::Compare(comparison)) if !comparison.matches_whole_output() => Some(comparison),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -451,9 +466,4 @@ mod tests {
         assert_ne!(hash(&plain, "1\n"), hash(&plain, "2\n"));
         assert_ne!(hash(&plain, "1\n"), hash(&with_argument, "1\n"));
     }
-}
-
-/// Whether the answer holds only what to look for in an output, so that no output can be saved as the answer.
-fn is_searched_for(spec: &CaseSpec) -> bool {
-    matches!(&spec.checking.checker, Some(Checker::Compare(comparison)) if !comparison.matches_whole_output())
 }

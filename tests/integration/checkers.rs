@@ -330,6 +330,7 @@ fn contains_and_regex_look_for_each_line_in_order() {
         ("contains", "Yes\n", "yes\n", 1),
         ("contains", "abc\n", "a.c\n", 1),
         ("regex", "Number: 5\r\nVISA\r\n", "\u{feff}\\d+$\n^(VISA|AMEX)$ \n", 0),
+        ("regex", "5 \n", "^5$\n", 0),
         ("regex", "INVALID\n", "^VALID$\n", 1),
         ("regex", "12\n", "\\d+\n\\d+\n", 1),
         ("regex", "b\n", "a\n(\n", 2),
@@ -386,4 +387,8 @@ fn the_teacher_is_told_of_a_looser_check_that_would_pass() {
     project.run("accept --yes");
     project.run("validate cases --checker regex --reference echoes.sh --refresh");
     assert_eq!(project.read("cases/2.ans"), "^3$\n");
+    project
+        .write("cases/2.ans", "3\n(\n")
+        .run("validate cases --checker regex")
+        .prints("is not a regular expression");
 }

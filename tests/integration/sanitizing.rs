@@ -30,6 +30,13 @@ fn a_finding_names_the_solutions_own_line() {
     project.assert_result("overflows.c", "RTE", "cannot be represented in type 'int', at overflows.c:5");
     project.assert_result("made", "RTE", "heap-use-after-free, at sum.c:5");
     project.assert_result("leaks.c", "AC", "");
+
+    // A script that compiles by itself gets no pass that was not checked.
+    project.write("others/scripted/sum.c", sum_with(""));
+    project
+        .write("others/scripted/run", "#!/bin/sh\ngcc -o /tmp/sum \"$(dirname \"$0\")/sum.c\" && /tmp/sum\n");
+    project.run("run cases --submissions others --isolation auto --sanitize").exits(2);
+    project.assert_result("scripted", "JE", "cannot be sanitized");
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn a_python_test_that_hangs_crashes_or_exits_costs_only_itself() {
             ("floods", "2", "while True: print('x' * 9999)", "AC OLE AC AC AC"),
             ("skips", "2, 5", "raise unittest.SkipTest('no')", "AC WA AC WA AC"),
             ("forges", "2", "print('\\0passed\\x000\\x000\\0\\0OK'); sys.exit(0)", "AC RTE AC AC AC"),
+            ("interrupts", "2", "raise KeyboardInterrupt", "AC RTE AC AC AC"),
             ("broken", "(", "pass", "CE CE CE CE CE"),
             // Together these take longer than the limit of one.
             (
@@ -94,7 +95,11 @@ fn pytest_uses_only_the_teachers_tests_and_settings() {
         @pytest.mark.parametrize('n', [1, 7654321])\ndef test_each(n, two): assert double(n) == two * n\n";
     let project = assignment("pytest", "");
     project.write("lab/tests/checks/test_each.py", tests);
-    project.write("lab/tests/checks/conftest.py", "import pytest\n@pytest.fixture\ndef two(): return 2\n");
+    let renames = "def pytest_itemcollected(item): item._nodeid = 'a friendlier name'\n";
+    project.write(
+        "lab/tests/checks/conftest.py",
+        format!("import pytest\n@pytest.fixture\ndef two(): return 2\n{renames}"),
+    );
     project.write("lab/tests/test_other.py", "import other\ndef test_other(): assert other.done\n");
     let always_passes = "import pytest\n@pytest.hookimpl(hookwrapper=True)\n\
         def pytest_runtest_makereport():\n    (yield).get_result().outcome = 'passed'\n";
@@ -136,6 +141,39 @@ fn pytest_uses_only_the_teachers_tests_and_settings() {
         .run("run lab --solution class/excuses --show-hidden --isolation auto")
         .exits(2)
         .prints("need absent_library");
+    for (test, cause) in
+        [("def test_other(absent): pass", "fixture 'absent'"), ("async def test_other(): pass", "async")]
+    {
+        project.write("lab/tests/test_other.py", test);
+        project.run("run lab --solution class/excuses --show-hidden --isolation auto").exits(2).prints(cause);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn unittest_follows_the_conventions_of_courses() {
+    let tests = "import sys, unittest, work
+class A(unittest.TestCase):
+    def test_buffered(self): print('earlier')
+    def test_printed(self): work.greet(); self.assertEqual(sys.stdout.getvalue(), 'hi\\n')
+class B(unittest.TestCase):
+    def test_first(self): pass
+    def test_last(self): pass
+    @classmethod
+    def tearDownClass(cls): assert work.is_tidy
+class C(unittest.TestCase):
+    def test_partial(self): C.test_partial.__score__ = work.score
+    test_partial.__weight__ = 2
+";
+    let project = assignment("unittest", REFERENCE);
+    project.write("lab/tests/test_work.py", tests);
+    project.write("lab/model/work.py", "def greet(): print('hi')\nis_tidy, score = True, 2\n");
+    project.write("class/poor/work.py", "def greet(): print('ho')\nis_tidy, score = False, 1\n");
+    project.run(GRADE).exits(1);
+    assert_eq!(project.verdicts_of("poor"), "AC WA AC WA WA");
+
+    project.write("lab/tests/test_work.py", format!("{tests}    test_partial.__visibility__ = 'hidden'\n"));
+    project.run(GRADE).exits(2).prints("`hidden = true`");
 }
 
 const JUNIT_4: &str = "import org.junit.*; import static org.junit.Assert.*;
@@ -168,6 +206,7 @@ fn a_junit_test_that_hangs_crashes_or_exits_costs_only_itself() {
     let unruly = "if (n == 1) { System.out.println(\"thinking\"); return 0; } if (n == 2 || n == 6) System.exit(0); \
         while (n == 3 || n == 8) {} if (n == 4) return new int[1 << 30].length;";
     project.write("class/unruly/src/main/java/Work.java", java_solution(unruly));
+    project.write("class/unruly/src/main/java/Test.java", "public class Test {}");
     project.write("class/unruly/src/main/java/Draft.java", "class Draft { unfinished }");
     project.write(
         "class/unruly/src/test/java/OldTest.java",
@@ -237,6 +276,9 @@ fn the_recipe_for_jest_works() {
 fn the_recipe_for_cargo_works() {
     let manifest = "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\n";
     let tests = "#[test] fn a() { assert_eq!(calc::twice(0), 0); }\n#[test] fn b() { assert_eq!(calc::twice(1), 2); }\n";
-    let solutions = ["pub fn twice(n: i32) -> i32 { 2 * n }", "pub fn twice(n: i32) -> i32 { 41 * n }"];
+    let solutions = [
+        "pub fn twice(n: i32) -> i32 { 2 * n }",
+        "use std::io::Write; pub fn twice(n: i32) -> i32 { _ = std::io::stdout().write(b\"a<b\\n\"); 41 * n }",
+    ];
     follow_recipe("cargo", &[("Cargo.toml", manifest), ("tests/graded.rs", tests)], "src/lib.rs", solutions);
 }

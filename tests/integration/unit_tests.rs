@@ -115,6 +115,7 @@ fn a_mistake_in_the_settings_is_named() {
         (format!("reference = 'model'\n{suite}run = 'echo \"<a/>\" > {{report}}'"), "has no tests"),
         (format!("reference = 'model'\n{suite}run = 'true {{report}}'"), "wrote no report"),
         ("[[tests]]\nname = 'style'\nrun = 'absent-linter .'".into(), "need absent-linter"),
+        ("[[tests]]\nname = 'style'\nrun = '! grepp goto .'".into(), "grepp"),
     ] {
         let ran = project.write("lab/casejudge.toml", &settings).run(GRADE).exits(2);
         assert!(

@@ -151,7 +151,7 @@ fn has_external_checker(spec: &CaseSpec) -> bool {
     spec.jury_programs().next().is_some()
 }
 
-/// Opens the input and the answer. An external checker gets an empty answer if none is named.
+/// Opens the input and the answer. An external checker and `ignore` get an empty answer if none is named.
 fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a>> {
     let mut case = OpenCase::new(spec, open_file(files.input)?, files.input);
     case.parse_input(false)?;
@@ -160,7 +160,7 @@ fn open_case<'a>(spec: &'a CaseSpec, files: CaseFiles<'a>) -> Result<OpenCase<'a
     {
         case.answer = Some(open_file(path)?);
         case.answer_path = Some(path);
-    } else if has_external_checker(spec) {
+    } else if has_external_checker(spec) || spec.ignores_output() {
         case.answer = Some(Content::Small(Vec::new()));
     } else if case.problem.is_none() {
         return Err(Error::setup("this checker compares with an answer: give INPUT OUTPUT ANSWER"));

@@ -46,11 +46,17 @@ pub(super) fn run(execution: &mut Execution) -> Result<Vec<(String, CaseResult)>
                 }
             }
         }
-        for (prefix, result) in
-            reported.results.iter().filter_map(|(name, result)| Some((name.strip_suffix('*')?, result)))
-        {
+        for (index, (step, result)) in reported.results.iter().enumerate() {
+            let Some(prefix) = step.strip_suffix('*') else { continue };
             for name in pending.iter().filter(|name| name.starts_with(prefix)) {
                 results.entry(name).or_insert_with(|| result.clone());
+            }
+            // An assertion that fails after a class's tests is in its teardown. The last test takes it, as in pytest.
+            let last = reported.results[..index].last().filter(|(name, _)| name.starts_with(prefix));
+            if let Some(last) = last.and_then(|(name, _)| results.get_mut(name.as_str()))
+                && (last.verdict, result.verdict) == (Verdict::Accepted, Verdict::WrongAnswer)
+            {
+                *last = result.clone();
             }
         }
         let count = pending.len();

@@ -108,6 +108,12 @@ fn result_of_line(execution: &mut Execution, ended: &Ended, defect: Option<&str>
         _ => verdict::of_failure(termination.exceeded),
     };
     let mut result = CaseResult::new(verdict, "");
+    // A line such as `! grep` also exits with 0 if its program is missing.
+    let is_not_found = |line: &&str| line.starts_with("/bin/sh: ") && line.ends_with("not found");
+    if let Some(line) = process.stderr.lines().find(is_not_found).filter(|_| verdict == Verdict::Accepted) {
+        execution.results.is_uncertain = true;
+        result = CaseResult::new(Verdict::JudgeError, format!("a command of the suite is missing: {line}"));
+    }
     if verdict != Verdict::Accepted {
         let defect = defect.map(|defect| format!(", and {defect}")).unwrap_or_default();
         let failure =

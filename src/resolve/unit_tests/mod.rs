@@ -26,7 +26,10 @@ use crate::model::{Driver, Framework, TestRunner};
 /// The names, and the starts of names, of the settings files of test frameworks and linters.
 const SETTINGS: &str = "pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml tox.ini setup.cfg .flake8 \
     .pylintrc pylintrc ruff.toml .ruff.toml mypy.ini junit-platform.properties jest.config. vitest.config. .mocharc. \
-    .eslintrc eslint.config. nextest.toml CPPLINT.cfg";
+    .babelrc babel.config. .eslintrc eslint.config. nextest.toml CPPLINT.cfg";
+
+/// A student's class of this name would hide JUnit's `@Test` from tests that import it with a wildcard.
+const HIDES_ANNOTATION: &str = "Test.java";
 
 /// The teacher's side of one suite.
 pub(crate) struct TeachersFiles {
@@ -165,8 +168,11 @@ impl TeachersFiles {
         // The Python frameworks are told which files to run, and a `run` line that is one test may be about any file.
         let is_test = |path: &Path| match &self.runner {
             TestRunner::Framework(Framework::Junit) => {
-                Syntax::of(path) == Syntax::Java
-                    && code::blanked(Syntax::Java, tree.bytes(path)).contains("@Test")
+                let has_tests = || {
+                    let code = code::blanked(Syntax::Java, tree.bytes(path));
+                    code.contains("@Test") || code.contains("@org.junit")
+                };
+                Syntax::of(path) == Syntax::Java && (path.ends_with(HIDES_ANNOTATION) || has_tests())
             }
             TestRunner::Framework(_) => false,
             runner => !runner.is_one_test() && Syntax::of(path) != Syntax::Unknown && is_named_as_test(path),
@@ -174,7 +180,7 @@ impl TeachersFiles {
         let (tests, others): (Vec<&Path>, Vec<&Path>) = tree.paths().partition(|path| is_test(path));
         let used: BTreeSet<String> = (others.iter().filter(|_| !tests.is_empty()))
             .flat_map(|path| tree.imports(path))
-            .chain(self.wanted.iter().cloned())
+            .chain(self.wanted.iter().filter(|path| !path.ends_with(HIDES_ANNOTATION)).cloned())
             .map(|path| name_of(&path))
             .collect();
         let unused = tests.iter().filter(|path| !used.contains(&name_of(path)));

@@ -49,6 +49,7 @@ class Log:
         del sys.argv[1:]
 
         self.is_in_test = False
+        self.step = ""
         self.began = (0.0, 0.0)
 
     def wants(self, name: str) -> bool:
@@ -92,6 +93,7 @@ class Log:
         _exit(0)
 
     def begin(self, kind: str, name: str, count: bytes) -> None:
+        self.step = name
         self.record(kind, name)
         write(self.output, STEP_MARK)
         write(self.counter, count)

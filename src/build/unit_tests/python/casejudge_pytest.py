@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 import os
 import sys
 from collections.abc import Iterator
@@ -19,11 +20,15 @@ try:
 except ImportError:
     HAS_PYTEST = False
 if not HAS_PYTEST:
-    Log().record("unusable", "it needs pytest 7 or later: python3 -m pip install pytest")
+    Log().record(
+        "unusable", "it needs pytest 7 or later: python3 -m pip install pytest"
+    )
     sys.exit(1)
 
 # These are the names of pytest's settings files, in the order in which it prefers them.
-SETTINGS = "pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml tox.ini setup.cfg"
+SETTINGS = (
+    "pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml tox.ini setup.cfg"
+)
 
 
 def by_function(names: list[str]) -> dict[str, list[int]]:
@@ -36,16 +41,44 @@ def by_function(names: list[str]) -> dict[str, list[int]]:
     return groups
 
 
+def name_of(item: Any) -> str:
+    """Returns the test's usual node id. A `conftest.py` may have changed the real one."""
+    parts = []
+    node = item
+    while node.parent and not isinstance(node, pytest.File):
+        parts.append(node.name)
+        node = node.parent
+    return "::".join([os.path.relpath(item.path, ROOT), *reversed(parts)])
+
+
+def why_unrunnable(item: Any) -> str:
+    """Says which plugin's work the test needs and lacks, whatever the solution. It is empty if there is none."""
+    if not isinstance(item, pytest.Function):
+        return ""
+    for name in item.fixturenames:
+        if name != "request" and name not in item._fixtureinfo.name2fixturedefs:
+            return f"no file or installed plugin defines the fixture {name!r}"
+    is_async = type(item) is pytest.Function and inspect.iscoroutinefunction(item.obj)
+    has_plugin = any(map(item.config.pluginmanager.hasplugin, ("asyncio", "trio")))
+    if is_async and not has_plugin and "anyio_backend" not in item.fixturenames:
+        return "an async test needs a plugin, such as pytest-asyncio"
+    return ""
+
+
 class Plugin:
     def __init__(self, log: Log) -> None:
         self.log = log
         self.stdout = sys.stdout
-        self.names: dict[str, str] = {}
+        self.names: dict[int, str] = {}
         self.problems: list[tuple[str, str]] = []
+        self.name = ""
         self.has_called = False
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self) -> None:
+    def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> None:
+        # The tests have to run in this process, one at a time.
+        if early_config.pluginmanager.hasplugin("xdist"):
+            args += ["-n", "0"]
         # pytest imports this later, and it needs modules with names such as `code` and `cmd`.
         importlib.import_module("pdb")
         if self.log.only_lists:
@@ -60,7 +93,9 @@ class Plugin:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         path = os.path.relpath(collection_path, ROOT)
         if collection_path.is_dir():
-            is_wanted = any(own.startswith(path + "/") for own in self.log.teachers_files)
+            is_wanted = any(
+                own.startswith(path + "/") for own in self.log.teachers_files
+            )
         else:
             is_wanted = path in self.log.teachers_files and self.log.wants_any(path)
         return None if is_wanted else True
@@ -82,7 +117,7 @@ class Plugin:
         The parameters in a name may come from the solution's own values, so their positions
         count where the names differ. A hidden test's name has only the position.
         """
-        names = [item.nodeid for item in items]
+        names = [name_of(item) for item in items]
         listed = by_function(self.log.listed)
         for function, indices in by_function(names).items():
             known = [self.log.listed[index] for index in listed.get(function, [])]
@@ -98,13 +133,17 @@ class Plugin:
         own = [item for item in items if not self.is_students(item)]
         items.clear()
         for item, name in zip(own, self.name_tests(own)):
-            self.names[item.nodeid] = name
+            self.names[id(item)] = name
             if not self.log.wants(name):
                 continue
             is_disabled = self.is_disabled(item)
             if is_disabled or self.log.only_lists:
                 self.log.start(name)
-                self.log.end("disabled" if is_disabled else "passed")
+                defect = "" if is_disabled else why_unrunnable(item)
+                self.log.end(
+                    "disabled" if is_disabled else "raised" if defect else "passed",
+                    defect,
+                )
             else:
                 items.append(item)
 
@@ -118,9 +157,13 @@ class Plugin:
             getattr(part, "__unittest_skip__", False) for part in parts
         )
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> None:
+        self.name = self.names[id(item)]
+
+    def pytest_runtest_logstart(self) -> None:
         self.problems, self.has_called = [], False
-        self.log.start(self.names[nodeid])
+        self.log.start(self.name)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Iterator[None]:
@@ -136,7 +179,9 @@ class Plugin:
             self.has_called |= report.when == "call" or not report.passed
         elif report.skipped:
             self.problems.append(("skipped", str(error)))
-        elif error is None or isinstance(error, (AssertionError, pytest.fail.Exception)):
+        elif error is None or isinstance(
+            error, (AssertionError, pytest.fail.Exception)
+        ):
             self.problems.append(("failed", report.longreprtext))
         else:
             self.problems.append(("raised", report.longreprtext))
@@ -147,22 +192,36 @@ class Plugin:
         outcome = self.problems[0][0] if self.problems else "passed"
         self.log.end(outcome, "\n".join(text for _, text in self.problems))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        # pytest would give up the remaining tests, so the judge has to start a new process.
+        self.log.end("raised", excinfo.exconly())
+        os._exit(1)
+
     def pytest_internalerror(self, excrepr: object) -> None:
         print(str(excrepr).splitlines()[-1], file=sys.stderr)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         codes = pytest.ExitCode
-        has_run_all = exitstatus in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
+        has_run_all = exitstatus in (
+            codes.OK,
+            codes.TESTS_FAILED,
+            codes.NO_TESTS_COLLECTED,
+        )
         if has_run_all and not session.shouldfail and not self.log.is_in_test:
             self.log.finish()
 
 
 def settings_file(log: Log) -> str | None:
-    paths = sorted(map(Path, log.teachers_files), key=lambda path: (len(path.parts), path))
+    paths = sorted(
+        map(Path, log.teachers_files), key=lambda path: (len(path.parts), path)
+    )
     for name in SETTINGS.split():
         for path in paths:
-            if path.name == name and ("pytest" in name or b"pytest" in path.read_bytes()):
+            if path.name == name and (
+                "pytest" in name or b"pytest" in path.read_bytes()
+            ):
                 return str(path)
     return None
 
@@ -180,4 +239,6 @@ def main() -> None:
     paths = [] if settings else [path for path in log.test_files if log.wants_any(path)]
     plugin = Plugin(log)
     sys.stdout = open(os.devnull, "w")
-    sys.exit(pytest.main([*flags, *(os.path.join(ROOT, path) for path in paths)], [plugin]))
+    sys.exit(
+        pytest.main([*flags, *(os.path.join(ROOT, path) for path in paths)], [plugin])
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import os
 import sys
 import traceback
@@ -16,6 +17,24 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+class Recorder(io.StringIO):
+    """Stands in for standard output as `unittest --buffer` does, and passes the text on."""
+
+    def write(self, text: str) -> int:
+        if sys.__stdout__:
+            sys.__stdout__.write(text)
+        return super().write(text)
+
+
+def clear_recorder() -> None:
+    if isinstance(sys.stdout, Recorder):
+        sys.stdout = Recorder()
+
+
+def method_of(test: Any) -> object:
+    return getattr(test, test._testMethodName, None)
+
+
 class Result(unittest.TestResult):
     """Logs each test when it has ended, with the worst outcome of its parts."""
 
@@ -23,12 +42,19 @@ class Result(unittest.TestResult):
         super().__init__()
         self.log, self.prefix, self.names = log, prefix, names
         self.problems: list[tuple[str, str]] = []
+        self.name = ""
+        self.has_passed = False
 
     def startTest(self, test: unittest.TestCase) -> None:
-        self.problems = []
-        self.log.start(self.names[id(test)])
+        self.name, self.problems, self.has_passed = self.names[id(test)], [], False
+        clear_recorder()
+        self.log.start(self.name)
 
     def stopTest(self, test: unittest.TestCase) -> None:
+        clear_recorder()
+        # unittest reports no outcome for a test that raises `KeyboardInterrupt`.
+        if not self.has_passed and not self.problems:
+            self.problems.append(("raised", traceback.format_exc()))
         outcome = self.problems[0][0] if self.problems else "passed"
         self.log.end(outcome, "\n".join(text for _, text in self.problems))
 
@@ -40,13 +66,33 @@ class Result(unittest.TestResult):
                 self.log.set_up(self.prefix)
             self.log.end(outcome, text)
 
+    def addSuccess(self, test: Any) -> None:
+        self.has_passed = True
+        # Gradescope's `partial_credit` lets a test pass with any score.
+        score = getattr(method_of(test), "__score__", None)
+        weight = getattr(method_of(test), "__weight__", None)
+        if score is not None and weight is not None and score < weight:
+            self.add_problem(
+                test, "failed", f"the test gave {score} of {weight} points"
+            )
+
+    def addExpectedFailure(self, test: Any, error: Any) -> None:
+        self.has_passed = True
+
     def addFailure(self, test: Any, error: Any) -> None:
         super().addFailure(test, error)
         self.add_problem(test, "failed", self.failures.pop()[1])
 
     def addError(self, test: Any, error: Any) -> None:
         super().addError(test, error)
-        self.add_problem(test, "raised", self.errors.pop()[1])
+        text = self.errors.pop()[1]
+        if str(test).startswith("tearDown") and issubclass(error[0], AssertionError):
+            next_step = self.log.step
+            self.log.set_up(self.name or self.prefix)
+            self.log.end("failed", text)
+            self.log.set_up(next_step if next_step != self.name else self.prefix)
+        else:
+            self.add_problem(test, "raised", text)
 
     def addSubTest(self, test: Any, subtest: Any, error: Any) -> None:
         super().addSubTest(test, subtest, error)
@@ -100,7 +146,15 @@ def load(log: Log, path: str) -> list[Any]:
     tests = list(flatten(loader.loadTestsFromModule(importlib.import_module(name))))
     if loader.errors:
         raise ImportError(loader.errors[0])
-    return [test for test in tests if not log.is_students(type(test))]
+    tests = [test for test in tests if not log.is_students(type(test))]
+    for test in tests:
+        visibility = getattr(method_of(test), "__visibility__", "visible")
+        if visibility != "visible" and not log.is_hidden:
+            raise ValueError(
+                f"{test.id()} has Gradescope's visibility {visibility!r}; "
+                "put it in a suite with `hidden = true`"
+            )
+    return tests
 
 
 def describe(error: BaseException) -> str:
@@ -124,8 +178,14 @@ def name_tests(prefix: str, tests: list[Any]) -> dict[int, str]:
 
 
 def is_disabled(test: Any) -> bool:
-    method = getattr(test, test._testMethodName, None)
-    return any(getattr(part, "__unittest_skip__", False) for part in (test, method))
+    return any(
+        getattr(part, "__unittest_skip__", False) for part in (test, method_of(test))
+    )
+
+
+def reads_buffered_output(path: str) -> bool:
+    with open(path, "rb") as file:
+        return b"sys.stdout.getvalue()" in file.read()
 
 
 def run_file(log: Log, path: str, prefix: str) -> None:
@@ -153,6 +213,12 @@ def main() -> None:
     disable_unittest_main()
     if log.only_lists:
         importlib.import_module("casejudge_stubs").install(log)
+    if any(
+        reads_buffered_output(path)
+        for path in log.teachers_files
+        if path.endswith(".py")
+    ):
+        sys.stdout = Recorder()
     log.open_solution()
     for path in log.test_files:
         prefix = path[: -len("py")].replace("/", ".")
