@@ -95,7 +95,7 @@ pub(crate) fn is_named_main(path: &Path) -> bool {
     stem.eq_ignore_ascii_case("main") || stem == "__main__" || path.ends_with("index.js")
 }
 
-/// Returns whether a setter or a teacher has named a file as a test. It is never asked of a student's file.
+/// Returns whether a file is named as a test.
 pub(crate) fn is_named_as_test(path: &Path) -> bool {
     let stem = name_text(path.file_stem().unwrap_or_default());
     let is_test =

@@ -125,6 +125,9 @@ impl StrengthPlan {
 fn discover(request: &StrengthRequest) -> Result<Suite> {
     let paths_to_skip = request.reference.as_slice();
     let suite = discover::discover(&request.paths, &request.overrides, paths_to_skip)?;
+    if let Some(tests) = suite.test_suites.first().filter(|_| suite.cases.is_empty()) {
+        return Err(tests.error("holds unit tests, and `strength` measures only cases with an input"));
+    }
     let Some(path) = &request.reference else { return Ok(suite) };
     path.metadata().cannot("read the reference solution", path)?;
     let needs_reference = |case: &Case| case.declared.is_some() && case.spec.validation.reference.is_none();
