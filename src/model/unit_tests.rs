@@ -4,6 +4,7 @@
 //! [`TestList`], each test becomes a [`Case`](super::Case) with a [`UnitTest`] in its spec, and is scored and
 //! reported like any other.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -68,6 +69,9 @@ pub(crate) struct TestList {
     /// The tests that the teacher's files disable. Nobody is graded on them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) disabled: Vec<String>,
+    /// The weights that tests declare in their own source, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) weights: BTreeMap<String, f64>,
 }
 
 /// The test that a case stands for.

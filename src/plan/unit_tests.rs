@@ -28,7 +28,7 @@ pub(super) fn add(suite: &mut Suite, tests: &TestSuite, list: Result<TestList>) 
             let total: f64 = weights.iter().sum();
             group.case_points =
                 group.points.map_or(if has_points { 0.0 } else { 1.0 }, |points| points / total);
-            if !has_points && !tests.weights.is_empty() {
+            if !(has_points || (tests.weights.is_empty() && list.weights.is_empty())) {
                 group.points = Some(total);
             }
             for (index, (name, weight)) in list.tests.iter().zip(weights).enumerate() {
@@ -63,7 +63,10 @@ pub(super) fn add(suite: &mut Suite, tests: &TestSuite, list: Result<TestList>) 
 
 /// Returns the weight of each test. Of several patterns that match a test, the longest counts.
 pub(crate) fn test_weights(tests: &TestSuite, list: &TestList) -> Result<Vec<f64>> {
-    let mut weights = vec![1.0; list.tests.len()];
+    // As in Gradescope, a test that declares no weight is worth nothing beside those that do.
+    let default = if list.weights.is_empty() { 1.0 } else { 0.0 };
+    let mut weights =
+        Vec::from_iter(list.tests.iter().map(|name| *list.weights.get(name).unwrap_or(&default)));
     let mut patterns: Vec<&(String, f64)> = tests.weights.iter().collect();
     patterns.sort_by_key(|(pattern, _)| pattern.len());
     for (pattern, weight) in patterns {

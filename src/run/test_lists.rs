@@ -38,14 +38,19 @@ pub(crate) fn list_tests(
 
     let found = match (&suite.spec.validation.reference, &setup.runner) {
         (Some(reference), _) => lister.run_reference(reference)?,
-        (None, runner) if runner.is_one_test() => vec![(String::new(), false)],
+        (None, runner) if runner.is_one_test() => vec![FoundTest::default()],
         (None, TestRunner::Line(_)) => {
             return Err(suite.error(
                 "writes a report, so it needs a `reference` solution that shows which tests there are",
             ));
         }
         (None, TestRunner::Framework(Framework::Junit)) => {
-            prepared.junit_tests().map_err(|cause| suite.error(format!("cannot be used: {cause}")))?
+            let tests =
+                prepared.junit_tests().map_err(|cause| suite.error(format!("cannot be used: {cause}")))?;
+            tests
+                .into_iter()
+                .map(|(name, is_disabled)| FoundTest { name, is_disabled, weight: None })
+                .collect()
         }
         (None, TestRunner::Framework(_)) => {
             let program = context.builder.suite_without_solution(&suite.spec.tool_settings);
@@ -54,10 +59,27 @@ pub(crate) fn list_tests(
             lister.run(&program.map_err(|error| lister.unusable(error))?, |_| failure.into())?
         }
     };
-    let mut list =
-        TestList { suite: Arc::clone(&suite.id), fingerprint, tests: Vec::new(), disabled: Vec::new() };
+    let mut list = TestList {
+        suite: Arc::clone(&suite.id),
+        fingerprint,
+        tests: Vec::new(),
+        disabled: Vec::new(),
+        weights: Default::default(),
+    };
     let mut seen = std::collections::HashSet::new();
-    for (name, is_disabled) in found.into_iter().filter(|test| seen.insert(test.clone())) {
+    for FoundTest { name, is_disabled, weight } in found {
+        if !seen.insert((name.clone(), is_disabled)) {
+            continue;
+        }
+        if let Some(weight) = weight {
+            if !(weight.is_finite() && weight >= 0.0) {
+                return Err(suite.error(format!(
+                    "gives {} the weight {weight}, but it must be 0 or more",
+                    escape(&name)
+                )));
+            }
+            list.weights.insert(name.clone(), weight);
+        }
         if is_disabled { &mut list.disabled } else { &mut list.tests }.push(name);
     }
     if list.tests.is_empty() {
@@ -70,6 +92,14 @@ pub(crate) fn list_tests(
     Ok(list)
 }
 
+#[derive(Default)]
+struct FoundTest {
+    name: String,
+    is_disabled: bool,
+    /// The weight that the test's own source gives it.
+    weight: Option<f64>,
+}
+
 struct Lister<'a> {
     context: &'a Context,
     suite: &'a TestSuite,
@@ -77,7 +107,7 @@ struct Lister<'a> {
 }
 
 impl Lister<'_> {
-    fn run_reference(&self, reference: &Recipe) -> Result<Vec<(String, bool)>> {
+    fn run_reference(&self, reference: &Recipe) -> Result<Vec<FoundTest>> {
         let settings = &self.suite.spec.tool_settings;
         let recipe = Recipe { entry: settings.entry.clone(), is_jury_program: true, ..reference.clone() };
         let candidates = self.context.builder.candidates(&recipe, crate::build::Scope::Main);
@@ -94,10 +124,10 @@ impl Lister<'_> {
         })
     }
 
-    /// Runs `program` with no list, and returns each test that it reports with whether that is disabled.
+    /// Runs `program` with no list, and returns each test that it reports.
     ///
     /// It is an error if any fails. `describe` words that, given their names.
-    fn run(&self, program: &Program, describe: impl Fn(&str) -> String) -> Result<Vec<(String, bool)>> {
+    fn run(&self, program: &Program, describe: impl Fn(&str) -> String) -> Result<Vec<FoundTest>> {
         let Self { context, suite, .. } = *self;
         let (time, lease_options) = (TimePolicy::default(), LeaseOptions::default());
         let run = SuiteRun { context, spec: &suite.spec, program, list: None, time, lease_options };
@@ -112,7 +142,11 @@ impl Lister<'_> {
         let Some((_, first)) = failed.first() else {
             return Ok(tests
                 .into_iter()
-                .map(|(name, result)| (name, result.verdict == Verdict::Skipped))
+                .map(|(name, result)| FoundTest {
+                    name,
+                    is_disabled: result.verdict == Verdict::Skipped,
+                    weight: result.max_score,
+                })
                 .collect());
         };
         let names = failed

@@ -158,6 +158,7 @@ class A(unittest.TestCase):
     def test_printed(self): work.greet(); self.assertEqual(sys.stdout.getvalue(), 'hi\\n')
 class B(unittest.TestCase):
     def test_first(self): pass
+    test_first.__weight__ = 3.5
     def test_last(self): pass
     @classmethod
     def tearDownClass(cls): assert work.is_tidy
@@ -171,6 +172,7 @@ class C(unittest.TestCase):
     project.write("class/poor/work.py", "def greet(): print('ho')\nis_tidy, score = False, 1\n");
     project.run(GRADE).exits(1);
     assert_eq!(project.verdicts_of("poor"), "AC WA AC WA WA");
+    assert_eq!(project.scores(), "poor=3.5");
 
     project.write("lab/tests/test_work.py", format!("{tests}    test_partial.__visibility__ = 'hidden'\n"));
     project.run(GRADE).exits(2).prints("`hidden = true`");

@@ -94,7 +94,7 @@ fn nobody_is_graded_if_the_reference_fails() {
     assert_eq!(project.scores(), "right=null wraps=null");
     project.run("validate lab").exits(2).prints("fails sums.large");
     project.run("validate lab --reference class/right").exits(0);
-    project.run("strength lab --reference class/right").exits(2).prints("measures only cases");
+    project.run("strength lab --reference class/right").exits(2).prints_on_stderr("measures only cases");
 }
 
 #[test]

@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | `test` | A test begins | Its name |
 //! | `set-up` | Work begins that several tests need, such as an import | What their names start with |
-//! | An [`Outcome`] | The current step has ended | The framework's message |
+//! | An [`Outcome`] | The current step has ended | The framework's message, or for a pass any weight that the test declares |
 //! | `unusable` | The framework cannot start | What to do about that |
 //! | `finished` | No test is left to run | |
 //!

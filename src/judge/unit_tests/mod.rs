@@ -46,7 +46,7 @@ pub(crate) struct SuiteResults {
     /// Each test's name and result. For a run with a list, they are in the order of the list.
     ///
     /// For a run without one, a disabled test has `SKIP`, and a failure that belongs to no one test has the part of the
-    /// name that its tests share.
+    /// name that its tests share. A weight that a test declares is its `max_score`.
     #[serde(with = "super::as_json")]
     pub(crate) tests: Vec<(String, CaseResult)>,
     /// Whether a test was too slow by so little that the suite must be run again while nothing else runs.
@@ -201,7 +201,10 @@ impl Execution<'_> {
 /// Makes the result of a test that a framework has reported on. `is_listing` says that the run has no list yet.
 fn reported_result(outcome: Outcome, message: &str, is_listing: bool) -> CaseResult {
     match outcome {
-        Outcome::Passed => CaseResult::new(Verdict::Accepted, ""),
+        Outcome::Passed => CaseResult {
+            max_score: message.parse().ok().filter(|_| is_listing),
+            ..CaseResult::new(Verdict::Accepted, "")
+        },
         Outcome::Failed if message.is_empty() => CaseResult::new(Verdict::WrongAnswer, "the test failed"),
         Outcome::Failed => CaseResult::new(Verdict::WrongAnswer, message),
         Outcome::Raised => CaseResult::new(Verdict::RuntimeError, message),

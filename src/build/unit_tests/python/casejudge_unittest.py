@@ -35,6 +35,11 @@ def method_of(test: Any) -> object:
     return getattr(test, test._testMethodName, None)
 
 
+def weight_of(test: Any) -> str:
+    """Returns the points that Gradescope's decorators give a test, or nothing."""
+    return str(getattr(method_of(test), "__weight__", ""))
+
+
 class Result(unittest.TestResult):
     """Logs each test when it has ended, with the worst outcome of its parts."""
 
@@ -56,7 +61,9 @@ class Result(unittest.TestResult):
         if not self.has_passed and not self.problems:
             self.problems.append(("raised", traceback.format_exc()))
         outcome = self.problems[0][0] if self.problems else "passed"
-        self.log.end(outcome, "\n".join(text for _, text in self.problems))
+        self.log.end(
+            outcome, "\n".join(text for _, text in self.problems) or weight_of(test)
+        )
 
     def add_problem(self, test: object, outcome: str, text: str) -> None:
         if self.log.is_in_test:
@@ -202,7 +209,7 @@ def run_file(log: Log, path: str, prefix: str) -> None:
             continue
         if is_disabled(test) or log.only_lists:
             log.start(names[id(test)])
-            log.end("disabled" if is_disabled(test) else "passed")
+            log.end("disabled" if is_disabled(test) else "passed", weight_of(test))
         else:
             enabled.append(test)
     Suite(log, enabled, names).run(Result(log, prefix, names))
