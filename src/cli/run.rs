@@ -49,7 +49,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "DIR", help_heading = SOLUTIONS)]
     overlay: Option<PathBuf>,
     /// Also build C and C++ with the address and undefined-behaviour sanitizers; a finding is RTE
-    #[arg(long)]
+    #[arg(long, help_heading = SOLUTIONS)]
     sanitize: bool,
     /// Show hidden cases and the overlay's text in full in the report
     #[arg(long, help_heading = SOLUTIONS)]

@@ -98,6 +98,21 @@ fn nobody_is_graded_if_the_reference_fails() {
 }
 
 #[test]
+fn a_failure_outside_the_list_leaves_no_full_marks() {
+    let project = assignment("");
+    project.write("class/right/work.sh", format!("{RIGHT}trap 'exit 3' EXIT\n"));
+    let unlisted = "<testcase name='teardown'><failure/></testcase>";
+    project.write(
+        "class/wraps/work.sh",
+        format!(
+            "add() {{ echo $(($1 + $2)); }}\nread() {{ command read \"$@\" || ! echo \"{unlisted}\"; }}\n"
+        ),
+    );
+    project.run(GRADE).exits(1);
+    assert_eq!(["right", "wraps"].map(|name| project.verdicts_of(name)), ["AC AC RTE RTE", "AC AC WA WA"]);
+}
+
+#[test]
 fn a_mistake_in_the_settings_is_named() {
     let suite = "[[tests]]\nname = 'open'\nfiles = 'open'\n";
     let line = "run = 'sh check.sh > {report}'\n";

@@ -1,11 +1,12 @@
 //! Runs a suite's `run` line, and takes its results from its JUnit XML or from its exit code.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::junit_xml::{self, ReportedTest};
+use super::log::Outcome;
 use super::{Ended, Execution, SuiteResults, SuiteRun, millis, missing_result, reported_result};
 use crate::build::{REPORT_NAME, REPORT_VARIABLE};
-use crate::checkers::visible::escape_block;
+use crate::checkers::visible::{escape, escape_block};
 use crate::error::Result;
 use crate::exec::Exit;
 use crate::judge::sanitize;
@@ -57,6 +58,10 @@ fn results_of(execution: &mut Execution, ended: &Ended) -> Result<Vec<(String, C
         }
     }
     let (mut names, mut results) = (Vec::new(), HashMap::<String, CaseResult>::new());
+    let failed: HashSet<String> =
+        (tests.iter().filter(|test| matches!(test.outcome, Outcome::Failed | Outcome::Raised)))
+            .map(|test| test.name.clone())
+            .collect();
     for ReportedTest { name, outcome, message, printed, wall } in tests {
         let mut result = CaseResult {
             wall_ms: wall.and_then(millis),
@@ -88,10 +93,27 @@ fn results_of(execution: &mut Execution, ended: &Ended) -> Result<Vec<(String, C
         missing =
             result_of_line(execution, ended, Some(defect.as_deref().unwrap_or("gave this test no result")))?;
     }
-    Ok(list
-        .iter()
-        .map(|name| (name.clone(), results.remove(name).unwrap_or_else(|| missing.clone())))
-        .collect())
+    let mut tests = Vec::from_iter(
+        list.iter().map(|name| (name.clone(), results.remove(name).unwrap_or_else(|| missing.clone()))),
+    );
+
+    // A failure outside the list, such as a teardown's, must not leave full marks. The last test takes it.
+    if tests.iter().all(|(_, result)| result.verdict == Verdict::Accepted)
+        && let Some((_, last)) = tests.last_mut()
+    {
+        let mut unlisted = names.iter().filter_map(|name| Some((name, results.remove(name)?)));
+        if let Some((name, result)) = unlisted.find(|(name, _)| failed.contains(*name)) {
+            let message = format!(
+                "this test passed, but {} did not\n{}",
+                escape(name),
+                result.message().unwrap_or_default()
+            );
+            *last = CaseResult { message: Some(message.into()), ..result };
+        } else if ended.process.termination.code() != Some(0) {
+            *last = result_of_line(execution, ended, Some("its report shows no failure"))?;
+        }
+    }
+    Ok(tests)
 }
 
 /// Makes a result of the way in which the line ended. `defect` says what was wrong with its report, if anything.
