@@ -54,10 +54,14 @@ pub(super) fn search(sought: Sought, output: Source, answer: Source) -> io::Resu
 
 /// Rejects `output` for the first of `needles` that it lacks. Each has its line's number and text.
 fn first_missing(sought: Sought, needles: &[(u64, &[u8], Needle)], output: &[u8]) -> Option<Rejection> {
-    let mut end = 0;
+    let mut previous: Option<Range<usize>> = None;
     for &(number, line, ref needle) in needles {
-        if let Some(found) = needle.find(output, end, sought == Sought::WholeWords) {
-            end = found.end;
+        let end = previous.as_ref().map_or(0, |found| found.end);
+        let find_from = |start| needle.find(output, start, sought == Sought::WholeWords);
+        // Two lines of the answer cannot share one empty match, so two `^$` need two empty lines.
+        let found = find_from(end);
+        previous = if found == previous { find_from(end + 1) } else { found };
+        if previous.is_some() {
             continue;
         }
         let output_line = 1 + output[..end].find_iter("\n").count() as u64;
@@ -102,6 +106,7 @@ impl<'a> Needle<'a> {
     /// Finds the first match in `output` that begins at or after `start`.
     fn find(&self, output: &[u8], start: usize, wants_whole_words: bool) -> Option<Range<usize>> {
         match self {
+            _ if start > output.len() => None,
             Self::Pattern(pattern) => pattern.find_at(output, start).map(|found| found.range()),
             Self::Text(text) => {
                 let is_in_word = |index: Option<usize>| {

@@ -425,6 +425,6 @@ fn identify(product: &Product, version: &Version) -> (String, usize) {
     (if own.is_empty() { name.clone() } else { own.join(" and ") }, depth)
 }
 
-fn joined_notes(first: Option<String>, second: Option<String>) -> Option<String> {
+pub(super) fn joined_notes(first: Option<String>, second: Option<String>) -> Option<String> {
     first.into_iter().chain(second).reduce(|first, second| format!("{first}; {second}"))
 }

@@ -8,9 +8,11 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::builder::joined_notes;
 use super::{BuildError, Candidate};
 use crate::exec::{Argument, Command, Program};
 use crate::files::name_of;
+use crate::model::ToolSettings;
 use crate::resolve::languages::Syntax;
 use crate::resolve::tree::SourceTree;
 
@@ -86,6 +88,18 @@ pub(super) fn attach(candidate: &mut Candidate, sanitized: &[Candidate]) -> Resu
         ),
     };
     Err(BuildError::Unsupported(cause))
+}
+
+impl Candidate {
+    /// Notes that `--sanitize` did nothing for a program of unknown language, which may well be C or C++.
+    pub(crate) fn note_if_unsanitized(&mut self, settings: &ToolSettings) {
+        let is_wanted = settings.sanitize == Some(true) && settings.tests.is_none();
+        let is_unsanitized = self.program.as_ref().is_ok_and(|program| program.sanitized.is_none());
+        if is_wanted && is_unsanitized && self.summary.language.is_none() {
+            let note = "it ran without sanitizers, since no C or C++ source was compiled for it";
+            self.summary.note = joined_notes(self.summary.note.take(), Some(note.into()));
+        }
+    }
 }
 
 fn has_sanitizers(program: &Program) -> bool {

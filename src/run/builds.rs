@@ -154,7 +154,8 @@ impl<'a> Builds<'a> {
                 let candidates = candidates.next().expect("each setting has been built");
                 let program = candidates
                     .and_then(|candidates| self.choose(solution, &case.spec, candidates))
-                    .and_then(|chosen| {
+                    .and_then(|mut chosen| {
+                        chosen.note_if_unsanitized(&case.spec.tool_settings);
                         build.add_summary(chosen.summary, case, is_only_build);
                         chosen.program
                     });

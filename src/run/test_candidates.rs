@@ -5,9 +5,9 @@
 
 use crate::build::{BuildError, Candidate};
 use crate::context::Context;
-use crate::exec::LeaseOptions;
+use crate::exec::{LeaseOptions, Program};
 use crate::judge::{SuiteRun, TimePolicy};
-use crate::model::{CaseSpec, Verdict};
+use crate::model::{CaseSpec, TestRunner, TestSetup, UnitTest, Verdict};
 
 /// Chooses among `candidates`, the first of which fits best. `spec` is that of any of the suite's tests.
 pub(super) fn choose(
@@ -15,22 +15,22 @@ pub(super) fn choose(
     spec: &CaseSpec,
     mut candidates: Vec<Candidate>,
 ) -> Result<Candidate, BuildError> {
-    let (Some(test), [_, _, ..]) = (&spec.unit_test, &candidates[..]) else {
-        return Ok(candidates.swap_remove(0));
-    };
-    let list = &test.list.tests[..];
-    let mut passed: Vec<Vec<bool>> = Vec::new();
-    for candidate in &candidates {
-        passed.push(match &candidate.program {
-            Ok(program) => {
-                let (time, lease_options) = (TimePolicy::default(), LeaseOptions::default());
-                let results =
-                    SuiteRun { context, spec, program, list: Some(list), time, lease_options }.execute()?;
-                results.tests.iter().map(|(_, result)| result.verdict == Verdict::Accepted).collect()
-            }
-            Err(_) => vec![false; list.len()],
-        });
+    let Some(UnitTest { list, .. }) = &spec.unit_test else { return Ok(candidates.swap_remove(0)) };
+    let list = &list.tests[..];
+    // A candidate has no name if the suite asked for none of its files.
+    if candidates[0].name.is_empty()
+        && candidates[0].program.is_ok()
+        && passes_without_solution(context, spec, list)?
+    {
+        let cause =
+            "the suite passes without any solution; remove the one among its files, or set a `reference`";
+        return Err(BuildError::Unsupported(cause.into()));
     }
+    if candidates.len() == 1 {
+        return Ok(candidates.swap_remove(0));
+    }
+    let run = |candidate: &Candidate| passed_tests(context, spec, list, &candidate.program);
+    let passed: Vec<Vec<bool>> = candidates.iter().map(run).collect::<Result<_, _>>()?;
 
     let passes_any = |index: &usize| passed[*index].contains(&true);
     let best =
@@ -54,4 +54,29 @@ pub(super) fn choose(
         "the tests do not show which copy is meant",
         candidates.iter().zip(&passed).map(score).collect(),
     ))
+}
+
+/// Returns whether the teacher's files pass a built-in framework's tests by themselves. A reference rules that out
+/// before anyone is graded, and a `run` line, such as a linter's, may rightly pass on nothing.
+fn passes_without_solution(context: &Context, spec: &CaseSpec, list: &[String]) -> Result<bool, BuildError> {
+    let is_in_doubt =
+        |setup: &TestSetup| setup.reference.is_none() && matches!(setup.runner, TestRunner::Framework(_));
+    if !spec.tool_settings.tests.as_ref().is_some_and(is_in_doubt) {
+        return Ok(false);
+    }
+    let program = context.builder.suite_without_solution(&spec.tool_settings);
+    Ok(!passed_tests(context, spec, list, &program)?.contains(&false))
+}
+
+/// Returns whether `program` passes each test in `list`.
+fn passed_tests(
+    context: &Context,
+    spec: &CaseSpec,
+    list: &[String],
+    program: &Result<Program, BuildError>,
+) -> Result<Vec<bool>, BuildError> {
+    let Ok(program) = program else { return Ok(vec![false; list.len()]) };
+    let (time, lease_options) = (TimePolicy::default(), LeaseOptions::default());
+    let results = SuiteRun { context, spec, program, list: Some(list), time, lease_options }.execute()?;
+    Ok(results.tests.iter().map(|(_, result)| result.verdict == Verdict::Accepted).collect())
 }

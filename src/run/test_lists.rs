@@ -54,6 +54,8 @@ pub(crate) fn list_tests(
         }
         (None, TestRunner::Framework(_)) => {
             let program = context.builder.suite_without_solution(&suite.spec.tool_settings);
+            let program =
+                program.map(|program| program.with_variables(&[("CASEJUDGE_ONLY_LIST", "1".into())]));
             let failure =
                 "cannot be listed from its files alone; correct them, or set a `reference` solution";
             lister.run(&program.map_err(|error| lister.unusable(error))?, |_| failure.into())?

@@ -333,6 +333,9 @@ fn contains_and_regex_look_for_each_line_in_order() {
         ("regex", "5 \n", "^5$\n", 0),
         ("regex", "INVALID\n", "^VALID$\n", 1),
         ("regex", "12\n", "\\d+\n\\d+\n", 1),
+        ("regex", "a\n\nb", "a\n^$\n^$\nb\n", 1),
+        ("regex", "a\n\n\nb", "a\n^$\n^$\nb\n", 0),
+        ("regex", "", "^$\n^$\n", 1),
         ("regex", "b\n", "a\n(\n", 2),
         ("ignore", "anything", "else", 0),
     ] {

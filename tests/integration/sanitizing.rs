@@ -37,6 +37,10 @@ fn a_finding_names_the_solutions_own_line() {
         .write("others/scripted/run", "#!/bin/sh\ngcc -o /tmp/sum \"$(dirname \"$0\")/sum.c\" && /tmp/sum\n");
     project.run("run cases --submissions others --isolation auto --sanitize").exits(2);
     project.assert_result("scripted", "JE", "cannot be sanitized");
+
+    project.run("run cases --command true --sanitize").prints("it ran without sanitizers");
+    project.run("run cases --solution /bin/true --sanitize").prints("it ran without sanitizers");
+    assert!(!project.run("run cases --solution class/made --sanitize").stdout.contains("without sanitizers"));
 }
 
 #[test]

@@ -233,6 +233,33 @@ fn a_junit_test_that_hangs_crashes_or_exits_costs_only_itself() {
     assert!(!project.text_in("hidden").contains("assertEquals"));
 }
 
+#[test]
+#[ignore = "needs Python, Java and JUnit 4"]
+fn without_a_reference_a_faulty_suite_still_gives_no_grade() {
+    let project = assignment("unittest", "");
+    project.write("lab/tests/test_work.py", UNITTEST).write("lab/tests/work.py", python_solution("", "pass"));
+    project.write("class/absent/notes.py", "\n").write("class/present/work.py", "\n");
+    project.run(GRADE).exits(2);
+    project.assert_result("absent", "JE", "passes without any solution");
+    project.assert_result("present", "JE", "leaves nothing to test");
+
+    let project = assignment("junit", "");
+    project.write("class/right/Work.java", java_solution(""));
+    project.write("class/misnamed/Wrok.java", java_solution("").replace("Work", "Wrok"));
+    for (line, cause) in [
+        ("import org.junit.Newer;", "import org.junit.Newer,"),
+        ("import static org.junit.Assert.assertNewer;", "import org.junit.Assert.assertNewer,"),
+        ("import com.example.absent.*;", "import com.example.absent.*,"),
+    ] {
+        project.write("lab/tests/OldTest.java", format!("{line}\n{JUNIT_4}")).run(GRADE).exits(2);
+        project.assert_result("right", "JE", cause);
+    }
+    project.write("lab/tests/OldTest.java", JUNIT_4.replace("fail();", "1 + 1;")).run(GRADE).exits(2);
+    project.assert_result("right", "JE", "OldTest.java does not compile");
+    project.write("lab/tests/OldTest.java", JUNIT_4).run(GRADE).exits(1);
+    assert_eq!(project.grades(), "misnamed=CE right=AC");
+}
+
 /// Grades a right and a wrong solution of two tests with the manual's `run` line that has `marker` in it.
 fn follow_recipe(marker: &str, tests: &[(&str, &str)], solution: &str, [right, wrong]: [&str; 2]) {
     let manual = std::fs::read_to_string(in_repository("docs/unit-tests.md")).unwrap();

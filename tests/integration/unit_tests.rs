@@ -5,10 +5,13 @@
 use crate::support::{Project, can_isolate};
 
 /// A tiny framework. It calls `add` from `work.sh` on each line of `checks.txt`, and writes JUnit XML.
+///
+/// It starts no process, since the signal at a child's end can keep a run from being cached.
 const FRAMEWORK: &str = r#". ./work.sh
 echo '<testsuite>'
 while read -r name a b sum; do
-    got=$(add "$a" "$b")
+    add "$a" "$b" > got.txt
+    read -r got < got.txt
     echo "<testcase classname='sums' name='$name'>"
     [ "$got" = "$sum" ] || echo "<failure message='expected $sum, got $got'/>"
     echo '</testcase>'
@@ -23,7 +26,7 @@ const SECRET: &str = "7654321";
 fn assignment(more_settings: &str) -> Project {
     let project = Project::new();
     let suite = |name: &str| {
-        format!("[[tests]]\nname = '{name}'\nfiles = '{name}'\nrun = 'sh check.sh > {{report}}'\n")
+        format!("[[tests]]\nname = '{name}'\nfiles = '{name}'\nrun = 'exec sh check.sh > {{report}}'\n")
     };
     let (open, secret) = (suite("open"), suite("secret"));
     project.write(

@@ -2,8 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use regex::Regex;
 
 use super::{Site, Stored, own_sources};
 use crate::build::BuildError;
@@ -12,6 +14,7 @@ use crate::build::runtimes::{self, RuntimeStart};
 use crate::exec::Command;
 use crate::files::{self, name_of, name_text};
 use crate::resolve::languages::{Syntax, has_extension};
+use crate::resolve::overlay::build_failure::file_with_syntax_error;
 use crate::resolve::scan::code;
 use crate::resolve::tree::{SourceTree, parent};
 use crate::resolve::unit_tests::TeachersFiles;
@@ -126,7 +129,7 @@ impl Junit {
         let jars: Vec<PathBuf> = tree.paths().filter(is_library).map(Into::into).collect();
         let class_path = [&self.class_path[..], &jars].concat();
         let stored = site.store(tree, &joined(&class_path), |dir| compile_needed(dir, tree, &class_path));
-        let stored = stored.map_err(|error| blame_missing_library(site, tree, error))?;
+        let stored = stored.map_err(|error| blame_tests(site, tree, error))?;
 
         let settings = tree.paths().filter(|path| path.ends_with("junit-platform.properties")).map(parent);
         let resources =
@@ -227,22 +230,29 @@ fn needed_by_tests<'a>(tree: &SourceTree, sources: &[&'a Path]) -> Vec<&'a Path>
     needed
 }
 
-/// Makes a compile error the set-up's if the tests import a library that is not there, and no reference has shown
-/// otherwise. A library's package is told from a student's by its domain name.
-fn blame_missing_library(site: Site, tree: &SourceTree, error: BuildError) -> BuildError {
-    let BuildError::Rejected(log) = &error else { return error };
-    let is_teachers =
-        |line: &&str| tree.overlaid.iter().any(|path| line.contains(&format!("{}:", path.display())));
-    let mut packages = log.lines().filter(is_teachers).filter_map(|line| {
-        line.split_once("error: package ")?
-            .1
-            .strip_suffix(" does not exist")
-            .filter(|name| name.contains('.'))
+/// Makes a compile error the set-up's if no reference has shown otherwise, and the tests have a syntax error or import
+/// what no library has. A library's package is told from a student's by its domain name.
+fn blame_tests(site: Site, tree: &SourceTree, error: BuildError) -> BuildError {
+    static FAILED_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r"([^/\s]+):\d+: error: .*\n\s*import\s+(?:static\s+)?(([a-z]\w*(?:\.[a-z]\w*)+)\.[\w.*]+)";
+        Regex::new(pattern).expect("the pattern is valid")
     });
-    match packages.next().filter(|_| site.setup().reference.is_none()) {
-        Some(package) => BuildError::Unsupported(format!(
-            "the tests need the package {package}, which is neither installed nor submitted; put its jar among their \
-             files, or set a `reference` if students are to write it"
+    let (BuildError::Rejected(log), None) = (&error, &site.setup().reference) else { return error };
+    let is_teachers = |name: &str| tree.overlaid.iter().any(|path| path.ends_with(name));
+    if let Some(name) = file_with_syntax_error(log, is_teachers) {
+        return BuildError::Unsupported(format!("the suite's {name} does not compile with this Java\n{log}"));
+    }
+    let is_in_sources = |package: &str| {
+        let package_of =
+            |path: &&Path| code::package_of(&code::blanked(Syntax::Java, tree.bytes(path))) == package;
+        java_sources(tree).iter().any(package_of)
+    };
+    match FAILED_IMPORT.captures_iter(log).find(|found| is_teachers(&found[1]) && !is_in_sources(&found[3])) {
+        Some(found) => BuildError::Unsupported(format!(
+            "the tests import {}, which is neither installed nor submitted; put a jar that has it among their files, \
+             or set a `reference` if students are to write it",
+            &found[2]
         )),
         None => error,
     }

@@ -84,12 +84,12 @@ impl Builder {
         slot.get_or_init(|| self.with_site(settings, |site| site.prepare().map(Arc::new))).clone()
     }
 
-    /// Makes a program of the suite's files alone, which a Python framework can list the tests with.
+    /// Makes a program of the suite's files alone.
     pub(crate) fn suite_without_solution(&self, settings: &Arc<ToolSettings>) -> Result<Program, BuildError> {
         let suite = self.prepare_suite(settings)?;
         let program = self
             .with_site(settings, |site| site.program(&suite, suite.files.laid_over(SourceTree::default())));
-        Ok(program?.0.with_variables(&[("CASEJUDGE_ONLY_LIST", "1".into())]))
+        Ok(program?.0)
     }
 
     fn with_site<T>(&self, settings: &Arc<ToolSettings>, work: impl FnOnce(Site) -> T) -> T {

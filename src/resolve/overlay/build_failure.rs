@@ -131,16 +131,27 @@ fn is_error(line: &str) -> bool {
     ERROR[0].is_match(line) && !line.starts_with("error: aborting") && !line.starts_with("error: could not")
 }
 
-/// Says what is wrong with the teacher's files, if the log shows a fault that no student's code could fix.
-fn broken_overlay(log: &str, tree: &SourceTree, driver: &Driver, lacks_names: bool) -> Option<String> {
-    /// Each pattern captures the file or the class that has the error.
+/// Returns the name of the first of the teacher's files in which `log` shows a syntax error.
+pub(crate) fn file_with_syntax_error(log: &str, is_teachers: impl Fn(&str) -> bool) -> Option<String> {
+    /// Each pattern captures the file that has the error.
     static SYNTAX_ERRORS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         blame::compiled(&[
-            r"(?m)([^/\s]+?):[\d:]+ (?:error: )?(?:expected|syntax error|parse error|illegal|reached end|unclosed|stray|missing term|not a statement|#error|.* expected$|.* imported and not used|.* declared (?:and|but) not used)",
+            r"(?m)([^/\s]+?):[\d:]+ (?:error: )?(?:expected|syntax error|parse error|illegal|reached end|unclosed|stray|missing term|not a statement|#error|.* preview feature|.* expected$|.* imported and not used|.* declared (?:and|but) not used)",
             r"error: (?:expected|unexpected|unknown start|this file contains|mismatched closing|cannot find macro).*\n *--> \S*?([^/\s]+?):\d",
             r"error\[E0765\].*\n *--> \S*?([^/\s]+?):\d",
         ])
     });
+    first_place(&SYNTAX_ERRORS, log, is_teachers)
+}
+
+fn first_place(patterns: &[Regex], log: &str, is_teachers: impl Fn(&str) -> bool) -> Option<String> {
+    let mut places = patterns.iter().flat_map(|pattern| pattern.captures_iter(log));
+    places.find(|found| is_teachers(&found[1])).map(|found| found[1].to_string())
+}
+
+/// Says what is wrong with the teacher's files, if the log shows a fault that no student's code could fix.
+fn broken_overlay(log: &str, tree: &SourceTree, driver: &Driver, lacks_names: bool) -> Option<String> {
+    /// Each pattern captures the file or the class that has the error.
     static UNDEFINED_LOCALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         blame::compiled(&[
             r"symbol: +(?:variable|method) [a-z].*\n *location: class (\w+)",
@@ -149,15 +160,11 @@ fn broken_overlay(log: &str, tree: &SourceTree, driver: &Driver, lacks_names: bo
     });
     let is_teachers =
         |name: &str| driver.file_names.iter().any(|own| own == name || *own == format!("{name}.java"));
-    let find = |patterns: &[Regex]| {
-        let mut places = patterns.iter().flat_map(|pattern| pattern.captures_iter(log));
-        places.find(|found| is_teachers(&found[1])).map(|found| found[1].to_string())
-    };
     let takes_in_names =
         ["::*", "import static", " extends ", "include!"].iter().any(|sign| driver.text.contains(sign));
     // An undefined type makes a compiler misread the code that uses it.
-    let place = if lacks_names { None } else { find(&SYNTAX_ERRORS) }
-        .or_else(|| if takes_in_names { None } else { find(&UNDEFINED_LOCALS) })
+    let place = if lacks_names { None } else { file_with_syntax_error(log, is_teachers) }
+        .or_else(|| if takes_in_names { None } else { first_place(&UNDEFINED_LOCALS, log, is_teachers) })
         .or_else(|| failed_on_its_own(log, tree));
     if let Some(place) = place {
         return Some(format!("the overlay's {place} does not compile"));
