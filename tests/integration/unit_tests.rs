@@ -5,13 +5,10 @@
 use crate::support::{Project, can_isolate};
 
 /// A tiny framework. It calls `add` from `work.sh` on each line of `checks.txt`, and writes JUnit XML.
-///
-/// It starts no process, since the signal at a child's end can keep a run from being cached.
 const FRAMEWORK: &str = r#". ./work.sh
 echo '<testsuite>'
 while read -r name a b sum; do
-    add "$a" "$b" > got.txt
-    read -r got < got.txt
+    got=$(add "$a" "$b")
     echo "<testcase classname='sums' name='$name'>"
     [ "$got" = "$sum" ] || echo "<failure message='expected $sum, got $got'/>"
     echo '</testcase>'
@@ -26,7 +23,7 @@ const SECRET: &str = "7654321";
 fn assignment(more_settings: &str) -> Project {
     let project = Project::new();
     let suite = |name: &str| {
-        format!("[[tests]]\nname = '{name}'\nfiles = '{name}'\nrun = 'exec sh check.sh > {{report}}'\n")
+        format!("[[tests]]\nname = '{name}'\nfiles = '{name}'\nrun = 'sh check.sh > {{report}}'\n")
     };
     let (open, secret) = (suite("open"), suite("secret"));
     project.write(
@@ -212,12 +209,14 @@ fn partial_and_repeated_runs_agree_with_a_whole_one() {
 
     // A regrade keeps the stored list, and so does not need the reference.
     project.run(GRADE).exits(1);
-    project.write("class/wraps/work.sh", RIGHT).write("lab/model/work.sh", WRAPS_AT_100);
+    project
+        .write("class/wraps/work.sh", format!("# Corrected.\n{RIGHT}"))
+        .write("lab/model/work.sh", WRAPS_AT_100);
     project.run(&format!("{GRADE} --only wraps")).exits(0).prints("keeps the grades of 1 other");
     assert_eq!(project.scores(), "right=15.0 wraps=15.0");
 
     project.write("lab/model/work.sh", RIGHT).write("lab/open/checks.txt", "small 1 2 3\nlarge 90 90 180\n");
     project.run(&format!("{GRADE} --only wraps")).exits(2);
     project.run(&format!("{GRADE} --reuse")).exits(0);
-    assert_eq!(project.reused(), 2);
+    assert_eq!(project.reused(), 1);
 }

@@ -90,6 +90,13 @@ struct Ended {
     folder: String,
 }
 
+impl SuiteResults {
+    /// Lists what two runs must agree on for the reads of one to stand for those of the other.
+    fn outcomes(&self) -> impl Iterator<Item = (&str, Verdict, Option<&str>)> {
+        self.tests.iter().map(|(name, result)| (name.as_str(), result.verdict, result.message()))
+    }
+}
+
 impl SuiteRun<'_> {
     /// Runs the suite. An `Err` means that it could not be run, through no fault of the solution.
     pub(crate) fn execute(self) -> Result<SuiteResults> {
@@ -106,7 +113,12 @@ impl SuiteRun<'_> {
         if results.reads.was_interrupted() || (results.needs_rerun_alone && self.time.is_cached) {
             tracing::debug!("Running it again, since recording its reads may have changed a result.");
             let time = TimePolicy { is_cached: false, ..self.time };
-            return Self { lease_options: self.lease_options.without_recording(), time, ..self }.execute();
+            let mut again =
+                Self { lease_options: self.lease_options.without_recording(), time, ..self }.execute()?;
+            if again.outcomes().eq(results.outcomes()) {
+                again.reads = results.reads;
+            }
+            return Ok(again);
         }
         results.needs_rerun_alone &= self.time.is_parallel;
         Ok(results)
