@@ -87,7 +87,7 @@ fn first_missing(sought: Sought, needles: &[(u64, &[u8], Needle)], output: &[u8]
 fn read(source: Source) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.reader().read_to_end(&mut bytes)?;
-    Ok(encoding::decode(&bytes).replace("\r\n", "\n"))
+    Ok(encoding::decode(&bytes).replace("\r\n", "\n").replace("\r", "\n"))
 }
 
 impl<'a> Needle<'a> {

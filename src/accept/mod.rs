@@ -91,9 +91,8 @@ pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acc
     let mut suite = discover::discover(&saved.paths(), &SettingsLayer::default(), &saved.paths_to_skip())?;
     selection.apply(&mut suite)?;
     let cases: HashMap<&str, &Case> = suite.cases.iter().map(|case| (&*case.id, case)).collect();
-    let is_unit_test = |result: &CaseResult| report.test_lists.iter().any(|list| list.suite == result.group);
     let is_chosen = |result: &CaseResult| cases.get(&*result.case).is_some_and(|case| case.selected);
-    if !report.results.iter().any(|result| is_chosen(result) || is_unit_test(result)) {
+    if !report.results.iter().any(|result| is_chosen(result) || report.is_unit_test(result)) {
         return Err(Error::content(report_folder, None, "the last run judged none of the chosen cases"));
     }
     let review = Review { suite: &suite, saved: &saved, uses: uses_of_files(&suite, &saved) };
@@ -107,7 +106,10 @@ pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acc
                 continue;
             }
             Some(case) if case.selected => review.change_for(case, result),
-            None if is_unit_test(result) && selection.paths.is_empty() && selection.filter.is_empty() => {
+            None if report.is_unit_test(result)
+                && selection.paths.is_empty()
+                && selection.filter.is_empty() =>
+            {
                 Err("it is a unit test, which has no answer to replace".into())
             }
             None if selection.paths.is_empty() && selection.filter.is_empty() => {

@@ -230,6 +230,11 @@ impl Build {
 }
 
 impl Report {
+    /// Returns whether `result` is that of a test in a `[[tests]]` suite.
+    pub(crate) fn is_unit_test(&self, result: &CaseResult) -> bool {
+        self.test_lists.iter().any(|list| list.suite == result.group)
+    }
+
     /// Adds the files that another part of the same class's grades depend on. If either list is unknown, so
     /// is the result.
     pub(crate) fn add_jury_files(&mut self, more: Option<BTreeMap<String, String>>) {

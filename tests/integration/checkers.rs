@@ -324,6 +324,7 @@ fn contains_and_regex_look_for_each_line_in_order() {
     let project = Project::new();
     for (checker, output, answer, code) in [
         ("contains", "debug\nThe sum is 3.\nbye\n", "sum is 3 \r\n\r\nbye", 0),
+        ("contains", "a\nb\n", "a\rb\r", 0),
         ("contains", "ab", "a\nb\n", 0),
         ("contains", "b\na\n", "a\nb\n", 1),
         ("contains", "a\n", "a\na\n", 1),

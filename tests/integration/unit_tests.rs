@@ -2,7 +2,7 @@
 //!
 //! `test_frameworks.rs` has the built-in frameworks and the recipes for others.
 
-use crate::support::{Project, can_isolate};
+use crate::support::{Project, can_isolate, page_data};
 
 /// A tiny framework. It calls `add` from `work.sh` on each line of `checks.txt`, and writes JUnit XML.
 const FRAMEWORK: &str = r#". ./work.sh
@@ -63,6 +63,8 @@ fn each_test_is_a_result_with_its_share_of_the_points() {
     assert!(![project.text_in("reports"), project.text_in("feedback")].concat().contains(SECRET));
 
     project.run("run lab --solution class/wraps --isolation auto").exits(1);
+    let page = page_data(&project.read("reports/latest/index.html")).concat();
+    assert!(page.contains("expected 110") && !page.contains(r#""inputFile":{"#), "{page}");
     project.run("export reports/latest --to gradescope --out results.json").exits(0);
     let tests = project.json("results.json")["tests"].clone();
     assert_eq!(

@@ -68,12 +68,14 @@ impl<'a> Detail<'a> {
         let since = report.failing_since.iter().find(|since| since.results.binary_search(&position).is_ok());
         let file_link = |name: &str| FileLink::seen_from(&report.run_info.folder, name);
         let evidence = result.evidence.as_deref();
+        // A unit test's file is the one that declares its suite, and is no input.
+        let has_input = !report.is_unit_test(result);
         Self {
             message: result.explanation(),
             rule: result.rule.as_deref().and_then(rule_text),
             line: result.line.map(u64::from),
             failing_since: since.map(|since| &*since.when),
-            input_file: result.file.as_deref().map(file_link),
+            input_file: result.file.as_deref().filter(|_| has_input).map(file_link),
             answer_file: evidence.and_then(|evidence| evidence.answer_file.as_deref()).map(file_link),
             ..evidence.map(Self::from_evidence).unwrap_or_default()
         }
