@@ -142,6 +142,28 @@ impl SourceTree {
         self.root.push(folder);
     }
 
+    /// Takes out the files and folders that are not within `folder`, and returns them as a tree.
+    pub(crate) fn split_off_outside(&mut self, folder: &Path) -> Self {
+        use std::mem::take;
+        let mut outside = Self::at(self.root.clone());
+        (self.files, outside.files) =
+            take(&mut self.files).into_iter().partition(|(path, _)| path.starts_with(folder));
+        (self.linked, outside.linked) =
+            take(&mut self.linked).into_iter().partition(|(path, _)| path.starts_with(folder));
+        (self.folders, outside.folders) =
+            take(&mut self.folders).into_iter().partition(|path| path.starts_with(folder));
+        outside
+    }
+
+    /// Moves everything into `folder`, and puts the files of `outside` around it.
+    pub(crate) fn surround_with(&mut self, outside: Self, folder: &Path) {
+        self.move_all(|path| Some(folder.join(path)));
+        self.root = outside.root;
+        self.files.extend(outside.files);
+        self.linked.extend(outside.linked);
+        self.folders.extend(outside.folders.into_iter().chain([folder.into()]));
+    }
+
     fn move_all(&mut self, to: impl Fn(&Path) -> Option<PathBuf>) {
         use std::mem::take;
         self.files =

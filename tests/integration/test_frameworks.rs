@@ -178,6 +178,47 @@ class C(unittest.TestCase):
     project.run(GRADE).exits(2).prints("`hidden = true`");
 }
 
+#[test]
+#[ignore = "needs Python and pytest"]
+fn an_assignment_may_have_a_folder_for_each_exercise() {
+    let test = |name: &str| {
+        format!(
+            "import unittest, {name}\nclass T(unittest.TestCase):\n    def test(self): assert {name}.done\n"
+        )
+    };
+    let project = assignment("unittest", "");
+    project.write("lab/tests/one/test_one.py", test("one")).write("lab/tests/two/test_two.py", test("two"));
+    for name in ["one", "two"] {
+        project
+            .write(format!("class/helpers/{name}/{name}.py"), format!("from helper import {name} as done\n"));
+        project.write(format!("class/helpers/{name}/helper.py"), format!("{name} = True\n"));
+    }
+    project.write("class/half/one/one.py", "done = False\n").write("class/half/two/two.py", "done = True\n");
+    project.write("class/copy/one/one.py", "done = False\n").write("class/copy/two/one.py", "done = True\n");
+    project.run(GRADE).exits(2);
+    assert_eq!(project.scores(), "copy=null half=1.0 helpers=2.0");
+
+    for runner in ["framework = 'unittest'", "framework = 'pytest'", "run = 'python3 -m unittest'"] {
+        let project = Project::new();
+        project.write("lab/casejudge.toml", format!("[[tests]]\nname = 't'\nfiles = 'tests'\n{runner}\n"));
+        project.write("lab/tests/test_two.py", test("two"));
+        project.write(
+            "class/sibling/two/two.py",
+            "import sys\nsys.path.append('../one')\nfrom one import done\n",
+        );
+        project
+            .write("class/sibling/one/one.py", "done = True\n")
+            .write("class/sibling/conftest.py", "1 / 0\n");
+        project
+            .write("class/stub/two/two.py", "done = False\n")
+            .write("class/stub/two/test_two.py", test("two"));
+        project.write("class/stub/three/two.py", "done = True\n");
+        project.run(GRADE);
+        assert_eq!(project.verdicts_of("sibling"), "AC", "{runner}");
+        assert_ne!(project.verdicts_of("stub"), "AC", "{runner}");
+    }
+}
+
 const JUNIT_4: &str = "import org.junit.*; import static org.junit.Assert.*;
 @FixMethodOrder(org.junit.runners.MethodSorters.NAME_ASCENDING)
 public class OldTest {

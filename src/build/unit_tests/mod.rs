@@ -34,6 +34,9 @@ use crate::store::{CacheEntry, Key};
 /// It is raised whenever the same key could give other files.
 const KEY_VERSION: u32 = 1;
 
+/// The environment variable that holds the folder which the suite runs in, as a path from the working folder.
+const TOP_VARIABLE: &str = "CASEJUDGE_TEST_FOLDER";
+
 /// What a student is told in place of a compiler's message, which may quote the hidden tests.
 pub(crate) const HIDDEN_BUILD_FAILURE: &str = "the solution does not build with the hidden tests; check the names, parameters and types that the assignment asks for";
 
@@ -87,8 +90,9 @@ impl Builder {
     /// Makes a program of the suite's files alone.
     pub(crate) fn suite_without_solution(&self, settings: &Arc<ToolSettings>) -> Result<Program, BuildError> {
         let suite = self.prepare_suite(settings)?;
-        let program = self
-            .with_site(settings, |site| site.program(&suite, suite.files.laid_over(SourceTree::default())));
+        let program = self.with_site(settings, |site| {
+            site.program(&suite, suite.files.laid_over(SourceTree::default()), Path::new(""))
+        });
         Ok(program?.0)
     }
 
@@ -114,13 +118,14 @@ impl Builder {
         for placement in suite.files.placements(&tree, entry, languages)? {
             let mut summary = site.summary(placement.name());
             let combined = suite.files.combine(tree.clone(), &placement);
-            let program =
-                combined.and_then(|combined| site.program(&suite, combined)).map(|(mut program, note)| {
+            let program = combined.and_then(|(combined, top)| site.program(&suite, combined, &top)).map(
+                |(mut program, note)| {
                     summary.note = note.filter(|_| !site.setup().is_hidden);
                     program.digest = tree.digest().to_hex()[..16].into();
                     program.declared_packages = manifests::packages(&tree);
                     program
-                });
+                },
+            );
             list.push(Candidate {
                 name: placement.name(),
                 depth: placement.anchor.iter().count(),
@@ -182,16 +187,19 @@ impl<'a> Site<'a> {
         Ok(PreparedSuite { files, launcher })
     }
 
-    /// Stores the combined files, and makes the program that tests them. It may come with a note for the reader.
+    /// Stores the combined files, and makes the program that tests them in their folder `top`. It may come with a note
+    /// for the reader.
     fn program(
         self,
         suite: &PreparedSuite,
         tree: SourceTree,
+        top: &Path,
     ) -> Result<(Program, Option<String>), BuildError> {
         let (stored, mut command, note) = match &suite.launcher {
             Launcher::Command(command) => (self.store(&tree, &(), |_| Ok(None))?, command.clone(), None),
             Launcher::Java(junit) => junit.build(self, &tree)?,
         };
+        command.set(TOP_VARIABLE, Path::new(".").join(top));
         command.needs.readable.push(stored.folder.clone());
         command.needs.readable.extend(tree.linked.values().map(|(original, _)| original.clone()));
 

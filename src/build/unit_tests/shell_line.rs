@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Site;
+use super::{Site, TOP_VARIABLE};
 use crate::build::runtimes::{self, RuntimeStart};
 use crate::build::tools::Tool;
 use crate::build::{BuildError, sanitize};
@@ -28,7 +28,9 @@ pub(super) fn command(site: Site, line: &str, files: &TeachersFiles) -> Result<C
     // The path is a variable, so that it stays one word however the line quotes it.
     let variable = format!("\"${REPORT_VARIABLE}\"");
     let unquoted = line.replace(&format!("'{REPORT_PLACEHOLDER}'"), &variable);
-    command.argv.push(Argument::FromCase(unquoted.replace(REPORT_PLACEHOLDER, &variable).into()));
+    let script =
+        format!("cd \"${TOP_VARIABLE}\" || exit; {}", unquoted.replace(REPORT_PLACEHOLDER, &variable));
+    command.argv.push(Argument::FromCase(script.into()));
 
     let tree = files.tree();
     let scripts = tree.paths().filter(|path| Syntax::of(path) == Syntax::Shell || is_build_file(path));

@@ -116,13 +116,15 @@ impl TeachersFiles {
         Driver { text, student_modules, ..Driver::default() }
     }
 
-    /// Returns the solution's files with the suite's laid over them, and with the suite's top as their root.
+    /// Returns the solution's files with the suite's laid over them, and the folder among them that the suite runs in.
     pub(crate) fn combine(
         &self,
         mut tree: SourceTree,
         placement: &Placement,
-    ) -> Result<SourceTree, BuildError> {
+    ) -> Result<(SourceTree, PathBuf), BuildError> {
         let found = placement.apply(&mut tree);
+        let mut outside = tree.split_off_outside(&placement.anchor);
+        tree.descend_into(&placement.anchor);
         let language = match self.runner {
             TestRunner::Framework(Framework::Junit) => Some((Syntax::Java, "Java")),
             TestRunner::Framework(_) => Some((Syntax::Python, "Python")),
@@ -145,8 +147,16 @@ impl TeachersFiles {
         self.remove_tests_and_settings(&mut tree);
         if self.runner == TestRunner::Framework(Framework::Junit) {
             self.keep_one_of_each_class(&mut tree, &found);
+            return Ok((self.laid_over(tree), PathBuf::new()));
         }
-        Ok(self.laid_over(tree))
+        let mut tree = self.laid_over(tree);
+        if outside.files.is_empty() {
+            return Ok((tree, PathBuf::new()));
+        }
+        // The solution may use the files in its other folders by a path such as `../common`.
+        self.remove_tests_and_settings(&mut outside);
+        tree.surround_with(outside, &placement.anchor);
+        Ok((tree, placement.anchor.clone()))
     }
 
     /// Returns `tree` with the suite's files in it.
@@ -242,6 +252,8 @@ fn sought_by(overlay: &Overlay, caller: &Path) -> Vec<PathBuf> {
         overlay.installed_modules.contains(&name_text(top.file_stem().unwrap_or_default()))
     };
     let imports = tree.imports(caller);
-    let is_imported = |path: &PathBuf| Syntax::of(caller) != Syntax::Python || imports.contains(path);
+    let is_imported = |path: &PathBuf| {
+        Syntax::of(caller) != Syntax::Python || imports.iter().any(|name| path.ends_with(name))
+    };
     overlay.asked_for(caller).into_iter().filter(|path| !is_installed(path) && is_imported(path)).collect()
 }

@@ -30,14 +30,13 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    /// Moves the files to their places, makes the anchor the root, and returns the new paths of those that were found.
+    /// Moves the files to their places, and returns the paths of those that were found, from the anchor.
     pub(super) fn apply(&self, tree: &mut SourceTree) -> Vec<PathBuf> {
         for (path, place) in self.found.iter().filter(|(path, place)| path != place) {
             let folders = parent(place).ancestors().filter(|folder| *folder != Path::new(""));
             tree.folders.extend(folders.map(PathBuf::from));
             tree.rename(path, place.clone());
         }
-        tree.descend_into(&self.anchor);
         self.found
             .iter()
             .filter_map(|(_, place)| Some(place.strip_prefix(&self.anchor).ok()?.into()))
@@ -66,13 +65,18 @@ impl TeachersFiles {
         prefer(&mut all, |one| {
             entry.is_some_and(|entry| one.found.iter().any(|(path, _)| entry.covers(path)))
         });
-        all.sort_by_key(|one| (Reverse(one.found.len()), one.anchor.iter().count()));
+        let copies = |one: &Placement| self.copies_in(tree, &one.anchor);
+        all.sort_by_cached_key(|one| {
+            (Reverse(one.found.len()), one.anchor.iter().count(), Reverse(copies(one)))
+        });
 
         let mut placements: Vec<Placement> = Vec::new();
         for one in all {
             if !placements.iter().any(|better| one.found.iter().all(|(path, _)| better.uses(path))) {
                 let fits_better = |other: &Placement| {
-                    other.found.len() > one.found.len() || one.anchor.starts_with(&other.anchor)
+                    other.found.len() > one.found.len()
+                        || one.anchor.starts_with(&other.anchor)
+                        || copies(other) > copies(&one)
                 };
                 placements.push(Placement { is_fallback: placements.iter().any(fits_better), ..one });
             }
@@ -202,11 +206,15 @@ impl TeachersFiles {
         versions
     }
 
+    /// Counts the suite's own files that the solution has in `folder`, as it does if they came with the starter code.
+    fn copies_in(&self, tree: &SourceTree, folder: &Path) -> usize {
+        self.tree().paths().filter(|path| tree.has(folder.join(path))).count()
+    }
+
     /// Returns the solution's folder that has the most of the suite's own files. Failing that, it is the top, without
     /// any folders that only wrap the rest and that the suite does not mention.
     fn unwrapped_top(&self, tree: &SourceTree) -> PathBuf {
-        let copies =
-            |folder: &&PathBuf| self.tree().paths().filter(|path| tree.has(folder.join(path))).count();
+        let copies = |folder: &&PathBuf| self.copies_in(tree, folder);
         let top = PathBuf::new();
         let folders = [&top].into_iter().chain(&tree.folders);
         if let Some(best) =

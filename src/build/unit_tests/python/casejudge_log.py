@@ -12,6 +12,9 @@ from os import _exit, getpid, write
 from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from time import CLOCK_MONOTONIC, clock_gettime
 
+# The suite runs in ROOT, which is the solution's folder or one inside it.
+SOLUTION = os.getcwd()
+os.chdir(os.environ.pop("CASEJUDGE_TEST_FOLDER"))
 ROOT = os.getcwd()
 STEP_MARK = b"\0casejudge step\0"
 LONGEST_TEXT = 1 << 16
@@ -65,7 +68,7 @@ class Log:
         """Whether a test's class or function came from the solution, as `import *` can cause."""
         module = sys.modules.get(getattr(test, "__module__", ""))
         path = os.path.abspath(getattr(module, "__file__", None) or os.sep)
-        return path.startswith(ROOT + os.sep) and not self.is_teachers(path)
+        return path.startswith(SOLUTION + os.sep) and not self.is_teachers(path)
 
     def open_solution(self) -> None:
         """Makes the solution's modules importable. Until now none of them could replace the framework's."""

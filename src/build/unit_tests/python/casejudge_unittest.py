@@ -10,7 +10,7 @@ import traceback
 import unittest
 from collections.abc import Iterator
 
-from casejudge_log import ROOT, Log, disable_unittest_main
+from casejudge_log import ROOT, SOLUTION, Log, disable_unittest_main
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -138,14 +138,32 @@ def flatten(suite: Any) -> Iterator[Any]:
         yield from flatten(test) if isinstance(test, unittest.TestSuite) else [test]
 
 
-def load(log: Log, path: str) -> list[Any]:
-    """Imports a file as `unittest discover` would, from the folder above its outermost package."""
+def locate(log: Log, path: str) -> tuple[str, str]:
+    """Returns the folder above a file's outermost package, and its module's name from there."""
     top, name = os.path.split(os.path.join(ROOT, path[: -len(".py")]))
     while top != ROOT and log.is_teachers(os.path.join(top, "__init__.py")):
         top, package = os.path.split(top)
         name = f"{package}.{name}"
-    sys.path.insert(0, top)
-    # Python has a package called `test`, and two folders may each have a file of one name.
+    return top, name
+
+
+def forget_solution() -> None:
+    """Unloads the modules of the solution and the tests, since each folder may have its own of one name."""
+
+    def is_local(module: object) -> bool:
+        own = getattr(module, "__dict__", {})
+        places = [own.get("__file__"), *(own.get("__path__") or [])]
+        paths = [os.path.abspath(place) for place in places if isinstance(place, str)]
+        return any(path.startswith(SOLUTION + os.sep) for path in paths)
+
+    for name in [name for name, module in [*sys.modules.items()] if is_local(module)]:
+        del sys.modules[name]
+
+
+def load(log: Log, path: str) -> list[Any]:
+    """Imports a file as `unittest discover` would."""
+    _, name = locate(log, path)
+    # Python has a package called `test`.
     known = getattr(sys.modules.get(name), "__file__", None)
     if known and known != os.path.join(ROOT, path):
         del sys.modules[name]
@@ -227,8 +245,14 @@ def main() -> None:
     ):
         sys.stdout = Recorder()
     log.open_solution()
+    search_path, previous = list(sys.path), None
     for path in log.test_files:
         prefix = path[: -len("py")].replace("/", ".")
         if log.wants_any(prefix):
+            top, _ = locate(log, path)
+            if top != previous:
+                if previous:
+                    forget_solution()
+                sys.path[:], previous = [top, *search_path], top
             run_file(log, path, prefix)
     log.finish()
