@@ -193,10 +193,21 @@ fn an_assignment_may_have_a_folder_for_each_exercise() {
             .write(format!("class/helpers/{name}/{name}.py"), format!("from helper import {name} as done\n"));
         project.write(format!("class/helpers/{name}/helper.py"), format!("{name} = True\n"));
     }
+    project.write("class/stdlib/one/one.py", "import queue\ndone = True\n");
+    project
+        .write("class/stdlib/two/two.py", "from queue import done\n")
+        .write("class/stdlib/two/queue.py", "done = True\n");
     project.write("class/half/one/one.py", "done = False\n").write("class/half/two/two.py", "done = True\n");
     project.write("class/copy/one/one.py", "done = False\n").write("class/copy/two/one.py", "done = True\n");
+    for (student, path) in [("inside", "../lib"), ("top", "lib")] {
+        let text = format!("import sys\nsys.path.append('{path}')\nfrom lib import done\n");
+        project
+            .write(format!("class/{student}/one/one.py"), &text)
+            .write(format!("class/{student}/two/two.py"), &text);
+        project.write(format!("class/{student}/lib/lib.py"), "done = True\n");
+    }
     project.run(GRADE).exits(2);
-    assert_eq!(project.scores(), "copy=null half=1.0 helpers=2.0");
+    assert_eq!(project.scores(), "copy=null half=1.0 helpers=2.0 inside=2.0 stdlib=2.0 top=2.0");
 
     for runner in ["framework = 'unittest'", "framework = 'pytest'", "run = 'python3 -m unittest'"] {
         let project = Project::new();

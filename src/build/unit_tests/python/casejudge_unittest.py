@@ -147,8 +147,25 @@ def locate(log: Log, path: str) -> tuple[str, str]:
     return top, name
 
 
-def forget_solution() -> None:
-    """Unloads the modules of the solution and the tests, since each folder may have its own of one name."""
+class RelativeEntries:
+    """Finds a relative entry of `sys.path` from the tests' folder, if the working folder lacks it.
+
+    Such tests can be started in either folder, and a solution may be written for one of the two.
+    """
+
+    def __init__(self) -> None:
+        self.folder = ""
+        self.open_folder = sys.path_hooks[-1]
+        sys.path_hooks.insert(0, self)
+
+    def __call__(self, entry: str) -> Any:
+        if os.path.isabs(entry) or os.path.exists(entry):
+            raise ImportError
+        return self.open_folder(os.path.abspath(os.path.join(self.folder, entry)))
+
+
+def forget_modules(names: set[str], folder: str) -> None:
+    """Unloads those of the modules called `names` that could hide one of the same name in `folder`."""
 
     def is_local(module: object) -> bool:
         own = getattr(module, "__dict__", {})
@@ -156,8 +173,11 @@ def forget_solution() -> None:
         paths = [os.path.abspath(place) for place in places if isinstance(place, str)]
         return any(path.startswith(SOLUTION + os.sep) for path in paths)
 
-    for name in [name for name, module in [*sys.modules.items()] if is_local(module)]:
-        del sys.modules[name]
+    local = {name for name in names if is_local(sys.modules[name])}
+    for name in names:
+        if name in local or os.path.isfile(os.path.join(folder, name + ".py")):
+            del sys.modules[name]
+    sys.path_importer_cache.clear()
 
 
 def load(log: Log, path: str) -> list[Any]:
@@ -245,14 +265,14 @@ def main() -> None:
     ):
         sys.stdout = Recorder()
     log.open_solution()
-    search_path, previous = list(sys.path), None
+    frameworks_modules = set(sys.modules)
+    search_path, relative = list(sys.path), RelativeEntries()
     for path in log.test_files:
         prefix = path[: -len("py")].replace("/", ".")
         if log.wants_any(prefix):
             top, _ = locate(log, path)
-            if top != previous:
-                if previous:
-                    forget_solution()
-                sys.path[:], previous = [top, *search_path], top
+            if top != relative.folder:
+                forget_modules(set(sys.modules) - frameworks_modules, top)
+                sys.path[:], relative.folder = [top, *search_path], top
             run_file(log, path, prefix)
     log.finish()
