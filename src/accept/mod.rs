@@ -96,6 +96,7 @@ pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acc
         return Err(Error::content(report_folder, None, "the last run judged none of the chosen cases"));
     }
     let review = Review { suite: &suite, saved: &saved, uses: uses_of_files(&suite, &saved) };
+    let selects_all = selection.paths.is_empty() && selection.filter.is_empty();
     let mut changes = Vec::new();
     let mut refusals = Vec::new();
     let mut kept_answers = Vec::new();
@@ -106,15 +107,10 @@ pub(crate) fn propose(report_folder: &Path, selection: &Selection) -> Result<Acc
                 continue;
             }
             Some(case) if case.selected => review.change_for(case, result),
-            None if report.is_unit_test(result)
-                && selection.paths.is_empty()
-                && selection.filter.is_empty() =>
-            {
+            None if selects_all && report.is_unit_test(result) => {
                 Err("it is a unit test, which has no answer to replace".into())
             }
-            None if selection.paths.is_empty() && selection.filter.is_empty() => {
-                Err("the case is gone".into())
-            }
+            None if selects_all => Err("the case is gone".into()),
             _ => Ok(None),
         };
         match change {

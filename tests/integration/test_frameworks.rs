@@ -209,7 +209,11 @@ fn an_assignment_may_have_a_folder_for_each_exercise() {
     project.run(GRADE).exits(2);
     assert_eq!(project.scores(), "copy=null half=1.0 helpers=2.0 inside=2.0 stdlib=2.0 top=2.0");
 
-    for runner in ["framework = 'unittest'", "framework = 'pytest'", "run = 'python3 -m unittest'"] {
+    for (runner, stubs_verdict) in [
+        ("framework = 'unittest'", "JE"),
+        ("framework = 'pytest'", "JE"),
+        ("run = 'python3 -m unittest'", "WA"),
+    ] {
         let project = Project::new();
         project.write("lab/casejudge.toml", format!("[[tests]]\nname = 't'\nfiles = 'tests'\n{runner}\n"));
         project.write("lab/tests/test_two.py", test("two"));
@@ -226,7 +230,7 @@ fn an_assignment_may_have_a_folder_for_each_exercise() {
         project.write("class/stub/three/two.py", "done = True\n");
         project.run(GRADE);
         assert_eq!(project.verdicts_of("sibling"), "AC", "{runner}");
-        assert_ne!(project.verdicts_of("stub"), "AC", "{runner}");
+        assert_eq!(project.verdicts_of("stub"), stubs_verdict, "{runner}");
     }
 }
 

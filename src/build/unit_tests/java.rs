@@ -233,6 +233,7 @@ fn needed_by_tests<'a>(tree: &SourceTree, sources: &[&'a Path]) -> Vec<&'a Path>
 /// Makes a compile error the set-up's if no reference has shown otherwise, and the tests have a syntax error or import
 /// what no library has. A library's package is told from a student's by its domain name.
 fn blame_tests(site: Site, tree: &SourceTree, error: BuildError) -> BuildError {
+    /// It captures the file, what that imports, and the package of that.
     static FAILED_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
             r"([^/\s]+):\d+: error: .*\n\s*import\s+(?:static\s+)?(([a-z]\w*(?:\.[a-z]\w*)+)\.[\w.*]+)";
@@ -244,9 +245,9 @@ fn blame_tests(site: Site, tree: &SourceTree, error: BuildError) -> BuildError {
         return BuildError::Unsupported(format!("the suite's {name} does not compile with this Java\n{log}"));
     }
     let is_in_sources = |package: &str| {
-        let package_of =
+        let declares_it =
             |path: &&Path| code::package_of(&code::blanked(Syntax::Java, tree.bytes(path))) == package;
-        java_sources(tree).iter().any(package_of)
+        java_sources(tree).iter().any(declares_it)
     };
     match FAILED_IMPORT.captures_iter(log).find(|found| is_teachers(&found[1]) && !is_in_sources(&found[3])) {
         Some(found) => BuildError::Unsupported(format!(

@@ -118,14 +118,13 @@ impl Builder {
         for placement in suite.files.placements(&tree, entry, languages)? {
             let mut summary = site.summary(placement.name());
             let combined = suite.files.combine(tree.clone(), &placement);
-            let program = combined.and_then(|(combined, top)| site.program(&suite, combined, &top)).map(
-                |(mut program, note)| {
-                    summary.note = note.filter(|_| !site.setup().is_hidden);
-                    program.digest = tree.digest().to_hex()[..16].into();
-                    program.declared_packages = manifests::packages(&tree);
-                    program
-                },
-            );
+            let built = combined.and_then(|(combined, top)| site.program(&suite, combined, &top));
+            let program = built.map(|(mut program, note)| {
+                summary.note = note.filter(|_| !site.setup().is_hidden);
+                program.digest = tree.digest().to_hex()[..16].into();
+                program.declared_packages = manifests::packages(&tree);
+                program
+            });
             list.push(Candidate {
                 name: placement.name(),
                 depth: placement.anchor.iter().count(),

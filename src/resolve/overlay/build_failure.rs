@@ -141,10 +141,11 @@ pub(crate) fn file_with_syntax_error(log: &str, is_teachers: impl Fn(&str) -> bo
             r"error\[E0765\].*\n *--> \S*?([^/\s]+?):\d",
         ])
     });
-    first_place(&SYNTAX_ERRORS, log, is_teachers)
+    first_teachers_match(&SYNTAX_ERRORS, log, is_teachers)
 }
 
-fn first_place(patterns: &[Regex], log: &str, is_teachers: impl Fn(&str) -> bool) -> Option<String> {
+/// Returns the first name that one of `patterns` captures in `log` and that `is_teachers`.
+fn first_teachers_match(patterns: &[Regex], log: &str, is_teachers: impl Fn(&str) -> bool) -> Option<String> {
     let mut places = patterns.iter().flat_map(|pattern| pattern.captures_iter(log));
     places.find(|found| is_teachers(&found[1])).map(|found| found[1].to_string())
 }
@@ -164,7 +165,9 @@ fn broken_overlay(log: &str, tree: &SourceTree, driver: &Driver, lacks_names: bo
         ["::*", "import static", " extends ", "include!"].iter().any(|sign| driver.text.contains(sign));
     // An undefined type makes a compiler misread the code that uses it.
     let place = if lacks_names { None } else { file_with_syntax_error(log, is_teachers) }
-        .or_else(|| if takes_in_names { None } else { first_place(&UNDEFINED_LOCALS, log, is_teachers) })
+        .or_else(|| {
+            if takes_in_names { None } else { first_teachers_match(&UNDEFINED_LOCALS, log, is_teachers) }
+        })
         .or_else(|| failed_on_its_own(log, tree));
     if let Some(place) = place {
         return Some(format!("the overlay's {place} does not compile"));

@@ -147,7 +147,7 @@ def locate(log: Log, path: str) -> tuple[str, str]:
     return top, name
 
 
-class RelativeEntries:
+class RelativePathHook:
     """Finds a relative entry of `sys.path` from the tests' folder, if the working folder lacks it.
 
     Such tests can be started in either folder, and a solution may be written for one of the two.
@@ -155,13 +155,13 @@ class RelativeEntries:
 
     def __init__(self) -> None:
         self.folder = ""
-        self.open_folder = sys.path_hooks[-1]
+        self.finder_for = sys.path_hooks[-1]
         sys.path_hooks.insert(0, self)
 
     def __call__(self, entry: str) -> Any:
         if os.path.isabs(entry) or os.path.exists(entry):
             raise ImportError
-        return self.open_folder(os.path.abspath(os.path.join(self.folder, entry)))
+        return self.finder_for(os.path.abspath(os.path.join(self.folder, entry)))
 
 
 def forget_modules(names: set[str], folder: str) -> None:
@@ -180,10 +180,9 @@ def forget_modules(names: set[str], folder: str) -> None:
     sys.path_importer_cache.clear()
 
 
-def load(log: Log, path: str) -> list[Any]:
-    """Imports a file as `unittest discover` would."""
-    _, name = locate(log, path)
-    # Python has a package called `test`.
+def load(log: Log, path: str, name: str) -> list[Any]:
+    """Imports the file at `path` as the module `name`, and returns its tests."""
+    # The name may be taken, as `test` is by a package of Python's own.
     known = getattr(sys.modules.get(name), "__file__", None)
     if known and known != os.path.join(ROOT, path):
         del sys.modules[name]
@@ -233,10 +232,10 @@ def reads_buffered_output(path: str) -> bool:
         return b"sys.stdout.getvalue()" in file.read()
 
 
-def run_file(log: Log, path: str, prefix: str) -> None:
+def run_file(log: Log, path: str, module: str, prefix: str) -> None:
     log.set_up(prefix)
     try:
-        tests = load(log, path)
+        tests = load(log, path, module)
     except BaseException as error:
         log.end("raised", describe(error))
         return
@@ -265,14 +264,14 @@ def main() -> None:
     ):
         sys.stdout = Recorder()
     log.open_solution()
-    frameworks_modules = set(sys.modules)
-    search_path, relative = list(sys.path), RelativeEntries()
+    loaded_at_start = set(sys.modules)
+    search_path, hook = list(sys.path), RelativePathHook()
     for path in log.test_files:
         prefix = path[: -len("py")].replace("/", ".")
         if log.wants_any(prefix):
-            top, _ = locate(log, path)
-            if top != relative.folder:
-                forget_modules(set(sys.modules) - frameworks_modules, top)
-                sys.path[:], relative.folder = [top, *search_path], top
-            run_file(log, path, prefix)
+            top, module = locate(log, path)
+            if top != hook.folder:
+                forget_modules(set(sys.modules) - loaded_at_start, top)
+                sys.path[:], hook.folder = [top, *search_path], top
+            run_file(log, path, module, prefix)
     log.finish()
