@@ -12,8 +12,8 @@ pub(crate) enum Event<'a> {
     Generated { has_failed: bool },
     /// This many jobs are about to be timed, in order to derive time limits.
     TimingStarted(usize),
-    /// One job has been timed, for a time limit or for the speed comparison.
-    Timed,
+    /// One job has been timed. Its result is given if the report will have it.
+    Timed(Option<&'a CaseResult>),
     /// This many results are to come.
     JudgingStarted(usize),
     /// A result, as soon as it is known and in no fixed order. It comes again as [`Event::Judged`].

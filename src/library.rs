@@ -128,6 +128,13 @@ impl Run {
         self
     }
 
+    /// Sets whether cached results are used where nothing that they depend on has changed, as `--reuse` and
+    /// `--no-reuse` do. By default they are for problem packages, and where `casejudge.toml` says so.
+    pub fn reuse(mut self, reuse: bool) -> Self {
+        self.request.flags.reuse = Some(reuse);
+        self
+    }
+
     /// Sets how many cases are judged at once. The default, like 0, is the number of cores.
     pub fn jobs(mut self, count: usize) -> Self {
         self.jobs = Some(count);

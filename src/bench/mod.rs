@@ -53,7 +53,7 @@ pub(crate) fn compare_speed(context: &Context, cases: &[PassedCase], check: &mut
             Err(error) if error.is_interrupted() => break,
             Err(error) => ids_by_error.entry(error.to_string()).or_default().push(&case.case.id),
         }
-        sink(Event::Timed);
+        sink(Event::Timed(None));
     }
     for (cause, ids) in ids_by_error {
         check.gaps.push(format!(
@@ -85,7 +85,9 @@ impl PassedCase<'_> {
             OldTime::Stored(Some(old)) if !old.verdict.is_failure() => {
                 // A reused result may have been timed on any machine.
                 let stored = Times::of(old).filter(|_| !old.reused);
-                let stored = stored.ok_or_else(|| Error::setup("the baseline has no time of a fresh run"))?;
+                let stored = stored.ok_or_else(|| {
+                    Error::setup("the baseline has no time of a fresh run; make it with --no-reuse")
+                })?;
                 let judged = if self.result.reused { run_new()? } else { judged };
                 stored::compare(stored, judged, run_new, allowed).map(Some)
             }

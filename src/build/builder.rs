@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use tracing::debug;
 
@@ -15,7 +15,7 @@ use super::tools::Tools;
 use super::unit_tests::PreparedSuites;
 use super::{BuildError, Built, Candidate, Candidates, Scope, precompiled, sanitize};
 use crate::checkers::visible::escape;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::exec::{
     Argument, BuildOutput, Command, Program, ProgramFiles, Role, Sandbox, WORKING_FOLDER, WorkingDir,
 };
@@ -29,7 +29,7 @@ use crate::resolve::overlay::{self, Overlay, Submission, Version};
 use crate::resolve::scan::manifests;
 use crate::resolve::tree::{SourceTree, depth, prefer};
 use crate::resolve::{MOST_CANDIDATES, gather, plan, script};
-use crate::store::{Cache, Key};
+use crate::store::{Cache, Key, LazyCache};
 
 /// What a program is built for.
 #[derive(Clone, Copy)]
@@ -56,15 +56,16 @@ pub(crate) struct Builder {
     installed_modules: Mutex<BTreeMap<BTreeSet<String>, BTreeSet<String>>>,
     users_files: Mutex<BTreeSet<PathBuf>>,
     missing_headers: Mutex<BTreeSet<PathBuf>>,
-    cache: OnceLock<Result<Cache, String>>,
+    cache: Arc<LazyCache>,
 }
 
 impl Builder {
     pub(crate) fn new(sandbox: Arc<Sandbox>, protected: Arc<ProtectedPaths>) -> Self {
+        let cache = Arc::<LazyCache>::default();
         Self {
             sandbox,
             protected,
-            tools: Tools::default(),
+            tools: Tools::with_cache(Arc::clone(&cache)),
             newest_standard: NewestStandard::default(),
             search_paths: SearchPaths::default(),
             precompiled: precompiled::HeaderCache::default(),
@@ -72,7 +73,7 @@ impl Builder {
             installed_modules: Mutex::default(),
             users_files: Mutex::default(),
             missing_headers: Mutex::default(),
-            cache: OnceLock::new(),
+            cache,
         }
     }
 
@@ -98,7 +99,12 @@ impl Builder {
 
     /// Names the programs that are about to be built, so that work which they share is done once if that pays.
     pub(crate) fn announce_builds<'r>(&self, recipes: impl Iterator<Item = &'r Recipe>) {
-        self.precompiled.announce_builds(recipes.map(|recipe| recipe.path.clone()).collect());
+        self.precompiled.announce_builds(recipes.map(|recipe| recipe.path.clone()).collect(), None);
+    }
+
+    /// Like [`Builder::announce_builds`], for `count` changed copies of one program.
+    pub(crate) fn announce_variants(&self, recipe: &Recipe, count: usize) {
+        self.precompiled.announce_builds(vec![recipe.path.clone()], Some(count));
     }
 
     /// Builds the programs that a solution holds, for the cases to choose from.
@@ -364,15 +370,12 @@ impl Builder {
     }
 
     pub(crate) fn cache(&self) -> Result<&Cache> {
-        self.cache
-            .get_or_init(|| Cache::open().map_err(|error| error.to_string()))
-            .as_ref()
-            .map_err(Error::setup)
+        self.cache.get()
     }
 
     /// Returns the cache, unless nothing has needed it.
     pub(crate) fn cache_if_open(&self) -> Option<&Cache> {
-        self.cache.get()?.as_ref().ok()
+        self.cache.if_open()
     }
 }
 

@@ -1,6 +1,8 @@
 //! `casejudge run`: turns the flags into a request, shows the progress, and prints how the run ended.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use clap::{ArgGroup, Args};
@@ -16,6 +18,7 @@ use crate::event::Event;
 use crate::model::{AllowedVerdicts, JuryProgram, SettingsLayer, ToolSettings};
 use crate::plan::{BaselineSolution, Request};
 use crate::report::progress::ProgressSink;
+use crate::report::render::terminal;
 use crate::run::{Harness, JudgedRun, PreparedRun};
 use crate::{parallel, protocol};
 
@@ -31,7 +34,7 @@ const MOST_REPEATS: i64 = 10_000;
   casejudge run tests --solution a.cpp           your program on your cases
   casejudge run cases --submissions class.zip    a grade for each student
   casejudge run contest/                         every package's own submissions
-  casejudge run contest/ --lazy --reuse          the same, doing only what is needed")]
+  casejudge run contest/ --lazy                  the same, skipping what cannot change a grade")]
 pub(super) struct Arguments {
     /// Folders of cases, single inputs, problem packages, or .zip files of them
     #[arg(value_name = "PATH", default_value = "cases")]
@@ -83,10 +86,10 @@ pub(super) struct Arguments {
     /// Skip the cases that can no longer change a solution's verdict, score or expectation
     #[arg(long, conflicts_with = "save_baseline", help_heading = EXTENT)]
     lazy: bool,
-    /// Use cached results where nothing that they depend on has changed, and cache new ones
+    /// Use cached results where nothing that they depend on has changed, and cache new ones [default in a package]
     #[arg(long, overrides_with = "no_reuse", help_heading = EXTENT)]
     reuse: bool,
-    /// Run everything again, even if casejudge.toml sets `reuse`
+    /// Run everything again, even in a package or if casejudge.toml sets `reuse`
     #[arg(long, help_heading = EXTENT)]
     no_reuse: bool,
     /// Judge part K of N, counted from 1; `casejudge merge` joins the parts
@@ -137,7 +140,8 @@ impl Arguments {
     pub(super) fn execute(self, signals: &Signals) -> Result<Exit> {
         let started = Instant::now();
         let harness = Harness::new(self.judging.isolation(), &signals.cancel)?;
-        let request = self.request(None)?;
+        // The report of a speed comparison is the next one's baseline, which needs the times of new runs.
+        let request = self.request(self.speed.fail_slower.map(|_| false))?;
         if request.names_programs() {
             harness.warm_up(self.reuse);
         }
@@ -145,7 +149,11 @@ impl Arguments {
 
         parallel::with_workers(self.jobs.count(), || {
             let run = PreparedRun::new(request, self.reporting.options())?;
-            let Some(judged) = judge_with_progress(run, &harness, |_, _| {})? else {
+            let mut first_failures = run.judges_a_package().then(FirstFailures::default);
+            let on_event = |event: &Event, progress: &ProgressSink| {
+                first_failures.iter_mut().for_each(|failures| failures.print(event, progress));
+            };
+            let Some(judged) = judge_with_progress(run, &harness, on_event)? else {
                 return Ok(Exit::Passed);
             };
             harness.begin_shutdown();
@@ -197,6 +205,25 @@ impl Arguments {
             console::warning(&format!("`casejudge accept` will not have this run's outputs: {error}"));
         }
         Ok(exit)
+    }
+}
+
+/// Prints each solution's first unexpected failure as soon as it is known, since the run may go on for minutes.
+#[derive(Default)]
+struct FirstFailures {
+    failed_solutions: HashSet<Arc<str>>,
+}
+
+impl FirstFailures {
+    fn print(&mut self, event: &Event, progress: &ProgressSink) {
+        if let Event::Completed(result) | Event::Timed(Some(result)) = event
+            && result.is_unexpected_failure()
+            && self.failed_solutions.insert(Arc::clone(&result.solution))
+        {
+            progress.above(|| {
+                console::status(&format!("unexpected: {}", terminal::heading(result, true).trim_end()))
+            });
+        }
     }
 }
 

@@ -36,6 +36,9 @@ pub(super) struct Arguments {
     /// Treat warnings as errors
     #[arg(long)]
     strict: bool,
+    /// Run every program again, even in a package or if casejudge.toml sets `reuse`
+    #[arg(long)]
+    no_reuse: bool,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
@@ -86,6 +89,7 @@ impl Arguments {
         Ok(SettingsLayer {
             validators: self.validator.clone().map(|validator| vec![validator]),
             reference: self.reference.clone().map(Recipe::at),
+            reuse: self.no_reuse.then_some(false),
             ..self.judging.overrides(None)?
         })
     }

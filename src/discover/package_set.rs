@@ -53,7 +53,8 @@ impl<'a> PackageSet<'a> {
         }
         // A package defines its limits and its checker, so it inherits only a few settings.
         let tool_settings = Arc::clone(&above.spec.tool_settings);
-        let mut base = CaseSpec { tool_settings, reuse: above.spec.reuse, ..CaseSpec::default() };
+        let mut base =
+            CaseSpec { tool_settings, reuse: above.spec.reuse, is_in_package: true, ..CaseSpec::default() };
         base.checking.never_guess = true;
         base.validation.ignored_codes.clone_from(&above.spec.validation.ignored_codes);
         base.validation.root_folder = Some(location.resolved.into());

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::isolation::{Role, SandboxProfile};
 use super::scratch::ProgramFiles;
 use crate::checkers::visible;
+use crate::files;
 use crate::model::{Driver, INPUT_PLACEHOLDER, Limits};
 use crate::units::Bytes;
 
@@ -171,6 +172,16 @@ impl Program {
             .variables
             .extend(more.iter().map(|(name, value)| (name.into(), Argument::Fixed(value.into()))));
         program
+    }
+
+    /// If this is `python3 -B FILE`, returns the same Python running `script`, whose first argument is `FILE`.
+    pub(crate) fn through_python_script(&self, script: &str) -> Option<Self> {
+        let [python, flag, file] = &self.argv[..] else { return None };
+        let is_python =
+            files::name_of(Path::new(&*python.text())).starts_with("python3") && flag.text() == "-B";
+        let [with_script, script] = ["-c", script].map(|word| Argument::Fixed(word.into()));
+        let argv = vec![python.clone(), flag.clone(), with_script, script, file.clone()];
+        is_python.then(|| Self { argv, ..self.clone() })
     }
 
     /// Returns this program, timed step by step.

@@ -7,6 +7,8 @@ use std::fs::Metadata;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use serde::Serialize;
+
 use super::broker_report::{PathAccess, ReadKind, Reads, identity};
 use super::program::Program;
 use crate::files;
@@ -92,6 +94,16 @@ impl ReadLog {
     /// The number of runs in which a signal interrupted a call that was being recorded.
     pub(crate) fn interruptions(&self) -> u64 {
         lock(&self.0).interruptions
+    }
+
+    /// For each program, in the order of [`ReadLog::for_each`], how many entries it has, and the paths that it may
+    /// read and list. Equal values mean that [`LoggedRead::may_read`] gives the same answers.
+    pub(crate) fn readable_paths(&self) -> impl Serialize + use<> {
+        let describe = |(program, paths): &(Option<Program>, BTreeMap<_, _>)| {
+            let profile = program.as_ref().map(|program| &program.profile);
+            (paths.len(), profile.map(|profile| (profile.readable.clone(), profile.listable.clone())))
+        };
+        lock(&self.0).by_program.iter().map(describe).collect::<Vec<_>>()
     }
 
     /// Visits every entry. A path comes once for each program that accessed it. The log is locked meanwhile.

@@ -48,12 +48,15 @@ pub(crate) enum Purpose {
     Regrade,
     /// Are two shards parts of one run?
     Shard,
+    /// Would the answer validators say the same about an answer?
+    AnswerValidation,
 }
 
-use Purpose::{Accept, Check, Regrade, Run, SharedRun, Strength};
+use Purpose::{Accept, AnswerValidation, Check, Regrade, Run, SharedRun, Strength};
 
 /// The purposes to which it matters what a solution is started with.
-const STARTING: &[Purpose] = &[Run, SharedRun, Purpose::Validation, Strength, Regrade, Purpose::Shard];
+const STARTING: &[Purpose] =
+    &[Run, SharedRun, Purpose::Validation, AnswerValidation, Strength, Regrade, Purpose::Shard];
 /// The purposes to which a solution's limits and tools matter. A cached run is compared with the limits instead.
 const LIMITS: &[Purpose] = &[SharedRun, Strength, Regrade, Purpose::Shard];
 /// The purposes to which it matters how an output is checked.
@@ -157,6 +160,7 @@ impl Description<'_> {
             tool_settings,
             hidden,
             reuse: _,
+            is_in_package: _,
         } = spec;
         let judging = checking_purposes(spec);
 
@@ -191,17 +195,19 @@ impl Description<'_> {
         self.value(judging, &(max_score, score_files, point_scale));
         self.value(GRADING, &(group, has_explicit_max_score, hidden));
 
-        // The reference counts as a program where it makes an answer. Only `validate` looks at the other fields, and
-        // it stores nothing.
+        // The reference counts as a program where it makes an answer. The other fields only say which checks
+        // `validate` makes and reports.
         let Validation {
             validators,
             reference: _,
-            answer_validators: _,
+            answer_validators,
             answer_is_output: _,
             ignored_codes: _,
             root_folder: _,
         } = validation;
         self.jury_programs(VALIDATING, validators);
+        self.jury_programs(&[AnswerValidation], answer_validators);
+        self.value(&[AnswerValidation], &spec.jury_limits());
 
         self.tool_settings(tool_settings);
     }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::text;
 use crate::checkers::encoding;
@@ -31,7 +32,7 @@ pub(crate) struct OpenCase<'a> {
     /// The built-in problem that the case belongs to, if any.
     pub(crate) problem: Option<&'static dyn Problem>,
     /// The parsed input of a built-in problem.
-    pub(crate) instance: Option<Box<dyn Instance>>,
+    pub(crate) instance: Option<Arc<dyn Instance>>,
     /// Whether the reads of the programs that run on this case are recorded, and what can cancel them.
     pub(crate) lease_options: LeaseOptions<'a>,
     /// The hash of the input as it was saved, if it has been decoded since. Baselines know the case by this hash.
@@ -98,6 +99,28 @@ impl<'a> OpenCase<'a> {
         Self { is_on_disk: true, ..self }
     }
 
+    /// The paths of the input and the answer, if the jury's programs may be pointed at them.
+    pub(crate) fn paths_on_disk(&self) -> impl Iterator<Item = &'a Path> {
+        self.answer_path.into_iter().chain([self.input_path]).filter(|_| self.is_on_disk)
+    }
+
+    /// A copy of the case whose programs are run with other options.
+    pub(crate) fn with_lease_options<'b>(&self, lease_options: LeaseOptions<'b>) -> Result<OpenCase<'b>>
+    where
+        'a: 'b,
+    {
+        let input = self.input.try_clone().cannot("read", self.input_path)?;
+        let answer = self.answer.as_ref().map(Content::try_clone).transpose().cannot("read", "the answer")?;
+        Ok(OpenCase {
+            input,
+            answer,
+            instance: self.instance.clone(),
+            lease_options,
+            feedback: Vec::new(),
+            ..*self
+        })
+    }
+
     /// The same case with the input and the checker's files for the next pass of a multi-pass problem.
     pub(super) fn for_next_pass(&self, input: Content, feedback: Vec<(PathBuf, Content)>) -> Result<Self> {
         let answer = self.answer.as_ref().map(Content::try_clone).transpose().cannot("read", "the answer")?;
@@ -132,7 +155,8 @@ impl<'a> OpenCase<'a> {
                 Some(problems::by_shape(self.input.small_bytes(self.input_path)?).map_err(in_file)?);
         }
         if let Some(problem) = self.problem {
-            self.instance = Some(problem.read(self.input.small_bytes(self.input_path)?).map_err(in_file)?);
+            self.instance =
+                Some(problem.read(self.input.small_bytes(self.input_path)?).map_err(in_file)?.into());
         }
         Ok(())
     }

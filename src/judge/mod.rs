@@ -51,7 +51,7 @@ pub(crate) use saved_outputs::saved_output_path;
 pub(crate) use solution::BuiltSolution;
 pub(crate) use time_policy::{CLEAR_FACTOR, TimePolicy};
 pub(crate) use unit_tests::{SuiteResults, SuiteRun};
-pub(crate) use validators::{ValidatorError, validate_answer, validate_input, validator_log};
+pub(crate) use validators::{ValidatorError, screen_inputs, validate_answer, validate_input, validator_log};
 
 use crate::context::Context;
 use crate::error::Result;

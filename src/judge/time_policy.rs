@@ -27,6 +27,8 @@ pub(crate) struct TimePolicy {
     /// Whether the run will be cached. A slow program then runs on until it is clearly too slow, so that the cached
     /// run can stand in for a later one.
     pub(crate) is_cached: bool,
+    /// Whether the program is stopped at the limit whatever the fields above say, and a narrow `TLE` is left to stand.
+    pub(crate) stops_at_limit: bool,
 }
 
 /// The two sets of limits of a run.
@@ -46,6 +48,7 @@ impl TimePolicy {
         is_parallel: false,
         derives_limit: true,
         is_cached: false,
+        stops_at_limit: false,
     };
 
     /// The policy with this CPU time limit in place of the case's own.
@@ -62,6 +65,9 @@ impl TimePolicy {
     pub(crate) fn limits(self, spec: &CaseSpec) -> RunLimits {
         let Limits { cpu, memory, output, .. } = spec.solution_limits();
         let judged = Limits::new(self.limit.unwrap_or(cpu), memory, output);
+        if self.stops_at_limit {
+            return RunLimits { judged, enforced: judged };
+        }
         let least_factor = if self.is_cached && !self.derives_limit {
             CLEAR_FACTOR
         } else if self.is_parallel {
@@ -78,7 +84,8 @@ impl TimePolicy {
 
     /// Whether a run was too slow by so little that other programs may have caused it.
     pub(super) fn is_borderline(self, facts: &RunFacts, limits: &Limits) -> bool {
-        self.is_parallel && Self::is_near_limit(&facts.process.termination, facts.is_too_slow(limits), limits)
+        let is_too_slow = facts.is_too_slow(limits) && !self.stops_at_limit;
+        self.is_parallel && Self::is_near_limit(&facts.process.termination, is_too_slow, limits)
     }
 
     /// Whether a little more speed would have changed how a process ended.
@@ -104,7 +111,10 @@ impl TimePolicy {
             return overhead > NEGLIGIBLE_OVERHEAD;
         }
         let hit_a_time_limit = termination.cpu > limit || termination.exceeded == Some(ExceededLimit::Wall);
-        hit_a_time_limit && overhead > limit / 100 && termination.cpu.saturating_sub(overhead) <= limit
+        hit_a_time_limit
+            && !self.stops_at_limit
+            && overhead > limit / 100
+            && termination.cpu.saturating_sub(overhead) <= limit
     }
 }
 
@@ -126,5 +136,6 @@ mod tests {
             [2000, 3000, 7000]
         );
         assert_eq!(millis(TimePolicy { is_cached: true, ..plain }), [2000, 3000, 5000]);
+        assert_eq!(millis(TimePolicy { is_cached: true, stops_at_limit: true, ..plain }), [2000, 2000, 5000]);
     }
 }

@@ -1,9 +1,11 @@
 //! Runs the jury's input and answer validators on a case.
 
+use serde::{Deserialize, Serialize};
+
 use super::case::OpenCase;
 use super::checker_program;
 use super::launch::{lease_with_case_files, os_strings};
-use crate::checkers::visible;
+use crate::checkers::{Source, visible};
 use crate::context::{Context, JuryRole};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{self, Captured, Invocation, Lease, Program, Tmp};
@@ -15,6 +17,7 @@ use crate::protocol;
 const QUOTED_BYTES: usize = 1024;
 
 /// A validator's reason for rejecting an input or an answer.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct ValidatorError {
     /// The line of the file that the validator pointed at, if it did.
     pub(crate) line: Option<u64>,
@@ -35,6 +38,53 @@ pub(crate) fn validate_answer(
     answer: &Content,
 ) -> Result<Option<ValidatorError>> {
     first_rejection(context, case, &case.spec.validation.answer_validators, answer)
+}
+
+/// Says of each of `inputs` whether the input validators of `case` accept it, starting each validator only once.
+///
+/// That is possible for validators in Python, which take far longer to start than to read a small input. For any others,
+/// or if the attempt fails, this returns `None`. The runs share a working folder and their limits, so confirm with
+/// [`validate_input`] before telling the user that an input is valid.
+pub(crate) fn screen_inputs(
+    context: &Context,
+    case: &OpenCase,
+    inputs: &[&[u8]],
+) -> Result<Option<Vec<bool>>> {
+    let mut programs = Vec::new();
+    for validator in &case.spec.validation.validators {
+        let built = context.build(&validator.recipe, JuryRole::Trusted).ok();
+        match built.and_then(|program| program.through_python_script(include_str!("validate_many.py"))) {
+            Some(program) if !validator.arguments.iter().any(|word| word == JuryProgram::INPUT_PATH) => {
+                programs.push((validator, program.with_variables(&validator.environment)))
+            }
+            _ => return Ok(None),
+        }
+    }
+
+    let mut is_valid = vec![true; inputs.len()];
+    for (validator, program) in &programs {
+        let remaining: Vec<usize> = (0..inputs.len()).filter(|index| is_valid[*index]).collect();
+        let mut lease = lease_for(context, case, validator, program)?;
+        for (number, index) in remaining.iter().enumerate() {
+            exec::write_working_file(
+                lease.working_folder(),
+                format!("input-{number}"),
+                Source::Bytes(inputs[*index]),
+            )?;
+        }
+        let mut arguments = vec![remaining.len().to_string().into()];
+        arguments.extend(os_strings(&validator.arguments));
+        let invocation = Invocation { program, arguments, limits: case.spec.jury_limits() };
+        let Captured { process, stdout, .. } = lease.run(&invocation, Source::Bytes(b""))?;
+        let printed = String::from_utf8_lossy(stdout.small_bytes(&validator.recipe.path)?);
+        if process.termination.code() != Some(0) || printed.lines().count() != remaining.len() {
+            return Ok(None);
+        }
+        for (index, code) in remaining.into_iter().zip(printed.lines()) {
+            is_valid[index] = code.parse() == Ok(protocol::of(validator).valid_input_code());
+        }
+    }
+    Ok(Some(is_valid))
 }
 
 /// Runs an input validator with `extra_arguments`, and returns the file called `name` if it wrote one.
@@ -86,11 +136,7 @@ fn run<'a>(
     content: &Content,
 ) -> Result<(Captured, Lease<'a>)> {
     let program = &program.with_variables(&validator.environment);
-    let mut lease = lease_with_case_files(context, case, program, case.lease_options, Tmp::Real)?;
-    for file in &validator.files {
-        let name = file.file_name().unwrap_or_default();
-        exec::write_working_file(lease.working_folder(), name, Content::open(file)?.source())?;
-    }
+    let mut lease = lease_for(context, case, validator, program)?;
     let mut arguments = os_strings(&validator.arguments);
     if let Some(path) = arguments.iter_mut().find(|argument| *argument == JuryProgram::INPUT_PATH) {
         *path = checker_program::input_file(case, lease.working_folder())?.into();
@@ -98,6 +144,21 @@ fn run<'a>(
     let captured =
         lease.run(&Invocation { program, arguments, limits: case.spec.jury_limits() }, content.source())?;
     Ok((captured, lease))
+}
+
+/// Borrows a supervisor whose working folder has the files that `validator` is given.
+fn lease_for<'a>(
+    context: &'a Context,
+    case: &OpenCase,
+    validator: &JuryProgram,
+    program: &Program,
+) -> Result<Lease<'a>> {
+    let mut lease = lease_with_case_files(context, case, program, case.lease_options, Tmp::Real)?;
+    for file in &validator.files {
+        let name = file.file_name().unwrap_or_default();
+        exec::write_working_file(lease.working_folder(), name, Content::open(file)?.source())?;
+    }
+    Ok(lease)
 }
 
 /// The line of the input that a testlib validator's message points at.

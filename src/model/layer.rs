@@ -69,7 +69,7 @@ impl CaseSpec {
         self.apply_checking(layer);
         self.apply_validation(layer);
         self.apply_tool_settings(&layer.tool_settings);
-        replace(&mut self.reuse, &layer.reuse);
+        set(&mut self.reuse, &layer.reuse);
         self
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CaseResult, Expectation, Fingerprint, Grade, GraderResult, Group, Protections, RunInfo, SpeedCheck,
-    Student, TestList, is_default, is_within,
+    Student, TestList, Verdict, is_default, is_within,
 };
 
 /// The results of one run, as stored in `report.json`.
@@ -199,6 +199,11 @@ impl Solution {
     /// Returns whether the solution has an expectation that some run could fail to meet.
     pub(crate) fn has_expectation(&self) -> bool {
         self.expect.iter().any(Expectation::can_fail)
+    }
+
+    /// Returns whether some expectation permits the solution to time out.
+    pub(crate) fn may_time_out(&self) -> bool {
+        self.expect.iter().any(|expectation| expectation.permitted.contains(&Verdict::TimeLimit))
     }
 }
 

@@ -39,8 +39,10 @@ pub(crate) struct CaseSpec {
     pub(crate) tool_settings: Arc<ToolSettings>,
     /// Whether the case's data is withheld from the authors of the solutions.
     pub(crate) hidden: bool,
-    /// Whether results on this case may be stored in the cache and reused from it.
-    pub(crate) reuse: bool,
+    /// What the user has said about reusing results on this case. See [`CaseSpec::reuses_results`].
+    pub(crate) reuse: Option<bool>,
+    /// Whether the case belongs to a problem package.
+    pub(crate) is_in_package: bool,
 }
 
 /// How a solution receives its input and delivers its output.
@@ -131,6 +133,11 @@ pub(crate) struct Validation {
 }
 
 impl CaseSpec {
+    /// Whether results on this case are stored in the cache and reused from it. In a package that is the default.
+    pub(crate) fn reuses_results(&self) -> bool {
+        self.reuse.unwrap_or(self.is_in_package)
+    }
+
     /// Returns the limits for a solution. Each comes from the settings, or else from the built-in problem, or
     /// else from the defaults.
     pub(crate) fn solution_limits(&self) -> Limits {

@@ -47,7 +47,7 @@ impl Audience {
 
     /// An event of a run, as these readers may see it.
     ///
-    /// The result in [`Event::Completed`] stays whole, so show no more of it than a hidden result keeps.
+    /// The result in [`Event::Completed`] or [`Event::Timed`] stays whole, so show no more of it than a hidden result keeps.
     pub(crate) fn event(self, event: Event) -> Event {
         match event {
             Event::Judged(result) if self == Self::Everyone => Event::Judged(without_secrets(result)),

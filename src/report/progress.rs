@@ -5,6 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 use crate::event::Event;
+use crate::model::CaseResult;
 
 /// Shows a progress bar for each phase of a run. The last bar disappears when this is dropped.
 #[derive(Default)]
@@ -17,7 +18,7 @@ impl ProgressSink {
             Event::Generated { has_failed } => self.advance(*has_failed),
             Event::TimingStarted(runs) => self.start("timing", *runs),
             Event::SpeedComparisonStarted(cases) => self.start("comparing speed", *cases),
-            Event::Timed => self.advance(false),
+            Event::Timed(result) => self.advance(result.is_some_and(CaseResult::is_unexpected_failure)),
             Event::JudgingStarted(results) => self.start("judging", *results),
             Event::Completed(result) => self.advance(result.is_unexpected_failure()),
             Event::IsolationIncomplete(_) | Event::Header(_) | Event::Judged(_) => {}

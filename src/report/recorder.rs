@@ -46,7 +46,7 @@ impl<'a> Recorder<'a> {
             | Event::Generated { .. }
             | Event::TimingStarted(_)
             | Event::SpeedComparisonStarted(_)
-            | Event::Timed
+            | Event::Timed(_)
             | Event::Completed(_) => {}
         }
     }

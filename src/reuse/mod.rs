@@ -1,4 +1,4 @@
-//! The cache of results behind `--reuse`. It sits in front of `judge::execute_program` and `judge::check`.
+//! The cache of results behind `--reuse`, which is on by default in a package. It sits in front of `judge::execute_program` and `judge::check`.
 //!
 //! A cached run is used in place of a new one when all three of these hold, which [`CaseCache::find_run`] tests in turn:
 //!
@@ -14,8 +14,11 @@
 //! `run/` does not consult the cache at all for a solution that is not a program, for a multi-pass case, or for the runs
 //! of `--repeat`. Without full isolation it cannot be opened, since the files that programs read are then unknown.
 //!
+//! [`JuryCache`] does the same for `validate`.
+//!
 //! A cache that is full or damaged costs time, and never changes a result.
 
+mod jury;
 mod unit_tests;
 mod validity;
 
@@ -36,6 +39,7 @@ use crate::identity::{self, CaseKeys, Purpose};
 use crate::judge::{self, CheckResult, ObservedReads, OpenCase, Output, ProgramRun, RunFacts, TimePolicy};
 use crate::model::{Case, CaseResult, Checker, Excerpt, JuryProgram, Limits, Verdict};
 use crate::store::{Cache, Dependencies, Key};
+pub(crate) use jury::{JuryCache, Keep};
 use validity::Conditions;
 
 /// Raise this whenever the same ingredients could give another result, or a record changes its layout.
@@ -106,7 +110,7 @@ impl<'a> ResultCache<'a> {
 
     /// The cache for `case`, or `None` if its results are not cached. Call this before opening the case's files.
     pub(crate) fn for_case(&'a self, case: &'a Case) -> Option<CaseCache<'a>> {
-        let is_cached = case.spec.reuse && case.spec.checking.max_passes.is_none();
+        let is_cached = case.spec.reuses_results() && case.spec.checking.max_passes.is_none();
         is_cached.then(|| CaseCache { results: self, case, opened: SystemTime::now() })
     }
 
@@ -123,9 +127,15 @@ impl<'a> ResultCache<'a> {
 }
 
 impl<'a> CaseCache<'a> {
-    /// The cached run of `program`, as it would go today.
-    pub(crate) fn find_run(&self, program: &'a Program, time: TimePolicy) -> Option<ProgramRun<'a>> {
-        let found = self.look_up_run(program, time);
+    /// The cached run of `program`, as it would go today. With `accepts_near_limit`, its time need not be clearly on
+    /// one side of the limit.
+    pub(crate) fn find_run(
+        &self,
+        program: &'a Program,
+        time: TimePolicy,
+        accepts_near_limit: bool,
+    ) -> Option<ProgramRun<'a>> {
+        let found = self.look_up_run(program, time, accepts_near_limit);
         match found {
             Ok(_) => debug!("Reusing a cached run."),
             Err(reason) => debug!("Not reusing a run: {reason}."),
@@ -133,7 +143,12 @@ impl<'a> CaseCache<'a> {
         found.ok()
     }
 
-    fn look_up_run(&self, program: &'a Program, time: TimePolicy) -> Result<ProgramRun<'a>, &'static str> {
+    fn look_up_run(
+        &self,
+        program: &'a Program,
+        time: TimePolicy,
+        accepts_near_limit: bool,
+    ) -> Result<ProgramRun<'a>, &'static str> {
         let ResultCache { cache, machine, .. } = self.results;
         let limits = time.limits(&self.case.spec).judged;
         let key =
@@ -143,8 +158,14 @@ impl<'a> CaseCache<'a> {
 
         let is_same_machine = cached.machine == *machine;
         let memory_allowed = program.enforced_limits(limits).memory;
-        let conditions =
-            Conditions { then: cached.limits, now: limits, memory_allowed, time, is_same_machine };
+        let conditions = Conditions {
+            then: cached.limits,
+            now: limits,
+            memory_allowed,
+            time,
+            is_same_machine,
+            accepts_near_limit,
+        };
         let facts = conditions.predict(cached.facts).ok_or(if is_same_machine {
             "the cached run's time, memory or output size is not clearly on one side of the limit"
         } else {
@@ -165,6 +186,13 @@ impl<'a> CaseCache<'a> {
             run.other_outputs.push(blob.transpose()?);
         }
         Ok(run)
+    }
+
+    /// Removes the cached run of `program`, if there is one.
+    pub(crate) fn forget_run(&self, program: &Program, time: TimePolicy) {
+        if let Some(key) = self.run_key(program, &time.limits(&self.case.spec).judged) {
+            self.results.cache.remove_record(key);
+        }
     }
 
     /// Stores a new run, unless its outcome may not be the solution's own doing.
@@ -205,8 +233,8 @@ impl<'a> CaseCache<'a> {
 
     /// Returns the checker's cached result on `output`, or else runs the checker and stores what it says.
     pub(crate) fn check(&self, case: &OpenCase, output: &Output) -> Result<CaseResult> {
-        let ResultCache { context, cache, .. } = self.results;
-        let keys = self.output_key(output).and_then(|output| Some((output, self.check_key(output)?)));
+        let cache = self.results.cache;
+        let keys = self.check_keys(output);
         if let Some((_, key)) = keys
             && let Some(cached) = cache.record::<CachedCheck>(key)
             && cached.dependencies.are_current(cache)
@@ -214,8 +242,27 @@ impl<'a> CaseCache<'a> {
             debug!("Reusing the checker's cached result.");
             return Ok(cached.result);
         }
+        self.check_and_store(case, output, keys)
+    }
 
-        let checked = judge::check(context, case, output.content()?)?;
+    /// Runs the checker on `output`, and replaces any cached result with what it says.
+    pub(crate) fn check_again(&self, case: &OpenCase, output: &Output) -> Result<CaseResult> {
+        self.check_and_store(case, output, self.check_keys(output))
+    }
+
+    /// The key of `output`, and that of the checker's result on it.
+    fn check_keys(&self, output: &Output) -> Option<(Key, Key)> {
+        let output = self.output_key(output)?;
+        Some((output, self.check_key(output)?))
+    }
+
+    fn check_and_store(
+        &self,
+        case: &OpenCase,
+        output: &Output,
+        keys: Option<(Key, Key)>,
+    ) -> Result<CaseResult> {
+        let checked = judge::check(self.results.context, case, output.content()?)?;
         // The key is made again, because it is `None` if one of the case's files changed while the checker ran.
         if let Some((output, key)) = keys
             && checked.result.verdict != Verdict::JudgeError

@@ -43,13 +43,16 @@ pub(super) struct Conditions {
     /// The time policy of today's run.
     pub(super) time: TimePolicy,
     pub(super) is_same_machine: bool,
+    /// Whether a time near the limit will do, because the caller can accept either verdict.
+    pub(super) accepts_near_limit: bool,
 }
 
 impl Conditions {
     /// The facts that a new run would have, or `None` if only a new run can show that.
     pub(super) fn predict(&self, mut facts: RunFacts) -> Option<RunFacts> {
         let is_fast = self.is_clearly_fast(&facts);
-        if !(is_fast || self.is_clearly_slow(&facts)) || !self.output_limit_acts_alike(&facts) {
+        let shows_verdict = is_fast || self.is_clearly_slow(&facts) || self.is_accepted_near_limit(&facts);
+        if !shows_verdict || !self.output_limit_acts_alike(&facts) {
             return None;
         }
         if self.memory_limit_acts_alike(&facts) {
@@ -82,6 +85,14 @@ impl Conditions {
         // A run that was killed shows only that the program takes at least that long.
         let wanted_factor = self.time.overrun_factor.filter(|_| termination.stopped).unwrap_or(CLEAR_FACTOR);
         self.is_same_machine && termination.cpu >= self.now.cpu.mul_f64(wanted_factor.max(CLEAR_FACTOR))
+    }
+
+    /// A run that was killed below today's limit shows no verdict at all.
+    fn is_accepted_near_limit(&self, facts: &RunFacts) -> bool {
+        let termination = &facts.process.termination;
+        let ended_in_time = termination.exceeded != Some(ExceededLimit::Cpu)
+            && termination.wall.mul_f64(CLEAR_FACTOR) <= self.now.wall;
+        self.accepts_near_limit && self.is_same_machine && (ended_in_time || termination.cpu >= self.now.cpu)
     }
 
     /// Whether today's memory limit would end the run, or let it end, just as the old one did.
@@ -148,7 +159,14 @@ mod tests {
 
     fn conditions(now: Limits) -> Conditions {
         let time = TimePolicy::default();
-        Conditions { then: limits(1000, 256), now, memory_allowed: now.memory, time, is_same_machine: true }
+        Conditions {
+            then: limits(1000, 256),
+            now,
+            memory_allowed: now.memory,
+            time,
+            is_same_machine: true,
+            accepts_near_limit: false,
+        }
     }
 
     fn is_reused(conditions: &Conditions, facts: RunFacts) -> bool {
@@ -160,6 +178,15 @@ mod tests {
         let same = conditions(limits(1000, 256));
         let reused = [666, 667, 1000, 1499, 1500].map(|millis| is_reused(&same, facts(millis, None)));
         assert_eq!(reused, [true, false, false, false, true]);
+    }
+
+    #[test]
+    fn a_time_near_the_limit_is_reused_on_request_if_it_shows_a_verdict() {
+        let lenient = |millis| Conditions { accepts_near_limit: true, ..conditions(limits(millis, 256)) };
+        assert!(is_reused(&lenient(1000), facts(900, None)));
+        let stopped = || facts(1005, Some(ExceededLimit::Cpu));
+        assert_eq!([1000, 1100].map(|millis| is_reused(&lenient(millis), stopped())), [true, false]);
+        assert!(!is_reused(&Conditions { is_same_machine: false, ..lenient(1000) }, stopped()));
     }
 
     #[test]

@@ -19,6 +19,7 @@ use crate::model::{
 };
 use crate::parallel::lock;
 use crate::plan::{self, Job, Plan, PlannedSolution, SolutionSource};
+use crate::scoring::PendingCase;
 
 /// Where every case repeats a compiler's message, the message is cut to this many bytes.
 const SHORT_LOG_BYTES: usize = 800;
@@ -72,7 +73,7 @@ impl<'a> Builds<'a> {
         }
     }
 
-    /// Tells the builder which solutions are coming, so that it can precompile a header that they share.
+    /// Tells the builder which programs are coming, so that it can precompile a header that they share.
     pub(super) fn announce(&self, timing_jobs: &[Job]) {
         let is_timed = |index: usize| timing_jobs.iter().any(|job| job.solution() == index);
         let coming = self
@@ -80,7 +81,8 @@ impl<'a> Builds<'a> {
             .iter()
             .enumerate()
             .filter(|(index, solution)| solution.is_reported() || is_timed(*index));
-        self.context.builder.announce_builds(coming.filter_map(|(_, solution)| solution.source.recipe()));
+        let solutions = coming.filter_map(|(_, solution)| solution.source.recipe());
+        self.context.builder.announce_builds(solutions.chain(self.jury.iter().copied()));
     }
 
     /// Whether any solution is a program, rather than a built-in solver or a folder of outputs.
@@ -125,6 +127,19 @@ impl<'a> Builds<'a> {
 
     pub(super) fn case_of(&self, job: Job) -> &'a Case {
         &self.plan.suite.cases[job.case()]
+    }
+
+    /// The job's case, as [`EarlyStop`](crate::scoring::EarlyStop) is asked about it.
+    pub(super) fn pending_case(&self, job: Job) -> PendingCase<'a> {
+        let case = self.case_of(job);
+        PendingCase { position: job.index(), case: &case.id, group: &case.spec.scoring.group }
+    }
+
+    /// Whether a cached failure that nobody expects may stand on cases with these settings.
+    ///
+    /// In a package it is the news that the setter acts on, so it comes from a new run. Students' failures are routine.
+    pub(super) fn reuses_unexpected_failures(&self, spec: &CaseSpec) -> bool {
+        spec.reuses_results() && (!spec.is_in_package || self.plan.request.is_class())
     }
 
     /// The job's solution, as it is built for the job's case.
@@ -245,7 +260,7 @@ impl<'a> Builds<'a> {
         let is_from_student = matches!(solution.source, Student(..));
         let for_these_cases = |recipe: &Recipe| Recipe {
             tool_settings: Arc::clone(settings),
-            caches_compile_errors: spec.reuse,
+            caches_compile_errors: self.reuses_unexpected_failures(spec),
             is_from_student,
             expects_no_output: settings.overlay.is_some() && expects_no_output(suite, settings),
             ..recipe.clone()

@@ -120,7 +120,7 @@ fn candidate_keys(suite: &Suite, package: &Package, hashes: &FileHashes) -> Vec<
 fn are_indistinguishable(left: &Case, right: &Case) -> bool {
     let has_same_name = || left.input.file_name() == right.input.file_name();
     left.spec.tool_settings == right.spec.tool_settings
-        && left.spec.reuse == right.spec.reuse
+        && (left.spec.reuse, left.spec.is_in_package) == (right.spec.reuse, right.spec.is_in_package)
         && (left.spec.is_batch() || (has_same_name() && !has_more_files(left) && !has_more_files(right)))
 }
 

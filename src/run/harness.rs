@@ -193,6 +193,7 @@ impl Harness {
             FilesRead::collect(context, plan, runner.reads(), began);
         report.jury_files = jury_file_hashes;
         report.compute_grades();
+        runner.forget_unmet_solutions(&report, jobs, &time_limits);
         Ok(RunOutput { report, sources, files_read: all })
     }
 }

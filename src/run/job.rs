@@ -1,11 +1,13 @@
 //! Judges one job once: opens its case, takes its run from the cache or executes it, and labels the result.
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use tracing::debug;
 use tracing::subscriber::NoSubscriber;
 
 use super::builds::Builds;
+use super::time_limits::TimeLimits;
 use crate::accept::CapturedOutputs;
 use crate::cancel::Cancel;
 use crate::context::JuryRole;
@@ -16,7 +18,7 @@ use crate::identity;
 use crate::judge::{
     self, BuiltSolution, EXPECTED_EXIT_HINT, OpenCase, Output, RunResult, SuiteRun, TimePolicy,
 };
-use crate::model::{Case, CaseResult, Fingerprint, Recipe, Report, UnitTest, Verdict};
+use crate::model::{Case, CaseResult, CaseSpec, Fingerprint, Recipe, Report, UnitTest, Verdict};
 use crate::plan::Job;
 use crate::report::compare::Baseline;
 use crate::reuse::{CaseCache, ResultCache};
@@ -54,10 +56,22 @@ pub(super) struct JobOptions<'a> {
     pub(super) time: TimePolicy,
     /// Stops this job without stopping the run.
     pub(super) cancel: &'a Cancel,
-    /// Whether a cached run may stand in for a new one.
-    pub(super) may_reuse: bool,
+    pub(super) cache_use: CacheUse,
     /// Whether this repeats a borderline run while nothing else is running.
     pub(super) is_rerun_alone: bool,
+}
+
+/// Which cached runs may stand in for a new one, on a case whose results are cached at all.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum CacheUse {
+    /// None may, and the new run is not stored.
+    Off,
+    /// None may, and the new run replaces what is stored.
+    Refresh,
+    /// Those whose time is clearly on one side of the limit.
+    ClearResults,
+    /// Those whose time is near the limit, too.
+    AllResults,
 }
 
 /// One execution of a solution, which serves all the jobs of a task. It is empty until the first of them is judged.
@@ -85,6 +99,8 @@ pub(super) enum Unfinished {
     NeedsRerunAlone,
     /// It has had its run alone, and its remaining repeats can be run beside other jobs again.
     HasRepeatsLeft,
+    /// It waits for more urgent work. See [`expected_timeouts`](super::expected_timeouts).
+    Postponed,
 }
 
 /// Why judging a case gave no result of its own.
@@ -120,7 +136,7 @@ impl<'a> JobRunner<'a> {
         let Builds { context, plan, solutions, .. } = builds;
         let case_count = plan.suite.cases.len();
         // Built-in solvers and saved outputs are judged faster than they could be looked up.
-        let wants_cache = plan.suite.specs().any(|spec| spec.reuse) && builds.has_program_solutions();
+        let wants_cache = plan.suite.specs().any(CaseSpec::reuses_results) && builds.has_program_solutions();
         Self {
             builds,
             groups: GroupTree::new(&plan.suite.groups),
@@ -150,10 +166,56 @@ impl<'a> JobRunner<'a> {
         let _span =
             tracing::debug_span!("judge", solution = ?solution.record.name, case = ?case.id).entered();
         let captured = self.captured.filter(|_| solution.is_reported());
-        let result =
-            self.judge_case(job.case(), self.builds.solution_of(job), shared_run, captured, options)?;
+        let reuses_failures = self.builds.reuses_unexpected_failures(&case.spec);
+        // A timeout that will not be reused has no need to run on until it is a clear one.
+        let time = TimePolicy { is_cached: reuses_failures || self.permits_timeout(job), ..options.time };
+        let judge = |shared_run: &mut SharedRun<'r>, cache_use| {
+            let options = JobOptions { time, cache_use, ..options };
+            let result =
+                self.judge_case(job.case(), self.builds.solution_of(job), shared_run, captured, options)?;
+            Ok(self.complete_result(job, result))
+        };
+
+        let mut result = judge(shared_run, options.cache_use)?;
+        if result.reused && result.is_unexpected_failure() && !reuses_failures {
+            debug!("Not reusing it after all, since {} is an unexpected failure.", result.verdict);
+            *shared_run = SharedRun::default();
+            result = judge(shared_run, CacheUse::Refresh)?;
+        }
         debug!("The verdict is {}.", result.verdict);
-        Ok(self.complete_result(job, result))
+        Ok(result)
+    }
+
+    /// Whether a `TLE` on `job` would be an expected failure. A unit test's never counts, as its suite is timed whole.
+    pub(super) fn permits_timeout(&self, job: Job) -> bool {
+        let Case { id, spec, .. } = self.builds.case_of(job);
+        spec.unit_test.is_none()
+            && self.expectations[job.solution()].permits(Verdict::TimeLimit, id, &spec.scoring.group)
+    }
+
+    /// Removes from the cache the runs of each solution that missed an expectation without failing any case, as when
+    /// a wrong submission passed by luck. That is an unexpected failure too, so the next run has to repeat it.
+    pub(super) fn forget_unmet_solutions(&self, report: &Report, jobs: &[Job], time_limits: &TimeLimits) {
+        let Some(cache) = self.result_cache() else { return };
+        let unmet = report.grades.iter().filter(|grade| !grade.unmet.is_empty());
+        let mut names: HashSet<&str> = unmet.map(|grade| &*grade.solution).collect();
+        for result in report.results.iter().filter(|result| result.is_unexpected_failure()) {
+            names.remove(&*result.solution);
+        }
+        for job in
+            jobs.iter().filter(|job| names.contains(&*self.builds.solutions[job.solution()].record.name))
+        {
+            let case = self.builds.case_of(*job);
+            if !self.builds.reuses_unexpected_failures(&case.spec)
+                && let BuiltSolution::Program(program) = self.builds.solution_of(*job)
+                && let Some(cache) = cache.for_case(case)
+            {
+                cache.forget_run(
+                    program,
+                    TimePolicy { limit: time_limits.limit_for(job.case()), ..TimePolicy::default() },
+                );
+            }
+        }
     }
 
     fn judge_case<'r>(
@@ -168,14 +230,14 @@ impl<'a> JobRunner<'a> {
             return Ok((**result).clone());
         }
         let case = &self.builds.plan.suite.cases[case_index];
-        let may_reuse = options.may_reuse && matches!(solution, BuiltSolution::Program(_));
+        let uses_cache = options.cache_use != CacheUse::Off && matches!(solution, BuiltSolution::Program(_));
         let unshared_fingerprint = OnceLock::new();
         let fingerprint = self.fingerprints.get(case_index).unwrap_or(&unshared_fingerprint);
         let open_job = OpenJob {
             runner: self,
             case,
             solution,
-            cache: self.result_cache().filter(|_| may_reuse).and_then(|cache| cache.for_case(case)),
+            cache: self.result_cache().filter(|_| uses_cache).and_then(|cache| cache.for_case(case)),
             // Only an answer file that the user keeps can be replaced by an output.
             captured: captured.filter(|_| case.spec.compares_with_answer() && case.declared.is_none()),
             options,
@@ -277,7 +339,7 @@ impl<'a> JobRunner<'a> {
         let options = JobOptions {
             time: TimePolicy::default(),
             cancel: context.cancel(),
-            may_reuse: true,
+            cache_use: CacheUse::ClearResults,
             is_rerun_alone: false,
         };
         let verdict =
@@ -313,7 +375,10 @@ impl<'a> JobRunner<'a> {
             Ok(cache) => {
                 Some(format!("some results could not be stored in the cache: {}", cache.store_error()?))
             }
-            Err(cause) => Some(format!("no result was reused or stored: {cause}")),
+            Err(cause) => {
+                let was_asked_for = self.builds.plan.suite.specs().any(|spec| spec.reuse == Some(true));
+                was_asked_for.then(|| format!("no result was reused or stored: {cause}"))
+            }
         }
     }
 
@@ -405,10 +470,12 @@ impl<'r> OpenJob<'_, 'r, '_> {
         fingerprint: Fingerprint,
         shared_run: &mut Option<CaseRun<'r>>,
     ) -> Result<CaseResult, NoResult> {
-        let time = TimePolicy { is_cached: self.cache.is_some(), ..self.options.time };
+        let JobOptions { time, cache_use, .. } = self.options;
+        let time = TimePolicy { is_cached: time.is_cached && self.cache.is_some(), ..time };
         if shared_run.is_none()
+            && cache_use != CacheUse::Refresh
             && let (Some(cache), BuiltSolution::Program(program)) = (&self.cache, self.solution)
-            && let Some(run) = cache.find_run(program, time)
+            && let Some(run) = cache.find_run(program, time, cache_use == CacheUse::AllResults)
         {
             *shared_run = Some(CaseRun { run: RunResult::Program(run.into()), is_reused: true });
         }
@@ -441,6 +508,7 @@ impl<'r> OpenJob<'_, 'r, '_> {
     ) -> Result<CaseResult> {
         let context = self.runner.builds.context;
         let check = |output: &Output| match &self.cache {
+            Some(cache) if self.options.cache_use == CacheUse::Refresh => cache.check_again(open, output),
             Some(cache) => cache.check(open, output),
             None => Ok(judge::check(context, open, output.content()?)?.result),
         };

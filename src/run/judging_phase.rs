@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::duplicates::DuplicateCases;
+use super::expected_timeouts::ExpectedTimeouts;
 use super::header::Header;
-use super::job::{JobRunner, Unfinished};
+use super::job::{CacheUse, JobRunner, Unfinished};
 use super::order::TaskOrder;
 use super::queue::Queue;
 use super::schedule::{self, Phase};
@@ -35,8 +35,7 @@ struct JudgingPhase<'a, 's> {
     time_limits: &'a TimeLimits<'a>,
     jobs: &'a [Job],
     header: Header<'a>,
-    /// By solution. Once a submission that must be too slow has shown its margin, its other runs can stop at the limit.
-    has_shown_margin: Vec<AtomicBool>,
+    timeouts: ExpectedTimeouts<'a>,
     /// Cancelled by `--fail-fast`.
     stop: Cancel,
     output: Mutex<OrderedOutput<'s>>,
@@ -73,7 +72,7 @@ pub(super) fn run<'a>(
         time_limits,
         jobs,
         header: Header::new(builds),
-        has_shown_margin: builds.solutions.iter().map(|_| AtomicBool::default()).collect(),
+        timeouts: ExpectedTimeouts::new(runner, time_limits),
         stop: Cancel::new(),
         output: Mutex::new(OrderedOutput {
             sink,
@@ -111,7 +110,7 @@ impl<'a> JudgingPhase<'a, '_> {
         };
         let work = |index: usize| {
             let mut task = Task::new(vec![self.jobs[index]], self.stop.clone());
-            task.run(self.runner, TimePolicy::default()).ok()?.pop()
+            task.run(self.runner, TimePolicy::default(), CacheUse::Off).ok()?.pop()
         };
         let collect = |index: usize, result: Option<CaseResult>| {
             result.into_iter().for_each(|result| self.deliver(self.jobs[index], result));
@@ -198,10 +197,8 @@ impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
         self.order.goes_first(jobs)
     }
 
-    fn replays_in_order(&self, solution: usize) -> bool {
-        let depends_on_order =
-            self.runner.builds.plan.request.lazy || self.time_limits.margin_of(solution).is_some();
-        depends_on_order && self.runner.result_cache().is_some()
+    fn replays_in_order(&self) -> bool {
+        self.runner.builds.plan.request.lazy && self.runner.result_cache().is_some()
     }
 
     fn tasks(&self, jobs: &[Job]) -> Vec<Vec<Job>> {
@@ -222,27 +219,18 @@ impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
     }
 
     fn run(&self, task: &mut Task) -> Result<Vec<CaseResult>, Unfinished> {
-        let first = task.jobs[0];
-        let has_shown_margin = &self.has_shown_margin[first.solution()];
-        let margin = self
-            .time_limits
-            .margin_of(first.solution())
-            .filter(|_| !has_shown_margin.load(Ordering::Relaxed));
+        let known: Option<Vec<CaseResult>> =
+            task.jobs.iter().map(|job| self.result_without_running(*job)).collect();
+        if let Some(results) = known {
+            task.jobs.iter().zip(&results).for_each(|(job, result)| self.timeouts.record(*job, result));
+            return Ok(results);
+        }
         let time = TimePolicy {
-            limit: self.time_limits.limit_for(first.case()),
-            overrun_factor: margin.map(|margin| margin.factor),
+            limit: self.time_limits.limit_for(task.jobs[0].case()),
             // Even a single job can run beside a checker's compiler.
             ..TimePolicy::parallel(self.jobs.len() + self.runner.builds.jury.len())
         };
-
-        let results = match task.jobs.iter().map(|job| self.result_without_running(*job)).collect() {
-            Some(results) => results,
-            None => task.run(self.runner, time)?,
-        };
-        if margin.is_some_and(|margin| results.iter().any(|result| margin.is_shown_by(result))) {
-            has_shown_margin.store(true, Ordering::Relaxed);
-        }
-        Ok(results)
+        self.timeouts.run(task, time)
     }
 
     fn deliver(&self, job: Job, result: CaseResult) {

@@ -16,6 +16,7 @@
 mod builds;
 mod candidates;
 mod duplicates;
+mod expected_timeouts;
 mod files_read;
 mod graders;
 mod harness;

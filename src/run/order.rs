@@ -51,8 +51,7 @@ impl<'a> TaskOrder<'a> {
         if self.wants_failures_first {
             return self.failed_unexpectedly(jobs);
         }
-        let expect = &self.builds.solutions[jobs[0].solution()].record.expect;
-        expect.iter().any(|expectation| expectation.permitted.contains(&Verdict::TimeLimit))
+        self.builds.solutions[jobs[0].solution()].record.may_time_out()
     }
 
     /// Starts the longest tasks first, so that no worker is left with one at the end.
@@ -76,9 +75,13 @@ impl<'a> TaskOrder<'a> {
         for tasks in tasks.chunk_by_mut(are_scored_together) {
             if early_stop.any_failure_decides_score(group_of(&tasks[0])) {
                 tasks.sort_by_cached_key(|jobs| {
-                    let verdict = self.previous_result(jobs[0]).map(|result| result.verdict);
-                    let has_failed = verdict.is_some_and(|verdict| Verdict::RUN_FAILURES.contains(&verdict));
-                    Reverse((has_failed, self.input_size(jobs[0]), jobs[0].index()))
+                    let previous = self.previous_result(jobs[0]);
+                    let has_failed =
+                        previous.is_some_and(|result| Verdict::RUN_FAILURES.contains(&result.verdict));
+                    // The longest timeout is the one that showed the margin, and that the cache can stand in for.
+                    let timeout = previous.filter(|result| result.verdict == Verdict::TimeLimit);
+                    let timeout_ms = timeout.and_then(|result| result.cpu_ms).map(|time| time as u64);
+                    Reverse((has_failed, timeout_ms, self.input_size(jobs[0]), jobs[0].index()))
                 });
             }
         }

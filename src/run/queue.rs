@@ -12,12 +12,14 @@ use super::time_limits::{Margin, TimeLimits};
 use crate::cancel::Cancel;
 use crate::model::{CaseResult, Verdict};
 use crate::plan::Job;
-use crate::scoring::{EarlyStop, PendingCase};
+use crate::scoring::EarlyStop;
 
 /// One solution's tasks, in the order in which they are started.
 #[derive(Default)]
 pub(super) struct Queue<'a> {
     unstarted: VecDeque<Task>,
+    /// The tasks that wait until the other solutions have had their turn.
+    postponed: Vec<Task>,
     /// Results that are final, and have not been taken yet.
     finished: Vec<(Job, CaseResult)>,
     lazy: Option<Lazy<'a>>,
@@ -71,6 +73,19 @@ impl<'a> Queue<'a> {
     /// Puts back a task that was started and has more to do.
     pub(super) fn push_front(&mut self, task: Task) {
         self.unstarted.push_front(task);
+    }
+
+    /// Keeps a task back until [`Queue::resume_postponed`].
+    pub(super) fn postpone(&mut self, mut task: Task) {
+        task.was_postponed = true;
+        self.postponed.push(task);
+    }
+
+    /// Queues the postponed tasks again, and returns whether there are any.
+    pub(super) fn resume_postponed(&mut self) -> bool {
+        let has_any = !self.postponed.is_empty();
+        self.unstarted.extend(self.postponed.drain(..));
+        has_any
     }
 
     /// Whether [`Queue::next`] has anything left to look at.
@@ -158,14 +173,9 @@ impl Lazy<'_> {
     /// Whether any of `jobs` can still change the solution's grade, or has a result that costs nothing.
     fn needs(&self, jobs: &[Job]) -> bool {
         let needs_job = |job: &Job| {
-            let case = self.runner.builds.case_of(*job);
             self.time_limits.timed_result(*job).is_some()
                 || !self.runner.has_something_to_run(*job)
-                || self.early_stop.needs(PendingCase {
-                    position: job.index(),
-                    case: &case.id,
-                    group: &case.spec.scoring.group,
-                })
+                || self.early_stop.needs(self.runner.builds.pending_case(*job))
         };
         (self.unproven_margin.is_some() && !self.early_stop.has_unexpected_failure())
             || jobs.iter().any(needs_job)

@@ -54,6 +54,11 @@ impl<'a> PreparedRun<'a> {
         self.earlier.previous.as_ref().map(|previous| &previous.report)
     }
 
+    /// Whether some of the cases are a package's, and the solutions are not those of a class.
+    pub(crate) fn judges_a_package(&self) -> bool {
+        !self.plan.suite.packages.is_empty() && !self.request.is_class()
+    }
+
     /// Judges the plan. It returns `None` if only earlier failures are wanted, and there are none.
     pub(crate) fn judge(
         self,

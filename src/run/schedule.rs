@@ -6,17 +6,20 @@
 //! A worker takes a whole solution and goes through its [`Queue`] in order, and idle workers steal tasks from it. Under
 //! `--lazy` a stolen task may prove needless, so a queue is not shared while other solutions are waiting for a worker.
 //!
+//! A solution's postponed tasks, which can no longer change its grade, wait until no other solution does.
+//!
 //! A run with a borderline time is set aside, and is repeated when the other work has ended and the machine is idle.
 //! So no worker has to pause in the middle of the run.
 //!
 //! Results are delivered out of order, and wait in memory for those before them. To bound that, the jobs are done in
 //! consecutive windows of at most [`WINDOW_JOBS`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::iter;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::ScopeFifo;
 use rayon::prelude::*;
 
 use super::builds::Builds;
@@ -44,8 +47,8 @@ pub(super) trait Phase<'a>: Sync {
         false
     }
 
-    /// Whether the solution's tasks are run one at a time for as long as their results come from the cache.
-    fn replays_in_order(&self, _solution: usize) -> bool {
+    /// Whether a solution's tasks are run one at a time for as long as their results come from the cache.
+    fn replays_in_order(&self) -> bool {
         false
     }
 
@@ -72,7 +75,7 @@ pub(super) fn run<'a>(phase: &impl Phase<'a>, builds: &Builds, jobs: &[Job], sto
         stop,
         queues: (0..builds.solutions.len()).map(|solution| Mutex::new(phase.new_queue(solution))).collect(),
         reruns: Mutex::default(),
-        waiting_solutions: AtomicUsize::new(0),
+        waiting: Mutex::default(),
     };
     // `--fail-fast` stops at the first failure in the report's order, so all workers should be on the same solution.
     for (number, mut window) in windows(jobs, builds.plan.request.fail_fast).into_iter().enumerate() {
@@ -80,8 +83,7 @@ pub(super) fn run<'a>(phase: &impl Phase<'a>, builds: &Builds, jobs: &[Job], sto
         if number == 0 {
             scheduler.build_all_and_judge(&window);
         } else {
-            scheduler.waiting_solutions.store(window.len(), Ordering::Relaxed);
-            window.iter().par_bridge().for_each(|jobs| scheduler.judge_solution(jobs));
+            rayon::scope_fifo(|scope| window.iter().for_each(|jobs| scheduler.add_solution(scope, jobs)));
         }
         scheduler.rerun_borderline_tasks();
     }
@@ -113,8 +115,16 @@ struct Scheduler<'a, 'q, P> {
     queues: Vec<Mutex<Queue<'q>>>,
     /// The tasks that had a borderline time.
     reruns: Mutex<Vec<Task>>,
-    /// How many solutions are ready to be judged, and have no worker yet.
-    waiting_solutions: AtomicUsize,
+    waiting: Mutex<WaitingSolutions<'a>>,
+}
+
+/// The solutions that have work to do and no worker. Each has one job on rayon's queue, which takes the first of them.
+#[derive(Default)]
+struct WaitingSolutions<'a> {
+    /// The jobs of those that have not been started.
+    unstarted: VecDeque<&'a [Job]>,
+    /// The indices of those that have only postponed tasks left.
+    postponed: VecDeque<usize>,
 }
 
 enum Build<'a> {
@@ -122,11 +132,11 @@ enum Build<'a> {
     Solution(usize),
 }
 
-impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
+impl<'a, 'q, P: Phase<'q>> Scheduler<'a, 'q, P> {
     /// Does every build of the run, and judges the solutions of the first window as they become ready.
-    fn build_all_and_judge(&self, window: &[&[Job]]) {
+    fn build_all_and_judge(&self, window: &[&'a [Job]]) {
         let Builds { context, solutions, jury, .. } = self.builds;
-        let jobs_by_solution: HashMap<usize, &[Job]> =
+        let jobs_by_solution: HashMap<usize, &'a [Job]> =
             window.iter().map(|jobs| (jobs[0].solution(), *jobs)).collect();
         let is_for_later =
             |index: &usize| solutions[*index].is_reported() && !jobs_by_solution.contains_key(index);
@@ -144,8 +154,7 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
                     Build::Solution(index) => match jobs_by_solution.get(index) {
                         Some(jobs) => {
                             self.builds.get(*index);
-                            self.waiting_solutions.fetch_add(1, Ordering::Relaxed);
-                            scope.spawn_fifo(|_| self.judge_solution(jobs));
+                            self.add_solution(scope, jobs);
                         }
                         None => self.builds.prepare(*index),
                     },
@@ -157,9 +166,29 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
         });
     }
 
+    /// Has a worker judge some jobs of one solution, after the solutions that are already waiting.
+    fn add_solution<'s>(&'s self, scope: &ScopeFifo<'s>, jobs: &'a [Job]) {
+        lock(&self.waiting).unstarted.push_back(jobs);
+        scope.spawn_fifo(|scope| self.take_waiting_solution(scope));
+    }
+
+    fn take_waiting_solution<'s>(&'s self, scope: &ScopeFifo<'s>) {
+        let mut waiting = lock(&self.waiting);
+        if let Some(jobs) = waiting.unstarted.pop_front() {
+            drop(waiting);
+            self.judge_solution(jobs);
+            if lock(&self.queues[jobs[0].solution()]).resume_postponed() {
+                lock(&self.waiting).postponed.push_back(jobs[0].solution());
+                scope.spawn_fifo(|scope| self.take_waiting_solution(scope));
+            }
+        } else if let Some(solution) = waiting.postponed.pop_front() {
+            drop(waiting);
+            self.work_through_queue(solution);
+        }
+    }
+
     /// Queues some jobs of one solution, and works through them.
     fn judge_solution(&self, jobs: &[Job]) {
-        self.waiting_solutions.fetch_sub(1, Ordering::Relaxed);
         if self.is_stopped() {
             return;
         }
@@ -170,9 +199,9 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
 
         // Cached results are replayed one at a time. In parallel, a worker could start a job that the earlier run skipped
         // or cut short, and that is therefore not in the cache.
-        let mut is_replaying = self.phase.replays_in_order(solution);
+        let mut is_replaying = self.phase.replays_in_order();
         let others_are_waiting =
-            || self.builds.plan.request.lazy && self.waiting_solutions.load(Ordering::Relaxed) > 0;
+            || self.builds.plan.request.lazy && !lock(&self.waiting).unstarted.is_empty();
         while (is_replaying || others_are_waiting())
             && let Some(task) = self.next_task(solution)
         {
@@ -214,6 +243,7 @@ impl<'q, P: Phase<'q>> Scheduler<'_, 'q, P> {
                 lock(&self.reruns).push(task);
             }
             Err(Unfinished::HasRepeatsLeft) => lock(&self.queues[solution]).push_front(task),
+            Err(Unfinished::Postponed) => lock(&self.queues[solution]).postpone(task),
             Err(Unfinished::Cancelled) => {}
         }
         false

@@ -1,6 +1,6 @@
 //! The unit of work that a worker takes: the jobs that one execution of a solution serves.
 
-use super::job::{JobOptions, JobRunner, SharedRun, Unfinished};
+use super::job::{CacheUse, JobOptions, JobRunner, SharedRun, Unfinished};
 use super::repeats::Repeats;
 use crate::cancel::Cancel;
 use crate::judge::TimePolicy;
@@ -16,13 +16,24 @@ pub(super) struct Task {
     pub(super) cancel: Cancel,
     /// Whether the task had a borderline time, and is now being run while nothing else runs.
     pub(super) is_rerun_alone: bool,
+    /// Whether the task has been postponed once, so that it now has to be finished.
+    pub(super) was_postponed: bool,
+    /// The results that the task had when it was postponed. They stand unless a more careful run proves necessary.
+    pub(super) provisional_results: Option<Vec<CaseResult>>,
     /// The results so far, by job. They outlast a rerun, so that no failure among a job's repeats is lost.
     runs: Vec<Option<Repeats>>,
 }
 
 impl Task {
     pub(super) fn new(jobs: Vec<Job>, cancel: Cancel) -> Self {
-        Self { runs: jobs.iter().map(|_| None).collect(), jobs, cancel, is_rerun_alone: false }
+        Self {
+            runs: jobs.iter().map(|_| None).collect(),
+            jobs,
+            cancel,
+            is_rerun_alone: false,
+            was_postponed: false,
+            provisional_results: None,
+        }
     }
 
     /// Judges the jobs as often as each must be, and returns their results in the order of `jobs`.
@@ -32,6 +43,7 @@ impl Task {
         &mut self,
         runner: &JobRunner,
         time: TimePolicy,
+        cache_use: CacheUse,
     ) -> Result<Vec<CaseResult>, Unfinished> {
         let time = TimePolicy { is_parallel: time.is_parallel && !self.is_rerun_alone, ..time };
         let is_unfinished =
@@ -39,9 +51,10 @@ impl Task {
         while self.runs.iter().any(is_unfinished) {
             let mut shared_run = SharedRun::default();
             for (job, runs) in self.jobs.iter().zip(&mut self.runs).filter(|(_, runs)| is_unfinished(runs)) {
-                let may_reuse = runs.is_none() && runner.builds.plan.request.repeat.is_none();
+                let is_repeated = runs.is_some() || runner.builds.plan.request.repeat.is_some();
+                let cache_use = if is_repeated { CacheUse::Off } else { cache_use };
                 let options =
-                    JobOptions { time, cancel: &self.cancel, may_reuse, is_rerun_alone: self.is_rerun_alone };
+                    JobOptions { time, cancel: &self.cancel, cache_use, is_rerun_alone: self.is_rerun_alone };
                 let result = runner.judge(*job, &mut shared_run, options)?;
                 match runs {
                     Some(runs) => runs.add(result, is_minimised(runner, *job)),
@@ -62,7 +75,7 @@ impl Task {
             };
             runner.blame_overlay(*job, result)
         };
-        Ok(self.jobs.iter().zip(self.runs.drain(..).flatten()).map(finish).collect())
+        Ok(self.jobs.iter().zip(self.runs.iter_mut().flat_map(Option::take)).map(finish).collect())
     }
 }
 

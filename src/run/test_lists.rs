@@ -133,7 +133,7 @@ impl Lister<'_> {
         let Self { context, suite, .. } = *self;
         let (time, lease_options) = (TimePolicy::default(), LeaseOptions::default());
         let run = SuiteRun { context, spec: &suite.spec, program, list: None, time, lease_options };
-        let results = match suite.spec.reuse.then(|| ResultCache::open(context).ok()).flatten() {
+        let results = match suite.spec.reuses_results().then(|| ResultCache::open(context).ok()).flatten() {
             Some(cache) => cache.run_suite(run, &Default::default()).map(|(results, _)| results),
             None => run.execute(),
         };

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::duplicates::DuplicateCases;
-use super::job::{JobRunner, Unfinished};
+use super::job::{CacheUse, JobRunner, Unfinished};
 use super::order::TaskOrder;
 use super::schedule::{self, Phase};
 use super::task::Task;
@@ -65,14 +65,16 @@ impl<'a> Phase<'a> for TimingPhase<'a, '_> {
         if never_ends.load(Ordering::Relaxed) {
             return Err(Unfinished::Cancelled);
         }
-        let results = task.run(self.runner, TimePolicy::GENEROUS)?;
+        let results = task.run(self.runner, TimePolicy::GENEROUS, CacheUse::ClearResults)?;
         never_ends
             .fetch_or(results.iter().any(|result| result.verdict == Verdict::TimeLimit), Ordering::Relaxed);
         Ok(results)
     }
 
     fn deliver(&self, job: Job, result: CaseResult) {
-        lock(&self.sink)(Event::Timed);
+        let builds = self.runner.builds;
+        let is_reported = builds.solutions[job.solution()].is_reported() && builds.case_of(job).selected;
+        lock(&self.sink)(Event::Timed(is_reported.then_some(&result)));
         lock(&self.results).push((job, result));
     }
 }

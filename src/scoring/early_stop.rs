@@ -29,7 +29,7 @@ pub(crate) struct PendingCase<'a> {
 
 /// Tracks one solution's results so far, and says which of its other cases are still needed.
 ///
-/// The caller passes each result to [`Self::note`], in any order, and asks [`Self::needs`] before it runs a case.
+/// The caller passes each result to [`Self::record`], in any order, and asks [`Self::needs`] before it runs a case.
 pub(crate) struct EarlyStop<'a> {
     expectations: Expectations<'a>,
     /// The progress of each expectation, in the order of the solution's `expect`.
@@ -47,7 +47,7 @@ pub(crate) struct EarlyStop<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum NeededScores {
     Total,
-    /// The score of every group is needed, because an expectation is about the score of some group.
+    /// The score of every group is needed, as when an expectation is about the score of some group.
     EachGroup,
 }
 
@@ -69,6 +69,11 @@ impl<'a> EarlyStop<'a> {
             has_expected_failure: false,
             has_unexpected_failure: false,
         }
+    }
+
+    /// Makes the score of every group count, even where the total does not depend on it.
+    pub(crate) fn needing_each_group(self) -> Self {
+        Self { needed_scores: NeededScores::EachGroup, ..self }
     }
 
     /// Returns whether the solution's score matters. It does if a group has points, an expectation is about a score,

@@ -89,7 +89,7 @@ impl<'a> Expectations<'a> {
     }
 
     /// Returns whether some expectation covers the case, and all that do permit `verdict`.
-    fn permits(&self, verdict: Verdict, case: &str, group: &str) -> bool {
+    pub(crate) fn permits(&self, verdict: Verdict, case: &str, group: &str) -> bool {
         let mut covering = self.covering(case, group).peekable();
         covering.peek().is_some() && covering.all(|index| self.all[index].permitted.contains(&verdict))
     }

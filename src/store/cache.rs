@@ -8,7 +8,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,7 +23,7 @@ use super::layout::{
 };
 use super::pruning::{self, CacheLease};
 use crate::checkers::Source;
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::exec;
 use crate::files::{self, Content};
 use crate::parallel::lock;
@@ -38,6 +38,21 @@ pub(crate) struct Cache {
     single_use: Mutex<Vec<PathBuf>>,
     /// The temporary folder that serves as the cache if the user's cannot be written.
     temporary: Option<TempDir>,
+}
+
+/// The user's cache, which is opened when something first needs it.
+#[derive(Default)]
+pub(crate) struct LazyCache(OnceLock<Result<Cache, String>>);
+
+impl LazyCache {
+    pub(crate) fn get(&self) -> Result<&Cache> {
+        self.0.get_or_init(|| Cache::open().map_err(|error| error.to_string())).as_ref().map_err(Error::setup)
+    }
+
+    /// Returns the cache, unless nothing has needed it.
+    pub(crate) fn if_open(&self) -> Option<&Cache> {
+        self.0.get()?.as_ref().ok()
+    }
 }
 
 /// A finished entry. `M` is what its creator stored about it.
@@ -158,6 +173,11 @@ impl Cache {
     /// Stores `value` with a checksum, replacing any earlier record of `key`.
     pub(crate) fn put_record(&self, key: Key, value: &impl Serialize) -> io::Result<()> {
         self.write(key, Source::Bytes(&seal(value)))
+    }
+
+    /// Removes the record of `key`, if there is one.
+    pub(crate) fn remove_record(&self, key: Key) {
+        let _ = fs::remove_file(self.record_path(key));
     }
 
     /// Like [`Cache::record`], for a record of any size.

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
@@ -73,6 +73,10 @@ impl Dependencies {
         since: SystemTime,
         is_covered: impl Fn(&Path) -> bool,
     ) -> io::Result<Option<Self>> {
+        let fingerprint = fingerprint(log, since, &is_covered);
+        if let Some(known) = fingerprint.and_then(|key| lock(&cache.tracker.stored_logs).get(&key).copied()) {
+            return Ok(Some(known));
+        }
         let mut list = DependencyList::new();
         let mut is_known = log.is_complete();
         log.for_each(|read| {
@@ -97,6 +101,10 @@ impl Dependencies {
         if dependencies.check_result(cache).get() != Some(&true) {
             cache.put_record(dependencies.0, &list)?;
             dependencies.mark_current(cache);
+        }
+        // A file that changed while the list was made would leave the fingerprint and the list at odds.
+        if fingerprint.is_some() && fingerprint == self::fingerprint(log, since, &is_covered) {
+            lock(&cache.tracker.stored_logs).extend(fingerprint.map(|key| (key, dependencies)));
         }
         Ok(Some(dependencies))
     }
@@ -255,6 +263,29 @@ impl Cache {
             Some(hash)
         })
     }
+}
+
+/// A key that two logs share only if they give the same list of dependencies. Making it takes one system call for each
+/// path, and a program usually reads the same files on every case.
+///
+/// It is `None` if only [`Cache::dependency`] can tell, as for a file that has changed lately.
+fn fingerprint(log: &ReadLog, since: SystemTime, is_covered: impl Fn(&Path) -> bool) -> Option<Key> {
+    let mut reads = Vec::new();
+    let mut is_known = log.is_complete();
+    log.for_each(|read| {
+        if is_covered(read.path) {
+            return;
+        }
+        let target = fs::metadata(read.path).ok();
+        // A folder that was only passed through may change freely.
+        let contents = target.as_ref().filter(|target| read.kind() == ReadKind::Opened || !target.is_dir());
+        is_known &= read.found(target.as_ref())
+            && contents
+                .is_none_or(|file| has_reliable_stamp(file) && FileHashes::is_unchanged_since(file, since));
+        let path = OsString::from(read.path);
+        reads.push((path, read.kind(), target.as_ref().map(Metadata::ino), contents.map(FileStamp::of)));
+    });
+    is_known.then(|| Key::of("read log", VERSION, &(reads, log.readable_paths())))
 }
 
 /// Hashes the names and types of a folder's entries. It returns `None` if the folder cannot be listed.

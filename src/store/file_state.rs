@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::dependencies::Dependencies;
 use super::hashes::FileHashes;
 use super::key::Key;
 use crate::files;
@@ -105,6 +106,8 @@ pub(super) struct FileTracker {
     pub(super) hashes: FileHashes,
     /// For each list of dependencies that this run has checked, whether it is current.
     pub(super) lists: Mutex<HashMap<Key, Arc<OnceLock<bool>>>>,
+    /// The lists that this run has stored, by the fingerprint of the log that each was made from.
+    pub(super) stored_logs: Mutex<HashMap<Key, Dependencies>>,
     /// The metadata of each path, from when a stored list first needed it.
     statuses: Mutex<HashMap<OsString, Arc<Option<PathMetadata>>>>,
     /// The resolved form of each folder that a dependency is in.

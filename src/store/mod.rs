@@ -27,7 +27,7 @@ mod key;
 mod layout;
 mod pruning;
 
-pub(crate) use cache::{Cache, CacheEntry};
+pub(crate) use cache::{Cache, CacheEntry, LazyCache};
 pub(crate) use contents::content_hash;
 pub(crate) use dependencies::{Dependencies, hash_listing};
 pub(crate) use hashes::FileHashes;

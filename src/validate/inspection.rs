@@ -21,6 +21,7 @@ use crate::files::{self, Content};
 use crate::judge::{self, OpenCase, ValidatorError};
 use crate::model::{Case, CaseError, CaseSpec, Checker, Declaration, Finding, FindingCode, InputKind};
 use crate::problems::Problem;
+use crate::reuse::Keep;
 use crate::units::Bytes;
 
 /// The encoding and whitespace of a larger file are not checked, since that reads it into memory.
@@ -155,7 +156,7 @@ impl<'a> Inspector<'a> {
     /// Returns whether the validators accept the input.
     fn run_input_validators(&mut self, open: &OpenCase) -> bool {
         let (path, findings) = (open.input_path, &mut self.found.findings);
-        match judge::validate_input(self.jury.context, open) {
+        match self.jury.cache.validate_input(open, Keep::Acceptance) {
             Ok(None) => return true,
             Ok(Some(ValidatorError { line, message })) => {
                 findings.add(FindingCode::InvalidInput, path, line, message)
@@ -215,7 +216,7 @@ impl<'a> Inspector<'a> {
         }
 
         (open.answer, open.answer_path) = (Some(answer), Some(path));
-        let validated = self.jury.validate_answer(open);
+        let validated = self.jury.validate_answer(open, Keep::Acceptance);
         if let Some((code, rejection)) = self.or_report(FindingCode::CannotCheck, path, validated).flatten() {
             self.found.findings.add(code, path, rejection.line, rejection.message);
         }

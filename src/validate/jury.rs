@@ -14,15 +14,18 @@ use crate::context::{Context, JuryRole, distinct_recipes};
 use crate::error::{Error, IoContext, Result};
 use crate::exec::Program;
 use crate::files::{self, Content};
-use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy, ValidatorError};
+use crate::judge::{OpenCase, ValidatorError};
 use crate::model::{
-    ANSWER, Case, CaseResult, CaseSpec, Finding, FindingCode, JuryProgram, Package, PackageSolution, Recipe,
-    Suite, Verdict,
+    ANSWER, Case, CaseSpec, Finding, FindingCode, JuryProgram, Package, PackageSolution, Recipe, Suite,
+    Verdict,
 };
+use crate::reuse::{JuryCache, Keep};
 
 /// The validators, checkers, interactors, graders and reference solutions of a suite.
 pub(super) struct Jury<'a> {
     pub(super) context: &'a Context,
+    /// Runs the programs, or finds what they said before.
+    pub(super) cache: JuryCache<'a>,
     suite: &'a Suite,
     /// Whether the user named the reference solution, so that nothing else may overrule it.
     trust_reference: bool,
@@ -51,7 +54,7 @@ enum SecondOpinion {
 
 impl<'a> Jury<'a> {
     pub(super) fn new(context: &'a Context, suite: &'a Suite, trust_reference: bool) -> Self {
-        Self { context, suite, trust_reference }
+        Self { context, cache: JuryCache::new(context), suite, trust_reference }
     }
 
     /// Builds all of the programs in parallel, and returns a finding for each that does not build.
@@ -124,17 +127,13 @@ impl<'a> Jury<'a> {
         spec.jury_programs().all(|program| self.is_built(program))
     }
 
-    /// Judges a solution whose speed is not in question.
-    fn judge(&self, open: &OpenCase, program: Arc<Program>) -> Result<CaseResult> {
-        Ok(judge::judge(self.context, open, &BuiltSolution::Program(program), TimePolicy::GENEROUS)?.result)
-    }
-
     /// Runs the answer validators on the case's answer, and then the checker with the answer as the output.
     ///
     /// Returns the first rejection, with its code.
     pub(super) fn validate_answer(
         &self,
         open: &mut OpenCase,
+        keep: Keep,
     ) -> Result<Option<(FindingCode, ValidatorError)>> {
         let spec = open.spec;
         let runs_checker =
@@ -144,13 +143,13 @@ impl<'a> Jury<'a> {
         }
         open.prepare_answer(false)?;
         let Some(answer) = &open.answer else { return Ok(None) };
-        if let Some(rejection) = judge::validate_answer(self.context, open, answer)? {
+        if let Some(rejection) = self.cache.validate_answer(open, answer, keep)? {
             return Ok(Some((FindingCode::InvalidAnswer, rejection)));
         }
         if !runs_checker {
             return Ok(None);
         }
-        let message = match judge::check(self.context, open, answer).map(|check| check.result) {
+        let message = match self.cache.check(open, answer, keep) {
             Ok(result) if result.verdict == Verdict::Accepted => return Ok(None),
             Ok(result) => format!("the checker rejects this answer as an output: {}", result.explanation()),
             Err(error) => format!("given this answer as an output, {error}"),
@@ -187,7 +186,7 @@ impl<'a> Jury<'a> {
             return Ok(ReferenceCheck::default());
         }
         open.prepare_answer(false)?;
-        let result = self.judge(open, reference)?;
+        let result = self.cache.judge(open, reference)?;
         let verdict = result.verdict;
         if verdict == Verdict::Accepted {
             return Ok(ReferenceCheck::default());
@@ -251,14 +250,14 @@ impl<'a> Jury<'a> {
         open.answer = Some(answer.try_clone().cannot("read", "the new answer")?);
         open.answer_path = None;
         open.prepare_answer(false)?;
-        if let Some(rejection) = judge::validate_answer(self.context, open, answer)? {
+        if let Some(rejection) = self.cache.validate_answer(open, answer, Keep::Acceptance)? {
             return refuse(rejection.message);
         }
         // A built-in comparison accepts any output against itself, but a checker program need not.
         if let Some(reference) = self.reference(open.spec)
             && open.spec.jury_programs().next().is_some()
         {
-            let result = self.judge(open, reference)?;
+            let result = self.cache.judge(open, reference)?;
             if result.verdict != Verdict::Accepted {
                 let (verdict, cause) = (result.verdict, result.explanation());
                 return refuse(format!(
@@ -293,7 +292,7 @@ impl<'a> Jury<'a> {
                 }
                 continue;
             };
-            if self.judge(open, program)?.verdict == Verdict::Accepted {
+            if self.cache.judge(open, program)?.verdict == Verdict::Accepted {
                 return Ok(SecondOpinion::Agrees(name));
             }
             if !matches!(opinion, SecondOpinion::Disagrees(_)) {

@@ -9,11 +9,12 @@ use super::jury::Jury;
 use crate::error::Result;
 use crate::files::Content;
 use crate::hunt::probes::{ProbeDepth, probe_checker, probe_validators};
-use crate::judge::{self, OpenCase};
+use crate::judge::OpenCase;
 use crate::model::{
     ANSWER, Case, Finding, FindingCode, INPUT, JuryProgram, OUTPUT, SelfTest, SelfTestKind, Suite, Verdict,
 };
 use crate::report::audience::Audience;
+use crate::reuse::Keep;
 
 /// The result of one self-test.
 enum SelfTestResult {
@@ -52,9 +53,9 @@ fn have_same_programs(left: &Case, right: &Case) -> bool {
 /// Probes the checker and the input validators that `cases` share.
 fn probe(jury: &Jury, cases: &[&Case], audience: Audience) -> Vec<Finding> {
     let reference = jury.reference(&cases[0].spec);
-    let on_checker = probe_checker(jury.context, cases, reference.as_deref(), ProbeDepth::Quick, audience);
+    let on_checker = probe_checker(&jury.cache, cases, reference.as_deref(), ProbeDepth::Quick, audience);
     let on_validators =
-        probe_validators(jury.context, cases, ProbeDepth::Quick).map(|leniency| leniency.finding);
+        probe_validators(&jury.cache, cases, ProbeDepth::Quick).map(|leniency| leniency.finding);
     on_checker.into_iter().chain(on_validators).collect()
 }
 
@@ -80,13 +81,15 @@ fn self_test_finding(jury: &Jury, test: &SelfTest) -> Option<Finding> {
 fn run_self_test(jury: &Jury, test: &SelfTest) -> Result<SelfTestResult> {
     let mut open = OpenCase::open(&test.case, false)?;
     let validation = &open.spec.validation;
-    Ok(match (&test.kind, judge::validate_input(jury.context, &open)?) {
+    let keep =
+        if matches!(test.kind, SelfTestKind::InvalidInput) { Keep::AnyResult } else { Keep::Acceptance };
+    Ok(match (&test.kind, jury.cache.validate_input(&open, keep)?) {
         (SelfTestKind::InvalidInput, Some(_)) | (SelfTestKind::ValidInput, None) => SelfTestResult::Passed,
         (SelfTestKind::InvalidInput, None) => not_rejected(jury, &validation.validators, "input"),
         (_, Some(rejection)) => {
             SelfTestResult::Failed(format!("its input is not valid: {}", rejection.message))
         }
-        (SelfTestKind::InvalidAnswer, None) => match jury.validate_answer(&mut open)? {
+        (SelfTestKind::InvalidAnswer, None) => match jury.validate_answer(&mut open, Keep::AnyResult)? {
             Some(_) => SelfTestResult::Passed,
             None => not_rejected(jury, &validation.answer_validators, "answer"),
         },
@@ -111,7 +114,8 @@ fn not_rejected(jury: &Jury, validators: &[JuryProgram], what: &str) -> SelfTest
 /// Tests that the checker gives the file `output` the `expected` verdict.
 fn test_checker(jury: &Jury, mut open: OpenCase, output: &Path, expected: Verdict) -> Result<SelfTestResult> {
     open.prepare_answer(false)?;
-    let result = judge::check(jury.context, &open, &Content::open(output)?)?.result;
+    let keep = if expected == Verdict::Accepted { Keep::Acceptance } else { Keep::AnyResult };
+    let result = jury.cache.check(&open, &Content::open(output)?, keep)?;
     Ok(match result.verdict {
         verdict if verdict == expected => SelfTestResult::Passed,
         Verdict::Accepted => {

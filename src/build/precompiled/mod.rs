@@ -1,6 +1,6 @@
 //! Spares g++ from parsing the same standard header for each program, by keeping it precompiled in the cache.
 //!
-//! It must only save time. So it is used only where the compiler would have read that header first, with the
+//! It must only save time. So it is used only where the compiler would have read only standard headers before it, with the
 //! same flags, and a build that fails with it is done again without it.
 
 mod call;
@@ -67,7 +67,7 @@ fn design_for<'a>(
     }
     let name = opening::first_header(&sources.text(unit))?;
     // A program's own file could be taken for the header, or for one that it looks for, such as `tbb/tbb.h`.
-    if sources.has(name) || sources.paths().any(|path| path.components().count() > 1) {
+    if sources.paths().any(|path| path.extension().is_none() || path.components().count() > 1) {
         return None;
     }
     let words: Vec<String> = command.argv[1..].iter().map(|word| word.text().into()).collect();

@@ -1,22 +1,35 @@
 //! Reads which header a source starts with.
 
-/// The headers that take long to parse, and that many programs start with.
+/// The headers that take long to parse, and that many programs start with. The largest comes first.
 const WORTH_PRECOMPILING: [&str; 2] = ["bits/stdc++.h", "iostream"];
 
 const BLANKS: [char; 2] = [' ', '\t'];
 /// The compiler takes a lone carriage return for the end of a line too.
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
-/// The header that `text` includes before all but comments, if that is worth precompiling.
-/// Anything else, such as a `#define` or a `#pragma`, could change what the header means.
-pub(super) fn first_header(text: &str) -> Option<&'static str> {
+/// The largest header worth precompiling among the standard ones that `text` starts by including.
+///
+/// Standard headers mean the same in any order. Anything else before one, such as a `#define` or a `#pragma`, could
+/// change what it means.
+pub(super) fn first_header(mut text: &str) -> Option<&'static str> {
+    let mut included = Vec::new();
+    while let Some((name, rest)) = first_include(text)
+        && (WORTH_PRECOMPILING.contains(&name) || !name.contains(['.', '/']))
+    {
+        included.push(name);
+        text = rest;
+    }
+    WORTH_PRECOMPILING.into_iter().find(|known| included.contains(known))
+}
+
+/// The header that `text` includes before all but comments, and the text after that.
+fn first_include(text: &str) -> Option<(&str, &str)> {
     let directive = after_comments(text)?.strip_prefix('#')?.trim_start_matches(BLANKS);
     let operand = directive.strip_prefix("include")?.trim_start_matches(BLANKS);
-    let (name, _) = match operand.strip_prefix('<') {
-        Some(rest) => rest.split_once('>')?,
-        None => operand.strip_prefix('"')?.split_once('"')?,
-    };
-    WORTH_PRECOMPILING.into_iter().find(|known| *known == name)
+    match operand.strip_prefix('<') {
+        Some(rest) => rest.split_once('>'),
+        None => operand.strip_prefix('"')?.split_once('"'),
+    }
 }
 
 /// `None` if it is not plain where a comment ends.
@@ -48,7 +61,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_comments_may_come_first() {
+    fn only_comments_and_standard_headers_may_come_first() {
         for text in [
             "#include <bits/stdc++.h>\n",
             "#include<bits/stdc++.h> // all\r\n#define int long long\r\n",
@@ -56,7 +69,11 @@ mod tests {
         ] {
             assert_eq!(first_header(text), Some("bits/stdc++.h"), "{text}");
         }
-        assert_eq!(first_header("#include <iostream>\n#include <bits/stdc++.h>\n"), Some("iostream"));
+        assert_eq!(first_header("#include <iostream>\n#include <bits/stdc++.h>\n"), Some("bits/stdc++.h"));
+        assert_eq!(
+            first_header("#include <map> // a\n#include <iostream>\n#define A\n#include <bits/stdc++.h>"),
+            Some("iostream")
+        );
     }
 
     #[test]

@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 use crate::exec;
 use crate::files::{self, folder_of};
 use crate::parallel::lock;
+use crate::store::LazyCache;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -120,14 +121,20 @@ type Lookup = Arc<OnceLock<Result<Tool, String>>>;
 #[derive(Default)]
 pub(crate) struct Tools {
     lookups: Mutex<HashMap<String, Lookup>>,
+    /// Keeps the answers that are slow to get from one run to the next.
+    cache: Option<Arc<LazyCache>>,
 }
 
 impl Tools {
+    pub(super) fn with_cache(cache: Arc<LazyCache>) -> Self {
+        Self { lookups: Mutex::default(), cache: Some(cache) }
+    }
+
     pub(crate) fn find(&self, name: &str) -> Result<Tool, String> {
         let mut lookups = lock(&self.lookups);
         let lookup = Arc::clone(lookups.entry(name.into()).or_default());
         drop(lookups);
-        lookup.get_or_init(|| locate(name)).clone()
+        lookup.get_or_init(|| locate(name, self.cache.as_deref())).clone()
     }
 
     /// Every path at which a tool was sought, or was found behind a shim.
@@ -162,7 +169,7 @@ fn not_installed(name: &str) -> String {
     format!("`{name}` is not installed, or not on PATH{advice}")
 }
 
-fn locate(name: &str) -> Result<Tool, String> {
+fn locate(name: &str, cache: Option<&LazyCache>) -> Result<Tool, String> {
     let found = if !name.contains('/') {
         which::which(name).map_err(|_| not_installed(name))?
     } else if is_executable(name.as_ref()) {
@@ -173,7 +180,7 @@ fn locate(name: &str) -> Result<Tool, String> {
     let path = std::path::absolute(found).map_err(|error| format!("cannot find `{name}`: {error}"))?;
     let inside = |root: &str| Path::new(root.trim()).join("bin").join(path.file_name().unwrap_or_default());
     let real_path = match kind_of(&path) {
-        "python" | "pypy" => return python::locate(&path),
+        "python" | "pypy" => return python::locate(&path, cache),
         "rustc" => inside(&ask(&path, &["--print", "sysroot"])?),
         "cargo" if is_proxy(&path) => inside(&ask(&path.with_file_name("rustc"), &["--print", "sysroot"])?),
         "go" if is_shim(&path) => inside(&ask(&path, &["env", "GOROOT"])?),

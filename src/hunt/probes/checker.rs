@@ -1,13 +1,13 @@
 //! Gives a checker junk and damaged outputs, to see whether it accepts one or crashes.
 
 use super::damage::{Damage, JUNK, JUNK_TOKEN, Original, ProbeDepth, evenly_spaced, size_if_small};
-use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::exec::Program;
 use crate::files::Content;
 use crate::judge::{self, OpenCase};
 use crate::model::{Case, CaseResult, Checker, Finding, FindingCode, Verdict};
 use crate::report::audience::Audience;
+use crate::reuse::{JuryCache, Keep};
 
 /// How many cases of each group get an empty output and a junk output.
 const JUNK_CASES_PER_GROUP: usize = 2;
@@ -18,7 +18,7 @@ const HUGE: &str = "987654321987654321";
 ///
 /// `reference` supplies a correct output for a case whose answer file is not one.
 pub(crate) fn probe_checker(
-    context: &Context,
+    jury: &JuryCache,
     cases: &[&Case],
     reference: Option<&Program>,
     depth: ProbeDepth,
@@ -26,11 +26,11 @@ pub(crate) fn probe_checker(
 ) -> Option<Finding> {
     let spec = &*cases.first()?.spec;
     let Some(Checker::External(checkers)) = &spec.checking.checker else { return None };
-    if !spec.is_batch() || checkers.iter().any(|checker| context.jury_program(checker).is_err()) {
+    if !spec.is_batch() || checkers.iter().any(|checker| jury.context.jury_program(checker).is_err()) {
         return None;
     }
     let path = &checkers.first()?.recipe.path;
-    let prober = CheckerProber { context, reference, depth };
+    let prober = CheckerProber { jury, reference, depth };
     let Defect { case, output, error } = prober.try_junk(cases).or_else(|| prober.try_damages(cases))?;
     let verb = if error.is_some() { "fails on" } else { "accepts" };
     let mut message = format!("the checker {verb} {output} on {}", case.id);
@@ -62,7 +62,7 @@ enum IfAccepted {
 
 /// The settings for probing one checker.
 struct CheckerProber<'a> {
-    context: &'a Context,
+    jury: &'a JuryCache<'a>,
     reference: Option<&'a Program>,
     depth: ProbeDepth,
 }
@@ -122,12 +122,12 @@ impl CheckerProber<'_> {
             (result.verdict == Verdict::Accepted).then_some((original, result.score))
         };
         let of_reference =
-            || if_accepted(&judge::reference_output(self.context, open, self.reference?).ok()?);
+            || if_accepted(&judge::reference_output(self.jury.context, open, self.reference?).ok()?);
         open.answer.as_ref().and_then(if_accepted).or_else(of_reference)
     }
 
     fn check(&self, open: &OpenCase, output: &Content) -> Result<CaseResult> {
-        Ok(judge::check(self.context, open, output)?.result)
+        self.jury.check(open, output, Keep::AnyResult)
     }
 }
 

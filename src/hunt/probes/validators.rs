@@ -4,11 +4,11 @@
 //! cases follow, such as a token being a number, or a count saying how many lines follow.
 
 use super::damage::{Damage, JUNK, JUNK_TOKEN, Original, ProbeDepth, evenly_spaced, size_if_small};
-use crate::context::Context;
 use crate::files::Content;
 use crate::hunt::text::Span;
-use crate::judge::{self, OpenCase};
+use crate::judge::OpenCase;
 use crate::model::{Case, Finding, FindingCode};
+use crate::reuse::{JuryCache, Keep};
 
 /// How many cases are read to learn what an input looks like.
 const SURVEYED_CASES: usize = 64;
@@ -38,11 +38,11 @@ enum Violation {
 }
 
 /// Probes the input validators that all `cases` share. A damage is caught if any one of them rejects it.
-pub(crate) fn probe_validators(context: &Context, cases: &[&Case], depth: ProbeDepth) -> Option<Leniency> {
+pub(crate) fn probe_validators(jury: &JuryCache, cases: &[&Case], depth: ProbeDepth) -> Option<Leniency> {
     let last = cases.last()?;
     let validators = &last.spec.validation.validators;
     let path = &validators.first()?.recipe.path;
-    if validators.iter().any(|validator| context.jury_program(validator).is_err()) {
+    if validators.iter().any(|validator| jury.context.jury_program(validator).is_err()) {
         return None;
     }
     let leniency = |message: String, missed: &[Violation]| Leniency {
@@ -50,7 +50,7 @@ pub(crate) fn probe_validators(context: &Context, cases: &[&Case], depth: ProbeD
         accepts_malformed: missed.contains(&Violation::Structure),
         accepts_huge_numbers: missed.contains(&Violation::Range),
     };
-    if is_accepted(context, last, JUNK) {
+    if is_accepted(jury, last, JUNK) {
         let message = "no input validator rejects a junk input".into();
         return Some(leniency(message, &[Violation::Structure, Violation::Range]));
     }
@@ -62,10 +62,10 @@ pub(crate) fn probe_validators(context: &Context, cases: &[&Case], depth: ProbeD
     let mut first_case = None;
     let smallest = survey.0.iter().take(4 * count);
     for (case, input) in
-        smallest.filter(|(case, input)| is_accepted(context, case, &input.text.bytes)).take(count)
+        smallest.filter(|(case, input)| is_accepted(jury, case, &input.text.bytes)).take(count)
     {
         for (violation, damage) in survey.damages(input, depth) {
-            if is_accepted(context, case, &damage.bytes) {
+            if is_accepted(jury, case, &damage.bytes) {
                 missed.push(violation);
                 // The message describes only one case.
                 if *first_case.get_or_insert(&case.id) == &case.id {
@@ -79,9 +79,9 @@ pub(crate) fn probe_validators(context: &Context, cases: &[&Case], depth: ProbeD
 }
 
 /// Whether all of a case's input validators accept `input`.
-fn is_accepted(context: &Context, case: &Case, input: &[u8]) -> bool {
+fn is_accepted(jury: &JuryCache, case: &Case, input: &[u8]) -> bool {
     let open = OpenCase::new(&case.spec, Content::Small(input.into()), &case.input);
-    matches!(judge::validate_input(context, &open), Ok(None))
+    matches!(jury.validate_input(&open, Keep::AnyResult), Ok(None))
 }
 
 /// A selection of a problem's distinct inputs, smallest first.

@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::hunt::probes::{ProbeDepth, probe_checker, probe_validators};
 use crate::hunt::workers;
 use crate::model::{Finding, FindingCode, TimeLimitRules, Verdict};
+use crate::reuse::JuryCache;
 use crate::scoring::time_limit;
 use crate::units::millis;
 
@@ -151,9 +152,10 @@ impl<'a> Measurement<'a> {
     fn probe_jury(&self, notes: &mut Vec<String>) -> Result<(Vec<Finding>, ValidatorTrust)> {
         let Runner { context, reference, audience, .. } = self.runner;
         let cases = &self.problem.cases;
+        let cache = &JuryCache::new(context);
         let of_checker =
-            probe_checker(context, cases, Some(&reference.program), ProbeDepth::Thorough, audience);
-        let leniency = probe_validators(context, cases, ProbeDepth::Thorough);
+            probe_checker(cache, cases, Some(&reference.program), ProbeDepth::Thorough, audience);
+        let leniency = probe_validators(cache, cases, ProbeDepth::Thorough);
         let trust = jury::validator_trust(context, self.problem, leniency.as_ref(), notes)?;
         Ok((of_checker.into_iter().chain(leniency.map(|leniency| leniency.finding)).collect(), trust))
     }

@@ -53,7 +53,7 @@ impl MutantBuilder<'_> {
         let by_file = sharing.chunk_by(|(_, left), (_, right)| Arc::ptr_eq(&left.file, &right.file));
         let mut batches: Vec<&[NumberedMutant]> = by_file.flat_map(|batch| batch.chunks(MAX_BATCH)).collect();
         batches.extend(separate.chunks(1));
-        self.runner.context.builder.announce_builds(std::iter::repeat_n(&self.recipe, separate.len()));
+        self.runner.context.builder.announce_variants(&self.recipe, separate.len());
 
         let build = |index: usize| self.build_batch(batches[index].into());
         let results = workers::map(self.runner.cancel(), "building mutants", batches.len(), build)?;

@@ -174,6 +174,31 @@ impl<'a> Runner<'a> {
         self.verdicts.get_or_compute(&("valid", input.key), validate)
     }
 
+    /// Finds out at once which of `inputs` the validators accept, where that is quicker than one at a time.
+    ///
+    /// [`Runner::seems_valid`] has the answers. The inputs must all have the same settings.
+    pub(super) fn screen(&self, inputs: &[&TestInput]) -> Result<()> {
+        let is_new = |input: &&&TestInput| self.verdicts.get::<bool>(&("seems valid", input.key)).is_none();
+        let inputs: Vec<&&TestInput> = inputs.iter().filter(is_new).collect();
+        let Some(first) = inputs.first() else { return Ok(()) };
+        let mut open = OpenCase::new(&first.case.spec, Content::Small(Vec::new()), Path::new("the input"));
+        let contents: Vec<&[u8]> = inputs.iter().map(|input| input.bytes()).collect();
+        let screened =
+            self.recording_reads(&mut open, |open| judge::screen_inputs(self.context, open, &contents))?;
+        // A validator that cannot work in this way rejects everything.
+        if let Some(screened) = screened.filter(|screened| screened.contains(&true)) {
+            for (input, is_valid) in inputs.iter().zip(screened) {
+                self.verdicts.insert(&("seems valid", input.key), &is_valid);
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`Runner::is_valid`], but an answer from [`Runner::screen`] will do.
+    pub(super) fn seems_valid(&self, input: &TestInput) -> Result<bool> {
+        self.verdicts.get_or_compute(&("seems valid", input.key), || self.is_valid(input))
+    }
+
     /// Returns why `bytes` is not a valid input. A validator that hangs or runs out of memory counts as rejecting it.
     pub(super) fn validator_error(&self, case: &Case, bytes: &[u8]) -> Result<Option<String>> {
         let mut open = OpenCase::new(&case.spec, Content::Small(bytes.into()), Path::new("the input"));

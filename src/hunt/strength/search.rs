@@ -4,6 +4,9 @@
 //! recorded in order. So the outcome does not depend on which worker finishes first.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::budget::Stage;
 use super::inputs::{Candidate, InputSources, SMALL_INPUT_BYTES};
@@ -47,6 +50,12 @@ pub(super) struct SearchResults<'a> {
     has_generator_worked: bool,
 }
 
+/// A candidate, with the input that it gives unless that is repeated or too large.
+struct Attempt<'a> {
+    candidate: Candidate<'a>,
+    input: Option<TestInput<'a>>,
+}
+
 /// The programs that failed on one new input.
 struct InputResults<'a> {
     input: TestInput<'a>,
@@ -62,19 +71,28 @@ impl<'a> Search<'a> {
         let mut start = 0;
         while start < count && self.has_work() {
             let round = start.clamp(FIRST_ROUND, LONGEST_ROUND).min(count - start);
+            if self.runner.budget.is_spent(Stage::Searching) {
+                break;
+            }
+            let make = |offset: usize| self.make_attempt(start + offset, start + offset >= first_large);
+            let attempts = (0..round)
+                .into_par_iter()
+                .map(make)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .collect::<Result<Vec<_>>>()?;
+            self.screen(&attempts)?;
             let try_one = |offset: usize| {
                 if self.runner.budget.is_spent(Stage::Searching) {
                     return Ok(None);
                 }
-                let number = start + offset;
-                let is_large = number >= first_large;
-                let candidate = self.sources.make(number, is_large)?;
-                let results = self.try_candidate(&candidate, number, is_large)?;
-                Ok(Some((candidate, results)))
+                let input = attempts[offset].input.clone();
+                Ok(Some(input.map(|input| self.try_input(input, start + offset)).transpose()?.flatten()))
             };
-            for tried in workers::map_with_progress(self.runner.cancel(), &progress, round, try_one)? {
-                let Some((candidate, results)) = tried else { return Ok(self.results) };
-                self.record(&candidate, results)?;
+            let tried = workers::map_with_progress(self.runner.cancel(), &progress, round, try_one)?;
+            for (attempt, results) in attempts.iter().zip(tried) {
+                let Some(results) = results else { return Ok(self.results) };
+                self.record(&attempt.candidate, results)?;
             }
             start += round;
         }
@@ -96,27 +114,46 @@ impl<'a> Search<'a> {
         all.filter(|(id, _)| !self.results.disagreements.contains_key(id))
     }
 
-    /// Runs the programs on a candidate. It returns `None` if the candidate is invalid, repeated or too large, or if
-    /// the reference solution exceeds a limit on it.
-    fn try_candidate(
-        &self,
-        candidate: &Candidate<'a>,
-        number: usize,
-        is_large: bool,
-    ) -> Result<Option<InputResults<'a>>> {
+    fn make_attempt(&self, number: usize, is_large: bool) -> Result<Attempt<'a>> {
+        let candidate = self.sources.make(number, is_large)?;
         let may_be_large = is_large || candidate.is_from_requested_generator;
-        let bytes =
-            candidate.bytes.as_ref().ok().filter(|bytes| may_be_large || bytes.len() <= SMALL_INPUT_BYTES);
-        let Some(bytes) = bytes else { return Ok(None) };
-        let input = self.runner.valid_input(candidate.case, bytes.clone())?;
-        let Some(input) = input.filter(|input| !self.results.tried.contains(&input.key)) else {
-            return Ok(None);
+        let input = match &candidate.bytes {
+            Ok(bytes) if may_be_large || bytes.len() <= SMALL_INPUT_BYTES => {
+                self.runner.unvalidated_input(candidate.case, bytes.clone())?
+            }
+            _ => None,
         };
+        Ok(Attempt { candidate, input: input.filter(|input| !self.results.tried.contains(&input.key)) })
+    }
+
+    /// Has the validators look at a round's small inputs in a few batches.
+    fn screen(&self, attempts: &[Attempt<'a>]) -> Result<()> {
+        let inputs = attempts.iter().flat_map(|attempt| &attempt.input);
+        let mut small: Vec<&TestInput> =
+            inputs.filter(|input| input.bytes().len() <= SMALL_INPUT_BYTES).collect();
+        small.sort_by_key(|input| Arc::as_ptr(&input.case.spec));
+        let with_same_settings = small.chunk_by(|left, right| left.case.shares_spec(right.case));
+        let batches = with_same_settings
+            .flat_map(|inputs| inputs.chunks(LONGEST_ROUND / 2))
+            .filter(|batch| batch.len() > 1);
+        batches.collect::<Vec<_>>().into_par_iter().try_for_each(|batch| self.runner.screen(batch))
+    }
+
+    /// Runs the programs on a new input. It returns `None` if the input is invalid, or if the reference solution exceeds
+    /// a limit on it.
+    fn try_input(&self, input: TestInput<'a>, number: usize) -> Result<Option<InputResults<'a>>> {
+        if !self.runner.seems_valid(&input)? {
+            return Ok(None);
+        }
         let (failed_mutants, failed_solutions) = match self.runner.reference_run(&input)?.verdict {
             Verdict::Accepted => (self.failed_mutants(&input)?, self.failed_solutions(&input, number)?),
             verdict if is_disagreement(verdict) => (Vec::new(), vec![(SolutionId::Reference, verdict)]),
             _ => return Ok(None),
         };
+        let has_failure = !(failed_mutants.is_empty() && failed_solutions.is_empty());
+        if has_failure && !self.runner.is_valid(&input)? {
+            return Ok(None);
+        }
         Ok(Some(InputResults { input, failed_mutants, failed_solutions }))
     }
 

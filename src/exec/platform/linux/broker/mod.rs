@@ -34,6 +34,7 @@ use crate::exec::isolation::{Confinement, Role, SandboxProfile};
 use crate::exec::platform::process::Pid;
 use crate::parallel::lock;
 use listener::{Answer, Call, Listener};
+use reading::CallerMemory;
 use state::BrokerState;
 use tmp::TmpState;
 
@@ -75,6 +76,7 @@ impl Broker {
             scratch: std::fs::File::open(scratch)?.into(),
             scratch_path: scratch.into(),
             records_reads: confinement.records_reads,
+            caller_memory: CallerMemory::default(),
             tmp: TmpState::new(confinement, role)?,
             writable: Vec::new(),
             report: BrokerReport::default(),
@@ -107,7 +109,9 @@ impl Broker {
             let _ = rustix::fs::access("/", rustix::fs::Access::EXISTS);
             self.state().reads().was_interrupted = self.has_missed_a_call.swap(false, Ordering::Relaxed);
         }
-        std::mem::take(&mut self.state().report)
+        let mut state = self.state();
+        state.caller_memory.close();
+        std::mem::take(&mut state.report)
     }
 
     /// Answers calls for as long as the supervisor lives. The supervisor's own calls always proceed.

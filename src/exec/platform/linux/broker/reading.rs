@@ -5,13 +5,14 @@ use std::ffi::{OsStr, c_long};
 use std::fs;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use super::listener::Call;
+use super::listener::{Call, up_to_nul};
 use super::state::BrokerState;
 use crate::exec::broker_report::{ReadKind, Reads};
 use crate::exec::platform::linux::syscalls::{self, older};
+use crate::exec::platform::process::Pid;
 use crate::files;
 
 /// Which argument of a call is its path.
@@ -20,6 +21,35 @@ enum PathArgument {
     First,
     /// The first argument is then the descriptor of the folder that a relative path starts from.
     Second,
+}
+
+/// The memory of the thread whose call was recorded last. Opening it for every call would cost more than the rest of
+/// the recording.
+#[derive(Default)]
+pub(super) struct CallerMemory(Option<(Pid, fs::File)>);
+
+impl CallerMemory {
+    /// Reads the path that an argument points to. Unlike [`Call::path`], it does not check that the call is still
+    /// waiting: if it is not, answering it fails, and the run counts as interrupted.
+    fn path(&mut self, call: &Call, argument: usize) -> io::Result<PathBuf> {
+        /// Nearly all paths are shorter than this.
+        const USUAL_LENGTH: usize = 256;
+        if self.0.as_ref().is_none_or(|(thread, _)| *thread != call.caller) {
+            self.0 = Some((call.caller, fs::File::open(call.in_proc("mem"))?));
+        }
+        let mut start = [0; USUAL_LENGTH];
+        let length =
+            self.0.as_ref().and_then(|(_, memory)| memory.read_at(&mut start, call.arguments[argument]).ok());
+        match length.map(|length| &start[..length]) {
+            Some(start) if start.contains(&0) => Ok(up_to_nul(start.into())),
+            _ => call.path(argument),
+        }
+    }
+
+    /// Closes the file. That is needed when a thread starts another program, which has new memory under the same id.
+    pub(super) fn close(&mut self) {
+        self.0 = None;
+    }
 }
 
 /// Classifies a system call, or returns `None` if it reveals nothing about a path.
@@ -56,9 +86,14 @@ impl BrokerState {
         if !self.reads().count_call() {
             return;
         }
-        match named_path(call, argument) {
+        let is_exec = call.number == libc::SYS_execve || call.number == libc::SYS_execveat;
+        let path = named_path(call, argument, &mut self.caller_memory);
+        if is_exec {
+            self.caller_memory.close();
+        }
+        match path {
             Ok(Some(path)) => {
-                if call.number == libc::SYS_execve || call.number == libc::SYS_execveat {
+                if is_exec {
                     self.record_interpreters(call, &path);
                 }
                 self.record_path(path, kind);
@@ -113,7 +148,7 @@ fn named_interpreter(script: &Path) -> Option<PathBuf> {
 
 /// The absolute path that a call names. It is `None` if the path is null or empty, in which case the call is
 /// about an open file or will fail.
-fn named_path(call: &Call, argument: PathArgument) -> io::Result<Option<PathBuf>> {
+fn named_path(call: &Call, argument: PathArgument, memory: &mut CallerMemory) -> io::Result<Option<PathBuf>> {
     let (folder, index) = match argument {
         PathArgument::First => (libc::AT_FDCWD, 0),
         PathArgument::Second => (call.integer(0), 1),
@@ -121,7 +156,7 @@ fn named_path(call: &Call, argument: PathArgument) -> io::Result<Option<PathBuf>
     if call.arguments[index] == 0 {
         return Ok(None);
     }
-    let path = call.path(index)?;
+    let path = memory.path(call, index)?;
     if path.as_os_str().is_empty() {
         return Ok(None);
     }

@@ -4,6 +4,7 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use super::listener::Answer;
+use super::reading::CallerMemory;
 use super::tmp::TmpState;
 use crate::exec::broker_report::BrokerReport;
 
@@ -13,6 +14,7 @@ pub(super) struct BrokerState {
     pub(super) scratch: OwnedFd,
     pub(super) scratch_path: PathBuf,
     pub(super) records_reads: bool,
+    pub(super) caller_memory: CallerMemory,
     /// The scratch folder, and any other folder that the program may change.
     pub(super) writable: Vec<PathBuf>,
     pub(super) tmp: TmpState,
