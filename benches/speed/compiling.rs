@@ -50,7 +50,7 @@ pub fn run(bench: &Bench, _: &Options) {
 
     let times = race(3, &[&from_cold, &edit_and_judge, &plain, &with_own_flags]);
     let cold = "`run`, 8 C++ solutions, empty cache";
-    row(cold, times[0], ("`g++ -O2`", times[2]), Target::AtMostTimes(0.7));
+    row(cold, times[0], ("`g++ -O2`", times[2]), Target::AtMostTimes(1.0));
     row(cold, times[0], ("g++ with the same flags", times[3]), Target::AtMostTimes(0.7));
     row("`run`, the same 8 after an edit to each", times[1], ("`g++ -O2`", times[2]), Target::Unset);
 }

@@ -1,146 +1,223 @@
-//! Judging the C++ submissions of real packages, beside problemtools and BAPCtools.
+//! Judging the C++ and Python submissions of real packages, beside problemtools and BAPCtools.
+//!
+//! Each package is timed once in each state, from its own empty cache, and the times are summed.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::time::Instant;
+
+use serde_json::Value;
 
 use crate::Options;
-use crate::measure::{Bench, CASEJUDGE, Target, race, row};
+use crate::measure::{Bench, CASEJUDGE, Target, row};
 
-const ROUNDS: usize = 3;
+const LIMIT_SECONDS: u32 = 2;
+const JOBS: u32 = 2;
 
 /// One package, as casejudge and problemtools get it. BAPCtools gets an upgraded copy.
-struct Package {
+struct Package<'a> {
+    bench: &'a Bench,
     folder: String,
-    submissions: usize,
-    /// The time limit.
-    seconds: u32,
+    /// The paths of the submissions within `submissions/`, in order.
+    submissions: Vec<PathBuf>,
 }
 
-/// A package, and the time limit that tells its full solutions from its partial ones.
-#[derive(Clone)]
-pub struct Timed {
-    path: PathBuf,
-    seconds: u32,
+/// The seconds that one run of casejudge took, and the least that it could have.
+#[derive(Clone, Copy)]
+struct Timing {
+    wall: f64,
+    /// The CPU time of the compilers and programs that it ran, divided by the jobs.
+    floor: f64,
 }
 
-impl FromStr for Timed {
-    type Err = &'static str;
+/// All the times of one package. A peer's are `None` if it was not given, or cannot judge the package.
+struct Times {
+    cold: Timing,
+    edited: Timing,
+    unchanged: Timing,
+    lazy: Timing,
+    problemtools: Option<f64>,
+    bapctools: Option<BapcTimes>,
+}
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (path, seconds) = text.rsplit_once('=').ok_or("expected PATH=SECONDS")?;
-        Ok(Self { path: path.into(), seconds: seconds.parse().map_err(|_| "expected whole seconds")? })
-    }
+#[derive(Clone, Copy)]
+struct BapcTimes {
+    cold: f64,
+    /// BAPCtools keeps its builds but runs everything again, so after an edit it takes this long and one build more.
+    builds_cached: f64,
 }
 
 pub fn run(bench: &Bench, options: &Options) {
-    let problemtools = options.verifyproblem.as_deref();
-    let bt = options.bt.as_deref();
-    let pass_fail: Vec<Package> =
-        options.package.iter().map(|path| Package::copy(bench, path, 1, bt)).collect();
-    table(bench, "pass-fail", &pass_fail, problemtools, bt);
-    // BAPCtools refuses problems that have scores.
-    let copy = |timed: &Timed| Package::copy(bench, &timed.path, timed.seconds, None);
-    let scored: Vec<Package> = options.subtask_package.iter().map(copy).collect();
-    table(bench, "subtask", &scored, problemtools, None);
-}
+    let all: Vec<Times> =
+        options.package.iter().map(|path| Package::copy(bench, path).measure(options)).collect();
+    let problemtools = |times: &Times| times.problemtools;
+    let bapctools_cold = |times: &Times| Some(times.bapctools?.cold);
+    let bapctools_warm = |times: &Times| Some(times.bapctools?.builds_cached);
 
-fn table(bench: &Bench, kind: &str, packages: &[Package], problemtools: Option<&Path>, bt: Option<&Path>) {
-    if packages.is_empty() {
-        return;
-    }
-    bench.settle();
-    let expected: Vec<String> = packages.iter().map(|package| package.judge(bench, "")).collect();
-    let ours = |flags: &str| {
-        for (package, expected) in packages.iter().zip(&expected) {
-            assert_eq!(&package.judge(bench, flags), expected, "{} with {flags}", package.folder);
+    let compare = |work, ours: fn(&Times) -> Timing, peer, theirs: fn(&Times) -> Option<f64>, least| {
+        let pairs: Vec<(f64, f64)> =
+            all.iter().filter_map(|times| Some((ours(times).wall, theirs(times)?))).collect();
+        if !pairs.is_empty() {
+            let (ours, theirs) =
+                (pairs.iter().map(|pair| pair.0).sum(), pairs.iter().map(|pair| pair.1).sum());
+            row(
+                &format!("{} packages, {work}", pairs.len()),
+                ours,
+                (peer, theirs),
+                Target::TimesFaster(least),
+            );
         }
     };
-    let ours_cold = || {
-        bench.empty("cache");
-        bench.empty("reports");
-        ours("--lazy");
+    let compare_with_floor = |work, ours: fn(&Times) -> Timing| {
+        let wall = all.iter().map(|times| ours(times).wall).sum();
+        let floor = all.iter().map(|times| ours(times).floor).sum();
+        if !all.is_empty() {
+            row(
+                &format!("{} packages, {work}", all.len()),
+                wall,
+                ("the floor", floor),
+                Target::AtMostTimes(1.1),
+            );
+        }
     };
-    let verifyproblem = || packages.iter().for_each(|package| package.verify(bench, problemtools));
-    let bapctools = || packages.iter().for_each(|package| package.run_bt(bench, bt));
-    let bapctools_cold = || {
-        // That is where it keeps its builds.
-        bench.empty("tmp");
-        bapctools();
-    };
-
-    let cold = race(ROUNDS, &[&ours_cold, &verifyproblem, &bapctools_cold]);
-    let ours_warm = || {
-        // The last report would tell which cases fail.
-        bench.empty("reports");
-        ours("--lazy");
-    };
-    ours("--reuse");
-    let warm = race(ROUNDS, &[&ours_warm, &|| ours("--reuse"), &|| ours("--reuse --lazy"), &bapctools]);
-
-    let work = |state: &str| format!("{} {kind} packages, {state}", packages.len());
-    let cold_peers = [("problemtools", problemtools, cold[1]), ("BAPCtools", bt, cold[2])];
-    for (name, _, time) in cold_peers.into_iter().filter(|(_, path, _)| path.is_some()) {
-        row(&work("cold cache, `--lazy`"), cold[0], (name, time), Target::TimesFaster(3.0));
-    }
-    let warm_peer = match (bt, problemtools) {
-        (Some(_), _) => ("BAPCtools", warm[3]),
-        (None, Some(_)) => ("problemtools, which builds every time", cold[1]),
-        (None, None) => return,
-    };
-    row(&work("builds cached, `--lazy`"), warm[0], warm_peer, Target::TimesFaster(2.5));
-    row(&work("nothing changed, `--reuse`"), warm[1], warm_peer, Target::TimesFaster(100.0));
-    row(&work("nothing changed, `--reuse --lazy`"), warm[2], warm_peer, Target::TimesFaster(100.0));
+    compare("cold cache", |times| times.cold, "problemtools", problemtools, 1.5);
+    compare("cold cache", |times| times.cold, "BAPCtools", bapctools_cold, 1.5);
+    compare_with_floor("cold cache", |times| times.cold);
+    compare("one submission edited", |times| times.edited, "BAPCtools", bapctools_warm, 10.0);
+    compare_with_floor("one submission edited", |times| times.edited);
+    compare("nothing changed", |times| times.unchanged, "BAPCtools", bapctools_warm, 100.0);
+    compare_with_floor("nothing changed", |times| times.unchanged);
+    compare("cold cache, `--lazy`", |times| times.lazy, "problemtools", problemtools, 3.0);
+    compare("cold cache, `--lazy`", |times| times.lazy, "BAPCtools", bapctools_cold, 3.0);
+    compare_with_floor("cold cache, `--lazy`", |times| times.lazy);
 }
 
-impl Package {
-    fn copy(bench: &Bench, original: &Path, seconds: u32, bt: Option<&Path>) -> Self {
-        let folder = bench.copy_in(original, "--no-dereference");
-        let mut submissions = 0;
-        let entries =
-            walkdir::WalkDir::new(bench.path(&folder).join("submissions")).min_depth(2).max_depth(2);
+/// Times `validate` from an empty cache, and then again.
+pub fn validate(bench: &Bench, options: &Options) {
+    let (mut first, mut second) = (0.0, 0.0);
+    for path in &options.package {
+        let arguments = format!("validate {} -j {JOBS} --json", Package::copy(bench, path).folder);
+        let validate = || timed(|| bench.command(CASEJUDGE, &arguments).output().unwrap().stdout);
+        bench.empty("cache");
+        let [(cold, findings), (warm, same_findings)] = [validate(), validate()];
+        assert!(!findings.is_empty() && findings == same_findings, "{arguments}");
+        eprintln!("{arguments}: {cold:.2} s, then {warm:.2} s");
+        (first, second) = (first + cold, second + warm);
+    }
+    if !options.package.is_empty() {
+        row("`validate`, nothing changed", second, ("the first time", first), Target::TimesFaster(10.0));
+    }
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
+    let started = Instant::now();
+    let result = work();
+    (started.elapsed().as_secs_f64(), result)
+}
+
+impl<'a> Package<'a> {
+    fn copy(bench: &'a Bench, original: &Path) -> Self {
+        let folder = bench.copy_in(original, "--dereference");
+        let root = bench.path(&folder).join("submissions");
+        let entries = walkdir::WalkDir::new(&root).min_depth(2).max_depth(2).sort_by_file_name();
+        let mut submissions = Vec::new();
         for path in entries.into_iter().map(|entry| entry.unwrap().into_path()).collect::<Vec<_>>() {
-            if path.extension().is_some_and(|extension| extension == "cpp" || extension == "cc") {
-                submissions += 1;
+            if path
+                .extension()
+                .is_some_and(|extension| ["cpp", "cc", "py"].iter().any(|kept| extension == *kept))
+            {
+                submissions.push(path.strip_prefix(&root).unwrap().into());
             } else {
                 std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path)).unwrap();
             }
         }
-        if let Some(bt) = bt {
-            bench.run("cp", &format!("-a {folder} {folder}bapc"), "");
-            bench.run(bt, &format!("upgrade --problem {folder}bapc"), "");
-        }
-        Self { folder, submissions, seconds }
+        Self { bench, folder, submissions }
     }
 
-    /// Each submission must do as expected. Gives the points of those that have a score out of more than their cases.
-    fn judge(&self, bench: &Bench, flags: &str) -> String {
-        let Self { folder, seconds, .. } = self;
+    fn measure(&self, options: &Options) -> Times {
+        self.bench.settle();
+        let problemtools =
+            options.verifyproblem.as_deref().and_then(|program| self.run_problemtools(program));
+        let bapctools = options.bt.as_deref().and_then(|program| self.run_bapctools(program));
+        let [lazy, cold] = ["--lazy", ""].map(|flags| {
+            self.bench.empty("cache");
+            self.bench.empty("reports");
+            self.judge(flags)
+        });
+        let unchanged = self.judge("");
+        self.edit_first_submission();
+        let edited = self.judge("");
+
+        let ours =
+            [cold, edited, unchanged, lazy].map(|Timing { wall, floor }| format!("{wall:.2} ({floor:.2})"));
+        let theirs = bapctools.map(|times| (times.cold, times.builds_cached));
+        eprintln!(
+            "{}: {}; problemtools {problemtools:.2?}; BAPCtools {theirs:.2?}",
+            self.folder,
+            ours.join(", ")
+        );
+        Times { cold, edited, unchanged, lazy, problemtools, bapctools }
+    }
+
+    /// Adds a comment to the first submission by name, which is an accepted one.
+    fn edit_first_submission(&self) {
+        let first = &self.submissions[0];
+        let path = self.bench.path(&self.folder).join("submissions").join(first);
+        let comment = if first.extension().is_some_and(|extension| extension == "py") { "#" } else { "//" };
+        std::fs::write(
+            &path,
+            [std::fs::read(&path).unwrap(), format!("\n{comment} edited\n").into()].concat(),
+        )
+        .unwrap();
+    }
+
+    /// Runs casejudge, which must judge every submission. The limit is not the package's own, so some may fail.
+    fn judge(&self, flags: &str) -> Timing {
         let arguments =
-            format!("run {folder} --time-limit {seconds}s -j 2 --report-dir reports/{folder} {flags}");
-        let printed = bench.run(CASEJUDGE, &arguments, "Passed.");
-        let rows: Vec<&str> = printed.lines().filter(|line| line.contains("   yes ")).collect();
-        assert_eq!(rows.len(), self.submissions, "{printed}");
-        let total = |row: &&str| row.rsplit_once(" pts")?.0.rsplit(' ').next().map(String::from);
-        rows.iter().filter_map(total).collect::<Vec<_>>().join(" ")
+            format!("run {} --time-limit {LIMIT_SECONDS}s -j {JOBS} --verbose {flags}", self.folder);
+        let (wall, output) = timed(|| self.bench.command(CASEJUDGE, &arguments).output().unwrap());
+        let report = std::fs::read(self.bench.path("reports/latest/report.json")).unwrap();
+        let report: Value = serde_json::from_slice(&report).unwrap();
+        let is_judged = |grade: &&Value| !["JE", "SKIP"].contains(&grade["verdict"].as_str().unwrap());
+        let judged = report["grades"].as_array().unwrap().iter().filter(is_judged).count();
+        assert_eq!(judged, self.submissions.len(), "{}", String::from_utf8_lossy(&output.stdout));
+
+        let cpu: f64 = String::from_utf8_lossy(&output.stderr).lines().filter_map(cpu_seconds_in).sum();
+        Timing { wall, floor: cpu / f64::from(JOBS) }
     }
 
-    fn verify(&self, bench: &Bench, verifyproblem: Option<&Path>) {
-        let Some(verifyproblem) = verifyproblem else { return };
-        let arguments = format!("{} -p submissions -t {} -j 2", self.folder, self.seconds);
-        let printed = bench.run(verifyproblem, &arguments, "0 errors");
-        let judged = printed.lines().filter(|line| line.contains("(C++) OK"));
-        assert_eq!(judged.count(), self.submissions, "{printed}");
+    fn run_problemtools(&self, program: &Path) -> Option<f64> {
+        let arguments = format!("{} -p submissions -t {LIMIT_SECONDS} -j {JOBS}", self.folder);
+        self.run_peer(program, &arguments, "[CPU: ")
     }
 
-    fn run_bt(&self, bench: &Bench, bt: Option<&Path>) {
-        let Some(bt) = bt else { return };
+    /// BAPCtools refuses problems that have scores. It is spared making the data, which the packages have on disk.
+    fn run_bapctools(&self, program: &Path) -> Option<BapcTimes> {
+        let Self { bench, folder, .. } = self;
+        bench.run("cp", &format!("-a {folder} {folder}bapc"), "");
+        bench.command(program, &format!("upgrade --problem {folder}bapc")).output().unwrap();
+        // That is where it keeps its builds.
+        bench.empty("tmp");
         let arguments =
-            format!("run --problem {}bapc --no-generate --no-bar -t {} -j 2", self.folder, self.seconds);
-        // It fails for any warning about the package, so only what it prints tells how the judging went.
-        let output = bench.command(bt, &arguments).output().unwrap();
-        let printed = String::from_utf8_lossy(&output.stderr);
-        let judged: BTreeSet<&str> = printed.lines().filter(|line| line.contains("s @ ")).collect();
-        assert_eq!(judged.len(), self.submissions, "{printed}");
+            format!("run --problem {folder}bapc --no-generate --no-bar -t {LIMIT_SECONDS} -j {JOBS}");
+        let run = || self.run_peer(program, &arguments, "s @ ");
+        Some(BapcTimes { cold: run()?, builds_cached: run()? })
     }
+
+    /// Times a peer, if it prints a line with `marker` for every submission. Its exit code tells nothing, since any
+    /// warning about the package changes that.
+    fn run_peer(&self, program: &Path, arguments: &str, marker: &str) -> Option<f64> {
+        let (seconds, output) = timed(|| self.bench.command(program, arguments).output().unwrap());
+        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let verdict_lines = printed.lines().filter(|line| line.contains(marker));
+        let words: HashSet<&str> = verdict_lines.flat_map(|line| line.split([' ', ':'])).collect();
+        self.submissions.iter().all(|path| words.contains(path.to_str().unwrap())).then_some(seconds)
+    }
+}
+
+/// The CPU time of the process that a line of `--verbose` is about, if it is about one.
+fn cpu_seconds_in(line: &str) -> Option<f64> {
+    let (_, time) = line.split_once(" of CPU time")?.0.rsplit_once("which used ")?;
+    let (number, unit) = time.split_once(' ').unwrap();
+    Some(number.parse::<f64>().unwrap() / if unit == "ms" { 1000.0 } else { 1.0 })
 }

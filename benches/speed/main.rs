@@ -31,8 +31,9 @@ use measure::Bench;
 
 type Section = fn(&Bench, &Options);
 
-const SECTIONS: [(&str, Section); 17] = [
+const SECTIONS: [(&str, Section); 18] = [
     ("contests", contests::run),
+    ("validating", contests::validate),
     ("generating", generating::run),
     ("solving", solving::run),
     ("checking", checking::run),
@@ -56,12 +57,9 @@ struct Options {
     /// Run only these
     #[arg(value_parser = SECTIONS.map(|(name, _)| name))]
     sections: Vec<String>,
-    /// A pass-fail package in the legacy ICPC format; repeatable
+    /// A package in the legacy ICPC format; repeatable
     #[arg(long)]
     package: Vec<PathBuf>,
-    /// Likewise, with subtasks and a time limit of its own
-    #[arg(long, value_name = "PATH=SECONDS")]
-    subtask_package: Vec<contests::Timed>,
     /// A package whose generators.yaml BAPCtools reads; repeatable
     #[arg(long)]
     declared_package: Vec<PathBuf>,

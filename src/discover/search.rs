@@ -1,6 +1,6 @@
 //! Walks the search roots and hands each folder to the reader for its format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -418,8 +418,9 @@ impl<'a> Search<'a> {
         self.packages.finish(&mut suite);
         unit_tests::check(&suite)?;
         // Otherwise the points of the remaining groups would look like the full score.
-        let has_cases = |name: &str| suite.groups.iter().any(|group| is_within(name, &group.name));
-        for (_, path) in self.scored.iter().filter(|(name, _)| !has_cases(name)) {
+        let with_cases: HashSet<&Path> =
+            suite.groups.iter().flat_map(|group| Path::new(&*group.name).ancestors()).collect();
+        for (_, path) in self.scored.iter().filter(|(name, _)| !with_cases.contains(Path::new(name))) {
             suite.errors.push(Diagnostic::new(path, "this group is given points, and has no cases"));
         }
         sort_and_dedup(&mut suite.notes);

@@ -17,8 +17,13 @@ use crate::units::Bytes;
 /// the cache is restored.
 pub(crate) fn program_key(program: &Program, limits: &Limits, cache: &Cache) -> Key {
     let home = program.build_output.as_ref();
+    let cache_finder = memchr::memmem::Finder::new(cache.folder().as_os_str().as_encoded_bytes());
     let without_cache_paths = |text: &OsStr| {
         let mut bytes = text.as_encoded_bytes().to_vec();
+        // Most texts hold no such path, and preparing to replace one takes far longer than this search.
+        if cache_finder.find(&bytes).is_none() {
+            return OsString::from_vec(bytes);
+        }
         if let Some(home) = home {
             bytes = bytes.replace(home.folder.as_os_str().as_encoded_bytes(), b"\0home");
         }

@@ -286,14 +286,13 @@ impl<'a> Inspector<'a> {
 
     /// Reads a whole file into memory, or adds a finding if it is too large or cannot be read.
     fn read_large_file(&mut self, content: &Content, path: &Path) -> Option<Vec<u8>> {
-        let start = content.head(MAX_NORMALIZED.0 as usize + 1).cannot("read", path);
-        let bytes = self.or_report(FindingCode::Unreadable, path, start)?;
-        if bytes.len() as u64 > MAX_NORMALIZED.0 {
+        let length = self.or_report(FindingCode::Unreadable, path, content.length().cannot("read", path))?;
+        if length > MAX_NORMALIZED.0 {
             let message = format!("over {MAX_NORMALIZED}, so its encoding and line ends were not checked");
             self.found.findings.add(FindingCode::Unsupported, path, None, message);
             return None;
         }
-        Some(bytes)
+        self.or_report(FindingCode::Unreadable, path, content.read_all(MAX_NORMALIZED).cannot("read", path))
     }
 
     /// Proposes to replace a wrong answer under `--refresh`, and otherwise reports `finding`.

@@ -41,6 +41,7 @@ mod manual;
 mod oracles;
 mod outside_checkers;
 mod overlays;
+mod package_reuse;
 mod packages;
 mod partial;
 mod polygon;

@@ -95,15 +95,29 @@ fn the_real_header_leaves_the_program_and_the_report_as_they_were() {
 
 #[test]
 #[ignore = "needs g++"]
-fn a_solution_that_is_edited_again_and_again_gets_a_header() {
+fn a_run_with_few_builds_to_do_makes_no_header() {
     let project = with_tiny_library();
-    let mut uses = Vec::new();
     for name in CLASS {
         judge_new(&project, name, &format!("{INCLUDE}{MAIN}")).exits(0);
-        uses.push(was_built_with_header(&project, name));
     }
-    assert_eq!(uses, [false, false, true, true]);
-    assert_eq!(headers(&project).len(), 1);
+    assert_eq!(headers(&project).len(), 0);
+
+    // Four builds are too few for two workers. For one they would be enough, but only the edited file is built then.
+    write_class(&project, &format!("{INCLUDE}{MAIN}// In class.\n"));
+    project.run("run cases --submissions class -j 2").exits(0);
+    project.write("class/a.cpp", format!("{INCLUDE}{MAIN}// Edited.\n")).run(RUN_CLASS).exits(0);
+    assert_eq!(headers(&project).len(), 0);
+}
+
+#[test]
+#[ignore = "needs g++"]
+fn students_with_a_folder_each_share_a_header() {
+    let project = with_tiny_library();
+    for name in CLASS {
+        project.write(format!("class/{}/{name}", &name[..1]), format!("#include <cstdio>\n{INCLUDE}{MAIN}"));
+    }
+    project.run(RUN_CLASS).exits(0);
+    assert!(was_built_with_header(&project, "d.cpp"));
 }
 
 #[test]

@@ -328,10 +328,9 @@ impl<'a> Objects<'a> {
         let (mut called, mut definers) = (BTreeSet::new(), BTreeMap::new());
         for &path in read {
             let code = code::blanked(Syntax::C, self.tree.bytes(path)).replace("->", ".");
-            let tokens = code::tokens(&code);
             // A function that is only passed on, as to `qsort`, is declared with brackets too.
             let calls =
-                tokens.windows(3).filter(|three| three[0] != "." && three[1] != "main" && three[2] == "(");
+                code::triples(&code).filter(|three| three[0] != "." && three[1] != "main" && three[2] == "(");
             called.extend(calls.map(|three| three[1].to_string()));
             definers.extend(
                 code::defined_names(Syntax::C, self.tree.bytes(path)).into_iter().map(|name| (name, path)),

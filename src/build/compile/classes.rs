@@ -218,11 +218,11 @@ fn scan_types<'a>(tree: &SourceTree, path: &'a Path) -> Unit<'a> {
             );
         }
     } else {
-        let tokens = code::tokens(&code);
-        let functions =
-            tokens.windows(2).filter(|pair| pair[0] == "fun" && pair[1] != "main").map(|pair| pair[1]);
+        let functions = code::triples(&code)
+            .filter(|[word, name, _]| *word == "fun" && *name != "main")
+            .map(|[_, name, _]| name);
         shares.extend(types.iter().map(|found| found.name).chain(functions).map(String::from));
-        uses.extend(tokens.iter().map(ToString::to_string));
+        uses.extend(code::tokens(&code).map(String::from));
     }
     Unit { path, defines, shares, uses, has_main: code::may_start(syntax, tree.bytes(path)) }
 }

@@ -166,7 +166,7 @@ pub(super) fn add_to(overlay: &mut SourceTree, driver: &Path, is_a_test: bool) -
     let mut writes_status = syntax == Syntax::JavaScript;
     let asserts = |bytes: &[u8]| {
         syntax == Syntax::C
-            && code::tokens(&code::blanked(syntax, bytes)).windows(2).any(|two| two == ["assert", "("])
+            && code::triples(&code::blanked(syntax, bytes)).any(|three| three.starts_with(&["assert", "("]))
     };
     let a_header_asserts = overlay.files.iter().any(|(path, bytes)| is_header(path) && asserts(bytes));
     for (number, (path, bytes)) in overlay.files.iter_mut().enumerate() {

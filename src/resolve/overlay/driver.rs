@@ -242,14 +242,13 @@ impl Overlay {
     pub(super) fn calls_dynamically(&self, path: &Path) -> bool {
         let (syntax, text) = (Syntax::of(path), self.tree.text(path));
         let code = code::blanked(syntax, &*text);
-        let tokens = code::tokens(&code);
         // A name that is written out is a string, and so is not among the tokens.
         let computes_a_name =
-            |three: &[&str]| matches!(three, ["require" | "import", "(", name] if *name != ")");
+            |three: [&str; 3]| matches!(three, ["require" | "import", "(", name] if name != ")");
         let is_module = |name: &str| ["child_process", "vm"].contains(&name.trim_start_matches("node:"));
-        tokens.iter().any(|token| DYNAMIC_CALLS.split_whitespace().any(|name| name == *token))
+        code::tokens(&code).any(|token| DYNAMIC_CALLS.split_whitespace().any(|name| name == token))
             || (syntax == Syntax::JavaScript
-                && (tokens.windows(3).any(computes_a_name) || code::quoted(&text).any(is_module)))
+                && (code::triples(&code).any(computes_a_name) || code::quoted(&text).any(is_module)))
     }
 
     /// Lists the scripts in its own language that the teacher's file names in a string, and has a way to run.

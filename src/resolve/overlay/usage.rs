@@ -104,7 +104,7 @@ fn by_definitions(
     let alike = || teacher.paths().filter(|path| Syntax::of(path) == syntax);
     let text: String = alike().map(|path| teacher.text(path) + "\n").collect();
     let code = code::blanked(syntax, &text);
-    let mut named: BTreeSet<&str> = code::tokens(&code).into_iter().collect();
+    let mut named: BTreeSet<&str> = code::tokens(&code).collect();
     // Reflection names a class in a string.
     named.extend(code::quoted(&text).filter_map(|text| text.rsplit('.').next()));
     let included: Vec<PathBuf> =
@@ -168,7 +168,6 @@ pub(super) fn calls(syntax: Syntax, caller: &str, callee: &str) -> bool {
     }
     let offered = &defined_names(syntax, callee) - &defined_names(syntax, caller);
     let code = code::blanked(syntax, caller);
-    code::tokens(&code)
-        .windows(2)
-        .any(|two| offered.contains(two[0]) && (syntax == Syntax::Java || two[1] == "("))
+    code::triples(&code)
+        .any(|[name, next, _]| offered.contains(name) && (syntax == Syntax::Java || next == "("))
 }

@@ -1,6 +1,6 @@
 //! Separates code from comments and strings, and finds the names that a source defines.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::python;
 use crate::resolve::languages::Syntax;
@@ -79,17 +79,26 @@ pub(crate) fn is_in_name(character: char) -> bool {
     character.is_alphanumeric() || character == '_' || character == '$'
 }
 
-/// Splits code into names and single punctuation marks.
-pub(crate) fn tokens(code: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    let mut rest = code.trim_start();
-    while let Some(first) = rest.chars().next() {
+/// Splits code into names and single punctuation marks. A list of them would be many times the size of the source.
+pub(crate) fn tokens(code: &str) -> impl Iterator<Item = &str> {
+    let mut rest = code;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start();
+        let first = rest.chars().next()?;
         let name_length = rest.find(|character| !is_in_name(character)).unwrap_or(rest.len());
-        let (token, tail) = rest.split_at(name_length.max(first.len_utf8()));
-        tokens.push(token);
-        rest = tail.trim_start();
-    }
-    tokens
+        let token;
+        (token, rest) = rest.split_at(name_length.max(first.len_utf8()));
+        Some(token)
+    })
+}
+
+/// Returns each token of `code` together with the two after it. Past the end, those are empty.
+pub(crate) fn triples(code: &str) -> impl Iterator<Item = [&str; 3]> {
+    let slide = |window: &mut [_; 3], token| {
+        *window = [window[1], window[2], token];
+        Some(*window)
+    };
+    tokens(code).chain(["", ""]).scan([""; 3], slide).skip(2)
 }
 
 /// Splits a script or a Makefile into the words that could name a program or a file.
@@ -112,12 +121,11 @@ pub(crate) fn has_word(text: &str, word: &str) -> bool {
 /// Returns whether a source could start a program: it seems to define `main`, or it is a script.
 pub(crate) fn may_start(syntax: Syntax, source: impl AsRef<[u8]>) -> bool {
     let code = blanked(syntax, source);
-    let tokens = tokens(&code);
-    let follows = |keyword: &str| tokens.windows(3).any(|three| three == [keyword, "main", "("]);
+    let follows = |keyword: &str| triples(&code).any(|three| three == [keyword, "main", "("]);
     let declares = |name: &str| {
         let is_call = |before: &str| [".", ":", "=", "(", ",", "{", "return"].contains(&before);
-        tokens.starts_with(&[name, "("])
-            || tokens.windows(3).any(|three| three[1..] == [name, "("] && !is_call(three[0]))
+        tokens(&code).take(2).eq([name, "("])
+            || triples(&code).any(|three| three[1..] == [name, "("] && !is_call(three[0]))
     };
     match syntax {
         Syntax::C => declares("main"),
@@ -129,7 +137,7 @@ pub(crate) fn may_start(syntax: Syntax, source: impl AsRef<[u8]>) -> bool {
         Syntax::Haskell => code
             .lines()
             .any(|line| line.trim_start_matches("> ").starts_with("main") && has_word(line, "main")),
-        Syntax::Pascal => !tokens.first().is_some_and(|first| first.eq_ignore_ascii_case("unit")),
+        Syntax::Pascal => !tokens(&code).next().is_some_and(|first| first.eq_ignore_ascii_case("unit")),
         Syntax::Python => python::runs_statements(&code),
         Syntax::JavaScript | Syntax::Ruby | Syntax::Shell | Syntax::Unknown => true,
     }
@@ -142,7 +150,11 @@ fn has_top_level_statements(code: &str) -> bool {
     let lines: Vec<&str> = code.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
     let code = lines.join("\n");
     let is_directive = |words: &Vec<&str>| matches!(words[..], ["global" | "using" | "extern", second, ..] if second != "(" && second != "var");
-    let statement = code.split(';').map(tokens).find(|words| !is_directive(words)).unwrap_or_default();
+    let statement = code
+        .split(';')
+        .map(|statement| tokens(statement).take(2).collect())
+        .find(|words| !is_directive(words))
+        .unwrap_or_default();
     statement
         .first()
         .is_some_and(|first| !OPENINGS.split(' ').chain(TYPE_KEYWORDS).any(|word| word == *first))
@@ -159,12 +171,13 @@ pub(crate) struct TopLevelType<'a> {
 
 /// Lists the top-level types in the blanked `code` of a Java, Kotlin or C# source.
 pub(crate) fn top_level_types(code: &str) -> Vec<TopLevelType<'_>> {
-    let tokens = tokens(code);
     let is_type_name = |name: &str| name.starts_with(is_in_name) && !TYPE_KEYWORDS.contains(&name);
-    let (mut types, mut depth, mut start) = (Vec::new(), 0isize, 0);
-    for (index, pair) in tokens.windows(2).enumerate() {
-        let has = |modifier: &str| tokens[start..index].iter().rev().take(16).any(|token| *token == modifier);
-        match *pair {
+    let (mut types, mut depth) = (Vec::new(), 0isize);
+    // The last few tokens of the current declaration, among which its modifiers are.
+    let mut recent = VecDeque::new();
+    for [token, next, _] in triples(code) {
+        let has = |modifier: &str| recent.contains(&modifier);
+        match [token, next] {
             ["{", _] if has("namespace") => {}
             ["{" | "(", _] => depth += 1,
             ["}" | ")", _] => depth = (depth - 1).max(0),
@@ -173,9 +186,8 @@ pub(crate) fn top_level_types(code: &str) -> Vec<TopLevelType<'_>> {
             }
             _ => {}
         }
-        if depth == 0 && ["{", "}", ";"].contains(&pair[0]) {
-            start = index + 1;
-        }
+        recent.push_front(token);
+        recent.truncate(if depth == 0 && ["{", "}", ";"].contains(&token) { 0 } else { 16 });
     }
     types
 }
@@ -196,24 +208,21 @@ pub(crate) fn defined_names(syntax: Syntax, source: impl AsRef<[u8]>) -> BTreeSe
     if syntax == Syntax::Java {
         return top_level_types(&code).iter().map(|declared| declared.name.into()).collect();
     }
-    let tokens = tokens(&code);
     let mut names = BTreeSet::new();
-    let mut open_brackets: Vec<usize> = Vec::new();
-    let (mut depth, mut is_declaration) = (0usize, false);
-    for (index, token) in tokens.iter().enumerate() {
-        let next = tokens.get(index + 1).copied().unwrap_or_default();
+    // For each bracket that is open, the token before it.
+    let mut open_brackets: Vec<&str> = Vec::new();
+    let (mut depth, mut is_declaration, mut previous) = (0usize, false, "");
+    for [token, next, after_next] in triples(&code) {
         let is_global = depth == 0 && open_brackets.is_empty();
-        match *token {
+        match token {
             "type" if syntax == Syntax::Go => _ = names.insert(next),
-            word if TYPE_KEYWORDS.contains(&word)
-                && matches!(tokens.get(index + 2), Some(&("{" | ":" | "final"))) =>
-            {
+            word if TYPE_KEYWORDS.contains(&word) && matches!(after_next, "{" | ":" | "final") => {
                 names.insert(next);
             }
             "operator" => _ = names.insert("operator"),
-            "(" => open_brackets.push(index),
+            "(" => open_brackets.push(previous),
             ")" => {
-                let name = open_brackets.pop().and_then(|open| tokens.get(open.checked_sub(1)?));
+                let name = open_brackets.pop();
                 // Go has the result type after the parameters, and C++ has qualifiers there.
                 let is_global = depth == 0 && open_brackets.is_empty();
                 if matches!(next, "{" | "const" | "noexcept" | "override")
@@ -228,7 +237,8 @@ pub(crate) fn defined_names(syntax: Syntax, source: impl AsRef<[u8]>) -> BTreeSe
             name if is_global && !is_declaration && matches!(next, "=" | "[" | ";") => _ = names.insert(name),
             _ => {}
         }
-        is_declaration &= !matches!(*token, ";" | "{" | "}");
+        is_declaration &= !matches!(token, ";" | "{" | "}");
+        previous = token;
     }
     let is_name = |name: &&str| {
         name.starts_with(|first: char| first.is_alphabetic() || first == '_')

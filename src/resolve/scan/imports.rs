@@ -24,7 +24,7 @@ pub(crate) fn of(syntax: Syntax, path: &Path, text: &str) -> Vec<PathBuf> {
             // A class in the same package needs no import, so any capitalised name may be one.
             let code = code::blanked(syntax, text);
             let declared: Vec<&str> = code::top_level_types(&code).iter().map(|found| found.name).collect();
-            let used = code::tokens(&code).into_iter().filter(|name| name.starts_with(char::is_uppercase));
+            let used = code::tokens(&code).filter(|name| name.starts_with(char::is_uppercase));
             let imported =
                 code.lines().filter_map(|line| line.trim().strip_prefix("import ")?.strip_suffix(';'));
             let names = used.filter(|name| !declared.contains(name)).chain(imported);
@@ -50,8 +50,7 @@ pub(crate) fn of(syntax: Syntax, path: &Path, text: &str) -> Vec<PathBuf> {
             // The modules of `a.rs` are beside it if it starts the program, and otherwise in `a/`.
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             let code = code::blanked(syntax, text);
-            let tokens = code::tokens(&code);
-            let modules = tokens.windows(3).filter(|three| three[0] == "mod" && three[2] == ";");
+            let modules = code::triples(&code).filter(|three| three[0] == "mod" && three[2] == ";");
             let modules = modules.flat_map(|three| [three[1].into(), format!("{stem}/{}", three[1])]);
             let files = modules.flat_map(|module| [format!("{module}.rs"), format!("{module}/mod.rs")]);
             files.chain(lines_with(["include", "#[path"]).flat_map(quoted).map(String::from)).collect()
@@ -73,8 +72,8 @@ pub(crate) fn included(line: &str) -> Option<&str> {
 fn pascal(text: &str) -> Vec<String> {
     let mut names = Vec::new();
     let code = code::blanked(Syntax::Pascal, text);
-    for statement in code::tokens(&code).split(|token| *token == ";") {
-        for unit in statement.iter().skip_while(|token| !token.eq_ignore_ascii_case("uses")).skip(1) {
+    for statement in code.split(';') {
+        for unit in code::tokens(statement).skip_while(|token| !token.eq_ignore_ascii_case("uses")).skip(1) {
             for name in [unit.to_string(), unit.to_lowercase()] {
                 names.extend([format!("{name}.pas"), format!("{name}.pp")]);
             }

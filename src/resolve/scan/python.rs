@@ -12,11 +12,13 @@ const LONGEST_IMPORT: usize = 255;
 
 /// Returns whether blanked `code` has a statement at its top level that can do more than define a name.
 pub(super) fn runs_statements(code: &str) -> bool {
-    code.lines().filter(|line| !line.starts_with([' ', '\t', '@'])).any(|line| match code::tokens(line)[..] {
-        ["def" | "async" | "class" | ")", ..] => false,
-        ["import" | "from", ..] => line.contains(';'),
-        ["if" | "for" | "while" | "with" | "try" | "match" | "assert" | "raise" | "print", ..] => true,
-        _ => line.contains('('),
+    code.lines().filter(|line| !line.starts_with([' ', '\t', '@'])).any(|line| {
+        match code::tokens(line).next() {
+            Some("def" | "async" | "class" | ")") => false,
+            Some("import" | "from") => line.contains(';'),
+            Some("if" | "for" | "while" | "with" | "try" | "match" | "assert" | "raise" | "print") => true,
+            _ => line.contains('('),
+        }
     })
 }
 
