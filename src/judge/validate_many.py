@@ -4,19 +4,28 @@ The arguments are the validator's file, the number of inputs and the validator's
 `input-0`, `input-1` and so on in the working folder. One line is printed for each, with the validator's exit code.
 """
 
+import atexit
 import os
 import re  # noqa: F401  (Nearly every validator imports it, which takes longer than validating.)
 import runpy
 import sys
+import threading
 
 
 def become_validator(number: int) -> None:
-    """Gives this process the input with that number, and discards what it prints."""
+    """Runs the validator in this process, on the input with that number, and discards what it prints."""
     os.dup2(os.open(f"input-{number}", os.O_RDONLY), 0)
     discarded = os.open(os.devnull, os.O_WRONLY)
     os.dup2(discarded, 1)
     os.dup2(discarded, 2)
-    runpy.run_path(sys.argv[0], run_name="__main__")
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as request:
+        # An orderly exit takes longer than all the rest, and is needed only if the validator has more to run.
+        if isinstance(request.code, int) and threading.active_count() == 1:
+            atexit._run_exitfuncs()
+            os._exit(request.code)
+        raise
 
 
 def main() -> None:

@@ -191,8 +191,9 @@ impl Scenario {
     }
 
     /// Returns the arguments that judge the class with the scenario's flags and `more`, and report to `folder`.
+    /// Nothing is reused unless `more` asks for it.
     fn arguments(&self, more: &str, folder: &str) -> String {
-        format!("set --submissions class {} {more} --report-dir {folder}", self.flags)
+        format!("set --submissions class --no-reuse {} {more} --report-dir {folder}", self.flags)
     }
 
     /// Runs a command that judges, and returns its exit code with what it left in `folder`.
@@ -286,8 +287,11 @@ fn a_run_that_is_killed_and_resumed_equals_a_fresh_run() {
 fn watch_equals_a_fresh_run_after_any_edit() {
     for_seeds(10, |seed| {
         let mut scenario = Scenario::any(seed);
-        let mut child =
-            scenario.project.judge(&format!("watch {}", scenario.arguments("", "watched"))).spawn().unwrap();
+        let mut child = scenario
+            .project
+            .judge(&format!("watch {}", scenario.arguments("--reuse", "watched")))
+            .spawn()
+            .unwrap();
         let has_report = || scenario.project.path("watched/report.json").exists();
         eventually("it has judged once", has_report);
         scenario.edit_something();

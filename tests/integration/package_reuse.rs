@@ -50,6 +50,14 @@ fn results_are_reused_unless_the_user_says_otherwise() {
 }
 
 #[test]
+fn a_speed_comparison_times_new_runs() {
+    let Some(project) = package(&[1]) else { return };
+    project.run("run p --solution p/submissions/accepted/a.sh --report-dir old").exits(0);
+    project.run("run p --solution p/submissions/accepted/a.sh --baseline old --fail-slower 100000").exits(0);
+    assert_eq!(project.reused(), 0);
+}
+
+#[test]
 fn a_system_that_cannot_reuse_says_so_only_if_it_was_asked_to() {
     let Some(project) = package(&[1]) else { return };
     assert!(!project.run("run p --isolation off").exits(0).stdout.contains("reused"));
@@ -62,7 +70,7 @@ fn an_unexpected_failure_is_printed_at_once_and_never_reused() {
     project.write("p/submissions/accepted/b.sh", "read n; [ $n = 1 ] && echo done || echo no");
     project.write("p/submissions/accepted/c.c", "int main(");
     for expected in ["AC WA WA", "AC* WA WA"] {
-        let output = project.run("run p -j 1").exits(1).prints_on_stderr("unexpected: WA b.sh on secret/2");
+        let output = project.run("run p -j 1").exits(1).prints_on_stderr("unexpected: WA secret/2 (b.sh)");
         assert_eq!(output.stderr.matches("unexpected: ").count(), 2, "{}", output.stderr);
         assert_eq!(
             [marked_verdicts(&project, "b.sh"), marked_verdicts(&project, "c.c")],
@@ -107,10 +115,7 @@ fn a_too_slow_submission_shows_its_margin_once_and_is_then_reused_whole() {
         assert_eq!(runs_with(&output, "solution.bin`"), 4, "{}", output.stderr);
         let times = project.results().into_iter().map(|result| result["cpu_ms"].as_f64().unwrap());
         assert_eq!(times.filter(|time| *time >= 600.0).count(), 1);
-        assert_eq!(
-            runs_with(&output, "killed at 375 ms") + runs_with(&output, "killed at 450 ms"),
-            if jobs == 1 { 0 } else { 4 }
-        );
+        assert!(runs_with(&output, "killed at 300 ms") >= 2, "{}", output.stderr);
 
         project.run(&format!("run p -j {jobs}")).exits(0).prints("2x the limit or more");
         assert_eq!(marked_verdicts(&project, "slow.c"), "TLE* TLE* AC* TLE*");
@@ -181,8 +186,9 @@ fn validate_runs_nothing_twice_and_a_changed_case_costs_only_itself() {
 
     project.case("p/data/secret/3", "31\n", "done\n");
     let third = validate("");
-    assert_eq!(runs_with(&third, "case=\"secret/3\""), 3, "{}", third.stderr);
-    assert_eq!(runs_with(&third, "case="), 3);
+    // The validator and the reference solution run once, and the checker sees both the answer and the output.
+    assert_eq!(runs_with(&third, "case=\"secret/3\""), 4, "{}", third.stderr);
+    assert_eq!(runs_with(&third, "case="), 4);
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn each_dependency_affects_the_result_and_invalidates_the_cache() {
     for (dependency, (name, _)) in DEPENDENCIES.iter().enumerate() {
         assert_eq!(judge(&project, "--reuse"), (first.clone(), 1), "before {name}");
         write_variant(&project, dependency, 1);
-        let (fresh, _) = judge(&project, "");
+        let (fresh, _) = judge(&project, "--no-reuse");
         assert_eq!(judge(&project, "--reuse").0, fresh, "{name}");
         // These two change nothing by themselves.
         assert!(fresh != first || ["slack", "p/problem.yaml"].contains(name), "{name}");
@@ -102,7 +102,12 @@ fn after_any_edits_reuse_equals_a_fresh_run() {
         judge(&project, "--reuse");
         for (dependency, choice) in edits {
             write_variant(&project, dependency, choice);
-            assert_eq!(judge(&project, "--reuse").0, judge(&project, "").0, "{}", DEPENDENCIES[dependency].0);
+            assert_eq!(
+                judge(&project, "--reuse").0,
+                judge(&project, "--no-reuse").0,
+                "{}",
+                DEPENDENCIES[dependency].0
+            );
         }
     });
 }

@@ -348,6 +348,29 @@ fn assert_finds_the_boundary(reference: &str) -> Value {
 }
 
 #[test]
+#[ignore = "needs python3"]
+fn a_python_validator_is_started_once_for_many_inputs_and_changes_no_finding() {
+    let validator = r#"import re, sys
+text = sys.stdin.read()
+assert re.fullmatch(r"[1-9]\d*\n(0|[1-9]\d*)( (0|[1-9]\d*))*\n", text)
+count, *values = map(int, text.split())
+sys.exit(42 if count == len(values) <= 100 and max(values) <= 10**9 else 43)
+"#;
+    let project = weak_at_the_boundary();
+    // A script hides that the validator is Python, so this one is started for each input.
+    project.write("validator.py", validator).write("one_by_one.sh", format!("exec python3 -c '{validator}'"));
+    let [(batched, batches), (single, no_batches)] = ["validator.py", "one_by_one.sh"].map(|name| {
+        let flags = format!("--reference sum.c --validator icpc:{name} --count 40 --json --verbose");
+        let output = project.run(&format!("strength {flags}")).exits(1);
+        (output.json(), output.stderr.matches("Runs a validator on many inputs").count())
+    });
+    assert!(batches > 0 && no_batches == 0);
+    with_change(&batched["holes"], BOUNDARY);
+    assert_eq!([&batched["inputs"], &batched["killed"]], [&single["inputs"], &single["killed"]]);
+    assert_eq!(changes(&batched["holes"]), changes(&single["holes"]));
+}
+
+#[test]
 fn rust_is_mutated() {
     with_change(&assert_finds_the_boundary("sum.rs")["unproven"], "`i64` becomes `i32`");
 }

@@ -21,6 +21,8 @@ pub(super) fn flags_for_header(arguments: &[String], unit: &Path) -> Option<Vec<
             // It is searched last, so it hides none of the system's headers.
             "-idirafter" => _ = arguments.next().filter(|folder| *folder == ".")?,
             _ if Path::new(argument) == unit => has_unit = true,
+            // It only silences warnings, and the system's headers give none.
+            "-w" => {}
             _ if is_for_linker(argument) => {}
             _ if is_safe(argument) => flags.push(argument.into()),
             _ => return None,
@@ -35,7 +37,7 @@ fn is_for_linker(flag: &str) -> bool {
 
 fn is_safe(flag: &str) -> bool {
     let has_value_after = |start: &&str| flag.len() > start.len() && flag.starts_with(start);
-    ["-pipe", "-pthread", "-w", "-Wall", "-Wextra"].contains(&flag)
+    ["-pipe", "-pthread", "-Wall", "-Wextra"].contains(&flag)
         || ["-O", "-std=", "-D"].iter().any(has_value_after)
 }
 

@@ -205,12 +205,14 @@ impl<'a> Measurement<'a> {
 
     /// Gives each survivor a build of its own, since a shared build can make a tight loop five times as slow.
     fn rebuild_survivors_alone(&self, mutants: &mut [TrackedMutant], builder: &MutantBuilder) -> Result<()> {
+        let needs_build = |TrackedMutant { executable, status, .. }: &TrackedMutant| {
+            *status == MutantStatus::Survived
+                && executable.as_ref().is_some_and(|executable| executable.shared_build.is_some())
+        };
+        builder.announce(mutants.iter().filter(|mutant| needs_build(mutant)).count());
         let builds = workers::map(self.runner.cancel(), "building survivors", mutants.len(), |index| {
-            let TrackedMutant { mutant, executable, status } = &mutants[index];
-            let is_shared = executable.as_ref().is_some_and(|executable| executable.shared_build.is_some());
-            if *status == MutantStatus::Survived && is_shared && !self.runner.budget.is_spent(Stage::Proving)
-            {
-                builder.build_alone(mutant)
+            if needs_build(&mutants[index]) && !self.runner.budget.is_spent(Stage::Proving) {
+                builder.build_alone(&mutants[index].mutant)
             } else {
                 Ok(None)
             }

@@ -53,7 +53,7 @@ impl MutantBuilder<'_> {
         let by_file = sharing.chunk_by(|(_, left), (_, right)| Arc::ptr_eq(&left.file, &right.file));
         let mut batches: Vec<&[NumberedMutant]> = by_file.flat_map(|batch| batch.chunks(MAX_BATCH)).collect();
         batches.extend(separate.chunks(1));
-        self.runner.context.builder.announce_variants(&self.recipe, separate.len());
+        self.announce(separate.len());
 
         let build = |index: usize| self.build_batch(batches[index].into());
         let results = workers::map(self.runner.cancel(), "building mutants", batches.len(), build)?;
@@ -62,6 +62,11 @@ impl MutantBuilder<'_> {
             builds[index] = build;
         }
         Ok(builds)
+    }
+
+    /// Tells the builder that about `count` builds are coming, so that it can precompile a header for them.
+    pub(super) fn announce(&self, count: usize) {
+        self.runner.context.builder.announce_variants(&self.recipe, count);
     }
 
     /// Builds one mutant by itself. It returns `None` if the mutant does not compile.
@@ -90,6 +95,7 @@ impl MutantBuilder<'_> {
             };
             let causes = source.error_causes(&log, &files::name_of(&first.file.path));
             if causes.is_empty() {
+                self.announce(batch.len());
                 let mut left = std::mem::take(&mut batch);
                 let right = left.split_off(left.len() / 2);
                 let (left, right) = rayon::join(|| self.build_batch(left), || self.build_batch(right));
@@ -102,6 +108,9 @@ impl MutantBuilder<'_> {
                 .extend(batch.extract_if(.., |(number, _)| causes.contains(&ErrorCause::Switch(*number))));
         }
         separate.extend(batch);
+        if separate.len() > 1 {
+            self.announce(separate.len());
+        }
         builds.extend(self.build_separately(&separate)?);
         Ok(builds)
     }
