@@ -68,8 +68,7 @@ impl Tool {
 
     /// Gives g++ and its linker a quicker `malloc`, with huge pages and fewer calls for more. What they write is the same.
     pub(super) fn tune(&self, command: &mut exec::Command) {
-        const TUNABLES: &str =
-            "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:glibc.malloc.tcache_count=1000";
+        const TUNABLES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:glibc.malloc.tcache_count=1000:glibc.malloc.mxfast=0";
         if self.is_gnu_cpp() {
             command.variables.insert(0, ("GLIBC_TUNABLES".into(), exec::Argument::Fixed(TUNABLES.into())));
         }

@@ -18,7 +18,9 @@ pub(crate) trait Platform {
     /// How often to call [`Platform::sample`], given what that costs.
     fn sample_interval(&self) -> Duration;
     /// Measures the running program, whose first process is `leader`.
-    fn sample(&self, leader: Pid, partner: Option<Partner>) -> UsageSample;
+    ///
+    /// Memory of up to `unimportant_memory` may be overstated, if that makes it quicker to measure.
+    fn sample(&self, leader: Pid, partner: Option<Partner>, unimportant_memory: Bytes) -> UsageSample;
     /// How long the running program has been ready to run without getting a core.
     fn time_waiting_for_a_core(&self) -> Duration;
     /// Measures the other program of an interactive run.

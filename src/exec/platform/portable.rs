@@ -56,7 +56,7 @@ impl Platform for Portable {
     }
 
     /// The memory is that of the largest process, because a sum would count shared pages twice.
-    fn sample(&self, leader: Pid, partner: Option<Partner>) -> UsageSample {
+    fn sample(&self, leader: Pid, partner: Option<Partner>, _unimportant_memory: Bytes) -> UsageSample {
         let judge = std::os::unix::process::parent_id() as Pid;
         let mut sample = UsageSample::default();
         let mut is_runnable = false;

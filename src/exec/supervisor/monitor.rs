@@ -19,8 +19,7 @@ use crate::units::Bytes;
 
 /// How often to measure what is expensive to measure: the files written, and the partner's time.
 const SLOW_SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
-/// How often to sample a build. Measuring a compiler's memory walks its page tables, which takes
-/// milliseconds, and its limits are generous.
+/// How often to sample a build. Its limits are generous.
 const BUILD_SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Follows one running program and all of its descendants.
@@ -203,7 +202,9 @@ impl<'a> ProcessMonitor<'a> {
 
     /// Takes one sample, and returns the limit that the program has exceeded, if any.
     fn sample(&mut self) -> Option<ExceededLimit> {
-        let sample = self.platform.sample(self.leader, self.request.partner);
+        // All that matters about a build's memory is whether it is over the limit.
+        let unimportant_memory = if self.request.is_build { self.request.limits.memory } else { Bytes(0) };
+        let sample = self.platform.sample(self.leader, self.request.partner, unimportant_memory);
         self.clock.tick(sample.is_judge_stopped);
         self.sampled_cpu = self.sampled_cpu.max(self.reaped_cpu + sample.cpu);
         // Processes fork and exit while they are read one by one, so a sum counts only if two samples show

@@ -36,6 +36,7 @@ use super::process::{Pid, PreparedCommand};
 use crate::exec::broker_report::BrokerReport;
 use crate::exec::isolation::{Confinement, Role, SIGNAL_SCOPE_ABI, SandboxProfile};
 use crate::exec::scratch::TMP;
+use crate::units::Bytes;
 use broker::Broker;
 pub(crate) use private_tmp::PrivateTmp;
 
@@ -147,8 +148,8 @@ impl Platform for Linux {
         Duration::from_millis(10)
     }
 
-    fn sample(&self, _leader: Pid, _partner: Option<Partner>) -> UsageSample {
-        proc::sample()
+    fn sample(&self, _leader: Pid, _partner: Option<Partner>, unimportant_memory: Bytes) -> UsageSample {
+        proc::sample(unimportant_memory)
     }
 
     /// Kills only the supervisor's direct children and their groups, because those ids cannot have been

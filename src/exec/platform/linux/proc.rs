@@ -119,12 +119,12 @@ fn program_processes() -> Vec<(Pid, ProcessStatus)> {
 }
 
 /// Measures the program that this supervisor is running.
-pub(super) fn sample() -> UsageSample {
+pub(super) fn sample(unimportant_memory: Bytes) -> UsageSample {
     let processes = program_processes();
     let judge = std::os::unix::process::parent_id() as Pid;
     UsageSample {
         cpu: cpu_time(&processes),
-        memory: memory(&processes),
+        memory: memory(&processes, unimportant_memory),
         processes: processes.iter().filter(|(_, status)| !status.is_zombie).count(),
         is_judge_stopped: ProcessStatus::read(judge).is_some_and(|status| status.is_stopped),
     }
@@ -136,10 +136,13 @@ fn cpu_time(processes: &[(Pid, ProcessStatus)]) -> Duration {
 }
 
 /// The resident memory of `processes`, with shared pages counted once.
-fn memory(processes: &[(Pid, ProcessStatus)]) -> Bytes {
+///
+/// That takes milliseconds to find out, so a plain sum is returned if it is no more than `unimportant`.
+fn memory(processes: &[(Pid, ProcessStatus)], unimportant: Bytes) -> Bytes {
     let resident = |status: &ProcessStatus| status.resident_pages * rustix::param::page_size() as u64;
-    if let [(_, only)] = processes {
-        return Bytes(resident(only));
+    let sum = Bytes(processes.iter().map(|(_, status)| resident(status)).sum());
+    if processes.len() == 1 || sum <= unimportant {
+        return sum;
     }
     let mut total = 0;
     for (pid, status) in processes {
