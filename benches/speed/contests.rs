@@ -70,8 +70,8 @@ pub fn run(bench: &Bench, options: &Options) {
     };
     let compare_with_floor = |work, ours: fn(&Times) -> Timing| {
         let wall = all.iter().map(|times| ours(times).wall).sum();
-        let floor = all.iter().map(|times| ours(times).floor).sum();
-        if !all.is_empty() {
+        let floor: f64 = all.iter().map(|times| ours(times).floor).sum();
+        if floor > 0.0 {
             row(
                 &format!("{} packages, {work}", all.len()),
                 wall,
@@ -191,15 +191,21 @@ impl<'a> Package<'a> {
         self.run_peer(program, &arguments, "[CPU: ")
     }
 
-    /// BAPCtools refuses problems that have scores. It is spared making the data, which the packages have on disk.
+    /// BAPCtools refuses problems that have scores. Like casejudge, it first runs any generators that are declared.
     fn run_bapctools(&self, program: &Path) -> Option<BapcTimes> {
         let Self { bench, folder, .. } = self;
         bench.run("cp", &format!("-a {folder} {folder}bapc"), "");
+        // It would take a template that the package does not use for the output validator.
+        let settings = std::fs::read_to_string(bench.path(folder).join("problem.yaml")).unwrap();
+        if !settings.lines().any(|line| line.starts_with("validation") && line.contains("custom")) {
+            let _ = std::fs::remove_dir_all(bench.path(&format!("{folder}bapc/output_validators")));
+        }
         bench.command(program, &format!("upgrade --problem {folder}bapc")).output().unwrap();
         // That is where it keeps its builds.
         bench.empty("tmp");
-        let arguments =
-            format!("run --problem {folder}bapc --no-generate --no-bar -t {LIMIT_SECONDS} -j {JOBS}");
+        let has_generators = bench.path(folder).join("generators/generators.yaml").exists();
+        let flag = if has_generators { "" } else { "--no-generate" };
+        let arguments = format!("run --problem {folder}bapc {flag} --no-bar -t {LIMIT_SECONDS} -j {JOBS}");
         let run = || self.run_peer(program, &arguments, "s @ ");
         Some(BapcTimes { cold: run()?, builds_cached: run()? })
     }
@@ -211,7 +217,11 @@ impl<'a> Package<'a> {
         let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let verdict_lines = printed.lines().filter(|line| line.contains(marker));
         let words: HashSet<&str> = verdict_lines.flat_map(|line| line.split([' ', ':'])).collect();
-        self.submissions.iter().all(|path| words.contains(path.to_str().unwrap())).then_some(seconds)
+        let has_judged_all = self.submissions.iter().all(|path| words.contains(path.to_str().unwrap()));
+        if !has_judged_all {
+            eprintln!("`{arguments}` did not judge every submission:\n{printed}");
+        }
+        has_judged_all.then_some(seconds)
     }
 }
 

@@ -50,6 +50,18 @@ pub(super) fn wait<const N: usize>(interests: [Interest; N], cancel: &CancelToke
     Ok(interests.map(|interest| interest.is_some() && events.next() == Some(true)))
 }
 
+/// After a read of `bytes` from a program's pipes, gives it a moment to write more. That ends early if `ending` becomes
+/// readable.
+///
+/// A program that flushes every line would otherwise wake the judge for each, which costs both more than the lines do.
+pub(super) fn let_output_gather(bytes: u64, ending: BorrowedFd) {
+    const USUAL_BUFFER_BYTES: u64 = 4096;
+    const MOMENT: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000 };
+    if (1..USUAL_BUFFER_BYTES).contains(&bytes) {
+        let _ = rustix::event::poll(&mut [PollFd::from_borrowed_fd(ending, PollFlags::IN)], Some(&MOMENT));
+    }
+}
+
 /// The read end of a program's standard output or standard error.
 pub(super) struct OutputPipe {
     /// The pipe, or `None` after the end of the stream.

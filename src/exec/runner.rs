@@ -14,7 +14,9 @@ use std::time::UNIX_EPOCH;
 use tracing::{Level, debug};
 
 use super::broker_report::BrokerReport;
-use super::capture::{CancelTokens, OutputPipe, StderrExcerpt, pipe_error, readable, wait};
+use super::capture::{
+    CancelTokens, OutputPipe, StderrExcerpt, let_output_gather, pipe_error, readable, wait,
+};
 use super::isolation::{Confinement, Role, SandboxProfile};
 use super::platform::{self, Partner, Pid};
 use super::process_result::{self, ProcessResult, RunCircumstances};
@@ -184,7 +186,7 @@ impl Runner {
                 [Some(self.socket.as_fd()), stdout.descriptor(), stderr.descriptor()].map(readable),
                 &self.cancel,
             )?;
-            let mut more = false;
+            let (mut more, total_before) = (false, stdout.total + stderr.total);
             if has_output || ended {
                 more |= stdout.read(|chunk| output.write_all(chunk))?;
             }
@@ -199,6 +201,9 @@ impl Runner {
             }
             if ended && (!more || exceeded.is_some()) {
                 break;
+            }
+            if !ended {
+                let_output_gather(stdout.total + stderr.total - total_before, self.socket.as_fd());
             }
         }
         let mut finished = self.finish(exceeded, log.into_text())?;
