@@ -64,9 +64,10 @@ pub(crate) fn execute_program<'a>(
     let limits = time.limits(case.spec);
     let mut run = run_once(context, case, program, limits, case.lease_options)?;
 
+    run.facts.recording_overhead = run.reads.overhead();
     let termination = &run.facts.process.termination;
     if run.reads.was_interrupted()
-        || time.is_distorted_by(run.reads.overhead(), termination, limits.judged.cpu)
+        || time.is_distorted_by(run.facts.recording_overhead, termination, limits.judged.cpu)
     {
         tracing::debug!("Running it again, since recording its reads may have changed the result.");
         let unrecorded = case.lease_options.without_recording();

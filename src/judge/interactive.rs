@@ -1,6 +1,7 @@
 //! Runs a solution against an interactor, and decides which of the two is responsible for a failure.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::case::OpenCase;
 use super::launch::{lease_with_case_files, os_strings};
@@ -87,6 +88,7 @@ fn run_once<'a, 'p>(
         written: Bytes(0),
         interaction: Some(interaction),
         sanitizer_finding: None,
+        recording_overhead: Duration::ZERO,
     };
     Ok((ProgramRun { reads, ..ProgramRun::new(program, limits.judged, facts, output) }, lease))
 }

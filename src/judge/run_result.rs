@@ -48,6 +48,8 @@ pub(crate) struct RunFacts {
     pub(crate) interaction: Option<Interaction>,
     /// What the sanitizers found when the program's sanitized build was run on the same case.
     pub(crate) sanitizer_finding: Option<String>,
+    /// The most CPU time that recording the program's reads may have added to the time of `process`.
+    pub(crate) recording_overhead: Duration,
 }
 
 /// The jury's side of an interactive or multi-pass run.

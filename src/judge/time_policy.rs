@@ -101,7 +101,7 @@ impl TimePolicy {
 
     /// Whether `overhead`, which is part of a run's time but not the program's own work, may have decided its verdict
     /// or would move a derived limit.
-    pub(super) fn is_distorted_by(
+    pub(crate) fn is_distorted_by(
         self,
         overhead: Duration,
         termination: &Termination,
@@ -111,10 +111,9 @@ impl TimePolicy {
             return overhead > NEGLIGIBLE_OVERHEAD;
         }
         let hit_a_time_limit = termination.cpu > limit || termination.exceeded == Some(ExceededLimit::Wall);
-        hit_a_time_limit
-            && !self.stops_at_limit
-            && overhead > limit / 100
-            && termination.cpu.saturating_sub(overhead) <= limit
+        let may_have_decided = overhead > limit / 100 && termination.cpu.saturating_sub(overhead) <= limit;
+        // A large overhead can also fake a margin, or hide a failure of another kind.
+        hit_a_time_limit && (overhead > limit / 10 || (may_have_decided && !self.stops_at_limit))
     }
 }
 

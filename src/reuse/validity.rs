@@ -50,6 +50,9 @@ pub(super) struct Conditions {
 impl Conditions {
     /// The facts that a new run would have, or `None` if only a new run can show that.
     pub(super) fn predict(&self, mut facts: RunFacts) -> Option<RunFacts> {
+        if self.time.is_distorted_by(facts.recording_overhead, &facts.process.termination, self.now.cpu) {
+            return None;
+        }
         let is_fast = self.is_clearly_fast(&facts);
         let shows_verdict = is_fast || self.is_clearly_slow(&facts) || self.is_accepted_near_limit(&facts);
         if !shows_verdict || !self.output_limit_acts_alike(&facts) {
@@ -154,6 +157,7 @@ mod tests {
             written: Bytes::kib(2),
             interaction: None,
             sanitizer_finding: None,
+            recording_overhead: Duration::ZERO,
         }
     }
 
@@ -187,6 +191,17 @@ mod tests {
         let stopped = || facts(1005, Some(ExceededLimit::Cpu));
         assert_eq!([1000, 1100].map(|millis| is_reused(&lenient(millis), stopped())), [true, false]);
         assert!(!is_reused(&Conditions { is_same_machine: false, ..lenient(1000) }, stopped()));
+    }
+
+    #[test]
+    fn a_time_that_recording_inflated_gives_neither_a_timeout_nor_a_derived_limit() {
+        let inflated = || RunFacts { recording_overhead: Duration::from_millis(300), ..facts(400, None) };
+        assert_eq!(
+            [200, 1000].map(|millis| is_reused(&conditions(limits(millis, 256)), inflated())),
+            [false, true]
+        );
+        let deriving = Conditions { time: TimePolicy::GENEROUS, ..conditions(limits(60_000, 256)) };
+        assert!(!is_reused(&deriving, inflated()) && is_reused(&deriving, facts(400, None)));
     }
 
     #[test]

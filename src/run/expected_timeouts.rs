@@ -56,8 +56,7 @@ impl<'a> ExpectedTimeouts<'a> {
         let may_time_out = task.jobs.iter().all(|job| self.runner.permits_timeout(*job));
         // `--lazy` and `--fail-fast` depend on the order of the tasks.
         let request = &self.runner.builds.plan.request;
-        let may_postpone =
-            may_time_out && !(request.lazy || request.fail_fast || task.was_postponed || task.is_rerun_alone);
+        let may_postpone = may_time_out && task.may_be_postponed && !request.lazy && !request.fail_fast;
 
         let mut state = lock(progress);
         let overrun_factor = state.unproven_margin.map(|margin| margin.factor);

@@ -24,6 +24,7 @@ use crate::scoring::EarlyStop;
 
 const NO_LIMIT: &str = "the package gives no time limit, and has no accepted submission that runs here to derive one \
                         from; pass --time-limit";
+const LOST: &str = "this case got no result, which is a fault in casejudge";
 
 /// Sees each result in the report's order, before any hidden case's data is taken out of it.
 pub(super) type OnResult<'a> = &'a mut (dyn FnMut(Job, &CaseResult) + Send);
@@ -170,6 +171,13 @@ impl<'a> JudgingPhase<'a, '_> {
                 (output.sink)(Event::Judged(skipped));
             }
         } else {
+            // A job that got lost must not let the run pass.
+            if !self.runner.builds.context.cancel().is_cancelled() {
+                for job in &self.jobs[output.next..] {
+                    let lost = || self.runner.not_run(*job, Verdict::JudgeError, LOST);
+                    output.waiting.entry(job.index()).or_insert_with(lost);
+                }
+            }
             for (index, result) in std::mem::take(&mut output.waiting) {
                 self.send(output, self.jobs[index], result);
             }

@@ -77,7 +77,7 @@ impl<'a> Queue<'a> {
 
     /// Keeps a task back until [`Queue::resume_postponed`].
     pub(super) fn postpone(&mut self, mut task: Task) {
-        task.was_postponed = true;
+        task.may_be_postponed = false;
         self.postponed.push(task);
     }
 

@@ -240,6 +240,7 @@ impl<'a, 'q, P: Phase<'q>> Scheduler<'a, 'q, P> {
             Err(Unfinished::NeedsRerunAlone) => {
                 let request = &self.builds.plan.request;
                 lock(&self.queues[solution]).is_paused = request.lazy || request.fail_fast;
+                task.may_be_postponed = false;
                 lock(&self.reruns).push(task);
             }
             Err(Unfinished::HasRepeatsLeft) => lock(&self.queues[solution]).push_front(task),

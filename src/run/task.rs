@@ -16,8 +16,8 @@ pub(super) struct Task {
     pub(super) cancel: Cancel,
     /// Whether the task had a borderline time, and is now being run while nothing else runs.
     pub(super) is_rerun_alone: bool,
-    /// Whether the task has been postponed once, so that it now has to be finished.
-    pub(super) was_postponed: bool,
+    /// Whether the task can still be put off. It cannot once it has been, or once it has been set aside for a rerun.
+    pub(super) may_be_postponed: bool,
     /// The results that the task had when it was postponed. They stand unless a more careful run proves necessary.
     pub(super) provisional_results: Option<Vec<CaseResult>>,
     /// The results so far, by job. They outlast a rerun, so that no failure among a job's repeats is lost.
@@ -31,7 +31,7 @@ impl Task {
             jobs,
             cancel,
             is_rerun_alone: false,
-            was_postponed: false,
+            may_be_postponed: true,
             provisional_results: None,
         }
     }

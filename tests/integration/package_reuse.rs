@@ -157,6 +157,22 @@ fn a_time_near_the_limit_is_run_again_only_where_the_other_verdict_would_count()
 }
 
 #[test]
+fn a_borderline_case_with_repeats_left_is_not_lost() {
+    let Some(project) = package(&[335, ENDLESS]) else { return };
+    project.write("p/submissions/time_limit_exceeded/slow.c", SLOW).run("run p -j 2 --repeat 2").exits(0);
+    assert_eq!(marked_verdicts(&project, "slow.c"), "TLE TLE");
+}
+
+#[test]
+fn recording_reads_hides_no_forbidden_failure_of_a_too_slow_submission() {
+    let Some(project) = package(&[ENDLESS, 0]) else { return };
+    let wrong = "for (long n = 0; !ms && n < 100000; n++) access(\"/\", F_OK); puts(ms ? \"done\" : \"no\");";
+    let source = format!("#include <unistd.h>\n{}", SLOW.replace("puts(\"done\");", wrong));
+    project.write("p/submissions/time_limit_exceeded/slow.c", source).run("run p -j 1").exits(1);
+    assert_eq!(marked_verdicts(&project, "slow.c"), "TLE WA");
+}
+
+#[test]
 fn the_other_cases_of_a_too_slow_submission_wait_for_the_other_submissions() {
     let Some(project) = package(&[ENDLESS, ENDLESS + 1]) else { return };
     let output =

@@ -17,7 +17,11 @@ pub(super) fn first_header(mut text: &str) -> Option<&'static str> {
         && (WORTH_PRECOMPILING.contains(&name) || !name.contains(['.', '/']))
     {
         included.push(name);
-        text = rest;
+        // The compiler ignores anything else on the line of an `#include`, even another one.
+        text = rest.trim_start_matches(BLANKS);
+        if !text.starts_with(LINE_ENDS) && !text.starts_with("//") {
+            break;
+        }
     }
     WORTH_PRECOMPILING.into_iter().find(|known| included.contains(known))
 }
@@ -83,6 +87,8 @@ mod tests {
             "#pragma GCC optimize(\"O3\")\n",
             "#include \"own.h\"\n",
             "#if 0\n",
+            "#include <vector> ",
+            "#include <vector> /* */ ",
             "using namespace std;\n",
             "// continued \\ \n",
             "// continued ??/\n",
