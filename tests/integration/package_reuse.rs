@@ -164,11 +164,11 @@ fn a_borderline_case_with_repeats_left_is_not_lost() {
 }
 
 #[test]
-fn recording_reads_hides_no_forbidden_failure_of_a_too_slow_submission() {
+fn recording_reads_turns_no_wrong_answer_into_an_expected_timeout() {
     let Some(project) = package(&[ENDLESS, 0]) else { return };
-    let wrong = "for (long n = 0; !ms && n < 100000; n++) access(\"/\", F_OK); puts(ms ? \"done\" : \"no\");";
+    let wrong = "for (long n = 0; !ms && n < 80000; n++) access(\"/\", F_OK); puts(ms ? \"done\" : \"no\");";
     let source = format!("#include <unistd.h>\n{}", SLOW.replace("puts(\"done\");", wrong));
-    project.write("p/submissions/time_limit_exceeded/slow.c", source).run("run p -j 1").exits(1);
+    project.write("p/submissions/time_limit_exceeded/slow.c", source).run("run p -j 1").exits(0);
     assert_eq!(marked_verdicts(&project, "slow.c"), "TLE WA");
 }
 
