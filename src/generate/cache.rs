@@ -4,14 +4,14 @@
 //! program reads is known only afterwards, so those are stored with the result, which is reused only while they are
 //! unchanged.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::Serialize;
 
 use crate::checkers::Source;
 use crate::error::{IoContext, Result};
-use crate::exec::{LeaseOptions, ReadLog};
+use crate::exec::LeaseOptions;
 use crate::files::{self, Content};
 use crate::store::{self, Cache, CacheEntry, Dependencies, Key};
 
@@ -46,7 +46,7 @@ impl StepCache<'_> {
         if let Some(entry) = self.0.find(key, is_current) {
             return Ok(entry.folder);
         }
-        let (result, dependencies) = self.record_reads(keyed_files, step)?;
+        let (result, dependencies) = Dependencies::record(self.0, SystemTime::now(), keyed_files, step)?;
         let draft = self.0.begin(key)?;
         fill(result, &draft.folder())?;
         // If the reads are unknown, no later run could tell whether the entry is still right.
@@ -80,27 +80,12 @@ impl StepCache<'_> {
         if self.0.record::<Dependencies>(key).is_some_and(|stored| stored.are_current(self.0)) {
             return Ok(None);
         }
-        let (rejection, dependencies) = self.record_reads(keyed_files, step)?;
+        let (rejection, dependencies) = Dependencies::record(self.0, SystemTime::now(), keyed_files, step)?;
         if let (None, Some(dependencies)) = (&rejection, dependencies) {
             // If this cannot be stored, the next run checks again.
             let _ = self.0.put_record(key, &dependencies);
         }
         Ok(rejection)
-    }
-
-    /// Runs `step`, and also returns the files that its programs read, if this system can record them.
-    fn record_reads<T>(
-        &self,
-        keyed_files: &[&Path],
-        step: impl Fn(LeaseOptions) -> Result<T>,
-    ) -> Result<(T, Option<Dependencies>)> {
-        let (reads, started) = (ReadLog::default(), SystemTime::now());
-        let result = reads.record(step)?;
-        let keyed: Vec<PathBuf> = keyed_files.iter().filter_map(|file| path::absolute(file).ok()).collect();
-        let is_keyed = |path: &Path| keyed.iter().any(|file| file == path);
-        // A full cache only costs time.
-        let dependencies = Dependencies::store(self.0, &reads, started, is_keyed).ok().flatten();
-        Ok((result, dependencies))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Runs a solution against an interactor, and decides which of the two is responsible for a failure.
 
 use std::path::Path;
-use std::time::Duration;
 
 use super::case::OpenCase;
 use super::launch::{lease_with_case_files, os_strings};
@@ -83,13 +82,7 @@ fn run_once<'a, 'p>(
         transcript: dialogue.transcript,
         interactor_circumstances: dialogue.interactor.circumstances,
     };
-    let facts = RunFacts {
-        process: dialogue.solution,
-        written: Bytes(0),
-        interaction: Some(interaction),
-        sanitizer_finding: None,
-        recording_overhead: Duration::ZERO,
-    };
+    let facts = RunFacts { interaction: Some(interaction), ..RunFacts::new(dialogue.solution, Bytes(0)) };
     Ok((ProgramRun { reads, ..ProgramRun::new(program, limits.judged, facts, output) }, lease))
 }
 

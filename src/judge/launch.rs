@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
 use super::case::OpenCase;
 use super::run_result::{ObservedReads, Output, ProgramRun, RunFacts};
@@ -89,13 +88,7 @@ fn run_once<'a>(
     }
     let mut reads = ObservedReads::default();
     reads.take_from(program, &mut process);
-    let facts = RunFacts {
-        process,
-        written,
-        interaction: None,
-        sanitizer_finding: None,
-        recording_overhead: Duration::ZERO,
-    };
+    let facts = RunFacts::new(process, written);
     Ok(ProgramRun { other_outputs, reads, ..ProgramRun::new(program, limits.judged, facts, output) })
 }
 

@@ -128,6 +128,17 @@ impl<'a> ProgramRun<'a> {
 }
 
 impl RunFacts {
+    /// The facts of a run with no interaction, before anything is known about sanitizers or the recording of reads.
+    pub(crate) fn new(process: ProcessResult, written: Bytes) -> Self {
+        Self {
+            process,
+            written,
+            interaction: None,
+            sanitizer_finding: None,
+            recording_overhead: Duration::ZERO,
+        }
+    }
+
     /// The result of an interactive or multi-pass run, if it is already decided.
     pub(crate) fn interaction_result(&self) -> Option<&CaseResult> {
         self.interaction.as_ref()?.result.as_ref()

@@ -11,10 +11,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::{ResultCache, VERSION};
+use super::{ResultCache, VERSION, caches_results};
 use crate::context::Context;
 use crate::error::Result;
-use crate::exec::{Program, ReadLog};
+use crate::exec::Program;
 use crate::files::Content;
 use crate::identity::{self, Purpose};
 use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy, ValidatorError};
@@ -124,8 +124,7 @@ impl<'a> JuryCache<'a> {
         is_kept: impl Fn(&T) -> bool,
         work: impl Fn(&OpenCase) -> Result<T>,
     ) -> Result<T> {
-        let is_cached = case.spec.reuses_results()
-            && case.spec.checking.max_passes.is_none()
+        let is_cached = caches_results(case.spec)
             && *self.is_usable.get_or_init(|| ResultCache::open(self.context).is_ok());
         let Some((cache, key)) = is_cached.then(|| Some((self.context.cache().ok()?, key()?))).flatten()
         else {
@@ -139,16 +138,16 @@ impl<'a> JuryCache<'a> {
             return Ok(result);
         }
 
-        let reads = ReadLog::default();
-        let result = reads.record(|options| work(&case.with_lease_options(options)?))?;
-        let files = files_on_disk(case);
-        let is_unchanged = |path: &PathBuf| {
+        let files: Vec<&Path> = case.paths_on_disk().collect();
+        let (result, dependencies) = Dependencies::record(cache, self.opened, &files, |options| {
+            work(&case.with_lease_options(options)?)
+        })?;
+        let is_unchanged = |path: &&Path| {
             path.metadata().is_ok_and(|file| FileHashes::is_unchanged_since(&file, self.opened))
         };
-        let is_in_key = |path: &Path| files.iter().any(|file| file == path);
-        if is_kept(&result)
+        if let Some(dependencies) = dependencies
+            && is_kept(&result)
             && files.iter().all(is_unchanged)
-            && let Ok(Some(dependencies)) = Dependencies::store(cache, &reads, self.opened, is_in_key)
         {
             // If this cannot be stored, the next run does the work again.
             let _ = cache.put_record(key, &(&result, dependencies));
@@ -162,7 +161,8 @@ impl<'a> JuryCache<'a> {
         let answer = case.answer.as_ref().map(|answer| Key::of_bytes(answer.source())).transpose().ok()?;
         let settings = identity::case_key(self.context, purpose, case.spec, input, None).ok()?;
         // A jury program is given these paths, and may look for more files next to them.
-        let paths: Vec<_> = files_on_disk(case).into_iter().map(PathBuf::into_os_string).collect();
+        let paths: Vec<_> =
+            case.paths_on_disk().flat_map(path::absolute).map(PathBuf::into_os_string).collect();
         let isolation = self.context.sandbox.protections().list();
         Some(Key::of("jury result", VERSION, &(settings, answer, paths, isolation, more)))
     }
@@ -171,8 +171,3 @@ impl<'a> JuryCache<'a> {
 /// A [`CaseResult`] in the form that the cache can hold.
 #[derive(Serialize, Deserialize)]
 struct StoredResult(#[serde(with = "judge::as_json")] CaseResult);
-
-/// The absolute paths of the case's input and answer, as far as programs are pointed at those files.
-fn files_on_disk(case: &OpenCase) -> Vec<PathBuf> {
-    case.paths_on_disk().filter_map(|path| path::absolute(path).ok()).collect()
-}

@@ -1,4 +1,5 @@
-//! The cache of results behind `--reuse`, which is on by default in a package. It sits in front of `judge::execute_program` and `judge::check`.
+//! The cache of results behind `--reuse`, which is on by default in a package. It sits in front of
+//! `judge::execute_program` and `judge::check`.
 //!
 //! A cached run is used in place of a new one when all three of these hold, which [`CaseCache::find_run`] tests in turn:
 //!
@@ -37,7 +38,7 @@ use crate::exec::Program;
 use crate::files::Content;
 use crate::identity::{self, CaseKeys, Purpose};
 use crate::judge::{self, CheckResult, ObservedReads, OpenCase, Output, ProgramRun, RunFacts, TimePolicy};
-use crate::model::{Case, CaseResult, Checker, Excerpt, JuryProgram, Limits, Verdict};
+use crate::model::{Case, CaseResult, CaseSpec, Checker, Excerpt, JuryProgram, Limits, Verdict};
 use crate::store::{Cache, Dependencies, Key};
 pub(crate) use jury::{JuryCache, Keep};
 use validity::Conditions;
@@ -93,6 +94,11 @@ struct CachedCheck {
     dependencies: Dependencies,
 }
 
+/// Whether results on cases with these settings are cached. Those of a multi-pass problem never are.
+fn caches_results(spec: &CaseSpec) -> bool {
+    spec.reuses_results() && spec.checking.max_passes.is_none()
+}
+
 impl<'a> ResultCache<'a> {
     /// Opens the cache. The error says why nothing can be reused on this system.
     pub(crate) fn open(context: &'a Context) -> Result<Self, String> {
@@ -110,8 +116,7 @@ impl<'a> ResultCache<'a> {
 
     /// The cache for `case`, or `None` if its results are not cached. Call this before opening the case's files.
     pub(crate) fn for_case(&'a self, case: &'a Case) -> Option<CaseCache<'a>> {
-        let is_cached = case.spec.reuses_results() && case.spec.checking.max_passes.is_none();
-        is_cached.then(|| CaseCache { results: self, case, opened: SystemTime::now() })
+        caches_results(&case.spec).then(|| CaseCache { results: self, case, opened: SystemTime::now() })
     }
 
     /// Why some result could not be stored, if that happened.

@@ -90,7 +90,8 @@ impl Conditions {
         self.is_same_machine && termination.cpu >= self.now.cpu.mul_f64(wanted_factor.max(CLEAR_FACTOR))
     }
 
-    /// A run that was killed below today's limit shows no verdict at all.
+    /// Whether the caller accepts a time near the limit, and the run shows a verdict. One that was killed below today's
+    /// limit shows none.
     fn is_accepted_near_limit(&self, facts: &RunFacts) -> bool {
         let termination = &facts.process.termination;
         let ended_in_time = termination.exceeded != Some(ExceededLimit::Cpu)
@@ -152,13 +153,7 @@ mod tests {
             peak: Bytes::mib(100),
             stopped,
         };
-        RunFacts {
-            process: ProcessResult::with(termination),
-            written: Bytes::kib(2),
-            interaction: None,
-            sanitizer_finding: None,
-            recording_overhead: Duration::ZERO,
-        }
+        RunFacts::new(ProcessResult::with(termination), Bytes::kib(2))
     }
 
     fn conditions(now: Limits) -> Conditions {

@@ -137,7 +137,7 @@ impl<'a> Builds<'a> {
 
     /// Whether a cached failure that nobody expects may stand on cases with these settings.
     ///
-    /// In a package it is the news that the setter acts on, so it comes from a new run. Students' failures are routine.
+    /// A package's setter acts on such a failure, so it must come from a new run. Students' failures are routine.
     pub(super) fn reuses_unexpected_failures(&self, spec: &CaseSpec) -> bool {
         spec.reuses_results() && (!spec.is_in_package || self.plan.request.is_class())
     }

@@ -168,7 +168,8 @@ impl<'a> JobRunner<'a> {
         let captured = self.captured.filter(|_| solution.is_reported());
         let reuses_failures = self.builds.reuses_unexpected_failures(&case.spec);
         // A timeout that will not be reused has no need to run on until it is a clear one.
-        let time = TimePolicy { is_cached: reuses_failures || self.permits_timeout(job), ..options.time };
+        let is_cached = self.result_cache().is_some() && (reuses_failures || self.permits_timeout(job));
+        let time = TimePolicy { is_cached, ..options.time };
         let judge = |shared_run: &mut SharedRun<'r>, cache_use| {
             let options = JobOptions { time, cache_use, ..options };
             let result =
@@ -199,6 +200,9 @@ impl<'a> JobRunner<'a> {
         let Some(cache) = self.result_cache() else { return };
         let unmet = report.grades.iter().filter(|grade| !grade.unmet.is_empty());
         let mut names: HashSet<&str> = unmet.map(|grade| &*grade.solution).collect();
+        if names.is_empty() {
+            return;
+        }
         for result in report.results.iter().filter(|result| result.is_unexpected_failure()) {
             names.remove(&*result.solution);
         }

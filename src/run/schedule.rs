@@ -6,7 +6,7 @@
 //! A worker takes a whole solution and goes through its [`Queue`] in order, and idle workers steal tasks from it. Under
 //! `--lazy` a stolen task may prove needless, so a queue is not shared while other solutions are waiting for a worker.
 //!
-//! A solution's postponed tasks, which can no longer change its grade, wait until no other solution does.
+//! A solution's postponed tasks, most of which cannot change its grade, wait until every built solution has a worker.
 //!
 //! A run with a borderline time is set aside, and is repeated when the other work has ended and the machine is idle.
 //! So no worker has to pause in the middle of the run.
@@ -172,6 +172,7 @@ impl<'a, 'q, P: Phase<'q>> Scheduler<'a, 'q, P> {
         scope.spawn_fifo(|scope| self.take_waiting_solution(scope));
     }
 
+    /// Works on the first solution that has not been started, or else on the first that has postponed tasks.
     fn take_waiting_solution<'s>(&'s self, scope: &ScopeFifo<'s>) {
         let mut waiting = lock(&self.waiting);
         if let Some(jobs) = waiting.unstarted.pop_front() {

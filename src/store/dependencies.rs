@@ -12,7 +12,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
@@ -23,7 +23,8 @@ use super::cache::{Cache, Draft};
 use super::file_state::{FileStamp, PathMetadata, PathState, PathTarget, has_reliable_stamp};
 use super::hashes::FileHashes;
 use super::key::Key;
-use crate::exec::{LoggedRead, ReadKind, ReadLog};
+use crate::error::Result;
+use crate::exec::{LeaseOptions, LoggedRead, ReadKind, ReadLog};
 use crate::files;
 use crate::parallel::lock;
 use crate::units::Bytes;
@@ -73,8 +74,8 @@ impl Dependencies {
         since: SystemTime,
         is_covered: impl Fn(&Path) -> bool,
     ) -> io::Result<Option<Self>> {
-        let fingerprint = fingerprint(log, since, &is_covered);
-        if let Some(known) = fingerprint.and_then(|key| lock(&cache.tracker.stored_logs).get(&key).copied()) {
+        let log_key = key_of_log(log, since, &is_covered);
+        if let Some(known) = log_key.and_then(|key| lock(&cache.tracker.stored_logs).get(&key).copied()) {
             return Ok(Some(known));
         }
         let mut list = DependencyList::new();
@@ -102,11 +103,29 @@ impl Dependencies {
             cache.put_record(dependencies.0, &list)?;
             dependencies.mark_current(cache);
         }
-        // A file that changed while the list was made would leave the fingerprint and the list at odds.
-        if fingerprint.is_some() && fingerprint == self::fingerprint(log, since, &is_covered) {
-            lock(&cache.tracker.stored_logs).extend(fingerprint.map(|key| (key, dependencies)));
+        // A file that changed while the list was made would leave the key and the list at odds.
+        if log_key.is_some() && log_key == key_of_log(log, since, &is_covered) {
+            lock(&cache.tracker.stored_logs).extend(log_key.map(|key| (key, dependencies)));
         }
         Ok(Some(dependencies))
+    }
+
+    /// Does `work`, and also returns the stored list of the files that its programs read, if that is known.
+    ///
+    /// `work` must start its programs with the given options. `keyed_files` are those whose contents are already part of
+    /// its key, and so need no record.
+    pub(crate) fn record<T>(
+        cache: &Cache,
+        since: SystemTime,
+        keyed_files: &[&Path],
+        work: impl Fn(LeaseOptions) -> Result<T>,
+    ) -> Result<(T, Option<Self>)> {
+        let reads = ReadLog::default();
+        let result = reads.record(work)?;
+        let keyed: Vec<PathBuf> = keyed_files.iter().filter_map(|file| path::absolute(file).ok()).collect();
+        let is_keyed = |path: &Path| keyed.iter().any(|file| file == path);
+        // A full cache only costs time.
+        Ok((result, Self::store(cache, &reads, since, is_keyed).ok().flatten()))
     }
 
     /// Whether every path is still as the work found it. The first call in a run decides.
@@ -269,7 +288,7 @@ impl Cache {
 /// path, and a program usually reads the same files on every case.
 ///
 /// It is `None` if only [`Cache::dependency`] can tell, as for a file that has changed lately.
-fn fingerprint(log: &ReadLog, since: SystemTime, is_covered: impl Fn(&Path) -> bool) -> Option<Key> {
+fn key_of_log(log: &ReadLog, since: SystemTime, is_covered: impl Fn(&Path) -> bool) -> Option<Key> {
     let mut reads = Vec::new();
     let mut is_known = log.is_complete();
     log.for_each(|read| {

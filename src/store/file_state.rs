@@ -106,7 +106,7 @@ pub(super) struct FileTracker {
     pub(super) hashes: FileHashes,
     /// For each list of dependencies that this run has checked, whether it is current.
     pub(super) lists: Mutex<HashMap<Key, Arc<OnceLock<bool>>>>,
-    /// The lists that this run has stored, by the fingerprint of the log that each was made from.
+    /// The lists that this run has stored, by the key of the log that each was made from.
     pub(super) stored_logs: Mutex<HashMap<Key, Dependencies>>,
     /// The metadata of each path, from when a stored list first needed it.
     statuses: Mutex<HashMap<OsString, Arc<Option<PathMetadata>>>>,

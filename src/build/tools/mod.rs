@@ -98,15 +98,20 @@ impl Tool {
 
     /// Changes when the tool is upgraded.
     pub(super) fn identity(&self) -> String {
-        let resolved = files::resolve(&self.path);
-        let stamp = fs::metadata(&resolved).ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
-        format!("{} {stamp:?}", resolved.display())
+        identity_of(&self.path)
     }
 
     /// What it prints for these arguments, outside the sandbox.
     pub(super) fn ask(&self, arguments: &[&str]) -> Result<String, String> {
         ask(&self.path, arguments)
     }
+}
+
+/// Describes the executable at `path` in a way that changes when it is upgraded.
+fn identity_of(path: &Path) -> String {
+    let resolved = files::resolve(path);
+    let stamp = fs::metadata(&resolved).ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
+    format!("{} {stamp:?}", resolved.display())
 }
 
 fn kind_of(path: &Path) -> &str {

@@ -3,13 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Tool, ask};
+use super::{Tool, ask, identity_of};
 use crate::store::{Key, LazyCache};
 
 const QUESTION: &str = "import sys, site\n\
     for path in sys.executable, site.USER_BASE, site.USER_SITE, sys.prefix, getattr(sys, 'base_prefix', sys.prefix):\n \
     print('path:' + str(path))";
 
+/// Finds out where the Python at `path` is installed.
+///
 /// Starting PyPy can take longer than the rest of a run that has nothing to do, so the answer is cached. A shim's is
 /// not, since it may choose another Python each time.
 pub(super) fn locate(path: &Path, cache: Option<&LazyCache>) -> Result<Tool, String> {
@@ -27,13 +29,12 @@ pub(super) fn locate(path: &Path, cache: Option<&LazyCache>) -> Result<Tool, Str
     Ok(tool)
 }
 
-/// The answer depends on the executable, on any virtual environment around it, and on where the user's packages go.
+/// The cache key of the answer, which depends on the executable, on any virtual environment around it, and on where the user's packages go.
 fn key_of_answer(path: &Path) -> Key {
-    let tool = Tool { path: path.into(), installations: Vec::new(), environment: Vec::new() };
     let settings: Vec<_> =
         path.ancestors().skip(1).take(2).map(|folder| fs::read(folder.join("pyvenv.cfg")).ok()).collect();
     let variables = ["HOME", "PYTHONUSERBASE"].map(std::env::var_os);
-    Key::of("python", 1, &(QUESTION, path.as_os_str(), tool.identity(), settings, variables))
+    Key::of("python", 1, &(QUESTION, path.as_os_str(), identity_of(path), settings, variables))
 }
 
 fn read_answer(answer: &str) -> Option<Tool> {

@@ -71,16 +71,7 @@ impl<'a> Search<'a> {
         let mut start = 0;
         while start < count && self.has_work() {
             let round = start.clamp(FIRST_ROUND, LONGEST_ROUND).min(count - start);
-            if self.runner.budget.is_spent(Stage::Searching) {
-                break;
-            }
-            let make = |offset: usize| self.make_attempt(start + offset, start + offset >= first_large);
-            let attempts = (0..round)
-                .into_par_iter()
-                .map(make)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .collect::<Result<Vec<_>>>()?;
+            let Some(attempts) = self.make_attempts(start, round, first_large)? else { break };
             self.screen(&attempts)?;
             let try_one = |offset: usize| {
                 if self.runner.budget.is_spent(Stage::Searching) {
@@ -112,6 +103,25 @@ impl<'a> Search<'a> {
             .enumerate()
             .map(|(index, solution)| (SolutionId::Other(index), solution));
         all.filter(|(id, _)| !self.results.disagreements.contains_key(id))
+    }
+
+    /// Makes `count` attempts, numbered from `start`. It returns `None` if the time runs out first.
+    fn make_attempts(
+        &self,
+        start: usize,
+        count: usize,
+        first_large: usize,
+    ) -> Result<Option<Vec<Attempt<'a>>>> {
+        let make = |offset: usize| {
+            let has_time = !self.runner.budget.is_spent(Stage::Searching);
+            has_time.then(|| self.make_attempt(start + offset, start + offset >= first_large)).transpose()
+        };
+        let mut attempts = Vec::new();
+        workers::find_map(self.runner.cancel(), count, make, |_, attempt| {
+            attempts.push(attempt);
+            None::<()>
+        })?;
+        Ok(attempts.into_iter().collect())
     }
 
     fn make_attempt(&self, number: usize, is_large: bool) -> Result<Attempt<'a>> {

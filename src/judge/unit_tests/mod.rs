@@ -139,13 +139,7 @@ impl Execution<'_> {
             let command = program.with_variables(&[(variable, path.to_string_lossy().into())]);
             let invocation = Invocation { program: &command, arguments: Vec::new(), limits: enforced };
             let Captured { process, stdout, written, .. } = lease.run(&invocation, Source::Bytes(input))?;
-            let facts = RunFacts {
-                process,
-                written,
-                interaction: None,
-                sanitizer_finding: None,
-                recording_overhead: Duration::ZERO,
-            };
+            let facts = RunFacts::new(process, written);
             let run = ProgramRun::new(program, judged, facts, Output::Content(stdout));
             Ok((run, (read_written(&path)?, format!("{}/", working_folder.display()))))
         })?;
