@@ -5,12 +5,15 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::tools::Tool;
 use crate::error::{IoContext, Result};
 use crate::exec::{Argument, Command};
 use crate::files;
+use crate::resolve::overlay::NODE_PRELUDE_TOOL;
 use crate::store::{self, Cache};
 use crate::units::Bytes;
 
@@ -40,7 +43,7 @@ pub(super) fn fit<'a>(
 ) -> Result<()> {
     match tool.kind() {
         "java" => fit_jvm(reach, command),
-        "node" | "nodejs" => fit_node(command, node_prelude(cache()?)?),
+        "node" | "nodejs" => fit_node(command, &node_prelude(cache()?)?),
         "mono" => {
             set_default(command, "MONO_GC_PARAMS", "soft-heap-limit={heap_goal_mib}m");
             set_default(command, "MONO_DISABLE_SHARED_AREA", "1");
@@ -93,21 +96,24 @@ fn fit_jvm(reach: RuntimeStart, command: &mut Command) {
     command.out_of_memory = Some("java.lang.OutOfMemoryError: Java heap space".into());
 }
 
-fn fit_node(command: &mut Command, prelude: PathBuf) {
+fn fit_node(command: &mut Command, prelude: &Path) {
     let quoted = prelude.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
     set_default(
         command,
         "NODE_OPTIONS",
         &format!("--max-old-space-size={{heap_goal_mib}} --require \"{quoted}\""),
     );
-    command.needs.readable.push(prelude);
+    // Access to a file is lost when the file is replaced, which a build that starts at the same moment may do.
+    command.needs.readable.push(files::folder_of(prelude).into());
     command.runtime_memory = NODE_MEMORY;
     command.out_of_memory = Some("JavaScript heap out of memory".into());
 }
 
+/// Writes the prelude into the cache if it is not there. Its name depends on its text, since several versions of
+/// casejudge may be using the cache.
 fn node_prelude(cache: &Cache) -> Result<PathBuf> {
-    let folder = cache.tool_folder("node-prelude");
-    let path = folder.join("prelude.cjs");
+    let folder = cache.tool_folder(NODE_PRELUDE_TOOL);
+    let path = folder.join(format!("{:016x}.cjs", xxh3_64(NODE_PRELUDE.as_bytes())));
     if !fs::read(&path).is_ok_and(|bytes| bytes == NODE_PRELUDE.as_bytes()) {
         store::make_folder(&folder).cannot("create", &folder)?;
         files::replace(&path, |file| file.write_all(NODE_PRELUDE.as_bytes()))?;

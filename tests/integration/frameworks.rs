@@ -270,9 +270,13 @@ fn a_javascript_driver_passes_only_if_it_reaches_its_end() {
     ] {
         assert_named_verdicts(&assignment(&[("check.js", &driver(check))], &class));
     }
-    for (check, cause) in
-        [("test('four', () => twice(2))", "such as Jest"), ("require('absent-kit')", "needs absent-kit")]
-    {
+    let reads_data = "const assert = require('assert');\n\
+        assert.doesNotThrow(() => twice(require('fs').readFileSync('data.txt')), TypeError)";
+    for (check, cause) in [
+        ("test('four', () => twice(2))", "such as Jest"),
+        ("require('absent-kit')", "needs absent-kit"),
+        (reads_data, "opens data.txt"),
+    ] {
         let class = [("ac/work.js", class[0].1), ("wrong/work.js", class[1].1)];
         assert_judge_errors(&assignment(&[("work.test.js", &driver(check))], &class), cause);
     }

@@ -260,6 +260,27 @@ fn a_compilers_damaged_cache_is_dropped() {
 }
 
 #[test]
+#[ignore = "needs Node"]
+fn another_build_may_replace_nodes_prelude_during_a_run() {
+    let project = Project::new();
+    for number in 1..=4 {
+        project.case(&format!("cases/{number}"), number.to_string(), "ok");
+    }
+    project.write("ok.js", "console.log('ok')").run("--solution ok.js").exits(0);
+    let mut files = project.tree("../cache/tool-node-prelude").into_iter();
+    let (name, bytes) = files.find(|(name, _)| name.ends_with(".cjs")).unwrap();
+    let prelude = project.cache().join("tool-node-prelude").join(name);
+
+    let mut judge = project.judge("--solution ok.js").spawn().unwrap();
+    while judge.try_wait().unwrap().is_none() {
+        std::fs::write(prelude.with_extension("new"), &bytes).unwrap();
+        std::fs::rename(prelude.with_extension("new"), &prelude).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    assert_eq!(project.verdicts(), "1=AC 2=AC 3=AC 4=AC");
+}
+
+#[test]
 #[ignore = "needs the right to mount, in a namespace of its own"]
 fn a_full_temporary_folder_is_a_judge_error() {
     let project = Project::new();

@@ -121,6 +121,9 @@ pub(crate) fn setup_fault_in_run(stderr: &str, driver: &Driver) -> Option<String
     missing_from_overlay(stderr, driver).or_else(|| absent_data(stderr, driver))
 }
 
+/// Names the cache folder of the script that Node loads before each program, and so marks that script's stack frames.
+pub(crate) const NODE_PRELUDE_TOOL: &str = "node-prelude";
+
 /// Says which file the teacher's code opened in vain, if the trace of that error has none of the student's code.
 fn absent_data(stderr: &str, driver: &Driver) -> Option<String> {
     /// These are the errors of Node, Java, Go and Ruby. Each pattern captures the path.
@@ -135,7 +138,7 @@ fn absent_data(stderr: &str, driver: &Driver) -> Option<String> {
     static FRAME: LazyLock<Vec<Regex>> =
         LazyLock::new(|| compiled(&[r"([^/\s(]+\.(?:[cm]?js|java|go|rb)):\d"]));
     let name = captured(&ABSENT_FILES, stderr).next()?.rsplit('/').next()?;
-    let is_runtimes = |line: &&str| line.contains("at java.base/") || line.contains("/node-prelude/");
+    let is_runtimes = |line: &&str| line.contains("at java.base/") || line.contains(NODE_PRELUDE_TOOL);
     let mut frames = stderr.lines().filter(|line| !is_runtimes(line)).flat_map(|line| captured(&FRAME, line));
     let is_teachers = frames.all(|file| driver.file_names.iter().any(|own| own == file));
     (is_teachers && !name.is_empty() && has_word(&driver.text, name)).then(|| {

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use walkdir::{DirEntry, WalkDir};
 
-pub(crate) use blame::{absent_dependency, setup_fault_in_run};
+pub(crate) use blame::{NODE_PRELUDE_TOOL, absent_dependency, setup_fault_in_run};
 pub(crate) use python_tests::PYTHON_RUNNER;
 pub(crate) use usage::{Usage, unused_submission};
 
