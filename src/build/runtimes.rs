@@ -7,14 +7,12 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::tools::Tool;
 use crate::error::{IoContext, Result};
 use crate::exec::{Argument, Command};
 use crate::files;
 use crate::resolve::overlay::NODE_PRELUDE_TOOL;
-use crate::store::{self, Cache};
+use crate::store::{self, Cache, Key};
 use crate::units::Bytes;
 
 const JVM_MEMORY: Bytes = Bytes::mib(64);
@@ -113,7 +111,7 @@ fn fit_node(command: &mut Command, prelude: &Path) {
 /// casejudge may be using the cache.
 fn node_prelude(cache: &Cache) -> Result<PathBuf> {
     let folder = cache.tool_folder(NODE_PRELUDE_TOOL);
-    let path = folder.join(format!("{:016x}.cjs", xxh3_64(NODE_PRELUDE.as_bytes())));
+    let path = folder.join(format!("{}.cjs", Key::of("node prelude", 1, &NODE_PRELUDE)));
     if !fs::read(&path).is_ok_and(|bytes| bytes == NODE_PRELUDE.as_bytes()) {
         store::make_folder(&folder).cannot("create", &folder)?;
         files::replace(&path, |file| file.write_all(NODE_PRELUDE.as_bytes()))?;

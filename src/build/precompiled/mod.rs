@@ -65,7 +65,7 @@ fn design_for<'a>(
     if !build_dir.builder.sandbox.is_isolating() && call::is_steered_by_environment() {
         return None;
     }
-    let name = opening::first_header(&sources.text(unit))?;
+    let name = opening::header_to_precompile(&sources.text(unit))?;
     // A program's own file could be taken for the header, or for one that it looks for, such as `tbb/tbb.h`.
     if sources.paths().any(|path| path.extension().is_none() || path.components().count() > 1) {
         return None;
@@ -77,6 +77,6 @@ fn design_for<'a>(
 
 #[cfg(fuzzing)]
 pub(super) fn read_for_fuzzing(text: &str) {
-    opening::first_header(text);
+    opening::header_to_precompile(text);
     super::dependencies::folders_in(text);
 }

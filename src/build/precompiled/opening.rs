@@ -1,4 +1,4 @@
-//! Reads which header a source starts with.
+//! Finds the header to precompile among those that a source starts by including.
 
 /// The headers that take long to parse, and that many programs start with. The largest comes first.
 const WORTH_PRECOMPILING: [&str; 2] = ["bits/stdc++.h", "iostream"];
@@ -11,7 +11,7 @@ const LINE_ENDS: [char; 2] = ['\n', '\r'];
 ///
 /// Standard headers mean the same in any order. Anything else before one, such as a `#define` or a `#pragma`, could
 /// change what it means.
-pub(super) fn first_header(mut text: &str) -> Option<&'static str> {
+pub(super) fn header_to_precompile(mut text: &str) -> Option<&'static str> {
     let mut included = Vec::new();
     while let Some((name, rest)) = first_include(text)
         && (WORTH_PRECOMPILING.contains(&name) || !name.contains(['.', '/']))
@@ -71,11 +71,16 @@ mod tests {
             "#include<bits/stdc++.h> // all\r\n#define int long long\r\n",
             "\n// a \\ b\r\n/* #define X\n */  # include \"bits/stdc++.h\"\n",
         ] {
-            assert_eq!(first_header(text), Some("bits/stdc++.h"), "{text}");
+            assert_eq!(header_to_precompile(text), Some("bits/stdc++.h"), "{text}");
         }
-        assert_eq!(first_header("#include <iostream>\n#include <bits/stdc++.h>\n"), Some("bits/stdc++.h"));
         assert_eq!(
-            first_header("#include <map> // a\n#include <iostream>\n#define A\n#include <bits/stdc++.h>"),
+            header_to_precompile("#include <iostream>\n#include <bits/stdc++.h>\n"),
+            Some("bits/stdc++.h")
+        );
+        assert_eq!(
+            header_to_precompile(
+                "#include <map> // a\n#include <iostream>\n#define A\n#include <bits/stdc++.h>"
+            ),
             Some("iostream")
         );
     }
@@ -96,9 +101,9 @@ mod tests {
             "/* split *\\\n/\n#define NDEBUG\n/* */\n",
             "/*/\n",
         ] {
-            assert_eq!(first_header(&format!("{before}#include <iostream>\n")), None, "{before}");
+            assert_eq!(header_to_precompile(&format!("{before}#include <iostream>\n")), None, "{before}");
         }
-        assert_eq!(first_header("#include <iostream.h>\n"), None);
-        assert_eq!(first_header("#include_next <iostream>\n"), None);
+        assert_eq!(header_to_precompile("#include <iostream.h>\n"), None);
+        assert_eq!(header_to_precompile("#include_next <iostream>\n"), None);
     }
 }

@@ -104,8 +104,9 @@ fn source_starting_with(name: &str, program: &Path) -> Option<Key> {
     let [source] = files.iter().filter(is_source).collect::<Vec<_>>()[..] else { return None };
     let content = Content::open(source).ok()?;
     let start = content.head(OPENING_BYTES).ok()?;
-    let first = opening::first_header(String::from_utf8_lossy(&start).trim_start_matches('\u{feff}'))?;
-    (first == name).then(|| Key::of_bytes(content.source()).ok())?
+    let header =
+        opening::header_to_precompile(String::from_utf8_lossy(&start).trim_start_matches('\u{feff}'))?;
+    (header == name).then(|| Key::of_bytes(content.source()).ok())?
 }
 
 /// Whether the workers would still be building when the header is ready, with enough left to make up for it.
