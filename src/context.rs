@@ -141,7 +141,7 @@ pub(crate) fn distinct_recipes<'a>(recipes: impl IntoIterator<Item = &'a Recipe>
 }
 
 /// Collects the paths that a solution may neither read nor be built from: the cases, the jury's programs, the cache,
-/// the other `solutions`, and whatever is `private`.
+/// the adjustments, the other `solutions`, and whatever is `private`.
 pub(crate) fn protected_paths(suite: &Suite, solutions: &[PathBuf], private: &[PathBuf]) -> ProtectedPaths {
     let mut protected = ProtectedPaths::default();
     for folder in &suite.case_folders {
@@ -165,6 +165,8 @@ pub(crate) fn protected_paths(suite: &Suite, solutions: &[PathBuf], private: &[P
         protected.add_case_files(suite.cases.iter().flat_map(Case::files));
     }
 
+    let sheets: BTreeSet<&PathBuf> = suite.specs().flat_map(|spec| &spec.adjustments).collect();
+    sheets.into_iter().for_each(|sheet| protected.close(sheet));
     let cache = store::cache_folder();
     for path in jury_sources(suite).into_iter().chain(private.iter().chain(&cache).map(PathBuf::as_path)) {
         protected.close(path);

@@ -243,9 +243,10 @@ impl<'a> BuildDir<'a> {
         if self.time_used > self.limits().cpu * TIME_FACTOR {
             let limit = units::show_time(self.limits().cpu * TIME_FACTOR);
             self.was_ever_stopped = true;
-            return Err(BuildError::Unsupported(format!(
-                "its builds together take over {limit}; name one program with --entry"
-            )));
+            return Err(BuildError::unclear(
+                &format!("its programs together take over {limit} to build"),
+                Vec::new(),
+            ));
         }
         let step = describe(&command, &self.folder);
         debug!("Building {} with `{}`.", files::escaped(&self.recipe.path), visible::escape(&step));

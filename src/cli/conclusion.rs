@@ -136,6 +136,9 @@ fn preserved_grades_lines(published: &Published) -> String {
             BackupReason::UnreadableReport => "The earlier report, which could not be read,",
             BackupReason::DifferentRun => "The class's report",
             BackupReason::LaterAttempts => "The class's report, which has later attempts than this run,",
+            BackupReason::LostAdjustments => {
+                "This run has no --adjustments. The class's report, which has some,"
+            }
             BackupReason::EditedSheet => "The edited grades.csv",
         };
         text += &format!("{what} was copied to {}.\n", printable(folder));

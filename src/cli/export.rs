@@ -36,7 +36,13 @@ pub(super) struct Arguments {
     /// Write the scores as they are, instead of scaling them to the sheet's maximum
     #[arg(long, requires = "roster")]
     no_scale: bool,
-    /// Replace files that somebody has edited, or that export did not write
+    /// The decisions about single students [default: the file that the run used]
+    #[arg(long, value_name = "FILE")]
+    adjustments: Option<PathBuf>,
+    /// Show the hidden cases in this student's feedback, from a run with --show-hidden; repeatable
+    #[arg(long, value_name = "STUDENT")]
+    reveal: Vec<String>,
+    /// Replace the marks and files that somebody has edited, or that export did not write
     #[arg(long)]
     replace: bool,
 }
@@ -56,7 +62,7 @@ enum Format {
 
 impl Arguments {
     pub(super) fn execute(self) -> Result<Exit> {
-        let summary = export::export(&ExportRequest {
+        let (summary, notes) = export::export(&ExportRequest {
             report: &self.report,
             format: match self.to {
                 Format::Canvas => ExportFormat::CanvasGradebook,
@@ -68,8 +74,11 @@ impl Arguments {
             roster: self.roster.as_deref(),
             column: self.column.as_deref(),
             scales: !self.no_scale,
+            adjustments: self.adjustments.as_deref(),
+            reveal: &self.reveal,
         })?;
         let out = escape(&files::name_text(&self.out)).into_owned();
+        console::print(&note_lines(&notes));
         console::print(&match summary {
             ExportSummary::Gradebook(summary) => describe_gradebook(&summary, &out),
             ExportSummary::Gradescope { score } => format!("Wrote {out}, with a score of {score}.\n"),
@@ -90,15 +99,20 @@ fn describe_gradebook(summary: &GradebookSummary, out: &str) -> String {
         ("In the sheet only, so the cell is unchanged", &summary.only_in_sheet),
         ("In the report only", &summary.only_in_report),
         ("Locked, so the upload will skip the grade", &summary.locked),
+        ("Shown as N/A, so Canvas may skip the grade", &summary.not_assigned),
+        ("Over the maximum, so the upload will skip the grade", &summary.over_maximum),
+        ("Adjusted", &summary.adjusted),
         ("Replaced a different grade", &summary.changed),
         ("Late, with no penalty applied", &summary.late),
     ];
     let mut text: String = lists.into_iter().map(|(heading, lines)| list(heading, lines)).collect();
-    for note in &summary.notes {
-        let _ = writeln!(text, "{ODD}note:{ODD:#} {}", escape(note));
-    }
+    text += &note_lines(&summary.notes);
     let grades = counted(summary.filled, "grade");
     format!("{text}Wrote {out}, with {grades} under `{}`.\n", escape(&summary.column))
+}
+
+fn note_lines(notes: &[String]) -> String {
+    notes.iter().map(|note| format!("{ODD}note:{ODD:#} {}\n", escape(note))).collect()
 }
 
 /// Formats a heading with a count and its indented lines. An empty list gives an empty string.

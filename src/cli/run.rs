@@ -45,6 +45,9 @@ pub(super) struct Arguments {
     /// A course system's download, as a .zip or folder, or a folder in which every entry is a solution
     #[arg(long, value_name = "PATH")]
     submissions: Vec<PathBuf>,
+    /// A CSV file of decisions about single students: entry, time-limit, score, penalty, add and comment
+    #[arg(long, value_name = "FILE", requires = "submissions", help_heading = SOLUTIONS)]
+    adjustments: Option<PathBuf>,
     /// The file, class or target that a project folder starts from
     #[arg(long, value_name = "NAME", help_heading = SOLUTIONS)]
     entry: Option<String>,
@@ -86,7 +89,7 @@ pub(super) struct Arguments {
     /// Skip the cases that can no longer change a solution's verdict, score or expectation
     #[arg(long, conflicts_with = "save_baseline", help_heading = EXTENT)]
     lazy: bool,
-    /// Use cached results where nothing that they depend on has changed, and cache new ones [default in a package]
+    /// Use cached results where nothing that they depend on has changed, and cache new ones [default in a package, or with adjustments]
     #[arg(long, overrides_with = "no_reuse", help_heading = EXTENT)]
     reuse: bool,
     /// Run everything again, even in a package or if casejudge.toml sets `reuse`
@@ -173,7 +176,12 @@ impl Arguments {
         let baseline_command = self.speed.baseline_command.clone().map(BaselineSolution::Command);
         Ok(Request {
             paths: self.paths.clone(),
-            flags: SettingsLayer { reuse, tool_settings, ..self.judging.overrides(self.interactor.clone())? },
+            flags: SettingsLayer {
+                reuse,
+                tool_settings,
+                adjustments: self.adjustments.clone(),
+                ..self.judging.overrides(self.interactor.clone())?
+            },
             filter: self.filter.clone(),
             shard: self.shard,
             balance_by: self.balance_by.clone(),

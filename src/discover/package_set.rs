@@ -55,6 +55,7 @@ impl<'a> PackageSet<'a> {
         let tool_settings = Arc::clone(&above.spec.tool_settings);
         let mut base =
             CaseSpec { tool_settings, reuse: above.spec.reuse, is_in_package: true, ..CaseSpec::default() };
+        base.adjustments.clone_from(&above.spec.adjustments);
         base.checking.never_guess = true;
         base.validation.ignored_codes.clone_from(&above.spec.validation.ignored_codes);
         base.validation.root_folder = Some(location.resolved.into());

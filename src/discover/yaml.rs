@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, IgnoredAny};
-use serde_saphyr::{Options, Spanned};
+use serde_saphyr::{NonFiniteFloatPolicy, Options, Spanned};
 
 use super::settings_files::is_one_of;
 use crate::checkers::encoding;
@@ -116,6 +116,8 @@ pub(crate) fn read_large<T: DeserializeOwned>(path: &Path, limit: Bytes) -> Resu
     let saved = files::read_up_to(path, limit)?;
     let mut options = options();
     options.budget = None;
+    // A value that nothing reads, such as the short hash `12e4567`, may look like a number that is out of range.
+    options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
     serde_saphyr::from_slice_with_options(&encoding::decode(&saved), options)
         .map_err(|error| parse_error(path, &error))
 }

@@ -192,6 +192,14 @@ pub(crate) fn list(
     })
 }
 
+/// Returns the time of the newest entry of a zip file, as a number that only serves for sorting.
+pub(crate) fn newest_time_in_zip(path: &Path) -> Option<u32> {
+    let (file, length) = super::reading::open_regular(path).ok()?;
+    let mut archive = open_zip(&file, length).ok()?;
+    let times = (0..archive.len()).filter_map(|index| archive.by_index_raw(index).ok()?.last_modified());
+    times.map(|time| u32::from(time.datepart()) << 16 | u32::from(time.timepart())).max()
+}
+
 type Zip<'a> = zip::ZipArchive<FileCursor<'a>>;
 
 fn open_zip(file: &File, length: u64) -> io::Result<Zip<'_>> {

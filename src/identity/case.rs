@@ -148,7 +148,7 @@ pub(super) struct Description<'a> {
 
 impl Description<'_> {
     pub(super) fn spec(&mut self, spec: &CaseSpec) {
-        // Whether results are stored has no effect on what they are.
+        // Whether results are stored has no effect on what they are. Adjustments belong to the solutions.
         let CaseSpec {
             io,
             extras,
@@ -160,6 +160,7 @@ impl Description<'_> {
             tool_settings,
             hidden,
             reuse: _,
+            adjustments: _,
             is_in_package: _,
         } = spec;
         let judging = checking_purposes(spec);

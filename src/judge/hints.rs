@@ -4,15 +4,12 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::case::OpenCase;
+use super::given;
 use crate::checkers::encoding::{self, Encoding};
-use crate::checkers::excerpt::{self, TextPosition, View};
 use crate::checkers::visible::escape;
 use crate::exec::{Exit, ProcessResult, Program, Sandbox};
-use crate::model::{CaseResult, InputKind, Verdict};
+use crate::model::{CaseResult, Verdict};
 use crate::problems;
-
-/// How many lines of the input are shown after the first.
-const INPUT_LINES: u64 = 9;
 
 const OTHER_ARCHITECTURE: &str =
     "isolation refused a program for another architecture, such as a 32-bit one; pass --isolation off";
@@ -111,18 +108,8 @@ fn check_for_blocked_path(
 /// In a class, a failure on an input that may be UTF-16 without a byte order mark becomes `JE`. Such an input
 /// cannot be told from binary data, so it is not decoded, and nobody can say that the student is to blame.
 fn show_input(case: &OpenCase, is_program: bool, result: &mut CaseResult) -> io::Result<()> {
-    if let Some(extras) = &case.spec.extras {
-        if !case.spec.io.arguments.is_empty() {
-            result.add_line(&format!("arguments: {}", shell_words::join(&case.spec.io.arguments)));
-        }
-        if extras.input == InputKind::Absent {
-            return Ok(());
-        }
-    }
-    let opening = excerpt::around(case.input.source(), View::TEXT, TextPosition::line(1), 0, INPUT_LINES)?;
-    result.evidence_mut().input = Some(opening.into());
     // A built-in problem's input is given in its clean form.
-    if case.instance.is_some() {
+    if !given::describe(case, result)? || case.instance.is_some() {
         return Ok(());
     }
     let start = case.input.head(encoding::SAMPLE_BYTES)?;

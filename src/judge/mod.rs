@@ -23,6 +23,7 @@ mod driver;
 mod evaluate;
 mod excerpts;
 mod execute;
+mod given;
 mod hints;
 mod interactive;
 mod launch;

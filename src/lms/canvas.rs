@@ -14,7 +14,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::download::{Attribution, DownloadEntry, EntryContent, covers_most, is_number};
-use super::grades::roster::{GradebookFormat, GradebookLayout, People, Person, Roster};
+use super::grades::names;
+use super::grades::roster::{GROUP_HEADERS, GradebookFormat, GradebookLayout, People, Person, Roster};
 use super::grades::sheet::{CellAddress, Row, Sheet, parse_id, quoted_list};
 use crate::error::{Error, Result};
 use crate::files;
@@ -247,6 +248,8 @@ impl GradebookFormat for CanvasGradebook {
         let key_columns: Vec<usize> =
             KEY_HEADERS.iter().filter_map(|name| header.find_column(&[name])).collect();
 
+        let group_column = header.find_column(&GROUP_HEADERS);
+
         let mut people = Vec::new();
         let mut points_row = None;
         // Other labelled rows above the students are `Points Possible` in another language, or the teacher's notes.
@@ -264,11 +267,12 @@ impl GradebookFormat for CanvasGradebook {
                 && row.cells().ne(header.cells())
             {
                 let keys = key_columns.iter().map(|column| row.cell(*column).into()).collect();
-                people.push(Person { row: index, id, name, keys, ..Person::default() });
+                let group = group_column.map_or("", |column| row.cell(column)).into();
+                people.push(Person { row: index, id, name, keys, group, ..Person::default() });
             }
         }
 
-        let grade_column = find_grade_column(header, column);
+        let grade_column = find_grade_column(header, points_row.map(|row| &sheet.rows[row]), column);
         let mut maximum_cell = None;
         if let Ok(column) = grade_column {
             labelled_rows.retain(|row| !sheet.rows[*row].cell(column).is_empty());
@@ -283,21 +287,24 @@ impl GradebookFormat for CanvasGradebook {
         Ok(GradebookLayout { grade_column, maximum_cell, people })
     }
 
-    /// Looks up the user id. If the file's name was ambiguous, the first number is the user id only if it belongs to
-    /// somebody with that name. Otherwise it is the end of a group's name, and the second number is the user id.
+    /// Canvas names a group's work after the group, and gives it one member's user id. The other members get the grade
+    /// too if the sheet has a column of groups.
     fn find_student(&self, roster: &Roster, student: &Student) -> People {
-        if student.other_id.is_empty() {
-            return roster.with_id(&student.id);
-        }
-        let (name, first, second) = match student.name.strip_suffix(&format!("_{}", student.other_id)) {
-            Some(name) => (name, &student.other_id, &student.id),
-            None => (&*student.name, &student.id, &student.other_id),
-        };
-        let confirmed = &roster.with_id(first) & &roster.with_name(name);
-        if confirmed.is_empty() { roster.with_id(second) } else { confirmed }
+        let (name, users) = find_user(roster, student);
+        let is_in_group = |group: &str| users.iter().any(|user| roster.person(*user).group == group);
+        let is_named = |group: &str| names::normalise(group) == names::normalise(&name);
+        let people = roster.layout.people.iter().enumerate();
+        let members = people.filter(|(_, person)| {
+            is_in_group(&person.group) && !person.group.is_empty() && is_named(&person.group)
+        });
+        members.map(|(index, _)| index).chain(users.iter().copied()).collect()
     }
 
     fn has_permanent_ids(&self) -> bool {
+        true
+    }
+
+    fn allows_extra_credit(&self) -> bool {
         true
     }
 
@@ -307,16 +314,38 @@ impl GradebookFormat for CanvasGradebook {
     }
 }
 
+/// Looks up the user id, and also returns the name that goes with it in the download.
+///
+/// If the file's name was ambiguous, the first number is the user id only if it belongs to somebody with that name.
+/// Otherwise it is the end of a group's name, and the second number is the user id.
+fn find_user(roster: &Roster, student: &Student) -> (String, People) {
+    if student.other_id.is_empty() {
+        return (student.name.clone(), roster.with_id(&student.id));
+    }
+    let (name, first, second) = match student.name.strip_suffix(&format!("_{}", student.other_id)) {
+        Some(name) => (name, &student.other_id, &student.id),
+        None => (&*student.name, &student.id, &student.other_id),
+    };
+    let confirmed = &roster.with_id(first) & &roster.with_name(name);
+    if confirmed.is_empty() {
+        (format!("{name}_{first}"), roster.with_id(second))
+    } else {
+        (name.into(), confirmed)
+    }
+}
+
 /// Finds the column of the assignment whose title, id or whole header is `wanted`, or else of the only assignment.
-fn find_grade_column(header: &Row, wanted: Option<&str>) -> Result<usize, String> {
+fn find_grade_column(header: &Row, points: Option<&Row>, wanted: Option<&str>) -> Result<usize, String> {
     let student_headers = ["ID", "Section", "Root Account"].iter().chain(&KEY_HEADERS);
     let last_student_column =
         student_headers.filter_map(|name| header.find_column(&[name])).max().unwrap_or(1);
-    let columns = || header.cells().enumerate();
-    let editable: Vec<(usize, &str)> = columns()
-        .skip(last_student_column + 1)
-        .filter(|(_, cell)| !cell.is_empty() && !is_total(cell))
-        .collect();
+    let groups = header.find_column(&GROUP_HEADERS);
+    let takes_grades = |(column, cell): &(usize, &str)| {
+        Some(*column) != groups && !is_total(cell, points.map(|row| row.cell(*column)))
+    };
+    let columns = || header.cells().enumerate().filter(takes_grades);
+    let editable: Vec<(usize, &str)> =
+        columns().skip(last_student_column + 1).filter(|(_, cell)| !cell.is_empty()).collect();
     let with_ids: Vec<(usize, &str)> =
         columns().filter(|(_, cell)| split_title_and_id(cell).is_some()).collect();
     // A column without an id is the teacher's note, or an assignment that Canvas will create on import.
@@ -351,11 +380,18 @@ fn find_grade_column(header: &Row, wanted: Option<&str>) -> Result<usize, String
     }
 }
 
-/// Returns whether a header is that of a total, such as `Current Score`. Canvas computes those and ignores them on
-/// import.
-fn is_total(header: &str) -> bool {
-    ["Score", "Points", "Grade"].iter().any(|suffix| header.ends_with(suffix))
-        && ["Current ", "Final ", "Override "].iter().any(|word| header.contains(word))
+/// Returns whether a column holds a total, such as `Current Score`, and not an assignment's grades. `points` is its cell
+/// under `Points Possible`, if the sheet has that row.
+///
+/// That cell says `(read only)` in the teacher's language, except under an override. A total's header ends in the name of
+/// any grading period, which may look like an assignment's id, as in `Final Score (2026)`.
+fn is_total(header: &str, points: Option<&str>) -> bool {
+    let title = header.rsplit_once(" (").map_or(header, |(title, _)| title).to_lowercase();
+    let is_named_so = ["current", "final", "override"].iter().any(|kind| {
+        ["score", "points", "grade", "status"].iter().any(|value| title.ends_with(&format!("{kind} {value}")))
+    });
+    points.is_some_and(|cell| cell.starts_with('('))
+        || (is_named_so && (split_title_and_id(header).is_none() || points == Some("")))
 }
 
 /// Splits a header of the form `TITLE (ID)`.

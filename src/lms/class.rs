@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::download::{self, Assignment, Attempt, Download, DownloadEntry, DownloadReader, Submission};
 use super::{blackboard, canvas, git, gradescope, moodle};
 use crate::error::{Error, IoContext, Result};
-use crate::files::archive::SharedBudget;
+use crate::files::archive::{self, SharedBudget};
 use crate::units::Bytes;
 use crate::{discover, files};
 
@@ -116,7 +116,7 @@ impl Class {
     }
 }
 
-/// Opens each distinct path in `paths`. Zips are unpacked below `temporary_folder`.
+/// Opens each distinct path in `paths`, and returns the oldest download first. Zips are unpacked below `temporary_folder`.
 fn open_downloads(
     paths: &[PathBuf],
     temporary_folder: &Path,
@@ -135,6 +135,10 @@ fn open_downloads(
         }
         notes.extend(download.description());
         downloads.push(download);
+    }
+    // The times in a zip come from the course system. Those in a folder may only show when it was copied.
+    if downloads.len() > 1 && downloads.iter().all(|download| download.path.is_file()) {
+        downloads.sort_by_cached_key(|download| archive::newest_time_in_zip(&download.path));
     }
     Ok(downloads)
 }

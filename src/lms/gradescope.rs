@@ -11,13 +11,14 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::download::{Attribution, DownloadEntry, EntryContent};
+use super::grades::explanation::Explanation;
 use super::grades::{Destination, GradedSubmission, GroupResults, feedback};
 use crate::checkers::visible::escape;
 use crate::discover::yaml;
 use crate::error::{Error, Result};
 use crate::model::{CaseResult, CourseSystem, Member, Report, Student, Verdict};
 use crate::scoring::rounded;
-use crate::units::Bytes;
+use crate::units::{Bytes, two_decimals};
 
 const METADATA_FILE: &str = "submission_metadata.yml";
 /// The limit is high because the file also holds the autograder's output for every attempt.
@@ -134,8 +135,12 @@ pub(super) fn write_results(report: &Report, report_path: &Path, out: Destinatio
     };
     let mut paragraphs = feedback::notices(submission);
     for failure in feedback::build_failures(submission, report) {
-        paragraphs.push(format!("{}\n{}", failure.title, failure.details));
+        paragraphs.push(failure.plain_text());
     }
+    let mut tests =
+        Vec::from_iter(submission.by_group(report).iter().flat_map(|group| tests_for(group, report)));
+    round_points(&mut tests);
+    let score = two_decimals(score);
     let results = AutograderResults {
         score,
         output: paragraphs.join("\n\n"),
@@ -143,10 +148,29 @@ pub(super) fn write_results(report: &Report, report_path: &Path, out: Destinatio
         test_output_format: PLAIN_TEXT,
         test_name_format: PLAIN_TEXT,
         stdout_visibility: "hidden",
-        tests: submission.by_group(report).iter().flat_map(|group| tests_for(group, report)).collect(),
+        tests,
     };
     out.write_file(format!("{:#}\n", serde_json::json!(results)).as_bytes())?;
     Ok(score)
+}
+
+/// Rounds the tests' points to two decimals, in such a way that they add up to their rounded total.
+///
+/// Each test gets the step between two running totals, so three thirds of 10 are 3.33, 3.34 and 3.33. The tests with full
+/// marks go first, where both totals are the same, so they keep full marks.
+fn round_points(tests: &mut [AutograderTest]) {
+    let mut in_order: Vec<&mut AutograderTest> = tests.iter_mut().collect();
+    in_order.sort_by_key(|test| test.max_score.map(rounded) != Some(rounded(test.score)));
+    let step = |total: &mut f64, points: f64| {
+        let before = two_decimals(rounded(*total));
+        *total += points;
+        two_decimals(two_decimals(rounded(*total)) - before) + 0.0
+    };
+    let (mut scores, mut maximums) = (0.0, 0.0);
+    for test in in_order {
+        test.score = step(&mut scores, test.score);
+        test.max_score = test.max_score.map(|points| step(&mut maximums, points).max(test.score));
+    }
 }
 
 /// Returns a test for each case if the cases' points add up to the group's score, or else one test for the group.
@@ -168,10 +192,10 @@ fn tests_for(graded: &GroupResults, report: &Report) -> Vec<AutograderTest> {
         return vec![test(graded.name(), &graded.results, graded.score, graded.max_score)];
     }
     let group = graded.group;
-    let case_points = (!group.unbounded).then(|| rounded(group.case_points));
+    let case_points = (!group.unbounded).then_some(group.case_points);
     let test_for_case = |result: &&CaseResult| {
-        let score = rounded(group.score_of(result));
-        let max_score = result.max_score.map(rounded).or(case_points.map(|points| points.max(score)));
+        let score = group.score_of(result);
+        let max_score = result.max_score.or(case_points.map(|points| points.max(score)));
         test(&result.case, &[result], score, max_score)
     };
     graded.results.iter().map(test_for_case).collect()
@@ -183,12 +207,11 @@ fn describe_failures(results: &[&CaseResult], report: &Report) -> String {
     let (hidden, visible): (Vec<&CaseResult>, Vec<&CaseResult>) = failures.partition(|result| result.hidden);
     let mut paragraphs = Vec::new();
     for (index, result) in visible.into_iter().enumerate() {
-        let mut paragraph = feedback::failure_title(result);
-        // The compiler's message is already in the top-level output.
-        if index < MAX_EXPLAINED_FAILURES && result.verdict != Verdict::CompileError {
-            paragraph += &format!("\n{}", feedback::failure_details(report, result));
-        }
-        paragraphs.push(paragraph);
+        // The compiler's message is already in the top-level output, and so is the cause of a `JE`.
+        let is_explained = index < MAX_EXPLAINED_FAILURES && Verdict::RUN_FAILURES.contains(&result.verdict);
+        let failure =
+            if is_explained { Explanation::of_case(report, result) } else { Explanation::title_only(result) };
+        paragraphs.push(failure.plain_text());
     }
     paragraphs.extend(feedback::summarise_hidden(&hidden));
     paragraphs.join("\n\n")

@@ -7,6 +7,8 @@
 //! - [`export::export`] turns the report of that run into a filled-in gradebook, feedback files or an autograder's
 //!   result.
 //!
+//! Both sides use [`adjustments`], which reads the teacher's decisions about single students.
+//!
 //! Everything that is specific to one system is in that system's module:
 //!
 //! | Module | Reads | Writes |
@@ -24,6 +26,7 @@
 //! To support another system's download, write a [`download::DownloadReader`] and add it to `READERS` in [`class`].
 //! To fill in its gradebook, implement [`grades::roster::GradebookFormat`].
 
+pub(crate) mod adjustments;
 mod blackboard;
 mod canvas;
 mod class;

@@ -16,7 +16,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::download::{Attribution, DownloadEntry, EntryContent, is_number};
 use super::grades::feedback::{self, FeedbackFolders, FeedbackSummary};
-use super::grades::roster::{GradebookFormat, GradebookLayout, People, Person, Roster};
+use super::grades::roster::{GROUP_HEADERS, GradebookFormat, GradebookLayout, People, Person, Roster};
 use super::grades::sheet::{CellAddress, Row, Sheet, parse_number, quoted_list};
 use super::grades::{Destination, GradedSubmission, Matches, names};
 use crate::error::{Error, Result};
@@ -77,7 +77,6 @@ const GRADE_HEADERS: [&str; 10] = [
 ];
 const MAXIMUM_HEADERS: [&str; 4] = ["Maximum Grade", "Bestwertung", "Note maximale", "Calificación máxima"];
 const SCALE_HEADERS: [&str; 4] = ["Scale", "Skala", "Barème", "Escala"];
-const GROUP_HEADERS: [&str; 5] = ["Group", "Gruppe", "Groupe", "Grupo", "Gruppo"];
 const KEY_HEADERS: [&str; 4] = ["ID number", "Username", "ID-Nummer", "Anmeldename"];
 const EDITABLE_HEADERS: [&str; 2] = ["Grade can be changed", "Bewertung kann geändert werden"];
 
@@ -169,6 +168,10 @@ impl GradebookFormat for MoodleWorksheet {
     }
 
     fn has_permanent_ids(&self) -> bool {
+        false
+    }
+
+    fn allows_extra_credit(&self) -> bool {
         false
     }
 

@@ -4,6 +4,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::is_default;
 use crate::checkers::excerpt::Lines;
 use crate::problems::picture::Picture;
 
@@ -13,6 +14,18 @@ pub(crate) struct Evidence {
     /// An excerpt from the input.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) input: Option<Excerpt>,
+    /// The whole input, if it is short and `input` leaves some of it out.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) whole_input: String,
+    /// The shell line that started the solution, if the case has one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) command: String,
+    /// The first of the files that the case puts in the working folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) files: Vec<GivenFile>,
+    /// How many more such files there are.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) other_files: usize,
     /// The lines of the answer to compare with `output`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) answer: Option<Excerpt>,
@@ -39,6 +52,16 @@ pub(crate) struct Evidence {
     /// only with `--show-hidden`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) withheld: String,
+}
+
+/// A file that a case puts in the solution's working folder.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct GivenFile {
+    /// Its path in the working folder.
+    pub(crate) name: String,
+    /// Its contents, if they are a short text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) text: Option<String>,
 }
 
 /// Consecutive lines of a file.
@@ -71,12 +94,21 @@ impl Excerpt {
 }
 
 impl Evidence {
+    /// Drops the texts that only make a failure easier to repeat, to leave room for the evidence of other failures.
+    pub(crate) fn drop_whole_texts(&mut self) {
+        self.whole_input = String::new();
+        self.files.iter_mut().for_each(|file| file.text = None);
+    }
+
     /// Estimates how many bytes of memory the evidence occupies.
     pub(crate) fn memory_size(&self) -> usize {
         let excerpts = [&self.input, &self.answer, &self.output, &self.expected].into_iter().flatten();
         let lines = excerpts.flat_map(|excerpt| &excerpt.lines).chain(&self.dialogue);
         let picture = if self.picture.is_some() { 2048 } else { 0 };
-        let blocks = self.stderr.len() + self.withheld.len();
+        let files =
+            self.files.iter().map(|file| file.name.len() + file.text.as_ref().map_or(0, String::len) + 48);
+        let texts = [&self.stderr, &self.withheld, &self.whole_input, &self.command].map(String::len);
+        let blocks: usize = files.chain(texts).sum();
         size_of::<Self>() + lines.map(|line| line.len() + 48).sum::<usize>() + blocks + picture
     }
 }

@@ -29,12 +29,19 @@ pub(crate) struct Grade {
     pub(crate) passed: usize,
     /// The number of cases that have a result.
     pub(crate) cases: usize,
-    /// The total score. It is absent unless every case that could change it was judged.
+    /// The total score, after any adjustments. It is absent unless every case that could change it was judged,
+    /// or the teacher gave a score in its place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) score: Option<f64>,
     /// The highest possible score, if it is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) max_score: Option<f64>,
+    /// Whether the teacher's adjustments say anything about the score.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) adjusted: bool,
+    /// For an adjusted grade, the score that the results alone give, if they give one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) judged_score: Option<f64>,
     /// A description of each expectation that the solution did not meet.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) unmet: Vec<String>,
@@ -47,6 +54,11 @@ pub(crate) struct Grade {
 }
 
 impl Grade {
+    /// Returns the score that the results give, without any adjustments.
+    pub(crate) fn unadjusted_score(&self) -> Option<f64> {
+        if self.adjusted { self.judged_score } else { self.score }
+    }
+
     /// Returns the grade as a table shows it.
     pub(crate) fn summary(&self) -> GradeSummary {
         let Self { verdict, passed, cases, score, max_score, .. } = *self;
@@ -56,6 +68,8 @@ impl Grade {
             cases,
             score: score.map(two_decimals),
             best: max_score.map(two_decimals),
+            adjusted: self.adjusted,
+            judged: self.unadjusted_score().map(two_decimals),
         }
     }
 }
@@ -66,10 +80,14 @@ pub(crate) struct GradeSummary {
     pub(crate) verdict: Verdict,
     pub(crate) passed: usize,
     pub(crate) cases: usize,
-    /// The score, or `None` if a case that could change it was not judged.
+    /// The final score, or `None` if a case that could change it was not judged.
     pub(crate) score: Option<f64>,
     /// The highest possible score, if it is known.
     pub(crate) best: Option<f64>,
+    /// Whether the teacher's adjustments say anything about the score.
+    pub(crate) adjusted: bool,
+    /// The score before any adjustments.
+    pub(crate) judged: Option<f64>,
 }
 
 /// One solution's verdict and score on one group.
@@ -88,6 +106,9 @@ pub(crate) struct GroupGrade {
     /// The highest possible score, if it is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) max_score: Option<f64>,
+    /// For a problem, the score after the teacher's adjustment of that problem, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) adjusted_score: Option<f64>,
     /// Whether a case that could change `score` was not judged.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) incomplete: bool,
@@ -105,10 +126,22 @@ impl GroupGrade {
         (self.verdict.is_judged() && !self.incomplete).then_some(self.score)
     }
 
+    /// Returns the score after any adjustment.
+    pub(crate) fn final_score(&self) -> Option<f64> {
+        self.adjusted_score.or(self.known_score())
+    }
+
     /// Returns the grade as a table shows it.
     pub(crate) fn summary(&self) -> GradeSummary {
         let Self { verdict, passed, cases, max_score, .. } = *self;
-        let score = self.known_score().map(two_decimals);
-        GradeSummary { verdict, passed, cases, score, best: max_score.map(two_decimals) }
+        GradeSummary {
+            verdict,
+            passed,
+            cases,
+            score: self.final_score().map(two_decimals),
+            best: max_score.map(two_decimals),
+            adjusted: self.adjusted_score.is_some(),
+            judged: self.known_score().map(two_decimals),
+        }
     }
 }

@@ -48,6 +48,7 @@ pub(crate) struct SettingsLayer {
     /// Languages and readable paths add to those of earlier layers. The other tool settings replace theirs.
     pub(crate) tool_settings: ToolSettings,
     pub(crate) reuse: Option<bool>,
+    pub(crate) adjustments: Option<PathBuf>,
 }
 
 /// A layer's choice of built-in problem. Its source decides whether an earlier layer's checker still applies.
@@ -70,6 +71,7 @@ impl CaseSpec {
         self.apply_validation(layer);
         self.apply_tool_settings(&layer.tool_settings);
         set(&mut self.reuse, &layer.reuse);
+        set(&mut self.adjustments, &layer.adjustments);
         self
     }
 

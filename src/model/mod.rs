@@ -18,7 +18,7 @@
 //!
 //! **What came of it.** A [`Report`] (`report.rs`) holds a [`CaseResult`] (`result.rs`) for each solution on
 //! each case. Its other parts are in `verdict.rs`, `evidence.rs`, `grade.rs`, `speed.rs`, `student.rs`,
-//! `isolation.rs` and `fingerprint.rs`. `validate` reports [`Finding`]s (`finding.rs`) instead.
+//! `adjustment.rs`, `isolation.rs` and `fingerprint.rs`. `validate` reports [`Finding`]s (`finding.rs`) instead.
 //!
 //! # Changing a serialised type
 //!
@@ -27,6 +27,7 @@
 //! write them for a user and regenerate that file with `casejudge schema`. A doc comment on an enum's variant
 //! changes the shape of the schema, so some enums explain their variants in the type's comment.
 
+mod adjustment;
 mod declaration;
 mod driver;
 mod evidence;
@@ -52,11 +53,12 @@ pub(crate) mod template;
 mod unit_tests;
 mod verdict;
 
+pub(crate) use adjustment::{Adjustment, AdjustmentSheet};
 pub(crate) use declaration::{
     ANSWER, AnswerSource, ContentCheck, Declaration, GeneratorCall, INPUT, OUTPUT, PartSource, SourceLocation,
 };
 pub(crate) use driver::Driver;
-pub(crate) use evidence::{Evidence, Excerpt};
+pub(crate) use evidence::{Evidence, Excerpt, GivenFile};
 pub(crate) use expectation::{Expectation, PathGlob, is_within, relative_to};
 pub(crate) use extras::{
     CaseExtras, ExpectedExit, ExpectedOutput, ExpectedText, INPUT_PLACEHOLDER, InputKind, NAME_PLACEHOLDER,

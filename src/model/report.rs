@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CaseResult, Expectation, Fingerprint, Grade, GraderResult, Group, Protections, RunInfo, SpeedCheck,
-    Student, TestList, Verdict, is_default, is_within,
+    Adjustment, AdjustmentSheet, CaseResult, Expectation, Fingerprint, Grade, GraderResult, Group,
+    Protections, RunInfo, SpeedCheck, Student, TestList, Verdict, is_default, is_within,
 };
 
 /// The results of one run, as stored in `report.json`.
@@ -44,6 +44,9 @@ pub struct Report {
     /// each with a hash. It is absent if isolation was too weak to record which files were read.
     #[serde(rename = "helper_files", default, skip_serializing_if = "Option::is_none")]
     pub(crate) jury_files: Option<BTreeMap<String, String>>,
+    /// For a class, the sheet of the teacher's adjustments. `export` reads it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) adjustment_sheet: Option<AdjustmentSheet>,
     /// Whether this is the teacher's view, which shows hidden cases in full.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) shows_hidden: bool,
@@ -138,6 +141,15 @@ pub(crate) struct Solution {
     /// The author, if the solution came from a course system's download.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) student: Option<Student>,
+    /// Whether this is a student who handed nothing in, and whom the adjustments give a score. It has no results.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) absent: bool,
+    /// Whether a regrade has judged the student again since the whole class was judged.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) regraded: bool,
+    /// The teacher's decisions about the student.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) adjustments: Vec<Adjustment>,
     /// The entry points of the problems for which nothing was submitted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) missing: Vec<String>,
@@ -196,6 +208,19 @@ pub(crate) struct Build {
 }
 
 impl Solution {
+    /// Lists the solution's name, and each name, id and address that the download gives for its authors.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let members = self.student.iter().flat_map(|student| &student.members);
+        let of_members = members.flat_map(|member| [&member.name, &member.id, &member.email]);
+        let of_student = self.student.iter().flat_map(|student| [&student.id, &student.name]);
+        [&*self.name].into_iter().chain(of_student.chain(of_members).map(String::as_str))
+    }
+
+    /// Returns whether `text` is the solution's name, or in any letter case one of its authors' names or ids.
+    pub(crate) fn is_called(&self, text: &str) -> bool {
+        *self.name == *text || self.names().skip(1).any(|name| name.eq_ignore_ascii_case(text))
+    }
+
     /// Returns whether the solution has an expectation that some run could fail to meet.
     pub(crate) fn has_expectation(&self) -> bool {
         self.expect.iter().any(Expectation::can_fail)
@@ -204,6 +229,14 @@ impl Solution {
     /// Returns whether some expectation permits the solution to time out.
     pub(crate) fn may_time_out(&self) -> bool {
         self.expect.iter().any(|expectation| expectation.permitted.contains(&Verdict::TimeLimit))
+    }
+}
+
+impl AssignedProblem {
+    /// Returns the index of the innermost of `problems` that contains the case or group `name`.
+    pub(crate) fn containing(problems: &[Self], name: &str) -> Option<usize> {
+        let enclosing = problems.iter().enumerate().filter(|(_, problem)| is_within(&problem.name, name));
+        enclosing.max_by_key(|(_, problem)| problem.name.len()).map(|(index, _)| index)
     }
 }
 
@@ -297,9 +330,12 @@ impl Report {
 
     /// Returns the index in `problems` of the innermost problem that contains the case or group `name`.
     pub(crate) fn problem_of(&self, name: &str) -> Option<usize> {
-        let enclosing =
-            self.problems.iter().enumerate().filter(|(_, problem)| is_within(&problem.name, name));
-        enclosing.max_by_key(|(_, problem)| problem.name.len()).map(|(index, _)| index)
+        AssignedProblem::containing(&self.problems, name)
+    }
+
+    /// Returns the name of the problem that [`Self::problem_of`] finds.
+    pub(crate) fn problem_name_of(&self, name: &str) -> Option<&str> {
+        self.problem_of(name).map(|index| &*self.problems[index].name)
     }
 
     /// Returns whether any solution failed a case unexpectedly or did not meet an expectation.

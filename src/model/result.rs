@@ -101,6 +101,13 @@ impl CaseResult {
     /// text, so it must not change.
     pub(crate) const SKIPPED_BY_FAIL_FAST: &str = "not run, because of --fail-fast";
 
+    /// The start of a message's line that suggests to the setter what else may have caused the failure.
+    pub(crate) const HINT_LABEL: &str = "hint: ";
+    /// The start of a message's line that gives the case's arguments.
+    pub(crate) const ARGUMENTS_LABEL: &str = "arguments: ";
+    /// The message of a failure whose case is withheld.
+    pub(crate) const HIDDEN_MESSAGE: &str = "this case is hidden";
+
     /// Returns the case's id: a `/`-separated path without the extension.
     pub fn case(&self) -> &str {
         &self.case
@@ -191,7 +198,7 @@ impl CaseResult {
 
     /// Appends a `hint:` line to the message.
     pub(crate) fn add_hint(&mut self, hint: &str) {
-        self.add_line(&format!("hint: {hint}"));
+        self.add_line(&format!("{}{hint}", Self::HINT_LABEL));
     }
 
     /// Appends a line to the message.

@@ -41,6 +41,8 @@ pub(crate) struct CaseSpec {
     pub(crate) hidden: bool,
     /// What the user has said about reusing results on this case. See [`CaseSpec::reuses_results`].
     pub(crate) reuse: Option<bool>,
+    /// The sheet with the teacher's decisions about the class that is judged on this case.
+    pub(crate) adjustments: Option<PathBuf>,
     /// Whether the case belongs to a problem package.
     pub(crate) is_in_package: bool,
 }
@@ -133,9 +135,11 @@ pub(crate) struct Validation {
 }
 
 impl CaseSpec {
-    /// Whether results on this case are stored in the cache and reused from it. In a package that is the default.
+    /// Whether results on this case are stored in the cache and reused from it.
+    ///
+    /// That is the default in a package, and for an assignment with adjustments, which is judged after each decision.
     pub(crate) fn reuses_results(&self) -> bool {
-        self.reuse.unwrap_or(self.is_in_package)
+        self.reuse.unwrap_or(self.is_in_package || self.adjustments.is_some())
     }
 
     /// Returns the limits for a solution. Each comes from the settings, or else from the built-in problem, or

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use super::adjustments::adjustment_sheets;
 use super::request::Request;
 use crate::context::protected_paths;
 use crate::discover::natural_key;
@@ -55,6 +56,8 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
     };
 
     let mut class = Class::gather(&request.classes, &with_archives, &assignment)?;
+    let sheets: HashSet<PathBuf> = adjustment_sheets(suite).iter().map(|path| files::resolve(path)).collect();
+    class.submissions.retain(|submission| !sheets.contains(&files::resolve_parent(&submission.display_path)));
     class.private_paths.extend(request.classes.iter().filter(|archive| archive.is_file()).cloned());
     Ok(class)
 }

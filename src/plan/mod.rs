@@ -7,6 +7,7 @@
 //! A partial run plans the whole run first, and then leaves parts of it out. That is why its solutions get the same
 //! names, expectations and time limits as they would in the whole run.
 
+mod adjustments;
 mod assignment;
 mod expectations;
 mod request;
@@ -27,7 +28,7 @@ pub(crate) use unit_tests::test_weights;
 
 use crate::error::{Error, Result};
 use crate::lms::Class;
-use crate::model::{AssignedProblem, Case, Package, Report, Suite, TestList, TestSuite};
+use crate::model::{AdjustmentSheet, AssignedProblem, Case, Package, Report, Suite, TestList, TestSuite};
 use crate::{discover, files};
 
 /// A request, with the cases and the submissions that were found for it.
@@ -40,6 +41,8 @@ pub(crate) struct Plan {
     pub(crate) sharding: Sharding,
     /// With `--only-failed`, the failures that are to be judged again.
     pub(crate) only_failed: Option<Failures>,
+    /// The teacher's decisions about a class, once [`Plan::read_adjustments`] has read them.
+    pub(crate) adjustments: Option<AdjustmentSheet>,
 }
 
 /// One solution on one case. A run can have millions of these, so the indices are kept small.
@@ -99,7 +102,7 @@ impl Plan {
         }
         request.programs.extend(class.submissions.iter().map(|submission| submission.path.clone()));
         request.drop_repeated_solutions();
-        Ok(Self { request, suite, class, sharding, only_failed: None })
+        Ok(Self { request, suite, class, sharding, only_failed: None, adjustments: None })
     }
 
     /// Makes cases of the unit tests, and applies the filter and the shard. `list` finds the tests of one suite.
@@ -119,6 +122,11 @@ impl Plan {
         let Self { request, suite, class, .. } = self;
         let mut listed = solutions::of_whole_run(request, suite, class)?;
         expectations::apply(&mut listed, suite, &request.expect)?;
+        if let Some(sheet) = &self.adjustments {
+            for PlannedSolution { record, .. } in &mut listed {
+                record.adjustments = sheet.by_solution.get(&record.name).cloned().unwrap_or_default();
+            }
+        }
         if !request.only.is_empty() {
             selection::keep_named(&request.only, &mut listed)?;
         }
@@ -242,6 +250,7 @@ impl Plan {
         let mut named = self.request.named_paths();
         named.extend(self.suite.packages.iter().map(|package| package.path.clone()));
         for spec in self.suite.specs() {
+            named.extend(spec.adjustments.clone().filter(|_| self.request.is_class()));
             named.extend(spec.jury_programs().map(|jury| jury.recipe.path.clone()));
             named.extend(
                 spec.tool_settings.allow_read.iter().chain(spec.tool_settings.teachers_folders()).cloned(),

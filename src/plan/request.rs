@@ -8,7 +8,7 @@ use globset::Glob;
 use crate::discover::selection::ShardChoice;
 use crate::error::{IoContext, Result};
 use crate::files;
-use crate::model::{AllowedVerdicts, SettingsLayer};
+use crate::model::{AllowedVerdicts, Fingerprint, SettingsLayer};
 
 /// The cases to judge, the solutions to judge on them, and how.
 ///
@@ -88,6 +88,14 @@ impl Request {
     /// Whether only some students of a class are judged, and the report is to keep the others' grades.
     pub(crate) fn is_regrade(&self) -> bool {
         self.is_class() && !self.only.is_empty()
+    }
+
+    /// A hash of the paths of the cases, relative to the current folder, which is the same in every checkout.
+    pub(crate) fn hash_of_case_paths(&self) -> Fingerprint {
+        let name = |path: &PathBuf| files::name_text(files::relative_to_current_dir(&files::resolve(path)));
+        let mut names: Vec<String> = self.paths.iter().map(name).collect();
+        names.sort_unstable();
+        Fingerprint::of(names.join("\0").as_bytes())
     }
 
     /// Every path of cases, solutions and allowed files that the user named.

@@ -148,15 +148,8 @@ pub(super) fn keep_named(patterns: &[String], solutions: &mut [PlannedSolution])
 
 /// Whether `pattern` is the solution's name, its student's id or name, a suffix of its path, or a folder that it is in.
 fn matches(pattern: &str, glob: &PathGlob, solution: &PlannedSolution) -> bool {
-    let name = &*solution.record.name;
-    if name == pattern || glob.matches(name) {
+    if solution.record.is_called(pattern) || glob.matches(&solution.record.name) {
         return true;
-    }
-    if let Some(student) = &solution.record.student {
-        let members = student.members.iter().flat_map(|member| [&member.name, &member.id, &member.email]);
-        if members.chain([&student.id, &student.name]).any(|text| text.eq_ignore_ascii_case(pattern)) {
-            return true;
-        }
     }
     let Some(path) = solution.source.path() else { return false };
     let location = files::resolve_parent(path);

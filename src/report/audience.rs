@@ -4,6 +4,7 @@
 //! printed or stored. Whatever touched a hidden case is withheld whole. No text is searched for secrets.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use crate::error::Error;
 use crate::event::Event;
@@ -74,15 +75,25 @@ pub(crate) fn report_for_everyone(mut report: Report) -> Report {
 }
 
 /// A stored report as students may see it. A package's secret cases, which its setter sees, are hidden as well.
-pub(crate) fn report_for_students(report: Report) -> Report {
-    let mut report = report_for_everyone(report);
+///
+/// To the solutions that are `revealed`, no case is hidden. They still do not see what quotes the overlay.
+pub(crate) fn report_for_students(mut report: Report, revealed: &HashSet<Arc<str>>) -> Report {
     let secret_folders: HashSet<String> = report.results.iter().filter_map(secret_folder_of).collect();
-    for result in report.results.iter_mut().filter(|result| !result.hidden) {
-        if result.secret || secret_folders.iter().any(|folder| result.case.starts_with(folder)) {
-            *result = stored_without_secrets(CaseResult { hidden: true, ..std::mem::take(result) });
+    let results = std::mem::take(&mut report.results);
+    let for_student = |result: CaseResult| {
+        if revealed.contains(&result.solution) {
+            let is_hidden_test = result.hidden && report.is_unit_test(&result);
+            let visible = CaseResult { hidden: false, ..result };
+            return if is_hidden_test { visible } else { stored_without_secrets(visible) };
         }
-    }
-    report
+        let is_secret = result.secret || secret_folders.iter().any(|folder| result.case.starts_with(folder));
+        if !report.shows_hidden && (result.hidden || !is_secret) {
+            return result;
+        }
+        stored_without_secrets(CaseResult { hidden: result.hidden || is_secret, ..result })
+    };
+    let results = results.into_iter().map(for_student).collect();
+    Report { results, ..report_for_everyone(report) }
 }
 
 /// The prefix of the ids in `data/secret`, if this failure's file is there.
@@ -121,7 +132,7 @@ fn without_case_data(result: CaseResult) -> CaseResult {
         Verdict::JudgeError => {
             Some("this hidden case could not be judged; `casejudge validate` looks for the cause".into())
         }
-        _ => Some("this case is hidden".into()),
+        _ => Some(CaseResult::HIDDEN_MESSAGE.into()),
     };
     // Each field is named, so that a new one is not shown until somebody has thought about it.
     CaseResult {

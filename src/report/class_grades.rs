@@ -39,6 +39,8 @@ pub(crate) enum BackupReason {
     DifferentRun,
     /// The old report judged some student on a later attempt than the new one does.
     LaterAttempts,
+    /// The old report has adjustments, and the new run names no sheet of them.
+    LostAdjustments,
     /// Somebody has edited `grades.csv`. Only that file is copied.
     EditedSheet,
 }
@@ -88,6 +90,8 @@ pub(super) fn preserve(
     }
     let backup = if regrade.goes_back_to_older_attempt(new) {
         back_up(publisher, BackupReason::LaterAttempts)?
+    } else if new.adjustment_sheet.is_none() && old.solutions.iter().any(|one| !one.adjustments.is_empty()) {
+        back_up(publisher, BackupReason::LostAdjustments)?
     } else if has_sheet && has_edited_sheet(&old, &folder) {
         back_up(publisher, BackupReason::EditedSheet)?
     } else {

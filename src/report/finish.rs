@@ -13,6 +13,7 @@ use super::previous::PreviousResults;
 use super::publisher::Publisher;
 use super::{audience, run_info, saved_baseline};
 use crate::error::Result;
+use crate::files;
 use crate::model::Report;
 
 /// Where a report goes, and what it is compared with.
@@ -103,8 +104,15 @@ pub(crate) fn finish_run<'a>(
 ) -> Result<FinishedRun<'a>> {
     let PreservedGrades { mut whole_class, backup } =
         class_grades::preserve(&mut publisher, report, is_regrade, earlier.previous.as_ref())?;
-    if let Some(whole_class) = &whole_class {
-        report.left_out.clone_from(&whole_class.left_out);
+    match &whole_class {
+        Some(whole_class) => report.left_out.clone_from(&whole_class.left_out),
+        // With no other students to join, the run's own report is the one that needs those who handed nothing in.
+        None if is_regrade => report.apply_adjustments(),
+        None => {}
+    }
+    // A stored report names its sheet from its own folder, so that the two can be moved together.
+    if let Some(sheet) = &mut whole_class.as_mut().unwrap_or(report).adjustment_sheet {
+        sheet.path = files::relative_path(&files::resolve(options.report_dir), &sheet.path);
     }
     report.run_info = run_info::of_this_run(options.report_dir, earlier.commit.clone());
     let history = update_history(options.report_dir, &mut publisher, report, whole_class.as_ref(), earlier);

@@ -64,6 +64,7 @@ fn add_report(joined: &mut Report, joined_results: &mut ResultsBySolution, older
         format: _,
         assignment: _,
         case_paths: _,
+        adjustment_sheet: _,
         groups: _,
         problems: _,
         test_lists: _,

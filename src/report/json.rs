@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, IoContext, Result};
-use crate::files::Content;
+use crate::files::{self, Content};
 use crate::model::Report;
 use crate::units::Bytes;
 
@@ -37,7 +37,12 @@ impl Report {
             let cause = format!("too large: over the limit of {MAX_REPORT_SIZE}");
             return Err(Error::content(&path, None, cause));
         }
-        Self::parse(&content, &path)
+        let mut report = Self::parse(&content, &path)?;
+        if let Some(sheet) = &mut report.adjustment_sheet {
+            sheet.path =
+                files::normalize_lexically(&files::folder_of(&files::resolve(&path)).join(&sheet.path));
+        }
+        Ok(report)
     }
 
     /// Parses a report, with or without a byte order mark. `path` is used only in errors.

@@ -11,7 +11,7 @@ use super::json;
 use super::publisher::Publisher;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{Report, Shard, Solution};
+use crate::model::{Adjustment, Report, Shard, Solution};
 use crate::scoring::CaseSelection;
 
 const MAX_MISSING_LISTED: usize = 20;
@@ -101,6 +101,8 @@ impl<'a> ShardReport<'a> {
             Some("--repeat")
         } else if speed_gate(&self.report) != speed_gate(&other.report) {
             Some("--fail-slower")
+        } else if !adjustments(&self.report).eq(adjustments(&other.report)) {
+            Some("adjustment")
         } else if !are_same_solutions(&self.report.solutions, &other.report.solutions) {
             Some("solution")
         } else if self.report.builds.len() != other.report.builds.len()
@@ -133,6 +135,11 @@ fn jury_files_differ(left: &Report, right: &Report) -> bool {
 /// Returns the value of `--fail-slower`, in percent.
 fn speed_gate(report: &Report) -> Option<f64> {
     report.speed.as_ref().filter(|check| check.is_gate).map(|check| check.percent)
+}
+
+fn adjustments(report: &Report) -> impl Iterator<Item = (&str, &[Adjustment])> {
+    let adjusted = report.solutions.iter().filter(|solution| !solution.adjustments.is_empty());
+    adjusted.map(|solution| (&*solution.name, &solution.adjustments[..]))
 }
 
 fn are_same_solutions(left: &[Solution], right: &[Solution]) -> bool {

@@ -126,7 +126,8 @@ impl EvidenceBudget {
     /// Counts the result's evidence, and drops it if that goes over the budget. Each student of a class has
     /// an equal share, so results must come solution by solution.
     pub(super) fn charge(&mut self, report: &Report, result: &mut CaseResult) {
-        let Some(evidence) = &result.evidence else { return };
+        let is_unexpected_failure = result.is_unexpected_failure();
+        let Some(evidence) = &mut result.evidence else { return };
         let mut limit = EVIDENCE_BUDGET;
         if report.is_class_report() {
             limit /= (report.solutions.len() + report.left_out.len()).max(1);
@@ -134,11 +135,14 @@ impl EvidenceBudget {
                 *self = Self { student: result.solution.clone(), ..Self::default() };
             }
         }
-        let spent = if result.is_unexpected_failure() {
+        let spent = if is_unexpected_failure {
             &mut self.spent_on_unexpected_failures
         } else {
             &mut self.spent_on_others
         };
+        if *spent > limit / 2 {
+            evidence.drop_whole_texts();
+        }
         *spent += evidence.memory_size();
         if *spent > limit {
             result.evidence = None;

@@ -10,6 +10,10 @@ use super::join::{carry_over, join};
 use super::publisher::Publisher;
 use crate::identity;
 use crate::model::{Report, Solution, Student};
+use crate::units::list_first_few;
+
+/// A refusal names at most this many students.
+const MAX_NAMES: usize = 12;
 
 /// A regrade of some students, against the report in which their class was last judged.
 ///
@@ -70,6 +74,15 @@ impl<'a> Regrade<'a> {
                     .into(),
             );
         }
+        if let Some(sheet) = &part.adjustment_sheet
+            && let outdated = sheet.outdated(self.other_students(part))
+            && !outdated.is_empty()
+        {
+            let names = list_first_few(outdated.iter(), MAX_NAMES);
+            return Some(format!(
+                "the entry or the time limit of {names} has changed, and --only leaves them out"
+            ));
+        }
         match &earlier.jury_files {
             Some(files) => identity::first_changed_file(files)
                 .map(|path| format!("{path} has changed since the class's run")),
@@ -98,6 +111,12 @@ impl<'a> Regrade<'a> {
             earlier = audience::report_for_everyone(earlier);
         }
         let mut whole_class = join(part.clone(), [earlier]);
+        let judged_before: HashSet<&str> = self.earlier.by_solution().map(|own| &*own[0].solution).collect();
+        for solution in &mut whole_class.solutions {
+            solution.regraded |=
+                judged_again.contains(&*solution.name) && judged_before.contains(&*solution.name);
+        }
+        whole_class.apply_adjustments();
 
         // Diffs that were written for another audience may show hidden cases, so they are never copied.
         let old_diffs = (self.earlier.shows_hidden == part.shows_hidden).then_some(folder);
@@ -119,7 +138,7 @@ impl<'a> Regrade<'a> {
         earlier.solutions.iter().filter(move |solution| {
             let is_renamed =
                 earlier.origins.get(&solution.name).is_some_and(|origin| origins.contains(origin));
-            !names.contains(&solution.name) && !is_renamed
+            !solution.absent && !names.contains(&solution.name) && !is_renamed
         })
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn existing(path: &Path) -> Result<Option<Report>> {
 /// case.
 pub(crate) fn save(evaluation: &Evaluation, path: &Path) -> Result<bool> {
     let Evaluation { report, coverage, .. } = evaluation;
-    if !coverage.has_every_result() || coverage.has_judge_error() {
+    if !coverage.has_every_result() || coverage.has_judge_error() || coverage.scored_by_hand > 0 {
         return Err(Error::content(path, None, "not saved: a baseline needs a run that judged every case"));
     }
     let mut bytes = Vec::new();
@@ -51,7 +51,7 @@ fn stable_form(report: &Report, replaced: Option<&Report>) -> Report {
         format: Report::FORMAT,
         complete: true,
         groups: report.groups.iter().map(|group| Group { time_limit_ms: None, ..group.clone() }).collect(),
-        solutions: report.solutions.iter().map(stable_solution).collect(),
+        solutions: report.solutions.iter().filter(|solution| !solution.absent).map(stable_solution).collect(),
         results: report
             .results
             .iter()

@@ -55,6 +55,9 @@ impl Clone for BuildError {
 }
 
 impl BuildError {
+    /// The end of the message of [`BuildError::unclear`].
+    pub(crate) const ENTRY_ADVICE: &str = "Name one with --entry, or with `entry` in casejudge.toml";
+
     /// Converts the error of a program that a job cannot do without, such as a checker. `source` is its path.
     pub(crate) fn to_error(&self, source: &Path) -> Error {
         match self {
@@ -78,7 +81,7 @@ impl BuildError {
         } else {
             format!("; the candidates are {}", list_first_few(candidates.iter(), 12))
         };
-        Self::Unclear(format!("{cause}{names}. Name one with --entry, or with `entry` in casejudge.toml"))
+        Self::Unclear(format!("{cause}{names}. {}", Self::ENTRY_ADVICE))
     }
 
     pub(crate) fn too_many_candidates() -> Self {

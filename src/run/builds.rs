@@ -14,8 +14,8 @@ use crate::files::Content;
 use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy};
 use crate::lms::Submission;
 use crate::model::{
-    Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe, Solution, Suite, ToolSettings,
-    Verdict,
+    AdjustmentSheet, AssignedProblem, Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe,
+    Solution, Suite, ToolSettings, Verdict,
 };
 use crate::parallel::lock;
 use crate::plan::{self, Job, Plan, PlannedSolution, SolutionSource};
@@ -45,6 +45,7 @@ pub(super) struct Builds<'a> {
     pub(super) derived_limits: OnceLock<Vec<Option<Duration>>>,
     /// Whether a compiler's message is given in full. The report then shows it once, and its other cases point there.
     keeps_whole_logs: bool,
+    problems: Vec<AssignedProblem>,
 }
 
 /// What came of building one solution.
@@ -61,6 +62,7 @@ impl<'a> Builds<'a> {
     pub(super) fn new(context: &'a Context, plan: &'a Plan, solutions: &'a [PlannedSolution<'a>]) -> Self {
         let graders = plan.suite.packages.iter().flat_map(|package| package.group_graders.values());
         let jury = plan.suite.specs().flat_map(CaseSpec::jury_programs).chain(graders);
+        let problems = plan.problems();
         Self {
             context,
             plan,
@@ -69,7 +71,8 @@ impl<'a> Builds<'a> {
             built: solutions.iter().map(|_| OnceLock::new()).collect(),
             prepared: solutions.iter().map(|_| Mutex::default()).collect(),
             derived_limits: OnceLock::new(),
-            keeps_whole_logs: plan.request.is_class() || !plan.problems().is_empty(),
+            keeps_whole_logs: plan.request.is_class() || !problems.is_empty(),
+            problems,
         }
     }
 
@@ -129,6 +132,22 @@ impl<'a> Builds<'a> {
         &self.plan.suite.cases[job.case()]
     }
 
+    /// The time limit that the adjustments give to `solution` on `case`, if they give one.
+    pub(super) fn own_time_limit(&self, solution: &PlannedSolution, case: &Case) -> Option<Duration> {
+        if solution.record.adjustments.is_empty() {
+            return None;
+        }
+        let problem = AssignedProblem::containing(&self.problems, &case.id);
+        solution.record.own_time_limit(problem.map(|index| &*self.problems[index].name))
+    }
+
+    /// The entry point that the adjustments give to `solution` for the cases with these settings, if they give one.
+    fn own_entry(&self, solution: &PlannedSolution, settings: &ToolSettings) -> Option<String> {
+        let problems = self.problems.iter().filter(|problem| settings.entry.as_ref() == Some(&problem.entry));
+        let mut names = problems.map(|problem| Some(&*problem.name)).chain([None]);
+        names.find_map(|problem| solution.record.adjustment(problem)?.entry.clone())
+    }
+
     /// The job's case, as [`EarlyStop`](crate::scoring::EarlyStop) is asked about it.
     pub(super) fn pending_case(&self, job: Job) -> PendingCase<'a> {
         let case = self.case_of(job);
@@ -168,7 +187,7 @@ impl<'a> Builds<'a> {
                 let is_only_build = first_cases.len() == 1;
                 let candidates = candidates.next().expect("each setting has been built");
                 let program = candidates
-                    .and_then(|candidates| self.choose(solution, &case.spec, candidates))
+                    .and_then(|candidates| self.choose(solution, case, candidates))
                     .and_then(|mut chosen| {
                         chosen.note_if_unsanitized(&case.spec.tool_settings);
                         build.add_summary(chosen.summary, case, is_only_build);
@@ -180,7 +199,7 @@ impl<'a> Builds<'a> {
                         BuiltSolution::Program(Arc::new(program))
                     }
                     Err(error) => build.add_failure(
-                        self.blame_overlay(error, &case.spec),
+                        self.for_teacher(self.blame_overlay(error, &case.spec), solution, &case.spec),
                         solution,
                         &case.spec,
                         is_only_build,
@@ -193,21 +212,23 @@ impl<'a> Builds<'a> {
         build
     }
 
-    /// Chooses among the candidates for the cases with these settings, including those that this run does not judge.
+    /// Chooses among the candidates for all cases with the tool settings of `first`, even if this run does not judge them.
     fn choose(
         &self,
         solution: &PlannedSolution,
-        spec: &CaseSpec,
+        first: &Case,
         candidates: Candidates,
     ) -> Result<Candidate, BuildError> {
         let _span = tracing::debug_span!("choose", solution = ?solution.record.name).entered();
+        let spec = &first.spec;
         if spec.tool_settings.tests.is_some() {
-            return test_candidates::choose(self.context, spec, candidates.list);
+            let time = TimePolicy { limit: self.own_time_limit(solution, first), ..TimePolicy::default() };
+            return test_candidates::choose(self.context, spec, time, candidates.list);
         }
         let limit = |index: usize| {
-            self.derived_limits
-                .get()
-                .map_or(TimePolicy::GENEROUS.limit, |limits| limits.get(index).copied().flatten())
+            let derived = self.derived_limits.get().map(|limits| limits.get(index).copied().flatten());
+            let own = self.own_time_limit(solution, &self.plan.suite.cases[index]);
+            own.or(derived.unwrap_or(TimePolicy::GENEROUS.limit))
         };
         let indices = solution.cases.clone().filter(|_| candidates.needs_cases());
         let cases = indices.map(|index| (&self.plan.suite.cases[index], limit(index)));
@@ -287,6 +308,7 @@ impl<'a> Builds<'a> {
                         recipe.other_entries = others.map(String::from).collect();
                     }
                 }
+                recipe.entry = self.own_entry(solution, settings).or(recipe.entry);
                 self.build_within_size_limit(&recipe, *package, scope)
             }
         }
@@ -304,6 +326,21 @@ impl<'a> Builds<'a> {
             return Err(BuildError::Rejected(format!("the source is over the problem's limit of {limit}")));
         }
         self.context.builder.candidates(recipe, scope)
+    }
+
+    /// Words `error` for the teacher of a class, who settles an entry point in the adjustments.
+    fn for_teacher(&self, error: BuildError, solution: &PlannedSolution, spec: &CaseSpec) -> BuildError {
+        let advice = AdjustmentSheet::ENTRY_ADVICE;
+        match error {
+            // A mistake in the adjustments must not cost the student the problem.
+            BuildError::Missing(cause) if self.own_entry(solution, &spec.tool_settings).is_some() => {
+                BuildError::Unclear(format!("{cause}. {advice}"))
+            }
+            BuildError::Unclear(cause) if self.plan.request.is_class() => {
+                BuildError::Unclear(cause.replace(BuildError::ENTRY_ADVICE, advice))
+            }
+            other => other,
+        }
     }
 
     /// Makes `error` the set-up's rather than the student's, if the overlay does not build with the reference either.

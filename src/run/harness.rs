@@ -92,6 +92,7 @@ impl Harness {
         mut listener: impl FnMut(&Event) + Send,
     ) -> Result<RunOutput> {
         self.list_tests(plan, options.previous)?;
+        plan.read_adjustments(options.previous)?;
         let context = self.context(plan)?;
         if let Some(gaps) = context.isolation_gaps()
             && (plan.request.names_programs() || !plan.program_paths().is_empty())
@@ -193,6 +194,10 @@ impl Harness {
             FilesRead::collect(context, plan, runner.reads(), began);
         report.jury_files = jury_file_hashes;
         report.compute_grades();
+        // A regrade's report has only the students who are judged again. `finish_run` adds the others.
+        if !plan.request.is_regrade() {
+            report.apply_adjustments();
+        }
         runner.forget_unmet_solutions(&report, jobs, &time_limits);
         Ok(RunOutput { report, sources, files_read: all })
     }

@@ -1,13 +1,11 @@
 //! Makes the part of a report that is known before its results: its settings, groups, solutions and builds.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use super::builds::{Builds, SolutionBuild};
 use super::time_limits::TimeLimits;
-use crate::files;
 use crate::identity::{self, Purpose, RunIdentity};
-use crate::model::{Case, Diagnostic, Fingerprint, Group, Report, Shard, Suite, TestList};
+use crate::model::{Case, Diagnostic, Group, Report, Shard, Suite, TestList};
 use crate::plan::Participation;
 use crate::units::millis;
 
@@ -55,7 +53,8 @@ impl<'a> Header<'a> {
                 Shard { index: shard.index, count: shard.count, cases, settings }
             }),
             assignment: self.class_identity.as_ref().map(RunIdentity::of_assignment),
-            case_paths: request.is_class().then(|| hash_of_paths(&request.paths)),
+            case_paths: request.is_class().then(|| request.hash_of_case_paths()),
+            adjustment_sheet: plan.adjustments.clone(),
             shows_hidden: request.show_hidden,
             problems: plan.problems(),
             test_lists: test_lists(suite),
@@ -82,16 +81,6 @@ impl<'a> Header<'a> {
         }
         report
     }
-}
-
-/// A hash of `paths` relative to the current folder, which is the same in every checkout.
-fn hash_of_paths(paths: &[PathBuf]) -> Fingerprint {
-    let mut names: Vec<String> = paths
-        .iter()
-        .map(|path| files::name_text(files::relative_to_current_dir(&files::resolve(path))))
-        .collect();
-    names.sort_unstable();
-    Fingerprint::of(names.join("\0").as_bytes())
 }
 
 fn test_lists(suite: &Suite) -> Vec<TestList> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use super::duplicates::DuplicateCases;
 use super::expected_timeouts::ExpectedTimeouts;
@@ -133,10 +134,17 @@ impl<'a> JudgingPhase<'a, '_> {
             return Some(self.runner.complete_result(job, result.clone()));
         }
         let builds = self.runner.builds;
-        let has_no_limit = self.time_limits.limit_for(job.case()).is_none()
+        let has_no_limit = self.limit_for(job).is_none()
             && builds.plan.suite.package_of(job.case()).is_some()
             && builds.get(job.solution()).is_program();
         has_no_limit.then(|| self.runner.not_run(job, Verdict::JudgeError, NO_LIMIT))
+    }
+
+    /// The student's own time limit, or else that of the job's case if it was set or derived.
+    fn limit_for(&self, job: Job) -> Option<Duration> {
+        let builds = self.runner.builds;
+        let own = builds.own_time_limit(&builds.solutions[job.solution()], builds.case_of(job));
+        own.or_else(|| self.time_limits.limit_for(job.case()))
     }
 
     /// Sends the waiting results whose turn has come.
@@ -234,7 +242,7 @@ impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
             return Ok(results);
         }
         let time = TimePolicy {
-            limit: self.time_limits.limit_for(task.jobs[0].case()),
+            limit: self.limit_for(task.jobs[0]),
             // Even a single job can run beside a checker's compiler.
             ..TimePolicy::parallel(self.jobs.len() + self.runner.builds.jury.len())
         };

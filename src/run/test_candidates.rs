@@ -13,6 +13,7 @@ use crate::model::{CaseSpec, TestRunner, TestSetup, UnitTest, Verdict};
 pub(super) fn choose(
     context: &Context,
     spec: &CaseSpec,
+    time: TimePolicy,
     mut candidates: Vec<Candidate>,
 ) -> Result<Candidate, BuildError> {
     let Some(UnitTest { list, .. }) = &spec.unit_test else { return Ok(candidates.swap_remove(0)) };
@@ -29,7 +30,7 @@ pub(super) fn choose(
     if candidates.len() == 1 {
         return Ok(candidates.swap_remove(0));
     }
-    let run = |candidate: &Candidate| passed_tests(context, spec, list, &candidate.program);
+    let run = |candidate: &Candidate| passed_tests(context, spec, time, list, &candidate.program);
     let passed: Vec<Vec<bool>> = candidates.iter().map(run).collect::<Result<_, _>>()?;
 
     let passes_any = |index: &usize| passed[*index].contains(&true);
@@ -65,18 +66,19 @@ fn passes_without_solution(context: &Context, spec: &CaseSpec, list: &[String]) 
         return Ok(false);
     }
     let program = context.builder.suite_without_solution(&spec.tool_settings);
-    Ok(!passed_tests(context, spec, list, &program)?.contains(&false))
+    Ok(!passed_tests(context, spec, TimePolicy::default(), list, &program)?.contains(&false))
 }
 
 /// Returns whether `program` passes each test in `list`.
 fn passed_tests(
     context: &Context,
     spec: &CaseSpec,
+    time: TimePolicy,
     list: &[String],
     program: &Result<Program, BuildError>,
 ) -> Result<Vec<bool>, BuildError> {
     let Ok(program) = program else { return Ok(vec![false; list.len()]) };
-    let (time, lease_options) = (TimePolicy::default(), LeaseOptions::default());
+    let lease_options = LeaseOptions::default();
     let results = SuiteRun { context, spec, program, list: Some(list), time, lease_options }.execute()?;
     Ok(results.tests.iter().map(|(_, result)| result.verdict == Verdict::Accepted).collect())
 }

@@ -19,6 +19,8 @@ pub(crate) struct Coverage {
     pub(crate) solutions_left_out: usize,
     /// How many results `--lazy` skipped, because they could not change the grade.
     pub(crate) skipped_by_lazy: usize,
+    /// How many results are `JE`, but have a score by hand in their place. They are not a gap.
+    pub(crate) scored_by_hand: usize,
     /// How many of the packages' submissions were not run, because their language is not installed or the package
     /// expects nothing of them. They are not a gap. If no accepted submission of a package ran, that is a set-up error.
     pub(crate) submissions_not_run: usize,
@@ -33,7 +35,7 @@ pub(crate) enum CoverageGap {
     MissingCases,
     /// The report has this many `errors`, which are problems in the set-up that do not belong to a single case.
     SetUpErrors(usize),
-    /// This many results are `JE`.
+    /// This many results are `JE`, and have no score by hand in their place.
     JudgeErrors(usize),
     /// This many results were skipped although they could matter, as happens after `--fail-fast`.
     SkippedCases(usize),
@@ -78,6 +80,10 @@ impl Report {
                     _ => {}
                 }
             }
+        }
+        if judge_errors > 0 {
+            coverage.scored_by_hand = judge_errors - self.open_judge_errors().count();
+            judge_errors -= coverage.scored_by_hand;
         }
         let gaps = [
             (!self.complete, CoverageGap::Interrupted),

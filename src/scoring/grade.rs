@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use super::adjustments::adjust;
 use super::early_stop::has_exact_score;
 use super::expectations::Expectations;
 use super::points::rounded;
@@ -61,17 +62,26 @@ impl Report {
             }
         }
         let has_score = total.verdict.is_judged() && is_fully_judged && !is_uncertain;
-        Grade {
+        let mut grade = Grade {
             solution: solution.name.clone(),
             verdict: total.verdict,
             passed: total.passed,
             cases: total.cases,
             score: has_score.then_some(total.score),
             max_score: total.max_score,
+            adjusted: false,
+            judged_score: None,
             unmet,
             groups: listed_groups,
             problems,
+        };
+        if !solution.adjustments.is_empty() {
+            let is_settled = |result| is_decided(result) || self.has_score_by_hand(solution, result);
+            let has_total = has_every_result && !is_uncertain && results.iter().all(is_settled);
+            let points_so_far = if solution.absent { Some(0.0) } else { has_total.then_some(total.score) };
+            adjust(&mut grade, solution, points_so_far);
         }
+        grade
     }
 
     /// Returns a solution's grade on each of the report's `problems`, given its grades in all `groups`.

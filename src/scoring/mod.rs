@@ -11,6 +11,7 @@
 //! | [`scorecard`] | What did one solution score in each group? |
 //! | [`expectations`] | Did a solution that is meant to fail do so in the right way? |
 //! | [`grade`] | What is a solution's overall grade, and is it certain? `Report::compute_grades` is the entry point |
+//! | [`adjustments`] | What do the teacher's decisions make of that grade? |
 //! | [`early_stop`] | Under `--lazy`, which of the remaining cases can still change that grade? |
 //! | [`coverage`] | What was the run asked to judge and did not? |
 //! | [`time_limit`] | Which time limit follows from the times of a package's submissions? |
@@ -18,6 +19,7 @@
 //! Grades are always recomputed from results and never updated in place, so a merged or partly regraded report gets the
 //! same grades as a single run. A score is reported only if every case that could change it was judged.
 
+mod adjustments;
 mod coverage;
 mod early_stop;
 mod expectations;

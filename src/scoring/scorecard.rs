@@ -279,6 +279,7 @@ fn group_grade(node: &GroupNode, counts: ResultCounts, combined: MemberScore) ->
     let is_best =
         max_score.is_some_and(|best| if node.group.minimise { score <= best } else { score >= best });
     GroupGrade {
+        adjusted_score: None,
         name: node.group.name.clone(),
         verdict: counts.verdict(),
         passed: counts.passed,

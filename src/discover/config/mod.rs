@@ -57,6 +57,7 @@ pub(crate) struct Config {
     reference: Option<PathBuf>,
     entry: Option<String>,
     overlay: Option<Spanned<PathBuf>>,
+    adjustments: Option<PathBuf>,
     reuse: Option<bool>,
     sanitize: Option<bool>,
     #[serde(alias = "time_limit")]
@@ -194,6 +195,7 @@ impl Config {
             paths.push(&mut program.recipe.path);
         }
         paths.extend(&mut self.reference);
+        paths.extend(&mut self.adjustments);
         paths.extend(self.overlay.as_mut().map(Spanned::get_mut));
         paths.extend(&mut self.allow_read);
         for language in self.languages.values_mut() {
@@ -224,6 +226,7 @@ impl Config {
             masks: self.mask.as_ref().map(|masks| masks.iter().map(|entry| entry.0.clone()).collect()),
             checks_stderr: self.check_stderr,
             reuse: self.reuse,
+            adjustments: self.adjustments.clone(),
             ignored_codes: self.validate.ignore.clone(),
             tool_settings: ToolSettings {
                 languages: self.languages.clone(),

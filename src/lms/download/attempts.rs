@@ -70,7 +70,7 @@ pub(crate) fn latest_attempts(downloads: &[Download]) -> Vec<Attempt<'_>> {
 }
 
 /// Selects the latest attempt by its time, then by its files' serial numbers, then by the late mark. Where the course
-/// system gives none of those, the download that was named last wins.
+/// system gives none of those, the last of `downloads` wins.
 fn latest_in<'a>(history: AttemptHistory<'a>, downloads: &[Download]) -> Option<Attempt<'a>> {
     let last_serial = |entries: &[(&DownloadEntry, &Attribution)]| {
         entries.iter().map(|(_, attribution)| attribution.serial).max()
@@ -88,7 +88,8 @@ fn latest_in<'a>(history: AttemptHistory<'a>, downloads: &[Download]) -> Option<
     let note = (attempt_count > 1).then(|| {
         let attempts = counted(attempt_count, "attempt");
         if attempt.is_empty() {
-            format!("of {attempts}, the one in the last download was judged")
+            let download = files::name_of(&downloads[key.download].path);
+            format!("of {attempts}, the one in {download} was judged")
         } else {
             format!("the latest of {attempts} was judged")
         }

@@ -4,13 +4,18 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::marks::WrittenMarks;
+use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::lms::canvas::CanvasGradebook;
 use crate::lms::grades::roster::{GradebookFormat, Person, Roster};
 use crate::lms::grades::sheet::{CellAddress, decimal_separator, parse_number};
 use crate::lms::grades::{Destination, GradedSubmission, Matches};
 use crate::lms::moodle::MoodleWorksheet;
 use crate::model::{CourseSystem, Report};
+use crate::report::render::table::describe_adjustments;
+use crate::scoring::rounded;
 use crate::units::{counted, two_decimals};
 
 /// The course systems whose gradebooks can be filled in.
@@ -26,6 +31,7 @@ pub(crate) struct Request<'a> {
     pub(crate) column: Option<&'a str>,
     /// Whether scores are scaled to the gradebook's maximum.
     pub(crate) scales: bool,
+    pub(crate) report_folder: &'a Path,
 }
 
 /// What was filled in, and what the teacher should check. Each list has a line for each student that it applies to.
@@ -49,13 +55,21 @@ pub(crate) struct GradebookSummary {
     pub(crate) only_in_report: Vec<String>,
     /// The students whose cell was filled in although the course system will ignore it.
     pub(crate) locked: Vec<String>,
+    /// The students whose cell said `N/A`. Canvas writes that if it keeps the assignment or its grades from them.
+    pub(crate) not_assigned: Vec<String>,
+    /// The students whose grade is higher than the course system allows.
+    pub(crate) over_maximum: Vec<String>,
+    /// The students whose score was adjusted, each with the judged and the final one.
+    pub(crate) adjusted: Vec<String>,
     /// The students whose cell held a different grade, each with the old and the new one.
     pub(crate) changed: Vec<String>,
-    /// The students whose submission was late. No penalty is applied.
+    /// The students whose submission was late, and whom the adjustments give no penalty.
     pub(crate) late: Vec<String>,
 }
 
 /// Writes a copy of the roster with the score of each matched student in the assignment's column.
+///
+/// It writes nothing if that would change a mark that no export wrote, unless the user allows that.
 pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSummary> {
     let Some(format) = FORMATS.into_iter().find(|format| format.system() == request.system) else {
         return Err(Error::setup(format!("a {} gradebook cannot be filled in", request.system)));
@@ -67,31 +81,48 @@ pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSumm
     let column = layout.grade_column.clone().map_err(|cause| sheet.error_at(*header_row, cause))?;
     let scale = GradeScale::read(&roster, request.scales)?;
 
+    let header = sheet.rows[*header_row].cell(column);
+    let out = files::resolve(request.out.path);
+    let mut folders = vec![request.report_folder];
+    folders.extend((!request.out.is_stream()).then(|| files::folder_of(&out)));
+    let mut written = WrittenMarks::load(&folders, header);
+
     let mut summary = GradebookSummary::default();
     let mut values = BTreeMap::new();
+    let mut foreign_marks = Vec::new();
     for (person, submission) in &matches.matched {
-        let Person { row, name, is_late, is_locked, .. } = roster.person(*person);
-        let old = sheet.rows[*row].cell(column);
+        let person = roster.person(*person);
+        let old = sheet.rows[person.row].cell(column);
         let Some(grade) = scale.grade_for(submission) else {
-            summary.ungraded.push(format!("{name}: {}", submission.why_ungraded()));
+            summary.ungraded.push(format!("{}: {}", person.name, submission.why_ungraded()));
             continue;
         };
         if old.eq_ignore_ascii_case("EX") {
-            summary.excused.push(name.clone());
+            summary.excused.push(person.name.clone());
             continue;
         }
-        if !old.is_empty() && parse_number(old) != Ok(grade) {
-            summary.changed.push(format!("{name}: {old} -> {grade}"));
+        let key = if person.id.is_empty() { &person.name } else { &person.id };
+        let old_mark = parse_number(old).ok();
+        if old.eq_ignore_ascii_case("N/A") {
+            summary.not_assigned.push(person.name.clone());
+        } else if !matches!(old, "" | "-") && old_mark.map(two_decimals) != Some(grade) {
+            summary.changed.push(format!("{}: {old} -> {grade}", person.name));
+            if !old_mark.is_some_and(|mark| written.contains(key, mark)) {
+                foreign_marks.push(describe_foreign_mark(&roster, person, submission, old, &scale));
+            }
         }
-        if *is_locked {
-            summary.locked.push(name.clone());
+        if !format.allows_extra_credit() && scale.maximum.is_some_and(|maximum| grade > maximum) {
+            summary.over_maximum.push(format!("{}: {grade}", person.name));
         }
-        if submission.is_late() || *is_late {
-            summary.late.push(name.clone());
-        }
-        values.insert(*row, scale.format(grade));
+        summary.add_remarks_on(person, submission);
+        written.add(key, grade);
+        values.insert(person.row, scale.format(grade));
+    }
+    if !foreign_marks.is_empty() && !request.out.replace {
+        return Err(Error::content(&sheet.path, None, refusal(header, &foreign_marks)));
     }
     request.out.write_file(&sheet.with_column(column, &values))?;
+    written.save()?;
 
     let mut notes = Vec::from_iter(scale.note(&class));
     notes.extend(upload_warnings(&roster));
@@ -99,7 +130,7 @@ pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSumm
         notes.push(format!("the run left out {}", counted(report.left_out.len(), "student")));
     }
     Ok(GradebookSummary {
-        column: sheet.rows[*header_row].cell(column).into(),
+        column: header.into(),
         filled: values.len(),
         notes,
         ambiguous: list_ambiguous(&roster, &matches),
@@ -107,6 +138,58 @@ pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSumm
         only_in_report: matches.unmatched,
         ..summary
     })
+}
+
+impl GradebookSummary {
+    /// Notes whatever else the teacher should know about a grade that is filled in.
+    fn add_remarks_on(&mut self, person: &Person, submission: &GradedSubmission) {
+        let (name, grade) = (&person.name, submission.grade.summary());
+        if person.is_locked {
+            self.locked.push(name.clone());
+        }
+        if (submission.is_late() || person.is_late) && !submission.solution.has_decision_on_lateness() {
+            self.late.push(name.clone());
+        }
+        if let (true, Some(score)) = (grade.adjusted, grade.score) {
+            let judged = grade.judged.map_or("not judged".into(), |judged| format!("judged {judged}"));
+            let steps = Vec::from_iter(describe_adjustments(submission.solution)).join("; ");
+            self.adjusted.push(format!("{name}: {judged}, final {score} ({steps})"));
+        }
+    }
+}
+
+/// Names a cell whose mark no export wrote, with the score that would keep that mark.
+fn describe_foreign_mark(
+    roster: &Roster,
+    person: &Person,
+    submission: &GradedSubmission,
+    mark: &str,
+    scale: &GradeScale,
+) -> String {
+    let line = roster.sheet.line_of(person.row);
+    let grade = scale.grade_for(submission).unwrap_or_default();
+    let mut text = format!("line {line}, {}: {mark} would become {grade}", person.name);
+    if let Ok(mark) = parse_number(mark) {
+        let score = mark / scale.factor(submission);
+        // A number with three decimals could be read as one with thousands.
+        let score = if two_decimals(score) == rounded(score) {
+            two_decimals(score).to_string()
+        } else {
+            format!("{score:.5}")
+        };
+        text += &format!("; to keep it, give {} the score {score}", submission.name());
+    }
+    escape(&text).into()
+}
+
+fn refusal(header: &str, foreign_marks: &[String]) -> String {
+    format!(
+        "nothing was written, because `{}` has {} that export did not write:\n  {}\n\
+         To keep a mark, put it in the adjustments. To overwrite them all, pass --replace",
+        escape(header),
+        counted(foreign_marks.len(), "mark"),
+        foreign_marks.join("\n  ")
+    )
 }
 
 /// How a score in the report becomes a grade in the sheet.
@@ -135,13 +218,17 @@ impl GradeScale {
 
     /// Returns the grade, rounded to two decimals, or `None` if the submission has no score.
     fn grade_for(&self, submission: &GradedSubmission) -> Option<f64> {
-        let score = submission.grade.score?;
-        Some(two_decimals(match (submission.grade.max_score, self.maximum) {
+        Some(two_decimals(rounded(submission.grade.score? * self.factor(submission))))
+    }
+
+    /// Returns how much of a grade one point of the submission's score is worth.
+    fn factor(&self, submission: &GradedSubmission) -> f64 {
+        match (submission.grade.max_score, self.maximum) {
             (Some(max_score), Some(maximum)) if self.scales && max_score > 0.0 && maximum > 0.0 => {
-                score / max_score * maximum
+                maximum / max_score
             }
-            _ => score,
-        }))
+            _ => 1.0,
+        }
     }
 
     fn format(&self, grade: f64) -> String {

@@ -1,21 +1,27 @@
 //! The job of `casejudge export`: turns a report into something that a course system or a student can be given.
 //!
-//! [`export`] loads the report, refuses it unless its scores are final grades, removes what students may not see, and
-//! calls the writer for the requested [`ExportFormat`]. [`gradebook`] decides what goes into each cell of a gradebook.
+//! [`export`] loads the report, refuses it unless its scores are final grades, applies the adjustments as they are now,
+//! removes what students may not see, and calls the writer for the requested [`ExportFormat`]. [`gradebook`] decides what
+//! goes into each cell of a gradebook, and [`marks`] remembers that.
 //! The other writers are in the course systems' modules and in [`feedback`]. Nothing here prints: the caller gets an
 //! [`ExportSummary`].
 
 pub(crate) mod gradebook;
+mod marks;
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
+use super::adjustments::{self, Students};
 pub(crate) use super::grades::Destination;
 use super::grades::feedback;
 pub(crate) use super::grades::feedback::FeedbackSummary;
 use super::{gradescope, moodle};
 use crate::error::{Error, Result};
-use crate::model::{CourseSystem, Report};
-use crate::report::audience;
+use crate::model::{CaseResult, CourseSystem, Report, Solution};
+use crate::report::{self, audience};
+use crate::{files, units};
 use gradebook::GradebookSummary;
 
 /// What to make of a report.
@@ -41,6 +47,10 @@ pub(crate) struct ExportRequest<'a> {
     pub(crate) column: Option<&'a str>,
     /// Whether scores are scaled to the gradebook's maximum.
     pub(crate) scales: bool,
+    /// The sheet of adjustments, if it is not the one that the report names.
+    pub(crate) adjustments: Option<&'a Path>,
+    /// The students whose feedback shows the hidden cases.
+    pub(crate) reveal: &'a [String],
 }
 
 /// What an export wrote.
@@ -50,13 +60,21 @@ pub(crate) enum ExportSummary {
     Feedback(FeedbackSummary),
 }
 
-/// Carries out an export.
-pub(crate) fn export(request: &ExportRequest) -> Result<ExportSummary> {
-    let ExportRequest { report: report_path, format, out, roster, column, scales } = *request;
-    let report = load_final_grades(report_path)?;
+/// Carries out an export. Besides what it wrote, it returns notes on the adjustments.
+pub(crate) fn export(request: &ExportRequest) -> Result<(ExportSummary, Vec<String>)> {
+    let mut report = load_final_grades(request.report)?;
+    let notes = read_adjustments_again(&mut report, request)?;
+    let revealed = find_revealed(&report, request)?;
+    Ok((write(&audience::report_for_students(report, &revealed), request)?, notes))
+}
+
+fn write(report: &Report, request: &ExportRequest) -> Result<ExportSummary> {
+    let ExportRequest { report: report_path, format, out, roster, column, scales, .. } = *request;
     let fill_in = |system, roster| {
-        let request = gradebook::Request { system, roster, out, column, scales };
-        gradebook::export(&report, &request).map(|summary| ExportSummary::Gradebook(summary.into()))
+        let report_file = report::locate(report_path);
+        let report_folder = files::folder_of(&report_file);
+        let request = gradebook::Request { system, roster, out, column, scales, report_folder };
+        gradebook::export(report, &request).map(|summary| ExportSummary::Gradebook(summary.into()))
     };
     let is_zip = out.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
     match (format, roster) {
@@ -66,20 +84,20 @@ pub(crate) fn export(request: &ExportRequest) -> Result<ExportSummary> {
             Err(Error::setup("this format needs --roster"))
         }
         (ExportFormat::GradescopeResults, None) => {
-            Ok(ExportSummary::Gradescope { score: gradescope::write_results(&report, report_path, out)? })
+            Ok(ExportSummary::Gradescope { score: gradescope::write_results(report, report_path, out)? })
         }
         (ExportFormat::GradescopeResults, Some(_)) => Err(Error::setup("Gradescope takes no --roster")),
         (ExportFormat::Feedback, _) if is_zip => {
-            moodle::write_feedback_zip(&report, roster, out).map(ExportSummary::Feedback)
+            moodle::write_feedback_zip(report, roster, out).map(ExportSummary::Feedback)
         }
-        (ExportFormat::Feedback, None) => feedback::write_folder(&report, out).map(ExportSummary::Feedback),
+        (ExportFormat::Feedback, None) => feedback::write_folder(report, out).map(ExportSummary::Feedback),
         (ExportFormat::Feedback, Some(_)) => {
             Err(Error::setup("feedback uses --roster only for Moodle's zip, so --out must end in .zip"))
         }
     }
 }
 
-/// Loads a report as students may see it. A run that did not cover every case is refused, since its scores are too low.
+/// Loads a report. A run that did not cover every case is refused, since its scores are too low.
 fn load_final_grades(path: &Path) -> Result<Report> {
     let report = Report::load(path)?;
     let cause = if let Some((error, _)) = report.errors.first().map(|error| Report::split_error(error)) {
@@ -91,7 +109,69 @@ fn load_final_grades(path: &Path) -> Result<Report> {
     } else if report.grades.is_empty() {
         "the report has no grades".into()
     } else {
-        return Ok(audience::report_for_students(report));
+        return Ok(report);
     };
     Err(Error::content(path, None, cause))
+}
+
+/// Applies the adjustments as they are now, so that a new score or comment needs no new run. It returns notes on that.
+fn read_adjustments_again(report: &mut Report, request: &ExportRequest) -> Result<Vec<String>> {
+    let stored = report.adjustment_sheet.as_ref().map(|sheet| files::relative_to_current_dir(&sheet.path));
+    let Some(path) = request.adjustments.or(stored).map(Path::to_path_buf) else { return Ok(Vec::new()) };
+    // A report may have been copied to another machine without its sheet.
+    if request.adjustments.is_none() && !path.exists() {
+        return Ok(vec![format!(
+            "{} was not found, so the adjustments are those in the report",
+            path.display()
+        )]);
+    }
+    let left_out: Vec<Solution> = report
+        .left_out
+        .iter()
+        .map(|name| Solution { name: Arc::clone(name), ..Solution::default() })
+        .collect();
+    let students = report.solutions.iter().filter(|solution| !solution.absent).chain(&left_out);
+    let sheet = adjustments::read(&path, &Vec::from_iter(students), &report.problems)?;
+    let outdated = sheet.outdated(report.solutions.iter());
+    if !outdated.is_empty() {
+        let cause = format!(
+            "the entry or the time limit of {} has changed since the run; judge them again with --only",
+            units::list_first_few(outdated.iter(), 12)
+        );
+        return Err(Error::content(&path, None, cause));
+    }
+
+    let before = report.solutions.clone();
+    report.adjustment_sheet = Some(sheet);
+    report.apply_adjustments();
+    let note =
+        format!("{} is applied as it is now; the report shows that after the next run", path.display());
+    Ok(Vec::from_iter((before != report.solutions).then_some(note)))
+}
+
+/// Returns the names of the solutions that `--reveal` means, after checking that the report has their hidden cases.
+fn find_revealed(report: &Report, request: &ExportRequest) -> Result<HashSet<Arc<str>>> {
+    let solutions = Vec::from_iter(&report.solutions);
+    let students = Students::new(&solutions);
+    let mut revealed = HashSet::new();
+    for text in request.reveal {
+        if matches!(request.format, ExportFormat::CanvasGradebook | ExportFormat::MoodleWorksheet) {
+            return Err(Error::setup("--reveal is for feedback, and a gradebook has none"));
+        }
+        let found = students.find(text).and_then(|name| name.ok_or_else(|| students.none_is(text)));
+        let name = found.map_err(|cause| Error::setup(format!("--reveal: {cause}")))?;
+        // A regrade with `--show-hidden` brings back the hidden cases of only the students that it judges.
+        let is_withheld = |result: &CaseResult| {
+            result.solution == name && result.message() == Some(CaseResult::HIDDEN_MESSAGE)
+        };
+        if !report.shows_hidden || report.results.iter().any(is_withheld) {
+            let cause = format!(
+                "--reveal: the report does not have the hidden cases of {name}; judge again with --show-hidden --only {}",
+                shell_words::quote(&name)
+            );
+            return Err(Error::content(request.report, None, cause));
+        }
+        revealed.insert(name);
+    }
+    Ok(revealed)
 }

@@ -40,21 +40,30 @@ struct PendingFile<'a> {
     /// The file's name in the manifest.
     name: &'a str,
     path: PathBuf,
-    bytes: &'a [u8],
+    contents: Source<'a>,
 }
 
 impl Destination<'_> {
+    /// Returns whether this is a device or a pipe, such as /dev/stdout, which holds nothing that could be lost.
+    pub(crate) fn is_stream(self) -> bool {
+        self.path.metadata().is_ok_and(|metadata| !metadata.is_file())
+    }
+
     /// Writes a single file.
     pub(crate) fn write_file(self, bytes: &[u8]) -> Result<()> {
-        // A device or a pipe, such as /dev/stdout, holds nothing that could be lost.
-        if self.path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return files::replace(self.path, |file| file.write_all(bytes));
+        self.write_from(Source::Bytes(bytes))
+    }
+
+    /// Writes a single file, whose contents need not be in memory.
+    pub(crate) fn write_from(self, contents: Source) -> Result<()> {
+        if self.is_stream() {
+            return files::replace(self.path, |file| io::copy(&mut contents.reader(), file).map(drop));
         }
         // A link is followed, so the manifest belongs beside the file that it leads to.
         let target = files::resolve(self.path);
         let name = files::name_of(&target);
         let manifest_path = target.with_file_name(format!(".{name}{MANIFEST_NAME}"));
-        self.write(&manifest_path, &[PendingFile { name: &name, path: self.path.into(), bytes }])
+        self.write(&manifest_path, &[PendingFile { name: &name, path: self.path.into(), contents }])
     }
 
     /// Writes a zip of `contents`.
@@ -69,7 +78,7 @@ impl Destination<'_> {
             .map(|TextFile { name, text }| PendingFile {
                 name,
                 path: self.path.join(name),
-                bytes: text.as_bytes(),
+                contents: Source::Bytes(text.as_bytes()),
             })
             .collect();
         self.write(&self.path.join(MANIFEST_NAME), &pending)
@@ -82,7 +91,7 @@ impl Destination<'_> {
         let mut manifest: ExportManifest = serde_json::from_slice(&saved).unwrap_or_default();
         for file in pending {
             let exported_hashes = manifest.remove(file.name).unwrap_or_default();
-            let new = hash(Source::Bytes(file.bytes), &file.path)?;
+            let new = hash(file.contents, &file.path)?;
             let mut hashes = Vec::new();
             match hash_on_disk(&file.path)? {
                 Some(old) if old == new => {}
@@ -94,8 +103,11 @@ impl Destination<'_> {
             hashes.push(new);
             manifest.insert(file.name.into(), hashes);
         }
-        write_atomically(manifest_path, format!("{}\n", serde_json::json!(manifest)).as_bytes())?;
-        pending.iter().try_for_each(|file| write_atomically(&file.path, file.bytes))
+        write_atomically(
+            manifest_path,
+            Source::Bytes(format!("{}\n", serde_json::json!(manifest)).as_bytes()),
+        )?;
+        pending.iter().try_for_each(|file| write_atomically(&file.path, file.contents))
     }
 }
 
@@ -121,9 +133,9 @@ fn refusal(path: &Path, was_exported: bool) -> Error {
     Error::content(path, None, cause)
 }
 
-fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+fn write_atomically(path: &Path, contents: Source) -> Result<()> {
     std::fs::create_dir_all(files::folder_of(path)).cannot("write", path)?;
-    files::replace(path, |file| file.write_all(bytes))
+    files::replace(path, |file| io::copy(&mut contents.reader(), file).map(drop))
 }
 
 fn zip_bytes(contents: &[TextFile]) -> io::Result<Vec<u8>> {

@@ -1,7 +1,7 @@
 //! Composes the feedback for one student, and renders it as `feedback.html` and `feedback.txt`.
 //!
 //! Feedback is made from that student's results alone, and never names a hidden case or a hidden group. Gradescope's
-//! results use the same wording, so the functions that describe a failure are shared.
+//! results use the same wording, so the functions that describe a submission are shared.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -10,19 +10,22 @@ use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
 use super::destination::{Destination, TextFile};
+use super::explanation::{EXPECTED, Explanation, FOUND, Part, describe_verdict};
 use super::submission::{GradedSubmission, GroupResults};
 use crate::checkers::visible::{escape, escape_block};
 use crate::error::{Error, Result};
-use crate::model::{CaseResult, Report, Solution, Verdict};
+use crate::model::{AdjustmentSheet, CaseResult, Report, Solution, Verdict};
 use crate::report::render::diff;
+use crate::report::render::table::describe_adjustments;
+use crate::resolve::BuildError;
 use crate::units::{counted, two_decimals};
 
 /// How many failures are shown with their details. Further ones are only named.
 const MAX_EXPLAINED_FAILURES: usize = 20;
 /// How many failures are named. Further ones are only counted.
 const MAX_NAMED_FAILURES: usize = 200;
-/// The length at which a note about the submission is cut off.
-const MAX_NOTE_BYTES: usize = 4096;
+/// The length at which a note or a comment is cut off.
+const MAX_NOTICE_BYTES: usize = 64 << 10;
 const SCORE_TABLE_HEADER: [&str; 3] = ["Part", "Cases passed", "Points"];
 /// The last line of each file.
 const SIGNATURE: &str = "Made by casejudge.";
@@ -86,18 +89,11 @@ struct Feedback {
     /// The score, or a sentence that says that there is none.
     headline: String,
     notices: Vec<String>,
-    /// The rows below [`SCORE_TABLE_HEADER`]. There are none if the submission has no score.
+    /// The rows below [`SCORE_TABLE_HEADER`]. There are none if the submission has no score, or no case was judged.
     score_table: Vec<[String; 3]>,
-    failures: Vec<ExplainedFailure>,
+    failures: Vec<Explanation>,
     /// Sentences that count the failures which are not listed.
     unlisted_failures: Vec<String>,
-}
-
-/// A failed build or case, as a student sees it.
-pub(crate) struct ExplainedFailure {
-    pub(crate) title: String,
-    /// The compiler's message, or the case's message, diff and input. It is empty for a failure that is only named.
-    pub(crate) details: String,
 }
 
 impl Feedback {
@@ -110,11 +106,15 @@ impl Feedback {
         let failed = results.iter().filter(|result| Verdict::RUN_FAILURES.contains(&result.verdict));
         let (hidden, visible): (Vec<&CaseResult>, Vec<&CaseResult>) =
             failed.partition(|result| result.hidden);
+        let has_judged_part = results.iter().any(|result| result.verdict.is_judged());
         let mut failures = build_failures(submission, report);
         for (index, result) in visible.iter().enumerate().take(MAX_NAMED_FAILURES) {
-            let details =
-                if index < MAX_EXPLAINED_FAILURES { failure_details(report, result) } else { String::new() };
-            failures.push(ExplainedFailure { title: failure_title(result), details });
+            let is_explained = index < MAX_EXPLAINED_FAILURES;
+            failures.push(if is_explained {
+                Explanation::of_case(report, result)
+            } else {
+                Explanation::title_only(result)
+            });
         }
         let mut unlisted_failures = Vec::new();
         if visible.len() > MAX_NAMED_FAILURES {
@@ -126,7 +126,11 @@ impl Feedback {
             name: escape(submission.name()).into(),
             headline,
             notices: notices(submission),
-            score_table: if grade.score.is_some() { score_table(submission, report) } else { Vec::new() },
+            score_table: if grade.score.is_some() && has_judged_part {
+                score_table(submission, report)
+            } else {
+                Vec::new()
+            },
             failures,
             unlisted_failures,
         }
@@ -148,10 +152,7 @@ impl Feedback {
             }
         }
         for failure in &self.failures {
-            let _ = writeln!(text, "\n{}", failure.title);
-            for line in failure.details.lines() {
-                let _ = writeln!(text, "{}", format!("    {line}").trim_end());
-            }
+            let _ = writeln!(text, "\n{}", failure.plain_text());
         }
         for line in self.unlisted_failures.iter().map(String::as_str).chain([SIGNATURE]) {
             let _ = writeln!(text, "\n{line}");
@@ -160,44 +161,48 @@ impl Feedback {
     }
 }
 
-impl ExplainedFailure {
-    /// Returns each line of the details with its CSS class, which colours the lines of a diff.
-    fn styled_lines(&self) -> Vec<(&'static str, &str)> {
-        let mut lines = Vec::new();
-        let mut is_in_diff = false;
-        for line in self.details.lines() {
-            is_in_diff = line == "--- expected" || (is_in_diff && !line.is_empty());
-            let class = match line.chars().next() {
-                Some('-') if is_in_diff => "wanted",
-                Some('+') if is_in_diff => "got",
-                _ => "",
-            };
-            lines.push((class, line));
-        }
-        lines
-    }
-}
-
-/// Returns what the student should know about the submission as a whole: that it was late, why it could not be judged,
-/// and which files were not used.
+/// Returns what the student should know about the submission as a whole: what the teacher decided, that it was late, why
+/// it could not be judged, and which files were not used.
 pub(crate) fn notices(submission: GradedSubmission) -> Vec<String> {
+    let GradedSubmission { solution, grade, .. } = submission;
     let mut notices = Vec::new();
-    if submission.is_late() {
+    if solution.absent {
+        notices.push("This score was given by hand, and not by running your work.".into());
+    }
+    if solution.is_late_without_decision() {
         notices.push("This was submitted late. The score includes no penalty.".into());
+    } else if submission.is_late() {
+        notices.push("This was submitted late.".into());
     }
-    for note in submission.solution.errors.iter().chain(&submission.solution.notes) {
-        notices.push(format!("Note: {}", escape_block(note.as_bytes(), MAX_NOTE_BYTES)));
+    if let Some(judged) = grade.judged_score {
+        notices.push(format!("The cases gave {}.", format_points(judged, grade.max_score)));
     }
+    notices.extend(describe_adjustments(solution).map(|steps| format!("Adjusted by your teacher: {steps}.")));
+    for adjustment in &solution.adjustments {
+        notices.extend(
+            adjustment.comment.iter().map(|text| format!("From your teacher: {}", adjustment.labelled(text))),
+        );
+    }
+    // What follows the cause of an error is advice for the teacher.
+    let causes = solution.errors.iter().map(|error| error.split("; ").next().unwrap_or_default());
+    let causes = causes.map(|cause| {
+        cause
+            .trim_end_matches(AdjustmentSheet::ENTRY_ADVICE)
+            .trim_end_matches(BuildError::ENTRY_ADVICE)
+            .trim_end()
+    });
     notices
+        .extend(causes.chain(solution.notes.iter().map(String::as_str)).map(|note| format!("Note: {note}")));
+    notices.iter().map(|notice| escape_block(notice.as_bytes(), MAX_NOTICE_BYTES)).collect()
 }
 
 /// Returns each distinct compiler message and each missing problem once, however many cases it failed.
-pub(crate) fn build_failures(submission: GradedSubmission, report: &Report) -> Vec<ExplainedFailure> {
+pub(crate) fn build_failures(submission: GradedSubmission, report: &Report) -> Vec<Explanation> {
     let has_build_log =
         |result: &&CaseResult| result.verdict == Verdict::CompileError && !result.repeats_build_log();
     let mut results: Vec<&CaseResult> = submission.results.iter().filter(has_build_log).collect();
     results.dedup_by(|next, first| next.message == first.message);
-    let mut failures: Vec<ExplainedFailure> = Vec::new();
+    let mut failures: Vec<Explanation> = Vec::new();
     for result in results {
         let title = match report.problem_of(&result.case).map(|index| &report.problems[index]) {
             Some(problem) if submission.solution.missing.contains(&problem.entry) => {
@@ -206,29 +211,12 @@ pub(crate) fn build_failures(submission: GradedSubmission, report: &Report) -> V
             Some(problem) => format!("{} did not build", escape(&problem.entry)),
             None => "Your program did not build".into(),
         };
-        let details = failure_details(report, result);
-        if failures.iter().all(|earlier| earlier.details != details) {
-            failures.push(ExplainedFailure { title, details });
+        let failure = Explanation::of_build(title, report, result);
+        if failures.iter().all(|earlier| earlier.details() != failure.details()) {
+            failures.push(failure);
         }
     }
     failures
-}
-
-/// Returns a line such as `open/2: wrong answer`. The case must not be hidden.
-pub(crate) fn failure_title(result: &CaseResult) -> String {
-    format!("{}: {}", escape(&*result.case), describe_verdict(result.verdict))
-}
-
-/// Returns a failure's text as the report has it, but without hints, which are about the teacher's settings, and
-/// without any part of a build message that was withheld.
-pub(crate) fn failure_details(report: &Report, result: &CaseResult) -> String {
-    let mut result = result.clone();
-    let without_hints = result.message().and_then(|message| message.split("\nhint: ").next());
-    result.message = without_hints.map(Into::into);
-    if let Some(evidence) = &mut result.evidence {
-        evidence.withheld.clear();
-    }
-    diff::body(report, &result).trim_end().into()
 }
 
 /// Returns a sentence that counts hidden failures by verdict, or `None` if there are none.
@@ -246,21 +234,6 @@ pub(crate) fn summarise_hidden(failures: &[&CaseResult]) -> Option<String> {
     Some(format!("{} failed: {}.", counted(failures.len(), "hidden case"), counts.join(", ")))
 }
 
-/// Describes a verdict for a student, who may not know the codes.
-fn describe_verdict(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Accepted => "passed",
-        Verdict::WrongAnswer => "wrong answer",
-        Verdict::TimeLimit => "too slow",
-        Verdict::MemoryLimit => "too much memory",
-        Verdict::OutputLimit => "too much output",
-        Verdict::RuntimeError => "crashed",
-        Verdict::CompileError => "not built",
-        Verdict::Skipped => "not run",
-        Verdict::JudgeError => "not judged",
-    }
-}
-
 fn format_points(score: f64, max_score: Option<f64>) -> String {
     match max_score {
         Some(max_score) => format!("{} of {}", two_decimals(score), two_decimals(max_score)),
@@ -273,7 +246,8 @@ struct ScoreRow {
     label: String,
     passed: usize,
     cases: usize,
-    score: f64,
+    /// It is `None` if some case was not judged.
+    score: Option<f64>,
     max_score: Option<f64>,
 }
 
@@ -284,16 +258,17 @@ fn score_table(submission: GradedSubmission, report: &Report) -> Vec<[String; 3]
         let label = row_label(&group, report);
         let index = rows.iter().position(|row| row.label == label).unwrap_or(rows.len());
         if index == rows.len() {
-            rows.push(ScoreRow { label, passed: 0, cases: 0, score: 0.0, max_score: Some(0.0) });
+            rows.push(ScoreRow { label, passed: 0, cases: 0, score: Some(0.0), max_score: Some(0.0) });
         }
         let row = &mut rows[index];
         row.passed += group.results.iter().filter(|result| result.verdict == Verdict::Accepted).count();
         row.cases += group.results.len();
-        row.score += group.score;
+        row.score = row.score.filter(|_| group.is_judged()).map(|total| total + group.score);
         row.max_score = row.max_score.zip(group.max_score).map(|(total, more)| total + more);
     }
     let cells = |row: ScoreRow| {
-        [row.label, format!("{} of {}", row.passed, row.cases), format_points(row.score, row.max_score)]
+        let points = row.score.map_or("not judged".into(), |score| format_points(score, row.max_score));
+        [row.label, format!("{} of {}", row.passed, row.cases), points]
     };
     rows.into_iter().map(cells).collect()
 }

@@ -4,13 +4,14 @@
 //! is told. The rules for a submission from the gradebook's own system are in that system's module. This file has the
 //! rules for everything else, which rely on logins, student numbers, e-mail addresses and names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use super::names;
 use super::roster::{People, Roster, are_same_kind_of_key};
 use super::submission::GradedSubmission;
+use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::files::{archive, name_text};
 use crate::model::{CourseSystem, Member, Solution, Student};
@@ -32,9 +33,34 @@ impl<'a> Matches<'a> {
     pub(crate) fn find(class: &[GradedSubmission<'a>], roster: &Roster) -> Result<Self> {
         let mut matches = Self::default();
         let mut candidates: BTreeMap<usize, Vec<GradedSubmission>> = BTreeMap::new();
-        for submission in class {
-            for person in find_authors(roster, submission.solution, &mut matches.unmatched) {
+        let mut in_groups = People::new();
+        for submission in class.iter().filter(|submission| !submission.solution.absent) {
+            let authors = find_authors(roster, submission.solution, &mut matches.unmatched);
+            if authors.len() > 1 {
+                in_groups.extend(&authors);
+            }
+            for person in authors {
                 candidates.entry(person).or_default().push(*submission);
+            }
+        }
+        for submission in class.iter().filter(|submission| submission.solution.absent) {
+            let name = submission.name();
+            let refuse = |cause: String| {
+                let cause =
+                    format!("the adjustments give `{}` a score, but {}", escape(name), escape(&cause));
+                Err(Error::content(&roster.sheet.path, None, cause))
+            };
+            let Some(person) = find_absent(roster, name) else {
+                return refuse("that is no student of the download, and no single row here".into());
+            };
+            // One member's own score comes before the group's.
+            if let Some(other) = candidates.insert(person, vec![*submission])
+                && !in_groups.remove(&person)
+            {
+                return refuse(format!(
+                    "that student is {0} in the report; write {0} there",
+                    other[0].name()
+                ));
             }
         }
         if candidates.is_empty() {
@@ -56,7 +82,7 @@ impl<'a> Matches<'a> {
 
 /// Returns the people who should get a solution's grade, and adds to `unmatched` the authors who were not found.
 fn find_authors(roster: &Roster, solution: &Solution, unmatched: &mut Vec<String>) -> People {
-    let authors = match &solution.student {
+    let mut authors = match &solution.student {
         None => People::from_iter(find_by_file_name(roster, &solution.name)),
         Some(student) if !student.members.is_empty() => {
             let mut authors = People::new();
@@ -78,9 +104,39 @@ fn find_authors(roster: &Roster, solution: &Solution, unmatched: &mut Vec<String
         Some(student) => People::from_iter(find_by_login(roster, student, &solution.name)),
     };
     if authors.is_empty() {
+        authors = find_group(roster, solution);
+    }
+    if authors.is_empty() {
         unmatched.push(solution.name.to_string());
     }
     authors
+}
+
+/// Finds the members of the group that a submission is named after. A system's own gradebook has its own rules for that.
+fn find_group(roster: &Roster, solution: &Solution) -> People {
+    let names = match &solution.student {
+        None => vec![strip_program_extension(&solution.name)],
+        Some(student) if student.system == roster.format.system() => Vec::new(),
+        Some(student @ Student { system: CourseSystem::Canvas | CourseSystem::Moodle, .. }) => {
+            vec![student.name.clone()]
+        }
+        Some(student) => possible_logins(student, &solution.name)
+            .into_iter()
+            .chain([&*student.name])
+            .map(String::from)
+            .collect(),
+    };
+    let groups: BTreeSet<People> =
+        names.iter().map(|name| roster.in_group_called(name)).filter(|members| !members.is_empty()).collect();
+    if groups.len() == 1 { groups.into_iter().flatten().collect() } else { People::new() }
+}
+
+/// Finds a student who handed nothing in, by whatever the teacher wrote in the adjustments.
+fn find_absent(roster: &Roster, text: &str) -> Option<usize> {
+    let mut by_key = &roster.with_key(text) | &roster.with_id(text);
+    let people = roster.layout.people.iter().enumerate();
+    by_key.extend(people.filter(|(_, person)| person.identifier == text).map(|(index, _)| index));
+    only_person_in_all([by_key, roster.with_name(text)])
 }
 
 /// Finds one author of a Gradescope submission.
@@ -101,11 +157,15 @@ fn find_member(roster: &Roster, member: &Member) -> Option<usize> {
 /// Where the login starts may have been guessed, so each longer suffix of the name is looked up too. If `lee` and
 /// `ann-lee` are different people, `lab-ann-lee` matches neither.
 fn find_by_login(roster: &Roster, student: &Student, solution_name: &str) -> Option<usize> {
+    find_by_keys_and_name(roster, &possible_logins(student, solution_name), &student.name)
+}
+
+fn possible_logins<'a>(student: &'a Student, solution_name: &'a str) -> Vec<&'a str> {
     let starts = solution_name.match_indices(['-', '_']).map(|(position, _)| position + 1).chain([0]);
     let mut logins: Vec<&str> = starts.map(|start| &solution_name[start..]).collect();
     logins.retain(|login| login.len() > student.id.len());
     logins.push(&student.id);
-    find_by_keys_and_name(roster, &logins, &student.name)
+    logins
 }
 
 /// Finds the author of a plain file or folder, which may be named after any of a person's keys, id or name.
@@ -138,7 +198,7 @@ fn only_person_in_all(lookups: impl IntoIterator<Item = People>) -> Option<usize
 }
 
 /// Removes the extension of an archive or a program. Any other is kept, since a folder may be called `ann.lee`.
-fn strip_program_extension(name: &str) -> String {
+pub(crate) fn strip_program_extension(name: &str) -> String {
     static LANGUAGES: LazyLock<Languages> = LazyLock::new(|| Languages::with(&BTreeMap::new()));
     let path = Path::new(archive::without_extension(name));
     let is_program = LANGUAGES.is_code(path) || has_extension(path, &["jar"]);

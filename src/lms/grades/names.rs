@@ -14,7 +14,7 @@ pub(crate) fn normalise(text: &str) -> String {
 /// Returns whether `written` is the name `full`, apart from letter case, punctuation and words that are run together.
 ///
 /// `annalee` and `anna_lee` are spellings of `Anna Lee`, but `ann_alee` is not. Two numbers may not be run together.
-pub(super) fn is_spelling_of(written: &str, full: &str) -> bool {
+pub(crate) fn is_spelling_of(written: &str, full: &str) -> bool {
     let mut remaining = words(full);
     let consumes_whole_words = |word: String| {
         let mut joined = String::new();

@@ -30,9 +30,16 @@ pub(crate) trait GradebookFormat {
     /// Returns whether a person has the same id in every assignment. Only then might a file be named after the id.
     fn has_permanent_ids(&self) -> bool;
 
+    /// Returns whether the system imports a grade that is above the assignment's maximum.
+    fn allows_extra_credit(&self) -> bool;
+
     /// Returns a note for the teacher if the system will not import a sheet with this delimiter as it is.
     fn delimiter_warning(&self, delimiter: u8) -> Option<&'static str>;
 }
+
+/// The headers of a column that names each person's group. Moodle writes one, and a teacher may add one to any sheet.
+pub(crate) const GROUP_HEADERS: [&str; 8] =
+    ["Group", "Group name", "Team", "Team name", "Gruppe", "Groupe", "Grupo", "Gruppo"];
 
 /// Where things are in a gradebook.
 pub(crate) struct GradebookLayout {
@@ -78,6 +85,7 @@ pub(crate) struct Roster {
     by_key: PeopleIndex,
     by_name: PeopleIndex,
     by_group: PeopleIndex,
+    by_group_name: PeopleIndex,
 }
 
 impl Roster {
@@ -92,11 +100,12 @@ impl Roster {
             return Err(Error::content(path, Some(1), cause));
         };
         let layout = format.read_layout(&sheet, header_row, column)?;
-        let [mut by_id, mut by_key, mut by_name, mut by_group] =
+        let [mut by_id, mut by_key, mut by_name, mut by_group, mut by_group_name] =
             std::array::from_fn(|_| PeopleIndex::default());
         for (index, person) in layout.people.iter().enumerate() {
             by_id.add(normalise_key(&person.id), index);
             by_group.add(person.group_key.clone(), index);
+            by_group_name.add(names::normalise(&person.group), index);
             for key in &person.keys {
                 by_key.add(normalise_key(key), index);
                 by_key.add(normalise_key(key.split('@').next().unwrap_or_default()), index);
@@ -105,7 +114,7 @@ impl Roster {
                 by_name.add(names::normalise(&name), index);
             }
         }
-        Ok(Self { format, sheet, header_row, layout, by_id, by_key, by_name, by_group })
+        Ok(Self { format, sheet, header_row, layout, by_id, by_key, by_name, by_group, by_group_name })
     }
 
     pub(crate) fn person(&self, index: usize) -> &Person {
@@ -130,6 +139,17 @@ impl Roster {
             name_orders(&self.person(*person).name).any(|full| names::is_spelling_of(name, &full))
         });
         people
+    }
+
+    /// Returns the members of the one group of whose name `name` is a spelling. It is nobody if there are several.
+    pub(crate) fn in_group_called(&self, name: &str) -> People {
+        let mut members = self.by_group_name.get(&names::normalise(name));
+        let group_of = |member: &usize| &self.person(*member).group;
+        // Canvas runs all words together, so `Team 1-12` is `team112`.
+        let is_run_together = names::normalise(name) == name;
+        members.retain(|member| is_run_together || names::is_spelling_of(name, group_of(member)));
+        let groups: BTreeSet<&String> = members.iter().map(group_of).collect();
+        if groups.len() == 1 { members } else { People::new() }
     }
 
     /// Returns the people who have this [`Person::group_key`].

@@ -63,7 +63,7 @@ impl Sheet {
     /// Reads a file, trying each delimiter until `find_header` finds the header row.
     ///
     /// Returns the sheet and the index of that row, or `None` if there is no header with any delimiter.
-    pub(super) fn read(
+    pub(crate) fn read(
         path: &Path,
         find_header: impl Fn(&Self) -> Option<usize>,
     ) -> Result<Option<(Self, usize)>> {
@@ -101,7 +101,12 @@ impl Sheet {
 
     /// Returns an error that names the file and the line on which `row` starts.
     pub(crate) fn error_at(&self, row: usize, cause: impl ToString) -> Error {
-        Error::content(&self.path, Some(files::line_at(&self.text, self.rows[row].start)), cause)
+        Error::content(&self.path, Some(self.line_of(row)), cause)
+    }
+
+    /// Returns the number of the line on which `row` starts.
+    pub(crate) fn line_of(&self, row: usize) -> u64 {
+        files::line_at(&self.text, self.rows[row].start)
     }
 
     pub(crate) fn is_utf8(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{CaseResult, Grade, Group, Report, Scoring, Solution};
+use crate::model::{CaseResult, Grade, Group, Report, Scoring, Solution, Verdict};
 use crate::scoring::rounded;
 
 /// Everything that a report says about one submission.
@@ -94,6 +94,11 @@ impl GroupResults<'_> {
     /// Returns whether all of the cases are hidden from students.
     pub(crate) fn is_hidden(&self) -> bool {
         self.results.iter().all(|result| result.hidden)
+    }
+
+    /// Returns whether none of the cases is `JE`.
+    pub(crate) fn is_judged(&self) -> bool {
+        self.results.iter().all(|result| result.verdict != Verdict::JudgeError)
     }
 
     /// Returns the name to show for the group. The top-level group has none of its own, and is called `cases`.

@@ -89,11 +89,11 @@ fn with_lower_total<'a>(baseline: &Baseline, new: &'a Report) -> HashSet<&'a str
     let scored = new.scopes_with_points();
     let old_grades = baseline.report.grades.iter();
     let old_scores: HashMap<&str, f64> = old_grades
-        .filter_map(|grade| Some((baseline.compared_name(&grade.solution), grade.score?)))
+        .filter_map(|grade| Some((baseline.compared_name(&grade.solution), grade.unadjusted_score()?)))
         .collect();
     for (solution, grade) in new.solutions.iter().zip(&new.grades) {
         if let Some(old_score) = old_scores.get(baseline.compared_name(&grade.solution))
-            && grade.score.is_some_and(|score| compare(*old_score, score) == ScoreChange::Worse)
+            && grade.unadjusted_score().is_some_and(|score| compare(*old_score, score) == ScoreChange::Worse)
             && scored.contains(&*solution.scope)
         {
             with_lower_total.insert(&*grade.solution);

@@ -3,8 +3,6 @@
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Value, json};
-use similar::{ChangeTag, DiffOp, TextDiff};
 
 use super::links;
 use crate::checkers::gentlebots::rule_text;
@@ -13,6 +11,7 @@ use crate::model::{Evidence, Excerpt, Report, Verdict};
 use crate::problems::picture::Picture;
 use crate::problems::rush_hour::drawing;
 use crate::report::render::diff;
+use crate::report::render::side_by_side::{self, DiffRow};
 
 /// A result's message and evidence. The `Detail` type in `script/detail.js` must match it.
 #[derive(Default, Serialize)]
@@ -39,7 +38,7 @@ pub(super) struct Detail<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Diff {
-    rows: Value,
+    rows: Vec<DiffRow>,
     left_out_of_answer: u64,
     left_out_of_output: u64,
 }
@@ -94,7 +93,7 @@ impl<'a> Detail<'a> {
         match (&evidence.answer, &evidence.output) {
             (Some(answer), Some(output)) => {
                 detail.diff = Some(Diff {
-                    rows: side_by_side(answer, output),
+                    rows: side_by_side::rows(answer, output),
                     left_out_of_answer: answer.omitted_lines(),
                     left_out_of_output: output.omitted_lines(),
                 });
@@ -112,51 +111,5 @@ impl FileLink {
     /// Links to the file `name` from a page in `folder`, which must be a resolved path.
     fn seen_from(folder: &Path, name: &str) -> Self {
         Self { name: escape(name).into(), address: links::relative_url(Path::new(name), folder) }
-    }
-}
-
-/// Lays out a diff as rows of `[differs, answer side, output side]`. A side is a line number and the pieces
-/// of that line, each with a flag that says whether it changed.
-fn side_by_side(answer: &Excerpt, output: &Excerpt) -> Value {
-    let diff = diff::compare(answer, output);
-    diff.ops().iter().flat_map(|operation| rows(&diff, operation, answer, output)).collect()
-}
-
-fn rows(diff: &TextDiff<str>, operation: &DiffOp, answer: &Excerpt, output: &Excerpt) -> Vec<Value> {
-    let mut answer_side = Vec::new();
-    let mut output_side = Vec::new();
-    let mut differs = false;
-    for change in diff.iter_inline_changes(operation) {
-        let mut pieces: Vec<_> = change.iter_strings_lossy().collect();
-        if change.tag() != ChangeTag::Equal {
-            differs = true;
-            // A line that has nothing in common with the other side comes as one unmarked piece.
-            if let [(is_marked, _)] = &mut pieces[..] {
-                *is_marked = true;
-            }
-        }
-        if let Some(index) = change.old_index() {
-            answer_side.push(json!([answer.line_number(index), pieces]));
-        }
-        if let Some(index) = change.new_index() {
-            output_side.push(json!([output.line_number(index), pieces]));
-        }
-    }
-    let height = answer_side.len().max(output_side.len());
-    (0..height).map(|row| json!([differs, answer_side.get(row), output_side.get(row)])).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_missing_line_is_marked_whole_beside_a_gap() {
-        let answer = Excerpt { first_line: 7, lines: vec!["a".into(), "b".into()], total_lines: 8 };
-        let output = Excerpt { first_line: 7, lines: vec!["a".into()], total_lines: 7 };
-        assert_eq!(
-            side_by_side(&answer, &output),
-            json!([[false, [7, [[false, "a"]]], [7, [[false, "a"]]]], [true, [8, [[true, "b"]]], null]])
-        );
     }
 }

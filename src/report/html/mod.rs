@@ -23,6 +23,7 @@ use std::io::{self, Write};
 use askama::Template;
 
 use super::outcome::{Evaluation, Outcome};
+use super::render::decisions::Decisions;
 use super::render::notices::{Notice, NoticeKind, notices};
 use super::render::wording::{caveats, totals};
 use crate::checkers::visible::shortened;
@@ -59,6 +60,7 @@ const SCRIPTS: [&str; 15] = [
 ];
 
 const MAX_NOTES: usize = 100;
+const MAX_DECISIONS: usize = 500;
 /// If there are more notes than this, their list starts collapsed.
 const OPEN_NOTES: usize = 2;
 
@@ -77,6 +79,7 @@ struct Page<'a> {
     warnings: Vec<Notice>,
     notes: Vec<Notice>,
     earlier_runs: &'a [EarlierRun],
+    decisions: Option<Decisions>,
     /// The packed index, which like `detail_blocks` is Base64.
     index: String,
     detail_blocks: Vec<String>,
@@ -97,6 +100,7 @@ pub(super) fn write(evaluation: &Evaluation, output: &mut impl Write) -> io::Res
         warnings,
         notes,
         earlier_runs: &report.run_info.earlier_runs,
+        decisions: Decisions::of(report).map(|decisions| decisions.first(MAX_DECISIONS)),
         index,
         detail_blocks,
     };

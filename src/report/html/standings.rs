@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::packing::{Omissions, one_line};
 use crate::checkers::visible::escape;
-use crate::model::{Build, Expectation, Grade, GradeSummary, Report, Solution, relative_to};
+use crate::model::{Build, Expectation, Grade, GradeSummary, GroupGrade, Report, Solution, relative_to};
 use crate::report::render::table;
 
 const MAX_SOLUTIONS: usize = 5000;
@@ -23,6 +23,7 @@ const MAX_NOTES: usize = 10;
 pub(super) struct GradeTable {
     scope: String,
     has_points: bool,
+    /// The headings of the columns for groups, and for problems' totals.
     groups: Vec<String>,
     entries: Vec<GradeRow>,
 }
@@ -60,17 +61,25 @@ pub(super) fn of(report: &Report, left_out: &mut Omissions) -> Vec<GradeTable> {
         let grades = || peers.iter().map(|(_, grade)| *grade);
         let columns = table::columns(scope, grades(), &positions, max_groups);
         omits_groups |= columns.is_none();
-        let mut groups = columns.unwrap_or_default();
-        if groups.is_empty() {
-            groups = report.problems.iter().map(|problem| &*problem.name).collect();
-        }
+        let mut columns = columns.unwrap_or_default();
+        let group_count = columns.len();
+        columns.extend(table::problems_without_column(report, &columns));
+        let heading = |(index, name): (usize, &&str)| {
+            let label = table::group_label(relative_to(scope, name));
+            if index < group_count { label } else { format!("{label} total") }
+        };
         let entry = |(solution, grade): &(&Solution, &Grade)| {
-            GradeRow::of(solution, grade, &groups, builds.get(&*solution.name).copied().unwrap_or_default())
+            GradeRow::of(
+                solution,
+                grade,
+                columns.split_at(group_count),
+                builds.get(&*solution.name).copied().unwrap_or_default(),
+            )
         };
         tables.push(GradeTable {
             scope: one_line(scope),
             has_points: scopes_with_points.contains(scope),
-            groups: groups.iter().map(|name| table::group_label(relative_to(scope, name))).collect(),
+            groups: columns.iter().enumerate().map(heading).collect(),
             entries: peers.iter().map(entry).collect(),
         });
     }
@@ -81,15 +90,28 @@ pub(super) fn of(report: &Report, left_out: &mut Omissions) -> Vec<GradeTable> {
 }
 
 impl GradeRow {
-    fn of(solution: &Solution, grade: &Grade, groups: &[&str], builds: &[Build]) -> Self {
-        let standing_in = |name: &&str| {
-            let group = grade.groups.iter().chain(&grade.problems).find(|group| &*group.name == *name)?;
-            Some(group.summary())
+    /// The table's columns are the `groups`, and then the `problems` that have several groups.
+    fn of(
+        solution: &Solution,
+        grade: &Grade,
+        (groups, problems): (&[&str], &[&str]),
+        builds: &[Build],
+    ) -> Self {
+        let find = |grades: &[GroupGrade], name: &str| {
+            grades.iter().find(|grade| *grade.name == *name).map(GroupGrade::summary)
         };
+        // A problem that is a single group has only that group's column for its adjustments.
+        let of_group = |name: &&str| {
+            find(&grade.problems, name).filter(|_| !problems.contains(name)).or(find(&grade.groups, name))
+        };
+        let of_problems = problems.iter().map(|name| find(&grade.problems, name));
+        let comments =
+            solution.adjustments.iter().filter_map(|one| Some(one.labelled(one.comment.as_ref()?)));
+        let notes = table::notes(solution).into_iter().chain(comments.map(|comment| format!("“{comment}”")));
         Self {
             solution: escape(&*solution.name).into(),
             total: grade.summary(),
-            groups: groups.iter().map(standing_in).collect(),
+            groups: groups.iter().map(of_group).chain(of_problems).collect(),
             expected: first_lines(
                 solution
                     .expect
@@ -98,7 +120,7 @@ impl GradeRow {
                     .map(Expectation::describe),
             ),
             unmet: first_lines(grade.unmet.iter().cloned()),
-            notes: first_lines(table::notes(solution).into_iter().chain(solution.errors.iter().cloned())),
+            notes: first_lines(notes.chain(solution.errors.iter().cloned())),
             builds: first_lines(builds.iter().map(Build::describe)),
         }
     }

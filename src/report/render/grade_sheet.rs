@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
+use super::table::{describe_adjustments, problems_without_column};
 use crate::checkers::visible::escape;
-use crate::model::{CourseSystem, Grade, GroupGrade, Report, Solution, is_within};
+use crate::model::{CourseSystem, Grade, GroupGrade, Report, Solution};
 
 pub(crate) const FILE_NAME: &str = "grades.csv";
 const TOTAL_COLUMNS: [&str; 6] = ["solution", "score", "max_score", "verdict", "passed", "cases"];
@@ -19,16 +20,21 @@ pub(crate) fn write(report: &Report, output: &mut impl Write) -> io::Result<()> 
     let groups = graded_groups(report);
     let columns: HashMap<&str, usize> = groups.iter().copied().zip(0..).collect();
     let mut sheet = csv::Writer::from_writer(output);
-    let heading = TOTAL_COLUMNS.into_iter().map(String::from).chain(groups.iter().map(|name| text(name)));
+    let heading =
+        TOTAL_COLUMNS.into_iter().map(String::from).chain(groups.iter().map(|name| text_cell(name)));
     let extra_columns = ExtraColumns::of(report, &groups);
     sheet.write_record(heading.chain(extra_columns.heading()))?;
     let solutions: HashMap<&str, &Solution> =
         report.solutions.iter().map(|solution| (&*solution.name, solution)).collect();
     for grade in &report.grades {
         let mut scores = vec![None; groups.len()];
-        for group in &grade.groups {
+        // The column of a problem that is a single group has that problem's final score.
+        let whole_problems = grade.problems.iter().filter(|problem| {
+            problem.adjusted_score.is_some() && !extra_columns.problems.contains(&&*problem.name)
+        });
+        for group in grade.groups.iter().chain(whole_problems) {
             if let Some(column) = columns.get(&*group.name) {
-                scores[*column] = group.known_score();
+                scores[*column] = group.final_score();
             }
         }
         let cells = totals(grade).into_iter().chain(scores.into_iter().map(number));
@@ -47,31 +53,35 @@ struct ExtraColumns<'a> {
     has_problems: bool,
     /// Whether there are `id` and `late` columns, which come from a course system's download.
     has_students: bool,
+    /// Whether there are `judged_score` and `adjustments` columns.
+    has_adjustments: bool,
 }
 
 impl<'a> ExtraColumns<'a> {
     fn of(report: &'a Report, groups: &[&str]) -> Self {
-        let problems = report.problems.iter().map(|problem| &*problem.name);
-        let is_one_group = |name: &str| groups.iter().filter(|group| is_within(name, group)).eq([&name]);
         // Git repositories need no such columns: the name has the login, and there is no late flag.
         let is_from_a_course_system = |solution: &Solution| {
             solution.student.as_ref().is_some_and(|student| student.system != CourseSystem::Git)
         };
         Self {
-            problems: problems.filter(|name| !is_one_group(name)).collect(),
+            problems: problems_without_column(report, groups),
             has_problems: !report.problems.is_empty(),
             has_students: report.solutions.iter().any(is_from_a_course_system),
+            has_adjustments: report.adjustment_sheet.is_some(),
         }
     }
 
     fn heading(&self) -> Vec<String> {
         let mut cells: Vec<String> =
-            self.problems.iter().map(|name| text(&format!("{name} total"))).collect();
+            self.problems.iter().map(|name| text_cell(&format!("{name} total"))).collect();
         if self.has_problems {
             cells.push("missing".into());
         }
         if self.has_students {
             cells.extend(["id".into(), "late".into()]);
+        }
+        if self.has_adjustments {
+            cells.extend(["judged_score".into(), "adjustments".into()]);
         }
         cells
     }
@@ -80,15 +90,19 @@ impl<'a> ExtraColumns<'a> {
         let mut cells = Vec::new();
         for name in &self.problems {
             let problem = grade.problems.iter().find(|problem| &*problem.name == *name);
-            cells.push(number(problem.and_then(GroupGrade::known_score)));
+            cells.push(number(problem.and_then(GroupGrade::final_score)));
         }
         if self.has_problems {
-            cells.push(solution.map(|solution| text(&solution.missing.join(", "))).unwrap_or_default());
+            cells.push(solution.map(|solution| text_cell(&solution.missing.join(", "))).unwrap_or_default());
         }
         if self.has_students {
             let student = solution.and_then(|solution| solution.student.as_ref());
-            cells.push(student.map(|student| text(&student.id)).unwrap_or_default());
+            cells.push(student.map(|student| text_cell(&student.id)).unwrap_or_default());
             cells.push(student.map(|student| student.late.to_string()).unwrap_or_default());
+        }
+        if self.has_adjustments {
+            let adjustments = Vec::from_iter(solution.into_iter().flat_map(describe_adjustments));
+            cells.extend([number(grade.unadjusted_score()), text_cell(&adjustments.join("; "))]);
         }
         cells
     }
@@ -104,7 +118,7 @@ fn graded_groups(report: &Report) -> Vec<&str> {
 
 fn totals(grade: &Grade) -> [String; TOTAL_COLUMNS.len()] {
     [
-        text(&grade.solution),
+        text_cell(&grade.solution),
         number(grade.score),
         number(grade.max_score),
         grade.verdict.to_string(),
@@ -118,7 +132,7 @@ fn number(value: Option<f64>) -> String {
 }
 
 /// Escapes a name for a cell. A leading apostrophe stops a spreadsheet from evaluating it as a formula.
-fn text(name: &str) -> String {
+pub(super) fn text_cell(name: &str) -> String {
     let name = escape(name);
     if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.into() }
 }

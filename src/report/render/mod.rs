@@ -10,6 +10,7 @@
 //! its control characters made visible by `checkers::visible::escape`. Each renderer then quotes whatever is
 //! markup in its own format.
 
+pub(super) mod decisions;
 pub(crate) mod diff;
 pub(crate) mod finding;
 pub(crate) mod github;
@@ -17,7 +18,8 @@ pub(super) mod grade_sheet;
 pub(crate) mod junit;
 pub(crate) mod markdown;
 pub(super) mod notices;
-pub(super) mod table;
+pub(crate) mod side_by_side;
+pub(crate) mod table;
 pub(crate) mod terminal;
 pub(super) mod wording;
 

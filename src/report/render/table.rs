@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::checkers::visible::escape;
-use crate::model::{CaseResult, Grade, GradeSummary, Report, Solution, relative_to};
+use crate::model::{CaseResult, Grade, GradeSummary, Report, Solution, is_within, relative_to};
 use crate::units::show_millis;
 
 /// With more groups than this, a table shows only totals. `grades.csv` and `report.json` have the rest.
@@ -116,12 +116,22 @@ pub(in crate::report) fn columns<'a>(
     Some(if names == [scope] { Vec::new() } else { names })
 }
 
+/// Returns the problems whose total is not shown by the column of one of these `groups`.
+pub(in crate::report) fn problems_without_column<'a>(report: &'a Report, groups: &[&str]) -> Vec<&'a str> {
+    let is_one_group = |name: &str| groups.iter().filter(|group| is_within(name, group)).eq([&name]);
+    report.problems.iter().map(|problem| &*problem.name).filter(|name| !is_one_group(name)).collect()
+}
+
 /// Builds the table for `peers`, the solutions of one scope, with a row for each.
 fn by_solution(scope: &str, peers: &[SolutionRow], columns: &[&str], unit: CellUnit) -> Table {
     let has_expectations = peers.iter().any(|peer| peer.solution.has_expectation());
     let mut heading = vec![if scope.is_empty() { "solution".into() } else { escape(scope).into() }];
     heading.extend(columns.iter().map(|name| group_label(relative_to(scope, name))));
     heading.push("total".into());
+    let has_adjustments = peers.iter().any(|peer| peer.grade.adjusted);
+    if has_adjustments {
+        heading.push("judged".into());
+    }
     if has_expectations {
         heading.push("as expected".into());
     }
@@ -136,6 +146,9 @@ fn by_solution(scope: &str, peers: &[SolutionRow], columns: &[&str], unit: CellU
     let mut rows = Vec::new();
     for peer in peers {
         let mut row = grade_cells(peer.grade, columns, unit);
+        if has_adjustments {
+            row.push(judged_cell(peer.grade.summary()));
+        }
         if has_expectations {
             row.push(expectation_cell(peer).into());
         }
@@ -154,7 +167,16 @@ fn notes_cell(solution: &Solution) -> String {
     escape(&notes(solution).join("; ")).into()
 }
 
-/// Says whether a student's submission was late or incomplete. The text is not escaped.
+/// Gives the score before the adjustments, if they say anything about it.
+fn judged_cell(GradeSummary { adjusted, judged, .. }: GradeSummary) -> String {
+    match judged {
+        _ if !adjusted => String::new(),
+        Some(score) => score.to_string(),
+        None => "none".into(),
+    }
+}
+
+/// Says whether a student's submission was late, incomplete, regraded or adjusted. The text is not escaped.
 pub(in crate::report) fn notes(solution: &Solution) -> Vec<String> {
     let mut notes = Vec::new();
     if solution.student.as_ref().is_some_and(|student| student.late) {
@@ -163,7 +185,18 @@ pub(in crate::report) fn notes(solution: &Solution) -> Vec<String> {
     if !solution.missing.is_empty() {
         notes.push(format!("missing {}", solution.missing.join(", ")));
     }
+    notes.extend(solution.absent.then(|| "handed nothing in".into()));
+    notes.extend(solution.regraded.then(|| "regraded".into()));
+    notes.extend(describe_adjustments(solution));
     notes
+}
+
+/// Describes each of a student's adjustments, except for its comment. The text is not escaped.
+pub(crate) fn describe_adjustments(solution: &Solution) -> impl Iterator<Item = String> {
+    solution.adjustments.iter().filter_map(|adjustment| {
+        let steps = adjustment.steps();
+        (!steps.is_empty()).then(|| adjustment.labelled(&steps.join(", ")))
+    })
 }
 
 fn slowest<'a>(results: &'a [CaseResult], time_limits: &HashMap<&str, f64>) -> Option<(&'a CaseResult, f32)> {
@@ -211,8 +244,9 @@ fn expectation_cell(SolutionRow { solution, grade, .. }: &SolutionRow) -> &'stat
 }
 
 fn cell(standing: GradeSummary, unit: CellUnit) -> String {
-    let GradeSummary { verdict, passed, cases, score, best } = standing;
-    match (unit, score, best) {
+    let GradeSummary { verdict, passed, cases, score, best, adjusted, .. } = standing;
+    // A count of cases cannot show an adjustment.
+    match (if adjusted { CellUnit::Points } else { unit }, score, best) {
         (CellUnit::Points, Some(score), None) => format!("{verdict} {score} pts"),
         (CellUnit::Points, Some(score), Some(best)) if best != 0.0 => format!("{verdict} {score}/{best} pts"),
         _ => format!("{verdict} {passed}/{cases}"),

@@ -86,6 +86,9 @@ pub(crate) fn caveats(evaluation: &Evaluation) -> String {
     if coverage.skipped_by_lazy > 0 {
         parts.push(format!("--lazy skipped {}", counted(coverage.skipped_by_lazy, "case")));
     }
+    if coverage.scored_by_hand > 0 {
+        parts.push(format!("{} with JE scored by hand", counted(coverage.scored_by_hand, "result")));
+    }
     for gap in &coverage.gaps {
         match gap {
             CoverageGap::Interrupted | CoverageGap::JudgeErrors(_) | CoverageGap::Speed => {}

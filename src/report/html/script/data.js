@@ -1,5 +1,5 @@
 // Unpacks the data that index.rs, standings.rs and detail.rs embedded in the page, and declares its types.
-/* exported loadRun, loadDetail, isUnexpectedFailure, titleOf */
+/* exported loadRun, loadDetail, isUnexpectedFailure, hasRun, titleOf */
 
 /**
  * @typedef {object} Case
@@ -112,6 +112,15 @@ async function loadDetail(run, number) {
  */
 function isUnexpectedFailure(result) {
   return result.verdict !== "AC" && result.verdict !== "SKIP" && !result.marks.includes("expected");
+}
+
+/**
+ * Whether the solution ran and was judged, so that the result says something about the case.
+ * @param {Result} result
+ * @returns {boolean}
+ */
+function hasRun(result) {
+  return !["CE", "JE", "SKIP"].includes(result.verdict);
 }
 
 /**

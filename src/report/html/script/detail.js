@@ -1,11 +1,12 @@
 // The panel that shows the open result: its message, drawing, diff and other evidence.
 /* global html, verdictBadge, counted, timeFigures, loadDetail, boardPicture, pathsPicture */
-/* exported detailView */
+/* exported detailView, buildLines */
 
 /**
  * @typedef {{first_line: number, lines: string[], total_lines: number}} Excerpt
- * @typedef {[number, [boolean, string][]] | null} Side a line's number, and its pieces, each marked if it changed
- * @typedef {{rows: [boolean, Side, Side][], leftOutOfAnswer: number, leftOutOfOutput: number}} Diff
+ * @typedef {{number: number, pieces: [boolean, string][]} | null} Side a line, whose pieces are marked if they changed
+ * @typedef {{differs: boolean, answer: Side, output: Side}} DiffRow
+ * @typedef {{rows: DiffRow[], leftOutOfAnswer: number, leftOutOfOutput: number}} Diff
  * @typedef {{name: string, address: string | null}} FileLink
  *
  * @typedef {object} Detail
@@ -51,6 +52,8 @@ async function detailView(run, result) {
     result.peak !== null && `${(result.peak / 1024).toFixed(1)} MiB`,
   ];
   const marks = result.marks.map((mark) => html("span", { class: "chip" }, MEANINGS[mark] ?? mark));
+  const build = buildLines(run, result.solution);
+  const isUnbuilt = result.verdict === "CE";
   return html(
     "div",
     {},
@@ -58,8 +61,9 @@ async function detailView(run, result) {
     html("p", { class: "quiet" }, facts.filter(Boolean).join(" · ")),
     marks.length > 0 && html("p", { class: "chips" }, ...marks),
     result.change && html("p", {}, result.change),
+    isUnbuilt && build,
     ...(await evidenceOf(run, result)),
-    buildLines(run, result.solution),
+    !isUnbuilt && build && html("details", {}, html("summary", {}, "How it was built and started"), build),
   );
 }
 
@@ -99,7 +103,7 @@ function diffTable({ rows, leftOutOfAnswer, leftOutOfOutput }) {
   const columns = ["number", "", "number", ""].map((kind) => html("col", { class: kind }));
   const headings = ["Expected", "Found"].map((name) => html("th", { colspan: 2, scope: "colgroup" }, name));
   const table = html("table", { class: "code diff" }, html("colgroup", {}, ...columns), html("tr", {}, ...headings));
-  for (const [differs, answer, output] of rows) {
+  for (const { differs, answer, output } of rows) {
     table.append(html("tr", {}, ...sideCells(answer, differs ? "wanted" : ""), ...sideCells(output, differs ? "got" : "")));
   }
   const leftOut = `Left out: ${counted(leftOutOfAnswer, "line")} of the answer, ${leftOutOfOutput} of the output.`;
@@ -113,7 +117,7 @@ function diffTable({ rows, leftOutOfAnswer, leftOutOfOutput }) {
  */
 function sideCells(side, kind) {
   if (!side) return [html("td"), html("td")];
-  const [number, pieces] = side;
+  const { number, pieces } = side;
   const sign = { wanted: "−", got: "+", "": " " }[kind];
   const text = pieces.map(([hasChanged, piece]) => (hasChanged ? html("mark", {}, piece) : piece));
   return [html("td", { class: "number" }, `${number} ${sign}`), html("td", { class: kind }, ...text)];
@@ -165,6 +169,7 @@ function fileLine(label, file) {
 }
 
 /**
+ * Shows the files that a solution was built from, and the commands that built and started it.
  * @param {Run} run
  * @param {Solution} solution
  * @returns {Child}
@@ -172,5 +177,5 @@ function fileLine(label, file) {
 function buildLines(run, solution) {
   const entry = run.tables.flatMap((table) => table.entries).find((row) => row.solution === solution.name);
   if (!entry || entry.builds.length === 0) return null;
-  return html("details", {}, html("summary", {}, "How it was built and started"), html("pre", {}, entry.builds.join("\n")));
+  return html("pre", { class: "build" }, entry.builds.join("\n"));
 }

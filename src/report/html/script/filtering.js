@@ -1,6 +1,6 @@
 // The grid's filters: their controls, and the rows and columns that match them.
-/* global html, isUnexpectedFailure, hasUnmet, go, currentView */
-/* exported filterControls, matching */
+/* global html, isUnexpectedFailure, hasRun, hasUnmet, go, currentView */
+/* exported filterControls, matching, CASE_PREFIX */
 
 /**
  * @typedef {object} Matches
@@ -11,6 +11,8 @@
  */
 
 const EVERY_PROBLEM = "*";
+/** Before a case's exact name, this selects that case even if a solution has the same name. */
+const CASE_PREFIX = "case:";
 
 /**
  * Returns the predicate for the "Show" filter.
@@ -20,8 +22,8 @@ const EVERY_PROBLEM = "*";
  */
 function kindTest(run, show) {
   if (show === "") return () => true;
-  // One solution that does not build would otherwise bring in every case.
-  if (show === "failures") return (result) => result.verdict !== "CE" && isUnexpectedFailure(result);
+  // One solution that does not build, or cannot be judged, would otherwise bring in every case.
+  if (show === "failures") return (result) => hasRun(result) && isUnexpectedFailure(result);
   if (run.marks.includes(show)) return (result) => result.marks.includes(show);
   return (result) => result.verdict === show;
 }
@@ -34,6 +36,7 @@ function kindTest(run, show) {
  * @returns {(result: Result) => boolean}
  */
 function nameTest(run, typed) {
+  if (typed.startsWith(CASE_PREFIX)) return (result) => CASE_PREFIX + result.case.name === typed;
   const folded = typed.trim().toLowerCase();
   if (run.solutions.some((solution) => solution.folded === folded)) return (result) => result.solution.folded === folded;
   if (run.cases.some((testCase) => testCase.folded === folded)) return (result) => result.case.folded === folded;
@@ -123,7 +126,7 @@ function kindOptions(run) {
   }
   for (const result of run.results) result.marks.forEach(add);
   /** @type {Record<string, string>} */
-  const labels = { "": "everything", failures: counts.has("CE") ? "failures other than CE" : "failures" };
+  const labels = { "": "everything", failures: counts.has("CE") || counts.has("JE") ? "failures of programs that ran" : "failures" };
   const offered = [...counts].filter(([kind, count]) => count > 0 || kind === "");
   return offered.map(([kind, count]) => html("option", { value: kind }, `${labels[kind] ?? kind.replace("-", " ")} (${count})`));
 }

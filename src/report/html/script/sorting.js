@@ -7,7 +7,7 @@
  * @typedef {object} Column
  * @property {string} heading
  * @property {(item: Item) => Child[]} cell
- * @property {(item: Item) => number | string} [key] the sort key; a column without one is not sortable
+ * @property {(item: Item) => number | string | null} [key] the sort key; a column without one is not sortable
  */
 
 const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
@@ -38,7 +38,7 @@ function sortableTable(label, columns, items) {
     });
     const key = columns[chosen]?.key;
     const sorted = [...rows];
-    if (key) sorted.sort((left, right) => compareKeys(key(left.item), key(right.item)) * (isDownwards ? -1 : 1));
+    if (key) sorted.sort((left, right) => compareKeys(key(left.item), key(right.item), isDownwards));
     body.replaceChildren(...sorted.map((row) => row.element));
   }
 
@@ -71,11 +71,15 @@ function columnHeading({ heading, key }) {
 }
 
 /**
- * @param {number | string} left
- * @param {number | string} right
+ * Compares two keys. Rows without a key come last in either direction, apart from those that have one.
+ * @param {number | string | null} left
+ * @param {number | string | null} right
+ * @param {boolean} isDownwards
  * @returns {number}
  */
-function compareKeys(left, right) {
-  if (typeof left === "number" && typeof right === "number") return left - right;
-  return NATURAL_ORDER.compare(String(left), String(right));
+function compareKeys(left, right, isDownwards) {
+  if (left === null || right === null) return Number(left === null) - Number(right === null);
+  const sign = isDownwards ? -1 : 1;
+  if (typeof left === "number" && typeof right === "number") return (left - right) * sign;
+  return NATURAL_ORDER.compare(String(left), String(right)) * sign;
 }

@@ -4,7 +4,14 @@
 /* exported standingsSection, groupsSection, hasUnmet */
 
 /**
- * @typedef {{verdict: string, passed: number, cases: number, score: number | null, best: number | null}} Standing
+ * @typedef {object} Standing
+ * @property {string} verdict
+ * @property {number} passed
+ * @property {number} cases
+ * @property {number | null} score the final score
+ * @property {number | null} best
+ * @property {boolean} adjusted
+ * @property {number | null} judged the score before the teacher's adjustments
  *
  * @typedef {object} GradeRow
  * @property {string} solution
@@ -139,8 +146,22 @@ function standingColumn(heading, table, standingOf) {
   return {
     heading,
     cell: (item) => [standingText(standingOf(item), table.hasPoints)],
-    key: (item) => (table.hasPoints ? standingOf(item)?.score : standingOf(item)?.passed) ?? -Number.MAX_VALUE,
+    key: (item) => {
+      const standing = standingOf(item);
+      if (!standing || hasNoScore(standing, table.hasPoints)) return null;
+      return standing.score ?? standing.passed;
+    },
   };
+}
+
+/**
+ * Whether there is no figure to show. Without points, a count of passed cases will do if they were judged.
+ * @param {Standing} standing
+ * @param {boolean} hasPoints
+ * @returns {boolean}
+ */
+function hasNoScore({ score, verdict }, hasPoints) {
+  return score === null && (hasPoints || ["JE", "SKIP"].includes(verdict));
 }
 
 /**
@@ -150,12 +171,15 @@ function standingColumn(heading, table, standingOf) {
  */
 function standingText(standing, hasPoints) {
   if (!standing) return "–";
-  const { verdict, passed, cases, score, best } = standing;
-  if (hasPoints && score === null) return html("span", { class: "odd" }, "no score");
+  const { verdict, passed, cases, score, best, adjusted, judged } = standing;
+  if (hasNoScore(standing, hasPoints)) return html("span", { class: "odd" }, "no score");
+  const showsPoints = hasPoints || adjusted;
   let text = `${passed}/${cases}`;
-  if (hasPoints && best !== 0) text = best === null ? `${score} pts` : `${score}/${best} pts`;
-  const isShort = verdict !== "AC" || (hasPoints && best !== null && (score ?? 0) < best);
-  return html("span", { class: isShort ? "short" : "", title: `${verdict}: ${passed} of ${counted(cases, "case")}` }, text);
+  if (showsPoints && (best !== 0 || adjusted)) text = best === null ? `${score} pts` : `${score}/${best} pts`;
+  const isShort = (verdict !== "AC" && !adjusted) || (showsPoints && best !== null && (score ?? 0) < best);
+  const before = adjusted && html("span", { class: "quiet" }, judged === null ? " (not judged)" : ` (judged ${judged})`);
+  const title = `${verdict}: ${passed} of ${counted(cases, "case")}`;
+  return html("span", { class: isShort ? "short" : "", title }, text, before);
 }
 
 /**

@@ -1,11 +1,9 @@
 // What a teacher looks into first: the cases that the most solutions failed, and the solutions that did not
 // build.
-/* global html, section, counted, filterLink, loadDetail, isUnexpectedFailure */
+/* global html, section, counted, filterLink, loadDetail, isUnexpectedFailure, hasRun, buildLines, CASE_PREFIX */
 /* exported hardestSection, compileErrorsSection */
 
 const MAX_HARDEST = 8;
-/** These verdicts mean that the solution did not run, so they say nothing about a case's difficulty. */
-const WITHOUT_A_RUN = ["CE", "JE", "SKIP"];
 
 /**
  * @param {Run} run
@@ -16,7 +14,7 @@ function hardestSection(run) {
   if (run.solutions.length < 2 || run.results.some((result) => result.marks.includes("expected"))) return null;
   const cases = [];
   for (const { name, results } of run.cases) {
-    const ran = results.filter((result) => !WITHOUT_A_RUN.includes(result.verdict));
+    const ran = results.filter(hasRun);
     const failed = ran.filter(isUnexpectedFailure).length;
     if (failed > 0) cases.push({ name, failed, ran: ran.length });
   }
@@ -25,7 +23,7 @@ function hardestSection(run) {
 
   const table = html("table", { class: "list" });
   for (const { name, failed, ran } of cases.slice(0, MAX_HARDEST)) {
-    const heading = html("th", { scope: "row" }, filterLink({ name, show: "failures" }, name));
+    const heading = html("th", { scope: "row" }, filterLink({ name: CASE_PREFIX + name, show: "failures" }, name));
     const share = html("span", { class: "share" }, html("span", { style: `width:${(100 * failed) / ran}%` }));
     table.append(html("tr", {}, heading, html("td", {}, share), html("td", {}, `${failed} of ${ran}`)));
   }
@@ -63,7 +61,7 @@ function foldedLog(run, number, results) {
   const isAll = results.length === solution.results.length;
   const extent = isAll ? "" : `, for ${counted(results.length, "case")} from ${firstCase.name}`;
   const log = html("pre");
-  const folded = html("details", {}, html("summary", {}, solution.name + extent), log);
+  const folded = html("details", {}, html("summary", {}, solution.name + extent), buildLines(run, solution), log);
   folded.ontoggle = async () => {
     log.textContent = (await loadDetail(run, number))?.message ?? "Left out of this page; see diffs/.";
   };

@@ -9,34 +9,29 @@ use super::style::{STRONG, aligned, style_of, width_of};
 use crate::checkers::visible::escape;
 use crate::model::{CaseResult, Report, Verdict, VerdictCounts};
 use crate::report::compare::Changes;
+use crate::report::render::decisions::{Decisions, Reason};
 use crate::report::render::notices::{Notice, NoticeKind};
 use crate::report::render::table::{self, Table};
-use crate::report::render::wording::{failures_to_show, short_message};
-use crate::units::{counted, list_first_few, two_decimals};
+use crate::report::render::wording::failures_to_show;
+use crate::units::{counted, two_decimals};
 
 const MAX_TABLE_WIDTH: usize = 120;
 const MAX_CELL_CHARS: usize = 36;
 const HARDEST_CASES: usize = 5;
 const LOG_LINES: usize = 8;
 const MAX_LOG_LINE_BYTES: usize = 200;
-const NAMES_PER_CAUSE: usize = 3;
-const MAX_CAUSES: usize = 40;
+const MAX_DECISIONS: usize = 40;
 const MAX_NOTES: usize = 20;
 /// In a class larger than this, individual failures are not printed, because they would bury the overview.
 const FEW_STUDENTS: usize = 10;
 
-/// Renders the grades, their statistics, the hardest cases, and the submissions that got `CE` or `JE`.
+/// Renders the grades, their statistics, the hardest cases, the submissions that got `CE`, and the open decisions.
 pub(super) fn overview(report: &Report, changes: Option<&Changes>) -> String {
     let mut sections: Vec<String> = Vec::new();
     for table in table::tables(report) {
         sections.push(aligned(&narrowed(without_judge_error_scores(table))));
     }
-    sections.extend([
-        score_statistics(report),
-        hardest_cases(report),
-        compile_errors(report),
-        judge_errors(report),
-    ]);
+    sections.extend([score_statistics(report), hardest_cases(report), compile_errors(report)]);
     sections.retain(|section| !section.is_empty());
     let mut text = sections.join("\n") + "\n";
     if report.solutions.len() <= FEW_STUDENTS || changes.is_some() {
@@ -44,7 +39,11 @@ pub(super) fn overview(report: &Report, changes: Option<&Changes>) -> String {
         failures.retain(|result| Verdict::RUN_FAILURES.contains(&result.verdict));
         text += &failures::failures(report, failures);
     }
-    text
+    // This comes last, since it is what the teacher has to act on.
+    match decisions(report) {
+        decisions if decisions.is_empty() => text,
+        decisions => format!("{}\n\n{decisions}\n", text.trim_end()),
+    }
 }
 
 /// Replaces all but the last `MAX_NOTES` notes with a count. The last ones are about the run as a whole, and
@@ -65,7 +64,8 @@ pub(super) fn limit_notes(notices: &mut Vec<Notice>) {
 /// Shortens a cell such as `JE 0/2` to `JE`, because the number would read as a score of zero.
 fn without_judge_error_scores(mut table: Table) -> Table {
     let code = Verdict::JudgeError.code();
-    for cell in table.rows.iter_mut().flat_map(|row| &mut row[1..]).filter(|cell| cell.starts_with(code)) {
+    let has_no_score = |cell: &&mut String| cell.starts_with(code) && !cell.ends_with("pts");
+    for cell in table.rows.iter_mut().flat_map(|row| &mut row[1..]).filter(has_no_score) {
         *cell = code.into();
     }
     table
@@ -190,30 +190,22 @@ fn start_of_log(result: &CaseResult) -> String {
     lines.join("\n    ") + "\n"
 }
 
-/// Lists each distinct cause of a `JE`, with the students whom it leaves without a grade.
-fn judge_errors(report: &Report) -> String {
-    let mut causes: Vec<(String, Vec<&str>)> = Vec::new();
-    let mut positions = HashMap::new();
-    for result in report.results.iter().filter(|result| result.verdict == Verdict::JudgeError) {
-        let position = *positions.entry(&result.message).or_insert_with(|| {
-            causes.push((short_message(result), Vec::new()));
-            causes.len() - 1
-        });
-        let (_, names) = &mut causes[position];
-        if names.last() != Some(&&*result.solution) {
-            names.push(&result.solution);
-        }
-    }
+/// Lists the students who need a decision, by reason, and then the rows to paste into the adjustments.
+fn decisions(report: &Report) -> String {
+    let Some(decisions) = Decisions::of(report) else { return String::new() };
+    let Decisions { heading, reasons, advice, rows, is_cut } = decisions.first(MAX_DECISIONS);
     let style = style_of(Verdict::JudgeError);
     let mut text = String::new();
-    for (cause, names) in causes.iter().take(MAX_CAUSES) {
-        let students = list_first_few(names.iter(), NAMES_PER_CAUSE);
-        let _ = writeln!(text, "{style}JE{style:#} {}: {cause}", escape(&students));
+    for Reason { label, students, text: reason } in reasons {
+        let _ = writeln!(text, "{style}{label}{style:#} {students}: {reason}");
     }
-    if causes.len() > MAX_CAUSES {
-        let _ = writeln!(text, "… and {} in the report", counted(causes.len() - MAX_CAUSES, "more cause"));
+    if !rows.is_empty() {
+        let _ = writeln!(text, "{advice}:\n{}", rows.join("\n"));
     }
-    text
+    if is_cut {
+        text += "… and more in the report\n";
+    }
+    with_heading(&heading, text)
 }
 
 fn with_heading(heading: &str, text: String) -> String {
