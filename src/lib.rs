@@ -41,6 +41,7 @@ mod judge;
 mod library;
 mod lms;
 mod model;
+mod pack;
 mod parallel;
 mod plan;
 mod problems;

@@ -15,6 +15,7 @@ mod generate;
 mod init;
 mod merge;
 mod options;
+mod pack;
 mod run;
 mod signals;
 mod solve;
@@ -79,6 +80,8 @@ enum Command {
     Merge(merge::Arguments),
     /// Turn a report into what a course system takes back
     Export(export::Arguments),
+    /// Make a zip of an assignment's visible cases and tests, for students
+    Pack(pack::Arguments),
     /// Write the sample cases to DIR/cases, or start a problem of your own
     Init(init::Arguments),
     /// Show where the cache is and how large, or empty it
@@ -158,6 +161,7 @@ fn dispatch(command: Command, signals: &Signals) -> Result<Exit> {
         Command::Compare(arguments) => with_workers(None, || arguments.execute()),
         Command::Merge(arguments) => with_workers(None, || arguments.execute()),
         Command::Export(arguments) => with_workers(None, || arguments.execute()),
+        Command::Pack(arguments) => arguments.execute(signals),
         Command::Init(arguments) => with_workers(None, || arguments.execute()),
         Command::Doctor => with_workers(None, doctor::execute),
         Command::Schema => {

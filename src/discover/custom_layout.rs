@@ -169,12 +169,14 @@ impl CustomLayout {
             None => marked.exit_code.map(|code| ExpectedExit { code: Some(code.into()), file: None }),
         };
         let mut spec = shared.clone();
-        if let Some(path) = self.existing(config.args.as_ref(), name) {
-            spec.io.arguments = case_files::read_arguments(&path)?;
+        let arguments_file = self.existing(config.args.as_ref(), name);
+        if let Some(path) = &arguments_file {
+            spec.io.arguments = case_files::read_arguments(path)?;
         }
         spec.extras = Some(Arc::new(CaseExtras {
             input: InputKind::FromLayout(config.input.with(name).into()),
             script: self.script(name),
+            arguments_file,
             provided_files: self.given(name, input, &spec, is_hidden)?,
             folders,
             answer: expected(config.answer.as_ref(), marked.stdout)

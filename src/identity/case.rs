@@ -162,6 +162,8 @@ impl Description<'_> {
             reuse: _,
             adjustments: _,
             is_in_package: _,
+            // A kit's cases are decoded as a class's are, so `decodes_text` already tells them from others.
+            is_in_kit: _,
         } = spec;
         let judging = checking_purposes(spec);
 
@@ -214,7 +216,17 @@ impl Description<'_> {
     }
 
     fn extras(&mut self, extras: &CaseExtras, judging: &[Purpose]) {
-        let CaseExtras { input, script, provided_files, folders, answer, exit, expected_outputs } = extras;
+        // The arguments count by their words.
+        let CaseExtras {
+            input,
+            script,
+            arguments_file: _,
+            provided_files,
+            folders,
+            answer,
+            exit,
+            expected_outputs,
+        } = extras;
         let (has_input, input_destination) = match input {
             InputKind::Ordinary => (true, None),
             InputKind::Absent => (false, None),

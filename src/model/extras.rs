@@ -17,6 +17,8 @@ pub(crate) struct CaseExtras {
     pub(crate) input: InputKind,
     /// The shell command that starts the solution, if it is not started directly.
     pub(crate) script: Option<Script>,
+    /// The file that holds the case's arguments, if it has one.
+    pub(crate) arguments_file: Option<PathBuf>,
     /// The files that a custom layout copies into the working folder.
     pub(crate) provided_files: Vec<ProvidedFile>,
     /// The folders to create in the working folder, because the layout expects files to be written there.

@@ -49,6 +49,7 @@ pub(crate) struct SettingsLayer {
     pub(crate) tool_settings: ToolSettings,
     pub(crate) reuse: Option<bool>,
     pub(crate) adjustments: Option<PathBuf>,
+    pub(crate) is_in_kit: Option<bool>,
 }
 
 /// A layer's choice of built-in problem. Its source decides whether an earlier layer's checker still applies.
@@ -72,6 +73,7 @@ impl CaseSpec {
         self.apply_tool_settings(&layer.tool_settings);
         set(&mut self.reuse, &layer.reuse);
         set(&mut self.adjustments, &layer.adjustments);
+        replace(&mut self.is_in_kit, &layer.is_in_kit);
         self
     }
 

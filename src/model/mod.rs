@@ -89,7 +89,7 @@ pub(crate) use suite::{
 };
 pub(crate) use template::CommandTemplate;
 pub(crate) use unit_tests::{
-    Framework, REPORT_PLACEHOLDER, TestList, TestRunner, TestSetup, TestSuite, UnitTest,
+    Framework, FromReference, REPORT_PLACEHOLDER, TestList, TestRunner, TestSetup, TestSuite, UnitTest,
 };
 pub use verdict::Verdict;
 pub(crate) use verdict::{AllowedVerdicts, VerdictCounts};

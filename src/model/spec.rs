@@ -45,6 +45,8 @@ pub(crate) struct CaseSpec {
     pub(crate) adjustments: Option<PathBuf>,
     /// Whether the case belongs to a problem package.
     pub(crate) is_in_package: bool,
+    /// Whether the case is in a kit for students, where any solution is judged as a student's submission.
+    pub(crate) is_in_kit: bool,
 }
 
 /// How a solution receives its input and delivers its output.

@@ -23,11 +23,28 @@ pub(crate) const REPORT_PLACEHOLDER: &str = "{report}";
 pub(crate) struct TestSuite {
     /// The name of the suite's group, which its tests' ids start with.
     pub(crate) id: Arc<str>,
+    /// The `name` in its table.
+    pub(crate) name: String,
     pub(crate) origin: SourceLocation,
     /// The settings that all of its tests have. Their tool settings include the [`TestSetup`].
     pub(crate) spec: CaseSpec,
     /// Globs for the names of tests, each with the weight of those tests. Any other test has a weight of 1.
     pub(crate) weights: Vec<(String, f64)>,
+    pub(crate) from_reference: Option<FromReference>,
+}
+
+/// What the reference solution has shown about a suite. A kit for students has this in the reference's place.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct FromReference {
+    /// The paths of its sources.
+    pub(crate) files: Vec<PathBuf>,
+    /// This and the next two fields are those of [`TestList`].
+    pub(crate) tests: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) disabled: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) weights: BTreeMap<String, f64>,
 }
 
 /// What is needed to build a solution together with a suite.
@@ -38,6 +55,8 @@ pub(crate) struct TestSetup {
     pub(crate) runner: TestRunner,
     /// The reference solution, which also shows where a solution's files belong.
     pub(crate) reference: Option<PathBuf>,
+    /// In a kit, the paths of the sources of the reference solution that it does not have.
+    pub(crate) solution_files: Option<Vec<PathBuf>>,
     pub(crate) is_hidden: bool,
 }
 
@@ -90,6 +109,13 @@ impl TestSuite {
     /// Makes an error at the suite's table. `cause` is worded to follow "the suite `NAME`".
     pub(crate) fn error(&self, cause: impl Display) -> Error {
         Error::content(&self.origin.file, self.origin.line, format!("the suite `{}` {cause}", self.id))
+    }
+}
+
+impl TestSetup {
+    /// Returns whether a reference solution has shown that the suite can be passed, here or when the kit was made.
+    pub(crate) fn has_reference(&self) -> bool {
+        self.reference.is_some() || self.solution_files.is_some()
     }
 }
 

@@ -61,7 +61,7 @@ pub(super) fn choose(
 /// before anyone is graded, and a `run` line, such as a linter's, may rightly pass on nothing.
 fn passes_without_solution(context: &Context, spec: &CaseSpec, list: &[String]) -> Result<bool, BuildError> {
     let is_in_doubt =
-        |setup: &TestSetup| setup.reference.is_none() && matches!(setup.runner, TestRunner::Framework(_));
+        |setup: &TestSetup| !setup.has_reference() && matches!(setup.runner, TestRunner::Framework(_));
     if !spec.tool_settings.tests.as_ref().is_some_and(is_in_doubt) {
         return Ok(false);
     }

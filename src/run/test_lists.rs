@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::exec::{LeaseOptions, Program};
 use crate::judge::{SuiteRun, TimePolicy};
-use crate::model::{CaseResult, Framework, Recipe, TestList, TestRunner, TestSuite, Verdict};
+use crate::model::{CaseResult, Framework, FromReference, Recipe, TestList, TestRunner, TestSuite, Verdict};
 use crate::report::audience::Audience;
 use crate::report::render::diff;
 use crate::reuse::ResultCache;
@@ -37,6 +37,7 @@ pub(crate) fn list_tests(
     }
 
     let found = match (&suite.spec.validation.reference, &setup.runner) {
+        _ if let Some(shown) = &suite.from_reference => FoundTest::all_in(shown),
         (Some(reference), _) => lister.run_reference(reference)?,
         (None, runner) if runner.is_one_test() => vec![FoundTest::default()],
         (None, TestRunner::Line(_)) => {
@@ -100,6 +101,22 @@ struct FoundTest {
     is_disabled: bool,
     /// The weight that the test's own source gives it.
     weight: Option<f64>,
+}
+
+impl FoundTest {
+    fn all_in(shown: &FromReference) -> Vec<Self> {
+        let test = |name: &String, is_disabled| Self {
+            name: name.clone(),
+            is_disabled,
+            weight: shown.weights.get(name).copied(),
+        };
+        shown
+            .tests
+            .iter()
+            .map(|name| test(name, false))
+            .chain(shown.disabled.iter().map(|name| test(name, true)))
+            .collect()
+    }
 }
 
 struct Lister<'a> {

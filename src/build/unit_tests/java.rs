@@ -239,7 +239,7 @@ fn blame_tests(site: Site, tree: &SourceTree, error: BuildError) -> BuildError {
             r"([^/\s]+):\d+: error: .*\n\s*import\s+(?:static\s+)?(([a-z]\w*(?:\.[a-z]\w*)+)\.[\w.*]+)";
         Regex::new(pattern).expect("the pattern is valid")
     });
-    let (BuildError::Rejected(log), None) = (&error, &site.setup().reference) else { return error };
+    let (BuildError::Rejected(log), false) = (&error, site.setup().has_reference()) else { return error };
     let is_teachers = |name: &str| tree.overlaid.iter().any(|path| path.ends_with(name));
     if let Some(name) = file_with_syntax_error(log, is_teachers) {
         return BuildError::Unsupported(format!("the suite's {name} does not compile with this Java\n{log}"));

@@ -50,6 +50,8 @@ type Preparation = Result<Arc<PreparedSuite>, BuildError>;
 pub(crate) struct PreparedSuite {
     files: TeachersFiles,
     launcher: Launcher,
+    /// The paths of the reference solution's sources, if there is one.
+    pub(crate) solution_files: Vec<PathBuf>,
 }
 
 /// What starts a suite's tests.
@@ -166,8 +168,8 @@ impl<'a> Site<'a> {
             overlay.installed_modules =
                 builder.installed_python_modules(overlay.python_modules(), languages)?;
         }
-        let mut reference = Vec::new();
-        if let Some(path) = &setup.reference {
+        let mut reference = setup.solution_files.clone().unwrap_or_default();
+        if let (Some(path), None) = (&setup.reference, &setup.solution_files) {
             let policy = AccessPolicy::around(path, &builder.protected, languages, false);
             let tree = gather::read(&Recipe::at(path), &policy)?;
             reference.extend(tree.own_paths().filter(|path| languages.is_code(path)).map(PathBuf::from));
@@ -183,7 +185,7 @@ impl<'a> Site<'a> {
             TestRunner::Framework(framework) => Launcher::Command(python::command(self, *framework, &files)?),
             TestRunner::Line(line) => Launcher::Command(shell_line::command(self, line, &files)?),
         };
-        Ok(PreparedSuite { files, launcher })
+        Ok(PreparedSuite { files, launcher, solution_files: reference })
     }
 
     /// Stores the combined files, and makes the program that tests them in their folder `top`. It may come with a note
@@ -221,7 +223,7 @@ impl<'a> Site<'a> {
             program.sanitized = Some(Arc::new(sanitize::mark(&sanitized, &tree)));
         }
         // A reference that passes has shown that nothing is missing.
-        program.driver = self.setup().reference.is_none().then(|| Arc::new(suite.files.describe()));
+        program.driver = (!self.setup().has_reference()).then(|| Arc::new(suite.files.describe()));
         let digest = *stored.contents.key().as_bytes();
         program.build_output = Some(BuildOutput { folder: stored.folder, digest });
         Ok((program, note))

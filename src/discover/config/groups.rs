@@ -15,7 +15,7 @@ pub(super) const MAX_POINTS: f64 = 1e12;
 pub(super) struct GroupEntry {
     points: Option<f64>,
     scoring: Option<Scoring>,
-    hidden: bool,
+    pub(super) hidden: bool,
 }
 
 impl GroupEntry {

@@ -58,6 +58,7 @@ pub(crate) struct Config {
     entry: Option<String>,
     overlay: Option<Spanned<PathBuf>>,
     adjustments: Option<PathBuf>,
+    student_kit: Option<bool>,
     reuse: Option<bool>,
     sanitize: Option<bool>,
     #[serde(alias = "time_limit")]
@@ -206,6 +207,11 @@ impl Config {
         }
     }
 
+    /// Lists the folders that `[groups]` hides, relative to the file's folder.
+    pub(crate) fn hidden_groups(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().filter(|(_, entry)| entry.hidden).map(|(name, _)| name.get_ref().as_str())
+    }
+
     pub(super) fn sets_problem(&self) -> bool {
         self.problem.is_some()
     }
@@ -226,6 +232,8 @@ impl Config {
             masks: self.mask.as_ref().map(|masks| masks.iter().map(|entry| entry.0.clone()).collect()),
             checks_stderr: self.check_stderr,
             reuse: self.reuse,
+            is_in_kit: self.student_kit,
+            decodes_text: self.student_kit,
             adjustments: self.adjustments.clone(),
             ignored_codes: self.validate.ignore.clone(),
             tool_settings: ToolSettings {

@@ -10,7 +10,9 @@ use serde::Deserialize;
 use super::groups::MAX_POINTS;
 use super::values::{Size, Time};
 use crate::files;
-use crate::model::{CaseSpec, Framework, Limits, SourceLocation, TestRunner, TestSetup, TestSuite};
+use crate::model::{
+    CaseSpec, Framework, FromReference, Limits, SourceLocation, TestRunner, TestSetup, TestSuite,
+};
 use crate::units::Bytes;
 
 /// The default time limit of one test. Few unit tests are written with a limit in mind.
@@ -35,6 +37,7 @@ pub(crate) struct TestsEntry {
     time_limit: Option<Time>,
     #[serde(alias = "memory_limit")]
     memory_limit: Option<Size>,
+    from_reference: Option<FromReference>,
 }
 
 /// The value of `framework`.
@@ -102,8 +105,23 @@ impl TestsEntry {
         limits.time.get_or_insert(TEST_TIME);
         spec.scoring.group = Arc::clone(&id);
         let reference = spec.validation.reference.as_ref().map(|recipe| recipe.path.clone());
-        let setup = TestSetup { files: self.files.clone(), runner, reference, is_hidden: spec.hidden };
+        let solution_files = self.from_reference.as_ref().map(|shown| shown.files.clone());
+        let setup = TestSetup {
+            files: self.files.clone(),
+            runner,
+            reference,
+            solution_files,
+            is_hidden: spec.hidden,
+        };
         Arc::make_mut(&mut spec.tool_settings).tests = Some(setup);
-        TestSuite { id, origin, spec, weights: self.weights.clone().into_iter().collect() }
+        let weights = self.weights.clone().into_iter().collect();
+        TestSuite {
+            id,
+            name: self.name.clone(),
+            origin,
+            spec,
+            weights,
+            from_reference: self.from_reference.clone(),
+        }
     }
 }

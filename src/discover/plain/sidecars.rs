@@ -124,6 +124,7 @@ impl Sidecars {
         spec.extras = Some(Arc::new(CaseExtras {
             input: if has_no_input { InputKind::Absent } else { InputKind::Ordinary },
             script: None,
+            arguments_file: self.0.remove(ARGUMENTS),
             provided_files: Vec::new(),
             folders: Vec::new(),
             answer: ExpectedText::File(answer),

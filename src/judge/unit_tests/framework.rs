@@ -79,7 +79,7 @@ fn refuse_unlisted_tests(
 ) -> Result<()> {
     let setup = execution.request.spec.tool_settings.tests.as_ref();
     let is_read_from_sources = setup.is_some_and(|setup| {
-        setup.reference.is_none() && setup.runner == TestRunner::Framework(Framework::Junit)
+        !setup.has_reference() && setup.runner == TestRunner::Framework(Framework::Junit)
     });
     let is_unlisted =
         |(name, result): &&(String, CaseResult)| result.verdict == Verdict::Accepted && !list.contains(name);

@@ -1,0 +1,18 @@
+//! The job of `casejudge pack`: makes a zip of an assignment for somebody else to judge with.
+//!
+//! A kit for students has the visible cases and tests, and only what is needed to judge them. It is built up from those
+//! and never by leaving things out, so a file that casejudge knows nothing about stays with the teacher.
+//!
+//! | File | Job |
+//! |---|---|
+//! | [`kit`] | Chooses the files, and refuses if one of them is hidden |
+//! | [`settings`] | Writes each `casejudge.toml` anew, without what students may not see |
+//! | [`verify`] | Opens the finished kit, and checks that it judges as the assignment does |
+//! | [`contents`] | Holds the files, and writes the zip |
+
+mod contents;
+mod kit;
+mod settings;
+mod verify;
+
+pub(crate) use kit::{KitSummary, write_kit};
