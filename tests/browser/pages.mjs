@@ -95,6 +95,48 @@ test("a class has grades that sort, its hardest cases, and each log once", async
   await user.sees("#grid .partial", /◐ WA 15 pts/);
 });
 
+test("the grades of a whole class are in view, on screen and on paper", async () => {
+  await user.open("class/index.html");
+  const clipped = () => page.$eval("#standings .scroller", (box) => box.scrollHeight - box.clientHeight);
+  assert.equal((await user.texts("#standings tbody tr")).length, 40);
+  assert.equal(await clipped(), 0);
+  // Only Chromium can be told to lay the page out for print.
+  if (user.name === "chromium") {
+    await page.emulateMediaType("print");
+    assert.equal(await page.$eval("#standings .scroller", (box) => getComputedStyle(box).overflow), "visible");
+    await page.emulateMediaType("screen");
+    await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: user.scheme }]);
+  }
+});
+
+test("a term's page has each problem's total, the decisions, and no zero for what was not judged", async () => {
+  await user.open("term-report/index.html");
+  await user.sees("#decisions", /1 student needs a decision[^]*unjudged\.rar,,,,\?,,,$/);
+  await user.sees("#standings thead th", /\|Passed\|add\/easy\|add\/hard\|echo\|add total\|Notes$/);
+  await user.sees("#standings tbody tr", /^againWA3\/41\/10\/12\/21\/2regraded\|lateWA1\.5\/4 pts \(judged 3\)[^|]*50% penalty“Two days late”/);
+  assert.equal((await user.texts("#standings tbody")).join().match(/regraded/g).length, 1);
+  await user.inspect("term");
+  for (const order of [/^unbuilt\|zero\|late\|again\|unjudged\.rar$/, /^again\|late\|unbuilt\|zero\|unjudged\.rar$/]) {
+    await page.click("#standings th:nth-child(3) button");
+    await user.sees("#standings tbody th", order);
+  }
+  await user.sees("#standings tbody tr:last-child td:nth-child(3)", /^no score$/);
+
+  const counts = await user.texts("#hardest td:last-child");
+  assert.equal(counts.length, 4);
+  for (const [row, count] of counts.entries()) {
+    await page.click(`#hardest tr:nth-child(${row + 1}) a`);
+    await user.sees("#count", new RegExp(`^${count.split(" ")[0]} results? on 1 case`));
+  }
+
+  await user.search("unbuilt");
+  await page.select("#show", "CE");
+  await page.click(cell("add/easy/1"));
+  await user.sees("#detail > div > .build", /gcc .*p1\.c[^]*compiled: p1\.c/);
+  await user.sees("#detail .message", /undeclared_name/);
+  await user.inspect("unbuilt");
+});
+
 test("a crash shows what was expected, and leads to the whole files", async () => {
   await user.open("class/index.html");
   await page.select("#show", "RTE");
@@ -148,6 +190,11 @@ test("a large class has every result, and its names stay in view", async () => {
 test("a student's feedback and the holes of a set", async () => {
   await user.open("feedback/student1.sh/feedback.html");
   await user.sees("h1", /^Score: /);
+  await user.open("term-feedback/zero/feedback.html");
+  await user.sees("section:nth-child(2) h3", /^Arguments\|Input\|The file data\.txt$/);
+  await user.sees("section:nth-child(2) pre", /\|-v\|1\n[^]*\n30\|in the file$/);
+  await user.sees("section:nth-child(2) .diff td", /^1\|-7\|1\|7\|2\|end\|2\|end$/);
+  await user.sees("section:nth-child(2) .got mark", /^7$/);
   await user.inspect("feedback");
 
   await user.open("strength/index.html");

@@ -51,7 +51,7 @@ fn the_result_stands_only_if_the_choice_cannot_change_it() {
     project.assert_result(
         "je-differing",
         "JE",
-        "main.sh (passes 1 of 2), old/main.sh (passes 2 of 2). Name one with --entry",
+        "main.sh (passes 1 of 2), old/main.sh (passes 2 of 2). Name one as the student's `entry` in the adjustments",
     );
     assert!(project.scores().contains("je-differing=null"), "{}", project.scores());
     assert!(project.build_record("ac-beside-a-demo").contains("no case is passed by main.sh"));

@@ -436,3 +436,31 @@ fn a_class_prints_its_grades_first_and_each_log_once() {
         assert_eq!(text.matches("return undeclared_name").count(), 1, "{text}");
     }
 }
+
+#[test]
+fn a_value_that_nothing_reads_does_not_stop_a_gradescope_export() {
+    let project = Project::new();
+    let metadata = "submission_1:\n  :submitters:\n  - :name: Ada\n    :sid: 12e4567\n  :results:\n    commit: 12e4567\n";
+    project.case("cases/1", "", "").write("class/submission_1/a.sh", "");
+    project.write("class/submission_metadata.yml", metadata).run("--submissions class").exits(0);
+    assert_eq!(project.grades(), "Ada_12e4567=AC");
+}
+
+#[test]
+fn of_two_moodle_zips_the_newer_is_judged_in_either_order() {
+    let project = Project::new();
+    project.case("cases/1", "", "2025\n");
+    for year in [2024, 2025] {
+        let time = zip::DateTime::from_date_and_time(year, 1, 1, 0, 0, 0).unwrap();
+        let mut zip =
+            zip::ZipWriter::new(std::fs::File::create(project.path(format!("{year}.zip"))).unwrap());
+        let options = zip::write::SimpleFileOptions::default().last_modified_time(time);
+        zip.start_file("Ada_1_assignsubmission_file/a.sh", options).unwrap();
+        std::io::Write::write_all(&mut zip, format!("echo {year}").as_bytes()).unwrap();
+        zip.finish().unwrap();
+    }
+    for (first, second) in [(2024, 2025), (2025, 2024)] {
+        let downloads = format!("--submissions {first}.zip --submissions {second}.zip");
+        project.run(&downloads).exits(0).prints("the one in 2025.zip was judged");
+    }
+}

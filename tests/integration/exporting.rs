@@ -55,10 +55,10 @@ fn canvas_gets_its_own_sheet_back_with_one_column_filled_in() {
     fill_in(&project, "canvas", &roster)
         .exits(2)
         .prints_on_stderr("roster.csv:1: the sheet has several assignments");
-    let printed = fill_in(&project, "canvas --column lab", &roster).exits(0).stdout;
+    let printed = fill_in(&project, "canvas --column lab --replace", &roster).exits(0).stdout;
     assert_eq!(project.read("out.csv"), with_cells(GRADEBOOK, "10", "3.33"));
     insta::assert_snapshot!(printed);
-    fill_in(&project, "canvas --column 71 --no-scale", &roster).exits(0);
+    fill_in(&project, "canvas --column 71 --no-scale --replace", &roster).exits(0);
     assert_eq!(project.read("out.csv"), with_cells(GRADEBOOK, "3", "1"));
 }
 
@@ -146,7 +146,10 @@ fn other_work_is_matched_by_login_and_an_ambiguous_match_gets_no_grade() {
 #[test]
 fn a_partial_run_is_refused_and_no_other_file_is_replaced() {
     let project = canvas_class();
-    project.write("notes.txt", "mine").write("roster.csv", GRADEBOOK).write("f/wrong_2/feedback.txt", "mine");
+    project
+        .write("notes.txt", "mine")
+        .write("roster.csv", with_cells(GRADEBOOK, "", ""))
+        .write("f/wrong_2/feedback.txt", "mine");
     for flags in [
         "canvas --roster roster.csv --column Lab --out notes.txt",
         "feedback --out f",
@@ -215,7 +218,7 @@ fn gradescope_gets_a_test_for_each_case_or_group() {
     assert_eq!(results["score"], 1.0);
     assert_eq!(summarise(&results["tests"], "score", "visibility"), "1.0=visible 0.0=visible 0.0=hidden");
     assert_eq!([&results["output_format"], &results["test_output_format"]], [&json!("text"); 2]);
-    assert!(results["tests"][1]["output"].as_str().unwrap().contains("+<script>\\x1b[2J 2"));
+    assert!(results["tests"][1]["output"].as_str().unwrap().contains("1 | <script>\\x1b[2J 2"));
 
     let groups = "groups.open = { points = 10, scoring = 'all-or-nothing' }\ngroups.secret = { points = 5, hidden = true }";
     let results = gradescope(project.write("cases/casejudge.toml", groups), WRONG);
@@ -455,14 +458,14 @@ fn only_an_unchanged_export_is_replaced_unless_the_user_says_so() {
 #[test]
 fn a_sheet_that_export_did_not_write_is_not_replaced() {
     let project = judged(&[("ada_1_11_sum.sh", RIGHT)]);
-    project.write("roster.csv", "Student,ID,Section,Lab (7)\nAda,1,A,2\n");
+    project.write("roster.csv", "Student,ID,Section,Lab (7)\nAda,1,A,\n");
     let before = project.write("exam.csv", "Student,ID,Section,Exam (8)\nAda,1,A,87.5\n").tree("");
     let export = "export reports/latest --to canvas --roster roster.csv --out";
     for out in ["exam.csv", "roster.csv"] {
         project.run(&format!("{export} {out}")).exits(2).prints_on_stderr("is not an earlier export");
     }
-    project.run(&format!("{export} /dev/stdout")).exits(0).prints("Ada,1,A,3\n");
     assert_eq!(project.tree(""), before);
+    project.run(&format!("{export} /dev/stdout")).exits(0).prints("Ada,1,A,3\n");
 }
 
 #[test]
@@ -474,4 +477,58 @@ fn cases_that_fail_fast_skipped_are_not_exported_as_failures() {
         .exits(2)
         .prints_on_stderr("--fail-fast skipped");
     assert!(!project.path("out.csv").exists());
+}
+
+#[test]
+fn canvass_totals_and_cells_without_a_grade_are_no_marks() {
+    let project = judged(&[("ada_1_11_sum.sh", RIGHT)]);
+    let totals = "Labs Current Score (2026),final points,Gesamtpunktzahl (1),Override Score (2026)";
+    let points = "Points Possible,,,6,(read only),,(schreibgeschützt),";
+    let roster = format!("Student,ID,Section,Final Grade (7),{totals}\n{points}\nAda,1,A,{{1}},50,1,2,\n");
+    fill_in(&project, "canvas", with_cells(&roster, "N/A", "")).exits(0).prints("Shown as N/A");
+    assert_eq!(project.read("out.csv"), with_cells(&roster, "6", ""));
+    fill_in(&project, "canvas --column 2026", &roster).exits(2).prints_on_stderr("no assignment is called");
+    fill_in(&project, "canvas", with_cells(&roster, "complete", ""))
+        .exits(2)
+        .prints_on_stderr("line 3, Ada: complete would become 6\n");
+}
+
+#[test]
+fn feedback_shows_what_a_case_gave_and_both_outputs_and_no_advice_for_the_teacher() {
+    let project = Project::new();
+    let numbers: String = (1..=30).map(|number| format!("{number}\n")).collect();
+    project.case("cases/long", numbers, "-7\nend\n").case("cases/spaces", "", "7\nend  of\n");
+    project.case("cases/wide", format!("{}last", "x ".repeat(100)), "7\nend of\nmore\n");
+    project.write("cases/long.args", "-n 'two words'").write("cases/long.files/data.txt", "in the file\n");
+    project.write("cases/long.files/image", b"\0\x01").write("a.sh", "echo 7; echo end of");
+    project.case("cases/windows", "a\r\n", "7\n").run("--solution a.sh").exits(1);
+    assert!(project.text_in("reports/latest/diffs").contains("checker would accept it"));
+
+    project.run("export reports/latest --to feedback --out f").exits(0);
+    insta::assert_snapshot!(project.read("f/a.sh/feedback.txt"));
+    let text = project.text_in("f");
+    assert!(!text.contains("checker") && !text.contains("hint") && !text.contains("--7"), "{text}");
+}
+
+#[test]
+fn gradescopes_points_have_two_decimals_and_add_up() {
+    let project = Project::new();
+    for case in 1..=7 {
+        project.case(&format!("cases/g{}/{case}", case / 4), format!("{case}\n"), "1\n");
+    }
+    project.write("cases/casejudge.toml", "groups.g0.points = 10\ngroups.g1.points = 0.5");
+    for (passes, score) in [("$n = 2", 333), ("$n != 1", 717), ("$n = 1 -o $n = 5", 346), ("1", 1050)] {
+        let results = gradescope(&project, &format!("read n; [ {passes} ] && echo 1 || echo 0"));
+        let cents = |value: &Value| {
+            let cents = (value.as_f64().unwrap() * 100.0).round();
+            assert_eq!(cents / 100.0, value.as_f64().unwrap());
+            cents as u32
+        };
+        let tests = results["tests"].as_array().unwrap();
+        let sum = |field: &str| tests.iter().map(|test| cents(&test[field])).sum::<u32>();
+        assert_eq!((cents(&results["score"]), sum("score"), sum("max_score")), (score, score, 1050));
+        assert!(
+            tests.iter().all(|test| (test["status"] == "passed") == (test["score"] == test["max_score"]))
+        );
+    }
 }

@@ -140,6 +140,26 @@ fn class_pages(project: &Project) {
     project.run("export class --to feedback --out feedback").exits(0);
 }
 
+/// A class without points, on two problems. One student is not judged, one is regraded, and one has a penalty.
+fn term_pages(project: &Project) {
+    let lines: String = (1..=30).map(|line| format!("{line}\n")).collect();
+    project.case("lab/add/easy/1", "1\n", "1\n").case("lab/add/hard/1", lines, "-7\nend\n");
+    project.write("lab/add/hard/1.args", "-v").write("lab/add/hard/1.files/data.txt", "in the file\n");
+    project.case("lab/echo/1", "3\n", "3\n").case("lab/echo/2", "4\n", "4\n");
+    project.write("lab/add/casejudge.toml", "entry = 'p1'").write("lab/echo/casejudge.toml", "entry = 'p2'");
+    project.write("term/zero/p1.sh", "echo 7; echo end").write("term/zero/p2.sh", "");
+    project.write("term/again/p1.sh", "").write("term/again/p2.sh", "cat");
+    project
+        .write("term/unbuilt/p1.c", "int main(void) { return undeclared_name; }")
+        .write("term/unjudged.rar", "");
+    project.write("term/late/p1.sh", "cat").write("term/late/p2.sh", "cat");
+    project.write("decisions.csv", "student,penalty,comment\nlate,50,Two days late");
+    let grade = "run lab --submissions term --adjustments decisions.csv --report-dir term-report";
+    project.run(grade).exits(2);
+    project.write("term/again/p1.sh", "cat").run(&format!("{grade} --only again")).exits(1);
+    project.run("export term-report --to feedback --out term-feedback").exits(0);
+}
+
 fn package_page(project: &Project) {
     for problem in ["first", "second"] {
         project.write(format!("contest/{problem}/problem.yaml"), "name: A\n");
@@ -202,7 +222,15 @@ fn page_of_holes(project: &Project) {
 #[ignore = "needs Chromium, Firefox, Python, and `npm ci` in tests/browser"]
 fn the_pages_work_in_two_browsers_in_light_and_dark() {
     let project = Project::new();
-    for make in [gate_page, class_pages, package_page, page_of_marks, page_of_a_large_class, page_of_holes] {
+    for make in [
+        gate_page,
+        class_pages,
+        term_pages,
+        package_page,
+        page_of_marks,
+        page_of_a_large_class,
+        page_of_holes,
+    ] {
         make(&project);
     }
     let script = in_repository("tests/browser/pages.mjs");

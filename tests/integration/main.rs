@@ -4,6 +4,7 @@
 //! that need more than Rust and a C compiler, and long sweeps, are marked `#[ignore]`, and `.ci/run` runs them too.
 
 mod accepting;
+mod adjustments;
 mod arguments_and_files;
 mod assignments;
 mod baselines;
@@ -33,6 +34,7 @@ mod installing;
 mod integrity;
 mod interactive;
 mod isolation;
+mod kits;
 mod lazy;
 mod library;
 mod library_checker;

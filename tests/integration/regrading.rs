@@ -16,6 +16,9 @@ fn outcome(project: &Project) -> (Value, String) {
     for result in report["results"].as_array_mut().unwrap() {
         result.as_object_mut().unwrap().retain(|key, _| !["cpu_ms", "wall_ms", "peak_kib"].contains(&&**key));
     }
+    for solution in report["solutions"].as_array_mut().unwrap() {
+        solution.as_object_mut().unwrap().remove("regraded");
+    }
     report.as_object_mut().unwrap().remove("notes");
     (report, project.text_in("reports/latest/diffs"))
 }

@@ -13,7 +13,7 @@ use crate::lms::grades::roster::{GradebookFormat, Person, Roster};
 use crate::lms::grades::sheet::{CellAddress, decimal_separator, parse_number};
 use crate::lms::grades::{Destination, GradedSubmission, Matches};
 use crate::lms::moodle::MoodleWorksheet;
-use crate::model::{CourseSystem, Report};
+use crate::model::{Adjustment, CourseSystem, Report};
 use crate::report::render::table::describe_adjustments;
 use crate::scoring::rounded;
 use crate::units::{counted, two_decimals};
@@ -178,6 +178,10 @@ fn describe_foreign_mark(
             format!("{score:.5}")
         };
         text += &format!("; to keep it, give {} the score {score}", submission.name());
+        let changes_it = |adjustment: &Adjustment| adjustment.penalty.or(adjustment.add).is_some();
+        if submission.solution.adjustment(None).is_some_and(changes_it) {
+            text += " with no penalty and nothing added";
+        }
     }
     escape(&text).into()
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::grade_sheet::text_cell;
 use super::wording::short_message;
 use crate::checkers::visible::escape;
-use crate::model::{AdjustmentSheet, CaseResult, Report, Verdict};
+use crate::model::{AdjustmentSheet, CaseResult, Report, Solution, Verdict};
 use crate::units::{counted, list_first_few};
 
 /// If more students than this have the same `JE`, the set-up needs mending, and they get no rows.
@@ -27,7 +27,7 @@ pub(in crate::report) struct Decisions {
 
 /// One reason for a decision, with the students that it applies to.
 pub(in crate::report) struct Reason {
-    /// `JE` or `late`.
+    /// `JE`, `CE` or `late`.
     pub(in crate::report) label: &'static str,
     pub(in crate::report) students: String,
     pub(in crate::report) text: String,
@@ -60,6 +60,20 @@ impl Decisions {
             }
             students.extend(names);
         }
+        // Such work is likelier to be misnamed, or in the wrong form, than to deserve its 0.
+        let lacks_everything = |solution: &&Solution| {
+            !solution.missing.is_empty()
+                && report.problems.iter().all(|problem| solution.missing.contains(&problem.entry))
+                && !solution.is_scored_by_hand(None)
+        };
+        let empty =
+            Vec::from_iter(report.solutions.iter().filter(lacks_everything).map(|solution| &*solution.name));
+        if !empty.is_empty() {
+            let text = "no file is named after any problem, so the score is 0; give a score, or each problem an `entry`";
+            reasons.push(Reason::new(Verdict::CompileError.code(), &empty, text.into()));
+        }
+        empty.iter().for_each(|student| add_row(&mut rows, student, None, "score"));
+
         let late = report.solutions.iter().filter(|solution| solution.is_late_without_decision());
         let late: Vec<&str> = late.map(|solution| &*solution.name).collect();
         if !late.is_empty() {
@@ -67,7 +81,7 @@ impl Decisions {
         }
         late.iter().for_each(|student| add_row(&mut rows, student, None, "penalty"));
 
-        students.extend(late);
+        students.extend(empty.into_iter().chain(late));
         students.sort_unstable();
         students.dedup();
         let verb = if students.len() == 1 { "needs" } else { "need" };
