@@ -132,7 +132,7 @@ test("a term's page has each problem's total, the decisions, and no zero for wha
   await user.search("unbuilt");
   await page.select("#show", "CE");
   await page.click(cell("add/easy/1"));
-  await user.sees("#detail > div > .build", /gcc .*p1\.c[^]*compiled: p1\.c/);
+  await user.sees("#detail > div > .build", /Files: p1\.c\nBuilt with: gcc .*p1\.c/);
   await user.sees("#detail .message", /undeclared_name/);
   await user.inspect("unbuilt");
 });

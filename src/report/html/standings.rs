@@ -8,6 +8,7 @@ use super::packing::{Omissions, one_line};
 use crate::checkers::visible::escape;
 use crate::model::{Build, Expectation, Grade, GradeSummary, GroupGrade, Report, Solution, relative_to};
 use crate::report::render::table;
+use crate::units::list_first_few;
 
 const MAX_SOLUTIONS: usize = 5000;
 /// With more groups than this, a table of several solutions has only their totals.
@@ -16,6 +17,9 @@ const MAX_COLUMNS: usize = 40;
 const MAX_ROWS: usize = 500;
 /// How many lines one cell of a table lists.
 const MAX_NOTES: usize = 10;
+/// How many of one solution's builds are described, and how many files of each are named.
+const MAX_BUILDS: usize = 20;
+const MAX_FILES: usize = 20;
 
 /// The grades of the solutions that share a scope, such as the submissions of one package.
 #[derive(Serialize)]
@@ -121,9 +125,26 @@ impl GradeRow {
             ),
             unmet: first_lines(grade.unmet.iter().cloned()),
             notes: first_lines(notes.chain(solution.errors.iter().cloned())),
-            builds: first_lines(builds.iter().map(Build::describe)),
+            builds: builds.iter().take(MAX_BUILDS).map(build_lines).collect(),
         }
     }
+}
+
+/// Describes a build in a few labelled lines.
+fn build_lines(build: &Build) -> String {
+    let names = |paths: &[String]| list_first_few(paths.iter(), MAX_FILES);
+    let mut lines = vec![
+        ("For cases such as", build.first_case.as_deref().unwrap_or_default().into()),
+        ("Files", names(&build.compiled)),
+        ("Left out", names(&build.left_out)),
+    ];
+    lines.extend(build.build.iter().take(MAX_NOTES).map(|command| ("Built with", command.clone())));
+    lines.extend([
+        ("Started as", build.run.clone()),
+        ("Judged because", build.reason.clone().unwrap_or_default()),
+    ]);
+    lines.retain(|(_, text)| !text.is_empty());
+    Vec::from_iter(lines.iter().map(|(label, text)| format!("{label}: {}", one_line(text)))).join("\n")
 }
 
 /// Returns the first `MAX_NOTES` texts, followed by a count of the others.

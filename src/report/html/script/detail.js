@@ -177,5 +177,5 @@ function fileLine(label, file) {
 function buildLines(run, solution) {
   const entry = run.tables.flatMap((table) => table.entries).find((row) => row.solution === solution.name);
   if (!entry || entry.builds.length === 0) return null;
-  return html("pre", { class: "build" }, entry.builds.join("\n"));
+  return html("pre", { class: "build" }, entry.builds.join("\n\n"));
 }
