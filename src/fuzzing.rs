@@ -169,8 +169,20 @@ fn sheets(data: &[u8]) {
     std::fs::write(&roster, data).unwrap();
     for system in [CourseSystem::Canvas, CourseSystem::Moodle] {
         let out = Destination { path: &out, replace: false };
-        let request = gradebook::Request { system, roster: &roster, out, column: None, scales: true };
+        let request = gradebook::Request {
+            system,
+            roster: &roster,
+            out,
+            column: None,
+            scales: true,
+            report_folder: folder.path(),
+        };
         drop(gradebook::export(&REPORT, &request));
+    }
+    if let Ok(sheet) = crate::lms::adjustments::read(&roster, &Vec::from_iter(&REPORT.solutions), &[]) {
+        let mut report = Report { adjustment_sheet: Some(sheet), ..REPORT.clone() };
+        report.apply_adjustments();
+        assert!(report.grades.iter().filter_map(|grade| grade.score).all(f64::is_finite));
     }
 }
 

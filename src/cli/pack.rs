@@ -63,8 +63,7 @@ impl Arguments {
     }
 
     fn describe(&self, summary: &KitSummary) -> String {
-        let KitSummary { cases, tests, hidden: (hidden_cases, hidden_suites), other_files, command } =
-            summary;
+        let KitSummary { cases, tests, hidden_cases, hidden_suites, other_files, command } = summary;
         let list = |counts: [(&usize, &str); 2]| {
             let present = counts.into_iter().filter(|(count, _)| **count > 0);
             Vec::from_iter(present.map(|(count, noun)| counted(*count, noun))).join(" and ")

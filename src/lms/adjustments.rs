@@ -17,6 +17,7 @@ use crate::units::{self, list_first_few};
 
 /// A header that starts with this marks a column for the teacher's own notes.
 const NOTES_MARK: char = '#';
+const MOST_POINTS: f64 = 1e12;
 /// A message lists at most this many students.
 const MOST_NAMED: usize = 12;
 
@@ -215,7 +216,7 @@ fn read_row<'a>(
             }
             "score" => adjustment.score = Some(parse_score(cell).map_err(in_column)?),
             "penalty" => adjustment.penalty = Some(parse_penalty(cell).map_err(in_column)?),
-            "add" => adjustment.add = Some(parse_number(&cell.replace('−', "-")).map_err(in_column)?),
+            "add" => adjustment.add = Some(parse_points(cell).map_err(in_column)?),
             "comment" => adjustment.comment = Some(cell.into()),
             _ => {
                 return Err(format!(
@@ -254,8 +255,14 @@ fn problem_names(problems: &[AssignedProblem]) -> String {
     quoted_list(problems.iter().map(|problem| &*problem.name))
 }
 
+fn parse_points(cell: &str) -> Result<f64, String> {
+    // Some spreadsheets write a typographic minus sign.
+    let points = parse_number(&cell.replace('−', "-"))?;
+    if points.abs() > MOST_POINTS { Err(format!("{} is too large", quote(cell))) } else { Ok(points) }
+}
+
 fn parse_score(cell: &str) -> Result<f64, String> {
-    let score = parse_number(cell)?;
+    let score = parse_points(cell)?;
     if score < 0.0 {
         return Err(format!("{} is negative; to take points off, put it under `add`", quote(cell)));
     }

@@ -31,6 +31,11 @@ pub(super) fn place_of(path: &Path) -> PathBuf {
 }
 
 impl Contents {
+    /// Lists the places of the items that are copies of files.
+    pub(super) fn copies(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().filter(|(_, item)| matches!(item, Item::Copy(_))).map(|(place, _)| place)
+    }
+
     /// Returns the innermost folder that holds every item.
     pub(super) fn top(&self) -> PathBuf {
         files::common_folder(self.0.keys().map(|place| files::folder_of(place)))

@@ -5,14 +5,18 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | [`kit`] | Chooses the files, and refuses if one of them is hidden |
+//! | [`kit`] | Takes the steps below in order |
+//! | [`visible`] | Selects the cases and tests that are not hidden |
+//! | [`needed`] | Chooses the files, and refuses if one of them is secret |
 //! | [`settings`] | Writes each `casejudge.toml` anew, without what students may not see |
 //! | [`verify`] | Opens the finished kit, and checks that it judges as the assignment does |
 //! | [`contents`] | Holds the files, and writes the zip |
 
 mod contents;
 mod kit;
+mod needed;
 mod settings;
 mod verify;
+mod visible;
 
 pub(crate) use kit::{KitSummary, write_kit};

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use super::contents::place_of;
+use super::visible::{VisiblePart, VisibleSuite};
 use crate::discover::config::{self, Config};
 use crate::error::{Error, Result};
-use crate::model::{Case, CaseSpec, Checker, FromReference, Scoring, Suite, TestList, TestSuite};
+use crate::model::{Case, Checker, FromReference, Scoring, Suite, TestList, TestSuite};
 use crate::scoring::rounded;
 use crate::{files, protocol};
 
@@ -32,14 +33,6 @@ const PLAIN_KEYS: [&str; 13] = [
     "languages",
 ];
 
-/// A suite of unit tests that goes into the kit.
-pub(super) struct VisibleSuite<'a> {
-    pub(super) suite: &'a TestSuite,
-    pub(super) list: TestList,
-    /// The paths of the reference solution's sources, which show where a student's belong.
-    pub(super) solution_files: Vec<PathBuf>,
-}
-
 /// The settings of a kit.
 #[derive(Default)]
 pub(super) struct KitSettings {
@@ -59,17 +52,11 @@ pub(super) fn hidden_groups(suite: &Suite) -> Result<Vec<PathBuf>> {
     Ok(hidden)
 }
 
-/// Rewrites the settings that apply to the visible `cases` and `suites` of the assignment in the folder `root`.
-pub(super) fn rewrite(
-    root: &Path,
-    suite: &Suite,
-    cases: &[&Case],
-    specs: &[&CaseSpec],
-    suites: &[VisibleSuite],
-) -> Result<KitSettings> {
-    let programs = specs.iter().flat_map(|spec| spec.jury_programs()).map(|jury| &jury.recipe.path);
-    let folders = specs.iter().flat_map(|spec| spec.tool_settings.teachers_folders());
-    let used: BTreeSet<PathBuf> = programs.chain(folders).map(|path| place_of(path)).collect();
+/// Rewrites the settings that apply to the visible cases and suites.
+pub(super) fn rewrite(visible: &VisiblePart) -> Result<KitSettings> {
+    let VisiblePart { root, whole, cases, suites } = visible;
+    let folders = visible.specs().flat_map(|spec| spec.tool_settings.teachers_folders());
+    let used: BTreeSet<PathBuf> = visible.jury_programs().chain(folders).map(|path| place_of(path)).collect();
 
     let mut settings = KitSettings::default();
     let mut tables = BTreeMap::new();
@@ -77,9 +64,9 @@ pub(super) fn rewrite(
         let file = SettingsFile { path: &path, folder: files::folder_of(&path), used: &used };
         tables.insert(file.folder.to_path_buf(), file.visible_part(suites, &mut settings.allowed)?);
     }
-    let top = tables.entry(root.into()).or_default();
+    let top = tables.entry(root.to_path_buf()).or_default();
     top.insert("student-kit".into(), true.into());
-    let groups = visible_groups(suite, cases);
+    let groups = visible_groups(whole, cases);
     if !groups.is_empty() {
         top.insert("groups".into(), groups.into());
     }

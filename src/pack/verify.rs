@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::settings::VisibleSuite;
+use super::visible::{VisiblePart, VisibleSuite};
 use crate::context::{Context, FileAccess};
 use crate::discover;
 use crate::error::{Error, IoContext, Result};
-use crate::exec::{LeaseOptions, Pool, ReadLog};
+use crate::exec::{LeaseOptions, ReadLog};
 use crate::files::archive::{self, ArchiveFormat, UnpackBudget};
 use crate::files::{self, Content};
 use crate::identity::{CaseKeys, Purpose};
@@ -30,45 +30,45 @@ pub(super) struct JuryTrial {
     verdicts: Vec<Option<Verdict>>,
 }
 
-/// The visible part of the assignment.
-pub(super) struct Original<'a> {
-    pub(super) root: &'a Path,
-    pub(super) context: &'a Context,
-    pub(super) cases: &'a [&'a Case],
-    pub(super) suites: &'a [VisibleSuite<'a>],
-    pub(super) checks: JuryTrial,
-}
-
-/// Builds and tries the jury's programs of `cases`. `context` must have built nothing else.
-pub(super) fn try_jury(context: &Context, cases: &[&Case]) -> Result<JuryTrial> {
-    let log = ReadLog::default();
-    let check = |case: &&Case| -> Result<Option<Verdict>> {
-        case.spec.jury_programs().try_for_each(|jury| context.jury_program(jury).map(drop))?;
-        if !matches!(case.spec.checking.checker, Some(Checker::External(_))) || !case.spec.is_batch() {
-            return Ok(None);
-        }
-        let mut open = OpenCase::open(case, false)?;
-        open.prepare_answer(true)?;
-        open.lease_options = LeaseOptions { records_reads: true, log: Some(&log), ..LeaseOptions::default() };
-        let nothing = Content::Small(Vec::new());
-        let checked = judge::check(context, &open, open.answer.as_ref().unwrap_or(&nothing));
-        context.cancel().check()?;
-        Ok(Some(checked.map_or(Verdict::JudgeError, |checked| checked.result.verdict)))
-    };
-    let verdicts = cases.par_iter().map(check).collect::<Result<_>>()?;
-    let cache = context.builder.cache_if_open().map(|cache| cache.folder());
-    let mut files_read = BTreeSet::new();
-    log.for_each(|read| {
-        let path = files::normalize_lexically(read.path);
-        if path.is_file() && cache.is_none_or(|cache| !path.starts_with(cache)) {
-            files_read.insert(path);
-        }
-    });
-    Ok(JuryTrial { sources: context.builder.users_files(), files_read, verdicts })
+impl JuryTrial {
+    /// Builds and tries the jury's programs of `cases`. `context` must have built nothing else.
+    pub(super) fn run(context: &Context, cases: &[&Case]) -> Result<Self> {
+        let log = ReadLog::default();
+        let check = |case: &&Case| -> Result<Option<Verdict>> {
+            case.spec.jury_programs().try_for_each(|jury| context.jury_program(jury).map(drop))?;
+            if !matches!(case.spec.checking.checker, Some(Checker::External(_))) || !case.spec.is_batch() {
+                return Ok(None);
+            }
+            let mut open = OpenCase::open(case, false)?;
+            open.prepare_answer(true)?;
+            open.lease_options =
+                LeaseOptions { records_reads: true, log: Some(&log), ..LeaseOptions::default() };
+            let nothing = Content::Small(Vec::new());
+            let checked = judge::check(context, &open, open.answer.as_ref().unwrap_or(&nothing));
+            context.cancel().check()?;
+            Ok(Some(checked.map_or(Verdict::JudgeError, |checked| checked.result.verdict)))
+        };
+        let verdicts = cases.par_iter().map(check).collect::<Result<_>>()?;
+        let cache = context.builder.cache_if_open().map(|cache| cache.folder());
+        let mut files_read = BTreeSet::new();
+        log.for_each(|read| {
+            let path = files::normalize_lexically(read.path);
+            if path.is_file() && cache.is_none_or(|cache| !path.starts_with(cache)) {
+                files_read.insert(path);
+            }
+        });
+        Ok(Self { sources: context.builder.users_files(), files_read, verdicts })
+    }
 }
 
 /// Unpacks the kit at `zip`, and compares the assignment in its `folder` with the `original`.
-pub(super) fn compare(zip: &Path, folder: &Path, original: &Original, pool: Arc<Pool>) -> Result<()> {
+pub(super) fn compare(
+    zip: &Path,
+    folder: &Path,
+    original: &VisiblePart,
+    original_context: &Context,
+    original_trial: &JuryTrial,
+) -> Result<()> {
     let refuse = |cause: String| {
         let cause = format!("no kit was written, because it would not judge as this folder does: {cause}");
         Error::content(files::relative_to_current_dir(original.root), None, cause)
@@ -84,24 +84,24 @@ pub(super) fn compare(zip: &Path, folder: &Path, original: &Original, pool: Arc<
     if let Some(error) = kit.errors.first() {
         return Err(in_kit(Error::setup(&error.text)));
     }
-    let context = Context::new(pool, &kit, FileAccess::default())?;
+    let context = Context::new(Arc::clone(&original_context.sandbox.pool), &kit, FileAccess::default())?;
     let cases = Vec::from_iter(&kit.cases);
-    let checks = try_jury(&context, &cases).map_err(in_kit)?;
-    if let Some(path) = checks.files_read.iter().find(|path| path.starts_with(original.root)) {
+    let trial = JuryTrial::run(&context, &cases).map_err(in_kit)?;
+    if let Some(path) = trial.files_read.iter().find(|path| path.starts_with(original.root)) {
         return Err(refuse(format!("the checker reads {} by its absolute path", path.display())));
     }
 
-    let of_original = describe(original.context, original.cases, &original.checks);
-    let of_kit = describe(&context, &cases, &checks);
+    let of_original = describe(original_context, &original.cases, original_trial);
+    let of_kit = describe(&context, &cases, &trial);
     if let Some((id, ..)) = of_original.symmetric_difference(&of_kit).next() {
         return Err(refuse(format!(
             "the case {id} would differ; keep its settings, and the files that its checker reads, in this folder"
         )));
     }
-    for VisibleSuite { suite, list, .. } in original.suites {
+    for VisibleSuite { suite, list, .. } in &original.suites {
         let copy = kit.test_suites.iter().find(|copy| copy.id == suite.id);
         let copy = copy
-            .filter(|copy| settings_key(&context, &copy.spec) == settings_key(original.context, &suite.spec));
+            .filter(|copy| settings_key(&context, &copy.spec) == settings_key(original_context, &suite.spec));
         let listed = copy
             .map(|copy| list_tests(&context, copy, &[], Audience::Everyone))
             .transpose()
@@ -117,13 +117,13 @@ pub(super) fn compare(zip: &Path, folder: &Path, original: &Original, pool: Arc<
 }
 
 /// Describes each case by its id, and a key of its files, its settings and the checker's verdict on its answer.
-fn describe<'a>(context: &Context, cases: &[&'a Case], checks: &JuryTrial) -> BTreeSet<(&'a str, Key)> {
+fn describe<'a>(context: &Context, cases: &[&'a Case], trial: &JuryTrial) -> BTreeSet<(&'a str, Key)> {
     let describe = |(case, verdict): (&&'a Case, &Option<Verdict>)| {
         let of_answer = case.answer.as_deref().and_then(|path| context.hashes.of(path));
         let keys = [settings_key(context, &case.spec), context.hashes.of(&case.input), of_answer];
         (&*case.id, Key::of("case in a kit", 1, &(keys, verdict)))
     };
-    cases.par_iter().zip(&checks.verdicts).map(describe).collect()
+    cases.par_iter().zip(&trial.verdicts).map(describe).collect()
 }
 
 /// Returns the key of a case's settings, without its points and without the overlay's folder, which a kit has only part of.

@@ -14,8 +14,8 @@ use crate::files::Content;
 use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy};
 use crate::lms::Submission;
 use crate::model::{
-    AdjustmentSheet, AssignedProblem, Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe,
-    Solution, Suite, ToolSettings, Verdict,
+    AssignedProblem, Build, Case, CaseResult, CaseSpec, Package, PackageSolution, Recipe, Solution, Suite,
+    ToolSettings, Verdict,
 };
 use crate::parallel::lock;
 use crate::plan::{self, Job, Plan, PlannedSolution, SolutionSource};
@@ -45,7 +45,8 @@ pub(super) struct Builds<'a> {
     pub(super) derived_limits: OnceLock<Vec<Option<Duration>>>,
     /// Whether a compiler's message is given in full. The report then shows it once, and its other cases point there.
     keeps_whole_logs: bool,
-    problems: Vec<AssignedProblem>,
+    /// The assignment's problems, if it has several.
+    pub(super) problems: Vec<AssignedProblem>,
 }
 
 /// What came of building one solution.
@@ -130,22 +131,6 @@ impl<'a> Builds<'a> {
 
     pub(super) fn case_of(&self, job: Job) -> &'a Case {
         &self.plan.suite.cases[job.case()]
-    }
-
-    /// The time limit that the adjustments give to `solution` on `case`, if they give one.
-    pub(super) fn own_time_limit(&self, solution: &PlannedSolution, case: &Case) -> Option<Duration> {
-        if solution.record.adjustments.is_empty() {
-            return None;
-        }
-        let problem = AssignedProblem::containing(&self.problems, &case.id);
-        solution.record.own_time_limit(problem.map(|index| &*self.problems[index].name))
-    }
-
-    /// The entry point that the adjustments give to `solution` for the cases with these settings, if they give one.
-    fn own_entry(&self, solution: &PlannedSolution, settings: &ToolSettings) -> Option<String> {
-        let problems = self.problems.iter().filter(|problem| settings.entry.as_ref() == Some(&problem.entry));
-        let mut names = problems.map(|problem| Some(&*problem.name)).chain([None]);
-        names.find_map(|problem| solution.record.adjustment(problem)?.entry.clone())
     }
 
     /// The job's case, as [`EarlyStop`](crate::scoring::EarlyStop) is asked about it.
@@ -326,21 +311,6 @@ impl<'a> Builds<'a> {
             return Err(BuildError::Rejected(format!("the source is over the problem's limit of {limit}")));
         }
         self.context.builder.candidates(recipe, scope)
-    }
-
-    /// Words `error` for the teacher of a class, who settles an entry point in the adjustments.
-    fn for_teacher(&self, error: BuildError, solution: &PlannedSolution, spec: &CaseSpec) -> BuildError {
-        let advice = AdjustmentSheet::ENTRY_ADVICE;
-        match error {
-            // A mistake in the adjustments must not cost the student the problem.
-            BuildError::Missing(cause) if self.own_entry(solution, &spec.tool_settings).is_some() => {
-                BuildError::Unclear(format!("{cause}. {advice}"))
-            }
-            BuildError::Unclear(cause) if self.plan.request.is_class() => {
-                BuildError::Unclear(cause.replace(BuildError::ENTRY_ADVICE, advice))
-            }
-            other => other,
-        }
     }
 
     /// Makes `error` the set-up's rather than the student's, if the overlay does not build with the reference either.

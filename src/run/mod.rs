@@ -29,6 +29,7 @@ mod repeats;
 mod report_folder;
 mod schedule;
 mod speed;
+mod student_settings;
 mod task;
 mod test_candidates;
 pub(crate) mod test_lists;

@@ -367,3 +367,17 @@ fn the_recipe_for_cargo_works() {
     ];
     follow_recipe("cargo", &[("Cargo.toml", manifest), ("tests/graded.rs", tests)], "src/lib.rs", solutions);
 }
+
+#[test]
+#[ignore = "needs Python and pytest"]
+fn a_syntax_error_is_shown_once_and_without_pytests_own_frames() {
+    let project = assignment("pytest", "");
+    for file in ["a", "b"] {
+        project.write(format!("lab/tests/test_{file}.py"), "import work\ndef test_it(): assert work.x\n");
+    }
+    project.write("class/work.py", "x = (\n").run(GRADE).exits(1);
+    project.run("export reports/latest --to feedback --out f").exits(0);
+    let feedback = project.read("f/work.py/feedback.txt");
+    assert!(feedback.matches("SyntaxError").count() == 1 && !feedback.contains("import"), "{feedback}");
+    assert!(project.build_record("work.py").contains(r#""compiled":["work.py"]"#));
+}

@@ -173,6 +173,11 @@ fn java_sources(tree: &SourceTree) -> Vec<&Path> {
     tree.paths().filter(|path| path.extension().is_some_and(|extension| extension == "java")).collect()
 }
 
+/// Gives the compiler's command for people to read, without the paths of this machine's jars.
+pub(super) fn describe_compiling() -> String {
+    format!("javac {} -cp JARS SOURCES TESTS", Vec::from_iter(JAVAC_FLAGS.split_whitespace()).join(" "))
+}
+
 fn compile(dir: &mut BuildDir, sources: &[&Path], class_path: &[PathBuf]) -> Result<(), BuildError> {
     let name =
         dir.policy.languages.named("java").and_then(|java| java.build.as_ref()?.tool()).unwrap_or("javac");

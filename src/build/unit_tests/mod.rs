@@ -28,7 +28,7 @@ use crate::resolve::languages::{Languages, Syntax};
 use crate::resolve::overlay::Overlay;
 use crate::resolve::scan::manifests;
 use crate::resolve::tree::SourceTree;
-use crate::resolve::unit_tests::{TeachersFiles, junit_list};
+use crate::resolve::unit_tests::{Placement, TeachersFiles, junit_list};
 use crate::store::{CacheEntry, Key};
 
 /// It is raised whenever the same key could give other files.
@@ -118,7 +118,7 @@ impl Builder {
             recipe.entry.as_deref().map(|name| Entry { name, others: &recipe.other_entries, languages });
         let mut list = Vec::new();
         for placement in suite.files.placements(&tree, entry, languages)? {
-            let mut summary = site.summary(placement.name());
+            let mut summary = site.summary(&tree, &placement);
             let combined = suite.files.combine(tree.clone(), &placement);
             let built = combined.and_then(|(combined, top)| site.program(&suite, combined, &top));
             let program = built.map(|(mut program, note)| {
@@ -258,14 +258,24 @@ impl<'a> Site<'a> {
     }
 
     /// Describes the build for the report. `tested` names the solution's files that the suite was given.
-    fn summary(self, tested: String) -> BuildSummary {
+    /// Describes the build of a solution's `tree`. It names none of the suite's files, since those may be hidden.
+    fn summary(self, tree: &SourceTree, placement: &Placement) -> BuildSummary {
         let run = match &self.setup().runner {
             TestRunner::Framework(framework) => format!("{framework:?}").to_lowercase(),
             TestRunner::Line(_) if self.setup().is_hidden => "the hidden suite's `run` line".into(),
             TestRunner::Line(line) => line.clone(),
         };
+        let tested = placement.name();
         let reason = if tested.is_empty() { tested } else { format!("the tests use {tested}") };
-        BuildSummary { run, reason, ..BuildSummary::default() }
+        let is_junit = self.setup().runner == TestRunner::Framework(Framework::Junit);
+        let build = Vec::from_iter(is_junit.then(java::describe_compiling));
+        // `javac` is given every source, and in other suites the tests choose theirs.
+        let compiled = if is_junit {
+            tree.own_paths().filter(|path| Syntax::of(path) == Syntax::Java).map(name_text).collect()
+        } else {
+            placement.found.iter().map(|(path, _)| name_text(path)).collect()
+        };
+        BuildSummary { build, run, compiled, reason, ..BuildSummary::default() }
     }
 
     fn withhold_if_hidden(self, error: BuildError) -> BuildError {

@@ -65,6 +65,16 @@ def why_unrunnable(item: Any) -> str:
     return ""
 
 
+def without_import_frames(text: str) -> str:
+    """Keeps only the error of a syntax error's report, which names the file and the line.
+
+    pytest puts the frames of its own import before that, and they differ for each file of tests.
+    """
+    error = [line[4:] for line in text.splitlines() if line.startswith("E   ")]
+    names = ("SyntaxError", "IndentationError", "TabError")
+    return "\n".join(error) if error and error[-1].startswith(names) else text
+
+
 class Plugin:
     def __init__(self, log: Log) -> None:
         self.log = log
@@ -109,7 +119,8 @@ class Plugin:
             is_folder = os.path.isdir(report.nodeid or ".")
             prefix = report.nodeid + ("/" if is_folder else "::")
             self.log.set_up("" if prefix in ("/", "./") else prefix)
-            self.log.end("raised" if report.failed else "skipped", report.longreprtext)
+            text = without_import_frames(report.longreprtext)
+            self.log.end("raised" if report.failed else "skipped", text)
 
     def name_tests(self, items: list[Any]) -> list[str]:
         """Names each test as the judge's list does.
