@@ -82,8 +82,9 @@ impl Arguments {
         console::print(&match summary {
             ExportSummary::Gradebook(summary) => describe_gradebook(&summary, &out),
             ExportSummary::Gradescope { score } => format!("Wrote {out}, with a score of {score}.\n"),
-            ExportSummary::Feedback(FeedbackSummary { students, unmatched }) => {
-                let left_out = list("Left out, because no participant matches for certain", &unmatched);
+            ExportSummary::Feedback(FeedbackSummary { students, unmatched, outdated }) => {
+                let left_out = list("Left out, because no participant matches for certain", &unmatched)
+                    + &list("Not in this report, but left in the folder by an earlier export", &outdated);
                 format!("{left_out}Wrote feedback for {} to {out}.\n", counted(students, "student"))
             }
         });
@@ -97,6 +98,7 @@ fn describe_gradebook(summary: &GradebookSummary, out: &str) -> String {
         ("Several submissions match, so the cell is unchanged", &summary.ambiguous),
         ("Excused, so the cell is unchanged", &summary.excused),
         ("In the sheet only, so the cell is unchanged", &summary.only_in_sheet),
+        ("No score now, but the cell keeps the mark of an earlier export", &summary.outdated),
         ("In the report only", &summary.only_in_report),
         ("Locked, so the upload will skip the grade", &summary.locked),
         ("Shown as N/A, so Canvas may skip the grade", &summary.not_assigned),

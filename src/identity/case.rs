@@ -163,7 +163,7 @@ impl Description<'_> {
             adjustments: _,
             is_in_package: _,
             // A kit's cases are decoded as a class's are, so `decodes_text` already tells them from others.
-            is_in_kit: _,
+            kit: _,
         } = spec;
         let judging = checking_purposes(spec);
 

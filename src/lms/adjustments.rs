@@ -37,6 +37,7 @@ pub(crate) fn read(
     let mut by_solution: BTreeMap<Arc<str>, Vec<Adjustment>> = BTreeMap::new();
     // For each name that matches no solution, the index of its first row.
     let mut strangers = BTreeMap::new();
+    let mut other_names = BTreeMap::new();
     for (index, row) in sheet.rows.iter().enumerate().skip(header_row) {
         let at_row = |cause: String| sheet.error_at(index, cause);
         // A header may come again with other columns, as it does when rows are pasted together with theirs.
@@ -51,6 +52,9 @@ pub(crate) fn read(
             strangers.entry(student).or_insert(index);
             student.into()
         });
+        if *name != *student {
+            other_names.insert(student.into(), Arc::clone(&name));
+        }
         combine(by_solution.entry(name).or_default(), adjustment).map_err(at_row)?;
     }
     for (student, row) in strangers {
@@ -71,6 +75,7 @@ pub(crate) fn read(
         columns,
         separator: sheet.delimiter.into(),
         by_solution,
+        other_names,
     })
 }
 
@@ -95,6 +100,12 @@ impl<'a> Students<'a> {
     pub(super) fn find(&self, text: &str) -> Result<Option<Arc<str>>, String> {
         if let Some(name) = self.by_name.get(text) {
             return Ok(Some(Arc::clone(name)));
+        }
+        if text.starts_with(NOTES_MARK) {
+            return Err(format!(
+                "{} may be a remark or a student; delete the row or the {NOTES_MARK}",
+                quote(text)
+            ));
         }
         let matching = |matches: &dyn Fn(&Solution) -> bool| -> Vec<&Arc<str>> {
             self.solutions

@@ -46,8 +46,8 @@ pub(crate) struct Class {
 }
 
 impl Class {
-    /// Reads each zip or folder in `paths`, and stages every student's latest attempt. Those of `solutions` that are
-    /// an archive, or a folder with archives and no code, are staged in the same way.
+    /// Reads each zip or folder in `paths`, and stages every student's latest attempt. `solutions`, each of which is
+    /// an archive or a folder with archives, are staged in the same way.
     ///
     /// A download that cannot be read is an error, and so is a class that is too large. A problem with one student's
     /// files is recorded in that student's [`Submission`] instead, so that the rest of the class is still judged.
@@ -71,10 +71,8 @@ impl Class {
         check(&budget)?;
         let downloads = downloads?;
 
-        // The user's own project often holds an archive of an older version, which is not to be judged.
-        let packed = solutions.iter().filter(|path| !download::contains_code(path, assignment));
         let packed: Vec<_> =
-            packed.map(|path| (path, DownloadEntry::new(files::resolve(path), None))).collect();
+            solutions.iter().map(|path| (path, DownloadEntry::new(files::resolve(path), None))).collect();
         let mut attempts = download::latest_attempts(&downloads);
         let student_count = attempts.len();
         attempts.extend(packed.iter().map(|(path, entry)| Attempt::named(path, entry)));

@@ -133,7 +133,9 @@ pub(super) fn write_results(report: &Report, report_path: &Path, out: Destinatio
         let cause = submission.why_ungraded();
         return refuse(format!("the solution has no grade, so nothing was written: {cause}"));
     };
-    let mut paragraphs = feedback::notices(submission);
+    // Gradescope hides the total if any test is hidden.
+    let mut paragraphs =
+        feedback::notices(submission, submission.results.iter().all(|result| !result.hidden));
     for failure in feedback::build_failures(submission, report) {
         paragraphs.push(failure.plain_text());
     }

@@ -38,4 +38,4 @@ mod gradescope;
 mod moodle;
 
 pub(crate) use class::Class;
-pub(crate) use download::{Assignment, Submission, archives_at};
+pub(crate) use download::{Assignment, Submission, archives_at, contains_code};

@@ -274,7 +274,7 @@ pub(super) fn write_feedback_zip(
     let delivered: HashSet<&str> = folders.values().map(GradedSubmission::name).collect();
     let names = class.iter().map(GradedSubmission::name);
     let unmatched = names.filter(|name| !delivered.contains(name)).map(String::from).collect();
-    Ok(FeedbackSummary { students: folders.len(), unmatched })
+    Ok(FeedbackSummary { students: folders.len(), unmatched, outdated: Vec::new() })
 }
 
 fn folders_for_participants<'a>(

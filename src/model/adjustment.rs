@@ -24,6 +24,9 @@ pub(crate) struct AdjustmentSheet {
     /// when the sheet has been read.
     #[serde(skip)]
     pub(crate) by_solution: BTreeMap<Arc<str>, Vec<Adjustment>>,
+    /// Each text that the sheet has in place of a solution's name, with that name. It is filled in likewise.
+    #[serde(skip)]
+    pub(crate) other_names: BTreeMap<String, Arc<str>>,
 }
 
 /// What the teacher has decided about one student's work, or about one problem of it.

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CaseSpec, Checker, FindingCode, JuryProgram, Limits, Mask, PointScale, Recipe, ToolSettings};
+use super::{
+    CaseSpec, Checker, FindingCode, JuryProgram, Kit, Limits, Mask, PointScale, Recipe, ToolSettings,
+};
 use crate::problems::Problem;
 use crate::units::Bytes;
 
@@ -49,7 +51,7 @@ pub(crate) struct SettingsLayer {
     pub(crate) tool_settings: ToolSettings,
     pub(crate) reuse: Option<bool>,
     pub(crate) adjustments: Option<PathBuf>,
-    pub(crate) is_in_kit: Option<bool>,
+    pub(crate) kit: Option<Arc<Kit>>,
 }
 
 /// A layer's choice of built-in problem. Its source decides whether an earlier layer's checker still applies.
@@ -73,7 +75,7 @@ impl CaseSpec {
         self.apply_tool_settings(&layer.tool_settings);
         set(&mut self.reuse, &layer.reuse);
         set(&mut self.adjustments, &layer.adjustments);
-        replace(&mut self.is_in_kit, &layer.is_in_kit);
+        set(&mut self.kit, &layer.kit);
         self
     }
 

@@ -78,7 +78,7 @@ pub(crate) use report::{AssignedProblem, Build, FailingSince, Shard, Solution};
 pub use result::CaseResult;
 pub(crate) use run_info::{EarlierRun, RunInfo};
 pub(crate) use spec::{
-    CaseIo, CaseLimits, CaseScoring, CaseSpec, Checker, Checking, JuryProgram, PointScale, ScoreFiles,
+    CaseIo, CaseLimits, CaseScoring, CaseSpec, Checker, Checking, JuryProgram, Kit, PointScale, ScoreFiles,
     Validation,
 };
 pub(crate) use speed::{Measure, Speed, SpeedCheck, SpeedFinding};
@@ -96,6 +96,8 @@ pub(crate) use verdict::{AllowedVerdicts, VerdictCounts};
 
 /// The name of the marker file that identifies a report folder.
 pub(crate) const REPORT_MARKER: &str = ".casejudge-report";
+/// The name of the marker file that identifies an unpacked kit for students.
+pub(crate) const KIT_MARKER: &str = ".casejudge-kit";
 
 /// Returns whether `value` is its type's default. Reports omit such fields through `skip_serializing_if`.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

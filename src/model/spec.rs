@@ -45,8 +45,17 @@ pub(crate) struct CaseSpec {
     pub(crate) adjustments: Option<PathBuf>,
     /// Whether the case belongs to a problem package.
     pub(crate) is_in_package: bool,
-    /// Whether the case is in a kit for students, where any solution is judged as a student's submission.
-    pub(crate) is_in_kit: bool,
+    /// It is set if the case is in a kit for students, where any solution is judged as a student's submission.
+    pub(crate) kit: Option<Arc<Kit>>,
+}
+
+/// What a kit for students has to know about the whole assignment.
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Kit {
+    /// The `entry` of each problem if there are several, including those whose cases are all hidden.
+    #[serde(default)]
+    pub(crate) entries: Vec<String>,
 }
 
 /// How a solution receives its input and delivers its output.

@@ -41,9 +41,10 @@ impl Contents {
         files::common_folder(self.0.keys().map(|place| files::folder_of(place)))
     }
 
-    /// Returns the path in the zip of an item or a folder at `place`. It starts with the name of the `top` folder.
+    /// Returns the path in the zip of an item or a folder at `place`. It starts with a name for the `top` folder that none
+    /// of a student's own folders is likely to have.
     pub(super) fn name_in_zip(top: &Path, place: &Path) -> PathBuf {
-        let name = Path::new(top.file_name().unwrap_or("kit".as_ref()));
+        let name = PathBuf::from(format!("{}-kit", files::name_of(top)));
         name.iter().chain(place.strip_prefix(top).unwrap_or(place)).collect()
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::contents::{Contents, Item};
+use super::contents::{Contents, Item, place_of};
 use super::needed::NeededFiles;
 use super::settings;
 use super::verify::{self, JuryTrial};
@@ -16,7 +16,8 @@ use crate::exec::Pool;
 use crate::files::{self, Content};
 use crate::generate::{self, ExistingFiles};
 use crate::lms::export::Destination;
-use crate::model::{SettingsLayer, Suite};
+use crate::model::{KIT_MARKER, SettingsLayer, Suite};
+use crate::resolve::languages::has_extension;
 
 const README: &str = "README.md";
 
@@ -34,6 +35,9 @@ pub(crate) struct KitSummary {
 
 /// Writes the kit for the assignment in the folder `path`.
 pub(crate) fn write_kit(path: &Path, out: Destination, pool: Arc<Pool>) -> Result<KitSummary> {
+    if !has_extension(out.path, &["zip"]) {
+        return Err(Error::content(out.path, None, "a kit is a zip, so its name must end in .zip"));
+    }
     let root = files::resolve(path);
     let mut suite = read_assignment(path, &root)?;
     let context = Context::new(Arc::clone(&pool), &suite, FileAccess::default())?;
@@ -51,13 +55,18 @@ pub(crate) fn write_kit(path: &Path, out: Destination, pool: Arc<Pool>) -> Resul
     // A new context has built nothing else, so its list of sources is that of the checkers and interactors alone.
     let jury_context = Context::new(Arc::clone(&pool), &suite, FileAccess::default())?;
     let trial = JuryTrial::run(&jury_context, &visible.cases)?;
+    trial.check_for_errors(&visible.cases)?;
     let other_files = add_the_rest(&mut needed, &visible, &trial)?;
 
     let mut contents = needed.contents;
     let top = contents.top();
     let folder = Contents::name_in_zip(&top, &root);
     let command = command_for(out.path, &folder);
-    contents.0.entry(top.join(README)).or_insert_with(|| Item::Text(readme(&command)));
+    contents.0.insert(top.join(KIT_MARKER), Item::Text(String::new()));
+    // In a folder that programs are given, a README would replace the student's own.
+    if visible.teachers_folders().all(|given| place_of(given) != top) {
+        contents.0.entry(top.join(README)).or_insert_with(|| Item::Text(readme(&command)));
+    }
     let scratch = tempfile::tempdir().cannot("make a temporary folder for", out.path)?;
     let zip = scratch.path().join("kit.zip");
     contents.write_zip(&zip, context.cancel())?;
@@ -97,6 +106,9 @@ fn read_assignment(path: &Path, root: &Path) -> Result<Suite> {
 fn add_the_rest(needed: &mut NeededFiles, visible: &VisiblePart, trial: &JuryTrial) -> Result<Vec<PathBuf>> {
     let of_cases: HashSet<PathBuf> = needed.contents.copies().cloned().collect();
     let settings = settings::rewrite(visible)?;
+    for folder in visible.teachers_folders().chain(&settings.allowed) {
+        needed.check_is_for_students(folder, visible.root)?;
+    }
     needed.add_teachers_folders(visible)?;
     needed.add_jury(visible, trial)?;
     settings.allowed.iter().try_for_each(|path| needed.add_allowed(path))?;
@@ -123,6 +135,7 @@ fn readme(command: &str) -> String {
          Install casejudge as your teacher describes. Then run this where you saved the zip file:\n\n    {command}\n\n\
          YOUR_WORK is the file, folder or zip that you will hand in. `AC` means that a case or a test has passed.\n\
          Open `reports/latest/index.html` to see what each failure expected.\n\n\
+         If you get a new kit, delete the folder that you unpacked this one into.\n\
          Your work may also be graded on cases and tests that are not in this kit.\n"
     )
 }

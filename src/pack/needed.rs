@@ -38,6 +38,32 @@ impl NeededFiles {
         paths.into_iter().try_for_each(|path| self.add_tree(path))
     }
 
+    /// Refuses a `folder` that would go into the kit whole, if the teacher also works in it. `root` is the assignment's.
+    ///
+    /// Nothing shows which of the files there are a module of the reference, a compiled copy of it, an archive of hidden
+    /// cases or another assignment.
+    pub(super) fn check_is_for_students(&self, folder: &Path, root: &Path) -> Result<()> {
+        let folder = files::resolve(folder);
+        let is_mixed_in = |secret: &&PathBuf| {
+            secret.starts_with(&folder)
+                && (folder == root
+                    || (secret.is_file() && self.secrets.describe(files::folder_of(secret)).is_none()))
+        };
+        let cause = match self.secrets.0.keys().filter(is_mixed_in).min() {
+            _ if folder != root && root.starts_with(&folder) => "it holds more than this assignment".into(),
+            Some(secret) if **secret != folder => {
+                let name = files::escaped(secret.strip_prefix(&folder).unwrap_or(secret));
+                format!("it also holds {name}, which is {}", self.secrets.0[secret])
+            }
+            _ => return Ok(()),
+        };
+        let cause = format!(
+            "no kit was written, because students would get this whole folder, and {cause}; \
+             move the files that their programs need to a folder of their own"
+        );
+        Err(Error::content(&folder, None, cause))
+    }
+
     /// Adds a copy of the file `source` at `place`. It is an error if the file is secret.
     fn add_file_at(&mut self, place: &Path, source: &Path) -> Result<()> {
         if let Some(what) = self.secrets.describe(source) {
@@ -147,7 +173,7 @@ impl Secrets {
             .collect();
         let mut add = |path: &Path, what| _ = secrets.insert(files::resolve(path), what);
         for folder in settings::hidden_groups(suite)? {
-            add(&folder, "in a hidden group");
+            add(&folder, "part of a hidden group");
         }
         for declared in suite.cases.iter().flat_map(|case| &case.declared) {
             declared.sources().into_iter().for_each(|path| add(path, "a generator"));

@@ -14,7 +14,7 @@ use crate::discover::config::{self, Config};
 use crate::error::{Error, Result};
 use crate::model::{Case, Checker, FromReference, Scoring, Suite, TestList, TestSuite};
 use crate::scoring::rounded;
-use crate::{files, protocol};
+use crate::{files, plan, protocol};
 
 /// The keys that are copied as they are. They name no file, apart from the patterns of `layout`.
 const PLAIN_KEYS: [&str; 13] = [
@@ -55,8 +55,8 @@ pub(super) fn hidden_groups(suite: &Suite) -> Result<Vec<PathBuf>> {
 /// Rewrites the settings that apply to the visible cases and suites.
 pub(super) fn rewrite(visible: &VisiblePart) -> Result<KitSettings> {
     let VisiblePart { root, whole, cases, suites } = visible;
-    let folders = visible.specs().flat_map(|spec| spec.tool_settings.teachers_folders());
-    let used: BTreeSet<PathBuf> = visible.jury_programs().chain(folders).map(|path| place_of(path)).collect();
+    let used = visible.jury_programs().chain(visible.teachers_folders());
+    let used: BTreeSet<PathBuf> = used.map(|path| place_of(path)).collect();
 
     let mut settings = KitSettings::default();
     let mut tables = BTreeMap::new();
@@ -65,7 +65,9 @@ pub(super) fn rewrite(visible: &VisiblePart) -> Result<KitSettings> {
         tables.insert(file.folder.to_path_buf(), file.visible_part(suites, &mut settings.allowed)?);
     }
     let top = tables.entry(root.to_path_buf()).or_default();
-    top.insert("student-kit".into(), true.into());
+    let entries = Vec::from_iter(plan::entries_if_several(whole));
+    let kit = Table::from_iter((!entries.is_empty()).then(|| ("entries".into(), entries.into())));
+    top.insert("student-kit".into(), kit.into());
     let groups = visible_groups(whole, cases);
     if !groups.is_empty() {
         top.insert("groups".into(), groups.into());

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::visible::{VisiblePart, VisibleSuite};
+use crate::checkers::visible::escape;
 use crate::context::{Context, FileAccess};
 use crate::discover;
 use crate::error::{Error, IoContext, Result};
@@ -20,21 +21,21 @@ use crate::report::audience::Audience;
 use crate::run::test_lists::list_tests;
 use crate::store::Key;
 
-/// What came of building the checkers and interactors of some cases, and of checking each answer as an output.
+/// What came of building the checkers and interactors of some cases, and of checking each answer and one other output.
 pub(super) struct JuryTrial {
     /// The files that the programs were built from, besides those that the settings name.
     pub(super) sources: Vec<PathBuf>,
     /// The files that the checkers opened.
     pub(super) files_read: BTreeSet<PathBuf>,
-    /// By case, the checker's verdict. It is `None` if no checker program was run.
-    verdicts: Vec<Option<Verdict>>,
+    /// By case, the checker's verdicts on the two outputs. It is `None` if no checker program was run.
+    verdicts: Vec<Option<[Verdict; 2]>>,
 }
 
 impl JuryTrial {
     /// Builds and tries the jury's programs of `cases`. `context` must have built nothing else.
     pub(super) fn run(context: &Context, cases: &[&Case]) -> Result<Self> {
         let log = ReadLog::default();
-        let check = |case: &&Case| -> Result<Option<Verdict>> {
+        let check = |case: &&Case| -> Result<Option<[Verdict; 2]>> {
             case.spec.jury_programs().try_for_each(|jury| context.jury_program(jury).map(drop))?;
             if !matches!(case.spec.checking.checker, Some(Checker::External(_))) || !case.spec.is_batch() {
                 return Ok(None);
@@ -43,10 +44,14 @@ impl JuryTrial {
             open.prepare_answer(true)?;
             open.lease_options =
                 LeaseOptions { records_reads: true, log: Some(&log), ..LeaseOptions::default() };
-            let nothing = Content::Small(Vec::new());
-            let checked = judge::check(context, &open, open.answer.as_ref().unwrap_or(&nothing));
+            // A checker may open further files only if the output is not the answer.
+            let other = Content::Small(b"0\n".into());
+            let verdicts = [open.answer.as_ref().unwrap_or(&other), &other].map(|output| {
+                judge::check(context, &open, output)
+                    .map_or(Verdict::JudgeError, |checked| checked.result.verdict)
+            });
             context.cancel().check()?;
-            Ok(Some(checked.map_or(Verdict::JudgeError, |checked| checked.result.verdict)))
+            Ok(Some(verdicts))
         };
         let verdicts = cases.par_iter().map(check).collect::<Result<_>>()?;
         let cache = context.builder.cache_if_open().map(|cache| cache.folder());
@@ -58,6 +63,17 @@ impl JuryTrial {
             }
         });
         Ok(Self { sources: context.builder.users_files(), files_read, verdicts })
+    }
+
+    /// Refuses a checker that could judge neither output on one of the `cases`, since every student would get `JE`.
+    pub(super) fn check_for_errors(&self, cases: &[&Case]) -> Result<()> {
+        match self.verdicts.iter().position(|verdicts| *verdicts == Some([Verdict::JudgeError; 2])) {
+            Some(index) => Err(Error::setup(format!(
+                "no kit was written, because the checker fails on the case {}; judge any solution to see why",
+                escape(&*cases[index].id)
+            ))),
+            None => Ok(()),
+        }
     }
 }
 
@@ -95,7 +111,7 @@ pub(super) fn compare(
     let of_kit = describe(&context, &cases, &trial);
     if let Some((id, ..)) = of_original.symmetric_difference(&of_kit).next() {
         return Err(refuse(format!(
-            "the case {id} would differ; keep its settings, and the files that its checker reads, in this folder"
+            "the case {id} would differ, as it does if its settings or its checker's data are outside this folder, or if `layout` names a hidden file"
         )));
     }
     for VisibleSuite { suite, list, .. } in &original.suites {
@@ -116,9 +132,9 @@ pub(super) fn compare(
     Ok(())
 }
 
-/// Describes each case by its id, and a key of its files, its settings and the checker's verdict on its answer.
+/// Describes each case by its id, and a key of its files, its settings and the checker's verdicts.
 fn describe<'a>(context: &Context, cases: &[&'a Case], trial: &JuryTrial) -> BTreeSet<(&'a str, Key)> {
-    let describe = |(case, verdict): (&&'a Case, &Option<Verdict>)| {
+    let describe = |(case, verdict): (&&'a Case, &Option<[Verdict; 2]>)| {
         let of_answer = case.answer.as_deref().and_then(|path| context.hashes.of(path));
         let keys = [settings_key(context, &case.spec), context.hashes.of(&case.input), of_answer];
         (&*case.id, Key::of("case in a kit", 1, &(keys, verdict)))

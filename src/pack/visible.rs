@@ -43,6 +43,11 @@ impl<'a> VisiblePart<'a> {
         of_cases.chain(self.suites.iter().map(|visible| &visible.suite.spec))
     }
 
+    /// Lists the overlays and the suites' folders, whose files are given to a student's program.
+    pub(super) fn teachers_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.specs().flat_map(|spec| spec.tool_settings.teachers_folders())
+    }
+
     /// Lists the paths of the checkers and interactors.
     pub(super) fn jury_programs(&self) -> impl Iterator<Item = &PathBuf> {
         self.specs().flat_map(CaseSpec::jury_programs).map(|jury| &jury.recipe.path)

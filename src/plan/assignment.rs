@@ -11,7 +11,7 @@ use crate::discover::natural_key;
 use crate::error::Result;
 use crate::files;
 use crate::files::archive::archive_extension;
-use crate::lms::{Assignment, Class, archives_at};
+use crate::lms::{Assignment, Class, archives_at, contains_code};
 use crate::model::{AssignedProblem, Case, Suite, TestRunner, ToolSettings, is_within};
 use crate::resolve::languages::Languages;
 use crate::resolve::overlay_code;
@@ -21,7 +21,7 @@ use crate::resolve::overlay_code;
 /// Course systems rename the files that students upload, so the reader is told which names the teacher's side uses.
 pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
     let named = request.programs.iter().chain(request.baseline_solution_path());
-    let with_archives: Vec<PathBuf> =
+    let mut with_archives: Vec<PathBuf> =
         named.filter(|path| !archives_at(&files::resolve(path)).is_empty()).cloned().collect();
     if !request.is_class() && with_archives.is_empty() {
         return Ok(Class::default());
@@ -30,7 +30,8 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
     let languages =
         Languages::with(&all_settings.iter().flat_map(|settings| settings.languages.clone()).collect());
     let entries = all_settings.iter().flat_map(|settings| &settings.entry).chain(&request.entry);
-    let entries: Vec<String> = entries.cloned().collect();
+    let entries: Vec<String> =
+        entries.cloned().chain(entries_if_several(suite).into_iter().map(String::from)).collect();
     let mut teachers_text = entries.clone();
 
     let has_overlay = all_settings.iter().any(|settings| settings.teachers_folders().next().is_some());
@@ -55,6 +56,10 @@ pub(super) fn gather_class(request: &Request, suite: &Suite) -> Result<Class> {
         takes_headers: has_overlay,
     };
 
+    // The user's own project often holds an archive of an older version, which is not to be judged.
+    if suite.specs().all(|spec| spec.kit.is_none()) {
+        with_archives.retain(|path| !contains_code(path, &assignment));
+    }
     let mut class = Class::gather(&request.classes, &with_archives, &assignment)?;
     let sheets: HashSet<PathBuf> = adjustment_sheets(suite).iter().map(|path| files::resolve(path)).collect();
     class.submissions.retain(|submission| !sheets.contains(&files::resolve_parent(&submission.display_path)));
@@ -92,8 +97,9 @@ impl PrivateFiles {
 
 /// The entries that the folders of cases name, if there are several. Each is then a separate problem.
 pub(crate) fn entries_if_several(suite: &Suite) -> BTreeSet<&str> {
-    let entries: BTreeSet<&str> =
-        suite.specs().filter_map(|spec| spec.tool_settings.entry.as_deref()).collect();
+    let of_kit = suite.specs().flat_map(|spec| &spec.kit).flat_map(|kit| &kit.entries);
+    let entries = suite.specs().flat_map(|spec| &spec.tool_settings.entry).chain(of_kit);
+    let entries: BTreeSet<&str> = entries.map(String::as_str).collect();
     if entries.len() > 1 { entries } else { BTreeSet::new() }
 }
 

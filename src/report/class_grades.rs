@@ -12,7 +12,9 @@ use super::previous::PreviousResults;
 use super::publisher::Publisher;
 use super::regrade::Regrade;
 use super::render::grade_sheet;
+use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::model::{Report, Verdict};
 
 /// What was done to preserve the grades that a report folder held.
@@ -77,6 +79,17 @@ pub(super) fn preserve(
     };
 
     let regrade = Regrade { earlier: &old };
+    if let Some(sheet) = &new.adjustment_sheet
+        && old.is_class_report()
+        && is_same_assignment(&old, new)
+        && let Some(names) = regrade.with_score_for_other_work(new)
+    {
+        let cause = format!(
+            "a `score` would hide newly judged work of {names}, so the report is unchanged. \
+             Empty that cell and run again; you can then put the score back if it still holds"
+        );
+        return Err(Error::content(files::relative_to_current_dir(&sheet.path), None, escape(&cause)));
+    }
     let mut whole_class = None;
     if holds_grades(&old) && !is_superseded(&old, new) {
         if !is_regrade || is_of_other_cases(&old, new) {
@@ -86,9 +99,16 @@ pub(super) fn preserve(
         if let Some(cause) = regrade.why_impossible(new) {
             return Err(refusal(&folder, &cause));
         }
+        if let Some(names) = regrade.with_older_attempt(new) {
+            let cause = format!(
+                "cannot regrade, because the report has a later attempt of {names}. The report is unchanged. \
+                 Name the later download too, or give another --report-dir to see what the older attempt gets"
+            );
+            return Err(Error::content(&folder, None, escape(&cause)));
+        }
         whole_class = Some(regrade.whole_class(new, publisher, &folder));
     }
-    let backup = if regrade.goes_back_to_older_attempt(new) {
+    let backup = if regrade.with_older_attempt(new).is_some() {
         back_up(publisher, BackupReason::LaterAttempts)?
     } else if new.adjustment_sheet.is_none() && old.solutions.iter().any(|one| !one.adjustments.is_empty()) {
         back_up(publisher, BackupReason::LostAdjustments)?

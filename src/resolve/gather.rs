@@ -11,7 +11,7 @@ use super::tree::{OWN_PREFIX, SourceTree, parent};
 use super::{BuildError, plan};
 use crate::error::IoContext;
 use crate::files::{self, folder_of, resolve_parent};
-use crate::model::{Language, REPORT_MARKER, Recipe};
+use crate::model::{KIT_MARKER, Language, REPORT_MARKER, Recipe};
 use crate::store::content_hash;
 use crate::units::Bytes;
 
@@ -183,6 +183,7 @@ fn add_folder(
             tree.linked.insert(path, (files::resolve(entry.path()), hash_of_folder(entry.path())));
         } else if (files::is_junk(entry.file_name()) && !path.ends_with(".cargo"))
             || TOOL_FOLDERS.iter().any(|name| path.ends_with(name))
+            || has(KIT_MARKER)
             // CMake may have been run in the source folder itself.
             || (TOOL_MARKERS.into_iter().any(has) && !has("CMakeLists.txt"))
         {

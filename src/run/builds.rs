@@ -263,7 +263,7 @@ impl<'a> Builds<'a> {
     ) -> Result<Candidates, BuildError> {
         use SolutionSource::{BuiltIn, Command, InPackage, Outputs, Program, Student};
         let (suite, settings) = (&self.plan.suite, &spec.tool_settings);
-        let is_from_student = matches!(solution.source, Student(..)) || spec.is_in_kit;
+        let is_from_student = matches!(solution.source, Student(..)) || spec.kit.is_some();
         let for_these_cases = |recipe: &Recipe| Recipe {
             tool_settings: Arc::clone(settings),
             caches_compile_errors: self.reuses_unexpected_failures(spec),

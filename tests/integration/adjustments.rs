@@ -116,6 +116,7 @@ fn a_sheet_that_is_in_doubt_is_refused_before_anything_is_judged() {
         (b"student,penalty\n1,-10", "not a percentage from 0 to 100"),
         (b"student,time-limit\n1,long", "not a time"),
         (b"student,score\n,3", "names no student"),
+        (b"student,penalty\n# oneann_1,20", ":2: `# oneann_1` may be a remark"),
         (b"student,add\n1,1\noneann,2", ":3: an earlier row gives this student's `add` too"),
         (b"student,score\nt*,1", "matches several students: threecy_3, twoben_2"),
         (b"student,penalty\nnobody,5", ":2: no student matches `nobody`"),
@@ -349,5 +350,95 @@ fn each_member_of_a_group_gets_its_grade_if_the_sheet_names_the_groups() {
         project.write("decisions.csv", "student,score\n\"Four, Di\",1");
         export(&project, "roster.csv", "--out up.csv --adjustments decisions.csv").exits(0);
         assert!(marks(&project, "up.csv").ends_with("|4|1|"), "{first}");
+    }
+}
+
+#[test]
+fn a_group_member_keeps_a_typed_mark_alone_and_the_latest_upload_counts() {
+    let project = assignment();
+    let roster =
+        "Student,ID,Section,Group,Lab (7)\nPoints Possible,,,,10\nAnn,1,A,Team A,\nBen,2,A,Team A,\n";
+    project.write("class/teama_2_11_sum.sh", SMALL_ONLY).write("class/teama_LATE_1_12_sum.sh", RIGHT);
+    project.write("roster.csv", roster).run(GRADE).exits(1);
+    export(&project, "roster.csv", "--out up.csv").exits(0);
+    assert_eq!(marks(&project, "up.csv"), "10|10");
+
+    project.write("second.csv", project.read("up.csv").replace("1,A,Team A,10", "1,A,Team A,6"));
+    export(&project, "second.csv", "--out up.csv").exits(2).prints_on_stderr("give Ann the score 6");
+    project.write("decisions.csv", "student,score\n1,6");
+    export(&project, "second.csv", "--out up.csv --adjustments decisions.csv")
+        .exits(2)
+        .prints_on_stderr("`1` may mean the submission teama_1, or in the gradebook Ann (write Ann)");
+    project.write("decisions.csv", "student,score\nAnn,6");
+    export(&project, "second.csv", "--out up.csv --adjustments decisions.csv").exits(0);
+    assert_eq!(marks(&project, "up.csv"), "6|10");
+}
+
+#[test]
+fn a_row_that_fits_somebody_else_in_the_roster_is_refused() {
+    let project = assignment();
+    let roster = "Student,ID,SIS Login ID,Section,Lab (7)\n\"Smith, John\",1,jsmith,A,\n\"Smith, Jane\",2,j.smith,A,\n";
+    project.write("class/jsmith.sh", RIGHT).write("roster.csv", roster);
+    adjust(&project, "student,score\nj.smith,0", "");
+    export(&project, "roster.csv", "--out up.csv")
+        .exits(2)
+        .prints_on_stderr("Smith, Jane (write Smith, Jane)");
+    assert!(!project.path("up.csv").exists());
+}
+
+#[test]
+fn only_the_last_exports_marks_are_replaced() {
+    let project = class();
+    project.write("roster.csv", ROSTER);
+    adjust(&project, "student,score\n5,1", "").exits(2);
+    export(&project, "roster.csv", "--out up.csv").exits(0);
+    // The teacher tries two penalties on one download of the gradebook, whose assignment has been renamed.
+    let uploaded = project.read("up.csv").replace("Lab (7)", "Lab 1 (7)");
+    project.write("second.csv", &uploaded);
+    for (penalty, expected) in [(50, "20|4|||2"), (25, "20|6|||2")] {
+        project.write("decisions.csv", format!("student,penalty\n2,{penalty}"));
+        export(&project, "second.csv", "--out up.csv")
+            .exits(0)
+            .prints("an earlier export (1)\n  Five, Ed: 2");
+        assert_eq!(marks(&project, "up.csv"), expected);
+    }
+    // After the upload, the teacher waives the penalty in Canvas, which gives the first export's mark again.
+    project.write("third.csv", &uploaded);
+    export(&project, "third.csv", "--out up.csv").exits(2).prints_on_stderr("Two, Ben: 8 would become 6");
+}
+
+#[test]
+fn an_export_does_not_undo_the_adjustments_of_the_last() {
+    let project = class();
+    project
+        .write("roster.csv", ROSTER)
+        .write("decisions.csv", "student,penalty,score\n2,50,\n5,,1")
+        .run(GRADE)
+        .exits(2);
+    let feedback = |flags: &str| project.run(&format!("export reports/latest --to feedback --out f {flags}"));
+    export(&project, "roster.csv", "--out up.csv --adjustments decisions.csv").exits(0);
+    feedback("").exits(2).prints_on_stderr("decisions.csv: the last export applied these adjustments");
+    feedback("--adjustments decisions.csv").exits(0);
+    assert!(project.read("f/twoben_2/feedback.txt").contains("Score: 2 of 10"));
+
+    project.run(GRADE).exits(2);
+    feedback("").exits(2);
+    feedback("--replace").exits(0).prints("left in the folder by an earlier export (1)\n  5\n");
+    feedback("").exits(0);
+}
+
+#[test]
+fn a_score_by_hand_does_not_hide_work_that_comes_later() {
+    for late in ["fiveed_LATE_5_16_sum.sh", "threecy_3_16_sum.sh", "twoben_2_16_sum.sh"] {
+        let project = class();
+        adjust(&project, "", "").exits(2);
+        project.write("decisions.csv", "student,score\n2,1\n3,2\n5,0").write(format!("late/{late}"), RIGHT);
+        let before = project.scores();
+        for flags in ["--only '*'", "--submissions class --adjustments decisions.csv"] {
+            let refused =
+                project.run(&format!("run lab --submissions late --isolation auto {flags}")).exits(2);
+            refused.prints_on_stderr(&format!("would hide newly judged work of {}", &late[..6]));
+            assert_eq!(project.scores(), before);
+        }
     }
 }

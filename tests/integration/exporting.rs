@@ -462,7 +462,7 @@ fn a_sheet_that_export_did_not_write_is_not_replaced() {
     let before = project.write("exam.csv", "Student,ID,Section,Exam (8)\nAda,1,A,87.5\n").tree("");
     let export = "export reports/latest --to canvas --roster roster.csv --out";
     for out in ["exam.csv", "roster.csv"] {
-        project.run(&format!("{export} {out}")).exits(2).prints_on_stderr("is not an earlier export");
+        project.run(&format!("{export} {out}")).exits(2).prints_on_stderr("was not written by this command");
     }
     assert_eq!(project.tree(""), before);
     project.run(&format!("{export} /dev/stdout")).exits(0).prints("Ada,1,A,3\n");

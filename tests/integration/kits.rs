@@ -1,6 +1,6 @@
 //! `casejudge pack --for students`: what a kit has, what it lacks, and that it judges as the teacher does.
 
-use crate::support::{CommandOutput, Project, unzipped};
+use crate::support::{CommandOutput, Project, unzipped, zip_of};
 
 /// Every name and every text that students must not see has this in it.
 const SECRET: &str = "SECRET";
@@ -61,8 +61,8 @@ fn a_kit_has_the_visible_cases_with_their_files_and_nothing_else() {
     let (names, verdicts) = check_kit(&project);
     assert_eq!(verdicts, "right.sh: AC AC AC, wrong: WA AC AC");
     assert_eq!(
-        names.join(" ").replace("lab/open/", ""),
-        "lab/README.md lab/casejudge.toml files.ans files.args files.files/data files.in files.rc made.ans made.in \
+        names.join(" ").replace("lab-kit/open/", ""),
+        "lab-kit/.casejudge-kit lab-kit/README.md lab-kit/casejudge.toml files.ans files.args files.files/data files.in files.rc made.ans made.in \
          windows.ans windows.in"
     );
     // The visible cases keep their share of the group's points.
@@ -104,7 +104,8 @@ fn a_kit_has_the_checker_the_overlay_and_the_settings_from_around_the_assignment
     let (names, verdicts) = check_kit(&project);
     assert_eq!(verdicts, "near: AC WA, p1.sh: AC CE");
     assert!(
-        names.contains(&"course/shared/words".into()) && names.contains(&"course/tools/read.h".into()),
+        names.contains(&"course-kit/shared/words".into())
+            && names.contains(&"course-kit/tools/read.h".into()),
         "{names:?}"
     );
 }
@@ -127,7 +128,11 @@ fn a_kit_has_the_visible_tests_and_their_list_without_the_reference() {
     project.write("class/nested/v1/work.sh", "twice() { echo 2; }").write("class/exits.sh", "exit");
 
     let (names, verdicts) = check_kit(&project);
-    assert_eq!(names, ["lab/README.md", "lab/casejudge.toml", "lab/open/check.sh"]);
+    assert_eq!(
+        names,
+        [".casejudge-kit", "README.md", "casejudge.toml", "open/check.sh"]
+            .map(|name| format!("lab-kit/{name}"))
+    );
     assert_eq!(verdicts, "exits.sh: RTE RTE, nested: AC WA");
 }
 
@@ -150,7 +155,10 @@ fn a_kit_keeps_a_layout() {
 fn a_kit_that_would_leak_or_misjudge_is_not_written() {
     for (settings, cause) in [
         ("groups.'.'.hidden = true", "every case and test here is hidden"),
-        ("groups.closed.hidden = true\nchecker = 'testlib:closed/check.sh'", "but it is in a hidden group"),
+        (
+            "groups.closed.hidden = true\nchecker = 'testlib:closed/check.sh'",
+            "but it is part of a hidden group",
+        ),
         (
             "reference = 'closed/check.sh'\nchecker = 'testlib:closed/check.sh'",
             "it is part of the reference solution",
@@ -174,6 +182,7 @@ fn a_kit_that_would_leak_or_misjudge_is_not_written() {
     project.write("course/lab/1.in", "");
     pack(&project).exits(2).prints_on_stderr("1.in");
     project.write("course/lab/1.ans", "").write("kit.zip", "mine");
+    project.run("pack course/lab --for students --out kit").exits(2).prints_on_stderr("must end in .zip");
     pack(&project).exits(2).prints_on_stderr("is not replaced");
     project.run("pack course/lab --for students --out kit.zip --replace").exits(0);
     let first = project.tree("")["kit.zip"].clone();
@@ -181,4 +190,61 @@ fn a_kit_that_would_leak_or_misjudge_is_not_written() {
     assert_eq!(project.tree("")["kit.zip"], first);
     project.write("course/lab/problem.yaml", "name: A").case("course/lab/data/secret/1", "", "");
     pack(&project).exits(2).prints_on_stderr("this is a problem package");
+}
+
+#[test]
+fn a_folder_that_the_teacher_works_in_is_not_packed_whole() {
+    for (settings, cause) in [
+        (
+            "overlay = '.'\ngroups.closed.hidden = true",
+            "it also holds closed, which is part of a hidden group",
+        ),
+        (
+            "overlay = 'src'\nreference = 'src/model.sh'",
+            "it also holds model.sh, which is part of the reference",
+        ),
+        ("overlay = '..'", "it holds more than this assignment"),
+        ("allow-read = ['..']", "it holds more than this assignment"),
+        ("checker = 'icpc:src/model.sh'", "the checker fails on the case closed/1"),
+    ] {
+        let project = Project::new();
+        project.case("course/lab/open/1", "", "").case("course/lab/closed/1", "", "");
+        project.write("course/lab/src/main.sh", "").write("course/lab/src/model.sh", "");
+        project.write("course/lab/casejudge.toml", settings);
+        pack(&project).exits(2).prints_on_stderr(cause);
+        assert!(!project.path("kit.zip").exists());
+    }
+}
+
+#[test]
+fn a_kit_knows_the_other_problems_and_unpacks_a_students_archives() {
+    let project = Project::new();
+    project.case("course/lab/a/1", "4\n", "8\n").write("course/lab/a/1.other", "9\n").case(
+        "course/lab/SECRET/1",
+        "",
+        "",
+    );
+    project
+        .write("course/lab/a/casejudge.toml", "entry = 'p1'")
+        .write("course/lab/SECRET/casejudge.toml", "entry = 'p2'");
+    project.write("course/lab/casejudge.toml", "groups.SECRET.hidden = true\nchecker = 'testlib:check.sh'");
+    project.write("course/lab/check.sh", "cmp -s $2 $3 || cmp -s $2 ${1%.in}.other");
+    project.write("class/misnamed/work.sh", "echo 8").write("class/other/p1.sh", "echo 9");
+    project.write("class/packed/p2.sh", "").write("class/packed/p1.zip", zip_of(&[("p1.sh", "echo 8")]));
+    assert_eq!(check_kit(&project).1, "misnamed: CE, other: AC, packed: AC");
+}
+
+#[test]
+fn a_kit_adds_nothing_to_a_students_work() {
+    let project = Project::new();
+    project.write("course/lab/casejudge.toml", "[[tests]]\nname = 't'\nfiles = '.'\nrun = 'sh check.sh'");
+    project.write("course/lab/check.sh", "grep Author README.md && [ $(find . -name check.sh | wc -l) = 1 ]");
+    project.write("class/ann/README.md", "Author").write("class/ann/a.sh", "");
+    pack(&project).exits(0);
+    let kit = project.tree("")["kit.zip"].clone();
+    for (name, text) in unzipped(&kit) {
+        project.write(format!("class/ann/{name}"), text);
+    }
+    project.write("class/ann/kit.zip", kit);
+    assert_eq!(check_kit(&project).1, "ann: AC");
 }

@@ -217,6 +217,8 @@ fn a_few_late_students_are_known_by_the_logins_of_the_class() {
     assert_eq!([logins(), project.scores()], ["a b_a", "Lab_a=2.0 Lab_b_a=1.0"]);
     project
         .run("--submissions first.zip --only b_a")
-        .exits(0)
-        .prints("has later attempts than this run, was copied to");
+        .exits(2)
+        .prints_on_stderr("has a later attempt of Lab_b_a");
+    assert_eq!(project.scores(), "Lab_a=2.0 Lab_b_a=1.0");
+    project.run("--submissions first.zip").exits(0).prints("has later attempts than this run, was copied to");
 }

@@ -29,7 +29,7 @@ use super::settings_files;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{
-    AllowedVerdicts, Checker, FindingCode, Language, PathGlob, PointScale, ProblemChoice, Recipe,
+    AllowedVerdicts, Checker, FindingCode, Kit, Language, PathGlob, PointScale, ProblemChoice, Recipe,
     SettingsLayer, SourceLocation, ToolSettings,
 };
 
@@ -58,7 +58,7 @@ pub(crate) struct Config {
     entry: Option<String>,
     overlay: Option<Spanned<PathBuf>>,
     adjustments: Option<PathBuf>,
-    student_kit: Option<bool>,
+    student_kit: Option<Kit>,
     reuse: Option<bool>,
     sanitize: Option<bool>,
     #[serde(alias = "time_limit")]
@@ -232,8 +232,8 @@ impl Config {
             masks: self.mask.as_ref().map(|masks| masks.iter().map(|entry| entry.0.clone()).collect()),
             checks_stderr: self.check_stderr,
             reuse: self.reuse,
-            is_in_kit: self.student_kit,
-            decodes_text: self.student_kit,
+            kit: self.student_kit.clone().map(Arc::new),
+            decodes_text: self.student_kit.as_ref().map(|_| true),
             adjustments: self.adjustments.clone(),
             ignored_codes: self.validate.ignore.clone(),
             tool_settings: ToolSettings {

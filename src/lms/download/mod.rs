@@ -27,4 +27,4 @@ pub(super) use listing::Download;
 pub(super) use staging::{count_stated_size, stage};
 pub(crate) use submission::{Assignment, Submission};
 pub(crate) use unpacking::archives_at;
-pub(super) use unpacking::contains_code;
+pub(crate) use unpacking::contains_code;

@@ -51,6 +51,8 @@ pub(crate) struct GradebookSummary {
     pub(crate) excused: Vec<String>,
     /// The students who match no submission. Their cells are unchanged.
     pub(crate) only_in_sheet: Vec<String>,
+    /// The students who have no score now, but whose cell has the mark of an earlier export.
+    pub(crate) outdated: Vec<String>,
     /// The submissions and group members that match no row for certain.
     pub(crate) only_in_report: Vec<String>,
     /// The students whose cell was filled in although the course system will ignore it.
@@ -69,7 +71,7 @@ pub(crate) struct GradebookSummary {
 
 /// Writes a copy of the roster with the score of each matched student in the assignment's column.
 ///
-/// It writes nothing if that would change a mark that no export wrote, unless the user allows that.
+/// It writes nothing if that would change a mark that the last export did not write, unless the user allows that.
 pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSummary> {
     let Some(format) = FORMATS.into_iter().find(|format| format.system() == request.system) else {
         return Err(Error::setup(format!("a {} gradebook cannot be filled in", request.system)));
@@ -77,6 +79,7 @@ pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSumm
     let class = GradedSubmission::all_in(report);
     let roster = Roster::read(request.roster, format, request.column)?;
     let matches = Matches::find(&class, &roster)?;
+    report.adjustment_sheet.iter().try_for_each(|sheet| matches.check_names_in(sheet, &roster))?;
     let Roster { sheet, header_row, layout, .. } = &roster;
     let column = layout.grade_column.clone().map_err(|cause| sheet.error_at(*header_row, cause))?;
     let scale = GradeScale::read(&roster, request.scales)?;
@@ -85,13 +88,13 @@ pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSumm
     let out = files::resolve(request.out.path);
     let mut folders = vec![request.report_folder];
     folders.extend((!request.out.is_stream()).then(|| files::folder_of(&out)));
-    let mut written = WrittenMarks::load(&folders, header);
+    let mut written = WrittenMarks::load(&folders, request.roster, header);
 
     let mut summary = GradebookSummary::default();
     let mut values = BTreeMap::new();
     let mut foreign_marks = Vec::new();
-    for (person, submission) in &matches.matched {
-        let person = roster.person(*person);
+    for (index, submission) in &matches.matched {
+        let person = roster.person(*index);
         let old = sheet.rows[person.row].cell(column);
         let Some(grade) = scale.grade_for(submission) else {
             summary.ungraded.push(format!("{}: {}", person.name, submission.why_ungraded()));
@@ -101,22 +104,29 @@ pub(crate) fn export(report: &Report, request: &Request) -> Result<GradebookSumm
             summary.excused.push(person.name.clone());
             continue;
         }
-        let key = if person.id.is_empty() { &person.name } else { &person.id };
+        let key = key_of(person);
         let old_mark = parse_number(old).ok();
         if old.eq_ignore_ascii_case("N/A") {
             summary.not_assigned.push(person.name.clone());
         } else if !matches!(old, "" | "-") && old_mark.map(two_decimals) != Some(grade) {
             summary.changed.push(format!("{}: {old} -> {grade}", person.name));
             if !old_mark.is_some_and(|mark| written.contains(key, mark)) {
-                foreign_marks.push(describe_foreign_mark(&roster, person, submission, old, &scale));
+                let student = matches.name_for(*index, &roster);
+                foreign_marks.push(describe_foreign_mark(&roster, person, submission, student, old, &scale));
             }
         }
         if !format.allows_extra_credit() && scale.maximum.is_some_and(|maximum| grade > maximum) {
             summary.over_maximum.push(format!("{}: {grade}", person.name));
         }
         summary.add_remarks_on(person, submission);
-        written.add(key, grade);
+        written.add(key, grade, old_mark);
         values.insert(person.row, scale.format(grade));
+    }
+    for person in layout.people.iter().filter(|person| !values.contains_key(&person.row)) {
+        let old = sheet.rows[person.row].cell(column);
+        if parse_number(old).is_ok_and(|mark| written.contains(key_of(person), mark)) {
+            summary.outdated.push(format!("{}: {old}", person.name));
+        }
     }
     if !foreign_marks.is_empty() && !request.out.replace {
         return Err(Error::content(&sheet.path, None, refusal(header, &foreign_marks)));
@@ -158,18 +168,25 @@ impl GradebookSummary {
     }
 }
 
-/// Names a cell whose mark no export wrote, with the score that would keep that mark.
+/// Returns the key under which a person's marks are recorded.
+fn key_of(person: &Person) -> &str {
+    if person.id.is_empty() { &person.name } else { &person.id }
+}
+
+/// Names a cell whose mark is not the last export's, with the score that would keep that mark. `student` is what the
+/// adjustments can call this person.
 fn describe_foreign_mark(
     roster: &Roster,
     person: &Person,
     submission: &GradedSubmission,
+    student: Option<&str>,
     mark: &str,
     scale: &GradeScale,
 ) -> String {
     let line = roster.sheet.line_of(person.row);
     let grade = scale.grade_for(submission).unwrap_or_default();
     let mut text = format!("line {line}, {}: {mark} would become {grade}", person.name);
-    if let Ok(mark) = parse_number(mark) {
+    if let (Ok(mark), Some(student)) = (parse_number(mark), student) {
         let score = mark / scale.factor(submission);
         // A number with three decimals could be read as one with thousands.
         let score = if two_decimals(score) == rounded(score) {
@@ -177,9 +194,9 @@ fn describe_foreign_mark(
         } else {
             format!("{score:.5}")
         };
-        text += &format!("; to keep it, give {} the score {score}", submission.name());
+        text += &format!("; to keep it, give {student} the score {score}");
         let changes_it = |adjustment: &Adjustment| adjustment.penalty.or(adjustment.add).is_some();
-        if submission.solution.adjustment(None).is_some_and(changes_it) {
+        if student == submission.name() && submission.solution.adjustment(None).is_some_and(changes_it) {
             text += " with no penalty and nothing added";
         }
     }
@@ -188,7 +205,7 @@ fn describe_foreign_mark(
 
 fn refusal(header: &str, foreign_marks: &[String]) -> String {
     format!(
-        "nothing was written, because `{}` has {} that export did not write:\n  {}\n\
+        "nothing was written, because `{}` has {} that the last export did not write:\n  {}\n\
          To keep a mark, put it in the adjustments. To overwrite them all, pass --replace",
         escape(header),
         counted(foreign_marks.len(), "mark"),

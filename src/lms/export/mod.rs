@@ -1,27 +1,28 @@
 //! The job of `casejudge export`: turns a report into something that a course system or a student can be given.
 //!
-//! [`export`] loads the report, refuses it unless its scores are final grades, applies the adjustments as they are now,
+//! [`export`] loads the report, refuses it unless its scores are final grades, applies the adjustments in [`adjusting`],
 //! removes what students may not see, and calls the writer for the requested [`ExportFormat`]. [`gradebook`] decides what
 //! goes into each cell of a gradebook, and [`marks`] remembers that.
 //! The other writers are in the course systems' modules and in [`feedback`]. Nothing here prints: the caller gets an
 //! [`ExportSummary`].
 
+mod adjusting;
 pub(crate) mod gradebook;
 mod marks;
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::adjustments::{self, Students};
+use super::adjustments::Students;
 pub(crate) use super::grades::Destination;
 use super::grades::feedback;
 pub(crate) use super::grades::feedback::FeedbackSummary;
 use super::{gradescope, moodle};
 use crate::error::{Error, Result};
-use crate::model::{CaseResult, CourseSystem, Report, Solution};
+use crate::files;
+use crate::model::{CaseResult, CourseSystem, Report};
 use crate::report::{self, audience};
-use crate::{files, units};
 use gradebook::GradebookSummary;
 
 /// What to make of a report.
@@ -53,6 +54,13 @@ pub(crate) struct ExportRequest<'a> {
     pub(crate) reveal: &'a [String],
 }
 
+impl ExportRequest<'_> {
+    /// Returns the resolved folder that holds the report.
+    fn report_folder(&self) -> PathBuf {
+        files::resolve(files::folder_of(&report::locate(self.report)))
+    }
+}
+
 /// What an export wrote.
 pub(crate) enum ExportSummary {
     Gradebook(Box<GradebookSummary>),
@@ -63,16 +71,18 @@ pub(crate) enum ExportSummary {
 /// Carries out an export. Besides what it wrote, it returns notes on the adjustments.
 pub(crate) fn export(request: &ExportRequest) -> Result<(ExportSummary, Vec<String>)> {
     let mut report = load_final_grades(request.report)?;
-    let notes = read_adjustments_again(&mut report, request)?;
+    let notes = adjusting::read_again(&mut report, request)?;
     let revealed = find_revealed(&report, request)?;
-    Ok((write(&audience::report_for_students(report, &revealed), request)?, notes))
+    let report = audience::report_for_students(report, &revealed);
+    let summary = write(&report, request)?;
+    adjusting::record(&report, &request.report_folder());
+    Ok((summary, notes))
 }
 
 fn write(report: &Report, request: &ExportRequest) -> Result<ExportSummary> {
     let ExportRequest { report: report_path, format, out, roster, column, scales, .. } = *request;
     let fill_in = |system, roster| {
-        let report_file = report::locate(report_path);
-        let report_folder = files::folder_of(&report_file);
+        let report_folder = &request.report_folder();
         let request = gradebook::Request { system, roster, out, column, scales, report_folder };
         gradebook::export(report, &request).map(|summary| ExportSummary::Gradebook(summary.into()))
     };
@@ -112,41 +122,6 @@ fn load_final_grades(path: &Path) -> Result<Report> {
         return Ok(report);
     };
     Err(Error::content(path, None, cause))
-}
-
-/// Applies the adjustments as they are now, so that a new score or comment needs no new run. It returns notes on that.
-fn read_adjustments_again(report: &mut Report, request: &ExportRequest) -> Result<Vec<String>> {
-    let stored = report.adjustment_sheet.as_ref().map(|sheet| files::relative_to_current_dir(&sheet.path));
-    let Some(path) = request.adjustments.or(stored).map(Path::to_path_buf) else { return Ok(Vec::new()) };
-    // A report may have been copied to another machine without its sheet.
-    if request.adjustments.is_none() && !path.exists() {
-        return Ok(vec![format!(
-            "{} was not found, so the adjustments are those in the report",
-            path.display()
-        )]);
-    }
-    let left_out: Vec<Solution> = report
-        .left_out
-        .iter()
-        .map(|name| Solution { name: Arc::clone(name), ..Solution::default() })
-        .collect();
-    let students = report.solutions.iter().filter(|solution| !solution.absent).chain(&left_out);
-    let sheet = adjustments::read(&path, &Vec::from_iter(students), &report.problems)?;
-    let outdated = sheet.outdated(report.solutions.iter());
-    if !outdated.is_empty() {
-        let cause = format!(
-            "the entry or the time limit of {} has changed since the run; judge them again with --only",
-            units::list_first_few(outdated.iter(), 12)
-        );
-        return Err(Error::content(&path, None, cause));
-    }
-
-    let before = report.solutions.clone();
-    report.adjustment_sheet = Some(sheet);
-    report.apply_adjustments();
-    let note =
-        format!("{} is applied as it is now; the report shows that after the next run", path.display());
-    Ok(Vec::from_iter((before != report.solutions).then_some(note)))
 }
 
 /// Returns the names of the solutions that `--reveal` means, after checking that the report has their hidden cases.

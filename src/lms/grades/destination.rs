@@ -125,8 +125,11 @@ fn hash(source: Source, path: &Path) -> Result<String> {
 }
 
 fn refusal(path: &Path, was_exported: bool) -> Error {
-    let reason =
-        if was_exported { "has been changed since it was exported" } else { "is not an earlier export" };
+    let reason = if was_exported {
+        "has been changed since casejudge wrote it"
+    } else {
+        "was not written by this command"
+    };
     let cause = format!(
         "this file {reason}, so it is not replaced and nothing was written; choose another --out, or pass --replace"
     );

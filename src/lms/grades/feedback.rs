@@ -14,7 +14,8 @@ use super::explanation::{EXPECTED, Explanation, FOUND, Part, describe_verdict};
 use super::submission::{GradedSubmission, GroupResults};
 use crate::checkers::visible::{escape, escape_block};
 use crate::error::{Error, Result};
-use crate::model::{AdjustmentSheet, CaseResult, Report, Solution, Verdict};
+use crate::files;
+use crate::model::{AdjustmentSheet, AssignedProblem, CaseResult, Report, Solution, Verdict};
 use crate::report::render::diff;
 use crate::report::render::table::describe_adjustments;
 use crate::resolve::BuildError;
@@ -27,6 +28,7 @@ const MAX_NAMED_FAILURES: usize = 200;
 /// The length at which a note or a comment is cut off.
 const MAX_NOTICE_BYTES: usize = 64 << 10;
 const SCORE_TABLE_HEADER: [&str; 3] = ["Part", "Cases passed", "Points"];
+const TEXT_FILE: &str = "feedback.txt";
 /// The last line of each file.
 const SIGNATURE: &str = "Made by casejudge.";
 
@@ -39,6 +41,8 @@ pub(crate) struct FeedbackSummary {
     pub(crate) students: usize,
     /// The names of the solutions whose feedback was left out, because they match nobody in the roster for certain.
     pub(crate) unmatched: Vec<String>,
+    /// The folders of feedback that an earlier export left, for students who are not in this report.
+    pub(crate) outdated: Vec<String>,
 }
 
 /// Writes a subfolder of feedback for each solution, named after the solution.
@@ -46,7 +50,11 @@ pub(crate) fn write_folder(report: &Report, out: Destination) -> Result<Feedback
     let class = GradedSubmission::all_in(report);
     let folders = folder_for_each(&class, |solution| diff::solution_folder(&solution.name), out)?;
     out.write_folder(&render_files(&folders, report)?)?;
-    Ok(FeedbackSummary { students: folders.len(), unmatched: Vec::new() })
+    let present = files::visible_entries(out.path).unwrap_or_default();
+    let names =
+        present.iter().filter(|folder| folder.join(TEXT_FILE).exists()).map(|folder| files::name_of(folder));
+    let outdated = names.filter(|name| !folders.contains_key(name)).collect();
+    Ok(FeedbackSummary { students: folders.len(), unmatched: Vec::new(), outdated })
 }
 
 /// Gives each submission the folder that `folder_name` returns for it. It is an error if two would share a folder.
@@ -75,7 +83,7 @@ pub(crate) fn render_files(folders: &FeedbackFolders, report: &Report) -> Result
             name: format!("{folder}/feedback.html"),
             text: feedback.render().map_err(Error::setup)?,
         });
-        files.push(TextFile { name: format!("{folder}/feedback.txt"), text: feedback.plain_text() });
+        files.push(TextFile { name: format!("{folder}/{TEXT_FILE}"), text: feedback.plain_text() });
     }
     Ok(files)
 }
@@ -125,7 +133,7 @@ impl Feedback {
         Self {
             name: escape(submission.name()).into(),
             headline,
-            notices: notices(submission),
+            notices: notices(submission, true),
             score_table: if grade.score.is_some() && has_judged_part {
                 score_table(submission, report)
             } else {
@@ -162,19 +170,19 @@ impl Feedback {
 }
 
 /// Returns what the student should know about the submission as a whole: what the teacher decided, that it was late, why
-/// it could not be judged, and which files were not used.
-pub(crate) fn notices(submission: GradedSubmission) -> Vec<String> {
+/// it could not be judged, and which files were not used. `shows_total` allows the judged total to be given.
+pub(crate) fn notices(submission: GradedSubmission, shows_total: bool) -> Vec<String> {
     let GradedSubmission { solution, grade, .. } = submission;
     let mut notices = Vec::new();
     if solution.absent {
-        notices.push("This score was given by hand, and not by running your work.".into());
+        notices.push("Your teacher gave this score by hand.".into());
     }
     if solution.is_late_without_decision() {
         notices.push("This was submitted late. The score includes no penalty.".into());
     } else if submission.is_late() {
         notices.push("This was submitted late.".into());
     }
-    if let Some(judged) = grade.judged_score {
+    if let Some(judged) = grade.judged_score.filter(|_| shows_total) {
         notices.push(format!("The cases gave {}.", format_points(judged, grade.max_score)));
     }
     notices.extend(describe_adjustments(solution).map(|steps| format!("Adjusted by your teacher: {steps}.")));
@@ -204,13 +212,22 @@ pub(crate) fn build_failures(submission: GradedSubmission, report: &Report) -> V
     results.dedup_by(|next, first| next.message == first.message);
     let mut failures: Vec<Explanation> = Vec::new();
     for result in results {
-        let title = match report.problem_of(&result.case).map(|index| &report.problems[index]) {
+        let has_built_elsewhere = |other: &CaseResult| {
+            !other.hidden
+                && other.verdict.is_judged()
+                && other.verdict != Verdict::CompileError
+                && report.problem_of(&other.case) == report.problem_of(&result.case)
+        };
+        let mut title = match report.problem_of(&result.case).map(|index| &report.problems[index]) {
             Some(problem) if submission.solution.missing.contains(&problem.entry) => {
                 format!("{} was not submitted", escape(&problem.entry))
             }
             Some(problem) => format!("{} did not build", escape(&problem.entry)),
             None => "Your program did not build".into(),
         };
+        if result.hidden && submission.results.iter().any(has_built_elsewhere) {
+            title += " with the hidden tests";
+        }
         let failure = Explanation::of_build(title, report, result);
         if failures.iter().all(|earlier| earlier.details() != failure.details()) {
             failures.push(failure);
@@ -255,7 +272,7 @@ struct ScoreRow {
 fn score_table(submission: GradedSubmission, report: &Report) -> Vec<[String; 3]> {
     let mut rows: Vec<ScoreRow> = Vec::new();
     for group in submission.by_group(report) {
-        let label = row_label(&group, report);
+        let label = row_label(&group, submission, report);
         let index = rows.iter().position(|row| row.label == label).unwrap_or(rows.len());
         if index == rows.len() {
             rows.push(ScoreRow { label, passed: 0, cases: 0, score: Some(0.0), max_score: Some(0.0) });
@@ -266,20 +283,26 @@ fn score_table(submission: GradedSubmission, report: &Report) -> Vec<[String; 3]
         row.score = row.score.filter(|_| group.is_judged()).map(|total| total + group.score);
         row.max_score = row.max_score.zip(group.max_score).map(|(total, more)| total + more);
     }
-    let cells = |row: ScoreRow| {
-        let points = row.score.map_or("not judged".into(), |score| format_points(score, row.max_score));
-        [row.label, format!("{} of {}", row.passed, row.cases), points]
+    let cells = |row: ScoreRow| match row.score {
+        Some(score) => {
+            [row.label, format!("{} of {}", row.passed, row.cases), format_points(score, row.max_score)]
+        }
+        None => [row.label, String::new(), "not judged".into()],
     };
     rows.into_iter().map(cells).collect()
 }
 
 /// Returns a group's label in the score table. A hidden group's name is left out, since it may reveal what is tested.
-fn row_label(results: &GroupResults, report: &Report) -> String {
+fn row_label(results: &GroupResults, submission: GradedSubmission, report: &Report) -> String {
     if !results.is_hidden() {
         return escape(results.name()).into();
     }
-    match report.problem_of(&results.group.name) {
-        Some(index) => format!("hidden cases of {}", escape(&report.problems[index].entry)),
-        None => "hidden cases".into(),
-    }
+    let Some(index) = report.problem_of(&results.group.name) else { return "hidden cases".into() };
+    let AssignedProblem { name, entry } = &report.problems[index];
+    // The problem's other rows start with its folder's name. If it has none, that name is hidden too.
+    let is_shown = |result: &CaseResult| !result.hidden && report.problem_of(&result.case) == Some(index);
+    format!(
+        "hidden cases of {}",
+        escape(if submission.results.iter().any(is_shown) { &**name } else { &**entry })
+    )
 }

@@ -9,12 +9,13 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::names;
-use super::roster::{People, Roster, are_same_kind_of_key};
+use super::roster::{People, Person, Roster, are_same_kind_of_key};
 use super::submission::GradedSubmission;
 use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
-use crate::files::{archive, name_text};
-use crate::model::{CourseSystem, Member, Solution, Student};
+use crate::files::{self, archive, name_text};
+use crate::lms::adjustments::Students;
+use crate::model::{AdjustmentSheet, CourseSystem, Member, Solution, Student};
 use crate::resolve::languages::{Languages, has_extension};
 
 /// The result of matching a class against a roster. The keys of both maps are indices of the roster's people.
@@ -26,6 +27,10 @@ pub(crate) struct Matches<'a> {
     pub(crate) ambiguous: BTreeMap<usize, Vec<GradedSubmission<'a>>>,
     /// The names of the submissions, and of the members of groups, for whom no single person was found.
     pub(crate) unmatched: Vec<String>,
+    /// The names of the submissions that are the work of several people.
+    groups: BTreeSet<&'a str>,
+    /// The solutions that were handed in.
+    solutions: Vec<&'a Solution>,
 }
 
 impl<'a> Matches<'a> {
@@ -35,9 +40,11 @@ impl<'a> Matches<'a> {
         let mut candidates: BTreeMap<usize, Vec<GradedSubmission>> = BTreeMap::new();
         let mut in_groups = People::new();
         for submission in class.iter().filter(|submission| !submission.solution.absent) {
+            matches.solutions.push(submission.solution);
             let authors = find_authors(roster, submission.solution, &mut matches.unmatched);
             if authors.len() > 1 {
                 in_groups.extend(&authors);
+                matches.groups.insert(submission.name());
             }
             for person in authors {
                 candidates.entry(person).or_default().push(*submission);
@@ -50,7 +57,7 @@ impl<'a> Matches<'a> {
                     format!("the adjustments give `{}` a score, but {}", escape(name), escape(&cause));
                 Err(Error::content(&roster.sheet.path, None, cause))
             };
-            let Some(person) = find_absent(roster, name) else {
+            let Some(person) = only_person_in_all(look_up(roster, name)) else {
                 return refuse("that is no student of the download, and no single row here".into());
             };
             // One member's own score comes before the group's.
@@ -70,7 +77,8 @@ impl<'a> Matches<'a> {
                 format!("none of the report's students{example} is in the sheet; is it for this assignment?");
             return Err(Error::content(&roster.sheet.path, None, cause));
         }
-        for (person, submissions) in candidates {
+        for (person, mut submissions) in candidates {
+            keep_latest_of_group(&mut submissions);
             match submissions[..] {
                 [only] => _ = matches.matched.insert(person, only),
                 _ => _ = matches.ambiguous.insert(person, submissions),
@@ -78,6 +86,64 @@ impl<'a> Matches<'a> {
         }
         Ok(matches)
     }
+
+    /// Refuses a row of the adjustments that was taken for one submission, but names other people in the roster.
+    ///
+    /// Only the roster shows that a name has a namesake, or that an id is that of one member of a group.
+    pub(crate) fn check_names_in(&self, sheet: &AdjustmentSheet, roster: &Roster) -> Result<()> {
+        for (text, solution) in &sheet.other_names {
+            let named = people_in_all(look_up(roster, text));
+            let is_author = |person: &usize| match self.matched.get(person) {
+                Some(submission) => submission.name() == &**solution,
+                None => self.ambiguous.contains_key(person),
+            };
+            if named.iter().all(is_author) && (named.is_empty() || !self.groups.contains(&**solution)) {
+                continue;
+            }
+            let describe = |person: &usize| match self.name_for(*person, roster) {
+                Some(name) => format!("{} (write {name})", roster.person(*person).name),
+                None => roster.person(*person).name.clone(),
+            };
+            let people = Vec::from_iter(named.iter().map(describe)).join(" and ");
+            let cause = format!(
+                "`{text}` may mean the submission {solution}, or in the gradebook {people}; \
+                 for everyone who gets that submission's grade, write {solution}"
+            );
+            return Err(Error::content(files::relative_to_current_dir(&sheet.path), None, escape(&cause)));
+        }
+        Ok(())
+    }
+
+    /// Returns a text by which the adjustments can give a score to `person` and nobody else, if there is one.
+    pub(crate) fn name_for<'r>(&self, person: usize, roster: &'r Roster) -> Option<&'r str>
+    where
+        'a: 'r,
+    {
+        let own = self.matched.get(&person).map(GradedSubmission::name);
+        if let Some(name) = own.filter(|name| !self.groups.contains(name)) {
+            return Some(name);
+        }
+        let students = Students::new(&self.solutions);
+        let Person { id, identifier, keys, name, .. } = roster.person(person);
+        [name, identifier, id].into_iter().chain(keys).map(String::as_str).find(|text| {
+            students.find(text) == Ok(None) && only_person_in_all(look_up(roster, text)) == Some(person)
+        })
+    }
+}
+
+/// Canvas may name another member in each download of a group's work. Of such submissions, only the latest counts.
+fn keep_latest_of_group(submissions: &mut Vec<GradedSubmission>) {
+    let upload = |submission: &GradedSubmission| {
+        let student = submission.solution.student.as_ref()?;
+        let is_dated = student.system == CourseSystem::Canvas && !student.attempt.is_empty();
+        is_dated.then(|| (student.name.clone(), student.attempt.clone()))
+    };
+    let uploads: Vec<_> = submissions.iter().filter_map(upload).collect();
+    // One that the teacher has decided something about is not dropped unasked.
+    submissions.retain(|submission| {
+        let is_replaced = |(name, attempt)| uploads.iter().any(|other| other.0 == name && other.1 > attempt);
+        !upload(submission).is_some_and(is_replaced) || !submission.solution.adjustments.is_empty()
+    });
 }
 
 /// Returns the people who should get a solution's grade, and adds to `unmatched` the authors who were not found.
@@ -131,12 +197,12 @@ fn find_group(roster: &Roster, solution: &Solution) -> People {
     if groups.len() == 1 { groups.into_iter().flatten().collect() } else { People::new() }
 }
 
-/// Finds a student who handed nothing in, by whatever the teacher wrote in the adjustments.
-fn find_absent(roster: &Roster, text: &str) -> Option<usize> {
+/// Looks up what the teacher wrote in the adjustments, first as a key or an id and then as a name.
+fn look_up(roster: &Roster, text: &str) -> [People; 2] {
     let mut by_key = &roster.with_key(text) | &roster.with_id(text);
     let people = roster.layout.people.iter().enumerate();
     by_key.extend(people.filter(|(_, person)| person.identifier == text).map(|(index, _)| index));
-    only_person_in_all([by_key, roster.with_name(text)])
+    [by_key, roster.with_name(text)]
 }
 
 /// Finds one author of a Gradescope submission.
@@ -190,10 +256,15 @@ fn find_by_keys_and_name(roster: &Roster, keys: &[&str], name: &str) -> Option<u
     (!is_somebody_else).then_some(person)
 }
 
-/// Returns the person who is in every lookup's result, if there is exactly one. Lookups that found nobody are ignored.
+/// Returns the people who are in every lookup's result. Lookups that found nobody are ignored.
+fn people_in_all(lookups: impl IntoIterator<Item = People>) -> People {
+    let found = lookups.into_iter().filter(|people| !people.is_empty());
+    found.reduce(|left, right| &left & &right).unwrap_or_default()
+}
+
+/// Returns the one person of [`people_in_all`], if there is exactly one.
 fn only_person_in_all(lookups: impl IntoIterator<Item = People>) -> Option<usize> {
-    let common =
-        lookups.into_iter().filter(|people| !people.is_empty()).reduce(|left, right| &left & &right)?;
+    let common = people_in_all(lookups);
     common.first().copied().filter(|_| common.len() == 1)
 }
 
