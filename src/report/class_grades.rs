@@ -81,7 +81,7 @@ pub(super) fn preserve(
     let regrade = Regrade { earlier: &old };
     if let Some(sheet) = &new.adjustment_sheet
         && old.is_class_report()
-        && is_same_assignment(&old, new)
+        && !is_of_other_cases(&old, new)
         && let Some(names) = regrade.with_score_for_other_work(new)
     {
         let cause = format!(
@@ -142,13 +142,18 @@ fn is_same_assignment(old: &Report, new: &Report) -> bool {
     let cases = |report: &Report| -> HashSet<_> {
         report.results.iter().filter_map(|result| result.fingerprint).collect()
     };
+    // A unit test has no fingerprint, and is known by its name.
+    let tests = |report: &Report| -> HashSet<_> {
+        let tests = report.results.iter().filter(|result| report.is_unit_test(result));
+        tests.map(|result| result.case.clone()).collect()
+    };
     let programs = |report: &Report| -> HashSet<_> {
         report.solutions.iter().filter_map(|solution| solution.digest.clone()).collect()
     };
     let has_same_paths = old.case_paths.is_some() && old.case_paths == new.case_paths;
     old.assignment == new.assignment
         || (has_same_paths
-            && !cases(old).is_disjoint(&cases(new))
+            && !(cases(old).is_disjoint(&cases(new)) && tests(old).is_disjoint(&tests(new)))
             && !programs(old).is_disjoint(&programs(new)))
 }
 

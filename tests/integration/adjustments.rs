@@ -442,3 +442,12 @@ fn a_score_by_hand_does_not_hide_work_that_comes_later() {
         }
     }
 }
+
+#[test]
+fn a_corrected_unit_test_is_still_the_same_assignment() {
+    let project = Project::new();
+    let suites = "[[tests]]\nname = 'a'\nrun = 'sh a.sh'\n[[tests]]\nname = 'b'\nrun = 'sh a.sh && false'";
+    project.write("lab/casejudge.toml", suites).write("class/ann/a.sh", "true").run(GRADE).exits(1);
+    project.write("lab/casejudge.toml", suites.replace("false", "true")).run(GRADE).exits(0);
+    assert!(!project.path("reports/latest-1").exists());
+}
