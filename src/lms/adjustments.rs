@@ -1,25 +1,24 @@
-//! Reads the teacher's sheet of adjustments, and finds the student that each row is about.
+//! Reads the teacher's sheet of adjustments.
 //!
 //! The sheet decides grades, so nothing in it is passed over: a column, a value or a student that cannot be understood
 //! is an error. What the adjustments do to a score is in `scoring::adjustments`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::grades::names;
 use super::grades::sheet::{Row, Sheet, parse_number, quoted_list};
-use super::grades::{names, strip_program_extension};
+use super::students::{Students, is_same_text};
 use crate::checkers::visible::quote;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{Adjustment, AdjustmentSheet, AssignedProblem, PathGlob, Solution};
-use crate::units::{self, list_first_few};
+use crate::model::{Adjustment, AdjustmentSheet, AssignedProblem, Solution};
+use crate::units;
 
 /// A header that starts with this marks a column for the teacher's own notes.
 const NOTES_MARK: char = '#';
 const MOST_POINTS: f64 = 1e12;
-/// A message lists at most this many students.
-const MOST_NAMED: usize = 12;
 
 /// Reads the sheet at `path`, for a class with these `solutions` and `problems`.
 pub(crate) fn read(
@@ -32,7 +31,7 @@ pub(crate) fn read(
             format!("no row has the header `student`; start with {}", AdjustmentSheet::COLUMNS.join(","));
         return Err(Error::content(path, Some(1), cause));
     };
-    let students = Students::new(solutions);
+    let students = Students::new(solutions.iter().copied());
     let mut columns = Vec::new();
     let mut by_solution: BTreeMap<Arc<str>, Vec<Adjustment>> = BTreeMap::new();
     // For each name that matches no solution, the index of its first row.
@@ -77,81 +76,6 @@ pub(crate) fn read(
         by_solution,
         other_names,
     })
-}
-
-/// Finds the solution that a teacher means by some text.
-pub(super) struct Students<'a> {
-    solutions: &'a [&'a Solution],
-    by_name: HashMap<&'a str, &'a Arc<str>>,
-}
-
-impl<'a> Students<'a> {
-    pub(super) fn new(solutions: &'a [&'a Solution]) -> Self {
-        Self {
-            solutions,
-            by_name: solutions.iter().map(|solution| (&*solution.name, &solution.name)).collect(),
-        }
-    }
-
-    /// Returns the name of the solution that `text` stands for, if there is one. It is an error if there are several.
-    ///
-    /// A solution's exact name comes first, then whatever `--only` takes, and last a name or an id that differs only
-    /// in the ways that typing and spreadsheets change it.
-    pub(super) fn find(&self, text: &str) -> Result<Option<Arc<str>>, String> {
-        if let Some(name) = self.by_name.get(text) {
-            return Ok(Some(Arc::clone(name)));
-        }
-        if text.starts_with(NOTES_MARK) {
-            return Err(format!(
-                "{} may be a remark or a student; delete the row or the {NOTES_MARK}",
-                quote(text)
-            ));
-        }
-        let matching = |matches: &dyn Fn(&Solution) -> bool| -> Vec<&Arc<str>> {
-            self.solutions
-                .iter()
-                .filter(|solution| matches(solution))
-                .map(|solution| &solution.name)
-                .collect()
-        };
-        let glob = PathGlob::new(text).ok();
-        let mut found = matching(&|solution| {
-            solution.is_called(text) || glob.as_ref().is_some_and(|glob| glob.matches(&solution.name))
-        });
-        if found.is_empty() {
-            // A path ends in the solution's name.
-            let last = files::name_of(Path::new(text));
-            found = matching(&|solution| {
-                let stem = strip_program_extension(&solution.name);
-                solution.names().chain([&*stem]).any(|name| is_same_text(&last, name))
-            });
-        }
-        match found[..] {
-            [] => Ok(None),
-            [name] => Ok(Some(Arc::clone(name))),
-            _ => Err(format!(
-                "{} matches several students: {}; write one of these names",
-                quote(text),
-                list_first_few(found.iter(), MOST_NAMED)
-            )),
-        }
-    }
-
-    /// Words the error for a text that stands for no solution.
-    pub(super) fn none_is(&self, text: &str) -> String {
-        let names = list_first_few(self.solutions.iter().map(|solution| &solution.name), MOST_NAMED);
-        format!("no student matches {}; there are {names}", quote(text))
-    }
-}
-
-/// Compares what the teacher `typed` with a name or an id. A spreadsheet drops a number's zeros in front, and may add
-/// decimals to it.
-fn is_same_text(typed: &str, name: &str) -> bool {
-    match (parse_number(typed), name.parse::<u64>()) {
-        (Ok(number), Ok(id)) => number == id as f64,
-        _ if names::normalise(name).is_empty() => false,
-        _ => names::is_spelling_of(name, typed) || names::is_spelling_of(typed, name),
-    }
 }
 
 /// Finds the first row with the header `student` that is not a title. An empty sheet needs no header.

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::download::{self, Assignment, Attempt, Download, DownloadEntry, DownloadReader, Submission};
 use super::{blackboard, canvas, git, gradescope, moodle};
 use crate::error::{Error, IoContext, Result};
-use crate::files::archive::{self, SharedBudget};
+use crate::files::archive::SharedBudget;
 use crate::units::Bytes;
 use crate::{discover, files};
 
@@ -134,9 +134,8 @@ fn open_downloads(
         notes.extend(download.description());
         downloads.push(download);
     }
-    // The times in a zip come from the course system. Those in a folder may only show when it was copied.
-    if downloads.len() > 1 && downloads.iter().all(|download| download.path.is_file()) {
-        downloads.sort_by_cached_key(|download| archive::newest_time_in_zip(&download.path));
+    if downloads.iter().all(|download| download.time.is_some()) {
+        downloads.sort_by_key(|download| download.time);
     }
     Ok(downloads)
 }

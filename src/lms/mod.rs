@@ -36,6 +36,7 @@ mod git;
 mod grades;
 mod gradescope;
 mod moodle;
+mod students;
 
 pub(crate) use class::Class;
 pub(crate) use download::{Assignment, Submission, archives_at, contains_code};

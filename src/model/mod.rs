@@ -96,7 +96,11 @@ pub(crate) use verdict::{AllowedVerdicts, VerdictCounts};
 
 /// The name of the marker file that identifies a report folder.
 pub(crate) const REPORT_MARKER: &str = ".casejudge-report";
-/// The name of the marker file that identifies an unpacked kit for students.
+/// The name of the file in which `export` records the marks that it has written.
+pub(crate) const MARKS_RECORD: &str = ".casejudge-marks";
+/// The name of the file in which `export` records the adjustments that it has applied.
+pub(crate) const ADJUSTMENTS_RECORD: &str = ".casejudge-adjustments";
+/// The name of the file at the top of a kit for students that lists the kit's files, one on each line.
 pub(crate) const KIT_MARKER: &str = ".casejudge-kit";
 
 /// Returns whether `value` is its type's default. Reports omit such fields through `skip_serializing_if`.

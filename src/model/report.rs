@@ -141,6 +141,9 @@ pub(crate) struct Solution {
     /// The author, if the solution came from a course system's download.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) student: Option<Student>,
+    /// A hash of a submission's name and source files. Unlike `digest`, it does not depend on the build or the teacher's files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) work: Option<Fingerprint>,
     /// Whether this is a student who handed nothing in, and whom the adjustments give a score. It has no results.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) absent: bool,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::contents::{Contents, Item, place_of};
+use super::contents::{Contents, Item};
 use super::needed::NeededFiles;
 use super::settings;
 use super::verify::{self, JuryTrial};
@@ -62,11 +62,10 @@ pub(crate) fn write_kit(path: &Path, out: Destination, pool: Arc<Pool>) -> Resul
     let top = contents.top();
     let folder = Contents::name_in_zip(&top, &root);
     let command = command_for(out.path, &folder);
-    contents.0.insert(top.join(KIT_MARKER), Item::Text(String::new()));
-    // In a folder that programs are given, a README would replace the student's own.
-    if visible.teachers_folders().all(|given| place_of(given) != top) {
-        contents.0.entry(top.join(README)).or_insert_with(|| Item::Text(readme(&command)));
-    }
+    contents.0.entry(top.join(README)).or_insert_with(|| Item::Text(readme(&command)));
+    let names = contents.0.keys().filter_map(|place| place.strip_prefix(&top).ok());
+    let list = names.map(|name| files::name_text(name) + "\n").collect();
+    contents.0.insert(top.join(KIT_MARKER), Item::Text(list));
     let scratch = tempfile::tempdir().cannot("make a temporary folder for", out.path)?;
     let zip = scratch.path().join("kit.zip");
     contents.write_zip(&zip, context.cancel())?;

@@ -41,19 +41,22 @@ impl NeededFiles {
     /// Refuses a `folder` that would go into the kit whole, if the teacher also works in it. `root` is the assignment's.
     ///
     /// Nothing shows which of the files there are a module of the reference, a compiled copy of it, an archive of hidden
-    /// cases or another assignment.
+    /// cases, a student's work or another assignment.
     pub(super) fn check_is_for_students(&self, folder: &Path, root: &Path) -> Result<()> {
         let folder = files::resolve(folder);
         let is_mixed_in = |secret: &&PathBuf| {
             secret.starts_with(&folder)
-                && (folder == root
-                    || (secret.is_file() && self.secrets.describe(files::folder_of(secret)).is_none()))
+                && secret.is_file()
+                && self.secrets.describe(files::folder_of(secret)).is_none()
         };
         let cause = match self.secrets.0.keys().filter(is_mixed_in).min() {
-            _ if folder != root && root.starts_with(&folder) => "it holds more than this assignment".into(),
+            _ if root.starts_with(&folder) => "it holds the whole assignment".into(),
             Some(secret) if **secret != folder => {
-                let name = files::escaped(secret.strip_prefix(&folder).unwrap_or(secret));
-                format!("it also holds {name}, which is {}", self.secrets.0[secret])
+                format!(
+                    "it also holds {}, which is {}",
+                    files::escaped(&files::name_of(secret)),
+                    self.secrets.0[secret]
+                )
             }
             _ => return Ok(()),
         };

@@ -86,6 +86,7 @@ impl<'a> PlannedSolution<'a> {
             SolutionSource::Student(submission, ..) => {
                 record.student.clone_from(&submission.student);
                 record.notes.clone_from(&submission.notes);
+                record.work = Some(submission.work);
             }
             SolutionSource::InPackage(solution, package) => {
                 cases = package.cases.clone();

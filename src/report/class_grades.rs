@@ -7,14 +7,14 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::json;
 use super::previous::PreviousResults;
 use super::publisher::Publisher;
 use super::regrade::Regrade;
 use super::render::grade_sheet;
+use super::{json, judged_work};
 use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
-use crate::files;
+
 use crate::model::{Report, Verdict};
 
 /// What was done to preserve the grades that a report folder held.
@@ -57,20 +57,35 @@ pub(super) fn preserve(
     previous: Option<&PreviousResults>,
 ) -> Result<PreservedGrades> {
     let folder = publisher.lock()?.to_path_buf();
+    let previous = previous.map(|previous| &previous.report);
+    let work = new.is_class_report().then(|| judged_work::check(&folder, previous, new)).transpose()?;
+    let preserved = preserve_in(&folder, publisher, new, is_regrade, previous)?;
+    work.iter().try_for_each(|work| judged_work::save(&folder, work))?;
+    Ok(preserved)
+}
+
+/// Joins `new` with the report in `folder`, makes a backup of that, or refuses.
+fn preserve_in(
+    folder: &Path,
+    publisher: &mut Publisher,
+    new: &Report,
+    is_regrade: bool,
+    previous: Option<&Report>,
+) -> Result<PreservedGrades> {
     let has_sheet = folder.join(grade_sheet::FILE_NAME).exists();
     // Another run may have published meanwhile, so the report is read again. That is slow for a large report, and
     // is skipped if the folder is known to hold no grades.
     let may_hold_grades = match previous {
-        Some(previous) => previous.report.is_class_report(),
+        Some(previous) => previous.is_class_report(),
         None => folder.join(json::FILE_NAME).exists(),
     };
     if !has_sheet && !may_hold_grades {
         return Ok(PreservedGrades::default());
     }
-    let old = match Report::load(&folder) {
+    let old = match Report::load(folder) {
         Ok(old) => old,
         Err(error) if is_regrade => {
-            return Err(refusal(&folder, &format!("its report cannot be read ({error})")));
+            return Err(refusal(folder, &format!("its report cannot be read ({error})")));
         }
         Err(_) => {
             let backup = back_up(publisher, BackupReason::UnreadableReport)?;
@@ -79,17 +94,6 @@ pub(super) fn preserve(
     };
 
     let regrade = Regrade { earlier: &old };
-    if let Some(sheet) = &new.adjustment_sheet
-        && old.is_class_report()
-        && !is_of_other_cases(&old, new)
-        && let Some(names) = regrade.with_score_for_other_work(new)
-    {
-        let cause = format!(
-            "a `score` would hide newly judged work of {names}, so the report is unchanged. \
-             Empty that cell and run again; you can then put the score back if it still holds"
-        );
-        return Err(Error::content(files::relative_to_current_dir(&sheet.path), None, escape(&cause)));
-    }
     let mut whole_class = None;
     if holds_grades(&old) && !is_superseded(&old, new) {
         if !is_regrade || is_of_other_cases(&old, new) {
@@ -97,22 +101,22 @@ pub(super) fn preserve(
             return Ok(PreservedGrades { whole_class: None, backup });
         }
         if let Some(cause) = regrade.why_impossible(new) {
-            return Err(refusal(&folder, &cause));
+            return Err(refusal(folder, &cause));
         }
         if let Some(names) = regrade.with_older_attempt(new) {
             let cause = format!(
                 "cannot regrade, because the report has a later attempt of {names}. The report is unchanged. \
                  Name the later download too, or give another --report-dir to see what the older attempt gets"
             );
-            return Err(Error::content(&folder, None, escape(&cause)));
+            return Err(Error::content(folder, None, escape(&cause)));
         }
-        whole_class = Some(regrade.whole_class(new, publisher, &folder));
+        whole_class = Some(regrade.whole_class(new, publisher, folder));
     }
     let backup = if regrade.with_older_attempt(new).is_some() {
         back_up(publisher, BackupReason::LaterAttempts)?
     } else if new.adjustment_sheet.is_none() && old.solutions.iter().any(|one| !one.adjustments.is_empty()) {
         back_up(publisher, BackupReason::LostAdjustments)?
-    } else if has_sheet && has_edited_sheet(&old, &folder) {
+    } else if has_sheet && has_edited_sheet(&old, folder) {
         back_up(publisher, BackupReason::EditedSheet)?
     } else {
         None
@@ -147,14 +151,14 @@ fn is_same_assignment(old: &Report, new: &Report) -> bool {
         let tests = report.results.iter().filter(|result| report.is_unit_test(result));
         tests.map(|result| result.case.clone()).collect()
     };
-    let programs = |report: &Report| -> HashSet<_> {
-        report.solutions.iter().filter_map(|solution| solution.digest.clone()).collect()
+    let work = |report: &Report| -> HashSet<_> {
+        report.solutions.iter().filter_map(|solution| solution.work).collect()
     };
     let has_same_paths = old.case_paths.is_some() && old.case_paths == new.case_paths;
     old.assignment == new.assignment
         || (has_same_paths
             && !(cases(old).is_disjoint(&cases(new)) && tests(old).is_disjoint(&tests(new)))
-            && !programs(old).is_disjoint(&programs(new)))
+            && !work(old).is_disjoint(&work(new)))
 }
 
 /// Whether `new` took its cases from other paths, and so is a different assignment and not an edit of this

@@ -17,7 +17,7 @@ use super::render::diff;
 use super::{json, renderings};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
-use crate::model::{REPORT_MARKER, Report};
+use crate::model::{ADJUSTMENTS_RECORD, MARKS_RECORD, REPORT_MARKER, Report};
 
 /// The file that lists our files, one per line. It also tells discovery that the folder holds no cases.
 const MANIFEST: &str = REPORT_MARKER;
@@ -122,6 +122,10 @@ impl ReportFolder {
             with_parent_folder(&copy, || fs::copy(self.path.join(name), &copy)).cannot("write", &copy)?;
         }
         write_manifest(&sibling, names.iter())?;
+        // An export of the copy needs these. Most reports have none.
+        for name in [MARKS_RECORD, ADJUSTMENTS_RECORD].into_iter().filter(|_| only.is_none()) {
+            let _ = fs::copy(self.path.join(name), sibling.join(name));
+        }
         Ok(Some(sibling))
     }
 

@@ -17,7 +17,7 @@
 //! |---|---|
 //! | Deciding the outcome | `outcome`, and `compare/` for the changes since a baseline |
 //! | Combining reports | `join`, called by `merge` (shards), `regrade` (some students) and `previous` (partial runs) |
-//! | Remembering earlier runs | `previous` (`previous.json`), `journal` (`history.json`), `saved_baseline`, `class_grades` |
+//! | Remembering earlier runs | `previous` (`previous.json`), `journal` (`history.json`), `saved_baseline`, `class_grades`, `judged_work` |
 //! | Writing the folder | `publisher` chooses the files, from the table in `renderings`; `folder` replaces them safely |
 //! | The formats | `json`, `html/`, and `render/` for the terminal, Markdown, JUnit, CSV, diffs and GitHub |
 
@@ -30,6 +30,7 @@ pub(crate) mod html;
 mod join;
 pub(crate) mod journal;
 mod json;
+mod judged_work;
 pub(crate) mod merge;
 pub(crate) mod outcome;
 pub(crate) mod previous;

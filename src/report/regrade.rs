@@ -9,7 +9,7 @@ use super::audience;
 use super::join::{carry_over, join};
 use super::publisher::Publisher;
 use crate::identity;
-use crate::model::{Report, Solution, Student, Verdict};
+use crate::model::{Report, Solution, Student};
 use crate::units::list_first_few;
 
 /// A refusal names at most this many students.
@@ -53,45 +53,17 @@ impl<'a> Regrade<'a> {
 
     /// Lists the students whom `part` judges on an older attempt than the earlier run did, if there are any.
     pub(super) fn with_older_attempt(self, part: &Report) -> Option<String> {
-        let before = students(self.earlier);
-        let is_older = |solution: &&Solution| {
-            let attempts = before.get(&*solution.name).zip(solution.student.as_ref());
-            attempts.is_some_and(|(then, now)| then.attempt > now.attempt)
-        };
-        names_of(part.solutions.iter().filter(is_older))
-    }
-
-    /// Lists the students who have a score by hand, although `part` is the first run to judge this work of theirs.
-    pub(super) fn with_score_for_other_work(self, part: &Report) -> Option<String> {
-        let earlier = self.earlier;
-        let is_unjudged = |report: &Report, name: &Arc<str>| {
-            report.grades.iter().any(|grade| grade.solution == *name && grade.verdict == Verdict::JudgeError)
-        };
-        let is_new = |now: &&Solution| {
-            let origin = part.origins.get(&now.name);
-            let is_same = |then: &&Solution| {
-                then.name == now.name || (origin.is_some() && earlier.origins.get(&then.name) == origin)
+        let before: HashMap<&str, &Solution> =
+            self.earlier.solutions.iter().map(|one| (&*one.name, one)).collect();
+        let is_older = |now: &&Solution| {
+            let Some(then) = before.get(&*now.name).filter(|then| then.work != now.work) else {
+                return false;
             };
-            let Some(then) = earlier.solutions.iter().filter(|then| !then.absent).find(is_same) else {
-                return !earlier.left_out.contains(&now.name);
-            };
-            let differs = |old: Option<&String>, new: Option<&String>| {
-                old.zip(new).is_some_and(|(old, new)| old != new)
-            };
-            let [old_attempt, new_attempt] =
-                [then, now].map(|one| one.student.as_ref().map(|student| &student.attempt));
-            is_unjudged(earlier, &then.name)
-                || differs(old_attempt, new_attempt)
-                // A digest may cover the teacher's files too.
-                || (earlier.assignment == part.assignment && differs(then.digest.as_ref(), now.digest.as_ref()))
+            let both = then.student.as_ref().zip(now.student.as_ref());
+            both.is_some_and(|(then, now)| !now.attempt.is_empty() && then.attempt > now.attempt)
         };
-        let is_scored = |solution: &&Solution| {
-            !solution.absent
-                && solution.adjustments.iter().any(|adjustment| adjustment.score.is_some())
-                && !is_unjudged(part, &solution.name)
-        };
-        let is_whole = part.coverage().why_partial().is_none();
-        names_of(part.solutions.iter().filter(|_| is_whole).filter(is_scored).filter(is_new))
+        let names = Vec::from_iter(part.solutions.iter().filter(is_older).map(|solution| &solution.name));
+        (!names.is_empty()).then(|| list_first_few(names.iter(), MAX_NAMES))
     }
 
     /// Returns a reason why joining `part` with the earlier grades might not equal a run of the whole class.
@@ -176,11 +148,6 @@ impl<'a> Regrade<'a> {
             !solution.absent && !names.contains(&solution.name) && !is_renamed
         })
     }
-}
-
-fn names_of<'a>(solutions: impl Iterator<Item = &'a Solution>) -> Option<String> {
-    let names = Vec::from_iter(solutions.map(|solution| &solution.name));
-    (!names.is_empty()).then(|| list_first_few(names.iter(), MAX_NAMES))
 }
 
 /// Returns the report's students by the names of their solutions.

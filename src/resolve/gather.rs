@@ -1,5 +1,6 @@
 //! Reads a program's files from disk into a [`SourceTree`], together with whatever its package adds.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -142,6 +143,7 @@ fn add_folder(
     policy: &AccessPolicy,
 ) -> Result<(), BuildError> {
     let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    let mut of_kits: HashSet<PathBuf> = files_of_kit(folder).collect();
     while let Some(entry) = entries.next() {
         let entry = match entry {
             Ok(entry) => entry,
@@ -152,7 +154,7 @@ fn add_folder(
         let path = destination.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
         let is_code = policy.languages.is_code(&path);
         if !entry.file_type().is_dir() {
-            if is_clutter(&path, is_code) || !entry.file_type().is_file() {
+            if is_clutter(&path, is_code) || !entry.file_type().is_file() || of_kits.contains(entry.path()) {
             } else if admits(policy, &entry) {
                 tree.supporting.remove(&path);
                 tree.supporting.extend(path.iter().any(|part| part == "node_modules").then(|| path.clone()));
@@ -183,18 +185,27 @@ fn add_folder(
             tree.linked.insert(path, (files::resolve(entry.path()), hash_of_folder(entry.path())));
         } else if (files::is_junk(entry.file_name()) && !path.ends_with(".cargo"))
             || TOOL_FOLDERS.iter().any(|name| path.ends_with(name))
-            || has(KIT_MARKER)
             // CMake may have been run in the source folder itself.
             || (TOOL_MARKERS.into_iter().any(has) && !has("CMakeLists.txt"))
         {
             tree.left_out.push(path);
         } else {
             tree.add_folder(path, entry.path())?;
+            of_kits.extend(files_of_kit(entry.path()));
             continue;
         }
         entries.skip_current_dir();
     }
     Ok(())
+}
+
+/// If `folder` is an unpacked kit, this lists the files that the kit came with, which are none of the student's work.
+fn files_of_kit(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let marker = folder.join(KIT_MARKER);
+    // Through a link, a file that the student may not read could shape the program.
+    let list =
+        if marker.is_symlink() { String::new() } else { files::read_text(&marker).unwrap_or_default() };
+    Vec::from_iter(list.lines().map(|name| folder.join(name))).into_iter()
 }
 
 fn hash_of_folder(folder: &Path) -> u64 {

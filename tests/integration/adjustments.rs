@@ -259,8 +259,7 @@ fn a_time_limit_is_one_students_alone() {
 fn a_student_who_handed_nothing_in_must_be_in_the_roster() {
     let project = class();
     project.write("roster.csv", ROSTER);
-    for (student, cause) in [("Zed", "no single row here"), ("a1", "that student is oneann_1 in the report")]
-    {
+    for (student, cause) in [("Zed", "no single row here"), ("a1", "that student has handed in oneann_1")] {
         adjust(&project, format!("student,score\n{student},3"), "").prints("handed nothing in");
         export(&project, "roster.csv", "--out up.csv").exits(2).prints_on_stderr(cause);
         assert!(!project.path("up.csv").exists());
@@ -368,7 +367,7 @@ fn a_group_member_keeps_a_typed_mark_alone_and_the_latest_upload_counts() {
     project.write("decisions.csv", "student,score\n1,6");
     export(&project, "second.csv", "--out up.csv --adjustments decisions.csv")
         .exits(2)
-        .prints_on_stderr("`1` may mean the submission teama_1, or in the gradebook Ann (write Ann)");
+        .prints_on_stderr("`1` may mean the submission teama_1, or in the gradebook Ann (for a `score` of their own, write Ann)");
     project.write("decisions.csv", "student,score\nAnn,6");
     export(&project, "second.csv", "--out up.csv --adjustments decisions.csv").exits(0);
     assert_eq!(marks(&project, "up.csv"), "6|10");
@@ -382,7 +381,7 @@ fn a_row_that_fits_somebody_else_in_the_roster_is_refused() {
     adjust(&project, "student,score\nj.smith,0", "");
     export(&project, "roster.csv", "--out up.csv")
         .exits(2)
-        .prints_on_stderr("Smith, Jane (write Smith, Jane)");
+        .prints_on_stderr("Smith, Jane (for a `score` of their own, write 2)");
     assert!(!project.path("up.csv").exists());
 }
 
@@ -423,6 +422,12 @@ fn an_export_does_not_undo_the_adjustments_of_the_last() {
 
     project.run(GRADE).exits(2);
     feedback("").exits(2);
+    project.run("run lab --solution class/oneann_1_11_sum.sh --isolation auto").exits(0);
+    project
+        .run("export reports/latest-1 --to feedback --out f")
+        .exits(2)
+        .prints_on_stderr("the last export applied");
+    project.run(GRADE).exits(2);
     feedback("--replace").exits(0).prints("left in the folder by an earlier export (1)\n  5\n");
     feedback("").exits(0);
 }
@@ -434,10 +439,14 @@ fn a_score_by_hand_does_not_hide_work_that_comes_later() {
         adjust(&project, "", "").exits(2);
         project.write("decisions.csv", "student,score\n2,1\n3,2\n5,0").write(format!("late/{late}"), RIGHT);
         let before = project.scores();
-        for flags in ["--only '*'", "--submissions class --adjustments decisions.csv"] {
+        for flags in [
+            "--only '*'",
+            "--adjustments decisions.csv --filter small",
+            "--submissions class --adjustments decisions.csv",
+        ] {
             let refused =
                 project.run(&format!("run lab --submissions late --isolation auto {flags}")).exits(2);
-            refused.prints_on_stderr(&format!("would hide newly judged work of {}", &late[..6]));
+            refused.prints_on_stderr(&format!("would hide new work of {}", &late[..6]));
             assert_eq!(project.scores(), before);
         }
     }
@@ -450,4 +459,33 @@ fn a_corrected_unit_test_is_still_the_same_assignment() {
     project.write("lab/casejudge.toml", suites).write("class/ann/a.sh", "true").run(GRADE).exits(1);
     project.write("lab/casejudge.toml", suites.replace("false", "true")).run(GRADE).exits(0);
     assert!(!project.path("reports/latest-1").exists());
+}
+
+#[test]
+fn new_work_is_known_by_its_source_files_whatever_else_changes() {
+    let project = assignment();
+    project.write("class/ann/sum.c", "oops").write("class/ben/sum.sh", RIGHT);
+    adjust(&project, "student,score\nann,2", "").exits(1);
+    project.write("class/ann/FEEDBACK.md", "").case("lab/small/1", "1 3\n", "4\n");
+    adjust(&project, "student,score\nann,2", "").exits(1);
+
+    project.write("class/ann/sum.c", "int main() {}").case("lab/small/1", "1 4\n", "5\n");
+    project.run("run lab --solution class/ann --isolation auto").exits(1);
+    adjust(&project, "student,score\nann,2", "").exits(2).prints_on_stderr("would hide new work of ann");
+    adjust(&project, "student,score\nann,", "").exits(1);
+    adjust(&project, "student,score\nann,2", "").exits(1);
+    assert_eq!(project.scores(), "ann=2.0 ben=10.0");
+}
+
+#[test]
+fn a_member_of_a_gradescope_group_does_not_stand_for_the_group() {
+    let project = assignment();
+    let member = |name: &str, login: &str| format!("  - :name: {name}\n    :email: {login}@example.edu\n");
+    let metadata =
+        format!("submission_1:\n  :submitters:\n{}{}", member("Ann One", "a1"), member("Ben Two", "b2"));
+    project.write("class/submission_metadata.yml", metadata).write("class/submission_1/sum.sh", RIGHT);
+    adjust(&project, "student,score\nBen Two,1", "").exits(2).prints_on_stderr("is one member of a group");
+    adjust(&project, "student,score\n2,1", "").exits(0);
+    export(project.write("roster.csv", ROSTER), "roster.csv", "--out up.csv").exits(0);
+    assert_eq!(marks(&project, "up.csv"), "20|2|||");
 }

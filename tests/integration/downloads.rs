@@ -463,4 +463,8 @@ fn of_two_moodle_zips_the_newer_is_judged_in_either_order() {
         let downloads = format!("--submissions {first}.zip --submissions {second}.zip");
         project.run(&downloads).exits(0).prints("the one in 2025.zip was judged");
     }
+    project
+        .run("--submissions 2024.zip --only Ada")
+        .exits(2)
+        .prints_on_stderr("has a later attempt of Ada_1");
 }

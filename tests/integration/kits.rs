@@ -195,16 +195,13 @@ fn a_kit_that_would_leak_or_misjudge_is_not_written() {
 #[test]
 fn a_folder_that_the_teacher_works_in_is_not_packed_whole() {
     for (settings, cause) in [
-        (
-            "overlay = '.'\ngroups.closed.hidden = true",
-            "it also holds closed, which is part of a hidden group",
-        ),
+        ("overlay = '.'", "it holds the whole assignment"),
         (
             "overlay = 'src'\nreference = 'src/model.sh'",
             "it also holds model.sh, which is part of the reference",
         ),
-        ("overlay = '..'", "it holds more than this assignment"),
-        ("allow-read = ['..']", "it holds more than this assignment"),
+        ("overlay = '..'", "it holds the whole assignment"),
+        ("allow-read = ['..']", "it holds the whole assignment"),
         ("checker = 'icpc:src/model.sh'", "the checker fails on the case closed/1"),
     ] {
         let project = Project::new();
@@ -235,11 +232,12 @@ fn a_kit_knows_the_other_problems_and_unpacks_a_students_archives() {
 }
 
 #[test]
-fn a_kit_adds_nothing_to_a_students_work() {
+fn a_kit_in_a_students_project_is_left_out_and_their_own_files_in_it_are_not() {
     let project = Project::new();
-    project.write("course/lab/casejudge.toml", "[[tests]]\nname = 't'\nfiles = '.'\nrun = 'sh check.sh'");
-    project.write("course/lab/check.sh", "grep Author README.md && [ $(find . -name check.sh | wc -l) = 1 ]");
-    project.write("class/ann/README.md", "Author").write("class/ann/a.sh", "");
+    project.write("course/lab/casejudge.toml", "[[tests]]\nname = 't'\nfiles = 't'\nrun = 'sh check.sh'");
+    project
+        .write("course/lab/t/check.sh", "[ -f lab-kit/own.sh ] && [ $(find . -name check.sh | wc -l) = 1 ]");
+    project.write("class/ann/lab-kit/own.sh", "").write("class/ann/a.sh", "");
     pack(&project).exits(0);
     let kit = project.tree("")["kit.zip"].clone();
     for (name, text) in unzipped(&kit) {

@@ -21,7 +21,7 @@ fn every_shape_of_project_in_c_rust_or_shell_is_accepted() {
     );
     assert!(project.build_record("cargo-with-library").contains("cargo build --release --offline"));
     assert!(project.read("reports/latest/summary.md").contains("own-scripts: built with"));
-    assert!(page_data(&project.read("reports/latest/index.html"))[0].contains("started as `sh ./run`"));
+    assert!(page_data(&project.read("reports/latest/index.html"))[0].contains("Started as: sh ./run"));
     let builds = project.report()["builds"].clone();
     project.run(CLASS_WITH_LOOSE_LIMITS).exits(0);
     assert_eq!(project.report()["builds"], builds, "the cache gives the same programs");

@@ -94,6 +94,10 @@ fn latest_in<'a>(history: AttemptHistory<'a>, downloads: &[Download]) -> Option<
             format!("the latest of {attempts} was judged")
         }
     });
+    let attempt = match downloads[key.download].time {
+        Some(time) if attribution.student.system == CourseSystem::Moodle => format!("{time:020}"),
+        _ => attempt,
+    };
     Some(Attempt {
         display_path: downloads[key.download].path.join(attribution.solution_name.replace('/', " ")),
         student: Some(Student { attempt, ..attribution.student.clone() }),

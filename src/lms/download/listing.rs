@@ -16,6 +16,9 @@ pub(crate) struct Download {
     pub(crate) path: PathBuf,
     /// The top-level entries, in name order.
     pub(crate) entries: Vec<DownloadEntry>,
+    /// For a zip, the time of its newest file. That comes from the course system, whereas the times in a folder may only
+    /// show when it was copied.
+    pub(crate) time: Option<u32>,
 }
 
 impl Download {
@@ -37,7 +40,7 @@ impl Download {
             let cause = "--submissions takes a folder or a .zip; name one program with --solution";
             return Err(Error::content(path, None, cause));
         };
-        Ok(Self { path: path.into(), entries })
+        Ok(Self { path: path.into(), entries, time: archive::newest_time_in_zip(path) })
     }
 
     /// Removes the unattributed files that are nobody's submission.

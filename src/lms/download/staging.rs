@@ -15,7 +15,9 @@ use super::submission::{Assignment, Submission};
 use super::unpacking::{self, Unpacker};
 use crate::files;
 use crate::files::archive::{self, ArchiveFormat, SharedBudget, UnpackBudget};
-use crate::model::CourseSystem;
+use crate::model::{CourseSystem, Fingerprint};
+use crate::resolve::tree::prefer;
+use crate::store::content_hash;
 use crate::units::Bytes;
 
 /// How much may be copied and unpacked for one student. It is the same limit as for any project folder.
@@ -45,11 +47,27 @@ pub(crate) fn stage(
     };
     Submission {
         display_path: attempt.display_path.clone(),
+        work: hash_of_work(&attempt.display_path, &path, assignment),
         path,
         student: attempt.student.clone(),
         error,
         notes: stager.unpacker.notes,
     }
+}
+
+/// Computes [`Submission::work`] for the file or folder at `path`.
+fn hash_of_work(display_path: &Path, path: &Path, assignment: &Assignment) -> Fingerprint {
+    let is_own = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name();
+        entry.depth() == 0 || !(files::is_junk(name) || name == "node_modules" || name == "site-packages")
+    };
+    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_own).flatten();
+    let mut paths =
+        Vec::from_iter(entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()));
+    prefer(&mut paths, |path| (assignment.is_code)(path));
+    let mut bytes = files::name_of(display_path).into_bytes();
+    bytes.extend(paths.iter().filter_map(|path| content_hash(path)).flat_map(u64::to_le_bytes));
+    Fingerprint::of(&bytes)
 }
 
 /// Spends from `class_budget` what the attempt's zips of code say that they hold, without unpacking them.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::model::Student;
+use crate::model::{Fingerprint, Student};
 
 /// What the teacher's settings say about the files that students are expected to submit.
 pub(crate) struct Assignment<'a> {
@@ -28,6 +28,8 @@ pub(crate) struct Submission {
     pub(crate) path: PathBuf,
     /// The author, or `None` if the submission is a plain file or folder that no course system named.
     pub(crate) student: Option<Student>,
+    /// A hash of the submission's name and its source files, or of all its files if it has no source.
+    pub(crate) work: Fingerprint,
     /// The reason why the submission cannot be judged. It then gets `JE` and no score, rather than a zero.
     pub(crate) error: Option<String>,
     /// Notes for the teacher and the student on files or attempts that were not used.

@@ -1,18 +1,26 @@
 //! Applies the adjustments to a report that is being exported, and keeps one export from undoing those of another.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::ExportRequest;
 use crate::error::{Error, Result};
 use crate::lms::adjustments;
-use crate::model::{Report, Solution};
+use crate::model::{ADJUSTMENTS_RECORD, Fingerprint, Report, Solution};
 use crate::{files, units};
 
-/// The file in a report's folder that names the sheet which was last exported with it, on the line after a hash of the
-/// cases' paths.
-const RECORD_NAME: &str = ".casejudge-adjustments";
+/// What the last export of a report folder applied.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// The path of the sheet, from the report's folder.
+    sheet: String,
+    /// The students' work, which tells this assignment from the next one in the same folder.
+    work: HashSet<Fingerprint>,
+}
 
 /// Applies the adjustments as they are now, so that a new score or comment needs no new run. It returns notes on that.
 pub(super) fn read_again(report: &mut Report, request: &ExportRequest) -> Result<Vec<String>> {
@@ -60,24 +68,23 @@ pub(super) fn read_again(report: &mut Report, request: &ExportRequest) -> Result
 
 /// Records which sheet `report` has been exported with. A folder that cannot be written to keeps no record.
 pub(super) fn record(report: &Report, report_folder: &Path) {
-    let path = report_folder.join(RECORD_NAME);
+    let path = report_folder.join(ADJUSTMENTS_RECORD);
     match &report.adjustment_sheet {
         Some(sheet) => {
-            let sheet = files::relative_path(report_folder, &files::resolve(&sheet.path));
-            let _ = files::replace(&path, |file| write!(file, "{}{}", heading(report), sheet.display()));
+            let sheet = files::name_text(files::relative_path(report_folder, &files::resolve(&sheet.path)));
+            let work = report.solutions.iter().filter_map(|solution| solution.work).collect();
+            let _ =
+                files::replace(&path, |file| writeln!(file, "{}", serde_json::json!(Record { sheet, work })));
         }
         None => _ = std::fs::remove_file(path),
     }
 }
 
-/// Returns the resolved path of the sheet that the last export of the same cases applied.
+/// Returns the resolved path of the sheet that the last export applied, if that was about some of the same work.
 fn last_exported(report: &Report, report_folder: &Path) -> Option<PathBuf> {
-    let record = files::read_text(&report_folder.join(RECORD_NAME)).ok()?;
-    Some(files::resolve(&files::normalize_lexically(
-        &report_folder.join(record.strip_prefix(&heading(report))?),
-    )))
-}
-
-fn heading(report: &Report) -> String {
-    format!("{}\n", serde_json::json!(report.case_paths))
+    let text = files::read_text(&report_folder.join(ADJUSTMENTS_RECORD)).ok()?;
+    let Record { sheet, work } = serde_json::from_str(&text).ok()?;
+    let mut now = report.solutions.iter().filter_map(|solution| solution.work);
+    now.any(|one| work.contains(&one))
+        .then(|| files::resolve(&files::normalize_lexically(&report_folder.join(sheet))))
 }

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::files;
+use crate::model::MARKS_RECORD;
 use crate::units::{Bytes, two_decimals};
 
-const FILE_NAME: &str = ".casejudge-marks";
 const MAX_FILE_SIZE: Bytes = Bytes::mib(64);
 
 /// The last mark that was written, by its column and then by person.
@@ -43,7 +43,7 @@ impl WrittenMarks {
     /// Reads the records in `folders`. A missing or damaged one counts as empty, so that no mark counts as ours.
     pub(super) fn load(folders: &[&Path], roster: &Path, header: &str) -> Self {
         let paths: BTreeSet<PathBuf> =
-            folders.iter().map(|folder| files::resolve(folder).join(FILE_NAME)).collect();
+            folders.iter().map(|folder| files::resolve(folder).join(MARKS_RECORD)).collect();
         let read = |path: PathBuf| {
             let saved = files::read_up_to(&path, MAX_FILE_SIZE).unwrap_or_default();
             (path, serde_json::from_slice(&saved).unwrap_or_default())

@@ -14,10 +14,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::adjustments::Students;
 pub(crate) use super::grades::Destination;
 use super::grades::feedback;
 pub(crate) use super::grades::feedback::FeedbackSummary;
+use super::students::Students;
 use super::{gradescope, moodle};
 use crate::error::{Error, Result};
 use crate::files;
@@ -126,8 +126,7 @@ fn load_final_grades(path: &Path) -> Result<Report> {
 
 /// Returns the names of the solutions that `--reveal` means, after checking that the report has their hidden cases.
 fn find_revealed(report: &Report, request: &ExportRequest) -> Result<HashSet<Arc<str>>> {
-    let solutions = Vec::from_iter(&report.solutions);
-    let students = Students::new(&solutions);
+    let students = Students::new(&report.solutions);
     let mut revealed = HashSet::new();
     for text in request.reveal {
         if matches!(request.format, ExportFormat::CanvasGradebook | ExportFormat::MoodleWorksheet) {

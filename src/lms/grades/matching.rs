@@ -14,7 +14,7 @@ use super::submission::GradedSubmission;
 use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::files::{self, archive, name_text};
-use crate::lms::adjustments::Students;
+use crate::lms::students::Students;
 use crate::model::{AdjustmentSheet, CourseSystem, Member, Solution, Student};
 use crate::resolve::languages::{Languages, has_extension};
 
@@ -30,17 +30,18 @@ pub(crate) struct Matches<'a> {
     /// The names of the submissions that are the work of several people.
     groups: BTreeSet<&'a str>,
     /// The solutions that were handed in.
-    solutions: Vec<&'a Solution>,
+    students: Students<'a>,
 }
 
 impl<'a> Matches<'a> {
     /// Matches each submission. It is an error if none matches anybody, since the sheet is then likely the wrong one.
     pub(crate) fn find(class: &[GradedSubmission<'a>], roster: &Roster) -> Result<Self> {
-        let mut matches = Self::default();
+        let handed_in = class.iter().filter(|submission| !submission.solution.absent);
+        let students = Students::new(handed_in.clone().map(|submission| submission.solution));
+        let mut matches = Self { students, ..Self::default() };
         let mut candidates: BTreeMap<usize, Vec<GradedSubmission>> = BTreeMap::new();
         let mut in_groups = People::new();
-        for submission in class.iter().filter(|submission| !submission.solution.absent) {
-            matches.solutions.push(submission.solution);
+        for submission in handed_in {
             let authors = find_authors(roster, submission.solution, &mut matches.unmatched);
             if authors.len() > 1 {
                 in_groups.extend(&authors);
@@ -65,7 +66,7 @@ impl<'a> Matches<'a> {
                 && !in_groups.remove(&person)
             {
                 return refuse(format!(
-                    "that student is {0} in the report; write {0} there",
+                    "that student has handed in {0}; delete the row, or write {0} there if the score is for that work",
                     other[0].name()
                 ));
             }
@@ -101,7 +102,9 @@ impl<'a> Matches<'a> {
                 continue;
             }
             let describe = |person: &usize| match self.name_for(*person, roster) {
-                Some(name) => format!("{} (write {name})", roster.person(*person).name),
+                Some(name) => {
+                    format!("{} (for a `score` of their own, write {name})", roster.person(*person).name)
+                }
                 None => roster.person(*person).name.clone(),
             };
             let people = Vec::from_iter(named.iter().map(describe)).join(" and ");
@@ -123,10 +126,12 @@ impl<'a> Matches<'a> {
         if let Some(name) = own.filter(|name| !self.groups.contains(name)) {
             return Some(name);
         }
-        let students = Students::new(&self.solutions);
+
         let Person { id, identifier, keys, name, .. } = roster.person(person);
-        [name, identifier, id].into_iter().chain(keys).map(String::as_str).find(|text| {
-            students.find(text) == Ok(None) && only_person_in_all(look_up(roster, text)) == Some(person)
+        // A name with a comma would need quotes in the sheet.
+        let texts = [name, identifier, id].into_iter().chain(keys).filter(|text| !text.contains(','));
+        texts.chain([name]).map(String::as_str).find(|text| {
+            self.students.find(text) == Ok(None) && only_person_in_all(look_up(roster, text)) == Some(person)
         })
     }
 }
