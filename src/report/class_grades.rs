@@ -94,6 +94,16 @@ fn preserve_in(
     };
 
     let regrade = Regrade { earlier: &old };
+    if is_regrade
+        && !is_of_other_cases(&old, new)
+        && let Some(names) = regrade.with_older_attempt(new)
+    {
+        let cause = format!(
+            "cannot regrade, because the report has a later attempt of {names}. The report is unchanged. \
+                 Name the later download too, or give another --report-dir to see what the older attempt gets"
+        );
+        return Err(Error::content(folder, None, escape(&cause)));
+    }
     let mut whole_class = None;
     if holds_grades(&old) && !is_superseded(&old, new) {
         if !is_regrade || is_of_other_cases(&old, new) {
@@ -102,13 +112,6 @@ fn preserve_in(
         }
         if let Some(cause) = regrade.why_impossible(new) {
             return Err(refusal(folder, &cause));
-        }
-        if let Some(names) = regrade.with_older_attempt(new) {
-            let cause = format!(
-                "cannot regrade, because the report has a later attempt of {names}. The report is unchanged. \
-                 Name the later download too, or give another --report-dir to see what the older attempt gets"
-            );
-            return Err(Error::content(folder, None, escape(&cause)));
         }
         whole_class = Some(regrade.whole_class(new, publisher, folder));
     }

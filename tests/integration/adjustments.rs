@@ -489,3 +489,13 @@ fn a_member_of_a_gradescope_group_does_not_stand_for_the_group() {
     export(project.write("roster.csv", ROSTER), "roster.csv", "--out up.csv").exits(0);
     assert_eq!(marks(&project, "up.csv"), "20|2|||");
 }
+
+#[test]
+fn a_stored_record_of_marks_still_opens() {
+    let project = class();
+    let record = r#"{"7":{"1":{"mark":12.5,"replaced":null,"time":{"nanos_since_epoch":0,"secs_since_epoch":1700000000}}}}"#;
+    project.write("roster.csv", ROSTER.replace("a1,A,", "a1,A,12.50")).run(GRADE).exits(2);
+    export(&project, "roster.csv", "--out up.csv").exits(2);
+    export(project.write(".casejudge-marks", record), "roster.csv", "--out up.csv").exits(0);
+    assert_eq!(marks(&project, "up.csv"), "20|8|||");
+}
