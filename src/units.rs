@@ -111,6 +111,11 @@ pub(crate) fn list_first_few(names: impl ExactSizeIterator<Item = impl ToString>
     if others > 0 { format!("{first} and {others} more") } else { first }
 }
 
+/// Lists solutions in an error message, in which a whole class would be too long.
+pub(crate) fn list_solutions(names: impl ExactSizeIterator<Item = impl ToString>) -> String {
+    list_first_few(names, 12)
+}
+
 /// Rounds points for display.
 pub(crate) fn two_decimals(points: f64) -> f64 {
     (points * 100.0).round() / 100.0

@@ -9,10 +9,7 @@ use super::grades::{names, strip_program_extension};
 use crate::checkers::visible::quote;
 use crate::files;
 use crate::model::{PathGlob, Solution};
-use crate::units::list_first_few;
-
-/// A message lists at most this many students.
-const MOST_NAMED: usize = 12;
+use crate::units::list_solutions;
 
 /// The solutions of a class.
 #[derive(Default)]
@@ -83,14 +80,14 @@ impl<'a> Students<'a> {
             _ => Err(format!(
                 "{} matches several students: {}; write one of these names",
                 quote(text),
-                list_first_few(found.iter().map(|solution| &solution.name), MOST_NAMED)
+                list_solutions(found.iter().map(|solution| &solution.name))
             )),
         }
     }
 
     /// Words the error for a text that stands for no solution.
     pub(super) fn none_is(&self, text: &str) -> String {
-        let names = list_first_few(self.solutions.iter().map(|solution| &solution.name), MOST_NAMED);
+        let names = list_solutions(self.solutions.iter().map(|solution| &solution.name));
         format!("no student matches {}; there are {names}", quote(text))
     }
 }

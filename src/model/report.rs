@@ -1,6 +1,6 @@
 //! The top level of `report.json`. A field may be added, but never renamed, removed or given a new meaning.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -271,6 +271,19 @@ impl Build {
 }
 
 impl Report {
+    /// Lists the students who handed something in, apart from those with one of these `names` or `origins`. A student
+    /// whose solution has a new name in a later run still has the same origin.
+    pub(crate) fn students_other_than(
+        &self,
+        names: HashSet<Arc<str>>,
+        origins: HashSet<Fingerprint>,
+    ) -> impl Iterator<Item = &Solution> {
+        self.solutions.iter().filter(move |solution| {
+            let is_renamed = self.origins.get(&solution.name).is_some_and(|origin| origins.contains(origin));
+            !solution.absent && !names.contains(&solution.name) && !is_renamed
+        })
+    }
+
     /// Returns whether `result` is that of a test in a `[[tests]]` suite.
     pub(crate) fn is_unit_test(&self, result: &CaseResult) -> bool {
         self.test_lists.iter().any(|list| list.suite == result.group)

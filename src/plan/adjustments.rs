@@ -1,6 +1,6 @@
 //! Finds the sheet of adjustments that applies to a class's run, and the students that it may name.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{Plan, solutions};
@@ -38,14 +38,9 @@ impl Plan {
         let downloaded = solutions::of_whole_run(request, suite, class)?;
         let mut students: Vec<&Solution> = downloaded.iter().map(|solution| &solution.record).collect();
         if let Some(earlier) = earlier {
-            let names: HashSet<&str> = students.iter().map(|solution| &*solution.name).collect();
-            let origins: HashSet<_> =
-                downloaded.iter().filter_map(|solution| solution.origin(suite)).collect();
-            students.extend(earlier.solutions.iter().filter(|solution| {
-                let is_renamed =
-                    earlier.origins.get(&solution.name).is_some_and(|origin| origins.contains(origin));
-                !solution.absent && !is_renamed && !names.contains(&*solution.name)
-            }));
+            let names = students.iter().map(|solution| solution.name.clone()).collect();
+            let origins = downloaded.iter().filter_map(|solution| solution.origin(suite)).collect();
+            students.extend(earlier.students_other_than(names, origins));
         }
         self.adjustments = Some(lms::adjustments::read(path, &students, &self.problems())?);
         Ok(())

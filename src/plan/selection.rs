@@ -8,10 +8,7 @@ use super::solutions::{Participation, PlannedSolution};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{CaseResult, PathGlob, Report, Suite};
-use crate::units::{counted, list_first_few};
-
-/// A message lists at most this many solutions.
-const MOST_NAMED: usize = 12;
+use crate::units::{counted, list_solutions};
 
 /// What failed in an earlier run.
 #[derive(Clone, Debug)]
@@ -160,5 +157,5 @@ fn matches(pattern: &str, glob: &PathGlob, solution: &PlannedSolution) -> bool {
 }
 
 fn listed(names: Vec<&str>) -> String {
-    if names.is_empty() { "none".into() } else { list_first_few(names.into_iter(), MOST_NAMED) }
+    if names.is_empty() { "none".into() } else { list_solutions(names.into_iter()) }
 }

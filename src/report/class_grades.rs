@@ -14,7 +14,6 @@ use super::render::grade_sheet;
 use super::{json, judged_work};
 use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
-
 use crate::model::{Report, Verdict};
 
 /// What was done to preserve the grades that a report folder held.
@@ -94,13 +93,14 @@ fn preserve_in(
     };
 
     let regrade = Regrade { earlier: &old };
+    let with_older_attempt = regrade.with_older_attempt(new);
     if is_regrade
         && !is_of_other_cases(&old, new)
-        && let Some(names) = regrade.with_older_attempt(new)
+        && let Some(names) = &with_older_attempt
     {
         let cause = format!(
             "cannot regrade, because the report has a later attempt of {names}. The report is unchanged. \
-                 Name the later download too, or give another --report-dir to see what the older attempt gets"
+             Name the later download too, or give another --report-dir to see what the older attempt gets"
         );
         return Err(Error::content(folder, None, escape(&cause)));
     }
@@ -115,7 +115,7 @@ fn preserve_in(
         }
         whole_class = Some(regrade.whole_class(new, publisher, folder));
     }
-    let backup = if regrade.with_older_attempt(new).is_some() {
+    let backup = if with_older_attempt.is_some() {
         back_up(publisher, BackupReason::LaterAttempts)?
     } else if new.adjustment_sheet.is_none() && old.solutions.iter().any(|one| !one.adjustments.is_empty()) {
         back_up(publisher, BackupReason::LostAdjustments)?

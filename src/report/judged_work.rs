@@ -11,12 +11,10 @@ use crate::checkers::visible::escape;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Report, Solution};
-use crate::units::list_first_few;
+use crate::units::list_solutions;
 
 /// Each line of this file has the hash of an assignment's case paths, and then that of one student's work.
 const FILE_NAME: &str = ".casejudge-work";
-/// A refusal names at most this many students.
-const MAX_NAMES: usize = 12;
 
 /// Refuses the `new` report of a class, or returns the lines of the record with its work added. `folder` must be locked,
 /// and held the `previous` report.
@@ -41,7 +39,7 @@ pub(super) fn check(folder: &Path, previous: Option<&Report>, new: &Report) -> R
         let cause = format!(
             "a `score` would hide new work of {}, so the report is unchanged. \
              Empty that cell and run again; you can then put the score back if it still holds",
-            list_first_few(names.iter(), MAX_NAMES)
+            list_solutions(names.iter())
         );
         return Err(Error::content(files::relative_to_current_dir(&sheet.path), None, escape(&cause)));
     }

@@ -10,10 +10,7 @@ use super::join::{carry_over, join};
 use super::publisher::Publisher;
 use crate::identity;
 use crate::model::{Report, Solution, Student};
-use crate::units::list_first_few;
-
-/// A refusal names at most this many students.
-const MAX_NAMES: usize = 12;
+use crate::units::list_solutions;
 
 /// A regrade of some students, against the report in which their class was last judged.
 ///
@@ -63,7 +60,7 @@ impl<'a> Regrade<'a> {
             both.is_some_and(|(then, now)| !now.attempt.is_empty() && then.attempt > now.attempt)
         };
         let names = Vec::from_iter(part.solutions.iter().filter(is_older).map(|solution| &solution.name));
-        (!names.is_empty()).then(|| list_first_few(names.iter(), MAX_NAMES))
+        (!names.is_empty()).then(|| list_solutions(names.iter()))
     }
 
     /// Returns a reason why joining `part` with the earlier grades might not equal a run of the whole class.
@@ -85,7 +82,7 @@ impl<'a> Regrade<'a> {
             && let outdated = sheet.outdated(self.other_students(part))
             && !outdated.is_empty()
         {
-            let names = list_first_few(outdated.iter(), MAX_NAMES);
+            let names = list_solutions(outdated.iter());
             return Some(format!(
                 "the entry or the time limit of {names} has changed, and --only leaves them out"
             ));
@@ -139,14 +136,8 @@ impl<'a> Regrade<'a> {
 
     /// Returns the students of the earlier run whom `part` does not judge again, under the same name or a new one.
     pub(super) fn other_students(self, part: &Report) -> impl Iterator<Item = &'a Solution> + use<'a> {
-        let names: HashSet<Arc<str>> = part.solutions.iter().map(|solution| solution.name.clone()).collect();
-        let origins: HashSet<_> = part.origins.values().copied().collect();
-        let earlier = self.earlier;
-        earlier.solutions.iter().filter(move |solution| {
-            let is_renamed =
-                earlier.origins.get(&solution.name).is_some_and(|origin| origins.contains(origin));
-            !solution.absent && !names.contains(&solution.name) && !is_renamed
-        })
+        let names = part.solutions.iter().map(|solution| solution.name.clone()).collect();
+        self.earlier.students_other_than(names, part.origins.values().copied().collect())
     }
 }
 

@@ -143,7 +143,7 @@ fn add_folder(
     policy: &AccessPolicy,
 ) -> Result<(), BuildError> {
     let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-    let mut of_kits: HashSet<PathBuf> = files_of_kit(folder).collect();
+    let mut of_kits = files_of_kit(folder);
     while let Some(entry) = entries.next() {
         let entry = match entry {
             Ok(entry) => entry,
@@ -200,12 +200,12 @@ fn add_folder(
 }
 
 /// If `folder` is an unpacked kit, this lists the files that the kit came with, which are none of the student's work.
-fn files_of_kit(folder: &Path) -> impl Iterator<Item = PathBuf> {
+fn files_of_kit(folder: &Path) -> HashSet<PathBuf> {
     let marker = folder.join(KIT_MARKER);
     // Through a link, a file that the student may not read could shape the program.
     let list =
         if marker.is_symlink() { String::new() } else { files::read_text(&marker).unwrap_or_default() };
-    Vec::from_iter(list.lines().map(|name| folder.join(name))).into_iter()
+    list.lines().map(|name| folder.join(name)).collect()
 }
 
 fn hash_of_folder(folder: &Path) -> u64 {

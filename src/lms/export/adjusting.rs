@@ -53,7 +53,7 @@ pub(super) fn read_again(report: &mut Report, request: &ExportRequest) -> Result
     if !outdated.is_empty() {
         let cause = format!(
             "the entry or the time limit of {} has changed since the run; judge them again with --only",
-            units::list_first_few(outdated.iter(), 12)
+            units::list_solutions(outdated.iter())
         );
         return Err(Error::content(&path, None, cause));
     }
