@@ -1,5 +1,6 @@
 //! `casejudge init`: writes the example cases, or a starter problem, that are embedded in the executable.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,6 +15,7 @@ use crate::files::{self, FileData};
 
 static EXAMPLE_CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 static STARTER_PROBLEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/cli/starter");
+const SETTINGS: &str = "problem.yaml";
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -22,7 +24,8 @@ static STARTER_PROBLEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/cli/starter"
 pub(super) struct Arguments {
     /// The folder to write to. No file in it is overwritten [default: the current folder]
     dir: Option<PathBuf>,
-    /// Write a starter problem instead of the example cases: a generator, a validator and two solutions in Python
+    /// Write a starter problem instead of the example cases: a statement, and a generator, a validator and two
+    /// solutions in Python
     #[arg(long)]
     package: bool,
 }
@@ -49,7 +52,12 @@ fn write_cases(folder: &Path) -> Result<()> {
 }
 
 fn write_problem(folder: &Path) -> Result<()> {
-    let new_files = embedded_files(&STARTER_PROBLEM, folder);
+    let template =
+        STARTER_PROBLEM.get_file(SETTINGS).and_then(|file| file.contents_utf8()).unwrap_or_default();
+    let settings = template.replace("NEW_UUID", &new_uuid());
+    let mut new_files = embedded_files(&STARTER_PROBLEM, folder);
+    new_files.retain(|(path, _)| !path.ends_with(SETTINGS));
+    new_files.push((folder.join(SETTINGS), FileData::Bytes(settings.as_bytes())));
     files::create_all(&new_files, &Cancel::new())?;
     let mut lines: Vec<String> =
         new_files.iter().map(|(path, _)| format!("  {}\n", escape(&files::name_text(path)))).collect();
@@ -61,6 +69,13 @@ fn write_problem(folder: &Path) -> Result<()> {
         lines.concat()
     ));
     Ok(())
+}
+
+/// Returns a random UUID, of version 4. The standard library seeds each hasher from the system's random numbers.
+fn new_uuid() -> String {
+    let [high, low] = [(); 2].map(|()| u128::from(RandomState::new().hash_one(())));
+    let digits = format!("{:032x}", (high << 64 | low) & !(0xf << 76 | 0x3 << 62) | 0x4 << 76 | 0x2 << 62);
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|range| &digits[range]).join("-")
 }
 
 /// Lists every file under `root`, with the path that it gets under `folder`.

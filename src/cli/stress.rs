@@ -18,13 +18,13 @@ use crate::report::render::terminal::{self, GOOD};
 use crate::units::counted;
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("inputs").args(["problem", "generator"]).required(true))]
+#[command(group = ArgGroup::new("inputs").args(["problem", "generator"]))]
 #[command(after_help = "Examples:
   casejudge stress --problem gentlebots --solution greedy.cpp --out found
   casejudge stress --generator gen.py --reference slow.py --solution fast.cpp --out found
-  casejudge stress --generator 'gen.py 10 {seed}' --solution fast.cpp --out data/secret
+  casejudge stress --solution fast.cpp --out data/secret
 
-Inside a package or configured set, its checker, limits, input validators and reference solution are used.")]
+Inside a package or configured set, its checker, limits, generators, input validators and reference solution are used.")]
 pub(super) struct Arguments {
     /// The solution to test
     #[arg(long, value_name = "PATH")]
@@ -36,10 +36,11 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// A program that prints an input, with its arguments. The seed replaces {seed}, or is added at the end
+    /// [default: the declared generators]
     #[arg(long, value_name = "PATH")]
     generator: Option<PathBuf>,
     /// A solution that is known to be right [default: the package's or set's]
-    #[arg(long, value_name = "PATH", requires = "generator")]
+    #[arg(long, value_name = "PATH", conflicts_with = "problem")]
     reference: Option<PathBuf>,
     /// How many inputs to try
     #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..))]
@@ -96,7 +97,7 @@ impl Arguments {
     }
 
     fn save_and_print(&self, failure: StressFailure, plan: &StressPlan) -> Result<()> {
-        let saved = failure.case.save(&self.out)?;
+        let (saved, case) = plan.save(&failure.case)?;
         let path = name_text(&saved);
         let result = CaseResult { case: path.as_str().into(), ..failure.case.result };
         let result = Audience::new(self.show_hidden).result(&plan.spec, result);
@@ -107,10 +108,9 @@ impl Arguments {
         if let Some(caveat) = failure.caveat {
             shrinking += &format!(" ({caveat})");
         }
-        let next_step = if plan.run_would_reproduce(&saved) {
-            format!("Reproduce with:\n  {}", self.command_to_reproduce(&path))
-        } else {
-            "To judge it by the same settings again, add it to their cases.".into()
+        let next_step = match case {
+            Some(case) => format!("Reproduce with:\n  {}", self.command_to_reproduce(&name_text(case))),
+            None => "To judge it by the same settings again, add it to their cases.".into(),
         };
         console::print(&format!(
             "{}\nInput number {} failed{shrinking}. It is saved as {}. {next_step}\n",

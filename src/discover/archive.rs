@@ -5,13 +5,12 @@ use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
 use super::case_files;
 use super::registry::{self, PACKAGE_FORMATS};
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::files::archive::{self, ArchiveFormat, UnpackBudget};
+use crate::model::UnpackedFolder;
 
 const EXTENSIONS: [&str; 2] = ["zip", "kpp"];
 
@@ -65,11 +64,11 @@ pub(super) fn contents_of(path: &Path) -> Result<ArchiveContents> {
 impl UnpackedArchive {
     /// Unpacks the archive at `path`. The copy lives as long as the entry that this adds to
     /// `temporary_folders`.
-    pub(super) fn new(path: &Path, temporary_folders: &mut Vec<TempDir>) -> Result<Self> {
+    pub(super) fn new(path: &Path, temporary_folders: &mut Vec<UnpackedFolder>) -> Result<Self> {
         let folder = tempfile::tempdir().cannot("unpack", path)?;
         let temporary = files::resolve(folder.path());
-        temporary_folders.push(folder);
         let top = temporary.join(path.file_stem().unwrap_or_default());
+        temporary_folders.push(UnpackedFolder { archive: path.into(), top: top.clone(), temporary: folder });
         unpack_strictly(path, &top).cannot("unpack", path)?;
         let root = match &files::visible_entries(&top)?[..] {
             [only] if only.is_dir() => files::resolve(only),

@@ -50,7 +50,7 @@ mod registry;
 mod roots;
 mod search;
 pub(crate) mod selection;
-mod settings_files;
+pub(crate) mod settings_files;
 mod unit_tests;
 mod walk;
 mod xml;
@@ -122,7 +122,7 @@ fn is_declared_within(case: &Case, resolved: &Path) -> bool {
 fn no_cases_error(suite: &Suite, paths: &[PathBuf], layout: Option<String>) -> Error {
     if !suite.errors.is_empty() {
         let errors: Vec<&str> = suite.errors.iter().map(|error| error.text.as_str()).collect();
-        return Error::setup(errors.join("\n"));
+        return Error::setup(suite.with_archive_names(&errors.join("\n")));
     }
     let searched: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
     if let Some(inputs) = layout {

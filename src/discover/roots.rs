@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
 use super::archive::{self, UnpackedArchive};
 use super::registry::{self, PACKAGE_FORMATS};
 use super::{config, settings_files};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
+use crate::model::UnpackedFolder;
 
 /// The folder to search for one PATH argument.
 ///
@@ -31,7 +30,7 @@ pub(super) struct SearchRoot {
 impl SearchRoot {
     /// Creates the root for `path`. An archive is unpacked into a temporary folder, which is added to
     /// `unpacked`.
-    pub(super) fn open(path: &Path, unpacked: &mut Vec<TempDir>) -> Result<Self> {
+    pub(super) fn open(path: &Path, unpacked: &mut Vec<UnpackedFolder>) -> Result<Self> {
         if fs::symlink_metadata(path).is_err() {
             return Self::for_missing_path(path).ok_or_else(|| no_such_path(path));
         }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::files;
 
 /// Returns whether `name` is an accepted spelling of `wanted`.
-pub(super) fn name_matches(name: &OsStr, wanted: &str) -> bool {
+pub(crate) fn name_matches(name: &OsStr, wanted: &str) -> bool {
     let name = without_txt(name).as_bytes();
     let is_yml = || {
         let (stem, extension) = name.split_at(name.len().saturating_sub(".yml".len()));
@@ -43,7 +43,7 @@ pub(super) fn find(folder: &Path, wanted: &str) -> Result<Option<PathBuf>> {
 }
 
 /// Like [`find`], but returns the standard path of the file if it does not exist.
-pub(super) fn locate(folder: &Path, wanted: &str) -> Result<PathBuf> {
+pub(crate) fn locate(folder: &Path, wanted: &str) -> Result<PathBuf> {
     Ok(find(folder, wanted)?.unwrap_or_else(|| folder.join(wanted)))
 }
 
@@ -70,7 +70,7 @@ pub(super) fn only_one(mut spellings: Vec<PathBuf>) -> Result<Option<PathBuf>> {
 
 /// Returns whether `word` is in the space-separated `list`. The readers write their lists of known keys that
 /// way.
-pub(super) fn is_one_of(word: &str, list: &str) -> bool {
+pub(crate) fn is_one_of(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
 }
 

@@ -24,18 +24,18 @@ const MAX_NOTES: usize = 20;
 
 /// The text of a YAML file, with the path to name in errors.
 #[derive(Clone)]
-pub(super) struct YamlFile {
+pub(crate) struct YamlFile {
     path: PathBuf,
     text: String,
 }
 
 impl YamlFile {
-    pub(super) fn new(path: &Path, text: String) -> Self {
+    pub(crate) fn new(path: &Path, text: String) -> Self {
         Self { path: path.into(), text }
     }
 
     /// Reads the file at `path` and passes its text through `edit`. Returns `None` if there is no such file.
-    pub(super) fn read(path: &Path, edit: impl Fn(&str) -> String) -> Result<Option<Self>> {
+    pub(crate) fn read(path: &Path, edit: impl Fn(&str) -> String) -> Result<Option<Self>> {
         if path.symlink_metadata().is_err() {
             return Ok(None);
         }
@@ -43,7 +43,7 @@ impl YamlFile {
     }
 
     /// Reads the file at `path`, treating a missing file as an empty one.
-    pub(super) fn read_or_empty(path: &Path) -> Result<Self> {
+    pub(crate) fn read_or_empty(path: &Path) -> Result<Self> {
         Ok(Self::read(path, str::to_string)?.unwrap_or_else(|| Self::new(path, String::new())))
     }
 
@@ -51,14 +51,14 @@ impl YamlFile {
     ///
     /// No part of `T` may use `#[serde(flatten)]` or `#[serde(untagged)]`. They buffer values, which loses
     /// both the line of an error and the spelling of a number.
-    pub(super) fn parse<T: DeserializeOwned + Default>(&self) -> Result<T> {
+    pub(crate) fn parse<T: DeserializeOwned + Default>(&self) -> Result<T> {
         let parsed = serde_saphyr::from_str_with_options::<Option<T>>(&self.text, options());
         parsed.map(Option::unwrap_or_default).map_err(|error| parse_error(&self.path, &error))
     }
 
     /// Creates an error on the line of a nested key. `keys` is the path to it from the top-level map. If part
     /// of the path is missing, the error is on the line of the last key that exists.
-    pub(super) fn error(&self, keys: &[&str], cause: impl ToString) -> Error {
+    pub(crate) fn error(&self, keys: &[&str], cause: impl ToString) -> Error {
         let root: Value = self.parse().unwrap_or_default();
         let (mut value, mut line) = (&root, 1);
         for key in keys {
@@ -68,33 +68,33 @@ impl YamlFile {
         self.error_on_line(line, cause)
     }
 
-    pub(super) fn error_on_line(&self, line: u64, cause: impl ToString) -> Error {
+    pub(crate) fn error_on_line(&self, line: u64, cause: impl ToString) -> Error {
         Error::content(&self.path, Some(line), cause)
     }
 
     /// Returns a number or boolean that was parsed from this file, exactly as it is written there.
-    pub(super) fn spelling<T>(&self, scalar: &Spanned<T>) -> Option<&str> {
+    pub(crate) fn spelling<T>(&self, scalar: &Spanned<T>) -> Option<&str> {
         let span = scalar.defined.span();
         let (start, length) = (span.byte_offset()? as usize, span.byte_len()? as usize);
         Some(self.text.get(start..start + length)?.trim_matches(['"', '\'']))
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub(super) fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         &self.text
     }
 
     /// Returns the keys of the top-level map, sorted.
-    pub(super) fn keys(&self) -> Result<Vec<String>> {
+    pub(crate) fn keys(&self) -> Result<Vec<String>> {
         Ok(self.parse::<BTreeMap<String, IgnoredAny>>()?.into_keys().collect())
     }
 
     /// Returns a note for each of `keys` that is not in the space-separated list `known`. `parents` is the
     /// path to the map that contains them.
-    pub(super) fn unknown_keys(
+    pub(crate) fn unknown_keys(
         &self,
         parents: &[&str],
         keys: impl IntoIterator<Item = impl AsRef<str>>,
@@ -138,7 +138,7 @@ fn options() -> Options {
 /// Any YAML value, for a file whose structure depends on its contents.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "ValueNode")]
-pub(super) enum Value {
+pub(crate) enum Value {
     #[default]
     Null,
     Text(String),
@@ -151,14 +151,14 @@ pub(super) enum Value {
 
 /// One key of a map, with its position and its value.
 #[derive(Clone, Debug)]
-pub(super) struct MapEntry {
+pub(crate) struct MapEntry {
     /// The key, which is empty if it is null.
-    pub(super) key: String,
+    pub(crate) key: String,
     /// The line of the key, counted from 1. Behind an alias, it is the line where the key is written out.
-    pub(super) line: u64,
+    pub(crate) line: u64,
     /// The column of the key, counted from 1.
-    pub(super) column: u64,
-    pub(super) value: Value,
+    pub(crate) column: u64,
+    pub(crate) value: Value,
 }
 
 type ValueNode = Node<Vec<Value>, HashMap<Spanned<Option<String>>, Value>>;
@@ -187,7 +187,7 @@ impl From<ValueNode> for Value {
 
 impl Value {
     /// Returns the entries of a map, or nothing for any other value.
-    pub(super) fn entries(&self) -> &[MapEntry] {
+    pub(crate) fn entries(&self) -> &[MapEntry] {
         match self {
             Self::Map(entries) => entries,
             _ => &[],
@@ -195,23 +195,23 @@ impl Value {
     }
 
     /// Returns the text of a scalar, or `None` for any other value.
-    pub(super) fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Bare(text) => Some(text),
             _ => None,
         }
     }
 
-    pub(super) fn entry(&self, key: &str) -> Option<&MapEntry> {
+    pub(crate) fn entry(&self, key: &str) -> Option<&MapEntry> {
         self.entries().iter().find(|entry| entry.key == key)
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<&Self> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
         self.entry(key).map(|entry| &entry.value)
     }
 
     /// Formats the value on one line, as JSON.
-    pub(super) fn to_flow(&self) -> String {
+    pub(crate) fn to_flow(&self) -> String {
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
         match self {
             Self::Null => "null".into(),
@@ -232,11 +232,11 @@ impl Value {
 /// either.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "WordsNode")]
-pub(super) struct Words {
+pub(crate) struct Words {
     /// The words, unless the value is a map. The items of a list keep their spelling.
-    pub(super) all: Vec<String>,
+    pub(crate) all: Vec<String>,
     /// The words for each program, if the value is a map.
-    pub(super) by_name: BTreeMap<String, Words>,
+    pub(crate) by_name: BTreeMap<String, Words>,
 }
 
 type WordsNode = Node<Vec<String>, BTreeMap<String, Words>>;
@@ -255,17 +255,17 @@ impl From<WordsNode> for Words {
 }
 
 impl Words {
-    pub(super) fn has(&self, word: &str) -> bool {
+    pub(crate) fn has(&self, word: &str) -> bool {
         self.all.iter().any(|item| item == word)
     }
 
     /// Parses every word as a number, or returns `None` if one is not. `inf` counts as a number.
-    pub(super) fn numbers(&self) -> Option<Vec<f64>> {
+    pub(crate) fn numbers(&self) -> Option<Vec<f64>> {
         self.all.iter().map(|word| word.parse().ok().filter(|number: &f64| !number.is_nan())).collect()
     }
 
     /// Returns the value if it is exactly one finite number.
-    pub(super) fn number(&self) -> Option<f64> {
+    pub(crate) fn number(&self) -> Option<f64> {
         match self.numbers()?[..] {
             [number] if number.is_finite() => Some(number),
             _ => None,
@@ -278,7 +278,7 @@ impl Words {
 /// This does the job of an untagged enum without buffering, so `L` and `M` still see line numbers and
 /// original spellings.
 #[derive(Default)]
-pub(super) enum Node<L, M> {
+pub(crate) enum Node<L, M> {
     #[default]
     Null,
     Text(String),
@@ -344,7 +344,7 @@ impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> de::Visitor<'de> for Node<L,
 
 #[cfg(test)]
 impl YamlFile {
-    pub(super) fn of(text: &str) -> Self {
+    pub(crate) fn of(text: &str) -> Self {
         Self::new(Path::new("f.yaml"), text.into())
     }
 }

@@ -123,7 +123,7 @@ fn build_programs(context: &Context, tasks: &[Task]) {
 }
 
 /// A generator is built with the language settings of the case that calls it.
-fn generator_recipe(case: &Case, call: &GeneratorCall) -> Recipe {
+pub(crate) fn generator_recipe(case: &Case, call: &GeneratorCall) -> Recipe {
     Recipe { tool_settings: Arc::clone(&case.spec.tool_settings), ..Recipe::clone(&call.recipe) }
 }
 

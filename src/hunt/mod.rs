@@ -10,12 +10,14 @@
 //!
 //! None of them knows the format of a problem's input. They treat it as lines of tokens ([`text`]), guess at edits,
 //! and leave it to the problem's validators to say which results are still valid. [`simplify`] lists the edits that
-//! make an input smaller, and [`shrink`] applies them for as long as a failure remains. Generators are run by
-//! [`crate::generate::run_generator`].
+//! make an input smaller, and [`shrink`] applies them for as long as a failure remains. [`generators`] finds new calls
+//! of a problem's own generators, and [`new_case`] saves what was found.
 //!
 //! All parallel work goes through [`workers`], which takes results in index order. So a seed gives the same findings
 //! with any number of workers.
 
+mod generators;
+mod new_case;
 pub(crate) mod probes;
 mod shrink;
 mod simplify;

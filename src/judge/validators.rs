@@ -87,18 +87,25 @@ pub(crate) fn screen_inputs(
     Ok(Some(is_valid))
 }
 
-/// Runs an input validator with `extra_arguments`, and returns the file called `name` if it wrote one.
+/// Runs an input validator with `flag` and the name of a file, and returns what it wrote there.
+///
+/// The log is empty if it wrote none, or if it rejects the input.
 pub(crate) fn validator_log(
     context: &Context,
     case: &OpenCase,
     validator: &JuryProgram,
-    extra_arguments: &[&str],
-    name: &str,
-) -> Result<Option<Content>> {
+    flag: &str,
+) -> Result<String> {
+    const LOG_FILE: &str = "bounds.log";
     let mut validator = validator.clone();
-    validator.arguments.extend(extra_arguments.iter().map(ToString::to_string));
-    let (_, mut lease) = run(context, case, &validator, &*context.jury_program(&validator)?, &case.input)?;
-    exec::open_working_file(lease.working_folder(), name)
+    validator.arguments.extend([flag.into(), LOG_FILE.into()]);
+    let (captured, mut lease) =
+        run(context, case, &validator, &*context.jury_program(&validator)?, &case.input)?;
+    let is_valid = captured.process.termination.code() == Some(protocol::of(&validator).valid_input_code());
+    match exec::open_working_file(lease.working_folder(), LOG_FILE)?.filter(|_| is_valid) {
+        Some(log) => Ok(String::from_utf8_lossy(log.small_bytes(LOG_FILE.as_ref())?).into()),
+        None => Ok(String::new()),
+    }
 }
 
 fn first_rejection(

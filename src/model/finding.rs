@@ -21,6 +21,7 @@ pub(crate) enum FindingCode {
     Unreadable,
     CannotCheck,
     NotAsDeclared,
+    NondeterministicGenerator,
     SelfTest,
     // Warnings.
     BeyondConstraints,
@@ -98,6 +99,7 @@ impl FindingCode {
             Self::Unreadable => "make it a readable regular file, or remove it",
             Self::CannotCheck => "fix the program or setting that the message names",
             Self::NotAsDeclared => "run `casejudge validate --refresh`, or correct the declaration",
+            Self::NondeterministicGenerator => "seed its random numbers from its arguments, such as `{seed}`",
             Self::SelfTest => "fix the validator, or move the test to the right folder",
             Self::BeyondConstraints => "bring the input within the contest's constraints",
             Self::MissingInput => "add the input, or remove the answer",

@@ -40,6 +40,7 @@ mod group;
 mod isolation;
 mod layer;
 mod limits;
+mod package_summary;
 mod patterns;
 mod recipe;
 mod report;
@@ -71,6 +72,7 @@ pub(crate) use group::{Acceptance, Group, Scoring};
 pub(crate) use isolation::{IsolationMode, Protections};
 pub(crate) use layer::{ProblemChoice, SettingsLayer};
 pub(crate) use limits::Limits;
+pub(crate) use package_summary::{PackageSummary, TimeBound, TimeLimitMargins};
 pub(crate) use patterns::{Mask, parse_pattern};
 pub(crate) use recipe::{BuildFlag, Constants, Graders, Language, Recipe, RecipeId, ToolSettings};
 pub use report::Report;
@@ -85,7 +87,7 @@ pub(crate) use speed::{Measure, Speed, SpeedCheck, SpeedFinding};
 pub(crate) use student::{CourseSystem, Member, Student};
 pub(crate) use suite::{
     Case, CaseError, Diagnostic, ExpectedVerdict, Package, PackageSolution, SelfTest, SelfTestKind, Suite,
-    TimeLimitRules,
+    TimeLimitRules, UnpackedFolder,
 };
 pub(crate) use template::CommandTemplate;
 pub(crate) use unit_tests::{

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Adjustment, AdjustmentSheet, CaseResult, Expectation, Fingerprint, Grade, GraderResult, Group,
-    Protections, RunInfo, SpeedCheck, Student, TestList, Verdict, is_default, is_within,
+    PackageSummary, Protections, RunInfo, SpeedCheck, Student, TestList, Verdict, is_default, is_within,
 };
 
 /// The results of one run, as stored in `report.json`.
@@ -82,6 +82,9 @@ pub struct Report {
     /// The problems of an assignment, if its folders of cases name more than one entry point.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) problems: Vec<AssignedProblem>,
+    /// The problem packages whose own submissions were judged, and those beside them that could not be read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) packages: Vec<PackageSummary>,
     /// The tests of each `[[tests]]` suite. A regrade uses these lists again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) test_lists: Vec<TestList>,

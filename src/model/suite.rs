@@ -32,7 +32,16 @@ pub(crate) struct Suite {
     /// The entries of all `[expect]` tables, with those from outer folders first.
     pub(crate) expect: Vec<ExpectedVerdict>,
     /// The temporary folders that archives were unpacked into. They are deleted when the suite is dropped.
-    pub(crate) unpacked: Vec<tempfile::TempDir>,
+    pub(crate) unpacked: Vec<UnpackedFolder>,
+}
+
+/// The temporary copy of an archive's files.
+pub(crate) struct UnpackedFolder {
+    /// The archive, as the user would write its path.
+    pub(crate) archive: PathBuf,
+    /// The folder within `temporary` that has the archive's entries.
+    pub(crate) top: PathBuf,
+    pub(crate) temporary: tempfile::TempDir,
 }
 
 /// One entry of an `[expect]` table in `casejudge.toml`.
@@ -132,8 +141,8 @@ pub(crate) struct PackageSolution {
     /// Globs for the cases on which this solution's time is a lower bound for the time limit. A `None` entry
     /// stands for all cases.
     pub(crate) limit_setting_cases: Vec<Option<String>>,
-    /// Whether the solution must exceed the time limit by a margin, which bounds the limit from above.
-    pub(crate) must_be_too_slow: bool,
+    /// Globs like those, for the sets of cases of which one must take it past the time limit by a margin.
+    pub(crate) too_slow_cases: Vec<Option<String>>,
     /// The reason why the solution is not run, if it is not.
     pub(crate) skip: Option<String>,
 }
@@ -262,9 +271,18 @@ impl Suite {
         !self.unpacked.is_empty()
     }
 
+    /// Replaces each path in `text` that leads into an unpacked archive with one that leads through the archive, such as
+    /// `a.zip/data/1.in`. The temporary folder is gone by the time that anybody reads a message.
+    pub(crate) fn with_archive_names(&self, text: &str) -> String {
+        // An archive within another comes after it.
+        self.unpacked.iter().rev().fold(text.into(), |text: String, folder| {
+            text.replace(&*folder.top.to_string_lossy(), &folder.archive.to_string_lossy())
+        })
+    }
+
     /// Returns whether `path` is inside a folder that an archive was unpacked into.
     pub(crate) fn is_temporary(&self, path: &Path) -> bool {
-        let name_of = |folder: &'_ tempfile::TempDir| folder.path().file_name().map(ToOwned::to_owned);
+        let name_of = |folder: &'_ UnpackedFolder| folder.temporary.path().file_name().map(ToOwned::to_owned);
         // A path may reach the folder through a link, so compare only the folder's name, which is random.
         self.unpacked.iter().filter_map(name_of).any(|name| path.iter().any(|part| part == name))
     }
@@ -320,7 +338,7 @@ impl Package {
 impl PackageSolution {
     /// Creates a solution whose time has no bearing on the time limit.
     pub(crate) fn new(recipe: Recipe, expect: Vec<Expectation>) -> Self {
-        Self { recipe, expect, limit_setting_cases: Vec::new(), must_be_too_slow: false, skip: None }
+        Self { recipe, expect, limit_setting_cases: Vec::new(), too_slow_cases: Vec::new(), skip: None }
     }
 }
 

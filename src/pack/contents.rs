@@ -2,20 +2,34 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use tempfile::SpooledTempFile;
 use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
 
 use crate::cancel::Cancel;
+use crate::checkers::Source;
 use crate::error::{IoContext, Result};
 use crate::files::{self, Content};
+use crate::parallel::{self, Pace};
+
+/// How many parts a zip is compressed in, at most.
+const MAX_RUNS: usize = 64;
 
 /// What is at one path of the zip.
+#[derive(Clone)]
 pub(super) enum Item {
     /// A copy of the file at this path.
     Copy(PathBuf),
     Text(String),
+    /// A changed copy of a file.
+    Edited {
+        bytes: Vec<u8>,
+        is_executable: bool,
+    },
     EmptyFolder,
 }
 
@@ -51,26 +65,54 @@ impl Contents {
     /// Writes the zip to a new file at `path`. The same items give the same bytes.
     pub(super) fn write_zip(&self, path: &Path, cancel: &Cancel) -> Result<()> {
         let top = self.top();
-        let mut zip = zip::ZipWriter::new(File::create(path).cannot("write", path)?);
-        for (place, item) in &self.0 {
-            cancel.check()?;
-            let name = files::name_text(Self::name_in_zip(&top, place));
-            let options = SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Deflated);
-            let written: io::Result<()> = match item {
-                Item::EmptyFolder => zip.add_directory(name, options).map_err(Into::into),
-                Item::Text(text) => zip
-                    .start_file(name, options)
-                    .map_err(Into::into)
-                    .and_then(|()| zip.write_all(text.as_bytes())),
-                Item::Copy(source) => {
-                    let content = Content::open(source)?;
-                    let mode = if files::is_executable(source) { 0o755 } else { 0o644 };
-                    let started = zip.start_file(name, options.unix_permissions(mode)).map_err(Into::into);
-                    started.and_then(|()| io::copy(&mut content.source().reader(), &mut zip).map(drop))
-                }
-            };
-            written.cannot("pack", place)?;
-        }
-        zip.finish().map_err(io::Error::from).cannot("write", path).map(drop)
+        write_zip(
+            &Vec::from_iter(self.0.iter().map(|(place, item)| (Self::name_in_zip(&top, place), item))),
+            path,
+            cancel,
+        )
     }
+}
+
+/// Writes a zip of `items`, each under its name, to a new file at `path`. The same items give the same bytes.
+pub(super) fn write_zip(items: &[(PathBuf, &Item)], path: &Path, cancel: &Cancel) -> Result<()> {
+    let mut zip = ZipWriter::new(BufWriter::new(File::create(path).cannot("write", path)?));
+    let mut outcome = Ok(());
+    // Compressing takes most of the time, so runs of items are compressed in parallel, each into a zip of its own.
+    let runs = Vec::from_iter(items.chunks(items.len().div_ceil(MAX_RUNS).max(1)));
+    parallel::in_order(
+        runs.len(),
+        Pace::Slow,
+        cancel,
+        |index| compress(runs[index], path),
+        |_, part| {
+            outcome =
+                part.and_then(|part| zip.merge_archive(part).map_err(io::Error::from).cannot("write", path));
+            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        },
+    );
+    outcome.and(cancel.check())?;
+    zip.finish().map_err(io::Error::from).and_then(|mut file| file.flush()).cannot("write", path)
+}
+
+/// Makes a temporary zip of some `items` of the one at `path`.
+fn compress(items: &[(PathBuf, &Item)], path: &Path) -> Result<ZipArchive<SpooledTempFile>> {
+    let mut zip = ZipWriter::new(Content::empty_spool());
+    for (name, item) in items {
+        let options = SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Deflated);
+        let mut add = |source: Source, is_executable: bool| {
+            zip.start_file(
+                files::name_text(name),
+                options.unix_permissions(if is_executable { 0o755 } else { 0o644 }),
+            )?;
+            io::copy(&mut source.reader(), &mut zip).map(drop)
+        };
+        let written = match item {
+            Item::Copy(source) => add(Content::open(source)?.source(), files::is_executable(source)),
+            Item::Text(text) => add(Source::Bytes(text.as_bytes()), false),
+            Item::Edited { bytes, is_executable } => add(Source::Bytes(bytes), *is_executable),
+            Item::EmptyFolder => zip.add_directory(files::name_text(name), options).map_err(Into::into),
+        };
+        written.cannot("pack", name)?;
+    }
+    zip.finish_into_readable().map_err(io::Error::from).cannot("write", path)
 }

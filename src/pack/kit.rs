@@ -17,7 +17,6 @@ use crate::files::{self, Content};
 use crate::generate::{self, ExistingFiles};
 use crate::lms::export::Destination;
 use crate::model::{KIT_MARKER, SettingsLayer, Suite};
-use crate::resolve::languages::has_extension;
 
 const README: &str = "README.md";
 
@@ -35,9 +34,6 @@ pub(crate) struct KitSummary {
 
 /// Writes the kit for the assignment in the folder `path`.
 pub(crate) fn write_kit(path: &Path, out: Destination, pool: Arc<Pool>) -> Result<KitSummary> {
-    if !has_extension(out.path, &["zip"]) {
-        return Err(Error::content(out.path, None, "a kit is a zip, so its name must end in .zip"));
-    }
     let root = files::resolve(path);
     let mut suite = read_assignment(path, &root)?;
     let context = Context::new(Arc::clone(&pool), &suite, FileAccess::default())?;

@@ -1,4 +1,6 @@
-//! The job of `casejudge pack`: makes a zip of an assignment for somebody else to judge with.
+//! The job of `casejudge pack`: makes a zip for somebody else to judge with.
+//!
+//! [`upload`] makes a problem package's for a contest system. The other files make a kit of an assignment.
 //!
 //! A kit for students has the visible cases and tests, and only what is needed to judge them. It is built up from those
 //! and never by leaving things out, so a file that casejudge knows nothing about stays with the teacher.
@@ -16,7 +18,9 @@ mod contents;
 mod kit;
 mod needed;
 mod settings;
+mod upload;
 mod verify;
 mod visible;
 
 pub(crate) use kit::{KitSummary, write_kit};
+pub(crate) use upload::{ContestSystem, UploadReport, UploadSummary, write_upload};

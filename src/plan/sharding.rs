@@ -51,7 +51,7 @@ fn check_can_be_sharded(request: &Request, suite: &Suite) -> Result<()> {
     let has_margin_to_check = |package: &&Package| {
         suite.derives_time_limit(package)
             && package.time_limit_rules.is_some_and(|rules| rules.is_strict)
-            && package.solutions.iter().any(|solution| solution.must_be_too_slow)
+            && package.solutions.iter().any(|solution| !solution.too_slow_cases.is_empty())
     };
     if !request.names_solutions()
         && let Some(package) = suite.selected_packages().find(has_margin_to_check)

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::{iter, mem};
 
-use crate::model::{CaseResult, Report, SpeedCheck, Verdict};
+use crate::model::{CaseResult, PackageSummary, Report, SpeedCheck, TimeBound, Verdict};
 
 type ResultsBySolution = BTreeMap<Arc<str>, Vec<CaseResult>>;
 
@@ -41,8 +41,8 @@ pub(super) fn join(newest: Report, older: impl IntoIterator<Item = Report>) -> R
 
 /// Prepares the report of an earlier run for [`join`], keeping only the solutions for which `keep` is true.
 ///
-/// Errors, notes, speed measurements and shard positions are about the earlier run itself. They are dropped,
-/// since the new run has its own.
+/// Errors, notes, summaries of packages, speed measurements and shard positions are about the earlier run itself.
+/// They are dropped, since the new run has its own.
 pub(super) fn carry_over(mut earlier: Report, keep: impl Fn(&Arc<str>) -> bool) -> Report {
     earlier.solutions.retain(|solution| keep(&solution.name));
     earlier.origins.retain(|name, _| keep(name));
@@ -51,7 +51,7 @@ pub(super) fn carry_over(mut earlier: Report, keep: impl Fn(&Arc<str>) -> bool) 
         result.position = None;
         keep(&result.solution)
     });
-    Report { errors: Vec::new(), notes: Vec::new(), speed: None, ..earlier }
+    Report { errors: Vec::new(), notes: Vec::new(), packages: Vec::new(), speed: None, ..earlier }
 }
 
 /// Adds one older report to `joined`, whose results are in `joined_results` until all have been added.
@@ -88,6 +88,7 @@ fn add_report(joined: &mut Report, joined_results: &mut ResultsBySolution, older
         speed,
         errors,
         notes,
+        packages,
         solutions,
         origins,
         builds,
@@ -107,6 +108,7 @@ fn add_report(joined: &mut Report, joined_results: &mut ResultsBySolution, older
     joined.speed = joined.speed.take().into_iter().chain(speed).reduce(join_speed_checks);
     add_distinct(&mut joined.errors, errors);
     add_distinct(&mut joined.notes, notes);
+    packages.into_iter().for_each(|package| add_package(&mut joined.packages, package));
 
     // The newer report describes the solutions that both have. The older one gives the order, because the newer
     // may have only a few of them. Solutions that are new go last.
@@ -172,6 +174,18 @@ fn by_solution(results: Vec<CaseResult>) -> ResultsBySolution {
         by_solution.entry(solution.clone()).or_default().extend(adjacent);
     }
     by_solution
+}
+
+/// Adds another shard's summary of a package. Only their slowest submissions differ, since no shard knows the margin
+/// above the limit.
+fn add_package(joined: &mut Vec<PackageSummary>, other: PackageSummary) {
+    let Some(known) = joined.iter_mut().find(|known| known.name == other.name) else {
+        return joined.push(other);
+    };
+    if let Some((known, other)) = known.time_limit.as_mut().zip(other.time_limit) {
+        known.slowest_in_time =
+            known.slowest_in_time.take().into_iter().chain(other.slowest_in_time).max_by(TimeBound::by_time);
+    }
 }
 
 fn join_speed_checks(mut joined: SpeedCheck, other: SpeedCheck) -> SpeedCheck {

@@ -18,7 +18,7 @@ use crate::exec::Program;
 use crate::files::Content;
 use crate::identity::{self, Purpose};
 use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy, ValidatorError};
-use crate::model::{CaseResult, Checker, Verdict};
+use crate::model::{CaseResult, Checker, JuryProgram, Verdict};
 use crate::store::{Dependencies, FileHashes, Key};
 
 /// Runs validators, checkers and reference solutions, unless the cache has their results.
@@ -56,6 +56,21 @@ impl<'a> JuryCache<'a> {
             || self.key(case, Purpose::Validation, &()),
             |rejection: &Option<_>| keep == Keep::AnyResult || rejection.is_none(),
             |case| judge::validate_input(self.context, case),
+        )
+    }
+
+    pub(crate) fn validator_log(
+        &self,
+        case: &OpenCase,
+        validator: &JuryProgram,
+        flag: &str,
+    ) -> Result<String> {
+        let call = (flag, validator.name(), &validator.arguments, &validator.environment);
+        self.find_or_run(
+            case,
+            || self.key(case, Purpose::Validation, &call),
+            |_| true,
+            |case| judge::validator_log(self.context, case, validator, flag),
         )
     }
 

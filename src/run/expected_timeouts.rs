@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use super::job::{CacheUse, JobRunner, Unfinished};
 use super::task::Task;
-use super::time_limits::{Margin, TimeLimits};
+use super::time_limits::{TimeLimits, UnprovenMargins};
 use crate::judge::{CLEAR_FACTOR, TimePolicy};
 use crate::model::{CaseResult, Verdict};
 use crate::parallel::lock;
@@ -27,8 +27,7 @@ pub(super) struct ExpectedTimeouts<'a> {
 /// What the results so far have settled about one solution.
 struct Progress<'a> {
     early_stop: EarlyStop<'a>,
-    /// How far past the time limit this submission must run. It becomes `None` once one case has run that long.
-    unproven_margin: Option<Margin>,
+    unproven_margins: UnprovenMargins,
     /// Whether a run that may show the margin is under way. Until it ends, the solution's other runs stop at the limit.
     is_trying_margin: bool,
 }
@@ -40,7 +39,7 @@ impl<'a> ExpectedTimeouts<'a> {
             solution.record.may_time_out().then(|| {
                 Mutex::new(Progress {
                     early_stop: EarlyStop::new(&runner.groups, &solution.record).needing_each_group(),
-                    unproven_margin: time_limits.margin_of(index),
+                    unproven_margins: time_limits.margins_to_prove(index),
                     is_trying_margin: false,
                 })
             })
@@ -59,7 +58,7 @@ impl<'a> ExpectedTimeouts<'a> {
         let may_postpone = may_time_out && task.may_be_postponed && !request.lazy && !request.fail_fast;
 
         let mut state = lock(progress);
-        let overrun_factor = state.unproven_margin.map(|margin| margin.factor);
+        let overrun_factor = state.unproven_margins.factor_for(&task.jobs);
         let is_decisive = !may_time_out
             || overrun_factor.is_some()
             || task.jobs.iter().any(|job| state.early_stop.needs(self.runner.builds.pending_case(*job)));
@@ -94,7 +93,7 @@ impl<'a> ExpectedTimeouts<'a> {
             let may_hide_margin = may_postpone
                 && result.reused
                 && result.verdict == Verdict::TimeLimit
-                && state.unproven_margin.is_some();
+                && state.unproven_margins.factor_for(&[*job]).is_some();
             is_final &= !is_doubtful && !may_hide_margin;
         }
         if is_final {
@@ -124,7 +123,7 @@ impl<'a> ExpectedTimeouts<'a> {
 
 impl Progress<'_> {
     fn record(&mut self, job: Job, result: &CaseResult) {
-        self.unproven_margin.take_if(|margin| margin.is_shown_by(result));
+        self.unproven_margins.record(job, result);
         self.early_stop.record(job.index(), result);
     }
 }

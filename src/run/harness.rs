@@ -13,7 +13,7 @@ use super::job::JobRunner;
 use super::order::TaskOrder;
 use super::speed::SpeedGate;
 use super::time_limits::{SlowestTimes, TimeLimits};
-use super::{graders, judging_phase, test_lists, timing_phase};
+use super::{graders, judging_phase, package_summaries, test_lists, timing_phase};
 use crate::accept::CapturedOutputs;
 use crate::build::Candidates;
 use crate::cancel::Cancel;
@@ -187,7 +187,8 @@ impl Harness {
         report.speed = speed;
         report.notes.extend(runner.cache_note());
         graders::score_groups(context, plan, &mut report);
-        time_limits.describe_margins(&slowest, report.complete && plan.has_every_case(), &mut report);
+        let has_every_case = report.complete && plan.has_every_case();
+        package_summaries::add_to(&mut report, &plan.suite, &time_limits, &slowest, has_every_case);
         report.notes.extend(plan.only_failed.iter().flat_map(|failures| failures.notes(solutions)));
 
         let FilesRead { sources, all, jury_file_hashes } =

@@ -61,8 +61,8 @@ impl<'a> Header<'a> {
             isolation: runs_programs.then(|| context.sandbox.protections()),
             machine: runs_programs.then(identity::machine_fingerprint),
             repeat: request.repeat,
-            errors: [texts(&suite.errors), unproven_packages(builds)].concat(),
-            notes: [plan.class.notes.clone(), texts(&suite.notes)].concat(),
+            errors: [texts(suite, &suite.errors), unproven_packages(builds)].concat(),
+            notes: [plan.class.notes.clone(), texts(suite, &suite.notes)].concat(),
             groups: groups_with_time_limits(suite, time_limits),
             ..Report::default()
         };
@@ -88,8 +88,8 @@ fn test_lists(suite: &Suite) -> Vec<TestList> {
     tests.filter(|test| test.index == 0).map(|test| TestList::clone(&test.list)).collect()
 }
 
-fn texts(diagnostics: &[Diagnostic]) -> Vec<String> {
-    diagnostics.iter().map(|diagnostic| diagnostic.text.clone()).collect()
+fn texts(suite: &Suite, diagnostics: &[Diagnostic]) -> Vec<String> {
+    diagnostics.iter().map(|diagnostic| suite.with_archive_names(&diagnostic.text)).collect()
 }
 
 /// An error for each package that would otherwise pass with no evidence that its problem can be solved.

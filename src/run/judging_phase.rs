@@ -204,8 +204,8 @@ impl<'a> JudgingPhase<'a, '_> {
 
 impl<'a> Phase<'a> for JudgingPhase<'a, '_> {
     fn new_queue(&self, solution: usize) -> Queue<'a> {
-        let margin = self.time_limits.margin_of(solution);
-        let lazy_queue = |early_stop| Queue::lazy(self.runner, self.time_limits, early_stop, margin);
+        let margins = self.time_limits.margins_to_prove(solution);
+        let lazy_queue = |early_stop| Queue::lazy(self.runner, self.time_limits, early_stop, margins);
         self.early_stop(solution).map(lazy_queue).unwrap_or_default()
     }
 

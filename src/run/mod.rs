@@ -24,6 +24,7 @@ mod header;
 mod job;
 mod judging_phase;
 mod order;
+mod package_summaries;
 mod queue;
 mod repeats;
 mod report_folder;

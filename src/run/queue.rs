@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::job::JobRunner;
 use super::task::Task;
-use super::time_limits::{Margin, TimeLimits};
+use super::time_limits::{TimeLimits, UnprovenMargins};
 use crate::cancel::Cancel;
 use crate::model::{CaseResult, Verdict};
 use crate::plan::Job;
@@ -32,9 +32,7 @@ pub(super) struct Lazy<'a> {
     runner: &'a JobRunner<'a>,
     time_limits: &'a TimeLimits<'a>,
     early_stop: EarlyStop<'a>,
-    /// How far past the time limit this submission must run, to show that the limit is safe.
-    /// It becomes `None` once one case has run that long.
-    unproven_margin: Option<Margin>,
+    unproven_margins: UnprovenMargins,
     /// The jobs and the cancel token of each task that is not final yet, in the queue's order.
     undecided: VecDeque<(Vec<Job>, Cancel)>,
     /// The results of undecided tasks that have finished, by the index of their first job.
@@ -49,13 +47,13 @@ impl<'a> Queue<'a> {
         runner: &'a JobRunner<'a>,
         time_limits: &'a TimeLimits<'a>,
         early_stop: EarlyStop<'a>,
-        margin: Option<Margin>,
+        unproven_margins: UnprovenMargins,
     ) -> Self {
         let lazy = Lazy {
             runner,
             time_limits,
             early_stop,
-            unproven_margin: margin,
+            unproven_margins,
             undecided: VecDeque::new(),
             results: HashMap::new(),
             passed_over: HashMap::new(),
@@ -162,7 +160,7 @@ impl Lazy<'_> {
             );
         };
         for (job, result) in jobs.iter().zip(&results) {
-            self.unproven_margin.take_if(|margin| margin.is_shown_by(result));
+            self.unproven_margins.record(*job, result);
             if !self.runner.is_known_failure(result) {
                 self.early_stop.record(job.index(), result);
             }
@@ -177,7 +175,7 @@ impl Lazy<'_> {
                 || !self.runner.has_something_to_run(*job)
                 || self.early_stop.needs(self.runner.builds.pending_case(*job))
         };
-        (self.unproven_margin.is_some() && !self.early_stop.has_unexpected_failure())
+        (self.unproven_margins.factor_for(jobs).is_some() && !self.early_stop.has_unexpected_failure())
             || jobs.iter().any(needs_job)
     }
 }

@@ -4,13 +4,17 @@
 //! keeps their times, and [`crate::scoring::time_limit`] does the arithmetic.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::time::Duration;
 
 use crate::judge::TimePolicy;
-use crate::model::{CaseResult, Package, PathGlob, Report, Suite, Verdict, relative_to};
+use crate::model::{CaseResult, Package, PathGlob, Suite, TimeBound, TimeLimitMargins, Verdict, relative_to};
 use crate::plan::{Job, PlannedSolution};
-use crate::scoring::time_limit::{self, SlowestTime, TimeLimitMargins};
+use crate::scoring::time_limit;
 use crate::units::millis;
+
+/// The margin below the limit that counts as safe in a format that requires none. It is the default of the ICPC format.
+const CUSTOMARY_MARGIN: f64 = 2.0;
 
 /// The time limit of each case of a run.
 pub(super) struct TimeLimits<'a> {
@@ -18,31 +22,46 @@ pub(super) struct TimeLimits<'a> {
     solutions: &'a [PlannedSolution<'a>],
     /// For each solution, the cases on which its time is a lower bound for the limit, in order.
     bounding_cases: Vec<Vec<usize>>,
+    /// For each solution, the sets of cases of which one must take it well past the limit. Each set is in order.
+    too_slow_cases: Vec<Vec<Vec<usize>>>,
     /// The limits that were derived, by the index of their package.
     derived: HashMap<usize, Duration>,
     /// The results of the timing runs, by solution and case. They serve as those jobs' results too.
     timed: HashMap<(usize, usize), CaseResult>,
 }
 
-/// The longest CPU time of each of a package's submissions, in milliseconds, by the index of the solution.
+/// The slowest runs of the packages' own submissions.
 #[derive(Default)]
 pub(super) struct SlowestTimes {
-    on_bounding_cases: HashMap<usize, f64>,
-    on_any_case: HashMap<usize, f64>,
+    /// The slowest run on its bounding cases, by the index of the solution.
+    in_time: HashMap<usize, TimeBound>,
+    /// The slowest run, by the index of the solution and of one of its sets of too slow cases.
+    too_slow: HashMap<(usize, usize), TimeBound>,
 }
 
-/// How slow a submission that must be too slow has to be on some case: `factor` times `limit`.
-#[derive(Clone, Copy)]
-pub(super) struct Margin {
+/// The margins above the time limit that a submission which must be too slow has not shown yet.
+#[derive(Default)]
+pub(super) struct UnprovenMargins {
     limit: Duration,
-    pub(super) factor: f64,
+    /// How many times the limit a run must take.
+    factor: f64,
+    /// The sets of cases in which no run has taken that long.
+    sets: Vec<Vec<usize>>,
 }
 
-impl Margin {
-    /// Whether `result` is that slow.
-    pub(super) fn is_shown_by(self, result: &CaseResult) -> bool {
-        effective_cpu_ms(result, Some(self.limit))
+impl UnprovenMargins {
+    /// Returns how many times the limit a run of `jobs` must be allowed, if it could show a margin.
+    pub(super) fn factor_for(&self, jobs: &[Job]) -> Option<f64> {
+        let is_covered = |job: &Job| self.sets.iter().any(|set| set.binary_search(&job.case()).is_ok());
+        jobs.iter().any(is_covered).then_some(self.factor)
+    }
+
+    pub(super) fn record(&mut self, job: Job, result: &CaseResult) {
+        if effective_cpu_ms(result, Some(self.limit))
             .is_some_and(|time| time >= millis(self.limit) * self.factor)
+        {
+            self.sets.retain(|set| set.binary_search(&job.case()).is_err());
+        }
     }
 }
 
@@ -58,6 +77,7 @@ impl<'a> TimeLimits<'a> {
             suite,
             solutions,
             bounding_cases: solutions.iter().map(|solution| bounding_cases(solution, suite)).collect(),
+            too_slow_cases: solutions.iter().map(|solution| too_slow_cases(solution, suite)).collect(),
             derived: HashMap::new(),
             timed: HashMap::new(),
         }
@@ -95,10 +115,10 @@ impl<'a> TimeLimits<'a> {
             if let Some(rules) = package.time_limit_rules
                 && let Some(slowest) = self.slowest_timed(package)
             {
-                let limit = time_limit::derive(rules, slowest.millis);
+                let limit = time_limit::derive(rules, slowest.cpu_ms);
                 tracing::debug!(
                     "Derived a time limit of {limit:?} from {} ms of {:?}.",
-                    slowest.millis,
+                    slowest.cpu_ms,
                     slowest.solution
                 );
                 self.derived.insert(index, limit);
@@ -124,102 +144,105 @@ impl<'a> TimeLimits<'a> {
         self.suite.cases[case].spec.limits.time.or_else(derived)
     }
 
-    /// The margin that a solution must show, if its package says that it is too slow.
-    pub(super) fn margin_of(&self, solution: usize) -> Option<Margin> {
-        let solution = &self.solutions[solution];
-        if !solution.in_package()?.must_be_too_slow {
-            return None;
-        }
-        let package = &self.suite.packages[self.suite.package_of(solution.cases.start)?];
-        Some(Margin {
-            limit: self.limit_for(solution.cases.start)?,
-            factor: package.time_limit_rules?.too_slow_factor,
-        })
+    /// The margins that a solution must show, if its package says that it is too slow.
+    pub(super) fn margins_to_prove(&self, solution: usize) -> UnprovenMargins {
+        let first_case = self.solutions[solution].cases.start;
+        let margins = || {
+            let factor =
+                self.suite.packages[self.suite.package_of(first_case)?].time_limit_rules?.too_slow_factor;
+            Some(UnprovenMargins {
+                limit: self.limit_for(first_case)?,
+                factor,
+                sets: self.too_slow_cases[solution].clone(),
+            })
+        };
+        margins().unwrap_or_default()
     }
 
     /// Updates `times` with a result of one of a package's own submissions.
     pub(super) fn record_time(&self, job: Job, result: &CaseResult, times: &mut SlowestTimes) {
-        let solution = &self.solutions[job.solution()];
-        if solution.in_package().is_none() {
+        let solution = job.solution();
+        if self.solutions[solution].in_package().is_none() {
             return;
         }
-        let Some(time) = effective_cpu_ms(result, self.limit_for(solution.cases.start)) else { return };
-        let raise = |slowest: &mut HashMap<usize, f64>| {
-            let slowest = slowest.entry(job.solution()).or_insert(time);
-            *slowest = slowest.max(time);
+        let (Some(package), Some(limit)) = (self.suite.package_of(job.case()), self.limit_for(job.case()))
+        else {
+            return;
         };
-        raise(&mut times.on_any_case);
-        if self.bounding_cases[job.solution()].binary_search(&job.case()).is_ok() {
-            raise(&mut times.on_bounding_cases);
+        let Some(cpu_ms) = effective_cpu_ms(result, Some(limit)) else { return };
+        let rules = self.suite.packages[package].time_limit_rules;
+        let bound = |needed: f64| TimeBound {
+            solution: result.solution.clone(),
+            cpu_ms: cpu_ms.min(millis(limit) * needed.max(1.0)),
+            timed_out: result.verdict == Verdict::TimeLimit,
+            needed,
+        };
+        let has_case = |cases: &[usize]| cases.binary_search(&job.case()).is_ok();
+        if has_case(&self.bounding_cases[solution]) {
+            keep_slower(
+                &mut times.in_time,
+                solution,
+                bound(rules.map_or(CUSTOMARY_MARGIN, |rules| rules.accepted_factor)),
+            );
         }
-    }
-
-    /// Adds a note to `report` for each package, on where its limit came from and how much margin it has on each side.
-    ///
-    /// Only a run on every case shows how fast a submission that must be too slow really is.
-    pub(super) fn describe_margins(&self, times: &SlowestTimes, has_every_case: bool, report: &mut Report) {
-        for (index, package) in self.suite.packages.iter().enumerate() {
-            let Some(rules) = package.time_limit_rules else { continue };
-            let Some(limit) = self.limit_for(package.cases.start) else { continue };
-            let in_time = self
-                .solutions_of(package)
-                .filter_map(|solution| self.slowest_time_of(solution, &times.on_bounding_cases));
-            let must_be_too_slow = |solution: &usize| {
-                self.solutions[*solution].in_package().is_some_and(|listed| listed.must_be_too_slow)
-            };
-            let too_slow: Vec<usize> = self.solutions_of(package).filter(must_be_too_slow).collect();
-            let fastest_too_slow = too_slow
-                .iter()
-                .filter_map(|solution| self.slowest_time_of(*solution, &times.on_any_case))
-                .min_by(SlowestTime::by_time);
-            // An excluded submission might be faster. So the margin is reported only if all of them ran, or if one
-            // already misses it.
-            let is_short = |slowest_time_of: &SlowestTime| {
-                slowest_time_of.millis < millis(limit) * rules.too_slow_factor
-            };
-            let is_known = too_slow.iter().all(|solution| self.solutions[*solution].is_reported())
-                || fastest_too_slow.as_ref().is_some_and(is_short);
-            let margins = TimeLimitMargins {
-                rules,
-                limit,
-                is_derived: self.derived.contains_key(&index),
-                slowest_in_time: self.slowest_timed(package).or_else(|| in_time.max_by(SlowestTime::by_time)),
-                fastest_too_slow: if has_every_case && is_known { fastest_too_slow } else { None },
-            };
-            let text = match &*package.scope {
-                "" => margins.describe(),
-                scope => format!("{scope}: {}", margins.describe()),
-            };
-            if margins.cannot_both_be_met() {
-                report.errors.push(format!("{text}. No limit meets both margins"));
-            } else {
-                report.notes.push(text);
+        for (set, cases) in self.too_slow_cases[solution].iter().enumerate() {
+            if let Some(rules) = rules.filter(|_| has_case(cases)) {
+                keep_slower(&mut times.too_slow, (solution, set), bound(rules.too_slow_factor));
             }
         }
     }
 
-    fn slowest_time_of(&self, solution: usize, slowest: &HashMap<usize, f64>) -> Option<SlowestTime> {
-        Some(SlowestTime {
-            solution: self.solutions[solution].record.name.clone(),
-            millis: *slowest.get(&solution)?,
-        })
+    /// Returns the limit of the package with this index, and the submissions that come closest to it.
+    ///
+    /// Only a run on every case shows how fast a submission that must be too slow really is.
+    pub(super) fn margins(
+        &self,
+        index: usize,
+        times: &SlowestTimes,
+        has_every_case: bool,
+    ) -> Option<TimeLimitMargins> {
+        let package = &self.suite.packages[index];
+        let limit = self.limit_for(package.cases.start).filter(|_| !package.is_output_only)?;
+        let in_time = self.solutions_of(package).filter_map(|solution| times.in_time.get(&solution).cloned());
+        let too_slow: Vec<(usize, usize)> = self
+            .solutions_of(package)
+            .flat_map(|solution| (0..self.too_slow_cases[solution].len()).map(move |set| (solution, set)))
+            .collect();
+        let fastest_too_slow =
+            too_slow.iter().filter_map(|key| times.too_slow.get(key).cloned()).min_by(TimeBound::by_time);
+        let mut margins = TimeLimitMargins {
+            limit_ms: millis(limit),
+            derived: self.derived.contains_key(&index),
+            slowest_in_time: in_time.chain(self.slowest_timed(package)).max_by(TimeBound::by_time),
+            fastest_too_slow,
+        };
+        // An excluded submission might be faster. So the margin is known only if all of them ran, or if one already
+        // misses it.
+        let is_known = too_slow.iter().all(|(solution, _)| self.solutions[*solution].is_reported())
+            || margins.upper().is_some_and(|margin| margin.is_short());
+        margins.fastest_too_slow.take_if(|_| !has_every_case || !is_known);
+        Some(margins)
+    }
+
+    /// Whether the report has any of the package's own submissions.
+    pub(super) fn judges_submissions_of(&self, package: &Package) -> bool {
+        self.solutions_of(package).any(|solution| self.solutions[solution].is_reported())
     }
 
     /// The package's slowest run that ended, among those that its limit is derived from.
-    fn slowest_timed(&self, package: &Package) -> Option<SlowestTime> {
+    fn slowest_timed(&self, package: &Package) -> Option<TimeBound> {
+        let needed = package.time_limit_rules?.accepted_factor;
         let mut bounds = Vec::new();
         for ((solution, case), result) in &self.timed {
             if package.cases.contains(case)
                 && result.verdict != Verdict::TimeLimit
                 && let Some(time) = result.cpu_ms
             {
-                bounds.push(SlowestTime {
-                    solution: self.solutions[*solution].record.name.clone(),
-                    millis: time.into(),
-                });
+                let solution = self.solutions[*solution].record.name.clone();
+                bounds.push(TimeBound { solution, cpu_ms: time.into(), timed_out: false, needed });
             }
         }
-        bounds.into_iter().max_by(SlowestTime::by_time)
+        bounds.into_iter().max_by(TimeBound::by_time)
     }
 
     /// The indices of a package's own submissions.
@@ -230,15 +253,38 @@ impl<'a> TimeLimits<'a> {
     }
 }
 
+fn keep_slower<K: Eq + Hash>(slowest: &mut HashMap<K, TimeBound>, key: K, bound: TimeBound) {
+    if slowest.get(&key).is_none_or(|earlier| earlier.by_time(&bound).is_lt()) {
+        slowest.insert(key, bound);
+    }
+}
+
 /// The cases on which the solution's time is a lower bound for the limit.
+///
+/// In a format that has no rule for this, those are all the cases of a submission that must pass them all.
 fn bounding_cases(solution: &PlannedSolution, suite: &Suite) -> Vec<usize> {
     let Some(listed) = solution.in_package() else { return Vec::new() };
-    let covers_all = listed.limit_setting_cases.contains(&None);
-    let globs: Vec<PathGlob> =
-        listed.limit_setting_cases.iter().flatten().filter_map(|glob| PathGlob::new(glob).ok()).collect();
-    let is_bounding = |case: &usize| {
+    let package = suite.package_of(solution.cases.start).map(|index| &suite.packages[index]);
+    if package.is_some_and(|package| package.time_limit_rules.is_none())
+        && solution.must_pass_under(&listed.expect, suite)
+    {
+        return solution.cases.clone().collect();
+    }
+    cases_matching(&listed.limit_setting_cases, solution, suite)
+}
+
+fn too_slow_cases(solution: &PlannedSolution, suite: &Suite) -> Vec<Vec<usize>> {
+    let globs = solution.in_package().into_iter().flat_map(|listed| listed.too_slow_cases.chunks(1));
+    globs.map(|glob| cases_matching(glob, solution, suite)).collect()
+}
+
+/// The solution's cases that any of `globs` covers. A `None` covers them all.
+fn cases_matching(globs: &[Option<String>], solution: &PlannedSolution, suite: &Suite) -> Vec<usize> {
+    let covers_all = globs.contains(&None);
+    let globs: Vec<PathGlob> = globs.iter().flatten().filter_map(|glob| PathGlob::new(glob).ok()).collect();
+    let is_covered = |case: &usize| {
         let id = relative_to(&solution.record.scope, &suite.cases[*case].id);
         covers_all || globs.iter().any(|glob| glob.covers(id))
     };
-    solution.cases.clone().filter(is_bounding).collect()
+    solution.cases.clone().filter(is_covered).collect()
 }

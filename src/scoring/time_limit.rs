@@ -3,12 +3,10 @@
 //! A good limit is some factor above the slowest submission that should finish in time, and some factor below the
 //! fastest one that should time out. The package's [`TimeLimitRules`] gives both factors.
 
-use std::cmp::Ordering;
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::TimeLimitRules;
-use crate::units::{millis, show_millis, show_time};
+use crate::model::{TimeBound, TimeLimitMargins, TimeLimitRules};
+use crate::units::show_millis;
 
 const MAX_TIME_LIMIT: Duration = Duration::from_secs(86_400);
 
@@ -20,75 +18,62 @@ pub(crate) fn derive(rules: TimeLimitRules, slowest_millis: f64) -> Duration {
     rules.resolution.mul_f64(steps).min(MAX_TIME_LIMIT)
 }
 
-/// A submission's time on its slowest case, which bounds the time limit from below or above.
-pub(crate) struct SlowestTime {
-    pub(crate) solution: Arc<str>,
-    pub(crate) millis: f64,
+/// The ratio between a time limit and a submission's time on one side of it.
+pub(crate) struct Margin<'a> {
+    pub(crate) bound: &'a TimeBound,
+    ratio: f64,
 }
 
-impl SlowestTime {
-    /// Orders by time, for `min_by` and `max_by`.
-    pub(crate) fn by_time(&self, other: &Self) -> Ordering {
-        self.millis.total_cmp(&other.millis)
+impl Margin<'_> {
+    pub(crate) fn is_short(&self) -> bool {
+        self.ratio < self.bound.needed
     }
-}
 
-/// A package's time limit, and the submissions that come closest to it on each side.
-pub(crate) struct TimeLimitMargins {
-    pub(crate) rules: TimeLimitRules,
-    pub(crate) limit: Duration,
-    /// Whether the limit came from [`derive()`], rather than from the package or a flag.
-    pub(crate) is_derived: bool,
-    /// The slowest of the submissions that should finish in time.
-    pub(crate) slowest_in_time: Option<SlowestTime>,
-    /// The fastest of the submissions that should time out, if that is known.
-    pub(crate) fastest_too_slow: Option<SlowestTime>,
+    /// Words the margin, as in `2.5x` or `1.2x, SHORT of 1.5x`. It is rounded down, so that a short one looks short.
+    pub(crate) fn describe(&self) -> String {
+        let shown = (self.ratio * 10.0 + 1e-9).floor() / 10.0;
+        match self.bound {
+            TimeBound { needed, .. } if self.is_short() => format!("{shown:.1}x, SHORT of {needed}x"),
+            TimeBound { needed, timed_out: true, .. } => format!("{needed}x or more"),
+            _ if shown >= 10.0 => format!("{}x", shown.floor()),
+            _ => format!("{shown:.1}x"),
+        }
+    }
 }
 
 impl TimeLimitMargins {
-    /// Returns a line for the user that gives the limit and both margins.
+    /// Returns the margin below the limit. There is none if a submission that should finish in time does not.
+    pub(crate) fn lower(&self) -> Option<Margin<'_>> {
+        let bound = self.slowest_in_time.as_ref().filter(|bound| !bound.timed_out)?;
+        Some(Margin { bound, ratio: self.limit_ms / bound.cpu_ms.max(0.1) })
+    }
+
+    /// Returns the margin above the limit.
+    pub(crate) fn upper(&self) -> Option<Margin<'_>> {
+        let bound = self.fastest_too_slow.as_ref()?;
+        let has_margin = bound.cpu_ms >= self.limit_ms * bound.needed;
+        Some(Margin { bound, ratio: if has_margin { bound.needed } else { bound.cpu_ms / self.limit_ms } })
+    }
+
+    pub(crate) fn has_short_margin(&self) -> bool {
+        self.lower().into_iter().chain(self.upper()).any(|margin| margin.is_short())
+    }
+
+    /// Words the limit alone, as in `2 s, derived`.
+    pub(crate) fn describe_limit(&self) -> String {
+        format!("{}{}", show_millis(self.limit_ms), if self.derived { ", derived" } else { "" })
+    }
+
+    /// Returns a line for the user that gives the limit, and the submission that sets each margin.
     pub(crate) fn describe(&self) -> String {
-        let mut text = format!("time limit {}", show_time(self.limit));
-        if self.is_derived {
-            text += ", derived";
-        }
-        if let Some(bound) = &self.slowest_in_time
-            && bound.millis.is_finite()
-        {
-            text += &self.describe_lower_margin(bound);
-        }
-        if let Some(bound) = &self.fastest_too_slow {
-            text += &self.describe_upper_margin(bound);
-        }
-        text
-    }
-
-    fn describe_lower_margin(&self, bound: &SlowestTime) -> String {
-        let needed = self.rules.accepted_factor;
-        let margin = millis(self.limit) / bound.millis.max(0.1);
-        let comparison = if margin < needed { "SHORT of" } else { "needs" };
-        let time = show_millis(bound.millis);
-        format!(
-            "; slowest in time: {}, {time}, a margin of {margin:.1}x ({comparison} {needed}x)",
-            bound.solution
-        )
-    }
-
-    fn describe_upper_margin(&self, bound: &SlowestTime) -> String {
-        let needed = self.rules.too_slow_factor;
-        let margin = bound.millis / millis(self.limit);
-        if margin >= needed {
-            return format!("; every too-slow submission takes {needed}x the limit or more");
-        }
-        let time = show_millis(bound.millis);
-        let mut text = format!(
-            "; fastest too slow: {}, {time}, a margin of {margin:.1}x (SHORT of {needed}x)",
-            bound.solution
-        );
-        if self.is_derived
-            && self.slowest_in_time.as_ref().is_some_and(|bound| bound.solution.ends_with(".py"))
-        {
-            text += "; such packages usually assume PyPy, so check that `casejudge doctor` finds pypy3";
+        let mut text = format!("time limit {}", self.describe_limit());
+        let upper = self.upper().filter(Margin::is_short);
+        for (label, margin) in [("slowest in time", self.lower()), ("fastest too slow", upper)] {
+            if let Some(margin) = margin {
+                let TimeBound { solution, cpu_ms, .. } = margin.bound;
+                let time = show_millis(*cpu_ms);
+                text += &format!("; {label}: {solution}, {time}, a margin of {}", margin.describe());
+            }
         }
         text
     }
@@ -96,10 +81,9 @@ impl TimeLimitMargins {
     /// Returns whether the package requires both margins and no derived limit has them.
     ///
     /// A submission that does not exceed the limit at all is not reported here, since it already fails its expectation.
-    pub(crate) fn cannot_both_be_met(&self) -> bool {
-        let Some(bound) = &self.fastest_too_slow else { return false };
-        let margin = bound.millis / millis(self.limit);
-        self.rules.is_strict && self.is_derived && margin > 1.0 && margin < self.rules.too_slow_factor
+    pub(crate) fn cannot_both_be_met(&self, rules: TimeLimitRules) -> bool {
+        let is_short = self.upper().is_some_and(|margin| margin.ratio > 1.0 && margin.is_short());
+        rules.is_strict && self.derived && is_short
     }
 }
 
@@ -114,13 +98,15 @@ mod tests {
         is_strict: true,
     };
 
-    fn margins(too_slow_millis: f64) -> TimeLimitMargins {
+    fn margins(in_time_ms: f64, too_slow_ms: f64) -> TimeLimitMargins {
+        let bound = |solution: &str, cpu_ms: f64, needed| {
+            Some(TimeBound { solution: solution.into(), cpu_ms, timed_out: cpu_ms > 1000.0, needed })
+        };
         TimeLimitMargins {
-            rules: TIMING,
-            limit: Duration::from_secs(1),
-            is_derived: true,
-            slowest_in_time: Some(SlowestTime { solution: "fast.c".into(), millis: 400.0 }),
-            fastest_too_slow: Some(SlowestTime { solution: "slow.c".into(), millis: too_slow_millis }),
+            limit_ms: 1000.0,
+            derived: true,
+            slowest_in_time: bound("fast.c", in_time_ms, 2.0),
+            fastest_too_slow: bound("slow.c", too_slow_ms, 1.5),
         }
     }
 
@@ -133,13 +119,24 @@ mod tests {
     #[test]
     fn a_solution_that_is_barely_too_slow_makes_the_margins_impossible() {
         assert_eq!(
-            [900.0, 1200.0, 1500.0].map(|time| margins(time).cannot_both_be_met()),
+            [900.0, 1200.0, 1500.0].map(|time| margins(400.0, time).cannot_both_be_met(TIMING)),
             [false, true, false]
         );
         assert_eq!(
-            margins(1200.0).describe(),
-            "time limit 1 s, derived; slowest in time: fast.c, 400 ms, a margin of 2.5x (needs 2x); \
-             fastest too slow: slow.c, 1.2 s, a margin of 1.2x (SHORT of 1.5x)"
+            margins(400.0, 1200.0).describe(),
+            "time limit 1 s, derived; slowest in time: fast.c, 400 ms, a margin of 2.5x; \
+             fastest too slow: slow.c, 1.2 s, a margin of 1.2x, SHORT of 1.5x"
         );
+    }
+
+    #[test]
+    fn a_margin_that_is_just_short_is_not_rounded_up_to_what_is_needed() {
+        assert_eq!(margins(501.0, 1500.0).lower().unwrap().describe(), "1.9x, SHORT of 2x");
+        assert!(!margins(500.0, 1500.0).has_short_margin());
+    }
+
+    #[test]
+    fn a_solution_that_timed_out_is_not_called_in_time() {
+        assert_eq!(margins(1100.0, 1500.0).describe(), "time limit 1 s, derived");
     }
 }

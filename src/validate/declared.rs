@@ -3,7 +3,7 @@
 //! It also points the suite at the files that the later steps are to check. Those are the files on disk, with
 //! generated ones in place of any that are missing or that `--refresh` is about to replace.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -18,8 +18,8 @@ use crate::event::Event;
 use crate::files::FileData;
 use crate::generate::{self, ExistingFiles, GeneratedCase, PartFiles};
 use crate::model::{
-    ANSWER, Case, CaseError, Declaration, Finding, FindingCode, INPUT, OUTPUT, Package, SelfTest,
-    SelfTestKind, Severity, Suite,
+    ANSWER, Case, CaseError, Declaration, Finding, FindingCode, GeneratorCall, INPUT, OUTPUT, Package,
+    SelfTest, SelfTestKind, Severity, Suite,
 };
 use crate::parallel::lock;
 use crate::report::progress::ProgressSink;
@@ -68,13 +68,17 @@ pub(super) fn compare_with_disk(
     let differences: Vec<_> =
         cases.par_iter().zip(&results).map(|(case, result)| compare_case(case, result)).collect();
 
-    let mut comparison = DeclaredComparison::default();
+    let unstable = nondeterministic_generators(context, &cases, &results)?;
+    let mut comparison =
+        DeclaredComparison { findings: unstable.values().cloned().collect(), ..Default::default() };
     let mut updates = HashMap::new();
     let mut refreshed_files = HashMap::new();
     for (index, (findings, update)) in differences.into_iter().enumerate() {
         let case = cases[index];
         let redact = |finding| options.audience.finding(&case.spec, finding);
-        if !options.refresh {
+        if generator_of(case).is_some_and(|call| unstable.contains_key(&*call.recipe.path)) {
+            // Its files are bound to differ, and rewriting them would lose the only copy of the data.
+        } else if !options.refresh {
             comparison.findings.extend(update.proposal.findings.into_iter().map(redact));
         } else if index >= judged_count {
             comparison.other_proposals.push(update.proposal);
@@ -115,6 +119,35 @@ pub(super) fn compare_with_disk(
         declared.into_iter().for_each(|index| add_missing_answer(&suite.cases[index], &mut updates));
     }
     Ok(DeclaredComparison { updates: PendingUpdates(Mutex::new(updates)), ..comparison })
+}
+
+/// Returns the call that makes a case's input, if one does.
+fn generator_of(case: &Case) -> Option<&GeneratorCall> {
+    let declaration =
+        case.declared.as_ref().filter(|declaration| !declaration.provided_parts.contains_key(INPUT))?;
+    declaration.generator.as_ref()
+}
+
+/// Runs each generator call again, and returns a finding for each generator that then gives another input, by its path.
+fn nondeterministic_generators(
+    context: &Context,
+    cases: &[&Case],
+    results: &[Result<GeneratedCase, CaseError>],
+) -> Result<BTreeMap<PathBuf, Finding>> {
+    let check = |(case, result): (&&Case, &Result<GeneratedCase, CaseError>)| {
+        let (call, input) = (generator_of(case)?, result.as_ref().ok()?.parts.get(INPUT)?);
+        let is_same = generate::gives_same_input(context, case, call, input);
+        let message = format!(
+            "a second run gave another input for {}, so each machine would judge other data",
+            case.id
+        );
+        let path = &call.recipe.path;
+        let finding =
+            (path.clone(), Finding::new(FindingCode::NondeterministicGenerator, path, None, message));
+        is_same.map(|is_same| (!is_same).then_some(finding)).transpose()
+    };
+    let findings: Vec<_> = cases.par_iter().zip(results).filter_map(check).collect::<Result<_>>()?;
+    Ok(findings.into_iter().rev().collect())
 }
 
 impl DeclaredComparison {

@@ -1,6 +1,8 @@
-//! Tests the validators and checkers themselves, with damaged files (probes) and with a package's self-tests.
+//! Tests the validators and checkers themselves, with damaged files (probes) and with a package's self-tests, and
+//! asks the validators for the bounds that no case reaches.
 
 use std::collections::BTreeSet;
+use std::iter;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -8,7 +10,7 @@ use rayon::prelude::*;
 use super::jury::Jury;
 use crate::error::Result;
 use crate::files::Content;
-use crate::hunt::probes::{ProbeDepth, probe_checker, probe_validators};
+use crate::hunt::probes::{BoundsProbe, ProbeDepth, probe_checker, probe_validators};
 use crate::judge::OpenCase;
 use crate::model::{
     ANSWER, Case, Finding, FindingCode, INPUT, JuryProgram, OUTPUT, SelfTest, SelfTestKind, Suite, Verdict,
@@ -26,7 +28,12 @@ enum SelfTestResult {
 }
 
 /// Runs the probes and the self-tests. The findings hold only what `audience` may see.
-pub(super) fn test_jury(jury: &Jury, suite: &Suite, audience: Audience) -> Vec<Finding> {
+pub(super) fn test_jury(
+    jury: &Jury,
+    suite: &Suite,
+    audience: Audience,
+    notes: &mut Vec<String>,
+) -> Vec<Finding> {
     let selected: Vec<&Case> = suite.cases.iter().filter(|case| case.selected).collect();
     let sets: Vec<&[&Case]> = selected.chunk_by(|left, right| have_same_programs(left, right)).collect();
     let mut findings: Vec<Finding> =
@@ -34,6 +41,18 @@ pub(super) fn test_jury(jury: &Jury, suite: &Suite, audience: Audience) -> Vec<F
     // Several sets may share a program.
     let mut reported = BTreeSet::new();
     findings.retain(|finding| reported.insert((finding.code, finding.file.clone())));
+
+    let plain = iter::once(suite.plain_cases());
+    for range in plain.chain(suite.packages.iter().map(|package| package.cases.clone())) {
+        let cases = Vec::from_iter(&suite.cases[range]);
+        // A case that was not asked for may be the one that reaches a bound.
+        if cases.iter().all(|case| case.selected) {
+            let (groups, is_out_of_time) = (&suite.groups, &|| false);
+            findings.extend(
+                BoundsProbe { jury: &jury.cache, cases: &cases, groups, audience, is_out_of_time }.run(notes),
+            );
+        }
+    }
 
     let tests: Vec<&SelfTest> = suite.packages.iter().flat_map(|package| &package.self_tests).collect();
     let run = |test: &SelfTest| Some(audience.finding(&test.case.spec, self_test_finding(jury, test)?));

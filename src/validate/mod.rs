@@ -71,7 +71,7 @@ pub(crate) fn validate(
     suite_findings.extend(build_failures);
     suite_findings.extend(discovery_errors(suite));
     if report.complete {
-        let mut findings = jury_tests::test_jury(&jury, suite, options.audience);
+        let mut findings = jury_tests::test_jury(&jury, suite, options.audience, &mut report.notes);
         findings.extend(check_unit_tests(context, suite, options, &mut report));
         // A program that was interrupted looks like one that failed.
         report.complete = !context.cancel().is_cancelled();
@@ -85,13 +85,11 @@ pub(crate) fn validate(
 
     // These come after the count. An unknown key, for one, has the code `unsupported` but leaves nothing unchecked.
     report.findings.extend(discovery_warnings(suite).filter(is_enabled));
-    for package in suite.packages.iter().filter(|package| !package.ignored_entries.is_empty()) {
-        let (path, names) = (package.path.display(), package.ignored_entries.join(", "));
-        report.add_note(format!("{path}: statements and visualisers are not checked: {names}"));
-    }
     if options.strict {
         report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
     }
+    report.sum_up_packages(suite);
+    report.name_archives(suite);
     Ok(report)
 }
 

@@ -21,6 +21,18 @@ pub(crate) struct ValidateOptions {
 }
 
 impl ValidateOptions {
+    /// The options of a validation that changes nothing.
+    pub(crate) fn checking(audience: Audience) -> Self {
+        Self {
+            fix: false,
+            write_answers: false,
+            refresh: false,
+            strict: false,
+            trust_reference: false,
+            audience,
+        }
+    }
+
     /// Fails if these options would write to a suite that is only a temporary copy of an archive.
     pub(crate) fn check_writable(&self, suite: &Suite) -> Result<()> {
         let writing_flags =

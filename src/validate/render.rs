@@ -13,7 +13,7 @@ use crate::report::render::github::{Annotation, AnnotationList};
 use crate::report::render::interleave_by_kind;
 use crate::report::render::junit::{self, Status, TestCase};
 use crate::report::render::markdown;
-use crate::report::render::terminal::{BAD, GOOD, STRONG};
+use crate::report::render::terminal::{BAD, GOOD, STRONG, aligned_problems};
 use crate::units::counted;
 
 const JUNIT_FILE: &str = "junit.xml";
@@ -43,6 +43,13 @@ impl ValidationReport {
         for finding in &self.findings {
             text += &finding::terminal(finding);
         }
+        if let Some(table) = &self.problems {
+            let _ = writeln!(
+                text,
+                "\n{}`casejudge run` adds the margins, and whether each submission does as expected.\n",
+                aligned_problems(table)
+            );
+        }
         let style = if self.complete && !self.has_errors() { GOOD } else { BAD };
         let _ = writeln!(text, "{style}{}{style:#}", self.totals());
         text
@@ -52,7 +59,8 @@ impl ValidationReport {
     pub(crate) fn markdown(&self) -> String {
         let errors = self.markdown_list("Errors", Severity::Error);
         let warnings = self.markdown_list("Warnings", Severity::Warning);
-        format!("## casejudge validate\n\n{}\n\n{errors}{warnings}", self.totals())
+        let problems = self.problems.as_ref().map(markdown::pipe_table).unwrap_or_default();
+        format!("## casejudge validate\n\n{}\n\n{problems}{errors}{warnings}", self.totals())
     }
 
     fn markdown_list(&self, heading: &str, severity: Severity) -> String {

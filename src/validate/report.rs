@@ -6,9 +6,13 @@ use serde::Serialize;
 
 use super::coverage::{self, ProblemCoverage};
 use crate::error::Result;
-use crate::model::{CaseSpec, Finding, FindingCode, Severity};
+use crate::files;
+use crate::model::{CaseSpec, Finding, FindingCode, PackageSummary, Severity, Suite};
 use crate::problems::Problem;
 use crate::report::audience::Audience;
+use crate::report::render::problem_table;
+use crate::report::render::table::Table;
+use crate::units::show_time;
 
 /// The result of a validation, as its audience may see it. `--json` prints it with these field names.
 #[derive(Debug, Serialize)]
@@ -26,6 +30,9 @@ pub(crate) struct ValidationReport {
     pub(super) written: Vec<String>,
     pub(super) notes: Vec<String>,
     pub(super) coverage: Vec<ProblemCoverage>,
+    /// A row for each package, if there are several.
+    #[serde(skip)]
+    pub(super) problems: Option<Table>,
     #[serde(skip)]
     pub(super) audience: Audience,
 }
@@ -41,6 +48,7 @@ impl ValidationReport {
             written: Vec::new(),
             notes: Vec::new(),
             coverage: Vec::new(),
+            problems: None,
             audience,
         }
     }
@@ -77,6 +85,52 @@ impl ValidationReport {
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
+    }
+
+    /// Makes the table of a contest's problems from the findings.
+    pub(super) fn sum_up_packages(&mut self, suite: &Suite) {
+        let mut rows = Vec::new();
+        for package in suite.selected_packages() {
+            let folder = files::name_text(&package.path);
+            let count = |severity| {
+                self.findings_of(severity)
+                    .filter(|finding| Path::new(&finding.file).starts_with(&folder))
+                    .count()
+            };
+            let limit = match suite.cases[package.cases.start].spec.limits.time {
+                Some(limit) => show_time(limit),
+                None if suite.derives_time_limit(package) => "to be derived".into(),
+                None => "-".into(),
+            };
+            let summary = PackageSummary { errors: count(Severity::Error), ..suite.summary_of(package) };
+            rows.push(problem_table::validation_row(
+                &summary,
+                limit,
+                package.solutions.len(),
+                count(Severity::Warning),
+            ));
+        }
+        if !rows.is_empty() {
+            rows.extend(
+                suite
+                    .unread_packages()
+                    .iter()
+                    .map(|unread| problem_table::validation_row(unread, "-".into(), 0, 0)),
+            );
+        }
+        self.problems = (rows.len() > 1).then(|| problem_table::of_validation(rows));
+    }
+
+    /// Makes the findings and notes name archives in place of their temporary copies, which no flag can repair.
+    pub(super) fn name_archives(&mut self, suite: &Suite) {
+        for finding in &mut self.findings {
+            if suite.is_temporary(finding.file.as_ref()) && finding.fix.contains("casejudge validate --") {
+                finding.fix = "correct it in the folder that the archive was made from";
+            }
+            finding.file = suite.with_archive_names(&finding.file);
+            finding.message = suite.with_archive_names(&finding.message);
+        }
+        self.notes.iter_mut().for_each(|note| *note = suite.with_archive_names(note));
     }
 
     /// Counts the findings so far which say that something was not checked, and makes them errors.

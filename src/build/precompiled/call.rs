@@ -21,8 +21,8 @@ pub(super) fn flags_for_header(arguments: &[String], unit: &Path) -> Option<Vec<
             // It is searched last, so it hides none of the system's headers.
             "-idirafter" => _ = arguments.next().filter(|folder| *folder == ".")?,
             _ if Path::new(argument) == unit => has_unit = true,
-            // It only silences warnings, and the system's headers give none.
-            "-w" => {}
+            // These only affect warnings, and the system's headers give none.
+            "-w" | "-Werror=format" => {}
             _ if is_for_linker(argument) => {}
             _ if is_safe(argument) => flags.push(argument.into()),
             _ => return None,

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::model::{Diagnostic, Expectation, Verdict};
 use crate::{files, units};
 
-pub(in crate::discover) const DOMJUDGE_INI_FILE: &str = "domjudge-problem.ini";
+pub(crate) const DOMJUDGE_INI_FILE: &str = "domjudge-problem.ini";
 const INI_KEYS: &str =
     "timelimit name probid externalid short-name points color allow_submit allow_judge lazy_eval_results";
 /// The keys that refer to scripts on a DOMjudge server. A package that sets one can be judged only if it

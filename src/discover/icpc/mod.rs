@@ -45,7 +45,8 @@ use super::yaml::YamlFile;
 use crate::error::{Error, Result};
 use crate::model::{CaseSpec, Package, Recipe, SettingsLayer, is_within};
 
-pub(super) use domjudge::DOMJUDGE_INI_FILE;
+pub(crate) use domjudge::DOMJUDGE_INI_FILE;
+pub(crate) use generators::Declarations;
 
 pub(super) const FORMAT: PackageFormat = PackageFormat {
     markers: &[MARKER, DOMJUDGE_INI_FILE],
@@ -134,6 +135,11 @@ fn shared_spec(
     spec.checking.expected_messages = submissions::expected_messages(&loaded.package);
     spec.validation.answer_is_output = metadata.answer_is_output;
     Ok(spec)
+}
+
+/// Returns whether `folder` is a package in this format.
+pub(crate) fn is_package(folder: &Path) -> bool {
+    FORMAT.is_format_of(folder)
 }
 
 /// Parses `text` as each kind of YAML file in a package.

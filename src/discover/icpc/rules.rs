@@ -130,7 +130,9 @@ impl Rules {
             if !expectation.permitted.contains(&Verdict::TimeLimit) {
                 solution.limit_setting_cases.push(expectation.cases.clone());
             }
-            solution.must_be_too_slow |= expectation.required == [Verdict::TimeLimit];
+            if expectation.required == [Verdict::TimeLimit] {
+                solution.too_slow_cases.push(expectation.cases.clone());
+            }
         }
         solution.expect.push(expectation);
     }
@@ -284,7 +286,7 @@ mod tests {
     fn the_standard_folders_bound_the_time_limit() {
         let slow = solution("", Version::Final, "time_limit_exceeded/a.c");
         assert_eq!(slow.expect, [Expectation::new(&[TimeLimit], &[])]);
-        assert!(slow.must_be_too_slow && slow.limit_setting_cases.is_empty());
+        assert!(slow.too_slow_cases == [None] && slow.limit_setting_cases.is_empty());
         assert_eq!(solution("", Version::Final, "wrong_answer/a.c").limit_setting_cases, [None]);
         assert_eq!(solution("", Version::Legacy, "wrong_answer/a.c").limit_setting_cases, []);
         assert!(solution("", Version::Legacy, "partially_accepted/a.c").expect[0].partial);

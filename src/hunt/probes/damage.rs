@@ -48,6 +48,10 @@ impl Original {
         &self.text.lines[0]
     }
 
+    pub(super) fn second_line_token(&self, index: usize) -> Option<&Span> {
+        self.text.lines.get(1)?.tokens.get(index)
+    }
+
     pub(super) fn last_line(&self) -> &Line {
         &self.text.lines[self.text.lines.len() - 1]
     }

@@ -139,6 +139,18 @@ impl<'a> InputSurvey<'a> {
                 ));
             }
         }
+        // A validator that checks only the first line and the last number misses the body of most inputs.
+        for index in 0..if depth == ProbeDepth::Quick { 0 } else { MAX_HEADER_NUMBERS / 2 } {
+            let name = format!("number {} of its second line", index + 1);
+            if input.second_line_token(index) != Some(input.last_token()) {
+                damages.extend(self.number_damages(
+                    input,
+                    &name,
+                    |input| input.second_line_token(index),
+                    depth,
+                ));
+            }
+        }
         damages
     }
 

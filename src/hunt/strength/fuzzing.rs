@@ -29,8 +29,8 @@ pub(crate) fn mutate_for_fuzzing(data: &[u8]) {
     }
 }
 
-/// Treats `data` as a validator's overview log, and as a shared build's trace.
+/// Treats `data` as a validator's log of bounds, and as a shared build's trace.
 pub(crate) fn read_logs_for_fuzzing(data: &[u8]) {
-    super::unreached_bounds::read_for_fuzzing(&String::from_utf8_lossy(data));
+    crate::hunt::probes::read_for_fuzzing(&String::from_utf8_lossy(data));
     ReachedMutants::parse(data);
 }

@@ -1,14 +1,15 @@
 //! Builds a problem's checker, validators and generators, and works out how far the search can rely on them.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::inputs::{self, Bounds, Generator, ValidatorTrust};
+use super::inputs::{self, Bounds, ValidatorTrust};
 use super::plan::ProblemCases;
+use super::report::Disagreement;
 use super::runner::Runner;
 use super::solutions::{left_out_note, starts_fast};
 use crate::build::BuildError;
@@ -16,6 +17,8 @@ use crate::context::{Context, JuryRole, distinct_recipes};
 use crate::error::Result;
 use crate::exec::Role;
 use crate::files::Content;
+use crate::generate::generator_recipe;
+use crate::hunt::generators::{self, Generator};
 use crate::hunt::probes::Leniency;
 use crate::model::{Case, GeneratorCall, JuryProgram, Recipe, Suite, Verdict};
 
@@ -76,6 +79,35 @@ pub(super) fn validator_trust(
     })
 }
 
+/// Returns a warning if there is evidence that the validators accept inputs which the statement does not allow.
+///
+/// `disagreements` are those of this problem. One accepted solution may well have a bug, but if several fail on inputs
+/// that no case is like, they more likely rely on a promise which no validator checks.
+pub(super) fn why_inputs_may_be_invalid(
+    problem: &ProblemCases,
+    leniency: Option<&Leniency>,
+    disagreements: &[Disagreement],
+) -> Option<String> {
+    let spec = &problem.default_case().spec;
+    let failing =
+        BTreeSet::from_iter(disagreements.iter().flat_map(|one| &one.failed).map(|solution| &solution.file));
+    let cause = match leniency {
+        _ if spec.checking.problem.is_some() => return None,
+        _ if spec.validation.validators.is_empty() => "no input validator has checked them",
+        Some(Leniency { accepts_malformed: true, .. }) => "the validators accept malformed inputs",
+        Some(Leniency { accepts_huge_numbers: true, .. }) => "the validators accept numbers of any size",
+        _ if failing.len() > 1 => {
+            "several accepted solutions fail on new inputs, so the validators may miss a constraint"
+        }
+        _ if disagreements.iter().any(|one| one.passed.is_empty()) => {
+            "the reference solution fails on a new input, so the validators may miss a constraint"
+        }
+        _ => return None,
+    };
+    let which = if problem.name.is_empty() { String::new() } else { format!(" for {}", problem.name) };
+    Some(format!("the inputs that were found{which} may break the statement: {cause}"))
+}
+
 /// Returns why one of the validators cannot run here. It may be the only one that checks some constraint.
 fn unsupported_validator(context: &Context, problem: &ProblemCases) -> Result<Option<String>> {
     for JuryProgram { recipe, .. } in &problem.default_case().spec.validation.validators {
@@ -133,30 +165,19 @@ fn read_sources(path: &Path) -> Vec<Vec<u8>> {
 }
 
 /// Builds the `requested` generator and the declared ones. A declared one that does not build gets a note.
-///
-/// Unless the validators are fully trusted, only calls that declare a seed are used, since changing any other argument
-/// could give an invalid input.
 pub(super) fn build_generators<'a>(
     context: &Context,
-    problem: &ProblemCases<'a>,
+    problem: &'a ProblemCases<'a>,
     requested: Option<&'a GeneratorCall>,
     trust: ValidatorTrust,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Generator<'a>>> {
-    let mut declared: BTreeMap<&Path, Vec<(&GeneratorCall, &Case)>> = BTreeMap::new();
-    for case in &problem.cases {
-        if let Some(call) = case.declared.as_ref().and_then(|declaration| declaration.generator.as_ref())
-            && (call.seed.is_some() || trust == ValidatorTrust::Full)
-        {
-            declared.entry(&call.recipe.path).or_default().push((call, case));
-        }
-    }
+    let declared = generators::declared_calls(&problem.cases, trust == ValidatorTrust::Full);
     let requested_calls = requested.map(|call| vec![(call, problem.default_case())]);
-    let calls_by_generator: Vec<_> = requested_calls.into_iter().chain(declared.into_values()).collect();
+    let calls_by_generator: Vec<_> = requested_calls.into_iter().chain(declared).collect();
     let build = |calls: &Vec<(&GeneratorCall, &Case)>| {
         let (call, case) = calls[0];
-        let recipe = Recipe { tool_settings: case.spec.tool_settings.clone(), ..Recipe::clone(&call.recipe) };
-        context.build(&recipe, JuryRole::Generator)
+        context.build(&generator_recipe(case, call), JuryRole::Generator)
     };
     let builds: Vec<_> = calls_by_generator.par_iter().map(build).collect();
     context.cancel().check()?;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::budget::Stage;
 use super::inputs::{InputSources, ValidatorTrust};
+use super::jury;
 use super::killing::{self, CaseOrder, MutantStatus};
 use super::mutant_builder::{MutantBuild, MutantBuilder};
 use super::mutants::{self, Mutant};
@@ -14,9 +15,8 @@ use super::runner::{Executable, Runner, TestInput};
 use super::saving::WitnessSaver;
 use super::search::{Search, SearchResults};
 use super::solutions::{AcceptedSolution, left_out_note};
-use super::{jury, unreached_bounds};
 use crate::error::{Error, Result};
-use crate::hunt::probes::{ProbeDepth, probe_checker, probe_validators};
+use crate::hunt::probes::{BoundsProbe, Leniency, ProbeDepth, probe_checker, probe_validators};
 use crate::hunt::workers;
 use crate::model::{Finding, FindingCode, TimeLimitRules, Verdict};
 use crate::reuse::JuryCache;
@@ -100,7 +100,9 @@ impl<'a> Measurement<'a> {
         report: &mut StrengthReport,
     ) -> Result<()> {
         let runner = &self.runner;
-        let (mut findings, trust) = self.probe_jury(&mut report.notes)?;
+        let (mut findings, leniency) = self.probe_jury();
+        let trust =
+            jury::validator_trust(runner.context, self.problem, leniency.as_ref(), &mut report.notes)?;
 
         let builder =
             MutantBuilder { runner, recipe: self.reference.recipe_for_mutants(), cases: &self.cases };
@@ -125,6 +127,7 @@ impl<'a> Measurement<'a> {
             trust,
             has_slow_validator: self.has_slow_validator,
         };
+        let found_before = (report.holes.len(), report.disagreements.len());
         let inputs_tried = match jury::why_new_inputs_cannot_be_judged(runner, &self.problem.cases)? {
             None => Some(self.find_holes(&mut mutants, &prover, report)?),
             Some(cause) => {
@@ -135,6 +138,15 @@ impl<'a> Measurement<'a> {
             }
         };
 
+        if found_before != (report.holes.len(), report.disagreements.len()) {
+            let disagreements = &report.disagreements[found_before.1..];
+            report.doubts.extend(jury::why_inputs_may_be_invalid(
+                self.problem,
+                leniency.as_ref(),
+                disagreements,
+            ));
+        }
+
         if self.has_slow_large_cases {
             self.rebuild_survivors_alone(&mut mutants, &builder)?;
             self.run_survivors(&mut mutants, &order.large, "mutants on large cases", Stage::Proving)?;
@@ -142,22 +154,35 @@ impl<'a> Measurement<'a> {
         self.report_mutants(&mutants, inputs_tried, report);
 
         findings.extend(mutants.iter().find_map(|mutant| self.jury_crash(mutant)));
-        findings.extend(unreached_bounds::find(runner, self.problem)?);
+        let bounds = BoundsProbe {
+            jury: &JuryCache::new(runner.context),
+            cases: &self.problem.cases,
+            groups: &self.plan.suite.groups,
+            audience: runner.audience,
+            is_out_of_time: &|| runner.budget.is_spent(Stage::Proving),
+        };
+        findings.extend(bounds.run(&mut report.notes));
+        runner.cancel().check()?;
         let ignored = &self.problem.default_case().spec.validation.ignored_codes;
         report.findings.extend(findings.into_iter().filter(|finding| !ignored.contains(&finding.code)));
         Ok(())
     }
 
-    /// Probes the checker and the validators, and decides how far the validators can be trusted.
-    fn probe_jury(&self, notes: &mut Vec<String>) -> Result<(Vec<Finding>, ValidatorTrust)> {
+    /// Probes the checker and the validators. It returns the findings on both, and what the validators let through.
+    fn probe_jury(&self) -> (Vec<Finding>, Option<Leniency>) {
         let Runner { context, reference, audience, .. } = self.runner;
         let cases = &self.problem.cases;
         let cache = &JuryCache::new(context);
-        let of_checker =
-            probe_checker(cache, cases, Some(&reference.program), ProbeDepth::Thorough, audience);
+        let mut findings = Vec::from_iter(probe_checker(
+            cache,
+            cases,
+            Some(&reference.program),
+            ProbeDepth::Thorough,
+            audience,
+        ));
         let leniency = probe_validators(cache, cases, ProbeDepth::Thorough);
-        let trust = jury::validator_trust(context, self.problem, leniency.as_ref(), notes)?;
-        Ok((of_checker.into_iter().chain(leniency.map(|leniency| leniency.finding)).collect(), trust))
+        findings.extend(leniency.as_ref().map(|leniency| leniency.finding.clone()));
+        (findings, leniency)
     }
 
     /// Chooses the mutants and builds them. It is an error if none is built.
@@ -274,7 +299,7 @@ impl<'a> Measurement<'a> {
         let (indices, suspects): (Vec<usize>, Vec<SuspectedHole>) =
             survivors.iter().filter_map(suspect).unzip();
         let (statuses, witnesses) = prover.prove_holes(&suspects)?;
-        let saver = WitnessSaver::new(&self.runner, self.problem, self.plan.request.out.as_deref());
+        let saver = WitnessSaver::new(&self.runner, self.problem, &self.plan.request);
         for witness in witnesses {
             report.holes.extend(saver.save_witness(&witness)?);
         }

@@ -15,7 +15,7 @@
 //! | Run them on the cases | [`killing`] |
 //! | Try new inputs on the survivors and the accepted solutions | [`inputs`], [`search`] |
 //! | Confirm each failure, and shrink its input | [`proof`] |
-//! | Look for bounds that no case reaches | [`unreached_bounds`] |
+//! | Look for bounds that no case reaches | [`super::probes`] |
 //! | Save the witnesses, and describe everything | [`saving`], [`report`] |
 //!
 //! Every step runs programs through [`runner`], which remembers their verdicts in the [`verdict_cache`]. That is why a
@@ -38,7 +38,6 @@ mod runner;
 mod saving;
 mod search;
 mod solutions;
-mod unreached_bounds;
 mod verdict_cache;
 
 use budget::Budget;

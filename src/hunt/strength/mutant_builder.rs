@@ -71,7 +71,9 @@ impl MutantBuilder<'_> {
 
     /// Builds one mutant by itself. It returns `None` if the mutant does not compile.
     pub(super) fn build_alone(&self, mutant: &Mutant) -> Result<Option<Executable>> {
-        Ok(self.compile(mutant, mutant.text(), &[])?.ok())
+        // A narrower type that no longer fits a format of `scanf` or `printf` is no mistake that a contestant would keep.
+        let flags: &[&str] = if mutant.is_narrowed() { &["-Werror=format"] } else { &[] };
+        Ok(self.compile(mutant, mutant.text(), flags)?.ok())
     }
 
     /// Builds mutants of one file, in as few builds as possible.

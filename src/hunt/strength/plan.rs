@@ -1,11 +1,12 @@
 //! Turns a request for `strength` into a suite, and splits the suite's cases by problem.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::context::FileAccess;
 use crate::error::{Error, IoContext, Result};
-use crate::model::{Case, GeneratorCall, Package, PackageSolution, Recipe, SettingsLayer, Suite};
+use crate::model::{Case, CaseSpec, GeneratorCall, Package, PackageSolution, Recipe, SettingsLayer, Suite};
 use crate::plan::recipe_for;
 use crate::report::audience::Audience;
 use crate::{discover, files};
@@ -49,6 +50,8 @@ pub(super) struct ProblemCases<'a> {
     /// There is always at least one.
     pub(super) cases: Vec<&'a Case>,
     pub(super) package: Option<&'a Package>,
+    /// A case with the settings for new inputs that are not derived from any case. It is made on first use.
+    default_case: OnceLock<Case>,
 }
 
 impl StrengthPlan {
@@ -93,9 +96,7 @@ impl StrengthPlan {
         for cases in plain.chunk_by(|left, right| left.shares_spec(right)) {
             match problems.iter_mut().find(|problem| identity(problem.cases[0]) == identity(cases[0])) {
                 Some(problem) => problem.cases.extend(cases),
-                None => {
-                    problems.push(ProblemCases { name: String::new(), cases: cases.into(), package: None })
-                }
+                None => problems.push(ProblemCases::new(String::new(), cases.into(), None)),
             }
         }
         for problem in &mut problems {
@@ -104,7 +105,7 @@ impl StrengthPlan {
         }
         for package in suite.selected_packages() {
             let cases = suite.cases[package.cases.clone()].iter().filter(|case| case.selected).collect();
-            problems.push(ProblemCases { name: package.scope.to_string(), cases, package: Some(package) });
+            problems.push(ProblemCases::new(package.scope.to_string(), cases, Some(package)));
         }
 
         if let [only] = &mut problems[..] {
@@ -139,11 +140,24 @@ fn discover(request: &StrengthRequest) -> Result<Suite> {
 }
 
 impl<'a> ProblemCases<'a> {
-    /// The case whose settings apply to a new input that is not derived from any case.
+    fn new(name: String, cases: Vec<&'a Case>, package: Option<&'a Package>) -> Self {
+        Self { name, cases, package, default_case: OnceLock::new() }
+    }
+
+    /// A case whose settings apply to a new input that is not derived from any case.
     ///
-    /// It is the last one, since later groups tend to have wider constraints.
-    pub(super) fn default_case(&self) -> &'a Case {
-        self.cases[self.cases.len() - 1]
+    /// They are those of the last case, since later groups tend to have wider constraints. Such an input holds nothing of
+    /// that case, so it is hidden only if it is run with the arguments or files of a hidden case.
+    pub(super) fn default_case(&self) -> &Case {
+        self.default_case.get_or_init(|| {
+            let last = self.cases[self.cases.len() - 1];
+            let mut spec = CaseSpec::clone(&last.spec);
+            spec.hidden &= !spec.io.arguments.is_empty() || spec.io.files.is_some() || spec.extras.is_some();
+            Case {
+                is_secret: last.is_secret,
+                ..Case::new(last.id.clone(), last.input_location().into(), None, spec.into())
+            }
+        })
     }
 
     /// Lists the solutions that must pass every case, in order of trust: the `requested` one, the set's reference

@@ -170,15 +170,19 @@ impl<'a> Runner<'a> {
 
     /// Whether the validators accept a new input.
     pub(super) fn is_valid(&self, input: &TestInput) -> Result<bool> {
-        let validate = || Ok(self.validator_error(input.case, input.bytes())?.is_none());
-        self.verdicts.get_or_compute(&("valid", input.key), validate)
+        let validate =
+            || Ok(self.rejection(input.case, input.bytes())?.map(|rejection| rejection.is_none()).ok());
+        Ok(self.verdicts.get_or_compute(&("valid", input.key), validate, Option::is_some)? == Some(true))
     }
 
     /// Finds out at once which of `inputs` the validators accept, where that is quicker than one at a time.
     ///
     /// [`Runner::seems_valid`] has the answers. The inputs must all have the same settings.
     pub(super) fn screen(&self, inputs: &[&TestInput]) -> Result<()> {
-        let is_new = |input: &&&TestInput| self.verdicts.get::<bool>(&("seems valid", input.key)).is_none();
+        let is_new = |input: &&&TestInput| {
+            self.verdicts.get::<bool>(&("seems valid", input.key)).is_none()
+                && self.verdicts.get::<Option<bool>>(&("valid", input.key)).is_none()
+        };
         let inputs: Vec<&&TestInput> = inputs.iter().filter(is_new).collect();
         let Some(first) = inputs.first() else { return Ok(()) };
         let mut open = OpenCase::new(&first.case.spec, Content::Small(Vec::new()), Path::new("the input"));
@@ -196,17 +200,22 @@ impl<'a> Runner<'a> {
 
     /// Like [`Runner::is_valid`], but an answer from [`Runner::screen`] will do.
     pub(super) fn seems_valid(&self, input: &TestInput) -> Result<bool> {
-        self.verdicts.get_or_compute(&("seems valid", input.key), || self.is_valid(input))
+        self.verdicts.get(&("seems valid", input.key)).map_or_else(|| self.is_valid(input), Ok)
     }
 
     /// Returns why `bytes` is not a valid input. A validator that hangs or runs out of memory counts as rejecting it.
     pub(super) fn validator_error(&self, case: &Case, bytes: &[u8]) -> Result<Option<String>> {
+        Ok(self.rejection(case, bytes)?.unwrap_or_else(Some))
+    }
+
+    /// Returns a validator's message if one rejects `bytes`. The inner error says why they could not decide.
+    fn rejection(&self, case: &Case, bytes: &[u8]) -> Result<Result<Option<String>, String>> {
         let mut open = OpenCase::new(&case.spec, Content::Small(bytes.into()), Path::new("the input"));
         let validate = |open: &OpenCase| judge::validate_input(self.context, open);
         match open.parse_input(false).and_then(|()| self.recording_reads(&mut open, validate)) {
-            Ok(rejection) => Ok(rejection.map(|rejection| rejection.message)),
+            Ok(rejection) => Ok(Ok(rejection.map(|rejection| rejection.message))),
             Err(error) if error.is_interrupted() => Err(error),
-            Err(error) => Ok(Some(error.to_string())),
+            Err(error) => Ok(Err(error.to_string())),
         }
     }
 
@@ -271,7 +280,13 @@ impl<'a> Runner<'a> {
 impl Runner<'_> {
     /// Returns how the reference solution does on `input`, from the cache if possible.
     pub(super) fn reference_run(&self, input: &TestInput) -> Result<ReferenceRun> {
-        self.verdicts.get_or_compute(&("reference", input.key), || Ok(self.run_reference(input)?.0))
+        let is_lasting =
+            |run: &ReferenceRun| !matches!(run.verdict, Verdict::TimeLimit | Verdict::JudgeError);
+        self.verdicts.get_or_compute(
+            &("reference", input.key),
+            || Ok(self.run_reference(input)?.0),
+            is_lasting,
+        )
     }
 
     /// Returns the reference solution's CPU time on one of the set's cases, or its result if it fails.
@@ -292,10 +307,11 @@ impl Runner<'_> {
 
     /// Whether the reference solution ends within `time` on an input that may be invalid.
     pub(super) fn reference_ends_within(&self, input: &TestInput, time: Duration) -> Result<bool> {
-        self.verdicts.get_or_compute(&("ends", input.key), || {
+        let ends = || {
             let run = self.run(&mut self.open(input)?, &self.reference.program, TimePolicy::limited(time))?;
             Ok(run.result.is_none_or(|result| result.verdict != Verdict::TimeLimit))
-        })
+        };
+        self.verdicts.get_or_compute(&("ends", input.key), ends, |ends| *ends)
     }
 
     /// Runs and judges the reference solution, without the cache.
@@ -353,7 +369,7 @@ impl Runner<'_> {
         }
     }
 
-    /// Returns a program's verdict within `time`, from the cache if possible.
+    /// Returns a program's verdict within `time`, from the cache if possible. A judge error is never cached.
     ///
     /// `time` is not part of the query, because it depends on measured times. So all callers must choose it by the
     /// same rule for a given program.
@@ -367,12 +383,18 @@ impl Runner<'_> {
         if let Some(verdict) = self.verdicts.get(&query) {
             return Ok(verdict);
         }
-        let verdict = self.fresh_result(executable, input, time)?.verdict;
-        // A judge error may be the machine's fault, so it is not cached.
-        if verdict != Verdict::JudgeError {
-            self.verdicts.insert(&query, &verdict);
-        }
-        Ok(verdict)
+        let result = self.fresh_result(executable, input, time)?;
+        let is_lasting = match result.verdict {
+            Verdict::JudgeError => return Ok(result.verdict),
+            // A busy machine explains a wait, or a time somewhat over the limit, but not one that looks like a hang.
+            Verdict::TimeLimit => {
+                let hang = hang_timeout(self.reference_run(input)?.cpu);
+                result.cpu_time().is_some_and(|cpu| cpu >= hang / 2)
+            }
+            _ => true,
+        };
+        self.verdicts.remember(&query, &result.verdict, is_lasting);
+        Ok(result.verdict)
     }
 
     /// Runs and judges a program, without the cache.
@@ -400,7 +422,7 @@ impl Runner<'_> {
 
     /// Runs a shared build in tracing mode, to learn which mutants' mistakes `input` reaches.
     fn trace(&self, shared: &Executable, input: &TestInput) -> Result<Trace> {
-        self.verdicts.get_or_compute(&("trace", shared.key, input.key), || {
+        let trace = || {
             let expected_cpu = self.reference_run(input)?.cpu * SHARED_BUILD_SLOWDOWN;
             if !input.case.spec.is_batch() {
                 return Ok(Trace { reached: ReachedMutants::UNKNOWN, cpu: expected_cpu });
@@ -418,7 +440,9 @@ impl Runner<'_> {
                 Some(_) => ReachedMutants::UNKNOWN,
             };
             Ok(Trace { reached, cpu: run.cpu })
-        })
+        };
+        // A trace that timed out only makes every mutant run.
+        self.verdicts.get_or_compute(&("trace", shared.key, input.key), trace, |_| true)
     }
 }
 

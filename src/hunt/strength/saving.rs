@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::plan::ProblemCases;
+use super::plan::{ProblemCases, StrengthRequest};
 use super::proof::{DisputedInput, ProvenWitness};
 use super::report::{Disagreement, FailedRun, FailedSolution, Hole, MutantSummary, SavedInput};
 use super::runner::{Runner, TestInput};
@@ -13,6 +13,7 @@ use super::solutions::{AcceptedSolution, SolutionId};
 use crate::checkers::Source;
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, FileData};
+use crate::hunt::new_case::{CaseDestination, find_saved};
 use crate::model::{CaseResult, Verdict};
 use crate::store::{self, Key};
 
@@ -25,6 +26,8 @@ type NamedFile = (String, Vec<u8>);
 /// Saves the failing inputs of one problem.
 pub(super) struct WitnessSaver<'a> {
     runner: &'a Runner<'a>,
+    problem: &'a ProblemCases<'a>,
+    request: &'a StrengthRequest,
     /// The folder to save in. Without one, files are saved in the cache.
     folder: Option<PathBuf>,
     /// Whether the groups have different validators, checkers or arguments, so that an input fits only some of them.
@@ -32,7 +35,11 @@ pub(super) struct WitnessSaver<'a> {
 }
 
 impl<'a> WitnessSaver<'a> {
-    pub(super) fn new(runner: &'a Runner<'a>, problem: &ProblemCases, out: Option<&Path>) -> Self {
+    pub(super) fn new(
+        runner: &'a Runner<'a>,
+        problem: &'a ProblemCases<'a>,
+        request: &'a StrengthRequest,
+    ) -> Self {
         let mut settings = BTreeSet::new();
         for cases in problem.cases.chunk_by(|left, right| left.shares_spec(right)) {
             let spec = &cases[0].spec;
@@ -45,7 +52,8 @@ impl<'a> WitnessSaver<'a> {
                 &spec.io.arguments,
             ));
         }
-        Self { runner, folder: out.map(|out| out.join(&problem.name)), groups_differ: settings.len() > 1 }
+        let folder = request.out.as_ref().map(|out| out.iter().chain(Path::new(&problem.name)).collect());
+        Self { runner, problem, request, folder, groups_differ: settings.len() > 1 }
     }
 
     /// Saves a witness with its answer, and the source of each of its mutants.
@@ -55,7 +63,15 @@ impl<'a> WitnessSaver<'a> {
         if let Some(answer) = self.runner.answer(input)? {
             case_files.push((format!("{name}.ans"), answer.head(usize::MAX).cannot("read", "the answer")?));
         }
-        let witness = self.save(input, &case_files)?;
+        let Self { problem, request, .. } = self;
+        let choose = |out| CaseDestination::choose(out, problem.package, &problem.cases, input.case);
+        let destination = self.folder.as_deref().map(choose).transpose()?;
+        let mut witness = self.save(input, &case_files, destination.as_ref().map(|to| &*to.folder))?;
+        if let Some(destination) = destination {
+            destination.declare(&name)?;
+            witness.is_case =
+                find_saved(witness.input.as_ref(), &request.paths, &request.overrides).is_some();
+        }
         let mut holes = Vec::new();
         for (mutant, result) in mutants {
             let name = files::name_of(&mutant.file.path);
@@ -77,8 +93,11 @@ impl<'a> WitnessSaver<'a> {
         reference: &AcceptedSolution,
         other_solutions: &[AcceptedSolution],
     ) -> Result<Disagreement> {
-        let witness =
-            self.save(input, &[(format!("disputed-{}.txt", short_hash(input)?), input.bytes().into())])?;
+        let witness = self.save(
+            input,
+            &[(format!("disputed-{}.txt", short_hash(input)?), input.bytes().into())],
+            self.folder.as_deref(),
+        )?;
         let mut disagreement = Disagreement { witness, passed: Vec::new(), failed: Vec::new() };
         for (solution, result) in results {
             let file = match solution {
@@ -96,17 +115,19 @@ impl<'a> WitnessSaver<'a> {
 
     fn failed_run(&self, input: &TestInput, result: &CaseResult) -> FailedRun {
         let message = result.message().filter(|_| self.may_show(input)).unwrap_or_default();
-        FailedRun { verdict: result.verdict, message: message.into() }
+        let evidence = result.evidence.as_ref().filter(|_| self.may_show(input));
+        let stderr = evidence.map(|evidence| evidence.stderr.clone()).unwrap_or_default();
+        FailedRun { verdict: result.verdict, message: message.into(), stderr }
     }
 
     fn may_show(&self, input: &TestInput) -> bool {
         self.runner.audience.sees(&input.case.spec)
     }
 
-    /// Writes `contents`, of which the first is the input's file.
-    fn save(&self, input: &TestInput, contents: &[NamedFile]) -> Result<SavedInput> {
-        let folder = match &self.folder {
-            Some(folder) => self.write(folder, contents).map(|()| folder.clone())?,
+    /// Writes `contents`, of which the first is the input's file, to `folder` or else to the cache.
+    fn save(&self, input: &TestInput, contents: &[NamedFile], folder: Option<&Path>) -> Result<SavedInput> {
+        let folder = match folder {
+            Some(folder) => self.write(folder, contents).map(|()| folder.into())?,
             None if self.runner.context.cache()?.is_persistent() => self.write_to_cache(contents)?,
             None => {
                 return Err(Error::setup(
@@ -117,6 +138,7 @@ impl<'a> WitnessSaver<'a> {
         Ok(SavedInput {
             input: files::name_text(folder.join(&contents[0].0)),
             group: self.groups_differ.then(|| input.case.spec.scoring.group.to_string()),
+            is_case: false,
             text: self.may_show(input).then(|| input.bytes().into()),
         })
     }

@@ -17,7 +17,7 @@ use crate::parallel::lock;
 use crate::store::{Cache, Dependencies, Key};
 
 /// Raise this whenever the same query could get a different answer.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 /// The largest size of the stored record. Answers that this run did not use are dropped first.
 const MAX_BYTES: usize = 1_000_000;
 
@@ -42,6 +42,8 @@ struct CachedAnswer {
     serialized: Vec<u8>,
     /// Whether this run has read or written it.
     is_used: bool,
+    /// Whether it may be saved for later runs.
+    is_lasting: bool,
 }
 
 impl<'a> VerdictCache<'a> {
@@ -52,8 +54,9 @@ impl<'a> VerdictCache<'a> {
         let is_current =
             |(dependencies, _): &StoredRecord| dependencies.iter().all(|list| list.are_current(cache));
         let (earlier_dependencies, stored) = cache.large_record(key).filter(is_current).unwrap_or_default();
-        let answers =
-            stored.into_iter().map(|(hash, serialized)| (hash, CachedAnswer { serialized, is_used: false }));
+        let answers = stored
+            .into_iter()
+            .map(|(hash, serialized)| (hash, CachedAnswer { serialized, is_used: false, is_lasting: true }));
         let answers = Mutex::new(answers.collect());
         Self { cache, key, answers, earlier_dependencies, reads: ReadLog::default(), opened }
     }
@@ -67,9 +70,14 @@ impl<'a> VerdictCache<'a> {
     }
 
     pub(super) fn insert(&self, query: &impl Serialize, answer: &impl Serialize) {
+        self.remember(query, answer, true);
+    }
+
+    /// Caches an answer. Unless it `is_lasting`, it holds for this run only, since the load on the machine may explain it.
+    pub(super) fn remember(&self, query: &impl Serialize, answer: &impl Serialize, is_lasting: bool) {
         if let Ok(serialized) = postcard::to_stdvec(answer) {
             let hash = hash_of(query);
-            lock(&self.answers).insert(hash, CachedAnswer { serialized, is_used: true });
+            lock(&self.answers).insert(hash, CachedAnswer { serialized, is_used: true, is_lasting });
         }
     }
 
@@ -78,12 +86,13 @@ impl<'a> VerdictCache<'a> {
         &self,
         query: &impl Serialize,
         compute: impl FnOnce() -> Result<T>,
+        is_lasting: impl FnOnce(&T) -> bool,
     ) -> Result<T> {
         if let Some(answer) = self.get(query) {
             return Ok(answer);
         }
         let answer = compute()?;
-        self.insert(query, &answer);
+        self.remember(query, &answer, is_lasting(&answer));
         Ok(answer)
     }
 
@@ -97,7 +106,7 @@ impl<'a> VerdictCache<'a> {
         dependencies.insert(new_dependencies);
 
         let answers = lock(&self.answers);
-        let mut used_first: Vec<_> = answers.iter().collect();
+        let mut used_first: Vec<_> = answers.iter().filter(|(_, answer)| answer.is_lasting).collect();
         used_first.sort_by_key(|(_, answer)| !answer.is_used);
         let mut stored = Vec::new();
         let mut size = 0;

@@ -6,10 +6,13 @@ use std::time::Duration;
 
 use globset::Glob;
 
+use super::trial::FailingCase;
 use crate::cancel::Cancel;
 use crate::context::FileAccess;
 use crate::discover::{self, FolderSettings, config};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::hunt::new_case::{CaseDestination, find_saved};
 use crate::model::{Case, CaseSpec, GeneratorCall, IsolationMode, Package, Recipe, SettingsLayer, Suite};
 use crate::plan::{Plan, Request, recipe_for};
 use crate::report::progress::ProgressSink;
@@ -22,7 +25,7 @@ pub(crate) struct StressRequest {
     pub(crate) entry: Option<String>,
     /// The folder that a failing case is saved in.
     pub(crate) out: PathBuf,
-    /// The generator's path and arguments. Without one, `overrides` must name a built-in problem.
+    /// The generator's path and arguments. Without one, the inputs come from a built-in problem or from the declared generators.
     pub(crate) generator: Option<(PathBuf, Vec<String>)>,
     /// A reference solution to use in place of the package's or set's.
     pub(crate) reference: Option<PathBuf>,
@@ -45,10 +48,13 @@ pub(crate) struct StressPlan {
     /// One of its arguments contains [`GeneratorCall::SEED`].
     pub(super) generator: Option<GeneratorCall>,
     pub(super) reference: Option<Recipe>,
+    /// The indices in `suite` of the cases whose generator calls are used if there is no `generator`.
+    pub(super) declared: Vec<usize>,
     out: PathBuf,
     /// Whether `out` is inside `settings_folder`, or there is none.
     settings_cover_out: bool,
-    is_in_package: bool,
+    /// In a package, the index in `suite` of the case that `spec` comes from.
+    model: Option<usize>,
     /// The sources of the jury's programs.
     jury_sources: Vec<PathBuf>,
 }
@@ -66,7 +72,8 @@ impl StressPlan {
             }
         };
         let package = package_case.as_ref().and_then(|(suite, _)| suite.packages.first());
-        let is_in_package = package.is_some();
+        let model = package_case.as_ref().map(|(_, index)| *index);
+        let uses_declared = request.generator.is_none() && request.overrides.problem.is_none();
 
         let mut solution = solution_recipe(&request.solution, &spec, package);
         solution.entry = request.entry.clone().or(solution.entry).or(spec.tool_settings.entry.clone());
@@ -87,10 +94,12 @@ impl StressPlan {
         let suite = match (package_case, &settings_folder) {
             (Some((suite, _)), _) => suite,
             // A solution can reach a set's cases only through a path that it is allowed to read.
-            (None, Some(folder)) if allows_reads => cases_in(folder, &request.overrides),
+            (None, Some(folder)) if allows_reads || uses_declared => cases_in(folder, &request.overrides),
             (None, _) => Suite::default(),
         };
+        let declared = if uses_declared { cases_to_imitate(&suite, &spec, &request.out) } else { Vec::new() };
         Ok(Self {
+            declared,
             spec,
             settings_folder,
             suite,
@@ -99,7 +108,7 @@ impl StressPlan {
             reference,
             out: request.out,
             settings_cover_out,
-            is_in_package,
+            model,
             jury_sources,
         })
     }
@@ -114,16 +123,40 @@ impl StressPlan {
         }
     }
 
-    /// Whether `casejudge run INPUT` would judge a saved case by the same settings.
+    /// Saves a failing case under a name that is not taken.
     ///
-    /// Being inside a package is not enough, since a package's format decides which of its files are cases.
-    pub(crate) fn run_would_reproduce(&self, input: &Path) -> bool {
-        let is_case_of_package = || {
-            discover::discover(&[input.into()], &SettingsLayer::default(), &[])
-                .is_ok_and(|suite| !suite.packages.is_empty())
+    /// It returns the path of the input's file, and the path by which `casejudge run` would judge the case by the same
+    /// settings, if there is one. Being inside a package is not enough, since its format decides which files are cases.
+    pub(crate) fn save(&self, case: &FailingCase) -> Result<(PathBuf, Option<PathBuf>)> {
+        let Some(model) = self.model else {
+            let saved = case.save(&self.out)?;
+            return Ok((saved.clone(), self.settings_cover_out.then_some(saved)));
         };
-        self.settings_cover_out && (!self.is_in_package || is_case_of_package())
+        let Suite { cases, packages, .. } = &self.suite;
+        let destination =
+            CaseDestination::choose(&self.out, packages.first(), &Vec::from_iter(cases), &cases[model])?;
+        let saved = case.save(&destination.folder)?;
+        destination.declare(&files::name_of(&saved.with_extension("")))?;
+        let selected_by = find_saved(&saved, self.settings_folder.as_slice(), &SettingsLayer::default());
+        Ok((saved, selected_by))
     }
+}
+
+/// Chooses the declared cases whose generator calls are repeated: those in `out` if it has any, and otherwise all.
+///
+/// A hidden case's call is used only for an input that will be hidden too.
+fn cases_to_imitate(suite: &Suite, spec: &CaseSpec, out: &Path) -> Vec<usize> {
+    let is_generated = |index: &usize| {
+        let case = &suite.cases[*index];
+        case.declared.as_ref().is_some_and(|declaration| declaration.generator.is_some())
+            && (spec.hidden || !case.spec.hidden)
+    };
+    let all: Vec<usize> = (0..suite.cases.len()).filter(is_generated).collect();
+    let out = files::resolve(out);
+    let is_in_out =
+        |index: &usize| files::resolve_parent(suite.cases[*index].input_location()).starts_with(&out);
+    let in_out: Vec<usize> = all.iter().copied().filter(is_in_out).collect();
+    if in_out.is_empty() { all } else { in_out }
 }
 
 /// Finds the settings around the output folder, or else around the current one. The flag is false in the second case.
@@ -151,15 +184,20 @@ fn reference_recipe(
     spec: &CaseSpec,
     package: Option<&Package>,
 ) -> Result<Option<Recipe>> {
-    if request.generator.is_none() {
+    if request.overrides.problem.is_some() {
         return Ok(None);
     }
     let requested = request.reference.as_deref().map(|path| solution_recipe(path, spec, package));
     let reference = requested.or(spec.validation.reference.clone());
     if reference.is_none() && spec.is_batch() && spec.checking.problem.is_none() {
-        return Err(Error::setup(
-            "--generator needs --reference, since no package or set here names a reference solution",
-        ));
+        return Err(Error::setup(match request.generator {
+            Some(_) => {
+                "--generator needs --reference, since no package or set here names a reference solution"
+            }
+            None => {
+                "give --problem, or --generator and --reference, since no package or set here names a reference solution"
+            }
+        }));
     }
     Ok(reference)
 }

@@ -11,11 +11,15 @@ use crate::context::{Context, JuryRole, distinct_recipes};
 use crate::error::{Error, Result};
 use crate::exec::{LeaseOptions, Program, Role};
 use crate::files::{self, Content};
-use crate::generate::run_generator;
+use crate::generate::{generator_recipe, run_generator};
+use crate::hunt::generators::{self, Generator};
 use crate::judge::{self, BuiltSolution, OpenCase, TimePolicy};
-use crate::model::{CaseResult, CaseSpec, GeneratorCall, Recipe, Verdict};
+use crate::model::{Case, CaseResult, CaseSpec, GeneratorCall, Recipe, Verdict};
 use crate::problems::Problem;
 use crate::problems::random::Random;
+
+/// One call of a declared generator in this many keeps the sizes that it is declared with.
+const LARGE_INPUT_RATIO: i32 = 20;
 
 /// A stress test whose programs have been built.
 pub(crate) struct StressTest<'a> {
@@ -34,6 +38,7 @@ pub(crate) struct StressTest<'a> {
 enum InputSource<'a> {
     BuiltIn(&'static dyn Problem),
     Generator(Arc<Program>, &'a GeneratorCall),
+    Declared(Vec<Generator<'a>>),
 }
 
 /// The result of judging the solution on one input.
@@ -85,7 +90,7 @@ impl<'a> StressTest<'a> {
         let inputs = match (&plan.generator, spec.checking.problem) {
             (Some(call), _) => InputSource::Generator(built(&call.recipe, JuryRole::Trusted)?, call),
             (None, Some(problem)) => InputSource::BuiltIn(problem),
-            (None, None) => return Err(Error::setup("give --problem or --generator")),
+            (None, None) => InputSource::Declared(build_declared(context, plan, !validators.is_empty())?),
         };
         let reference =
             plan.reference.as_ref().map(|recipe| built(recipe, JuryRole::Reference)).transpose()?;
@@ -103,15 +108,23 @@ impl<'a> StressTest<'a> {
                 let instance = problem.generate(&mut Random::new(first_seed, index), index);
                 self.try_input(Content::Small(instance.canonical_text().into()), time)
             }
+            InputSource::Declared(generators) => {
+                let random = &mut Random::new(first_seed, index);
+                let Generator { program, calls, .. } = &generators[random.below(generators.len())];
+                let (call, case) = random.pick(calls);
+                let has_validator = !self.spec.validation.validators.is_empty();
+                // Small inputs are quick to judge, and show most mistakes.
+                let lowers_numbers = has_validator && !random.one_in(LARGE_INPUT_RATIO);
+                let trial = match generators::generate(self.context, program, call, lowers_numbers, random)? {
+                    Ok(input) => self.try_input(Content::Small(input), time),
+                    Err(cause) => Ok(Trial::Invalid(cause)),
+                };
+                with_origin(&format!("with a call like that of {}", case.id), trial)
+            }
             InputSource::Generator(program, call) => {
                 let seed = first_seed.wrapping_add(index);
-                match self.generate(program, call, seed).and_then(|input| self.try_input(input, time)) {
-                    Ok(Trial::Invalid(message)) => Ok(Trial::Invalid(format!("with seed {seed}, {message}"))),
-                    Err(error) if !error.is_interrupted() => {
-                        Err(Error::setup(format!("with seed {seed}, {error}")))
-                    }
-                    trial => trial,
-                }
+                let trial = self.generate(program, call, seed).and_then(|input| self.try_input(input, time));
+                with_origin(&format!("with seed {seed}"), trial)
             }
         }
     }
@@ -150,9 +163,43 @@ impl<'a> StressTest<'a> {
     }
 }
 
+/// Builds the declared generators that a plan uses. It is an error if there are none.
+fn build_declared<'a>(
+    context: &Context,
+    plan: &'a StressPlan,
+    has_validator: bool,
+) -> Result<Vec<Generator<'a>>> {
+    let cases = Vec::from_iter(plan.declared.iter().map(|index| &plan.suite.cases[*index]));
+    let declared = generators::declared_calls(&cases, has_validator);
+    if declared.is_empty() {
+        return Err(Error::setup(
+            "give --generator, since no case here declares a generator that can be given new seeds",
+        ));
+    }
+    let build = |calls: Vec<(&'a GeneratorCall, &'a Case)>| {
+        let (call, case) = calls[0];
+        let built = context.build(&generator_recipe(case, call), JuryRole::Generator);
+        Ok(Generator {
+            program: built.map_err(|error| error.to_error(&call.recipe.path))?,
+            calls,
+            is_requested: false,
+        })
+    };
+    declared.into_par_iter().map(build).collect()
+}
+
+/// Says where an input came from, if it was invalid or could not be judged.
+fn with_origin(origin: &str, trial: Result<Trial>) -> Result<Trial> {
+    match trial {
+        Ok(Trial::Invalid(message)) => Ok(Trial::Invalid(format!("{origin}, {message}"))),
+        Err(error) if !error.is_interrupted() => Err(Error::setup(format!("{origin}, {error}"))),
+        trial => trial,
+    }
+}
+
 impl FailingCase {
     /// Saves the case in `folder` under a name that is not taken, and returns the path of its input.
-    pub(crate) fn save(&self, folder: &Path) -> Result<PathBuf> {
+    pub(super) fn save(&self, folder: &Path) -> Result<PathBuf> {
         let path = unused_input_path(folder);
         files::create(&path, self.input.source())?;
         if let Some(answer) = &self.answer {

@@ -25,6 +25,8 @@ use askama::Template;
 use super::outcome::{Evaluation, Outcome};
 use super::render::decisions::Decisions;
 use super::render::notices::{Notice, NoticeKind, notices};
+use super::render::problem_table::{self, is_alarming};
+use super::render::table::Table;
 use super::render::wording::{caveats, totals};
 use crate::checkers::visible::shortened;
 use crate::model::{EarlierRun, Report, RunInfo, Verdict, VerdictCounts};
@@ -78,6 +80,7 @@ struct Page<'a> {
     /// The notices that are always visible. The others are in `notes`.
     warnings: Vec<Notice>,
     notes: Vec<Notice>,
+    problems: Option<Table>,
     earlier_runs: &'a [EarlierRun],
     decisions: Option<Decisions>,
     /// The packed index, which like `detail_blocks` is Base64.
@@ -99,6 +102,7 @@ pub(super) fn write(evaluation: &Evaluation, output: &mut impl Write) -> io::Res
         left_out: left_out.sentence(),
         warnings,
         notes,
+        problems: problem_table::of_run(report),
         earlier_runs: &report.run_info.earlier_runs,
         decisions: Decisions::of(report).map(|decisions| decisions.first(MAX_DECISIONS)),
         index,

@@ -3,10 +3,10 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use super::diff;
 use super::notices::notices;
 use super::table::{self, Table};
 use super::wording::{caveats, failures_to_show, short_message, title, totals, transition};
+use super::{diff, problem_table};
 use crate::checkers::visible::escape;
 use crate::model::{Build, CaseResult, Report};
 use crate::report::compare::{ChangeList, Changes, Pair};
@@ -31,7 +31,7 @@ pub(crate) fn summary(evaluation: &Evaluation) -> String {
     if let Some(changes) = changes {
         page += &change_lists(changes, several);
     }
-    for table in table::tables(report) {
+    for table in problem_table::of_run(report).into_iter().chain(table::tables(report)) {
         page += &pipe_table(&table);
     }
     page += &list(
@@ -59,7 +59,7 @@ fn change_lists(changes: &Changes, several_solutions: bool) -> String {
     section
 }
 
-fn pipe_table(table: &Table) -> String {
+pub(crate) fn pipe_table(table: &Table) -> String {
     let mut section = pipe_row(&table.heading);
     let _ = writeln!(section, "|{}", "---|".repeat(table.heading.len()));
     for row in &table.rows {

@@ -1,8 +1,8 @@
 //! The text formats in which a report is shown. The HTML page is in `../html/`.
 //!
 //! Each of `terminal/`, `markdown`, `junit/`, `github`, `grade_sheet` and `diff` renders one format. They share
-//! `wording` for single phrases, `notices` for what belongs to no one case, and `table` for the grades, so that
-//! all formats say the same thing. Renderers decide nothing: the outcome comes to them in an `Evaluation`.
+//! `wording` for single phrases, `notices` for what belongs to no one case, `table` for the grades and
+//! `problem_table` for whole packages, so that all formats say the same thing. Renderers decide nothing: the outcome comes to them in an `Evaluation`.
 //!
 //! `finding` formats what `validate` and `strength` found, which is not part of a report.
 //!
@@ -18,6 +18,7 @@ pub(super) mod grade_sheet;
 pub(crate) mod junit;
 pub(crate) mod markdown;
 pub(super) mod notices;
+pub(crate) mod problem_table;
 pub(crate) mod side_by_side;
 pub(crate) mod table;
 pub(crate) mod terminal;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::checkers::visible::escape;
-use crate::model::{CaseResult, Grade, GradeSummary, Report, Solution, is_within, relative_to};
+use crate::model::{CaseResult, Grade, GradeSummary, Report, Solution, Verdict, is_within, relative_to};
 use crate::units::show_millis;
 
 /// With more groups than this, a table shows only totals. `grades.csv` and `report.json` have the rest.
@@ -15,9 +15,10 @@ const MAX_ROWS: usize = 30;
 pub(super) const NOT_AS_EXPECTED: &str = "NO";
 
 /// A table of escaped text. Every row has as many cells as the heading.
-pub(super) struct Table {
-    pub(super) heading: Vec<String>,
-    pub(super) rows: Vec<Vec<String>>,
+#[derive(Debug)]
+pub(crate) struct Table {
+    pub(crate) heading: Vec<String>,
+    pub(crate) rows: Vec<Vec<String>>,
 }
 
 /// What a cell shows after the verdict.
@@ -247,6 +248,7 @@ fn cell(standing: GradeSummary, unit: CellUnit) -> String {
     let GradeSummary { verdict, passed, cases, score, best, adjusted, .. } = standing;
     // A count of cases cannot show an adjustment.
     match (if adjusted { CellUnit::Points } else { unit }, score, best) {
+        _ if verdict == Verdict::Skipped && passed == 0 && !adjusted => verdict.to_string(),
         (CellUnit::Points, Some(score), None) => format!("{verdict} {score} pts"),
         (CellUnit::Points, Some(score), Some(best)) if best != 0.0 => format!("{verdict} {score}/{best} pts"),
         _ => format!("{verdict} {passed}/{cases}"),

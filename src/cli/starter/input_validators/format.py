@@ -1,14 +1,21 @@
-"""Exits with 42 if standard input is a valid input, and fails otherwise."""
+"""Exits with 42 if standard input is a valid input, and with 43 otherwise."""
 
 import re
 import sys
 
-INTEGER = "(?:0|-?[1-9][0-9]*)"
+INTEGER = rb"(?:0|-?[1-9][0-9]{0,17})"
 
-text = sys.stdin.buffer.read().decode("ascii")
-assert re.fullmatch(f"{INTEGER}\n{INTEGER}(?: {INTEGER})*\n", text), "bad format"
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        print(message, file=sys.stderr)
+        sys.exit(43)
+
+
+text = sys.stdin.buffer.read()
+require(re.fullmatch(rb"%b\n%b(?: %b)*\n" % ((INTEGER,) * 3), text), "bad format")
 count, *values = map(int, text.split())
-assert 1 <= count <= 100_000, "n is out of range"
-assert len(values) == count, "there are not n values"
-assert all(abs(value) <= 10**9 for value in values), "a value is out of range"
+require(1 <= count <= 100_000, "n is out of range")
+require(len(values) == count, "there are not n values")
+require(all(abs(value) <= 10**9 for value in values), "a value is out of range")
 sys.exit(42)

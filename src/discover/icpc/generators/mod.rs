@@ -3,10 +3,11 @@
 //! The result is a tree of [`DeclaredFolder`]s, which `icpc::tree` merges with the files on disk. No
 //! generator runs here. This file handles the folders: their names and numbering, their group files and their
 //! `include`s. `case` handles one case, `counts` works out names and seeds, and `section` has the accessors
-//! for the YAML tree.
+//! for the YAML tree. `adding` writes a new case into the file.
 //!
 //! Names, numbers and seeds must match those of BAPCtools exactly, so that both tools generate the same data.
 
+mod adding;
 mod case;
 mod counts;
 mod section;
@@ -25,6 +26,7 @@ use crate::discover::yaml::{MapEntry, Value, YamlFile};
 use crate::error::Result;
 use crate::model::Recipe;
 
+pub(crate) use adding::Declarations;
 pub(super) use case::{DeclaredCase, DeclaredFile};
 
 const FILE: &str = "generators.yaml";

@@ -8,7 +8,6 @@
 //! the seed, its number, and what was recorded before it was made, so timing cannot change it.
 
 mod bounds;
-mod generators;
 mod parent;
 mod resizing;
 pub(super) mod variations;
@@ -16,13 +15,13 @@ pub(super) mod variations;
 use std::sync::Arc;
 
 pub(super) use bounds::Bounds;
-pub(super) use generators::Generator;
 use variations::{Variation, Variator};
 
 use super::plan::ProblemCases;
 use crate::context::Context;
 use crate::error::Result;
 use crate::files::Content;
+use crate::hunt::generators::{self, Generator};
 use crate::model::Case;
 use crate::problems::random::Random;
 
@@ -111,7 +110,7 @@ pub(super) struct InputSources<'a> {
 impl<'a> InputSources<'a> {
     pub(super) fn new(
         context: &'a Context,
-        problem: &ProblemCases<'a>,
+        problem: &'a ProblemCases<'a>,
         generators: Vec<Generator<'a>>,
         trust: ValidatorTrust,
         bounds: Bounds,

@@ -78,6 +78,10 @@ impl Mutant {
         self.edited(&(0..self.file.text.len()))
     }
 
+    pub(crate) fn is_narrowed(&self) -> bool {
+        self.mistake == Mistake::Narrowed
+    }
+
     /// Returns the line of the first edit, counting from 1.
     pub(crate) fn line(&self) -> u64 {
         files::line_at(&self.file.text, self.edits[0].span.start)

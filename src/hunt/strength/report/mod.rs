@@ -18,6 +18,7 @@ use crate::units::counted;
 const CONTEXT_LINES: u64 = 2;
 /// Longer lines are cut off when they are shown.
 const MAX_LINE_BYTES: usize = 150;
+const MAX_STDERR_LINES: usize = 6;
 
 /// The results for all problems of one run.
 #[derive(Default, Serialize)]
@@ -33,6 +34,8 @@ pub(crate) struct StrengthReport {
     pub(super) disagreements: Vec<Disagreement>,
     /// Warnings about the checker, the validators and unreached bounds.
     pub(super) findings: Vec<Finding>,
+    /// Why the witnesses and disputed inputs of some problems may not be valid.
+    pub(super) doubts: Vec<String>,
     /// The number of valid new inputs that were tried.
     pub(super) inputs: usize,
     /// It is false if the budget ran out.
@@ -91,6 +94,9 @@ pub(super) struct FailedRun {
     pub(super) verdict: Verdict,
     /// It is empty if the input was derived from a hidden case.
     pub(super) message: String,
+    /// The start of what the program wrote on standard error, with the same exception.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(super) stderr: String,
 }
 
 /// A failing input that has been written to a file.
@@ -101,6 +107,9 @@ pub(super) struct SavedInput {
     /// The group whose validators and settings it was judged by, if groups differ in those.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) group: Option<String>,
+    /// Whether the file is now a case of the problem.
+    #[serde(skip)]
+    pub(super) is_case: bool,
     /// The file's content. It is `None` if it was derived from a hidden case.
     #[serde(skip)]
     pub(super) text: Option<Vec<u8>>,
@@ -188,6 +197,15 @@ impl MutantSummary {
 }
 
 impl FailedRun {
+    /// Returns the last lines of standard error, which is where a crash is described.
+    fn stderr_lines(&self) -> Vec<String> {
+        let lines: Vec<&str> = self.stderr.lines().collect();
+        lines[lines.len().saturating_sub(MAX_STDERR_LINES)..]
+            .iter()
+            .map(|line| shortened(line.as_bytes()))
+            .collect()
+    }
+
     /// Returns the verdict and the first line of the message.
     fn one_line(&self) -> String {
         let Some(message) = self.message.lines().next() else { return self.verdict.to_string() };

@@ -45,12 +45,17 @@ impl StrengthReport {
             Rating::Bad => BAD,
         };
         let _ = writeln!(text, "{style}{headline}{style:#} {}", self.totals());
+        for doubt in &self.doubts {
+            let _ = writeln!(text, "{ODD}warning:{ODD:#} {}", escape(doubt));
+        }
         if self.has_failing_inputs() {
             text +=
                 "If the statement does not allow one of these inputs, fix the validator or the generator.\n";
         }
         if !self.holes.is_empty() {
-            text += if has_out_folder {
+            text += if self.holes.iter().all(|hole| hole.witness.is_case) {
+                "The saved inputs are now cases, which close the holes.\n"
+            } else if has_out_folder {
                 "Add the saved cases to the set to close the holes.\n"
             } else {
                 "Save these inputs as cases with --out DIR.\n"
@@ -87,6 +92,7 @@ fn disagreement_text(disagreement: &Disagreement, has_out_folder: bool) -> Strin
     }
     for solution in &disagreement.failed {
         let _ = writeln!(text, "  {}: {}", escape(&solution.file), solution.failure.one_line());
+        text.extend(solution.failure.stderr_lines().iter().map(|line| format!("    | {line}\n")));
     }
     text + &input_text(&disagreement.witness, has_out_folder)
 }

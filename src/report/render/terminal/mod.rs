@@ -12,11 +12,11 @@ use std::fmt::Write;
 use std::time::Duration;
 
 pub(crate) use failures::{failure, heading};
-pub(crate) use style::{BAD, GOOD, ODD, STRONG, style_of};
+pub(crate) use style::{BAD, GOOD, ODD, STRONG, aligned_problems, style_of};
 
 use super::notices::{Notice, NoticeKind, notices};
-use super::table;
 use super::wording::{caveats, failures_to_show, title, totals, transition};
+use super::{problem_table, table};
 use crate::checkers::visible::escape;
 use crate::model::Report;
 use crate::report::compare::{ChangeList, Changes};
@@ -28,7 +28,7 @@ use style::aligned;
 /// How many results of each kind of change a run's summary lists.
 const LISTED_CHANGES: usize = 10;
 
-/// Renders the failures, the grades, the notices, and the changes against the baseline.
+/// Renders the failures, the grades, the notices, the changes against the baseline, and a row for each package.
 pub(crate) fn summary(report: &Report, changes: Option<&Changes>) -> String {
     let mut notices = notices(report);
     let mut text = String::new();
@@ -55,6 +55,9 @@ pub(crate) fn summary(report: &Report, changes: Option<&Changes>) -> String {
     }
     if let Some(changes) = changes {
         text += &change_lists(changes, report.has_several_solutions(), LISTED_CHANGES);
+    }
+    if let Some(table) = problem_table::of_run(report) {
+        text = format!("{}\n\n{}\n", text.trim_end(), aligned_problems(&table));
     }
     text
 }

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Effects, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::Verdict;
+use crate::report::render::problem_table::is_alarming;
 use crate::report::render::table::{self, Table};
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -28,6 +29,15 @@ pub(crate) fn style_of(verdict: Verdict) -> Style {
 
 /// Renders a table with its columns lined up and its verdicts coloured.
 pub(super) fn aligned(table: &Table) -> String {
+    aligned_with(table, cell_style)
+}
+
+/// Renders a table of problems, in which only the cells that need attention are coloured.
+pub(crate) fn aligned_problems(table: &Table) -> String {
+    aligned_with(table, |column, cell| if column > 0 && is_alarming(cell) { BAD } else { Style::new() })
+}
+
+fn aligned_with(table: &Table, cell_style: fn(usize, &str) -> Style) -> String {
     let widths = column_widths(table);
     let mut text = aligned_row(&table.heading, &widths, |_, _| STRONG);
     for (index, row) in table.rows.iter().enumerate() {

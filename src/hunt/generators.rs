@@ -1,5 +1,7 @@
 //! Calls a problem's generators with arguments that its cases have not used.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +23,24 @@ pub(crate) struct Generator<'a> {
     pub(crate) calls: Vec<(&'a GeneratorCall, &'a Case)>,
     /// Whether it was given with `--generator`.
     pub(crate) is_requested: bool,
+}
+
+/// Returns the generator calls that `cases` declare, by generator.
+///
+/// Changing any argument but a seed could give an invalid input. So calls without one are listed only if `has_validator`.
+pub(super) fn declared_calls<'a>(
+    cases: &[&'a Case],
+    has_validator: bool,
+) -> Vec<Vec<(&'a GeneratorCall, &'a Case)>> {
+    let mut declared: BTreeMap<&Path, Vec<(&GeneratorCall, &Case)>> = BTreeMap::new();
+    for case in cases {
+        if let Some(call) = case.declared.as_ref().and_then(|declaration| declaration.generator.as_ref())
+            && (call.seed.is_some() || has_validator)
+        {
+            declared.entry(&call.recipe.path).or_default().push((call, case));
+        }
+    }
+    declared.into_values().collect()
 }
 
 /// Repeats `call` with a new seed, and returns the input or why there is none.
