@@ -24,7 +24,7 @@ const SETTINGS: &str = "problem.yaml";
 pub(super) struct Arguments {
     /// The folder to write to. No file in it is overwritten [default: the current folder]
     dir: Option<PathBuf>,
-    /// Write a starter problem instead of the example cases: a statement, and a generator, a validator and two
+    /// Write a starter problem instead of the example cases: a statement, and a generator, validators and two
     /// solutions in Python
     #[arg(long)]
     package: bool,

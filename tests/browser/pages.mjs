@@ -145,6 +145,15 @@ test("a crash shows what was expected, and leads to the whole files", async () =
   assert.deepEqual(addresses.map((address) => existsSync(new URL(address))), [true, true]);
 });
 
+test("a contest has a row for each problem, in which a thin margin stands out", async () => {
+  await user.open("package/index.html");
+  await user.sees("#problems tr:last-child > *", /^second\|1\|2 s\|\d+x\|-\|NO, 2 of 3\|NONE\|none$/);
+  await user.open("lazy-package/index.html");
+  await user.sees("#problems .alarming", /x, SHORT of 100000x\|NONE$/);
+  await user.sees("#standings tbody tr:last-child .quiet", /^skipped$/);
+  await user.inspect("lazy-package");
+});
+
 test("a package has what was expected beside what happened, and each submission's times", async () => {
   await user.open("package/index.html");
   await user.sees("#standings h2", /^Not as expected: 1 submission$/);

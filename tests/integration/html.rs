@@ -169,6 +169,15 @@ fn package_page(project: &Project) {
     }
     project.write("contest/second/submissions/wrong_answer/right.sh", "echo 1");
     project.run("contest --time-limit 2s --report-dir package").exits(1);
+
+    // No submission is fast enough for this margin.
+    project.write("lazy/problem.yaml", "name: A\nlimits: {time_multiplier: 100000}\n");
+    for name in ["sample/1", "secret/1", "secret/2"] {
+        project.case(&format!("lazy/data/{name}"), name, "1\n");
+    }
+    project.write("lazy/submissions/accepted/a.sh", "echo 1");
+    project.write("lazy/submissions/run_time_error/b.sh", "exit 1");
+    project.run("lazy --lazy -j 1 --time-limit 2s --report-dir lazy-package").exits(0);
 }
 
 fn page_of_marks(project: &Project) {

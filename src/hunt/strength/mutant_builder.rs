@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::budget::Stage;
@@ -70,10 +71,22 @@ impl MutantBuilder<'_> {
     }
 
     /// Builds one mutant by itself. It returns `None` if the mutant does not compile.
+    ///
+    /// A variable that has become too narrow for its format in `scanf` counts as not compiling. That call would write
+    /// past it, which is another mistake than the one that is described.
     pub(super) fn build_alone(&self, mutant: &Mutant) -> Result<Option<Executable>> {
-        // A narrower type that no longer fits a format of `scanf` or `printf` is no mistake that a contestant would keep.
-        let flags: &[&str] = if mutant.is_narrowed() { &["-Werror=format"] } else { &[] };
-        Ok(self.compile(mutant, mutant.text(), flags)?.ok())
+        if mutant.is_narrowed() && mutant.file.text.contains_str("scanf") {
+            let is_about_format = |line: &&str| line.contains("error: format ");
+            match self.compile(mutant, mutant.text(), &["-Werror=format"])? {
+                Ok(executable) => return Ok(Some(executable)),
+                // Only `scanf` takes pointers to integers.
+                Err(log) if log.lines().filter(is_about_format).any(|line| line.contains('*')) => {
+                    return Ok(None);
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(self.compile(mutant, mutant.text(), &[])?.ok())
     }
 
     /// Builds mutants of one file, in as few builds as possible.
@@ -141,7 +154,7 @@ impl MutantBuilder<'_> {
     /// Builds the reference solution with `text` in place of the mutant's file. The inner error is the compiler's log.
     fn compile(&self, mutant: &Mutant, text: Vec<u8>, flags: &[&str]) -> Result<Result<Executable, String>> {
         let Runner { context, verdicts, .. } = self.runner;
-        let query = ("compile error", mutant.file.path.file_name(), &text);
+        let query = ("compile error", mutant.file.path.file_name(), &text, flags);
         if let Some(log) = verdicts.get(&query) {
             return Ok(Err(log));
         }
