@@ -88,13 +88,6 @@ impl LoadedPackage {
         }
     }
 
-    /// Records which of `names` exist in the package. They are parts that casejudge does not use, such as
-    /// statements.
-    pub(super) fn record_unused(&mut self, names: &[&'static str]) {
-        let present = names.iter().filter(|name| self.package.path.join(name).exists());
-        self.package.ignored_entries.extend(present);
-    }
-
     /// Records that the package has no part of some kind, for `validate` to report. `wanted` is the path at
     /// which the format expects it.
     pub(super) fn record_missing(&mut self, wanted: &str, cause: &str) {

@@ -17,9 +17,19 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{CaseSpec, Diagnostic, SettingsLayer, Suite};
 
-/// The folders of a package that only contestants need. A dangling link in one of them does not affect
+/// The folders of a package that are only for people to look at. A dangling link in one of them does not affect
 /// judging.
-const FOR_CONTESTANTS: [&str; 4] = ["attachments", "att", "statement", "problem_statement"];
+const NOT_FOR_JUDGING: [&str; 9] = [
+    "attachments",
+    "att",
+    "statement",
+    "statements",
+    "problem_statement",
+    "testo",
+    "input_visualizer",
+    "output_visualizer",
+    "visualizers",
+];
 
 /// The packages found so far.
 pub(super) struct PackageSet<'a> {
@@ -137,7 +147,7 @@ impl<'a> PackageSet<'a> {
             let is_data = PACKAGE_FORMATS.iter().any(|format| within.starts_with(format.data_folder));
             let is_left_out = |only: &PathBuf| is_data && !root.resolved.join(within).starts_with(only);
             !root.only.as_ref().is_some_and(is_left_out)
-                && !package.ignored_entries.iter().chain(&FOR_CONTESTANTS).any(|name| within.starts_with(name))
+                && !NOT_FOR_JUDGING.iter().any(|name| within.starts_with(name))
                 // A case's input needs no error here: it is generated if declared, and is otherwise `JE`.
                 && !cases.iter().any(|case| *case.input == *path)
         };

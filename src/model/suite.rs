@@ -119,10 +119,9 @@ pub(crate) struct Package {
     pub(crate) extra_declared_files: Vec<(PathBuf, String)>,
     /// The parts of the package that `validate` cannot run.
     pub(crate) unsupported: Vec<Diagnostic>,
-    /// What the format requires and the package does not have, for `validate` to report.
+    /// What the format requires and the package does not have, and other departures from the format that cannot
+    /// change a verdict. Only `validate` reports these.
     pub(crate) missing_parts: Vec<Diagnostic>,
-    /// The names of the files and folders that do not concern a judge, such as statements.
-    pub(crate) ignored_entries: Vec<&'static str>,
 }
 
 /// A solution that comes with a package, and what the package expects of it.
@@ -312,7 +311,6 @@ impl Package {
             extra_declared_files: Vec::new(),
             unsupported: Vec::new(),
             missing_parts: Vec::new(),
-            ignored_entries: Vec::new(),
         }
     }
 }

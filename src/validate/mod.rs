@@ -85,10 +85,6 @@ pub(crate) fn validate(
 
     // These come after the count. An unknown key, for one, has the code `unsupported` but leaves nothing unchecked.
     report.findings.extend(discovery_warnings(suite).filter(is_enabled));
-    for package in suite.packages.iter().filter(|package| !package.ignored_entries.is_empty()) {
-        let (path, names) = (package.path.display(), package.ignored_entries.join(", "));
-        report.add_note(format!("{path}: statements and visualisers are not checked: {names}"));
-    }
     if options.strict {
         report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
     }

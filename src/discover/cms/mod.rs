@@ -71,7 +71,6 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     if plan.subtasks.iter().all(|subtask| subtask.validator.is_none()) {
         loaded.record_missing("gen/validator.*", NO_VALIDATOR);
     }
-    loaded.record_unused(&["statement", "testo"]);
     Ok(loaded)
 }
 

@@ -57,9 +57,6 @@ pub(super) const FORMAT: PackageFormat = PackageFormat {
 
 const MARKER: &str = "problem.yaml";
 const DATA_FOLDER: &str = "data";
-/// The parts of a package that casejudge does not use.
-const UNUSED_FOLDERS: [&str; 5] =
-    ["statement", "problem_statement", "input_visualizer", "output_visualizer", "visualizers"];
 
 /// Returns whether a folder with a marker is a package. DOMjudge's oldest packages have their cases directly
 /// beside the ini file, and are read as plain sets.
@@ -84,7 +81,6 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     let mut loaded = LoadedPackage::new(folder, scope);
     loaded.notes.append(&mut metadata.notes);
     loaded.package.data_folder = folder.join(DATA_FOLDER);
-    loaded.record_unused(&UNUSED_FOLDERS);
     set_solution_defaults(&mut loaded.package, &recipe, &metadata)?;
     let rules = submissions::read(&folder.join("submissions"), metadata.version, &mut loaded)?;
     let jury = JuryPrograms { recipe: &recipe, metadata: &metadata };

@@ -57,8 +57,6 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     loaded.notes.append(&mut info.warnings);
     loaded.notes.extend(unlisted_programs(folder, &info)?);
 
-    loaded.record_unused(&["task.md"]);
-
     let mut spec = base.with_layer(&problem.layer(&info));
     spec.scoring.group = loaded.full_name("").into();
     spec.validation.answer_is_output = true;

@@ -79,7 +79,6 @@ fn parse(text: &str, source: PackageSource) -> Result<LoadedPackage> {
     if base.validation.validators.is_empty() {
         loaded.record_missing(MARKER, NO_VALIDATOR);
     }
-    loaded.record_unused(&["statements"]);
     Ok(loaded)
 }
 
