@@ -1,5 +1,6 @@
 //! Runs a checker that the jury wrote. `protocol/` says how it is called and what its reply means.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -12,11 +13,14 @@ use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::exec::{self, Captured, Invocation, Lease, LeaseOptions};
 use crate::files::Content;
-use crate::model::{CaseResult, JuryProgram, PointScale, Verdict};
+use crate::model::{CaseResult, CaseSpec, JuryProgram, PointScale, ScoreFiles, Verdict};
 use crate::protocol::testlib::ROUNDING;
 use crate::protocol::{self, CaseFiles, Reply};
 
 /// Runs each of `checkers` on `output`, until one of them does not accept it.
+///
+/// The first score that one of them gives is the output's, as problemtools takes the first validator's. The later
+/// ones can still reject the output, but need not score it.
 pub(super) fn run_all(
     context: &Context,
     case: &OpenCase,
@@ -25,26 +29,51 @@ pub(super) fn run_all(
     options: LeaseOptions,
     reads: &mut ObservedReads,
 ) -> Result<CaseResult> {
-    let mut result = CaseResult::new(Verdict::Accepted, "");
+    let mut accepted = CaseResult::new(Verdict::Accepted, "");
     for checker in checkers {
-        result = run(context, case, checker, output.source(), options, reads)?.0;
+        let mut spec = Cow::Borrowed(case.spec);
+        if accepted.score.is_some() {
+            spec.to_mut().scoring.score_files = ScoreFiles::Ignored;
+        }
+        let mut result = run_with_spec(context, case, &spec, checker, output.source(), options, reads)?.0;
         if case.spec.scoring.point_scale == PointScale::OfAnswer && result.score.is_some() {
             let answer = case.answer.as_ref().map_or(Source::Bytes(b""), Content::source);
             let (answer_result, _) = run(context, case, checker, answer, options, reads)?;
             result = relative_to_answer(result, &answer_result, case)?;
         }
+        if let (Some(earlier), Some(own)) = (accepted.expected_messages, &mut result.expected_messages) {
+            *own = earlier.into_iter().chain(own.iter().cloned()).collect();
+        }
         if result.verdict != Verdict::Accepted {
             show_first_lines(&mut result, case, output.source())?;
-            break;
+            return Ok(result);
         }
+        accepted = CaseResult {
+            score: accepted.score.or(result.score),
+            message: accepted.message.or(result.message),
+            ..result
+        };
     }
-    Ok(result)
+    Ok(accepted)
 }
 
 /// Runs one checker on `output`. The lease keeps its working folder, with any files that it wrote.
 pub(super) fn run<'a>(
     context: &'a Context,
     case: &OpenCase,
+    checker: &JuryProgram,
+    output: Source,
+    options: LeaseOptions,
+    reads: &mut ObservedReads,
+) -> Result<(CaseResult, Lease<'a>)> {
+    run_with_spec(context, case, case.spec, checker, output, options, reads)
+}
+
+/// Does the same as [`run`], but interprets the checker's reply by `spec`.
+fn run_with_spec<'a>(
+    context: &'a Context,
+    case: &OpenCase,
+    spec: &CaseSpec,
     checker: &JuryProgram,
     output: Source,
     options: LeaseOptions,
@@ -62,8 +91,8 @@ pub(super) fn run<'a>(
     reads.take_from(program, &mut process);
 
     let folder = lease.working_folder();
-    let result = Reply { jury: checker, spec: case.spec, process: &process, stdout: &stdout, folder, output }
-        .result()?;
+    let result =
+        Reply { jury: checker, spec, process: &process, stdout: &stdout, folder, output }.result()?;
     if result.verdict != Verdict::Accepted {
         process.circumstances.check_disk()?;
     }

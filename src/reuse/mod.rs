@@ -44,7 +44,7 @@ pub(crate) use jury::{JuryCache, Keep};
 use validity::Conditions;
 
 /// Raise this whenever the same ingredients could give another result, or a record changes its layout.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 /// An output of up to this many bytes is stored inside its run's record. Comparing it with an answer again is quicker
 /// than looking up the result.
 const LONGEST_INLINE_OUTPUT: usize = 3 << 10;

@@ -194,3 +194,132 @@ fn a_setters_submission_folder_may_link_to_another_submission_but_not_to_data() 
     project.run("p").exits(1);
     project.assert_result("borrowed", "CE", "is a link to cases");
 }
+
+#[test]
+fn the_default_grader_knows_no_errors_and_ignores_an_unknown_flag_with_a_note() {
+    let project = package("type: scoring\n");
+    project
+        .write("p/.timelimit", "1\n")
+        .write("p/data/secret/testdata.yaml", "grader_flags: always_accept no_errors\naccept_score: 5\n")
+        .write("p/submissions/partially_accepted/five.sh", "echo 5\n");
+    assert!(!project.run("p").exits(1).prints("five.sh must be accepted").stdout.contains("not known"));
+
+    project.write("p/data/secret/testdata.yaml", "grader_flags: always_accept mim\naccept_score: 5\n");
+    project.run("p").exits(0).prints("secret/testdata.yaml: the grader flag `mim` is not known");
+    assert_eq!(project.scores(), "add.sh=10.0 five.sh=5.0");
+}
+
+#[test]
+fn the_oldest_scoring_keys_in_problem_yaml_apply_to_every_group() {
+    let project = package("type: scoring\ngrading:\n  accept_score: 50\n  on_reject: grade\n");
+    project.write("p/.timelimit", "1\n").write("p/data/secret/testdata.yaml", "accept_score: 3\n");
+    project.write("eight.sh", "echo 8\n").run("p --solution eight.sh").exits(1);
+    assert_eq!(project.scores(), "eight.sh=50.0");
+    project.write("p/problem.yaml", "type: scoring\ngrading:\n  range: all\n");
+    project.run("p").exits(2).prints_on_stderr("problem.yaml:3: `range` takes two numbers");
+}
+
+#[test]
+fn legacy_flags_may_name_their_validator() {
+    let project = package("validation: custom\nvalidator_flags: all\n");
+    let flags =
+        "output_validator_flags: {name: a, flags: x y}\ninput_validator_flags: {name: v.sh, flags: z}\n";
+    project
+        .write("p/.timelimit", "1\n")
+        .write("p/data/secret/testdata.yaml", flags)
+        .write("p/output_validators/a.sh", "shift 3; [ \"$*\" = 'all x y' ] && exit 42; exit 43\n")
+        .write("p/output_validators/b.sh", "shift 3; [ \"$*\" = all ] && exit 42; exit 43\n")
+        .write("p/input_validators/v.sh", "[ \"$*\" = z ] && exit 42; exit 43\n");
+    project.run("p").exits(0);
+    project.run("validate p").exits(0);
+
+    project.write("p/data/secret/testdata.yaml", flags.replace("v.sh", "w"));
+    project.run("p").exits(0).prints("there is no input validator `w`");
+    project.write("p/data/secret/testdata.yaml", flags.replace("name: a", "name: c"));
+    project.run("p").exits(2).prints_on_stderr("the output validator `c`, which does not exist");
+}
+
+#[test]
+fn the_default_validator_takes_legacy_flags_under_any_name() {
+    let project = package("name: Sum\n");
+    project
+        .write("p/.timelimit", "1\n")
+        .write(
+            "p/data/testdata.yaml",
+            "output_validator_flags: {name: default, flags: float_tolerance 0.1}\n",
+        )
+        .write("near.sh", "read a b; echo $((a + b)).01\n");
+    project.run("p --solution near.sh").exits(0);
+}
+
+#[test]
+fn only_what_is_no_program_is_left_out_of_the_validators() {
+    let project = package("validation: custom\n");
+    project
+        .write("p/.timelimit", "1\n")
+        .write("p/output_validators/same.sh", "cmp -s - $2 && exit 42; exit 43\n")
+        .write("p/output_validators/draft.ctd.template", "to be filled in\n")
+        .write("p/output_validators/include/shared.h", "\n");
+    project.run("p").exits(0).prints("draft.ctd.template: not run").prints("include: not run");
+    project
+        .write("p/output_validators/strict.ml", "exit 43\n")
+        .run("p")
+        .exits(2)
+        .prints("strict.ml: no language is known");
+}
+
+#[test]
+fn the_first_output_validator_scores_and_a_later_one_may_reject() {
+    let project = package("type: scoring\nvalidation: custom score\n");
+    project
+        .write("p/.timelimit", "1\n")
+        .write("p/output_validators/a.sh", "echo 7 > $3/score.txt; exit 42\n")
+        .write("five.sh", "echo 5\n");
+    for second in
+        ["cmp -s - $2 || exit 43; exit 42\n", "cmp -s - $2 || exit 43; echo 1 > $3/score.txt; exit 42\n"]
+    {
+        project.write("p/output_validators/b.sh", second).run("p --solution five.sh").exits(1);
+        assert_eq!(project.verdicts(), "secret/1=AC secret/2=WA");
+        assert_eq!(project.scores(), "five.sh=7.0");
+    }
+}
+
+#[test]
+fn a_draft_with_legacy_groups_takes_its_validators_scores() {
+    let project = package("problem_format_version: 2023-07-draft\ntype: scoring\nlimits: {time_limit: 1}\n");
+    project
+        .write("p/data/secret/testdata.yaml", "grader_flags: sum\n")
+        .write("p/output_validator/check.sh", "grep -q 5 && echo 7 > $3/score.txt; exit 42\n");
+    project.run("p").exits(0);
+    assert_eq!(project.scores(), "add.sh=8.0");
+}
+
+#[test]
+fn a_malformed_tag_concerns_only_its_submission() {
+    let project = package(NEW);
+    project.write("p/submissions/mixed/five.sh", "echo 5\n# @EXPECTED_RESULTS@: SLOW\n");
+    project.run("p").exits(0).prints("mixed/five.sh:2: this tag is not checked: `SLOW` is not a result");
+    assert_eq!(project.grades(), "add.sh=AC five.sh=SKIP");
+}
+
+#[test]
+fn a_run_has_no_notes_on_what_cannot_change_a_verdict() {
+    let project = package(&format!("{NEW}source_url: x\n"));
+    project.write("p/statement/problem.en.tex", "Add.\n").write("p/data/bad/1.in", "x\n");
+    let printed = project.run("p").exits(0).stdout;
+    assert!(!printed.contains("source_url") && !printed.contains("data/bad"), "{printed}");
+    let printed = project.run("validate p").exits(0).prints("`source_url`").prints("data/bad").stdout;
+    assert!(!printed.contains("statement"), "{printed}");
+}
+
+#[test]
+fn an_old_generators_yaml_may_list_a_stored_case_by_its_name_alone() {
+    let project = package(NEW);
+    let declared = "visualizer: /visualizers/draw.py\ndata:\n  secret:\n    data:\n      '1':\n      '2':\n";
+    let printed = project.write("p/generators/generators.yaml", declared).run("p").exits(0).stdout;
+    assert_eq!(project.verdicts(), "secret/1=AC secret/2=AC");
+    assert!(!printed.contains("generators.yaml"), "{printed}");
+
+    project.write("p/generators/generators.yaml", format!("{declared}      '3':\n"));
+    project.run("p").exits(2).prints_on_stderr("generators.yaml:7: this case is empty");
+}

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::checks::check_max_scores;
 use super::generators::{DeclaredCase, DeclaredFile, DeclaredFolder};
 use super::group_file::GroupFile;
-use super::jury::{JuryPrograms, arguments_layer};
+use super::jury::{JuryPrograms, arguments_layer, unmatched_names};
 use super::metadata::Metadata;
-use super::tree::{DataEntry, DataFolder};
+use super::tree::{DataEntry, DataFolder, holds_inputs};
 use super::version::Version;
 use crate::discover::ids::join;
 use crate::discover::package::{ApplyOverrides, LoadedPackage};
@@ -90,6 +90,11 @@ impl<'a> DataReader<'a> {
         if !self.uses_grader {
             check_max_scores(loaded);
         }
+        let old_self_tests = self.root.path.join("bad");
+        if holds_inputs(&old_self_tests) {
+            let cause = "not used; the format's self-tests are in invalid_input and invalid_output";
+            loaded.package.missing_parts.push(Diagnostic::new(&old_self_tests, cause));
+        }
         let mut names: BTreeSet<&str> = SELF_TESTS.iter().map(|(name, _)| *name).collect();
         names.extend(declared.iter().flat_map(|declared| declared.folders.keys()).map(String::as_str));
         for name in names.into_iter().filter(|name| !["sample", "secret"].contains(name)) {
@@ -116,6 +121,12 @@ impl<'a> DataReader<'a> {
         let membership =
             if self.is_group(folder) { self.add_group(folder, above, loaded)? } else { above.clone() };
         let shared = self.spec(&folder.file, &folder.path, None, &membership, loaded)?;
+        if folder.has_group_file {
+            for name in unmatched_names(&folder.file.input_validator_args, &self.base.validation.validators) {
+                let cause = format!("there is no input validator `{name}`, so its arguments have no effect");
+                loaded.notes.push(Diagnostic::new(&folder.path, cause).with_code(FindingCode::Unsupported));
+            }
+        }
         for entry in &folder.entries {
             match entry {
                 DataEntry::Folder(inner) => self.add_cases(inner, &membership, loaded)?,
@@ -246,6 +257,14 @@ impl<'a> DataReader<'a> {
         group.unscored = folder.name == "sample" && !scores_sample;
         if self.uses_grader {
             membership.score_files = folder.file.score_by_grader(group, self.metadata);
+            // After the legacy version, an output validator may give scores without being declared to.
+            if self.metadata.version != Version::Legacy
+                && membership.score_files == ScoreFiles::Forbidden
+                && self.base.jury_programs().next().is_some()
+            {
+                membership.score_files = ScoreFiles::Optional;
+                group.unbounded = true;
+            }
         } else if folder.is_root() || folder.name.split('/').next() == Some("sample") {
             group.case_points = 0.0;
         } else {

@@ -75,16 +75,24 @@ fn unquoted(value: &str) -> &str {
     }
 }
 
-/// Returns the expectations that the tags in a submission's files state.
-pub(super) fn expectations(submission: &Path) -> Result<Vec<Expectation>> {
+/// Returns the expectations that the tags in a submission's files state. A malformed tag gets a note, since it
+/// concerns only this submission.
+pub(super) fn expectations(submission: &Path, notes: &mut Vec<Diagnostic>) -> Result<Vec<Expectation>> {
     let mut expectations = Vec::new();
     let entries = walkdir::WalkDir::new(submission).sort_by_file_name().into_iter().filter_map(Result::ok);
     for file in entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()) {
-        for (line, list) in find_tags(&file, RESULTS_TAG)? {
-            expectations.push(of_results(&list).map_err(|cause| Error::content(&file, Some(line), cause))?);
-        }
-        for (line, text) in find_tags(&file, SCORE_TAG)? {
-            expectations.push(of_score(&text).map_err(|cause| Error::content(&file, Some(line), cause))?);
+        let results =
+            find_tags(&file, RESULTS_TAG)?.into_iter().map(|(line, list)| (line, of_results(&list)));
+        let scores = find_tags(&file, SCORE_TAG)?.into_iter().map(|(line, text)| (line, of_score(&text)));
+        for (line, parsed) in results.chain(scores) {
+            match parsed {
+                Ok(expectation) => expectations.push(expectation),
+                Err(cause) => {
+                    let error =
+                        Error::content(&file, Some(line), format!("this tag is not checked: {cause}"));
+                    notes.push(Diagnostic::from_error(&error));
+                }
+            }
         }
     }
     Ok(expectations)

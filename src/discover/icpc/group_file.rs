@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 
-use super::metadata::Metadata;
+use super::metadata::{Grading, Metadata};
 use super::version::{KnownKeys, Version};
 use crate::discover::settings_files::is_one_of;
 use crate::discover::yaml::{Words, YamlFile};
@@ -18,8 +18,9 @@ const KEYS: KnownKeys = KnownKeys {
           static_validator_args output_validator_args input_visualizer_args output_visualizer_args \
           full_feedback hint description",
 };
-const GRADER_FLAGS: &str =
-    "worst_error first_error always_accept sum avg min max ignore_sample accept_if_any_accepted";
+/// The default grader's modes for the verdict. `no_errors` is problemtools' older name for `worst_error`.
+const VERDICT_MODES: &str = "worst_error no_errors first_error always_accept";
+const OTHER_GRADER_FLAGS: &str = "sum avg min max ignore_sample accept_if_any_accepted";
 /// The default `max_score` of `secret`.
 const FULL_SCORE: f64 = 100.0;
 
@@ -33,12 +34,13 @@ pub(super) struct GroupFile {
     accept_score: Option<Words>,
     reject_score: Option<Words>,
     range: Option<Words>,
-    #[serde(alias = "input_validator_flags")]
     pub(super) input_validator_args: Option<Words>,
-    #[serde(alias = "output_validator_flags")]
     pub(super) output_validator_args: Option<Words>,
-    #[serde(alias = "answer_validator_flags")]
     pub(super) answer_validator_args: Option<Words>,
+    // These are the legacy names of the three keys above, into which `parse` moves them.
+    input_validator_flags: Option<Words>,
+    output_validator_flags: Option<Words>,
+    answer_validator_flags: Option<Words>,
     pub(super) args: Option<Words>,
     max_score: Option<Words>,
     score_aggregation: Option<String>,
@@ -52,13 +54,55 @@ pub(super) struct GroupFile {
 impl GroupFile {
     pub(super) fn parse(document: &YamlFile, version: Version) -> Result<Self> {
         let notes = version.unexpected_keys(document, &[], &document.keys()?, &KEYS);
-        let file = Self { notes, ..document.parse()? };
-        file.check_values(document)?;
+        let mut file = Self { notes, ..document.parse()? };
+        file.check_values(document, &[])?;
+        // A file that is meant for several tools may have both names. The one of its own version counts.
+        for (arguments, flags) in [
+            (&mut file.input_validator_args, file.input_validator_flags.take()),
+            (&mut file.output_validator_args, file.output_validator_flags.take()),
+            (&mut file.answer_validator_args, file.answer_validator_flags.take()),
+        ] {
+            if flags.is_some() && (arguments.is_none() || version == Version::Legacy) {
+                *arguments = flags.map(by_validator_name);
+            }
+        }
         Ok(file)
     }
 
-    fn check_values(&self, document: &YamlFile) -> Result<()> {
-        let refuse = |key: &str, wanted: &str| Err(document.error(&[key], format!("`{key}` takes {wanted}")));
+    /// Reads the scoring keys that the oldest packages have under `grading` in `problem.yaml`.
+    pub(super) fn of_grading(grading: Grading, document: &YamlFile) -> Result<Self> {
+        let Grading { accept_score, reject_score, range, on_reject, objective: _ } = grading;
+        let on_reject = match on_reject.as_deref() {
+            Some("first_error") => Some("break".into()),
+            Some("grade") => Some("continue".into()),
+            Some("worst_error") | None => None,
+            Some(_) => {
+                let cause = "`on_reject` takes first_error, worst_error or grade";
+                return Err(document.error(&["grading", "on_reject"], cause));
+            }
+        };
+        let file = Self { on_reject, accept_score, reject_score, range, ..Self::default() };
+        file.check_values(document, &["grading"])?;
+        Ok(file)
+    }
+
+    /// Applies the result of [`Self::of_grading`]. As in problemtools, it wins over a group's own file.
+    pub(super) fn overridden_by(self, grading: &Self) -> Self {
+        let grading = grading.clone();
+        Self {
+            on_reject: grading.on_reject.or(self.on_reject),
+            accept_score: grading.accept_score.or(self.accept_score),
+            reject_score: grading.reject_score.or(self.reject_score),
+            range: grading.range.or(self.range),
+            ..self
+        }
+    }
+
+    /// `parents` is the path to the map that holds the keys.
+    fn check_values(&self, document: &YamlFile, parents: &[&str]) -> Result<()> {
+        let refuse = |key: &str, wanted: &str| {
+            Err(document.error(&[parents, &[key]].concat(), format!("`{key}` takes {wanted}")))
+        };
         if self.on_reject.as_ref().is_some_and(|word| !is_one_of(word, "break continue")) {
             return refuse("on_reject", "break or continue");
         }
@@ -127,12 +171,11 @@ impl GroupFile {
         !self.has_custom_grader() && self.grader_flags().any(|flag| flag == "ignore_sample")
     }
 
-    /// Returns an error message if the default grader would get a flag that it does not know. Call this after
+    /// Returns a flag that the default grader would get, and would ignore. Call this after
     /// [`Self::inheriting`], because `grading: custom` may be inherited.
-    pub(super) fn unknown_grader_flag(&self) -> Option<String> {
-        let flag =
-            self.grader_flags().find(|flag| !self.has_custom_grader() && !is_one_of(flag, GRADER_FLAGS))?;
-        Some(format!("`{flag}` is not one of the `grader_flags`: {GRADER_FLAGS}"))
+    pub(super) fn unknown_grader_flag(&self) -> Option<&str> {
+        let is_known = |flag: &str| is_one_of(flag, VERDICT_MODES) || is_one_of(flag, OTHER_GRADER_FLAGS);
+        self.grader_flags().find(|flag| !self.has_custom_grader() && !is_known(flag))
     }
 
     pub(super) fn grader_flags(&self) -> impl Iterator<Item = &str> {
@@ -176,8 +219,7 @@ impl GroupFile {
     /// Returns the rule by which the group is accepted. If several flags choose a verdict mode, the last one
     /// counts.
     fn acceptance(&self) -> Acceptance {
-        let modes =
-            self.grader_flags().filter(|flag| is_one_of(flag, "always_accept worst_error first_error"));
+        let modes = self.grader_flags().filter(|flag| is_one_of(flag, VERDICT_MODES));
         if modes.last() == Some("always_accept") {
             Acceptance::Always
         } else if self.grader_flags().any(|flag| flag == "accept_if_any_accepted") {
@@ -218,6 +260,17 @@ impl GroupFile {
     }
 }
 
+/// Rewrites the legacy form `{name: NAME, flags: FLAGS}` as `{NAME: FLAGS}`, the form of 2025-09.
+fn by_validator_name(mut words: Words) -> Words {
+    if words.by_name.keys().all(|key| is_one_of(key, "name flags"))
+        && let Some(name) = words.by_name.remove("name")
+    {
+        let flags = words.by_name.remove("flags").unwrap_or_default();
+        words.by_name.insert(name.all.join(" "), flags);
+    }
+    words
+}
+
 fn is_max_score(words: &Words) -> bool {
     words.has("unbounded") || words.number().is_some_and(|score| score >= 0.0)
 }
@@ -249,6 +302,14 @@ mod tests {
         let group = graded("grader_flags: always_accept min first_error avg accept_if_any_accepted", "");
         assert_eq!((group.scoring, group.acceptance), (Scoring::Average, Acceptance::Any));
         assert_eq!(graded("grader_flags: first_error always_accept", "").acceptance, Acceptance::Always);
+    }
+
+    #[test]
+    fn the_key_of_the_files_own_version_wins() {
+        let document = YamlFile::of("output_validator_flags: old\noutput_validator_args: [new]");
+        let arguments =
+            |version| GroupFile::parse(&document, version).unwrap().output_validator_args.unwrap().all;
+        assert_eq!([Version::Legacy, Version::Final].map(arguments), [["old"], ["new"]]);
     }
 
     #[test]

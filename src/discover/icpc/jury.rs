@@ -6,14 +6,17 @@
 use std::path::{Path, PathBuf};
 
 use super::group_file::GroupFile;
+use super::languages::EXTENSIONS;
 use super::metadata::Metadata;
 use super::version::Version;
 use crate::checkers::Comparison;
 use crate::discover::package::{LoadedPackage, NO_VALIDATOR};
+use crate::discover::settings_files::is_one_of;
 use crate::discover::yaml::{Words, YamlFile};
 use crate::error::{Error, Result};
-use crate::files::name_text;
+use crate::files::{self, Content, name_text};
 use crate::model::{CaseSpec, Checker, Diagnostic, JuryProgram, Recipe, SettingsLayer};
+use crate::resolve::languages::Languages;
 use crate::{protocol, resolve};
 
 const CHECKTESTDATA: &str = "checktestdata";
@@ -23,6 +26,8 @@ pub(super) struct JuryPrograms<'a> {
     /// The build settings that they share.
     pub(super) recipe: &'a Recipe,
     pub(super) metadata: &'a Metadata,
+    /// The languages that casejudge knows here, including those of `casejudge.toml`.
+    pub(super) languages: Languages,
 }
 
 impl JuryPrograms<'_> {
@@ -80,13 +85,16 @@ impl JuryPrograms<'_> {
     /// `problem.yaml` asks for that.
     fn output_validators(&self, loaded: &mut LoadedPackage) -> Result<Vec<PathBuf>> {
         let folder = loaded.package.path.join("output_validator");
-        let programs = match &self.programs_in(&folder, loaded)?[..] {
+        let notes_before = loaded.notes.len();
+        let programs = match &self.entries_of(&folder, loaded)?[..] {
             [] => self.programs_in(&loaded.package.path.join("output_validators"), loaded)?,
             // The drafts had the program one folder further down.
             [only] if only.is_dir() => vec![only.clone()],
             _ => vec![folder],
         };
         if self.metadata.version == Version::Legacy && self.metadata.validator_needed_by.is_none() {
+            // Nothing here is used, so the files that are not programs need no note.
+            loaded.notes.truncate(notes_before);
             let cause = "not run: problem.yaml does not say `validation: custom`";
             loaded.notes.extend(programs.iter().map(|path| Diagnostic::new(path, cause)));
             return Ok(Vec::new());
@@ -100,7 +108,7 @@ impl JuryPrograms<'_> {
         let mut validators = Vec::new();
         for folder in folders {
             for path in self.programs_in(&loaded.package.path.join(folder), loaded)? {
-                let path = match &self.programs_in(&path, loaded)?[..] {
+                let path = match &self.entries_of(&path, loaded)?[..] {
                     [only] if has_extension(only, "ctd") || has_extension(only, "viva") => only.clone(),
                     _ => path,
                 };
@@ -121,8 +129,34 @@ impl JuryPrograms<'_> {
         Ok(validators)
     }
 
-    /// Lists the programs in `folder`, leaving out headers and READMEs.
+    /// Lists the programs in `folder`. Anything else gets a note and is left out, as in problemtools.
     fn programs_in(&self, folder: &Path, loaded: &mut LoadedPackage) -> Result<Vec<PathBuf>> {
+        let mut entries = self.entries_of(folder, loaded)?;
+        for path in entries.extract_if(.., |path| !self.may_be_program(path)) {
+            loaded.notes.push(Diagnostic::new(&path, "not run: this is not a program in any known language"));
+        }
+        Ok(entries)
+    }
+
+    /// Returns whether a file, or any file in a folder, is a source, a script or an executable.
+    ///
+    /// A source in a language that only the format knows counts, and so does a file that cannot be read. Those must
+    /// fail to build, because skipping one could let a wrong output pass.
+    fn may_be_program(&self, path: &Path) -> bool {
+        let may_run = |file: &Path| {
+            let start = Content::open(file).ok().and_then(|content| content.head(4).ok());
+            self.languages.of_file(file).is_some()
+                || is_one_of(&name_text(file.extension().unwrap_or_default()), EXTENSIONS)
+                || files::is_executable(file)
+                || start.is_none_or(|start| start.starts_with(b"#!") || start == b"\x7fELF")
+        };
+        let mut entries = walkdir::WalkDir::new(path).follow_links(true).into_iter();
+        entries
+            .any(|entry| entry.ok().is_none_or(|entry| entry.file_type().is_file() && may_run(entry.path())))
+    }
+
+    /// Lists the entries of `folder`, leaving out headers and READMEs.
+    fn entries_of(&self, folder: &Path, loaded: &mut LoadedPackage) -> Result<Vec<PathBuf>> {
         if !folder.is_dir() {
             return Ok(Vec::new());
         }
@@ -139,17 +173,29 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 /// Returns the settings that give the solution and the jury programs in `base` their arguments from `file`.
-/// It fails if the default checker does not accept its arguments.
+/// It fails if the output validator would not get its arguments, or does not accept them.
 pub(super) fn arguments_layer(
     file: &GroupFile,
     base: &CaseSpec,
     metadata: &Metadata,
 ) -> Result<SettingsLayer, String> {
-    let flags = [&metadata.validator_flags, all_words(&file.output_validator_args)].concat();
-    let with_flags = |program: &JuryProgram| JuryProgram { arguments: flags.clone(), ..program.clone() };
+    let written = &file.output_validator_args;
+    let with_flags = |program: &JuryProgram| with_arguments(program, &metadata.validator_flags, written, &[]);
     let checker = match &base.checking.checker {
-        Some(Checker::External(checkers)) => Checker::External(checkers.iter().map(with_flags).collect()),
-        _ => Checker::Compare(default_checker(&flags, metadata.version)?),
+        Some(Checker::External(checkers)) => {
+            if let Some(name) = unmatched_names(written, base.jury_programs()).first() {
+                return Err(format!(
+                    "there are arguments for the output validator `{name}`, which does not exist"
+                ));
+            }
+            Checker::External(checkers.iter().map(with_flags).collect())
+        }
+        _ => {
+            // The default validator has no name, so it takes the arguments under any.
+            let named = written.iter().flat_map(|words| words.by_name.values()).flat_map(|words| &words.all);
+            let flags = metadata.validator_flags.iter().chain(all_words(written)).chain(named);
+            Checker::Compare(default_checker(&flags.cloned().collect::<Vec<_>>(), metadata.version)?)
+        }
     };
     let solutions = all_words(&file.args);
     let of_input = |validator| with_arguments(validator, &[], &file.input_validator_args, solutions);
@@ -169,6 +215,20 @@ fn all_words(words: &Option<Words>) -> &[String] {
     words.as_ref().map_or(&[], |words| &words.all)
 }
 
+/// Returns the names by which a map of arguments may refer to a validator.
+fn names_of(validator: &JuryProgram) -> [String; 2] {
+    [name_text(validator.recipe.path.file_stem().unwrap_or_default()), validator.name()]
+}
+
+/// Returns the keys of a map of arguments that name none of `validators`.
+pub(super) fn unmatched_names<'a, 'v>(
+    words: &'a Option<Words>,
+    validators: impl IntoIterator<Item = &'v JuryProgram>,
+) -> Vec<&'a String> {
+    let known: Vec<String> = validators.into_iter().flat_map(names_of).collect();
+    words.iter().flat_map(|words| words.by_name.keys()).filter(|name| !known.contains(name)).collect()
+}
+
 /// Gives `validator` its arguments from `words`, between `before` and `after`. If `words` is a map, the
 /// validator is looked up by name, with or without its extension. A Checktestdata script takes no arguments.
 fn with_arguments(
@@ -182,8 +242,7 @@ fn with_arguments(
     }
     let mut arguments = before.to_vec();
     if let Some(words) = words {
-        let stem = name_text(validator.recipe.path.file_stem().unwrap_or_default());
-        let found = words.by_name.get(&stem).or_else(|| words.by_name.get(&validator.name()));
+        let found = names_of(validator).iter().find_map(|name| words.by_name.get(name));
         arguments.extend_from_slice(&found.unwrap_or(words).all);
     }
     arguments.extend_from_slice(after);

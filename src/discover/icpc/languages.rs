@@ -12,6 +12,11 @@ use crate::model::BuildFlag;
 const VARIANTS: [(&str, &str); 4] =
     [("cgmp", "c"), ("cppgmp", "cpp"), ("javaalgs4", "java"), ("python3numpy", "python3")];
 
+/// The extensions of the sources that the format or problemtools knows, and of the two kinds of validation script.
+pub(super) const EXTENSIONS: &str = "C a68 adb ads apl c c++ cc cl cob cpp cr cs cxx d dart def erl ex f90 forth frt \
+    fs fth go hs java jl js kt lisp lua m ml mod nim odin pas php pl pm py py2 py3 rb rkt rs sc scala sh sim sno ss \
+    st swift ts vb zig ctd viva";
+
 /// Returns casejudge's name for the language with this code.
 pub(super) fn language_name(code: &str) -> String {
     VARIANTS.iter().find(|(variant, _)| *variant == code).map_or(code, |(_, language)| language).into()

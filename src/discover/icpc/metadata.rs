@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_saphyr::Spanned;
 
+use super::group_file::GroupFile;
 use super::limits::PackageLimits;
 use super::version::{KnownKeys, Version};
 use crate::discover::package::BAD_TIME_LIMIT;
@@ -23,6 +24,8 @@ const KEYS: KnownKeys = KnownKeys {
     legacy: "author source_url validation validator_flags grading scoring libraries",
     new: "version credits embargo_until allow_file_writing constants",
 };
+/// The keys of one version that only describe the problem.
+const DESCRIPTIVE_KEYS: &str = "author source_url version credits embargo_until";
 const MAX_CONSTANTS: usize = 1000;
 const TYPES: &str = "pass-fail scoring interactive multi-pass submit-answer";
 const VALIDATIONS: &str = "default custom interactive score multi-pass";
@@ -48,8 +51,12 @@ struct ProblemYaml {
 /// The legacy `grading` map.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Grading {
-    objective: Option<String>,
+pub(super) struct Grading {
+    pub(super) objective: Option<String>,
+    pub(super) accept_score: Option<Words>,
+    pub(super) reject_score: Option<Words>,
+    pub(super) range: Option<Words>,
+    pub(super) on_reject: Option<String>,
 }
 
 /// The value of one constant: a scalar, or a map of its variants. The span gives access to a number's
@@ -71,6 +78,8 @@ pub(super) struct Metadata {
     pub(super) validator_flags: Vec<String>,
     /// Whether a lower score is better.
     pub(super) minimise: bool,
+    /// The scoring keys that apply to every group.
+    pub(super) grading: GroupFile,
     /// Whether submissions are output files and not programs.
     pub(super) is_output_only: bool,
     /// Whether each `.ans` file should be accepted as an output.
@@ -80,13 +89,18 @@ pub(super) struct Metadata {
     pub(super) languages: Vec<String>,
     pub(super) constants: Arc<Constants>,
     pub(super) notes: Vec<Diagnostic>,
+    /// Departures from the format that cannot affect judging, which only `validate` reports.
+    pub(super) harmless_departures: Vec<Diagnostic>,
 }
 
 impl Metadata {
     pub(super) fn parse(document: &YamlFile) -> Result<Self> {
-        let file: ProblemYaml = document.parse()?;
+        let mut file: ProblemYaml = document.parse()?;
         let version = file.version(document)?;
-        let mut notes = version.unexpected_keys(document, &[], &document.keys()?, &KEYS);
+        let (descriptive_keys, other_keys): (Vec<String>, Vec<String>) =
+            document.keys()?.into_iter().partition(|key| is_one_of(key, DESCRIPTIVE_KEYS));
+        let mut notes = version.unexpected_keys(document, &[], &other_keys, &KEYS);
+        let grading = file.grading.take().unwrap_or_default();
         file.check_kind(document)?;
         let mut limits = PackageLimits::new(&file.limits, version, document, &mut notes)?;
         if let (None, Some(seconds)) = (limits.time, file.timelimit) {
@@ -104,11 +118,13 @@ impl Metadata {
             is_output_only: file.is("submit-answer"),
             answer_is_output: has_one_output && file.ans_is_output != Some(false),
             validator_flags: file.validator_flags.all,
-            minimise: file.grading.is_some_and(|grading| grading.objective.as_deref() == Some("min")),
+            minimise: grading.objective.as_deref() == Some("min"),
+            grading: GroupFile::of_grading(grading, document)?,
             limits,
             languages: if file.languages.has("all") { Vec::new() } else { file.languages.all },
             constants: Arc::new(constants(&file.constants, document)?),
             notes,
+            harmless_departures: version.unexpected_keys(document, &[], &descriptive_keys, &KEYS),
         })
     }
 }

@@ -44,6 +44,7 @@ use super::settings_files;
 use super::yaml::YamlFile;
 use crate::error::{Error, Result};
 use crate::model::{CaseSpec, Package, Recipe, SettingsLayer, is_within};
+use crate::resolve::languages::Languages;
 
 pub(super) use domjudge::DOMJUDGE_INI_FILE;
 
@@ -81,9 +82,11 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     let mut loaded = LoadedPackage::new(folder, scope);
     loaded.notes.append(&mut metadata.notes);
     loaded.package.data_folder = folder.join(DATA_FOLDER);
+    loaded.package.missing_parts.append(&mut metadata.harmless_departures);
     set_solution_defaults(&mut loaded.package, &recipe, &metadata)?;
     let rules = submissions::read(&folder.join("submissions"), metadata.version, &mut loaded)?;
-    let jury = JuryPrograms { recipe: &recipe, metadata: &metadata };
+    let languages = Languages::with(&apply_overrides(base.clone()).tool_settings.languages);
+    let jury = JuryPrograms { recipe: &recipe, metadata: &metadata, languages };
     let base = shared_spec(base, &jury, &document, &mut loaded)?;
 
     let declared = generators::read(&mut loaded, &recipe, &metadata)?;

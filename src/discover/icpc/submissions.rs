@@ -32,7 +32,7 @@ pub(super) fn read(folder: &Path, version: Version, loaded: &mut LoadedPackage) 
     for category in version.entries(folder, &mut loaded.notes)? {
         if category.is_dir() {
             for path in version.entries(&category, &mut loaded.notes)? {
-                let solution = solution(path, folder, &rules, &loaded.package)?;
+                let solution = solution(path, folder, &rules, loaded)?;
                 loaded.package.solutions.push(solution);
             }
         } else if category != rules_path {
@@ -44,11 +44,20 @@ pub(super) fn read(folder: &Path, version: Version, loaded: &mut LoadedPackage) 
 }
 
 /// Builds the solution at `path`, with the expectations from the rules and from its tags.
-fn solution(path: PathBuf, folder: &Path, rules: &Rules, package: &Package) -> Result<PackageSolution> {
+fn solution(
+    path: PathBuf,
+    folder: &Path,
+    rules: &Rules,
+    loaded: &mut LoadedPackage,
+) -> Result<PackageSolution> {
+    let LoadedPackage { package, notes, .. } = loaded;
     let name = name_text(path.strip_prefix(folder).unwrap_or(&path));
     let ignores_tags = FOLDERS_THAT_OVERRIDE_TAGS.iter().any(|name| files::folder_of(&path).ends_with(name));
-    let tagged =
-        if ignores_tags || package.is_output_only { Vec::new() } else { domjudge::expectations(&path)? };
+    let tagged = if ignores_tags || package.is_output_only {
+        Vec::new()
+    } else {
+        domjudge::expectations(&path, notes)?
+    };
     let mut solution =
         rules.solution(&name, Recipe { path, is_jury_program: true, ..package.recipe.clone() });
     solution.expect.extend(tagged);

@@ -15,12 +15,14 @@ use crate::discover::settings_files::{self, is_one_of};
 use crate::discover::yaml::YamlFile;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, FindingCode};
 
 const OUTSIDE_THE_DATA: &str = "not used; a package's cases are in data/sample and data/secret";
 /// The folders of `data` whose inputs are not for judging solutions.
 const OTHER_DATA_FOLDERS: &str = "invalid_input invalid_inputs invalid_answer invalid_answers invalid_output \
     invalid_outputs valid_output valid_outputs";
+/// The folders of `data` that BAPCtools has or once had for its own purposes. No solution is judged on them.
+const BAPCTOOLS_FOLDERS: [&str; 3] = ["bad", "fuzz", "testing_tool_test"];
 
 /// One folder of test data, with everything below it.
 pub(super) struct DataFolder {
@@ -80,19 +82,22 @@ impl DataFolder {
         };
         let mut notes = settings_file.as_ref().map(|file| file.notes.clone()).unwrap_or_default();
         let contents = contents(path, declared, metadata.version, &mut notes)?;
+        let has_own_flags = settings_file.as_ref().is_some_and(|file| file.grader_flags().next().is_some());
         let mut folder = Self {
             path: path.into(),
             name: name.into(),
             has_group_file: settings_file.is_some(),
-            file: settings_file.unwrap_or_default().inheriting(above),
+            file: settings_file.unwrap_or_default().inheriting(above).overridden_by(&metadata.grading),
             entries: Vec::new(),
             empty_groups: Vec::new(),
             misnamed: Vec::new(),
             yaml_files: HashMap::new(),
             notes,
         };
-        if let Some(cause) = folder.file.unknown_grader_flag() {
-            return Err(Error::content(&path.join("testdata.yaml"), None, cause));
+        if let Some(flag) = folder.file.unknown_grader_flag().filter(|_| has_own_flags) {
+            let cause = format!("the grader flag `{flag}` is not known, and has no effect");
+            let note = Diagnostic::new(&path.join("testdata.yaml"), cause);
+            folder.notes.push(note.with_code(FindingCode::Unsupported));
         }
         for (path, is_folder) in contents {
             if is_folder {
@@ -121,7 +126,10 @@ impl DataFolder {
             if ["sample", "secret"].contains(&name.to_lowercase().trim_end_matches('s')) {
                 let cause = "not judged: the format's folders of cases are data/sample and data/secret";
                 self.misnamed.push(Diagnostic::new(path, cause));
-            } else if !is_one_of(&name, OTHER_DATA_FOLDERS) && holds_inputs(path) {
+            } else if !is_one_of(&name, OTHER_DATA_FOLDERS)
+                && !BAPCTOOLS_FOLDERS.contains(&name.as_str())
+                && holds_inputs(path)
+            {
                 self.notes.push(Diagnostic::new(path, OUTSIDE_THE_DATA));
             }
             return Ok(());
@@ -208,7 +216,7 @@ fn folder_file(folder: &Path, metadata: &Metadata) -> Result<Option<GroupFile>> 
     Ok(Some(file))
 }
 
-fn holds_inputs(folder: &Path) -> bool {
+pub(super) fn holds_inputs(folder: &Path) -> bool {
     let mut entries = walkdir::WalkDir::new(folder).into_iter().flatten();
     entries.any(|entry| entry.path().extension().is_some_and(|extension| extension == "in"))
 }

@@ -20,7 +20,7 @@ const PICTURE_PARTS: [&str; 4] = ["png", "jpg", "svg", "pdf"];
 const STEM: &str = "testcase";
 
 /// Keys of older versions that never affected the data, and so get no note.
-const OBSOLETE_KEYS: [&str; 4] = ["version", "type", "gitignore_generated", "parallel"];
+const OBSOLETE_KEYS: [&str; 5] = ["version", "type", "gitignore_generated", "parallel", "visualizer"];
 
 pub(super) const FOLDER: &str = "generators";
 
@@ -183,11 +183,10 @@ impl<'a> CaseReader<'a> {
     /// Adds a note for each key that was not taken from `section`.
     pub(super) fn note_unknown_keys(&mut self, section: Section) {
         for MapEntry { key, line, .. } in section.into_entries() {
-            let cause = match key.as_str() {
-                key if OBSOLETE_KEYS.contains(&key) => continue,
-                "visualizer" => format!("line {line}: visualisers are not run"),
-                _ => format!("line {line}: the key `{key}` is not known, and has no effect"),
-            };
+            if OBSOLETE_KEYS.contains(&key.as_str()) {
+                continue;
+            }
+            let cause = format!("line {line}: the key `{key}` is not known, and has no effect");
             let note =
                 Diagnostic { code: FindingCode::Unsupported, ..Diagnostic::new(self.document.path(), cause) };
             self.notes.push(note);
@@ -207,14 +206,22 @@ impl<'a> CaseReader<'a> {
         value: Option<i64>,
         above: &InheritedKeys,
     ) -> Result<DeclaredCase> {
-        let long_form =
-            long_form(entry).ok_or_else(|| self.document.error_on_line(entry.line, "this case is empty"))?;
+        let long_form = long_form(entry).unwrap_or_default();
         let mut section = Section::new(&long_form);
         let inherited = self.inherit(&mut section, above)?;
         let origin = SourceLocation { file: self.document.path().into(), line: Some(entry.line) };
         let path_of = |part: &str| self.data_path(&format!("{path}.{part}"));
         let mut declaration = Declaration::new(origin, path_of(INPUT), path_of(ANSWER));
         declaration.answer = self.answer_source(path);
+        if long_form.is_empty() {
+            // Older versions of BAPCtools list a case that is kept in `data` itself by its name alone.
+            let input = declaration.input_location.clone();
+            if !input.is_file() {
+                let cause = format!("this case is empty, and there is no {}", input.display());
+                return Err(self.document.error_on_line(entry.line, cause));
+            }
+            declaration.provided_parts.insert(INPUT, PartSource::Copy(input));
+        }
         section.take("count");
         if let Some(command) = section.take_unless_null("generate") {
             declaration.generator = Some(self.call(command, value, &inherited)?);
