@@ -46,7 +46,8 @@ fn check_comments_say_what_a_solution_must_do() {
     project.run("t").exits(0);
     project.write("t/sol/small.sh", format!("# @check-accepted: *\n{SMALL}")).run("t").exits(1);
     project.write("t/sol/small.sh", format!("# @check-fine: *\n{SMALL}"));
-    project.run("t").exits(2).prints_on_stderr("small.sh:1:");
+    project.run("t").exits(2).prints("small.sh:1: not checked");
+    assert_eq!(project.grades(), "small.sh=WA solution.sh=AC");
 }
 
 #[test]
@@ -163,4 +164,67 @@ fn a_jury_program_may_be_a_committed_executable() {
     project.shell("cc -o t/gen/generator.cpp echo.c").exits(0);
     project.run("t").exits(0);
     assert_eq!(scores(&project), "small.sh=30.0 solution.sh=100.0");
+}
+
+#[test]
+fn a_single_subtask_is_summed_only_where_cms_would_sum_it() {
+    let project = task();
+    project
+        .write("t/gen/validator.sh", "true\n")
+        .write("t/gen/GEN", "1 1\n2 2\n3 3\n10 1\n")
+        .run("t")
+        .exits(0);
+    assert_eq!(scores(&project), "small.sh=75.0 solution.sh=100.0");
+    project.write("t/gen/GEN", "#ST: 100\n1 1\n2 2\n3 3\n10 1\n").run("t").exits(0);
+    assert_eq!(scores(&project), "small.sh=0.0 solution.sh=100.0");
+    project.write("t/task.yaml", format!("{STREAMS}score_type: sum\n"));
+    project.run("t").exits(0).prints("task.yaml:5: CMS would ignore this");
+    assert_eq!(scores(&project), "small.sh=75.0 solution.sh=100.0");
+    project.write("t/task.yaml.orig", STREAMS).run("t").exits(0);
+    assert_eq!(scores(&project), "small.sh=75.0 solution.sh=100.0");
+}
+
+#[test]
+fn three_keys_together_replace_the_listed_subtasks() {
+    let project = task();
+    let with = |keys: &str| project.write("t/task.yaml", format!("{STREAMS}{keys}\n")).run("t");
+    // The last case is valid only in the second listed subtask.
+    with("n_input: 4\nscore_type: GroupMin\nscore_type_parameters: [[10, ['003']], [90, '00[012]']]")
+        .exits(0);
+    assert_eq!(scores(&project), "small.sh=90.0 solution.sh=100.0");
+    with("n_input: 4\nscore_type: Sum\nscore_type_parameters: 5").exits(0);
+    assert_eq!(scores(&project), "small.sh=15.0 solution.sh=20.0");
+    with("score_type_parameters: [[90, 3], [10, 1]]").exits(0).prints("task.yaml:5: not used");
+    assert_eq!(scores(&project), "small.sh=30.0 solution.sh=100.0");
+    with("n_input: 5\nscore_type: Sum\nscore_type_parameters: 20")
+        .exits(2)
+        .prints_on_stderr("it lists 4 cases");
+
+    project.write("t/sol/small.sh", format!("# @check-accepted: small\n{SMALL}"));
+    with("n_input: 4\nscore_type: GroupMin\nscore_type_parameters: [[45, 2], [55, 2]]").exits(0);
+    assert_eq!(scores(&project), "small.sh=45.0 solution.sh=100.0");
+}
+
+#[test]
+fn a_task_with_nothing_to_make_its_answers_is_refused_once() {
+    let project = task();
+    std::fs::remove_file(project.path("t/sol/solution.sh")).unwrap();
+    let refused = project.run("t").exits(2).prints_on_stderr("no `sol/solution.*` to make them");
+    assert_eq!((refused.stdout.as_str(), refused.stderr.lines().count()), ("", 1));
+}
+
+#[test]
+fn a_partly_right_output_is_not_the_wrong_answer_that_a_check_asks_for() {
+    let project = task();
+    project
+        .write("t/check/checker.sh", "if cmp -s $2 $3; then echo 1; else echo 0.5; fi\n")
+        .write("t/sol/small.sh", format!("# @check-wrong-answer: large\n{SMALL}"));
+    project.run("t").exits(1).prints("scored 35 in subtask large");
+}
+
+#[test]
+fn a_key_may_be_given_under_both_of_its_names() {
+    let project = task();
+    project.write("t/task.yaml", format!("name: t\nnome_breve: t\ntimeout: 9\n{STREAMS}")).run("t").exits(0);
+    assert_eq!(project.report()["groups"][1]["time_limit_ms"], 1000.0);
 }

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::plan::{FULL_SCORE, InputSource, TestPlan};
+use super::plan::{InputSource, TestPlan};
 use super::programs::TaskPrograms;
 use crate::error::{Error, Result};
 use crate::files;
@@ -16,7 +16,7 @@ pub(super) fn read(folder: &Path, path: &Path, programs: &TaskPrograms) -> Resul
     let error = |line: u64, cause: String| Error::content(path, Some(line), cause);
     let has_subtasks = text.lines().any(|line| directive(line).is_some_and(|(name, _)| name == "ST"));
     if !has_subtasks {
-        plan.add_subtask(1, &FULL_SCORE.to_string()).map_err(|cause| error(1, cause))?;
+        plan.add_whole_task();
     }
     for (number, line) in (1..).zip(text.lines()) {
         read_line(&mut plan, number, line, folder, programs).map_err(|cause| error(number, cause))?;

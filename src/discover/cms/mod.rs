@@ -11,9 +11,10 @@ mod plan;
 mod programs;
 mod settings;
 mod solutions;
+
 use std::path::Path;
 
-use plan::{FULL_SCORE, InputSource, TestPlan, input_path};
+use plan::{InputSource, TestPlan, input_path};
 use programs::TaskPrograms;
 use settings::TaskSettings;
 
@@ -21,7 +22,7 @@ use super::package::{LoadedPackage, MAX_CASES, NO_REFERENCE, NO_VALIDATOR, Packa
 use super::settings_files;
 use crate::checkers::Comparison;
 use crate::error::{Error, Result};
-use crate::model::{Checker, Diagnostic, JuryProgram, Limits, SettingsLayer};
+use crate::model::{Case, Checker, Diagnostic, JuryProgram, Limits, SettingsLayer};
 use crate::units::Bytes;
 use crate::{files, protocol};
 
@@ -57,7 +58,18 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     } else {
         plan_from_disk(folder, &settings, &programs, &mut loaded.errors)?
     };
-    settings.apply_to(&mut plan, programs.checker.is_some())?;
+    if settings.overrides_listed_subtasks()
+        && let Some(count) = settings.input_count.filter(|count| *count != plan.cases.len())
+    {
+        // With these settings, CMS takes that many files from `input`, and never opens the list.
+        let cause = format!("it lists {} cases, but `n_input` in task.yaml is {count}", plan.cases.len());
+        if !folder.join("input").is_dir() {
+            return Err(Error::content(&plan.file, None, cause));
+        }
+        loaded.notes.push(Diagnostic::new(&plan.file, format!("not used: {cause}")));
+        plan = plan_from_disk(folder, &settings, &programs, &mut loaded.errors)?;
+    }
+    settings.apply_to(&mut plan, programs.checker.is_some(), &mut loaded.notes)?;
 
     loaded.package.recipe = programs.for_solutions.clone();
     solutions::read(&programs, &plan, &mut loaded)?;
@@ -65,10 +77,17 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     let base = base.with_layer(&layer(&settings, &programs));
     plan::add_cases(&plan, &base, apply_overrides, &mut loaded)?;
 
+    let lacks_answer = |case: &Case| {
+        case.spec.validation.reference.is_none() && !case.answer.as_deref().is_some_and(Path::exists)
+    };
+    if loaded.cases.iter().all(lacks_answer) {
+        let cause = "not judged: the task has no answers in `output`, and no `sol/solution.*` to make them";
+        return Err(Error::content(folder, None, cause));
+    }
     if programs.references.is_empty() {
         loaded.record_missing("sol/solution.*", NO_REFERENCE);
     }
-    if plan.subtasks.iter().all(|subtask| subtask.validator.is_none()) {
+    if !plan.has_validator() {
         loaded.record_missing("gen/validator.*", NO_VALIDATOR);
     }
     Ok(loaded)
@@ -105,7 +124,7 @@ fn plan_from_disk(
     let count = settings.input_count.unwrap_or_else(on_disk);
     let error = |cause: String| Error::content(settings.path(), None, cause);
     let mut plan = TestPlan::new(settings.path());
-    plan.add_subtask(1, &FULL_SCORE.to_string()).map_err(error)?.validator = programs.default_validator(1);
+    plan.add_whole_task().validator = programs.default_validator(1);
     for _ in 0..count {
         plan.add_case(1, InputSource::OnDisk).map_err(error)?;
     }

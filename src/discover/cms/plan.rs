@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 /// The points of a task that has no subtasks.
-pub(super) const FULL_SCORE: f64 = 100.0;
+const FULL_SCORE: f64 = 100.0;
 pub(super) const MAX_SUBTASKS: usize = 1000;
 
 /// The cases and subtasks of a task.
@@ -25,6 +25,10 @@ pub(super) struct TestPlan {
     /// The cases. A case's number is its index.
     pub(super) cases: Vec<ListedCase>,
     pub(super) subtasks: Vec<Subtask>,
+    /// Whether the file opens subtasks itself. Otherwise there is a single one, which stands for the whole task.
+    pub(super) lists_subtasks: bool,
+    /// The file's own subtasks, if `task.yaml` has replaced them. They still say how each case is validated.
+    replaced_subtasks: Vec<Subtask>,
     /// Whether each case earns a share of its subtask's points. Otherwise the worst case decides the
     /// subtask's score.
     pub(super) is_summed: bool,
@@ -59,7 +63,14 @@ pub(super) struct Subtask {
 
 impl TestPlan {
     pub(super) fn new(file: &Path) -> Self {
-        Self { file: file.into(), cases: Vec::new(), subtasks: Vec::new(), is_summed: false }
+        Self {
+            file: file.into(),
+            cases: Vec::new(),
+            subtasks: Vec::new(),
+            lists_subtasks: true,
+            replaced_subtasks: Vec::new(),
+            is_summed: false,
+        }
     }
 
     pub(super) fn error(&self, line: u64, cause: impl ToString) -> Error {
@@ -81,6 +92,33 @@ impl TestPlan {
         }
         self.subtasks.push(Subtask { line, points, ..Subtask::default() });
         self.last_subtask()
+    }
+
+    /// Starts the only subtask of a task that lists none.
+    pub(super) fn add_whole_task(&mut self) -> &mut Subtask {
+        self.lists_subtasks = false;
+        self.subtasks = vec![Subtask { line: 1, points: FULL_SCORE, ..Subtask::default() }];
+        &mut self.subtasks[0]
+    }
+
+    /// Makes the task score by `subtasks`. If they have the same cases as the listed ones, as they do when task-maker
+    /// wrote them, the listed ones only take their points, and so keep their names.
+    pub(super) fn replace_subtasks(&mut self, subtasks: Vec<Subtask>) -> Result<()> {
+        let mut has_same_cases = subtasks.len() == self.subtasks.len();
+        for (index, subtask) in subtasks.iter().enumerate() {
+            has_same_cases =
+                has_same_cases && self.cases_of(index)? == subtask.cases.iter().copied().collect();
+        }
+        if has_same_cases {
+            self.subtasks.iter_mut().zip(subtasks).for_each(|(listed, new)| listed.points = new.points);
+        } else {
+            self.replaced_subtasks = std::mem::replace(&mut self.subtasks, subtasks);
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_validator(&self) -> bool {
+        self.subtasks.iter().chain(&self.replaced_subtasks).any(|subtask| subtask.validator.is_some())
     }
 
     pub(super) fn last_subtask(&mut self) -> Result<&mut Subtask, String> {
@@ -211,7 +249,9 @@ fn group(plan: &TestPlan, index: usize, size: usize, loaded: &LoadedPackage) -> 
 /// Returns the validator for case `number` in subtask `index`, with the environment variables that task-maker
 /// sets.
 fn validator(plan: &TestPlan, index: usize, number: usize) -> Option<JuryProgram> {
-    let subtask = &plan.subtasks[index];
+    let mut replaced = plan.replaced_subtasks.iter().enumerate();
+    let listing = replaced.find(|(_, subtask)| subtask.cases.binary_search(&number).is_ok());
+    let (index, subtask) = listing.unwrap_or((index, &plan.subtasks[index]));
     let mut environment = vec![("TM_SUBTASK", index.to_string()), ("TM_TESTCASE", number.to_string())];
     environment.extend(subtask.name.clone().map(|name| ("TM_SUBTASK_NAME", name)));
     Some(JuryProgram { environment, ..subtask.validator.clone()? })

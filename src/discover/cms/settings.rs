@@ -25,19 +25,20 @@ const KEYS: &str = "name nome_breve title nome time_limit timeout memory_limit m
     difficulty syllabuslevel num_processes user_io public_testcases risultati feedback_level token_mode \
     token_max_number token_min_interval token_gen_initial token_gen_number token_gen_interval token_gen_max \
     token_initial token_max token_total token_gen_time max_submission_number max_user_test_number \
-    min_submission_interval min_user_test_interval output_optional";
+    min_submission_interval min_user_test_interval output_optional output_optional_testcases version";
 const PARAMETERS: &str = "score_type_parameters";
 
 /// The keys of `task.yaml` that affect judging, as they are written.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct TaskYaml {
-    #[serde(alias = "nome_breve")]
     name: Option<String>,
-    #[serde(alias = "timeout")]
     time_limit: Option<f64>,
-    #[serde(alias = "memlimit")]
     memory_limit: Option<u32>,
+    // These are the older names of the three keys above. A file may have both, and the newer one then counts.
+    nome_breve: Option<String>,
+    timeout: Option<f64>,
+    memlimit: Option<u32>,
     n_input: Option<usize>,
     total_value: Option<f64>,
     score_type: Option<String>,
@@ -78,9 +79,18 @@ impl TaskSettings {
         let bad_time = || document.error(&["time_limit"], BAD_TIME_LIMIT);
         let folder_name = || name_text(files::resolve(folder).file_name().unwrap_or_default());
         Ok(Self {
-            name: file.name.clone().filter(|name| is_plain_name(name)).unwrap_or_else(folder_name),
-            time: file.time_limit.map(|seconds| units::seconds(seconds).ok_or_else(bad_time)).transpose()?,
-            memory: file.memory_limit.map(|mebibytes| Bytes::mib(mebibytes.into())),
+            name: file
+                .name
+                .clone()
+                .or(file.nome_breve.clone())
+                .filter(|name| is_plain_name(name))
+                .unwrap_or_else(folder_name),
+            time: file
+                .time_limit
+                .or(file.timeout)
+                .map(|seconds| units::seconds(seconds).ok_or_else(bad_time))
+                .transpose()?,
+            memory: file.memory_limit.or(file.memlimit).map(|mebibytes| Bytes::mib(mebibytes.into())),
             input_file: stream_file(&document, "infile", "input.txt")?,
             output_file: stream_file(&document, "outfile", "output.txt")?,
             input_count: file.n_input,
@@ -93,25 +103,53 @@ impl TaskSettings {
         self.document.path()
     }
 
-    /// Applies the score type and its parameters to `plan`. The parameters may split a plan with a single
-    /// subtask into several.
-    pub(super) fn apply_to(&self, plan: &mut TestPlan, has_checker: bool) -> Result<()> {
-        let score_type = self.file.score_type.as_deref().map(str::to_ascii_lowercase);
-        match (&self.file.score_type_parameters, &mut plan.subtasks[..]) {
-            (Value::List(groups), [_]) => plan.subtasks = self.subtasks(groups, plan)?,
-            (Value::Bare(each), [only]) => only.points = self.points(each)? * only.cases.len() as f64,
-            (_, [only]) => match self.file.total_value {
-                Some(total) if total >= 0.0 && total.is_finite() => only.points = total,
+    /// Returns whether the file has all three keys with which CMS ignores `gen/GEN`.
+    pub(super) fn overrides_listed_subtasks(&self) -> bool {
+        let has_parameters = !matches!(self.file.score_type_parameters, Value::Null);
+        has_parameters && self.file.score_type.is_some() && self.file.n_input.is_some()
+    }
+
+    /// Applies the score type and its parameters to `plan`.
+    ///
+    /// Where CMS and task-maker would score a task differently, this follows CMS, which is what scores the contest.
+    /// The exception is a `score_type` without parameters, which only task-maker reads.
+    pub(super) fn apply_to(
+        &self,
+        plan: &mut TestPlan,
+        has_checker: bool,
+        notes: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let mut note =
+            |key: &str, cause: &str| notes.push(Diagnostic::from_error(&self.document.error(&[key], cause)));
+        // From `task.yaml.orig`, task-maker writes settings that make CMS sum a single subtask, as it does itself.
+        let is_original = is_original(&self.document);
+        let mut sums_by_default = !plan.lists_subtasks || (is_original && plan.subtasks.len() == 1);
+        match &self.file.score_type_parameters {
+            Value::Null => match self.file.total_value.filter(|_| !plan.lists_subtasks) {
+                Some(total) if total >= 0.0 && total.is_finite() => plan.subtasks[0].points = total,
                 Some(_) => {
                     return Err(self.document.error(&["total_value"], "this must be a number of 0 or more"));
                 }
                 None => {}
             },
-            // With several subtasks, the parameters were generated from them and add nothing.
-            _ => {}
+            _ if plan.lists_subtasks && !self.overrides_listed_subtasks() => {
+                note(
+                    PARAMETERS,
+                    "not used: these replace the listed subtasks only with `score_type` and `n_input`",
+                );
+            }
+            Value::List(groups) => {
+                plan.replace_subtasks(self.subtasks(groups, plan)?)?;
+                sums_by_default = false;
+            }
+            each => {
+                let points = self.points(each.text().unwrap_or_default())? * plan.cases.len() as f64;
+                let cases = (0..plan.cases.len()).collect();
+                plan.replace_subtasks(vec![Subtask { line: 1, points, cases, ..Subtask::default() }])?;
+            }
         }
-        plan.is_summed = match score_type.as_deref() {
-            None => plan.subtasks.len() == 1,
+        plan.is_summed = match self.file.score_type.as_deref().map(str::to_ascii_lowercase).as_deref() {
+            None => sums_by_default,
             Some("sum") => true,
             Some("min" | "groupmin") => false,
             // GroupMul differs from GroupMin only if a checker can give partial credit.
@@ -121,6 +159,12 @@ impl TaskSettings {
                 return Err(self.document.error(&["score_type"], cause));
             }
         };
+        if plan.is_summed != sums_by_default && !is_original && !self.overrides_listed_subtasks() {
+            note(
+                "score_type",
+                "CMS would ignore this, because it also needs `score_type_parameters` and `n_input`",
+            );
+        }
         Ok(())
     }
 
@@ -155,7 +199,7 @@ impl TaskSettings {
                     subtasks.len() + 1
                 )));
             }
-            subtasks.push(Subtask { points, cases, ..plan.subtasks[0].clone() });
+            subtasks.push(Subtask { line: 1, points, cases, ..Subtask::default() });
         }
         Ok(subtasks)
     }
@@ -181,14 +225,17 @@ impl TaskSettings {
 /// missing key means `usual` in `task.yaml`, but the stream in `task.yaml.orig`.
 fn stream_file(document: &YamlFile, key: &str, usual: &str) -> Result<Option<String>> {
     match document.parse::<Value>()?.get(key) {
-        None if settings_files::name_matches(document.path().file_name().unwrap_or_default(), FILE) => {
-            Ok(Some(usual.into()))
-        }
+        None if !is_original(document) => Ok(Some(usual.into())),
         None | Some(Value::Null) => Ok(None),
         Some(Value::Text(name)) if name.is_empty() => Ok(None),
         Some(Value::Text(name)) if is_plain_name(name) => Ok(Some(name.clone())),
         Some(_) => Err(document.error(&[key], format!("`{key}` takes a file's name, without a folder"))),
     }
+}
+
+/// Returns whether `document` is a `task.yaml.orig`.
+fn is_original(document: &YamlFile) -> bool {
+    settings_files::name_matches(document.path().file_name().unwrap_or_default(), ORIGINAL_FILE)
 }
 
 fn is_plain_name(name: &str) -> bool {

@@ -22,7 +22,7 @@ pub(super) fn read(programs: &TaskPrograms, plan: &TestPlan, loaded: &mut Loaded
         let mut expect = vec![Expectation::new(&[], tolerated)];
         for (line, check) in find_tags(&recipe.path, MARK)? {
             let location = TagLocation { path: &recipe.path, line };
-            expect.extend(location.expectations(&check, plan, &mut loaded.errors)?);
+            expect.extend(location.expectations(&check, plan, &mut loaded.errors));
         }
         loaded.package.solutions.push(PackageSolution::new(recipe.clone(), expect));
     }
@@ -49,42 +49,52 @@ struct TagLocation<'a> {
 
 impl TagLocation<'_> {
     /// Converts a comment's `check`, such as `accepted: small st-*`, into an expectation for each subtask
-    /// that it names. A pattern that matches no subtask is added to `errors`.
-    fn expectations(
-        &self,
-        check: &str,
-        plan: &TestPlan,
-        errors: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<Expectation>> {
+    /// that it names. A malformed check, or a pattern that matches no subtask, is added to `errors`.
+    fn expectations(&self, check: &str, plan: &TestPlan, errors: &mut Vec<Diagnostic>) -> Vec<Expectation> {
         let (result, patterns) = check.split_once(':').unwrap_or((check, ""));
         let Some(expectation) = expectation(result).filter(|_| check.contains(':')) else {
-            return Err(self.error(format!("`{MARK}{check}` is not a check such as `{MARK}accepted: NAME`")));
+            errors.push(
+                self.not_checked(format!("`{MARK}{check}` is not a check such as `{MARK}accepted: NAME`")),
+            );
+            return Vec::new();
         };
         let mut expectations = Vec::new();
         for pattern in patterns.split_whitespace() {
-            let glob = PathGlob::new(pattern).map_err(|cause| self.error(cause))?;
+            let glob = PathGlob::new(pattern);
             let count_before = expectations.len();
             for (index, subtask) in plan.subtasks.iter().enumerate() {
-                if subtask.name.as_ref().is_some_and(|name| glob.matches(name)) {
-                    let is_partial =
-                        result == "partial-score" && !plan.is_summed && subtask.points > 2.0 * SCORE_EPSILON;
+                if let (Some(name), Ok(glob)) = (&subtask.name, &glob)
+                    && glob.matches(name)
+                {
                     expectations.push(Expectation {
                         cases: Some(globset::escape(&plan.group_name(index))),
-                        score: is_partial.then_some([SCORE_EPSILON, subtask.points - SCORE_EPSILON]),
+                        score: score_range(result, subtask.points).filter(|_| !plan.is_summed),
                         ..expectation.clone()
                     });
                 }
             }
             if expectations.len() == count_before {
-                let error = self.error(format!("not checked: no subtask has a name like `{pattern}`"));
-                errors.push(Diagnostic::from_error(&error).with_code(FindingCode::CannotCheck));
+                errors.push(self.not_checked(format!("no subtask has a name like `{pattern}`")));
             }
         }
-        Ok(expectations)
+        expectations
     }
 
-    fn error(&self, cause: String) -> Error {
-        Error::content(self.path, Some(self.line), cause)
+    fn not_checked(&self, cause: String) -> Diagnostic {
+        let error = Error::content(self.path, Some(self.line), format!("not checked: {cause}"));
+        Diagnostic::from_error(&error).with_code(FindingCode::CannotCheck)
+    }
+}
+
+/// Returns the score that `result` implies for a subtask that scores as its worst case.
+///
+/// task-maker tells a partly right output from a wrong one. Both are `WA` here, so only the score shows which it was.
+fn score_range(result: &str, points: f64) -> Option<[f64; 2]> {
+    match result {
+        _ if points <= 2.0 * SCORE_EPSILON => None,
+        "partial-score" => Some([SCORE_EPSILON, points - SCORE_EPSILON]),
+        "wrong-answer" | "zero" => Some([0.0, 0.0]),
+        _ => None,
     }
 }
 
