@@ -73,7 +73,12 @@ pub(crate) struct Group {
     /// "rulings".
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) has_grader: bool,
-    /// The groups that must be passed in full. Otherwise this group scores 0.
+    /// Whether partly right outputs earn their `credit_ppm` where a failure would cost everything. An
+    /// `all-or-nothing` group then scores the lowest credit among its cases, and no case counts for more than the
+    /// lowest credit in the groups that this one `requires`, directly or not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) partial_credit: bool,
+    /// The groups that must be passed in full. Otherwise this group scores 0, unless it has `partial_credit`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) requires: Vec<Arc<str>>,
     /// The CPU time limit of the group's first case, in milliseconds.

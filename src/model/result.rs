@@ -1,7 +1,7 @@
 //! One entry of `results` in `report.json`. A field may be added, but never renamed, removed or given a new
 //! meaning.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,6 +65,10 @@ pub struct CaseResult {
     /// Whether `score` is only part of the case's maximum.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) partial: bool,
+    /// How right a partly right output is, in parts per million, according to a checker that scores in percent.
+    /// This credit can affect a group with `partial_credit` even if the case itself is worth no points.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) credit_ppm: Option<NonZeroU32>,
     /// The name of the case's group.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) group: Arc<str>,
@@ -107,6 +111,9 @@ impl CaseResult {
     pub(crate) const ARGUMENTS_LABEL: &str = "arguments: ";
     /// The message of a failure whose case is withheld.
     pub(crate) const HIDDEN_MESSAGE: &str = "this case is hidden";
+
+    /// The value that `credit_ppm` would have for a right output.
+    pub(crate) const FULL_CREDIT_PPM: f64 = 1e6;
 
     /// Returns the case's id: a `/`-separated path without the extension.
     pub fn case(&self) -> &str {

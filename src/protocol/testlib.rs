@@ -6,6 +6,7 @@
 //! earn points, or cause a judge error, by printing text that looks like testlib's.
 
 use std::io;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use super::{CaseFiles, DEFAULT_REJECTION, Protocol, Reply};
@@ -98,7 +99,10 @@ fn partial_result(reply: &Reply, points: f64, scale: PointScale) -> Result<CaseR
     }
     let verdict = if points >= full - ROUNDING { Verdict::Accepted } else { Verdict::WrongAnswer };
     let score = if full > 0.0 { max_score * points / full } else { 0.0 };
-    Ok(CaseResult { score: Some(score), ..CaseResult::new(verdict, &reply.process.stderr) })
+    let has_credit = verdict != Verdict::Accepted && reply.spec.scoring.point_scale == PointScale::Percent;
+    let credit_ppm =
+        NonZeroU32::new((points / full * CaseResult::FULL_CREDIT_PPM).round() as u32).filter(|_| has_credit);
+    Ok(CaseResult { score: Some(score), credit_ppm, ..CaseResult::new(verdict, &reply.process.stderr) })
 }
 
 /// What a testlib checker's exit code and message mean.

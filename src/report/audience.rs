@@ -150,6 +150,7 @@ fn without_case_data(result: CaseResult) -> CaseResult {
         score: result.score,
         max_score: result.max_score,
         partial: result.partial,
+        credit_ppm: result.credit_ppm,
         group: result.group,
         hidden: result.hidden,
         secret: result.secret,

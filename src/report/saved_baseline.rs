@@ -86,5 +86,11 @@ fn stable_result(result: &CaseResult, flaky: bool) -> CaseResult {
         // A flaky case's verdict varies, and storing it would change the file from run to run.
         return CaseResult { verdict: Verdict::Skipped, ..stable };
     }
-    CaseResult { verdict: result.verdict, expected: result.expected, score: result.score, ..stable }
+    CaseResult {
+        verdict: result.verdict,
+        expected: result.expected,
+        score: result.score,
+        credit_ppm: result.credit_ppm,
+        ..stable
+    }
 }

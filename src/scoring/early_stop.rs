@@ -183,6 +183,10 @@ impl<'a> LostPoints<'a> {
     /// Records a failure in its group, and in each ancestor that the rejection propagates to.
     fn record_failure(&mut self, position: usize, result: &CaseResult) {
         let Some(case_group) = self.tree.find(&result.group) else { return };
+        // Partial credit lowers scores without settling any, since a later case may lower them further.
+        if result.credit_ppm.is_some() && self.tree.node(case_group).group.partial_credit {
+            return;
+        }
         self.tree.mark_with_dependents(case_group, &mut self.cannot_pass);
         let is_zero = self.tree.node(case_group).group.score_of(result) == 0.0;
 

@@ -48,6 +48,8 @@ struct MemberScore {
     /// The index, among the solution's results, of the member's first result.
     position: usize,
     score: f64,
+    /// The lowest credit, from 0 to 1, of the member's cases.
+    credit: f64,
     accepted: bool,
     /// The verdict that a custom grader is given for this member.
     verdict: Verdict,
@@ -60,6 +62,8 @@ struct ResultCounts {
     passed: usize,
     /// How many results were judged, or were skipped by `--lazy` because they could not change the grade.
     decided: usize,
+    /// The lowest credit, from 0 to 1, of any result.
+    lowest_credit: f64,
     first_position: usize,
     /// The position and verdict of the first result that did not pass, ignoring those that `--lazy` skipped.
     first_not_passed: (usize, Verdict),
@@ -117,17 +121,24 @@ impl<'a> Scorecard<'a> {
     }
 
     /// Grades a group whose subgroups have been graded, and adds it to its parent's members. A group whose
-    /// requirements did not pass scores 0.
+    /// requirements did not pass scores 0, unless it has partial credit.
     fn grade_group(&mut self, index: usize, requirements_passed: bool, grader: GraderFn) -> GroupGrade {
         let node = self.tree.node(index);
+        let credit_cap = node.group.partial_credit.then(|| self.lowest_credit_in_requirements(index));
         let tally = self.tallies.entry(index).or_default();
         let counts = tally.counts;
         let mut combined = MemberScore {
             position: counts.first_position,
             verdict: counts.verdict(),
+            credit: counts.lowest_credit,
             ..MemberScore::MISSING
         };
-        if requirements_passed {
+        if let Some(cap) = credit_cap {
+            let members = tally.take_scored_members(node.group);
+            combined.apply_scoring(node, &members);
+            combined.accepted &= requirements_passed;
+            combined.score = score_with_partial_credit(node, &members, cap);
+        } else if requirements_passed {
             let members = tally.take_scored_members(node.group);
             if node.group.has_grader {
                 combined.apply_custom_grader(node.group, &members, grader);
@@ -141,6 +152,24 @@ impl<'a> Scorecard<'a> {
             self.tallies.entry(parent).or_default().members.push(combined);
         }
         group_grade(node, counts, combined)
+    }
+
+    /// Returns the lowest credit of any case in the groups that a group requires, directly or not. A case without a
+    /// result has none.
+    fn lowest_credit_in_requirements(&self, index: usize) -> f64 {
+        let mut lowest: f64 = 1.0;
+        let mut seen = HashSet::new();
+        let mut pending = self.tree.node(index).requires.clone();
+        while let Some(required) = pending.pop() {
+            if seen.insert(required) {
+                let node = self.tree.node(required);
+                let counts = self.tallies.get(&required).map(|tally| tally.counts).unwrap_or_default();
+                lowest =
+                    lowest.min(if counts.cases == node.total_cases { counts.lowest_credit } else { 0.0 });
+                pending.extend(&node.requires);
+            }
+        }
+        lowest
     }
 
     /// Returns the groups in which `count` is not the full number of cases, and the groups that depend on those.
@@ -177,11 +206,17 @@ impl GroupTally {
 impl MemberScore {
     /// Stands for all of a group's cases that have no result, so that a missing case never counts as passed.
     const MISSING: Self =
-        Self { position: NO_POSITION, score: 0.0, accepted: false, verdict: Verdict::Skipped };
+        Self { position: NO_POSITION, score: 0.0, credit: 0.0, accepted: false, verdict: Verdict::Skipped };
 
     fn of_case(position: usize, result: &CaseResult, group: &Group) -> Self {
         let accepted = result.verdict == Verdict::Accepted;
-        Self { position, score: group.score_of(result), accepted, verdict: result.verdict }
+        Self {
+            position,
+            score: group.score_of(result),
+            credit: credit_of(result),
+            accepted,
+            verdict: result.verdict,
+        }
     }
 
     /// Sets this group's result from its `members`, by the group's `acceptance` and `scoring`.
@@ -219,6 +254,7 @@ impl Default for ResultCounts {
             cases: 0,
             passed: 0,
             decided: 0,
+            lowest_credit: 1.0,
             first_position: NO_POSITION,
             first_not_passed: (NO_POSITION, Verdict::Skipped),
             has_judge_error: false,
@@ -230,7 +266,13 @@ impl ResultCounts {
     fn of_case(position: usize, result: &CaseResult) -> Self {
         let verdict = result.verdict;
         let decided = usize::from(is_decided(result));
-        let one_case = Self { cases: 1, decided, first_position: position, ..Self::default() };
+        let one_case = Self {
+            cases: 1,
+            decided,
+            lowest_credit: credit_of(result),
+            first_position: position,
+            ..Self::default()
+        };
         if verdict == Verdict::Accepted {
             return Self { passed: 1, ..one_case };
         }
@@ -248,6 +290,7 @@ impl ResultCounts {
         self.cases += other.cases;
         self.passed += other.passed;
         self.decided += other.decided;
+        self.lowest_credit = self.lowest_credit.min(other.lowest_credit);
         self.first_position = self.first_position.min(other.first_position);
         if other.first_not_passed.0 < self.first_not_passed.0 {
             self.first_not_passed = other.first_not_passed;
@@ -265,6 +308,28 @@ impl ResultCounts {
         } else {
             self.first_not_passed.1
         }
+    }
+}
+
+/// Returns how right an output was, from 0 to 1.
+fn credit_of(result: &CaseResult) -> f64 {
+    match result.credit_ppm {
+        _ if result.verdict == Verdict::Accepted => 1.0,
+        Some(credit) => f64::from(credit.get()) / CaseResult::FULL_CREDIT_PPM,
+        None => 0.0,
+    }
+}
+
+/// Returns the score of a group that has [`Group::partial_credit`]. No member counts for more than the credit `cap`.
+fn score_with_partial_credit(node: &GroupNode, members: &[MemberScore], cap: f64) -> f64 {
+    let capped = |member: &MemberScore| {
+        if member.credit > cap { member.score * cap / member.credit } else { member.score }
+    };
+    match node.group.scoring {
+        Scoring::AllOrNothing => {
+            node.max_score.unwrap_or(0.0) * members.iter().map(|member| member.credit).fold(cap, f64::min)
+        }
+        scoring => scoring.combine(members.iter().map(capped)),
     }
 }
 

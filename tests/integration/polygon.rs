@@ -118,3 +118,76 @@ fn a_comment_may_split_a_value_and_points_must_be_a_number() {
     project.write("p/problem.xml", xml.replace(r#"points="5""#, r#"points="NaN""#));
     project.run("p").exits(2).prints_on_stderr("problem.xml:4: `NaN` is not a number of points");
 }
+
+#[test]
+fn an_extra_tag_is_checked_on_its_group() {
+    let tests =
+        [r#"<test method="manual" group="a"/>"#, r#"<test method="generated" cmd="pair 4 4" group="b"/>"#];
+    let project = export(&tests, "", "add.sh", "");
+    let xml = project.write("p/solutions/five.sh", "echo 5\n").read("p/problem.xml");
+    let with = |attributes: &str| {
+        let solution = format!(
+            r#"<solution tag="wrong-answer"><source path="solutions/five.sh"/>
+<extra-tags><extra-tag {attributes}/></extra-tags></solution></solutions>"#
+        );
+        project.write("p/problem.xml", xml.replace("</solutions>", &solution)).run("p")
+    };
+    with(r#"group="a" tag="accepted""#).exits(0);
+    with(r#"group="b" tag="accepted""#).exits(1).prints("got WA on tests/02, but may only get AC");
+    with(r#"group="a" tag="wrong-answer""#).exits(1).prints("must get WA on some case in group a");
+    with(r#"testset="tests" tag="accepted""#).exits(1);
+    with(r#"testset="pretests" tag="accepted""#).exits(0);
+    with(r#"group="c" tag="accepted""#).exits(0).prints("no test is in the group `c`");
+}
+
+#[test]
+fn points_in_percent_scale_a_complete_group_and_cap_its_dependents() {
+    // Each test is a group, its points, and the percentage that `echo.sh` gets on it.
+    let tests = [
+        ("zero", 0, 60),
+        ("whole", 40, 80),
+        ("whole", 0, 50),
+        ("each", 10, 100),
+        ("each", 10, 30),
+        ("last", 20, 100),
+        ("wrong", 5, 0),
+        ("wrong", 5, 100),
+        ("lost", 10, 100),
+    ];
+    let elements = tests
+        .map(|(group, points, _)| format!(r#"<test method="manual" group="{group}" points="{points}"/>"#));
+    let project = export(&elements.each_ref().map(String::as_str), "", "add.sh", "");
+    for (number, (_, _, percent)) in (1..).zip(tests) {
+        project.write(format!("p/tests/{number:02}"), format!("{percent}\n"));
+    }
+    let groups = [
+        ("whole", "complete-group", "zero"),
+        ("each", "each-test", "zero"),
+        ("last", "complete-group", "each"),
+        ("wrong", "complete-group", "zero"),
+        ("lost", "each-test", "wrong"),
+    ];
+    let groups = groups.map(|(name, policy, required)| {
+        format!(
+            r#"<group name="{name}" points-policy="{policy}">
+<dependencies><dependency group="{required}"/></dependencies></group>"#
+        )
+    });
+    let xml = project
+        .read("p/problem.xml")
+        .replace("<judging ", r#"<judging treat-points-from-checker-as-percent="true" "#)
+        .replace("</tests>", &format!("</tests><groups>{}</groups>", groups.concat()));
+    project
+        .write("p/problem.xml", xml)
+        .write("p/files/check.sh", "echo points $(cat $2) >&2; exit 7\n")
+        .write("p/solutions/add.sh", "echo 100\n")
+        .write("echo.sh", "cat\n");
+    for flags in ["--lazy", "", "--no-reuse"] {
+        project.run(&format!("p --solution echo.sh {flags}")).exits(1);
+        assert_eq!(
+            summarise(&project.report()["grades"][0]["groups"], "name", "score"),
+            "group zero=0.0 group whole=20.0 group each=9.0 group last=6.0 group wrong=0.0 group lost=0.0"
+        );
+        assert_eq!(project.scores(), "echo.sh=35.0", "{flags}");
+    }
+}

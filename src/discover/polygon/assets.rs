@@ -5,10 +5,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::testset::group_name;
+use crate::discover::package::LoadedPackage;
 use crate::discover::xml::Element;
 use crate::error::Result;
 use crate::files::{self, name_text};
-use crate::model::{BuildFlag, Expectation, Graders, JuryProgram, PackageSolution, Recipe, Verdict};
+use crate::model::{
+    BuildFlag, Diagnostic, Expectation, Graders, JuryProgram, PackageSolution, Recipe, Verdict,
+};
 use crate::protocol;
 
 pub(super) fn checker(assets: Element, resources: &Resources) -> Result<JuryProgram> {
@@ -28,8 +32,41 @@ pub(super) fn validators(assets: Element, resources: &Resources) -> Result<Vec<J
     validator_elements(assets).map(|element| jury_program(element, resources)).collect()
 }
 
-pub(super) fn solutions(assets: Element, resources: &Resources) -> Result<Vec<PackageSolution>> {
-    assets.items("solutions", "solution").map(|element| solution(element, resources)).collect()
+/// Adds the solutions to `loaded`, which must already have the groups of `testset`, the one that is judged.
+pub(super) fn add_solutions(
+    assets: Element,
+    testset: Element,
+    resources: &Resources,
+    loaded: &mut LoadedPackage,
+) -> Result<()> {
+    for element in assets.items("solutions", "solution") {
+        let mut solution = solution(element, resources)?;
+        for extra in element.items("extra-tags", "extra-tag") {
+            let is_for_testset =
+                extra.attribute("testset").is_none_or(|name| Some(name) == testset.attribute("name"));
+            if is_for_testset && solution.skip.is_none() {
+                match extra_expectation(extra, loaded) {
+                    Ok(expectation) => solution.expect.push(expectation),
+                    Err(error) => loaded.notes.push(Diagnostic::from_error(&error)),
+                }
+            }
+        }
+        loaded.package.solutions.push(solution);
+    }
+    Ok(())
+}
+
+/// Reads an `<extra-tag>`, which says what a solution must do on one group or on a whole testset.
+fn extra_expectation(extra: Element, loaded: &LoadedPackage) -> Result<Expectation> {
+    let tag = extra.attribute("tag").unwrap_or_default();
+    let expected =
+        expectation(tag).ok_or_else(|| extra.error(format!("the extra tag `{tag}` is not checked")))?;
+    let Some(label) = extra.attribute("group") else { return Ok(expected) };
+    let group = group_name(Some(label));
+    if !loaded.groups.contains(&loaded.full_name(&group)) {
+        return Err(extra.error(format!("this tag is not checked: no test is in the group `{label}`")));
+    }
+    Ok(Expectation { cases: Some(globset::escape(&group)), ..expected })
 }
 
 /// Returns the solution that is tagged `main`.

@@ -65,13 +65,13 @@ fn parse(text: &str, source: PackageSource) -> Result<LoadedPackage> {
     let assets = document.root().child("assets")?;
     let resources = Resources::of(document.root())?;
     loaded.package.recipe = resources.for_solutions();
-    loaded.package.solutions = assets::solutions(assets, &resources)?;
     let mut base = source.base.with_layer(&layer(judging, testset, assets, &resources)?);
     // A package that was exported for Windows has CRLF line ends.
     base.io.drops_carriage_returns = true;
     base.validation.ignored_codes.push(FindingCode::Crlf);
     base.validation.answer_is_output = base.checking.interactor.is_none();
     testset::read(testset, &base, &resources, source.apply_overrides, &mut loaded)?;
+    assets::add_solutions(assets, testset, &resources, &mut loaded)?;
     self_tests::read(assets, &base, source.apply_overrides, &mut loaded)?;
     if base.validation.reference.is_none() {
         loaded.record_missing(MARKER, NO_REFERENCE);

@@ -79,6 +79,7 @@ impl Testset<'_> {
         let max_score = test.map(points).transpose()?.flatten().unwrap_or(0.0);
         if self.points != PointsSource::Unused {
             group.case_points = 0.0;
+            group.partial_credit = spec.scoring.point_scale == PointScale::Percent;
             if max_score == 0.0 && spec.scoring.point_scale == PointScale::Absolute {
                 spec.scoring.point_scale = PointScale::OfAnswer;
             }
@@ -197,7 +198,7 @@ fn points(element: Element) -> Result<Option<f64>> {
     }
 }
 
-fn group_name(label: Option<&str>) -> String {
+pub(super) fn group_name(label: Option<&str>) -> String {
     match label {
         Some(label) => format!("group {label}"),
         None => "tests".into(),
