@@ -22,8 +22,8 @@ use crate::files::{self, Content, FileData};
 use crate::identity::{self, Purpose};
 use crate::judge::{self, OpenCase, TimePolicy};
 use crate::model::{
-    ANSWER, AnswerSource, Case, CaseError, FindingCode, GeneratorCall, INPUT, JuryProgram, PartSource,
-    Recipe, Verdict,
+    ANSWER, AnswerSource, Case, CaseError, CaseResult, FindingCode, GeneratorCall, INPUT, JuryProgram,
+    PartSource, Recipe, Verdict,
 };
 use crate::parallel::{self, Pace, lock};
 use crate::problems::Problem;
@@ -35,6 +35,8 @@ const STDOUT_FILE: &str = "input";
 const WRITTEN_FOLDER: &str = "written";
 /// A compiler's message is repeated for every case that needs the program, so it is cut to this many bytes.
 const MAX_BUILD_LOG_BYTES: usize = 800;
+const DATA_FILE_HINT: &str = "a generator is isolated, and has only its own files; to give it a data file, put both \
+    in a folder and call that folder, or list the file under `allow-read` in casejudge.toml";
 
 /// The files of one case, by the name of their part, such as [`INPUT`].
 pub(crate) type PartFiles = BTreeMap<&'static str, PathBuf>;
@@ -263,7 +265,12 @@ impl Pipeline<'_> {
 
         let run = |options: LeaseOptions| {
             run_generator(self.context, program, call, options)?.map_err(|failure| {
-                Error::setup(format!("`{}` {}", command_line(call, failure.arguments), failure.description))
+                let mut cause =
+                    format!("`{}` {}", command_line(call, failure.arguments), failure.description);
+                if ["denied", "No such file"].iter().any(|words| failure.description.contains(words)) {
+                    cause = format!("{cause}\n{}{DATA_FILE_HINT}", CaseResult::HINT_LABEL);
+                }
+                Error::setup(cause)
             })
         };
         let find_or_run =

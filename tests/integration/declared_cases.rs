@@ -368,3 +368,28 @@ fn a_case_that_is_included_from_a_hidden_group_is_hidden() {
     assert_eq!(project.verdicts(), "secret/g1/a=WA secret/g2/a=WA");
     assert!(!(ran.stdout + &project.text_in("reports")).contains("98765"));
 }
+
+#[test]
+fn a_generator_that_lacks_a_data_file_is_told_two_ways_to_get_it() {
+    let project = Project::new();
+    let settings = "reference = 'same.sh'\n[[generate]]\nname = 'word'\ncommand = 'pick.sh'\n";
+    project
+        .write("set/same.sh", "cat\n")
+        .write("set/words.txt", "apple\n")
+        .write("set/pick.sh", "name=words; cat $name.txt\n")
+        .write("set/casejudge.toml", settings);
+    project.run("gen set --out none").exits(2).prints_on_stderr("hint: a generator is isolated");
+
+    project
+        .write("set/pick.sh", format!("cat {}\n", project.path("set/words.txt").display()))
+        .write("set/casejudge.toml", format!("allow-read = ['words.txt']\n{settings}"));
+    project.run("gen set --out allowed").exits(0);
+    assert!(project.text_in("allowed").contains("apple"));
+
+    project
+        .write("set/pick/main.sh", "name=words; cat $name.txt\n")
+        .write("set/pick/words.txt", "pear\n")
+        .write("set/casejudge.toml", settings.replace("pick.sh", "pick"));
+    project.run("gen set --out folder").exits(0);
+    assert!(project.text_in("folder").contains("pear"));
+}
