@@ -1,6 +1,6 @@
 //! `casejudge gen`: writes out declared cases, or random cases of a built-in problem.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -30,8 +30,9 @@ const MAX_MESSAGES: usize = 10;
   casejudge gen rush-hour --out cases/rush-hour/random --count 200 --seed 7")]
 pub(super) struct Arguments {
     /// A package or set that declares its cases, or a built-in problem: rush-hour or gentlebots
+    /// [default: cases, or else the package or contest that you are in]
     #[arg(value_name = "PATH")]
-    source: PathBuf,
+    source: Option<PathBuf>,
     /// The folder to write to. No file in it is overwritten
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -58,13 +59,16 @@ impl Arguments {
 
     /// A built-in problem wins over a folder of the same name, which can be given as `./NAME`.
     fn run(&self, cancel: &Cancel) -> Result<Exit> {
-        let name = files::name_text(&self.source);
+        let Some(source) = &self.source else {
+            return self.write_declared(&discover::default_path(), cancel);
+        };
+        let name = files::name_text(source);
         match problems::parse_name(&name) {
             Ok(problem) => self.write_random(problem, cancel),
-            Err(cause) if !name.contains('/') && !self.source.exists() => {
+            Err(cause) if !name.contains('/') && !source.exists() => {
                 Err(Error::setup(format!("{cause}; nor is there a package or set at this path")))
             }
-            Err(_) => self.write_declared(cancel),
+            Err(_) => self.write_declared(source, cancel),
         }
     }
 
@@ -76,17 +80,17 @@ impl Arguments {
         Ok(Exit::Passed)
     }
 
-    fn write_declared(&self, cancel: &Cancel) -> Result<Exit> {
+    fn write_declared(&self, source: &Path, cancel: &Cancel) -> Result<Exit> {
         if self.count.is_some() || self.seed.is_some() {
             return Err(Error::setup(
                 "--count and --seed are for a built-in problem; declared cases set their own",
             ));
         }
-        let suite = discover::discover(std::slice::from_ref(&self.source), &SettingsLayer::default(), &[])?;
+        let suite = discover::discover(&[source.into()], &SettingsLayer::default(), &[])?;
         let context = Context::new(Pool::new(self.isolation, cancel)?, &suite, FileAccess::default())?;
         let audience = Audience::new(self.show_hidden);
         let WriteSummary { cases, errors, warnings } =
-            generate::write_declared(&context, &suite, &self.source, &self.out, audience)?;
+            generate::write_declared(&context, &suite, source, &self.out, audience)?;
         show_first(&warnings, console::warning);
         show_first(&errors, |cause| console::error(&Error::setup(cause)));
         console::print(&format!(

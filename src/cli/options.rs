@@ -17,7 +17,7 @@ use crate::files::name_text;
 use crate::model::{GeneratorCall, IsolationMode, JuryProgram, ProblemChoice, SettingsLayer, Suite};
 use crate::problems::{self, Problem};
 use crate::units::{self, Bytes};
-use crate::{parallel, protocol};
+use crate::{discover, parallel, protocol};
 
 /// A heading in the help. The few flags that a newcomer needs have none, and so come first.
 pub(super) const JUDGING: &str = "How to judge";
@@ -69,6 +69,11 @@ pub(super) struct JudgingFlags {
     /// A file or folder that solutions may read; repeatable
     #[arg(long, value_name = "PATH")]
     pub(super) allow_read: Vec<PathBuf>,
+}
+
+/// Returns the PATH arguments, or the default one if there are none.
+pub(super) fn paths_or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
+    if paths.is_empty() { vec![discover::default_path()] } else { paths.into() }
 }
 
 pub(super) fn warn_of_gaps(gaps: &str) {

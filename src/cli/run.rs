@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args};
 use globset::Glob;
 
 use super::conclusion::ReportingFlags;
-use super::options::{JUDGING, Jobs, JudgingFlags, warn_of_gaps};
+use super::options::{JUDGING, Jobs, JudgingFlags, paths_or_default, warn_of_gaps};
 use super::signals::Signals;
 use super::{Exit, console};
 use crate::discover::selection::ShardChoice;
@@ -37,7 +37,8 @@ const MOST_REPEATS: i64 = 10_000;
   casejudge run contest/ --lazy                  the same, skipping what cannot change a grade")]
 pub(super) struct Arguments {
     /// Folders of cases, single inputs, problem packages, or .zip files of them
-    #[arg(value_name = "PATH", default_value = "cases")]
+    /// [default: cases, or else the package or contest that you are in]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A source file, an executable, a project folder or an archive of one; repeatable
     #[arg(long, value_name = "PATH")]
@@ -175,7 +176,7 @@ impl Arguments {
         let baseline_path = self.speed.baseline_solution.clone().map(BaselineSolution::Path);
         let baseline_command = self.speed.baseline_command.clone().map(BaselineSolution::Command);
         Ok(Request {
-            paths: self.paths.clone(),
+            paths: paths_or_default(&self.paths),
             flags: SettingsLayer {
                 reuse,
                 tool_settings,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::options::{Jobs, JudgingFlags, generator_words};
+use super::options::{Jobs, JudgingFlags, generator_words, paths_or_default};
 use super::signals::Signals;
 use super::{Exit, conclusion, console};
 use crate::cancel::Cancel;
@@ -25,7 +25,8 @@ use crate::{protocol, units};
 Exit codes: 0 no hole found, 1 a hole or a disagreement, 2 could not measure.")]
 pub(super) struct Arguments {
     /// Folders of cases or problem packages
-    #[arg(value_name = "PATH", default_value = "cases")]
+    /// [default: cases, or else the package or contest that you are in]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The correct solution to mutate [default: the package's or set's]
     #[arg(long, value_name = "PATH")]
@@ -102,7 +103,7 @@ impl Arguments {
     fn request(&self) -> Result<StrengthRequest> {
         let validators = self.validator.clone().map(|validator| vec![validator]);
         Ok(StrengthRequest {
-            paths: self.paths.clone(),
+            paths: paths_or_default(&self.paths),
             overrides: SettingsLayer { validators, ..self.judging.overrides(None)? },
             reference: self.reference.clone(),
             generator: self.generator.as_deref().map(generator_words).transpose()?,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::{Jobs, JudgingFlags};
+use super::options::{Jobs, JudgingFlags, paths_or_default};
 use super::signals::Signals;
 use super::{Exit, console};
 use crate::cancel::Cancel;
@@ -22,7 +22,8 @@ use crate::{discover, protocol};
   casejudge validate tests --validator testlib:val.cpp --reference model.cpp --fix --write-answers")]
 pub(super) struct Arguments {
     /// Folders of cases, single inputs or problem packages
-    #[arg(value_name = "PATH", default_value = "cases")]
+    /// [default: cases, or else the package or contest that you are in]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Normalize encodings, line ends and trailing blanks, where that keeps a file's meaning
     #[arg(long)]
@@ -67,7 +68,7 @@ impl Arguments {
 
     fn run(&self, cancel: &Cancel) -> Result<Exit> {
         let options = self.options();
-        let mut suite = discover::discover(&self.paths, &self.settings()?, &[])?;
+        let mut suite = discover::discover(&paths_or_default(&self.paths), &self.settings()?, &[])?;
         options.check_writable(&suite)?;
         let access = FileAccess { allowed: &self.judging.allow_read, ..FileAccess::default() };
         let context = Context::new(self.judging.pool(cancel)?, &suite, access)?;

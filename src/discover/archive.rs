@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::case_files;
 use super::registry::{self, PACKAGE_FORMATS};
+use super::{case_files, other_formats};
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::files::archive::{self, ArchiveFormat, UnpackBudget};
@@ -29,11 +29,11 @@ pub(super) struct UnpackedArchive {
 }
 
 /// What an archive appears to contain, judging by the names of its entries.
-#[derive(PartialEq)]
-pub(super) enum ArchiveContents {
-    Packages,
-    CasesOrArchives,
-    Other,
+#[derive(Default)]
+pub(super) struct ArchiveContents {
+    /// Whether some file is named like the one that marks a package, in a format that is read or in another.
+    pub(super) has_marker: bool,
+    pub(super) has_cases_or_archives: bool,
 }
 
 pub(super) fn has_archive_name(name: &OsStr) -> bool {
@@ -49,15 +49,11 @@ pub(super) fn is_archive(path: &Path) -> bool {
 pub(super) fn contents_of(path: &Path) -> Result<ArchiveContents> {
     let file = BufReader::new(File::open(path).cannot("read", path)?);
     let zip = zip::ZipArchive::new(file).cannot("read", path)?;
-    let mut contents = ArchiveContents::Other;
+    let mut contents = ArchiveContents::default();
     for entry in zip.file_names().flatten() {
         let name = Path::new(&*entry).file_name().unwrap_or_default();
-        if registry::is_marker(name) {
-            return Ok(ArchiveContents::Packages);
-        }
-        if case_files::is_input_name(name) || has_archive_name(name) {
-            contents = ArchiveContents::CasesOrArchives;
-        }
+        contents.has_marker |= registry::is_marker(name) || other_formats::is_marker(name);
+        contents.has_cases_or_archives |= case_files::is_input_name(name) || has_archive_name(name);
     }
     Ok(contents)
 }
@@ -80,7 +76,7 @@ impl UnpackedArchive {
         Ok(Self { location, virtual_folder, temporary, root })
     }
 
-    /// Returns whether the archive really contains a package. The list of entries cannot show this, because
+    /// Returns whether the archive really contains a package, in any format. The list of entries cannot show this, because
     /// other tools also have files called `task.yaml` or `info.toml`.
     pub(super) fn contains_package(&self) -> bool {
         walkdir::WalkDir::new(&self.root).into_iter().flatten().any(|entry| {
@@ -88,6 +84,7 @@ impl UnpackedArchive {
             PACKAGE_FORMATS
                 .iter()
                 .any(|format| format.is_marker(entry.file_name()) && (format.recognises)(folder))
+                || other_formats::refusal(entry.path()).is_some()
         })
     }
 

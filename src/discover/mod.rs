@@ -13,6 +13,7 @@
 //! | Read plain cases, by their file names or by a `[layout]` | `plain`, `case_files`, `custom_layout` |
 //! | Read the suites of `[[tests]]` | `unit_tests` |
 //! | Read a problem package | `icpc`, `polygon`, `library_checker`, `cms` |
+//! | Refuse a problem in a format that has no reader | `other_formats` |
 //! | Collect the packages and check them against a contest's list | `package_set`, `contest` |
 //! | Apply `--filter` and `--shard` | `selection` |
 //! | Shared by the readers | `package`, `ids`, `settings_files`, `yaml`, `xml` |
@@ -42,6 +43,7 @@ mod custom_layout;
 pub(crate) mod icpc;
 mod ids;
 mod library_checker;
+mod other_formats;
 mod package;
 mod package_set;
 mod plain;
@@ -68,6 +70,7 @@ use search::Search;
 
 pub(crate) use case_files::answer_path_for;
 pub(crate) use ids::natural_key;
+pub(crate) use roots::default_path;
 
 /// Finds all cases under `paths`, each of which is a folder, a single file or an archive.
 ///
@@ -89,9 +92,11 @@ pub(crate) fn discover(paths: &[PathBuf], overrides: &SettingsLayer, skipped: &[
     let mut search = Search::new(suite, &id_base, &skipped, overrides);
     let mut empty_paths = Vec::new();
     for (root, path) in roots.iter().zip(paths) {
+        let errors_before = search.error_count();
         let found = search.add_root(root)?;
+        let has_refused = search.error_count() > errors_before;
         // A single file without a case is no error, because a shell's `*` also matches unrelated files.
-        if found == 0 && (path.is_dir() || root.archive.is_some()) {
+        if found == 0 && !has_refused && (path.is_dir() || root.archive.is_some()) {
             empty_paths
                 .push(Diagnostic::new(path, "not judged: this was given as a PATH, and holds no cases"));
         }

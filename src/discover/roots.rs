@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::archive::{self, UnpackedArchive};
 use super::registry::{self, PACKAGE_FORMATS};
-use super::{config, settings_files};
+use super::{config, contest, other_formats, settings_files};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 
@@ -126,6 +126,28 @@ impl SearchRoot {
             None => Self { folder: folder.into(), resolved, only, absent: None, archive: None },
         }
     }
+}
+
+/// Returns the PATH of a command that is given none.
+///
+/// That is `cases` if it exists. Otherwise it is the package that the current folder is in, or the current folder if
+/// that is a contest, with a list of problems or a package directly in it.
+pub(crate) fn default_path() -> PathBuf {
+    let (cases, here) = (Path::new("cases"), Path::new("."));
+    if cases.symlink_metadata().is_ok() {
+        return cases.into();
+    }
+    let is_problem = |folder: &Path| registry::is_package(folder) || other_formats::is_problem(folder);
+    match files::resolve(here).ancestors().position(is_problem) {
+        Some(0) => return here.into(),
+        Some(levels) => return std::iter::repeat_n("..", levels).collect(),
+        None => {}
+    }
+    let shows_contest = |entry: &PathBuf| {
+        contest::is_listing(entry.file_name().unwrap_or_default()) || (entry.is_dir() && is_problem(entry))
+    };
+    let is_contest = files::visible_entries(here).is_ok_and(|entries| entries.iter().any(shows_contest));
+    if is_contest { here } else { cases }.into()
 }
 
 pub(super) fn no_such_path(path: &Path) -> Error {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::archive::{self, ArchiveContents, UnpackedArchive};
+use super::archive::{self, UnpackedArchive};
 use super::config::{self, Config, GeneratedCases};
 use super::context::FolderContext;
 use super::package::{PackageFormat, unreadable};
@@ -14,7 +14,7 @@ use super::plain::PlainReader;
 use super::registry::{self, PACKAGE_FORMATS};
 use super::roots::SearchRoot;
 use super::walk::{self, Depth, FolderListing, FolderLocation, IdBase};
-use super::{case_files, contest, icpc, unit_tests};
+use super::{case_files, contest, icpc, other_formats, unit_tests};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::model::{Diagnostic, ExpectedVerdict, SettingsLayer, Suite, TestSuite, is_within};
@@ -68,7 +68,7 @@ enum Descent {
     Search(Arc<FolderContext>),
     /// They belong to the package with this scope, whose reader has already handled them.
     Package(Arc<str>),
-    /// They are the data of a single case, such as its `NAME.files`.
+    /// They belong to a problem that was refused, or to a single case, as its `NAME.files` does.
     Skip,
 }
 
@@ -102,6 +102,11 @@ impl<'a> Search<'a> {
         let outer = self.context_above(root)?;
         self.search(root, &outer, 0)?;
         Ok(self.cases_found - before)
+    }
+
+    /// Returns how many errors have been found so far, such as packages that were refused.
+    pub(super) fn error_count(&self) -> usize {
+        self.suite.errors.len()
     }
 
     /// Returns the input pattern of the last `[layout]` that applied, for the message about finding no cases.
@@ -191,10 +196,12 @@ impl<'a> Search<'a> {
                 return Ok(());
             }
         };
-        if contents == ArchiveContents::Other {
+        let note = contents.has_cases_or_archives.then(|| Diagnostic::new(&path, NOT_SEARCHED));
+        if !contents.has_marker {
+            self.suite.notes.extend(note);
             return Ok(());
         }
-        if contents == ArchiveContents::CasesOrArchives || path.with_extension("").is_dir() {
+        if path.with_extension("").is_dir() {
             self.suite.notes.push(Diagnostic::new(&path, NOT_SEARCHED));
             return Ok(());
         }
@@ -212,6 +219,7 @@ impl<'a> Search<'a> {
         };
         if !unpacked.contains_package() {
             self.suite.unpacked.pop();
+            self.suite.notes.extend(note);
             return Ok(());
         }
         let virtual_folder = resolved.with_file_name(unpacked.virtual_folder.file_name().unwrap_or_default());
@@ -309,6 +317,14 @@ impl<'a> Search<'a> {
             folder.files.iter().any(|name| format.is_marker(name)) && (format.recognises)(&folder.path)
         };
         let Some(format) = PACKAGE_FORMATS.iter().find(is_its_format) else {
+            if !has_config
+                && context.layout.is_none()
+                && let Some(refusal) = problem_in_other_format(&folder, location)
+            {
+                self.add_package_names(root, &folder, location);
+                self.suite.errors.push(refusal);
+                return Ok(Descent::Skip);
+            }
             self.suite.case_folders.append(&mut folder.link_targets);
             self.suite.errors.append(&mut folder.errors);
             if let Some(config) = config.as_ref().filter(|_| location.only.is_none()) {
@@ -338,10 +354,7 @@ impl<'a> Search<'a> {
             ));
         }
         self.declared.truncate(declared_above);
-        self.package_names.push((name.clone(), files::name_of(&resolved)));
-        if let Some(archive) = root.archive.as_ref().filter(|_| folder.parent.is_none()) {
-            self.package_names.push((name.clone(), files::name_of(&archive.location.with_extension(""))));
-        }
+        self.add_package_names(root, &folder, location);
         match self.packages.load(format, &folder.path, location, above, config.as_ref()) {
             Ok(loaded) => {
                 self.cases_found += self.packages.add(loaded, location, &context);
@@ -352,6 +365,15 @@ impl<'a> Search<'a> {
             }
         }
         Ok(Descent::Package(name.into()))
+    }
+
+    /// Records the names by which a contest's list may refer to the package in `folder`.
+    fn add_package_names(&mut self, root: &SearchRoot, folder: &FolderListing, location: FolderLocation) {
+        self.package_names.push((location.name.into(), files::name_of(location.resolved)));
+        if let Some(archive) = root.archive.as_ref().filter(|_| folder.parent.is_none()) {
+            self.package_names
+                .push((location.name.into(), files::name_of(&archive.location.with_extension(""))));
+        }
     }
 
     /// Records the scored groups and the contest lists in a plain folder, so that `finish` can check that
@@ -433,6 +455,14 @@ impl<'a> Search<'a> {
 fn sort_and_dedup(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|left, right| left.text.cmp(&right.text));
     diagnostics.dedup_by(|next, first| next.text == first.text);
+}
+
+/// Returns the error for a folder that is a problem in a format that casejudge does not read. There is none if PATH
+/// names one of its inputs, which asks for a plain case.
+fn problem_in_other_format(folder: &FolderListing, location: FolderLocation) -> Option<Diagnostic> {
+    let markers = folder.files.iter().filter(|name| other_formats::is_marker(name));
+    let mut named = markers.filter(|name| location.only.is_none_or(|only| only.file_name() == Some(name)));
+    named.find_map(|name| other_formats::refusal(&folder.path.join(&**name)))
 }
 
 /// Returns a note if a plain folder has a `domjudge-problem.ini`, which only a package would use.

@@ -18,6 +18,7 @@ pub(crate) mod random;
 pub(crate) mod rush_hour;
 mod table;
 
+use std::cmp::Reverse;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -126,38 +127,23 @@ pub(crate) fn parse_name(name: &str) -> Result<&'static dyn Problem, String> {
         .ok_or_else(|| format!("unknown problem `{name}`; use {}", ALL.map(Problem::name).join(" or ")))
 }
 
-/// Returns the problem whose inputs have the same shape as `input`, or an error that says why none does.
+/// Returns the problem whose inputs have the same shape as `input`.
+///
+/// The error says where the shape that fitted longest stops fitting. It names no problem, since such an input is most
+/// likely of the user's own.
 pub(crate) fn by_shape(input: &[u8]) -> Result<&'static dyn Problem, InputError> {
     let mut mismatches = Vec::new();
     for problem in ALL {
         match Table::read(input, problem.shape()) {
             Ok(_) => return Ok(problem),
-            Err(error) => mismatches.push(ShapeMismatch { problem: problem.name(), error }),
+            Err(error) => mismatches.push(error),
         }
     }
-    let why = describe_mismatches(&mismatches);
+    mismatches.sort_by_key(|error| Reverse(error.line));
+    let InputError { line, cause } = mismatches.remove(0);
     let cause =
-        format!("not an input of a built-in problem ({why}); give --solution to judge your own problem");
-    Err(InputError { line: mismatches[0].error.line, cause })
-}
-
-/// The reason why an input does not have one problem's shape.
-struct ShapeMismatch {
-    problem: &'static str,
-    error: InputError,
-}
-
-/// Lists the reason for each problem, or gives it once if it is the same for all.
-fn describe_mismatches(mismatches: &[ShapeMismatch]) -> String {
-    let first = &mismatches[0].error.cause;
-    if mismatches.iter().all(|mismatch| mismatch.error.cause == *first) {
-        return first.clone();
-    }
-    let causes: Vec<String> = mismatches
-        .iter()
-        .map(|mismatch| format!("as {}, {}", mismatch.problem, mismatch.error.cause))
-        .collect();
-    causes.join("; ")
+        format!("not an input of a built-in problem ({cause}); give --solution to judge your own problem");
+    Err(InputError { line, cause })
 }
 
 /// Returns the index of the class that `value` falls in. `thresholds` holds the lowest value of each class
@@ -181,12 +167,6 @@ mod tests {
     fn the_shape_identifies_the_problem() {
         assert_eq!(by_shape("0 ".repeat(36).as_bytes()).unwrap().name(), "rush-hour");
         assert_eq!(by_shape("0 ".repeat(12).as_bytes()).unwrap().name(), "gentlebots");
-    }
-
-    #[test]
-    fn causes_are_listed_only_where_they_differ() {
-        assert!(by_shape(b"").unwrap_err().cause.contains("(the input is empty: it holds no numbers)"));
-        assert!(by_shape(b"1").unwrap_err().cause.contains("; as gentlebots, row 1, column 2 is missing"));
     }
 
     #[test]

@@ -451,3 +451,89 @@ fn a_mark_that_is_not_utf8_is_never_truncated() {
     project.assert_result("1", "JE", "1.src:1: this comment is not UTF-8");
     project.write("cases/casejudge.toml", layout("(?-u)# out: (.*)")).run("--command 'echo caf'").exits(1);
 }
+
+/// The files that make a folder a problem in each format that is not read, and the name that its refusal has.
+const OTHER_FORMATS: [(&str, &[(&str, &str)]); 7] = [
+    ("rbx", &[("problem.rbx.yml", "name: sum\n")]),
+    ("TPS", &[("problem.json", "{}"), ("subtasks.json", "{}")]),
+    ("sinol", &[("config.yml", "sinol_task_id: sum\n")]),
+    ("sinol", &[("config.yml", "title: Sum\n"), ("prog/sum.cpp", ""), ("in/sum0.in", "")]),
+    ("DMOJ", &[("init.yml", "test_cases:\n- {in: 1.in, out: 1.ans}\n")]),
+    ("DMOJ", &[("init.yml", "archive: sum.zip\n")]),
+    ("task-maker", &[("task.toml", "time_limit = 1\nmemory_limit = 64\n"), ("gen/gen.toml", "")]),
+];
+
+#[test]
+fn a_format_that_is_not_read_is_refused_once_by_its_name() {
+    for (name, files) in OTHER_FORMATS {
+        let project = Project::new();
+        project.case("contest/p/tests/1", "4\n", "4\n").case("contest/p/tests/2", "5\n", "5\n");
+        for (file, text) in files {
+            project.write(format!("contest/p/{file}"), text);
+        }
+        let alone = project.run("contest/p --command cat").exits(2).prints_on_stderr(name);
+        assert_eq!((alone.stdout.as_str(), alone.stderr.lines().count()), ("", 1), "{name}");
+
+        project.copy("tests/data/packages/legacy-scoring", "contest/q");
+        project.write("contest/problems.yaml", "[{id: p}, {id: q}]").run("contest").exits(2).prints(name);
+        assert_eq!(project.report()["errors"].as_array().unwrap().len(), 1, "{name}");
+        assert!(project.verdicts().starts_with("q/sample/1=AC"), "{name}");
+
+        project.run("contest/p/tests --command cat").exits(0);
+    }
+}
+
+#[test]
+fn a_zipped_problem_in_another_format_is_refused_too() {
+    let project = Project::new();
+    let files = [("p/problem.rbx.yml", "name: sum\n")];
+    project
+        .copy("tests/data/packages/legacy-scoring", "contest/q")
+        .write("contest/p.zip", crate::support::zip_of(&files));
+    project.run("contest").exits(2).prints("this is an rbx problem");
+}
+
+#[test]
+fn a_file_that_is_only_named_like_another_formats_leaves_plain_cases_alone() {
+    let project = Project::new();
+    project.case("cases/1", "4\n", "4\n");
+    for name in ["config.yml", "init.yml", "problem.json", "task.toml"] {
+        project
+            .write(format!("cases/{name}"), "{\"time_limit\": 1, \"memory_limit\": 64, \"archive\": true}");
+    }
+    project.run("--command cat").exits(0);
+    project.write("cases/init.yml", "test_cases: []\n").run("--command cat").exits(2);
+    project.run("cases/1.in --command cat").exits(0);
+    project.write("cases/casejudge.toml", "").run("--command cat").exits(0);
+}
+
+#[test]
+fn an_input_of_an_unknown_problem_is_not_compared_with_the_built_in_ones() {
+    let project = Project::new();
+    let printed =
+        project.case("cases/1", "4\n", "4\n").run("cases").exits(2).prints("give --solution").stdout;
+    assert!(!printed.contains("rush-hour") && !printed.contains("gentlebots"), "{printed}");
+}
+
+#[test]
+fn without_a_path_a_command_takes_the_package_or_contest_that_it_is_in() {
+    let project = Project::new();
+    project.copy("tests/data/packages/legacy-scoring", "contest/a");
+    let first_case = |folder: &str| {
+        project
+            .shell(&format!(
+                "cd {folder} && casejudge run --report-dir {}",
+                project.path("reports/latest").display()
+            ))
+            .exits(0);
+        project.results()[0]["case"].clone()
+    };
+    assert_eq!(first_case("contest/a"), "sample/1");
+    assert_eq!(first_case("contest/a/submissions/accepted"), "sample/1");
+    assert_eq!(first_case("contest"), "a/sample/1");
+    project.shell("cd contest/a && casejudge validate").exits(0).prints("0 errors");
+    project.run("validate").exits(2).prints_on_stderr("cases: no cases here");
+
+    project.case("contest/cases/only", "4\n", "4\n");
+    project.shell("cd contest && casejudge validate").exits(0).prints("1 case:");
+}
