@@ -44,6 +44,7 @@ use super::settings_files;
 use super::yaml::YamlFile;
 use crate::error::{Error, Result};
 use crate::model::{CaseSpec, Package, Recipe, SettingsLayer, is_within};
+use crate::resolve::languages::Languages;
 
 pub(crate) use domjudge::DOMJUDGE_INI_FILE;
 pub(crate) use generators::Declarations;
@@ -58,9 +59,6 @@ pub(super) const FORMAT: PackageFormat = PackageFormat {
 
 const MARKER: &str = "problem.yaml";
 const DATA_FOLDER: &str = "data";
-/// The parts of a package that casejudge does not use.
-const UNUSED_FOLDERS: [&str; 5] =
-    ["statement", "problem_statement", "input_visualizer", "output_visualizer", "visualizers"];
 
 /// Returns whether a folder with a marker is a package. DOMjudge's oldest packages have their cases directly
 /// beside the ini file, and are read as plain sets.
@@ -85,10 +83,11 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     let mut loaded = LoadedPackage::new(folder, scope);
     loaded.notes.append(&mut metadata.notes);
     loaded.package.data_folder = folder.join(DATA_FOLDER);
-    loaded.record_unused(&UNUSED_FOLDERS);
+    loaded.package.missing_parts.append(&mut metadata.harmless_departures);
     set_solution_defaults(&mut loaded.package, &recipe, &metadata)?;
     let rules = submissions::read(&folder.join("submissions"), metadata.version, &mut loaded)?;
-    let jury = JuryPrograms { recipe: &recipe, metadata: &metadata };
+    let languages = Languages::with(&apply_overrides(base.clone()).tool_settings.languages);
+    let jury = JuryPrograms { recipe: &recipe, metadata: &metadata, languages };
     let base = shared_spec(base, &jury, &document, &mut loaded)?;
 
     let declared = generators::read(&mut loaded, &recipe, &metadata)?;
