@@ -1,5 +1,6 @@
 //! `casejudge gen`: writes out declared cases, or random cases of a built-in problem.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -21,7 +22,7 @@ use crate::{discover, files};
 
 const DEFAULT_COUNT: u32 = 100;
 const DEFAULT_SEED: u64 = 1;
-/// At most this many errors, and as many warnings, are shown. One generator that does not build fails all its cases.
+/// At most this many errors, and as many warnings, are shown.
 const MAX_MESSAGES: usize = 10;
 
 #[derive(Args)]
@@ -92,7 +93,17 @@ impl Arguments {
         let WriteSummary { cases, errors, warnings } =
             generate::write_declared(&context, &suite, source, &self.out, audience)?;
         show_first(&warnings, console::warning);
-        show_first(&errors, |cause| console::error(&Error::setup(cause)));
+        let mut causes = HashSet::new();
+        let distinct = Vec::from_iter(
+            errors.iter().filter(|error| causes.insert(generate::cause_of_failure(error))).cloned(),
+        );
+        show_first(&distinct, |cause| console::error(&Error::setup(cause)));
+        if errors.len() > distinct.len() {
+            console::status(&format!(
+                "{} failed in the same way.",
+                counted(errors.len() - distinct.len(), "more case")
+            ));
+        }
         console::print(&format!(
             "Wrote {} to {}.\n",
             counted(cases, "case"),

@@ -136,6 +136,9 @@ fn nondeterministic_generators(
 ) -> Result<BTreeMap<PathBuf, Finding>> {
     let check = |(case, result): (&&Case, &Result<GeneratedCase, CaseError>)| {
         let (call, input) = (generator_of(case)?, result.as_ref().ok()?.parts.get(INPUT)?);
+        if case.spec.validation.ignored_codes.contains(&FindingCode::NondeterministicGenerator) {
+            return None;
+        }
         let is_same = generate::gives_same_input(context, case, call, input);
         let message = format!(
             "a second run gave another input for {}, so each machine would judge other data",

@@ -81,6 +81,7 @@ pub(crate) fn validate(
     }
     let is_enabled = |finding: &Finding| !is_ignored_everywhere(suite, finding.code);
     report.findings.extend(suite_findings.into_iter().filter(is_enabled));
+    report.merge_failures_to_check(suite);
     report.count_unchecked();
 
     // These come after the count. An unknown key, for one, has the code `unsupported` but leaves nothing unchecked.

@@ -1,18 +1,19 @@
 //! Collects findings, and withholds from the report what its audience may not see of hidden cases.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::coverage::{self, ProblemCoverage};
 use crate::error::Result;
-use crate::files;
 use crate::model::{CaseSpec, Finding, FindingCode, PackageSummary, Severity, Suite};
 use crate::problems::Problem;
 use crate::report::audience::Audience;
 use crate::report::render::problem_table;
 use crate::report::render::table::Table;
-use crate::units::show_time;
+use crate::units::{counted, show_time};
+use crate::{files, generate};
 
 /// The result of a validation, as its audience may see it. `--json` prints it with these field names.
 #[derive(Debug, Serialize)]
@@ -84,6 +85,34 @@ impl ValidationReport {
     pub(super) fn add_note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
+        }
+    }
+
+    /// Keeps one `cannot-check` finding for each cause in each package, such as a broken generator, and counts the rest in it.
+    pub(super) fn merge_failures_to_check(&mut self, suite: &Suite) {
+        let mut kept: Vec<(Finding, usize)> = Vec::new();
+        let mut positions = HashMap::new();
+        for finding in std::mem::take(&mut self.findings) {
+            let mut position = kept.len();
+            if finding.code == FindingCode::CannotCheck {
+                let package = suite
+                    .packages
+                    .iter()
+                    .position(|package| Path::new(&finding.file).starts_with(&package.path));
+                position = *positions
+                    .entry((package, generate::cause_of_failure(&finding.message)))
+                    .or_insert(position);
+            }
+            match kept.get_mut(position) {
+                Some((_, repeats)) => *repeats += 1,
+                None => kept.push((finding, 0)),
+            }
+        }
+        for (mut finding, repeats) in kept {
+            if repeats > 0 {
+                finding.message += &format!("\nThe same goes for {}.", counted(repeats, "more file"));
+            }
+            self.findings.push(finding);
         }
     }
 

@@ -131,7 +131,7 @@ test("a term's page has each problem's total, the decisions, and no zero for wha
 
   await user.search("unbuilt");
   await page.select("#show", "CE");
-  await page.click(cell("add/easy/1"));
+  await page.locator(cell("add/easy/1")).click();
   await user.sees("#detail > div > .build", /Files: p1\.c\nBuilt with: gcc .*p1\.c/);
   await user.sees("#detail .message", /undeclared_name/);
   await user.inspect("unbuilt");

@@ -88,7 +88,7 @@ fn domjudge_gives_a_time_limit_and_expected_results() {
     project
         .write("p/domjudge-problem.ini", "timelimit='4'\ncolor = #ff0000\n")
         .write("p/submissions/mixed/five.sh", format!("{tagged}echo 5\n"));
-    project.run("p").exits(0).prints("time limit 4 s");
+    project.run("p").exits(0).prints("   4 s   ");
     project.write("p/submissions/mixed/five.sh", format!("{tagged}{ADD}")).run("p").exits(1);
     project.write("p/domjudge-problem.ini", "special_compare=float\n");
     project.run("p").exits(2).prints_on_stderr("domjudge-problem.ini:1: not judged");

@@ -109,15 +109,14 @@ fn a_too_slow_submission_shows_its_margin_once_and_is_then_reused_whole() {
     for jobs in [1, 3] {
         let Some(project) = package(&[ENDLESS, ENDLESS + 1, 1, ENDLESS + 2]) else { return };
         project.write("p/submissions/time_limit_exceeded/slow.c", SLOW);
-        let output =
-            project.run(&format!("run p -j {jobs} --verbose")).exits(0).prints("2x the limit or more");
+        let output = project.run(&format!("run p -j {jobs} --verbose")).exits(0).prints("2x or more");
         assert_eq!(marked_verdicts(&project, "slow.c"), "TLE TLE AC TLE");
         assert_eq!(runs_with(&output, "solution.bin`"), 4, "{}", output.stderr);
         let times = project.results().into_iter().map(|result| result["cpu_ms"].as_f64().unwrap());
         assert_eq!(times.filter(|time| *time >= 600.0).count(), 1);
         assert!(runs_with(&output, "killed at 300 ms") >= 2, "{}", output.stderr);
 
-        project.run(&format!("run p -j {jobs}")).exits(0).prints("2x the limit or more");
+        project.run(&format!("run p -j {jobs}")).exits(0).prints("2x or more");
         assert_eq!(marked_verdicts(&project, "slow.c"), "TLE* TLE* AC* TLE*");
     }
 }
@@ -134,7 +133,7 @@ fn a_run_that_was_stopped_at_the_limit_is_repeated_when_it_comes_to_matter() {
 fn a_case_that_ran_beside_a_failed_try_at_the_margin_gets_its_own() {
     let Some(project) = package(&[480, 481, ENDLESS]) else { return };
     project.write("p/submissions/time_limit_exceeded/slow.c", SLOW);
-    project.run("run p -j 3 --no-reuse").exits(0).prints("2x the limit or more");
+    project.run("run p -j 3 --no-reuse").exits(0).prints("2x or more");
 }
 
 #[test]

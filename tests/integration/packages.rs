@@ -22,11 +22,7 @@ fn scores(project: &Project) -> String {
 #[test]
 fn a_legacy_package_derives_its_limit_and_checks_its_submissions() {
     let project = with("legacy");
-    project
-        .run("p")
-        .exits(0)
-        .prints("time limit 1 s, derived")
-        .prints("skipped: half.ml: no language is known");
+    project.run("p").exits(0).prints("   1 s, derived").prints("skipped: half.ml: no language is known");
     assert_eq!(project.grades(), "half.c=AC half.ml=SKIP crash.sh=RTE spin.sh=TLE floor.sh=WA");
     assert!(project.verdicts().starts_with("sample/1=AC secret/10=AC secret/9=AC"), "lexicographic order");
     project.run("p/data/secret --solution p/submissions/wrong_answer/floor.sh").exits(1);
@@ -61,7 +57,7 @@ fn legacy_scoring_follows_the_default_grader() {
 #[test]
 fn a_2025_package_uses_its_groups_arguments_files_and_rules() {
     let project = with("2025-09");
-    project.run("p").exits(0).prints("time limit 500 ms");
+    project.run("p").exits(0).prints("   500 ms, derived");
     assert_eq!(scores(&project), "right.sh=100.0 close.sh=70.0 locked.sh=0.0");
     project.run("validate p").exits(0);
     project.write("p/data/invalid_input/fine.in", "1\n").write("p/data/valid_output/1.out", "9\n");

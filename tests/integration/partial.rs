@@ -26,7 +26,7 @@ fn only_still_applies_a_submissions_expectation_and_the_derived_limit() {
         project
             .run(&format!("p --only {pattern}"))
             .exits(0)
-            .prints("time limit 1 s, derived")
+            .prints("1 s, derived")
             .prints("left out 4 other");
         assert_eq!(project.grades(), "floor.sh=WA", "{pattern}");
     }

@@ -93,7 +93,7 @@ fn a_limit_that_comes_from_cpython_says_so() {
         "import time\nwhile time.process_time() < 0.1: pass\nprint(input())\n",
     );
     let without_pypy = "mkdir bin; ln -s $(python3 -c 'import sys; print(sys.executable)') bin/python3; \
-                        ln -s $(command -v sh bash cat casejudge) bin; PATH=$PWD/bin casejudge run p";
+                        for name in sh bash cat casejudge; do ln -s $(command -v $name) bin; done; PATH=$PWD/bin casejudge run p";
     project.shell(without_pypy).exits(0).prints("that time is CPython's");
 }
 
@@ -172,4 +172,24 @@ fn findings_in_an_archive_name_the_archive() {
     project
         .run("run upload.zip --solution cat.sh")
         .prints("note: upload.zip/p/problem.yaml:2: the key `flavour`");
+}
+
+#[test]
+fn a_broken_generator_is_one_finding_however_many_cases_it_makes() {
+    let project = Project::new();
+    let declare =
+        |name: &str| format!("[[generate]]\nname = '{name}'\ncommand = '{name}.sh {{seed}}'\ncount = 19\n");
+    project.write("set/casejudge.toml", format!("reference = 'cat.sh'\n{}{}", declare("a"), declare("b")));
+    project.write("set/cat.sh", "cat").write("set/a.sh", "echo typo >&2; exit 1").write("set/b.sh", "exit 3");
+    project
+        .run("validate set")
+        .exits(2)
+        .prints("| typo\n  | The same goes for 18 more files.")
+        .prints("2 errors");
+    let said = project
+        .run("gen set --out made")
+        .exits(2)
+        .prints_on_stderr("36 more cases failed in the same way")
+        .stderr;
+    assert_eq!(said.matches("error:").count(), 2, "{said}");
 }

@@ -160,7 +160,7 @@ fn a_package_is_reused_whole_with_its_derived_limit_and_dialogues() {
     for flags in ["p --reuse --lazy", "p --reuse"] {
         project.run(flags).exits(0);
         let grades = project.grades();
-        project.run(flags).exits(0).prints("time limit 1 s, derived");
+        project.run(flags).exits(0).prints("1 s, derived");
         let judged = project.results().iter().filter(|result| result["verdict"] != "SKIP").count();
         assert_eq!((project.grades(), project.reused()), (grades, judged), "{flags}");
     }

@@ -26,7 +26,7 @@ fn declare(project: &Project, cases: &str) {
 fn a_witness_is_declared_in_a_package_that_declares_its_data() {
     let project = package();
     declare(&project, "    - low: {in: '3'}  # the least\n    - high: {in: '90'}\n");
-    let command = "strength p --generator near.sh --count 20 --out p/data/secret";
+    let command = "strength p --generator near.sh --count 100 --out p/data/secret";
     project.run(command).exits(1).prints("The saved inputs are now cases");
     let declared = project.read("p/generators/generators.yaml");
     assert!(declared.contains("# the least\n") && declared.contains("\n    - hole-"), "{declared}");
@@ -130,5 +130,5 @@ fn a_timeout_that_a_busy_machine_could_explain_is_not_stored() {
     project.write("wait.c", source).case("set/1", "1\n", "ok\n");
     let command = "strength set --reference wait.c --count 0 --time-limit 100ms --verbose";
     project.run(command).exits(0);
-    assert!(project.run(command).exits(0).stderr.contains("WAIT"));
+    assert!(project.run(command).exits(0).stderr.contains("It would have been killed at 100 ms"));
 }

@@ -156,7 +156,13 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let (failed_mutants, failed_solutions) = match self.runner.reference_run(&input)?.verdict {
-            Verdict::Accepted => (self.failed_mutants(&input)?, self.failed_solutions(&input, number)?),
+            Verdict::Accepted => {
+                let failed_mutants = self.failed_mutants(&input)?;
+                // An input on which a mutant fails is the likeliest to show a bug in an accepted solution too.
+                let tries_slow_ones =
+                    number.is_multiple_of(SLOW_SOLUTION_INTERVAL) || !failed_mutants.is_empty();
+                (failed_mutants, self.failed_solutions(&input, tries_slow_ones)?)
+            }
             verdict if is_disagreement(verdict) => (Vec::new(), vec![(SolutionId::Reference, verdict)]),
             _ => return Ok(None),
         };
@@ -180,10 +186,14 @@ impl<'a> Search<'a> {
         Ok(failed)
     }
 
-    fn failed_solutions(&self, input: &TestInput, number: usize) -> Result<Vec<(SolutionId, Verdict)>> {
+    fn failed_solutions(
+        &self,
+        input: &TestInput,
+        tries_slow_ones: bool,
+    ) -> Result<Vec<(SolutionId, Verdict)>> {
         let mut failed = Vec::new();
         for (id, solution) in self.agreeing_solutions() {
-            if solution.starts_fast() || number.is_multiple_of(SLOW_SOLUTION_INTERVAL) {
+            if solution.starts_fast() || tries_slow_ones {
                 let verdict = solution.verdict(self.runner, input)?;
                 failed.extend(is_disagreement(verdict).then_some((id, verdict)));
             }

@@ -172,8 +172,8 @@ function hasNoScore({ score, verdict }, hasPoints) {
 function standingText(standing, hasPoints) {
   if (!standing) return "–";
   const { verdict, passed, cases, score, best, adjusted, judged } = standing;
-  if (hasNoScore(standing, hasPoints)) return html("span", { class: "odd" }, "no score");
   if (verdict === "SKIP" && passed === 0 && !adjusted) return html("span", { class: "quiet" }, "skipped");
+  if (hasNoScore(standing, hasPoints)) return html("span", { class: "odd" }, "no score");
   const showsPoints = hasPoints || adjusted;
   let text = `${passed}/${cases}`;
   if (showsPoints && (best !== 0 || adjusted)) text = best === null ? `${score} pts` : `${score}/${best} pts`;
