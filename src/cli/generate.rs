@@ -14,7 +14,7 @@ use crate::context::{Context, FileAccess};
 use crate::error::{Error, Result};
 use crate::exec::Pool;
 use crate::generate::{self, WriteSummary};
-use crate::model::{IsolationMode, SettingsLayer};
+use crate::model::{IsolationMode, SettingsLayer, cause_of_failure};
 use crate::problems::{self, Problem};
 use crate::report::audience::Audience;
 use crate::units::counted;
@@ -94,9 +94,8 @@ impl Arguments {
             generate::write_declared(&context, &suite, source, &self.out, audience)?;
         show_first(&warnings, console::warning);
         let mut causes = HashSet::new();
-        let distinct = Vec::from_iter(
-            errors.iter().filter(|error| causes.insert(generate::cause_of_failure(error))).cloned(),
-        );
+        let distinct =
+            Vec::from_iter(errors.iter().filter(|error| causes.insert(cause_of_failure(error))).cloned());
         show_first(&distinct, |cause| console::error(&Error::setup(cause)));
         if errors.len() > distinct.len() {
             console::status(&format!(

@@ -15,7 +15,7 @@ use super::{Exit, console};
 use crate::discover::selection::ShardChoice;
 use crate::error::Result;
 use crate::event::Event;
-use crate::model::{AllowedVerdicts, JuryProgram, SettingsLayer, ToolSettings};
+use crate::model::{AllowedVerdicts, JuryProgram, SettingsLayer, ToolSettings, Verdict};
 use crate::plan::{BaselineSolution, Request};
 use crate::report::progress::ProgressSink;
 use crate::report::render::terminal;
@@ -221,12 +221,15 @@ impl Arguments {
 #[derive(Default)]
 struct FirstFailures {
     failed_solutions: HashSet<Arc<str>>,
+    /// Whether a judge error has been printed. One is enough, since it tends to affect every solution.
+    has_judge_error: bool,
 }
 
 impl FirstFailures {
     fn print(&mut self, event: &Event, progress: &ProgressSink) {
         if let Event::Completed(result) | Event::Timed(Some(result)) = event
             && result.is_unexpected_failure()
+            && (result.verdict != Verdict::JudgeError || !std::mem::replace(&mut self.has_judge_error, true))
             && self.failed_solutions.insert(Arc::clone(&result.solution))
         {
             progress.above(|| {

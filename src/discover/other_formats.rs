@@ -22,10 +22,11 @@ struct OtherFormat {
     recognises: fn(&Path) -> bool,
 }
 
-const FORMATS: [OtherFormat; 5] = [
+const FORMATS: [OtherFormat; 6] = [
     OtherFormat { description: "an rbx problem", marker: "problem.rbx.yml", recognises: |_| true },
     OtherFormat { description: "a TPS task", marker: "problem.json", recognises: is_tps },
     OtherFormat { description: "a sinol package", marker: "config.yml", recognises: is_sinol },
+    OtherFormat { description: "a Terry task", marker: "task.yaml", recognises: is_terry },
     OtherFormat { description: "a DMOJ problem", marker: "init.yml", recognises: is_dmoj },
     OtherFormat {
         description: "a task in task-maker's TOML format",
@@ -50,6 +51,14 @@ fn is_dmoj(marker: &Path) -> bool {
     let settings = yaml_of(marker);
     let archive = settings.get("archive").and_then(Value::text);
     settings.get("test_cases").is_some() || archive.is_some_and(|name| name.ends_with(".zip"))
+}
+
+/// Terry's tasks share their marker with those of CMS, but have no time limit.
+fn is_terry(marker: &Path) -> bool {
+    let settings = yaml_of(marker);
+    marker.with_file_name("managers").is_dir()
+        && settings.get("max_score").is_some()
+        && settings.get("time_limit").is_none()
 }
 
 fn is_task_toml(marker: &Path) -> bool {

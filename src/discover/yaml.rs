@@ -123,7 +123,13 @@ pub(crate) fn read_large<T: DeserializeOwned>(path: &Path, limit: Bytes) -> Resu
 }
 
 fn parse_error(path: &Path, error: &serde_saphyr::Error) -> Error {
-    Error::content(path, Some(error.location().map_or(1, |location| location.line().max(1))), error)
+    let line = Some(error.location().map_or(1, |location| location.line().max(1)));
+    match error {
+        serde_saphyr::Error::DuplicateMappingKey { key: Some(key), .. } => {
+            Error::content(path, line, format!("the key `{key}` is here a second time; keep one of the two"))
+        }
+        _ => Error::content(path, line, error),
+    }
 }
 
 fn options() -> Options {

@@ -36,5 +36,5 @@ pub(crate) use determinism::gives_same_input;
 pub(crate) use generator::run_generator;
 pub(crate) use pipeline::{GeneratedCase, PartFiles, first_difference, generate_cases, generator_recipe};
 pub(crate) use prepare::{prepare_cases, use_generated_files};
-pub(crate) use task::{ExistingFiles, cause_of_failure};
+pub(crate) use task::ExistingFiles;
 pub(crate) use write::{WriteSummary, write_declared};

@@ -6,9 +6,6 @@ use std::path::{Path, PathBuf};
 use crate::files;
 use crate::model::{ANSWER, AnswerSource, Case, CaseError, Declaration, FindingCode, INPUT, PartSource};
 
-/// What stands between the place of a declaration and the name of its case, in the message about a failure.
-const CANNOT_MAKE: &str = ": cannot make ";
-
 /// What to do with a declared input or answer that the setter also keeps on disk.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ExistingFiles<'a> {
@@ -107,7 +104,7 @@ impl<'a> Task<'a> {
 
     /// Says that the case could not be generated, and where it is declared.
     pub(super) fn failure_message(&self, cause: impl Display) -> String {
-        format!("{}{CANNOT_MAKE}{}: {cause}", self.declaration.origin, self.case.id)
+        self.declaration.failure_message(&self.case.id, cause)
     }
 
     /// The error for a case that could not be generated.
@@ -122,20 +119,5 @@ impl<'a> Task<'a> {
             "{path}: this is not what {origin} declares{detail}; `casejudge validate --refresh` rewrites it"
         );
         CaseError::GenerationFailed(FindingCode::NotAsDeclared, message)
-    }
-}
-
-/// Reduces the message about a case that could not be made to what is the same for all cases that fail for one reason.
-///
-/// That leaves out the case's name and the generator's arguments. Any other message is returned whole.
-pub(crate) fn cause_of_failure(message: &str) -> String {
-    let after_case = message.split_once(CANNOT_MAKE).and_then(|(_, rest)| rest.split_once(": "));
-    let Some((_, cause)) = after_case else { return message.into() };
-    match cause.strip_prefix('`').and_then(|call| call.split_once('`')) {
-        Some((call, how)) => {
-            let generator = call.split(' ').next().unwrap_or_default();
-            format!("{generator}: {}", how.lines().last().unwrap_or_default())
-        }
-        None => cause.into(),
     }
 }

@@ -20,6 +20,9 @@ pub(crate) const ANSWER: &str = "ans";
 /// The name of the part of a self-test that holds the output on which the checker is tested.
 pub(crate) const OUTPUT: &str = "out";
 
+/// What stands between the place of a declaration and the name of its case, in the message about a failure.
+const CANNOT_MAKE: &str = ": cannot make ";
+
 /// The instructions for producing one case's files.
 #[derive(Clone, Debug)]
 pub(crate) struct Declaration {
@@ -125,6 +128,11 @@ impl Declaration {
         }
     }
 
+    /// Says that the case `id` could not be made, and where it is declared.
+    pub(crate) fn failure_message(&self, id: &str, cause: impl fmt::Display) -> String {
+        format!("{}{CANNOT_MAKE}{id}: {cause}", self.origin)
+    }
+
     /// Returns the setter's files that the case is produced from, as far as they are known without building
     /// the generator.
     pub(crate) fn sources(&self) -> Vec<&Path> {
@@ -139,6 +147,21 @@ impl Declaration {
             }
         }
         paths
+    }
+}
+
+/// Reduces a [`Declaration::failure_message`] to what is the same for all cases that fail for one reason.
+///
+/// That leaves out the case's name and the generator's arguments. Any other message is returned whole.
+pub(crate) fn cause_of_failure(message: &str) -> String {
+    let after_case = message.split_once(CANNOT_MAKE).and_then(|(_, rest)| rest.split_once(": "));
+    let Some((_, cause)) = after_case else { return message.into() };
+    match cause.strip_prefix('`').and_then(|call| call.split_once('`')) {
+        Some((call, how)) => {
+            let generator = call.split(' ').next().unwrap_or_default();
+            format!("{generator}: {}", how.lines().last().unwrap_or_default())
+        }
+        None => cause.into(),
     }
 }
 

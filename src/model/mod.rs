@@ -56,7 +56,8 @@ mod verdict;
 
 pub(crate) use adjustment::{Adjustment, AdjustmentSheet};
 pub(crate) use declaration::{
-    ANSWER, AnswerSource, ContentCheck, Declaration, GeneratorCall, INPUT, OUTPUT, PartSource, SourceLocation,
+    ANSWER, AnswerSource, ContentCheck, Declaration, GeneratorCall, INPUT, OUTPUT, PartSource,
+    SourceLocation, cause_of_failure,
 };
 pub(crate) use driver::Driver;
 pub(crate) use evidence::{Evidence, Excerpt, GivenFile};

@@ -68,6 +68,8 @@ fn score_solution(
                 Some(result)
             }
             Err(error) => {
+                // What follows a colon and a line break is shown as the error's details.
+                let error = error.to_string().replacen('\n', ":\n", 1);
                 outcome = Err(format!("{} has no score: for `{}`, {error}", results[0].solution, group.name));
                 None
             }

@@ -18,7 +18,7 @@ pub(super) fn add_to(
         let count = |diagnostics: &[Diagnostic]| {
             diagnostics.iter().filter(|diagnostic| diagnostic.path.starts_with(&package.path)).count()
         };
-        let mut errors = count(&suite.errors);
+        let mut errors = count(&suite.errors) + errors_of_judging(package, suite, report);
         if let Some(margins) = &margins {
             let uses_cpython = is_derived_under_cpython(package, margins, report);
             let mut text = match &*package.scope {
@@ -48,6 +48,16 @@ pub(super) fn add_to(
     if !report.packages.is_empty() {
         report.packages.extend(suite.unread_packages());
     }
+}
+
+/// Counts the errors that arose while a package was judged. Each starts with its path, or with a submission's name.
+fn errors_of_judging(package: &Package, suite: &Suite, report: &Report) -> usize {
+    let own = report.solutions.iter().filter(|solution| solution.scope == package.scope);
+    let starts = Vec::from_iter(
+        own.map(|solution| format!("{} ", solution.name)).chain([format!("{}: ", package.path.display())]),
+    );
+    let after_discovery = report.errors.iter().skip(suite.errors.len());
+    after_discovery.filter(|error| starts.iter().any(|start| error.starts_with(start))).count()
 }
 
 /// Whether the limit is above the least possible one because of a Python submission that did not run on PyPy.

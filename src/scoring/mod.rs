@@ -32,6 +32,7 @@ mod tree;
 pub(crate) use coverage::{CaseSelection, Coverage, CoverageGap};
 pub(crate) use early_stop::{EarlyStop, PendingCase};
 pub(crate) use expectations::Expectations;
+pub(crate) use points::gives_points;
 pub(crate) use points::rounded;
 pub(crate) use scorecard::run_custom_graders;
 pub(crate) use tree::GroupTree;

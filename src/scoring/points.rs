@@ -38,7 +38,7 @@ pub(crate) fn rounded(score: f64) -> f64 {
 }
 
 /// Returns whether a group's settings give points, as opposed to the default of 1 for each case.
-pub(super) fn gives_points(group: &Group) -> bool {
+pub(crate) fn gives_points(group: &Group) -> bool {
     group.points.is_some() || group.unbounded || (group.cases > 0 && group.case_points != 1.0)
 }
 

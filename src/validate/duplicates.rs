@@ -1,22 +1,28 @@
 //! Finds what shows only between cases: repeated inputs, and names that differ only in letter case.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::inspection::Inspection;
 use super::report::ValidationReport;
 use crate::files;
-use crate::model::{Case, Declaration, Finding, FindingCode};
+use crate::model::{Case, Declaration, Finding, FindingCode, Group};
+use crate::scoring::gives_points;
 
 /// Compares each case with those before it. It must be given the cases in order, so that the findings do not vary.
 pub(super) struct DuplicateFinder<'a> {
     inputs: FirstSeen<'a>,
     names: FirstSeen<'a>,
+    /// The names of the groups that have points of their own.
+    subtasks: HashSet<&'a str>,
 }
 
 impl<'a> DuplicateFinder<'a> {
-    pub(super) fn with_capacity(cases: usize) -> Self {
-        Self { inputs: FirstSeen::with_capacity(cases), names: FirstSeen::with_capacity(cases) }
+    pub(super) fn new(cases: usize, groups: &'a [Group]) -> Self {
+        let subtasks = groups.iter().filter(|group| gives_points(group)).map(|group| &*group.name).collect();
+        Self { inputs: FirstSeen::with_capacity(cases), names: FirstSeen::with_capacity(cases), subtasks }
     }
 
     /// Adds a finding to `inspection` if the case repeats an earlier one's input or name.
@@ -28,8 +34,15 @@ impl<'a> DuplicateFinder<'a> {
         inspection: &mut Inspection,
         report: &mut ValidationReport,
     ) {
+        // A package's subtask is meant to repeat the cases of easier ones, so it is compared only with itself.
+        let group = &*case.spec.scoring.group;
+        let subtask = if case.spec.is_in_package && self.subtasks.contains(group) {
+            xxh3_128(group.as_bytes())
+        } else {
+            0
+        };
         if let Some(input_hash) = inspection.input_hash
-            && let Some(first) = self.inputs.insert(input_hash, case)
+            && let Some(first) = self.inputs.insert(input_hash ^ subtask, case)
             && !is_intended_repeat(first, case)
         {
             let audience = report.audience;

@@ -108,7 +108,7 @@ fn inspect_cases<'a>(
     let cancel = jury.context.cancel();
     let pace = if jury.has_programs() { Pace::Slow } else { Pace::Quick };
     let mut progress = Progress::start("validating", subjects.len());
-    let mut duplicates = DuplicateFinder::with_capacity(subjects.len());
+    let mut duplicates = DuplicateFinder::new(subjects.len(), &suite.groups);
     let mut write_plan = WritePlan::default();
 
     let files_of = |index: usize| iter::once(&subjects[index].case.input).chain(&subjects[index].case.answer);

@@ -7,13 +7,13 @@ use serde::Serialize;
 
 use super::coverage::{self, ProblemCoverage};
 use crate::error::Result;
-use crate::model::{CaseSpec, Finding, FindingCode, PackageSummary, Severity, Suite};
+use crate::files;
+use crate::model::{CaseSpec, Finding, FindingCode, PackageSummary, Severity, Suite, cause_of_failure};
 use crate::problems::Problem;
 use crate::report::audience::Audience;
 use crate::report::render::problem_table;
 use crate::report::render::table::Table;
 use crate::units::{counted, show_time};
-use crate::{files, generate};
 
 /// The result of a validation, as its audience may see it. `--json` prints it with these field names.
 #[derive(Debug, Serialize)]
@@ -99,9 +99,8 @@ impl ValidationReport {
                     .packages
                     .iter()
                     .position(|package| Path::new(&finding.file).starts_with(&package.path));
-                position = *positions
-                    .entry((package, generate::cause_of_failure(&finding.message)))
-                    .or_insert(position);
+                position =
+                    *positions.entry((package, cause_of_failure(&finding.message))).or_insert(position);
             }
             match kept.get_mut(position) {
                 Some((_, repeats)) => *repeats += 1,

@@ -453,7 +453,8 @@ fn a_mark_that_is_not_utf8_is_never_truncated() {
 }
 
 /// The files that make a folder a problem in each format that is not read, and the name that its refusal has.
-const OTHER_FORMATS: [(&str, &[(&str, &str)]); 7] = [
+const OTHER_FORMATS: [(&str, &[(&str, &str)]); 8] = [
+    ("Terry", &[("task.yaml", "name: sum\nmax_score: 6\n"), ("managers/checker.py", "")]),
     ("rbx", &[("problem.rbx.yml", "name: sum\n")]),
     ("TPS", &[("problem.json", "{}"), ("subtasks.json", "{}")]),
     ("sinol", &[("config.yml", "sinol_task_id: sum\n")]),

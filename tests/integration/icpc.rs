@@ -323,3 +323,18 @@ fn an_old_generators_yaml_may_list_a_stored_case_by_its_name_alone() {
     project.write("p/generators/generators.yaml", format!("{declared}      '3':\n"));
     project.run("p").exits(2).prints_on_stderr("generators.yaml:7: this case is empty");
 }
+
+#[test]
+fn a_compiled_program_among_the_submissions_is_skipped() {
+    let project = package(NEW);
+    project.write_executable("p/submissions/accepted/a", b"\x7fELF\x02\x01\x01");
+    project.run("p").exits(0).prints("skipped: a: it is a compiled program");
+}
+
+#[test]
+fn a_repeated_key_and_a_drafts_scoring_are_refused_by_name() {
+    let project = package(&format!("{NEW}limits: {{}}\n"));
+    project.run("p").exits(2).prints_on_stderr("p/problem.yaml:4: the key `limits` is here a second time");
+    project.write("p/problem.yaml", NEW).write("p/data/secret/test_group.yaml", "scoring: {score: 30}");
+    project.run("p").exits(2).prints_on_stderr("test_group.yaml:1: `scoring` is from an early draft");
+}

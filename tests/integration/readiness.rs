@@ -193,3 +193,34 @@ fn a_broken_generator_is_one_finding_however_many_cases_it_makes() {
         .stderr;
     assert_eq!(said.matches("error:").count(), 2, "{said}");
 }
+
+#[test]
+fn one_cause_of_judge_errors_is_printed_once() {
+    let project = Project::new();
+    problem(&project, "p", "time_limit: 1");
+    project
+        .write("p/submissions/accepted/other.sh", "cat")
+        .write("p/generators/typo.sh", "echo no such word >&2; exit 1")
+        .write("p/generators/generators.yaml", "data: {secret: {data: {a: typo.sh 1, b: typo.sh 2}}}");
+    let ran = project.run("run p").exits(2).prints("and 3 more failures");
+    assert_eq!((ran.stdout.matches("no such word").count(), ran.stderr.matches("JE").count()), (1, 1));
+}
+
+#[test]
+fn a_subtask_may_repeat_an_easier_one_but_not_itself() {
+    let project = Project::new();
+    problem(&project, "p", "time_limit: 1");
+    project
+        .write("p/problem.yaml", project.read("p/problem.yaml") + "type: scoring\n")
+        .shell("rm p/data/secret/*")
+        .exits(0);
+    for group in ["a", "b"] {
+        project.write(format!("p/data/secret/{group}/test_group.yaml"), "max_score: 50");
+        project.case(&format!("p/data/secret/{group}/1"), "100\n", "100\n");
+    }
+    project.run("validate p --strict").exits(0);
+    project
+        .case("p/data/secret/b/2", "100\n", "100\n")
+        .run("validate p")
+        .prints("b/2.in: the same input as p/data/secret/b/1.in");
+}

@@ -53,7 +53,13 @@ pub(super) struct GroupFile {
 
 impl GroupFile {
     pub(super) fn parse(document: &YamlFile, version: Version) -> Result<Self> {
-        let notes = version.unexpected_keys(document, &[], &document.keys()?, &KEYS);
+        let keys = document.keys()?;
+        if keys.iter().any(|key| key == "scoring") {
+            let cause =
+                "`scoring` is from an early draft of the format; write `max_score` and `score_aggregation`";
+            return Err(document.error(&["scoring"], cause));
+        }
+        let notes = version.unexpected_keys(document, &[], &keys, &KEYS);
         let mut file = Self { notes, ..document.parse()? };
         file.check_values(document, &[])?;
         // A file that is meant for several tools may have both names. The one of its own version counts.

@@ -11,7 +11,7 @@ use crate::discover::package::LoadedPackage;
 use crate::discover::settings_files;
 use crate::discover::yaml::YamlFile;
 use crate::error::Result;
-use crate::files::{self, name_text};
+use crate::files::{self, Content, name_text};
 use crate::model::{Diagnostic, Package, PackageSolution, Recipe};
 
 /// The languages to prefer for a reference. The first are the most likely to be fast and to be installed.
@@ -64,6 +64,9 @@ fn solution(
     if solution.expect.is_empty() {
         solution.skip = Some("its folder is not one of the format's, so nothing is expected of it".into());
     }
+    if !package.is_output_only && is_compiled_program(&solution.recipe.path) {
+        solution.skip = Some("it is a compiled program, and the format takes only sources".into());
+    }
     let recipe = &mut solution.recipe;
     if let Some(code) = recipe.language.take() {
         recipe.language = Some(languages::language_name(&code));
@@ -73,13 +76,21 @@ fn solution(
     Ok(solution)
 }
 
+/// Whether `path` is a binary file, as a setter leaves one beside a source that was compiled by hand.
+fn is_compiled_program(path: &Path) -> bool {
+    const MAGIC_NUMBERS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\0"];
+    let start = Content::open(path).ok().and_then(|content| content.head(4).ok());
+    start.is_some_and(|start| MAGIC_NUMBERS.contains(&&start[..]))
+}
+
 /// Picks the best reference among the solutions that must pass every case.
 pub(super) fn likely_reference(package: &Package) -> Option<Recipe> {
     let must_pass = |solution: &&PackageSolution| {
-        solution
-            .expect
-            .iter()
-            .any(|expectation| expectation.cases.is_none() && !expectation.permits_a_failure())
+        solution.skip.is_none()
+            && solution
+                .expect
+                .iter()
+                .any(|expectation| expectation.cases.is_none() && !expectation.permits_a_failure())
     };
     let recipes = package.solutions.iter().filter(must_pass).map(|solution| &solution.recipe);
     recipes.min_by_key(|recipe| reference_rank(&recipe.path)).cloned()

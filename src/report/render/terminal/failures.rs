@@ -1,11 +1,12 @@
 //! Shows failed cases in the terminal: the first few with their evidence, and some more in a line each.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
 use super::style::{STRONG, style_of};
-use crate::model::{CaseResult, Report, Verdict};
+use crate::model::{CaseResult, Report, Verdict, cause_of_failure};
 use crate::report::render::diff;
 use crate::report::render::wording::{short_message, title};
 use crate::units::{Bytes, counted, show_millis};
@@ -17,15 +18,18 @@ const BODY_LINES: usize = 45;
 
 /// Renders the first of `failures`, and counts the rest.
 ///
-/// Only a solution's first failure is shown if the run has several solutions, or if its failures have one
-/// cause, such as a compile error.
+/// Only a solution's first failure is shown if the run has several solutions, or if it did not compile. Each cause of a
+/// judge error is shown once, whichever solutions and cases it affects.
 pub(super) fn failures(report: &Report, mut failures: Vec<&CaseResult>) -> String {
     let several = report.has_several_solutions();
     let total = failures.len();
+    let mut causes = HashSet::new();
+    failures.retain(|result| {
+        result.verdict != Verdict::JudgeError
+            || causes.insert(cause_of_failure(result.message().unwrap_or_default()))
+    });
     failures.dedup_by(|next, first| {
-        let is_one_cause = first.verdict == Verdict::CompileError
-            || (first.verdict == Verdict::JudgeError && first.message == next.message);
-        next.solution == first.solution && (several || is_one_cause)
+        next.solution == first.solution && (several || first.verdict == Verdict::CompileError)
     });
     failures.truncate(FULL_FAILURES + BRIEF_FAILURES);
     let (in_full, in_brief) = failures.split_at(failures.len().min(FULL_FAILURES));
