@@ -66,7 +66,7 @@ fn is_derived_under_cpython(package: &Package, margins: &TimeLimitMargins, repor
         return false;
     };
     let is_cpython = match report.builds.iter().find(|build| build.solution == slowest.solution) {
-        Some(build) => build.language.as_deref() == Some("python3"),
+        Some(build) => build.language.as_deref() == Some("python3") && !build.run.contains("pypy"),
         // A submission that was only timed has no build in the report.
         None => slowest.solution.ends_with(".py") && which::which("pypy3").is_err(),
     };

@@ -198,7 +198,8 @@ impl<'a> Jury<'a> {
 
         let refutes_reference = match self.second_opinion(open)? {
             SecondOpinion::Agrees(other) => {
-                let answer = answer_path.display();
+                let declared = case.declared.as_ref().map(|declaration| &*declaration.answer_location);
+                let answer = declared.unwrap_or(answer_path).display();
                 let message = format!(
                     "it gets {verdict} on {answer}, although {other} agrees with that answer: {details}"
                 );

@@ -95,6 +95,8 @@ fn a_limit_that_comes_from_cpython_says_so() {
     let without_pypy = "mkdir bin; ln -s $(python3 -c 'import sys; print(sys.executable)') bin/python3; \
                         for name in sh bash cat casejudge; do ln -s $(command -v $name) bin; done; PATH=$PWD/bin casejudge run p";
     project.shell(without_pypy).exits(0).prints("that time is CPython's");
+    let with_pypy = project.shell("printf '#!/bin/sh\\nexec python3 \"$@\"' > bin/pypy3; chmod +x bin/pypy3; PATH=$PWD/bin casejudge run p");
+    assert!(!with_pypy.exits(0).stdout.contains("CPython"));
 }
 
 /// A validator that writes a constraints file as `validation.h` does. Its first argument is the greatest `n`.

@@ -90,14 +90,16 @@ fn settings_are_rewritten_in_each_systems_terms() {
         )
         .write("Half-1/casejudge.toml", "time-limit = '1.5s'")
         .write("Half-1/statement/problem.en.tex", "It is \\constant{word}.\n")
-        .write("Half-1/output_validator/check.sh", checker)
+        .write_executable("Half-1/output_validator/half/run", format!("#!/bin/sh\n{checker}"))
+        .write("Half-1/data/secret/test_group.yaml", "# nothing yet\n")
+        .write("Half-1/submissions/accepted/folder/half.sh", "read n; echo $((n / 2))")
         .write("Half-1/data/test_group.yaml", "output_validator_args: [1e-6, '{{word}}']\n")
         .write("Half-1/submissions/rejected/zero.sh", "echo 0");
 
     let files = packed(&project, "kattis");
     assert_eq!(files["data/testdata.yaml"], "output_validator_flags: \"1e-6 loose\"\n");
     assert_eq!(files["statement/problem.en.tex"], "It is loose.\n");
-    assert!(files["output_validator/check.sh"].contains("1e-6 loose"));
+    assert!(files["output_validator/validator/run"].contains("1e-6 loose"));
     let yaml = &files["problem.yaml"];
     assert!(
         yaml.starts_with("problem_format_version: \"2023-07-draft\"\n") && !yaml.contains("verified"),
@@ -112,6 +114,7 @@ fn settings_are_rewritten_in_each_systems_terms() {
         "{yaml}"
     );
     assert!(names(&files).contains("submissions/rejected/zero.sh") && !names(&files).contains("test_group"));
+    assert!(files.contains_key("submissions/accepted/folder/") && files.contains_key("output_validator/run"));
     project.run("run domjudge.zip").exits(0);
 }
 
@@ -128,7 +131,12 @@ fn a_legacy_package_stays_legacy_and_loses_a_validator_that_it_does_not_use() {
     assert_eq!((&*files[".timelimit"], &*files["domjudge-problem.ini"]), ("2\n", "color = red\n"));
     assert_eq!(files["problem.yaml"], "name: \"Half\"\nvalidator_flags: \"float_tolerance 1e-6\"\n");
     assert!(files.contains_key("problem.pdf") && !names(&files).contains("output_validator"));
-    assert!(packed(&project, "kattis").contains_key("problem_statement/problem.en.tex"));
+    project.write("Half-1/problem.yaml", "name: {sv: Halva, en: Half}\n");
+    let files = packed(&project, "kattis");
+    assert!(
+        files.contains_key("problem_statement/problem.en.tex")
+            && files["problem.yaml"].starts_with("name: \"Half\"\n")
+    );
 }
 
 #[test]
@@ -155,6 +163,12 @@ fn what_a_system_would_judge_differently_is_refused() {
             "data/secret/2-eight.yaml",
             "output_validator_args: [case_sensitive]",
             "would differ for secret/2-eight",
+        ),
+        (
+            "domjudge",
+            "output_validator/a.sh",
+            "[ \"$(cat)\" = $(cat $2) ] && exit 42; exit 43",
+            "needs a `build` or `run` script",
         ),
         ("domjudge", "include/default/extra.txt", "", "it adds no files to a submission"),
         ("domjudge", "casejudge.toml", "checker = 'tokens'", "it reads neither casejudge.toml"),

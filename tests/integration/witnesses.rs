@@ -29,7 +29,7 @@ fn a_witness_is_declared_in_a_package_that_declares_its_data() {
     let command = "strength p --generator near.sh --count 100 --out p/data/secret";
     project.run(command).exits(1).prints("The saved inputs are now cases");
     let declared = project.read("p/generators/generators.yaml");
-    assert!(declared.contains("# the least\n") && declared.contains("\n    - hole-"), "{declared}");
+    assert!(declared.contains("# the least\n") && declared.contains("\n    - witnesses:\n"), "{declared}");
     assert!(!project.path("p/data").exists());
     project.run("validate p --strict").exits(0);
     project.run("run p --solution wrong.sh").exits(1);
@@ -131,4 +131,23 @@ fn a_timeout_that_a_busy_machine_could_explain_is_not_stored() {
     let command = "strength set --reference wait.c --count 0 --time-limit 100ms --verbose";
     project.run(command).exits(0);
     assert!(project.run(command).exits(0).stderr.contains("It would have been killed at 100 ms"));
+}
+
+#[test]
+fn a_witness_changes_neither_the_numbers_of_other_cases_nor_the_line_ends() {
+    let project = package();
+    project.write("p/generators/near.sh", project.read("near.sh"));
+    let eight: String = (21..29).map(|n| format!("    - n{n}: {{in: '{n}'}}\n")).collect();
+    declare(&project, &format!("{eight}    - near: near.sh {{seed}}\n"));
+    let before = project.read("p/generators/generators.yaml").replace('\n', "\r\n");
+    project.write("p/generators/generators.yaml", &before).run("gen p --out p/data").exits(0);
+    for _ in 0..2 {
+        project
+            .run("stress --solution wrong.sh --out p/data/secret")
+            .exits(1)
+            .prints("p/data/secret/1-witnesses/stress-");
+    }
+    assert!(project.read("p/generators/generators.yaml").starts_with(&before));
+    let found = project.run("validate p").exits(0).prints("11 cases").stdout;
+    assert!(!found.contains("unused-file"), "{found}");
 }

@@ -1,7 +1,7 @@
 //! Finds the bounds that no case reaches, from the logs that validators on testlib or on `validation.h` can write.
 //!
-//! The cases for which a validator gets the same arguments are one subtask. If its bounds are the same in all
-//! subtasks, it does not know their limits, and the cases are taken as a whole.
+//! The cases for which a validator gets the same arguments are one subtask. A variable whose bounds are the same in
+//! all subtasks is checked on the cases as a whole, since a subtask may restrict it in a way that the log does not show.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -45,7 +45,8 @@ impl<'a> BoundsProbe<'a> {
             match self.log_format(&subtasks) {
                 Some(format) => findings.extend(self.unreached(path, &subtasks, format)),
                 None if LogFormat::is_library_of(path) => notes.push(format!(
-                    "{}: unreached bounds were not looked for; name its variables, and pass `argc` and `argv` to its library",
+                    "{}: unreached bounds were not looked for, since it logs none; that takes a recent testlib.h or \
+                     validation.h, names for its variables, and `argc` and `argv`",
                     path.display()
                 )),
                 None => {}
@@ -89,12 +90,9 @@ impl<'a> BoundsProbe<'a> {
             let logs = self.counting_for(subtask).into_par_iter().map(|case| self.log(case, subtask, format));
             logs.reduce(BoundsLog::default, BoundsLog::combined)
         };
-        let logs: Vec<BoundsLog> = subtasks.par_iter().map(log_of).collect();
-        if subtasks.len() == 1 || BoundsLog::have_same_bounds(&logs) {
-            let whole = logs.into_iter().fold(BoundsLog::default(), BoundsLog::combined);
-            return self.finding(path, "", &whole, self.cases).into_iter().collect();
-        }
-        let mut findings = Vec::new();
+        let mut logs: Vec<BoundsLog> = subtasks.par_iter().map(log_of).collect();
+        let mut findings =
+            Vec::from_iter(self.finding(path, "", &BoundsLog::take_common(&mut logs), self.cases));
         for (Subtask { cases, .. }, log) in subtasks.iter().zip(&logs) {
             // Samples are not meant to reach any bound.
             if cases.iter().any(|case| case.is_secret || !case.spec.is_in_package) {

@@ -1,6 +1,6 @@
 //! Reads the logs in which validators say which bounds of their variables an input reaches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The kinds of log.
 #[derive(Clone, Copy)]
@@ -110,19 +110,25 @@ impl BoundsLog {
         self.variables.is_empty() && self.features.is_empty()
     }
 
-    /// Whether the `logs` give the values of some bounds, and no bound has two different values.
-    pub(super) fn have_same_bounds(logs: &[Self]) -> bool {
-        let mut values = BTreeMap::new();
-        for (name, bounds) in logs.iter().flat_map(|log| &log.variables) {
-            for (end, value) in
-                bounds.iter().enumerate().filter_map(|(end, bound)| Some((end, bound.value.as_ref()?)))
-            {
-                if *values.entry((name, end)).or_insert(value) != value {
-                    return false;
-                }
+    /// Takes what belongs to the whole problem out of the logs of its `subtasks`, and returns that.
+    ///
+    /// That is each feature, and each variable whose bounds are known to be the same in every subtask.
+    pub(super) fn take_common(subtasks: &mut [Self]) -> Self {
+        let mut values: BTreeMap<String, [BTreeSet<String>; 2]> = BTreeMap::new();
+        for (name, bounds) in subtasks.iter().flat_map(|log| &log.variables) {
+            for (values, bound) in values.entry(name.clone()).or_default().iter_mut().zip(bounds) {
+                values.extend(bound.value.clone());
             }
         }
-        !values.is_empty()
+        let is_whole = subtasks.len() == 1;
+        let is_common = |name: &String, _: &mut [Bound; 2]| {
+            is_whole || values[name].iter().map(BTreeSet::len).max() == Some(1)
+        };
+        let take = |log: &mut Self| Self {
+            variables: log.variables.extract_if(.., is_common).collect(),
+            features: std::mem::take(&mut log.features),
+        };
+        subtasks.iter_mut().map(take).fold(Self::default(), Self::combined)
     }
 
     /// Describes each bound and feature that no log has, as a phrase to follow "no case has".
@@ -133,8 +139,10 @@ impl BoundsLog {
                 bounds.iter().zip(["least", "greatest"]).filter(|(bound, _)| !bound.is_reached)
             {
                 let details = match (&bound.value, bound.nearest.as_ref().filter(|_| shows_nearest)) {
-                    (Some(value), Some((_, nearest))) => format!(" ({value}; they stop at {nearest})"),
-                    (Some(value), None) => format!(" ({value})"),
+                    (Some(value), Some((_, nearest))) if nearest != value => {
+                        format!(" ({value}; they stop at {nearest})")
+                    }
+                    (Some(value), _) => format!(" ({value})"),
                     (None, _) => String::new(),
                 };
                 phrases.push(format!("the {adjective} `{name}`{details}"));
@@ -169,6 +177,14 @@ mod tests {
             "\"k\":\n\"n\": max-value-hit\nfeature \"tree\":\nconstant-bounds \"k\": 1 7\n",
         );
         assert_eq!(log.unreached(true), ["the least `k` (1)", "the greatest `k`", "the feature `loop`"]);
+    }
+
+    #[test]
+    fn a_variable_with_the_same_bounds_in_every_subtask_belongs_to_the_whole_problem() {
+        let mut subtasks = ["_ kind 1 0 0 0 0 1\n_ n 1 0 1 9 1 10", "_ kind 0 1 1 1 0 1\n_ n 1 1 1 50 1 50"]
+            .map(|text| BoundsLog::parse(text, LogFormat::ValidationHeader));
+        assert!(BoundsLog::take_common(&mut subtasks).unreached(false).is_empty());
+        assert_eq!(subtasks.map(|log| log.unreached(false).concat()), ["the greatest `n` (10)", ""]);
     }
 
     #[test]

@@ -14,7 +14,7 @@ use crate::context::{Context, FileAccess, JuryRole, distinct_recipes};
 use crate::discover;
 use crate::error::Result;
 use crate::identity::{CaseKeys, Purpose};
-use crate::model::{Case, JuryProgram, SettingsLayer, Suite, relative_to};
+use crate::model::{Case, Checker, JuryProgram, Recipe, SettingsLayer, Suite, relative_to};
 use crate::store::Key;
 
 /// Unpacks `zip`, and fails if it differs from the package in anything that a verdict or a score depends on.
@@ -79,7 +79,15 @@ fn describe(
     let mut spec = (*case.spec).clone();
     spec.limits.time.get_or_insert(time_limit);
     (spec.hidden, spec.tool_settings) = Default::default();
-    // The programs are copies, so only their arguments can differ.
+    // The programs are copies, perhaps under other names, so only their arguments can differ.
+    let checkers = match &mut spec.checking.checker {
+        Some(Checker::External(checkers)) => &mut checkers[..],
+        _ => &mut [],
+    };
+    checkers
+        .iter_mut()
+        .chain(&mut spec.checking.interactor)
+        .for_each(|program| program.recipe = Recipe::default());
     let jury_key = &|_: &JuryProgram| Some(Key::of("a copy", 1, &()));
     let keys = CaseKeys { purpose: Purpose::Regrade, hashes: &context.hashes, since: None, jury_key };
     let validators = spec.validation.validators.iter().filter(|_| system == ContestSystem::Kattis);

@@ -14,6 +14,7 @@ use super::settings::{self, GROUP_FILES, PROBLEM_YAML};
 use super::{ContestSystem, Upload};
 use crate::context::Context;
 use crate::discover::icpc::DOMJUDGE_INI_FILE;
+use crate::discover::settings_files;
 use crate::discover::yaml::YamlFile;
 use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Content};
@@ -24,6 +25,8 @@ use crate::resolve::languages::has_extension;
 
 const DATA: &str = "data";
 const CASE_FOLDERS: [&str; 2] = ["sample", "secret"];
+/// The extensions of the sources that DOMjudge can build an output validator from.
+const DOMJUDGE_SOURCES: [&str; 7] = ["c", "cc", "cpp", "java", "py", "py2", "py3"];
 /// Kattis's tools reject a submission in any other folder.
 const KATTIS_SUBMISSIONS: [&str; 5] =
     ["accepted", "partially_accepted", "wrong_answer", "time_limit_exceeded", "run_time_error"];
@@ -94,6 +97,10 @@ impl<'a> Layout<'a> {
             let path = &program.recipe.path;
             let folder = if path.is_dir() { path } else { files::folder_of(path) };
             let name = match folder.strip_prefix(package.path.join("output_validators")) {
+                // problemtools takes each entry of the folder for a program.
+                _ if !yaml.is_legacy() && system == ContestSystem::Kattis => {
+                    "output_validator/validator".into()
+                }
                 _ if !yaml.is_legacy() => "output_validator".into(),
                 Ok(within) if path.is_dir() || system == ContestSystem::Kattis => {
                     Path::new("output_validators").join(within)
@@ -224,30 +231,45 @@ impl<'a> Layout<'a> {
                 false if system == ContestSystem::Kattis || yaml.is_legacy() => continue,
                 false => name,
             };
-            let text = settings::group_file(system, &YamlFile::new(&path, text.clone()))?.unwrap_or(text);
-            if !text.is_empty() {
+            if let Some(text) = settings::group_file(system, &YamlFile::new(&path, text))? {
                 self.items.entry(new_name).or_insert(Item::Text(text));
             }
         }
         Ok(())
     }
 
-    /// Adds the ini file and a statement that DOMjudge can show, and checks that it can unpack the output validator.
+    /// Refuses an output validator that DOMjudge cannot build.
+    ///
+    /// It puts all the files into one folder. Unless there is a script, it then compiles whichever source it finds first.
+    fn check_validator_for_domjudge(&self) -> Result<()> {
+        let Some(program) = self.upload.cases()[0].spec.jury_programs().next() else { return Ok(()) };
+        let names = Vec::from_iter(
+            self.items.keys().filter(|name| files::name_text(name).starts_with("output_validator")),
+        );
+        let has_script = names.iter().any(|name| name.ends_with("build") || name.ends_with("run"));
+        let sources = names.iter().filter(|name| has_extension(name, &DOMJUDGE_SOURCES)).count();
+        let cause = if names.iter().any(|name| name.parent() != names[0].parent()) {
+            "it cannot build an output validator that has subfolders"
+        } else if !has_script && sources != 1 {
+            "it needs a `build` or `run` script, unless the output validator is one source in C, C++, Java or Python"
+        } else {
+            return Ok(());
+        };
+        Err(self.upload.refusal(&program.recipe.path, cause))
+    }
+
+    /// Adds the ini file, a statement that DOMjudge can show, and the entries by which it finds submissions that are folders.
     fn finish_for_domjudge(&mut self) -> Result<()> {
+        self.check_validator_for_domjudge()?;
         let folder = &self.upload.package.path;
-        let of_validator =
-            self.items.keys().filter(|name| files::name_text(name).starts_with("output_validator"));
-        if let [first, second, ..] =
-            Vec::from_iter(BTreeSet::from_iter(of_validator.map(|name| files::folder_of(name))))[..]
+        for solution in self.upload.package.solutions.iter().filter(|solution| solution.recipe.path.is_dir())
         {
-            let cause = format!(
-                "it puts all files of the output validator into one folder, so move these to {}",
-                first.display()
+            self.items.extend(
+                solution.recipe.path.strip_prefix(folder).map(|name| (name.into(), Item::EmptyFolder)),
             );
-            return Err(self.upload.refusal(&folder.join(second), cause));
         }
 
-        let ini = crate::discover::settings_files::locate(folder, DOMJUDGE_INI_FILE)?;
+        let ini = settings_files::locate(folder, DOMJUDGE_INI_FILE)?;
         if ini.is_file() {
             let text = files::read_text(&ini)?;
             let others =

@@ -96,6 +96,12 @@ pub(super) fn problem_yaml(upload: Upload, time_limit: Duration) -> (String, Vec
                 false => ("2023-07-draft", KATTIS_NEW_KEYS, KATTIS_NEW_LIMITS),
             };
             set(&mut keys, "problem_format_version", Value::Text(version.into()));
+            // The legacy version has only one name.
+            if let Some(names @ Value::Map(entries)) = yaml.value.get("name").filter(|_| yaml.is_legacy())
+                && let Some(name) = names.get("en").or(entries.first().map(|entry| &entry.value))
+            {
+                set(&mut keys, "name", name.clone());
+            }
             if types.len() > 1 {
                 set(
                     &mut keys,
@@ -120,7 +126,7 @@ pub(super) fn problem_yaml(upload: Upload, time_limit: Duration) -> (String, Vec
     (block_text(&keys, 0), dropped)
 }
 
-/// Rewrites the settings of a group or a case. It returns `None` if the system can take the file as it is.
+/// Returns the uploaded settings of a group or a case, or `None` if no key is left. DOMjudge rejects such a file.
 pub(super) fn group_file(system: ContestSystem, file: &YamlFile) -> Result<Option<String>> {
     let original = file.parse::<Value>()?.entries().to_vec();
     let mut keys = original.clone();
@@ -140,7 +146,7 @@ pub(super) fn group_file(system: ContestSystem, file: &YamlFile) -> Result<Optio
         }
     }
     let text = block_text(&keys, 0);
-    Ok((text != block_text(&original, 0)).then_some(text))
+    Ok((!keys.is_empty()).then(|| if text == block_text(&original, 0) { file.text().into() } else { text }))
 }
 
 /// Whether any settings of the package's groups have one of the legacy keys for scores.

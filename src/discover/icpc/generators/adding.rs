@@ -2,27 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::FILE;
 use super::case::FOLDER;
 use super::section::is_case;
 use crate::discover::settings_files;
 use crate::discover::yaml::{MapEntry, Value, YamlFile};
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 
 /// The folder, within `generators`, that holds the files of added cases.
 const MANUAL_FOLDER: &str = "manual";
 
+/// The subfolder for cases that are added to a list. One more item would renumber other cases, and orphan their files.
+const UNNUMBERED_FOLDER: &str = "witnesses";
+
 /// A package's `generators.yaml`.
-pub(crate) struct Declarations(YamlFile);
+pub(crate) struct Declarations {
+    file: YamlFile,
+    /// The line end that the file was saved with.
+    line_end: &'static str,
+}
 
 impl Declarations {
     /// Reads the file of the package in `folder`, or returns `None` if it has none.
     pub(crate) fn of_package(folder: &Path) -> Result<Option<Self>> {
-        Ok(YamlFile::read(&settings_files::locate(&folder.join(FOLDER), FILE)?, str::to_string)?.map(Self))
+        let path = settings_files::locate(&folder.join(FOLDER), FILE)?;
+        let Some(file) = YamlFile::read(&path, str::to_string)? else { return Ok(None) };
+        let has_crlf = std::fs::read(&path).cannot("read", &path)?.contains_str("\r\n");
+        Ok(Some(Self { file, line_end: if has_crlf { "\r\n" } else { "\n" } }))
     }
 
     pub(crate) fn path(&self) -> &Path {
-        self.0.path()
+        self.file.path()
     }
 
     /// Returns the folder in which the files of an added case belong.
@@ -33,19 +45,23 @@ impl Declarations {
     /// Returns the file's text with a case `name`, a copy of the files of that name, at the end of `folder` below `data`.
     pub(crate) fn with_case(&self, folder: &[String], name: &str) -> Result<String> {
         let copy = format!("{{copy: {MANUAL_FOLDER}/{name}}}");
-        let root: Value = self.0.parse()?;
+        let root: Value = self.file.parse()?;
         let mut keys: Vec<&str> =
             folder.iter().flat_map(|name| ["data", name]).chain(["data", name]).collect();
         let (mut parent, mut value) = (None, &root);
         while let Some(entry) = keys.first().and_then(|key| find(value, key)) {
             (parent, value) = (Some(entry), &entry.value);
             keys.remove(0);
+            if keys.len() == 1 && matches!(value, Value::List(_)) {
+                keys.splice(..0, [UNNUMBERED_FOLDER, "data"]);
+            }
         }
         if keys.is_empty() {
-            return Ok(self.0.text().into());
+            return Ok(self.file.text().lines().flat_map(|line| [line, self.line_end]).collect());
         }
 
-        let text = with_entry(self.0.text(), parent, value, &keys, &copy);
+        let text =
+            with_entry(self.file.text(), parent, value, &keys, &copy).join(self.line_end) + self.line_end;
         let edited = YamlFile::new(self.path(), text.clone()).parse::<Value>();
         let (old, new) = (leaves(&root), edited.as_ref().map(leaves).unwrap_or_default());
         if new.len() == old.len() + 1
@@ -71,9 +87,14 @@ fn find<'a>(value: &'a Value, name: &str) -> Option<&'a MapEntry> {
     numbered().filter(|entry| entry.key == key).or_else(|| entries().find(|entry| entry.key == name))
 }
 
-/// Adds nested `keys`, of which the last has the value `leaf`, at the end of `value`, which is that of `parent`.
-fn with_entry(text: &str, parent: Option<&MapEntry>, value: &Value, keys: &[&str], leaf: &str) -> String {
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+/// Returns the lines of `text` with nested `keys` at the end of `value`, which is that of `parent`. The last key gets `leaf`.
+fn with_entry(
+    text: &str,
+    parent: Option<&MapEntry>,
+    value: &Value,
+    keys: &[&str],
+    leaf: &str,
+) -> Vec<String> {
     let mut lines: Vec<String> = text.lines().map(String::from).collect();
     let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let is_content = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
@@ -103,7 +124,7 @@ fn with_entry(text: &str, parent: Option<&MapEntry>, value: &Value, keys: &[&str
         indent += dash.len() + 2;
     }
     lines.splice(end..end, added);
-    lines.join(line_end) + line_end
+    lines
 }
 
 /// Lists each scalar of a file that is not null, after the keys that lead to it.
@@ -127,7 +148,8 @@ mod tests {
 
     fn added(text: &str, folder: &str) -> Result<String> {
         let folder: Vec<String> = folder.split('/').map(String::from).collect();
-        Declarations(YamlFile::new(Path::new(FILE), text.into())).with_case(&folder, "new")
+        let line_end = if text.contains('\r') { "\r\n" } else { "\n" };
+        Declarations { file: YamlFile::new(Path::new(FILE), text.into()), line_end }.with_case(&folder, "new")
     }
 
     #[test]
@@ -140,12 +162,14 @@ mod tests {
     }
 
     #[test]
-    fn a_numbered_folder_is_found_and_its_list_gets_an_item() {
+    fn a_numbered_folder_is_found_and_its_list_keeps_its_numbers() {
         let text = "data:\r\n  secret:\r\n    data:\r\n    - a: g 1\r\n    - small:\r\n        data:\r\n        - b: g 2\r\n";
         let large = "    - large:\r\n        data:\r\n        - c: g 3\r\n";
         assert_eq!(
             added(&format!("{text}{large}"), "secret/1-small").unwrap(),
-            format!("{text}        - new: {{copy: manual/new}}\r\n{large}")
+            format!(
+                "{text}        - witnesses:\r\n            data:\r\n              new: {{copy: manual/new}}\r\n{large}"
+            )
         );
     }
 
