@@ -14,7 +14,8 @@ pub(super) fn add_to(
 ) {
     for (index, package) in suite.packages.iter().enumerate() {
         let margins = limits.margins(index, times, has_every_case);
-        let is_summed_up = limits.judges_submissions_of(package);
+        // A row for a run that was interrupted would read as if the problem were ready.
+        let is_summed_up = report.complete && limits.judges_submissions_of(package);
         let count = |diagnostics: &[Diagnostic]| {
             diagnostics.iter().filter(|diagnostic| diagnostic.path.starts_with(&package.path)).count()
         };
