@@ -92,7 +92,7 @@ impl LoadedPackage {
     /// which the format expects it.
     pub(super) fn record_missing(&mut self, wanted: &str, cause: &str) {
         let diagnostic = Diagnostic::new(&self.package.path.join(wanted), cause);
-        self.package.missing_parts.push(diagnostic.with_code(FindingCode::Incomplete));
+        self.package.format_departures.push(diagnostic.with_code(FindingCode::Incomplete));
     }
 
     /// Prefixes the name of a case or group with the package's scope.

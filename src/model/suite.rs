@@ -130,7 +130,7 @@ pub(crate) struct Package {
     pub(crate) unsupported: Vec<Diagnostic>,
     /// What the format requires and the package does not have, and other departures from the format that cannot
     /// change a verdict. Only `validate` reports these.
-    pub(crate) missing_parts: Vec<Diagnostic>,
+    pub(crate) format_departures: Vec<Diagnostic>,
 }
 
 /// A solution that comes with a package, and what the package expects of it.
@@ -328,8 +328,17 @@ impl Package {
             unjudged_cases: Vec::new(),
             extra_declared_files: Vec::new(),
             unsupported: Vec::new(),
-            missing_parts: Vec::new(),
+            format_departures: Vec::new(),
         }
+    }
+
+    /// Lists the submissions that are run and must pass every case.
+    pub(crate) fn accepted_recipes(&self) -> impl Iterator<Item = &Recipe> {
+        let is_accepted = |solution: &&PackageSolution| {
+            solution.skip.is_none()
+                && solution.expect.iter().any(|rule| rule.cases.is_none() && !rule.permits_a_failure())
+        };
+        self.solutions.iter().filter(is_accepted).map(|solution| &solution.recipe)
     }
 }
 

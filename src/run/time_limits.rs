@@ -144,7 +144,7 @@ impl<'a> TimeLimits<'a> {
         self.suite.cases[case].spec.limits.time.or_else(derived)
     }
 
-    /// The margins that a solution must show, if its package says that it is too slow.
+    /// Returns the margins that a solution must show, if its package says that it is too slow.
     pub(super) fn margins_to_prove(&self, solution: usize) -> UnprovenMargins {
         let first_case = self.solutions[solution].cases.start;
         let margins = || {

@@ -16,8 +16,7 @@ use crate::exec::Program;
 use crate::files::{self, Content};
 use crate::judge::{OpenCase, ValidatorError};
 use crate::model::{
-    ANSWER, Case, CaseSpec, Finding, FindingCode, JuryProgram, Package, PackageSolution, Recipe, Suite,
-    Verdict,
+    ANSWER, Case, CaseSpec, Finding, FindingCode, JuryProgram, Package, Recipe, Suite, Verdict,
 };
 use crate::reuse::{JuryCache, Keep};
 
@@ -305,14 +304,7 @@ impl<'a> Jury<'a> {
 
     /// The submissions that must pass every case, in the package that holds `reference`, apart from that one.
     fn other_accepted_submissions(&self, reference: &Recipe) -> impl Iterator<Item = &Recipe> {
-        let is_accepted = |solution: &&PackageSolution| {
-            solution.skip.is_none()
-                && solution.expect.iter().any(|rule| rule.cases.is_none() && !rule.permits_a_failure())
-        };
-        let solutions = self.package_of(&reference.path).into_iter().flat_map(|package| &package.solutions);
-        solutions
-            .filter(is_accepted)
-            .map(|solution| &solution.recipe)
-            .filter(|recipe| recipe.path != reference.path)
+        let accepted = self.package_of(&reference.path).into_iter().flat_map(Package::accepted_recipes);
+        accepted.filter(|recipe| recipe.path != reference.path)
     }
 }

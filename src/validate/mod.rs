@@ -179,7 +179,8 @@ fn discovery_errors(suite: &Suite) -> impl Iterator<Item = Finding> {
 
 /// Returns a finding for each unused file or setting, and for each thing that a package should have but does not.
 fn discovery_warnings(suite: &Suite) -> impl Iterator<Item = Finding> {
-    let warnings = suite.notes.iter().chain(suite.packages.iter().flat_map(|package| &package.missing_parts));
+    let warnings =
+        suite.notes.iter().chain(suite.packages.iter().flat_map(|package| &package.format_departures));
     warnings.map(|warning| to_finding(warning.code, warning))
 }
 

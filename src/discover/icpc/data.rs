@@ -93,7 +93,7 @@ impl<'a> DataReader<'a> {
         let old_self_tests = self.root.path.join("bad");
         if holds_inputs(&old_self_tests) {
             let cause = "not used; the format's self-tests are in invalid_input and invalid_output";
-            loaded.package.missing_parts.push(Diagnostic::new(&old_self_tests, cause));
+            loaded.package.format_departures.push(Diagnostic::new(&old_self_tests, cause));
         }
         let mut names: BTreeSet<&str> = SELF_TESTS.iter().map(|(name, _)| *name).collect();
         names.extend(declared.iter().flat_map(|declared| declared.folders.keys()).map(String::as_str));

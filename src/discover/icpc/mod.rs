@@ -83,7 +83,7 @@ fn read(source: PackageSource) -> Result<LoadedPackage> {
     let mut loaded = LoadedPackage::new(folder, scope);
     loaded.notes.append(&mut metadata.notes);
     loaded.package.data_folder = folder.join(DATA_FOLDER);
-    loaded.package.missing_parts.append(&mut metadata.harmless_departures);
+    loaded.package.format_departures.append(&mut metadata.harmless_departures);
     set_solution_defaults(&mut loaded.package, &recipe, &metadata)?;
     let rules = submissions::read(&folder.join("submissions"), metadata.version, &mut loaded)?;
     let languages = Languages::with(&apply_overrides(base.clone()).tool_settings.languages);

@@ -85,15 +85,7 @@ fn is_compiled_program(path: &Path) -> bool {
 
 /// Picks the best reference among the solutions that must pass every case.
 pub(super) fn likely_reference(package: &Package) -> Option<Recipe> {
-    let must_pass = |solution: &&PackageSolution| {
-        solution.skip.is_none()
-            && solution
-                .expect
-                .iter()
-                .any(|expectation| expectation.cases.is_none() && !expectation.permits_a_failure())
-    };
-    let recipes = package.solutions.iter().filter(must_pass).map(|solution| &solution.recipe);
-    recipes.min_by_key(|recipe| reference_rank(&recipe.path)).cloned()
+    package.accepted_recipes().min_by_key(|recipe| reference_rank(&recipe.path)).cloned()
 }
 
 fn reference_rank(path: &Path) -> (bool, usize) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::context::FileAccess;
 use crate::error::{Error, IoContext, Result};
-use crate::model::{Case, CaseSpec, GeneratorCall, Package, PackageSolution, Recipe, SettingsLayer, Suite};
+use crate::model::{Case, CaseSpec, GeneratorCall, Package, Recipe, SettingsLayer, Suite};
 use crate::plan::recipe_for;
 use crate::report::audience::Audience;
 use crate::{discover, files};
@@ -165,12 +165,7 @@ impl<'a> ProblemCases<'a> {
     pub(super) fn accepted_recipes(&self, requested: Option<&Path>) -> Result<Vec<Recipe>> {
         let spec = &self.default_case().spec;
         let requested = requested.map(|path| recipe_for(path, self.package));
-        let is_accepted = |solution: &&PackageSolution| {
-            solution.skip.is_none()
-                && solution.expect.iter().any(|rule| rule.cases.is_none() && !rule.permits_a_failure())
-        };
-        let submissions = self.package.iter().flat_map(|package| &package.solutions).filter(is_accepted);
-        let submissions = submissions.map(|solution| solution.recipe.clone());
+        let submissions = self.package.iter().flat_map(|package| package.accepted_recipes()).cloned();
         let mut recipes: Vec<Recipe> = Vec::new();
         for recipe in requested.into_iter().chain(spec.validation.reference.clone()).chain(submissions) {
             if !recipes

@@ -97,7 +97,8 @@ impl StressPlan {
             (None, Some(folder)) if allows_reads || uses_declared => cases_in(folder, &request.overrides),
             (None, _) => Suite::default(),
         };
-        let declared = if uses_declared { cases_to_imitate(&suite, &spec, &request.out) } else { Vec::new() };
+        let declared =
+            if uses_declared { cases_with_generators(&suite, &spec, &request.out) } else { Vec::new() };
         Ok(Self {
             declared,
             spec,
@@ -145,7 +146,7 @@ impl StressPlan {
 /// Chooses the declared cases whose generator calls are repeated: those in `out` if it has any, and otherwise all.
 ///
 /// A hidden case's call is used only for an input that will be hidden too.
-fn cases_to_imitate(suite: &Suite, spec: &CaseSpec, out: &Path) -> Vec<usize> {
+fn cases_with_generators(suite: &Suite, spec: &CaseSpec, out: &Path) -> Vec<usize> {
     let is_generated = |index: &usize| {
         let case = &suite.cases[*index];
         case.declared.as_ref().is_some_and(|declaration| declaration.generator.is_some())

@@ -132,10 +132,11 @@ impl<'a> Layout<'a> {
 
     /// Adds a copy of the files in `folder`, if it exists, under `name`. A link becomes the file that it leads to.
     fn add_folder(&mut self, folder: &Path, name: impl AsRef<Path>) -> Result<()> {
+        if !folder.is_dir() {
+            return Ok(());
+        }
         let entries = WalkDir::new(folder).follow_links(true).into_iter();
-        for entry in
-            entries.filter_entry(|entry| !files::is_junk(entry.file_name())).filter(|_| folder.is_dir())
-        {
+        for entry in entries.filter_entry(|entry| !files::is_junk(entry.file_name())) {
             let entry = match entry {
                 // The link to an included case dangles until that case is generated.
                 Err(_) if name.as_ref().starts_with(DATA) => continue,
@@ -151,7 +152,10 @@ impl<'a> Layout<'a> {
     /// Replaces the package's constants in the files that have been added so far, since neither system does.
     fn fill_in_constants(&mut self) -> Result<()> {
         let constants = &self.upload.package.recipe.constants;
-        for item in self.items.values_mut().filter(|_| !constants.0.is_empty()) {
+        if constants.0.is_empty() {
+            return Ok(());
+        }
+        for item in self.items.values_mut() {
             let Item::Copy(path) = item else { continue };
             let Content::Small(original) = Content::open(path)? else { continue };
             let bytes = match str::from_utf8(&original) {

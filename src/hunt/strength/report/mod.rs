@@ -94,7 +94,7 @@ pub(super) struct FailedRun {
     pub(super) verdict: Verdict,
     /// It is empty if the input was derived from a hidden case.
     pub(super) message: String,
-    /// The start of what the program wrote on standard error, with the same exception.
+    /// An excerpt of what the program wrote on standard error. It is empty if the input was derived from a hidden case.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub(super) stderr: String,
 }
