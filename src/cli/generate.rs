@@ -63,13 +63,9 @@ impl Arguments {
         let Some(source) = &self.source else {
             return self.write_declared(&discover::default_path(), cancel);
         };
-        let name = files::name_text(source);
-        match problems::parse_name(&name) {
-            Ok(problem) => self.write_random(problem, cancel),
-            Err(cause) if !name.contains('/') && !source.exists() => {
-                Err(Error::setup(format!("{cause}; nor is there a package or set at this path")))
-            }
-            Err(_) => self.write_declared(source, cancel),
+        match problems::named(&files::name_text(source)) {
+            Some(problem) => self.write_random(problem, cancel),
+            None => self.write_declared(source, cancel),
         }
     }
 

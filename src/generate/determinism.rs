@@ -17,13 +17,15 @@ use crate::store::Key;
 /// A generator that is seeded from the clock usually takes it in whole seconds.
 const CLOCK_TICK: Duration = Duration::from_secs(1);
 
-/// Runs a case's generator again, and returns whether it gives the same file as `input`. Only a pass is remembered.
-pub(crate) fn gives_same_input(
+/// Runs a case's generator again. Unless that gives the same file as `input`, returns a phrase for what it did instead.
+///
+/// Only a pass is remembered. The phrase quotes nothing that the generator wrote, since the case may be hidden.
+pub(crate) fn difference_on_second_run(
     context: &Context,
     case: &Case,
     call: &GeneratorCall,
     input: &Path,
-) -> Result<bool> {
+) -> Result<Option<String>> {
     let program = context.build(&generator_recipe(case, call), JuryRole::Generator);
     let program = program.map_err(|error| error.to_error(&call.recipe.path))?;
     let cache = StepCache(context.cache()?);
@@ -31,14 +33,14 @@ pub(crate) fn gives_same_input(
     let key = step_key("same input", &(program_key, &call.arguments, call.seed, context.hashes.of(input)));
     let difference = cache.check(key, &[], |options| {
         wait_for_next_second(input);
-        let is_same = match run_generator(context, &program, call, options)? {
-            Ok(output) => Key::of_bytes(output.into_input(call)?.source()).ok() == context.hashes.of(input),
-            Err(_) => false,
+        let Ok(output) = run_generator(context, &program, call, options)? else {
+            return Ok(Some("failed or ran out of time".into()));
         };
-        Ok((!is_same).then(String::new))
+        let is_same = Key::of_bytes(output.into_input(call)?.source()).ok() == context.hashes.of(input);
+        Ok((!is_same).then(|| "gave another input".into()))
     })?;
     context.cancel().check()?;
-    Ok(difference.is_none())
+    Ok(difference)
 }
 
 /// Waits until the clock shows another second than when the file at `path` was written.

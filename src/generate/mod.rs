@@ -17,7 +17,7 @@
 //! | `cache` | Stores each step's result, with the files that its programs read |
 //! | `generator` | [`run_generator`] runs one generator call, here and in the search for failing inputs |
 //! | `content_checks` | Compares generated files with the hashes and patterns that are declared for them |
-//! | `determinism` | [`gives_same_input`] runs a generator a second time, for `validate` |
+//! | `determinism` | [`difference_on_second_run`] runs a generator a second time, for `validate` |
 //! | `built_in` | [`write_random`] writes random cases of a built-in problem, which need no declaration |
 
 mod built_in;
@@ -32,7 +32,7 @@ mod write;
 
 pub(crate) use built_in::write_random;
 pub(crate) use content_checks::check_contents;
-pub(crate) use determinism::gives_same_input;
+pub(crate) use determinism::difference_on_second_run;
 pub(crate) use generator::run_generator;
 pub(crate) use pipeline::{GeneratedCase, PartFiles, first_difference, generate_cases, generator_recipe};
 pub(crate) use prepare::{prepare_cases, use_generated_files};

@@ -128,7 +128,7 @@ fn generator_of(case: &Case) -> Option<&GeneratorCall> {
     declaration.generator.as_ref()
 }
 
-/// Runs each generator call again, and returns a finding for each generator that then gives another input, by its path.
+/// Runs each generator call again, and returns a finding for each generator that then acts otherwise, by its path.
 fn nondeterministic_generators(
     context: &Context,
     cases: &[&Case],
@@ -139,15 +139,15 @@ fn nondeterministic_generators(
         if case.spec.validation.ignored_codes.contains(&FindingCode::NondeterministicGenerator) {
             return None;
         }
-        let is_same = generate::gives_same_input(context, case, call, input);
-        let message = format!(
-            "a second run gave another input for {}, so each machine would judge other data",
-            case.id
-        );
+        let difference = generate::difference_on_second_run(context, case, call, input).transpose()?;
         let path = &call.recipe.path;
-        let finding =
-            (path.clone(), Finding::new(FindingCode::NondeterministicGenerator, path, None, message));
-        is_same.map(|is_same| (!is_same).then_some(finding)).transpose()
+        Some(difference.map(|difference| {
+            let message = format!(
+                "a second run {difference} for {}, so another machine may not judge the same data",
+                case.id
+            );
+            (path.clone(), Finding::new(FindingCode::NondeterministicGenerator, path, None, message))
+        }))
     };
     let findings: Vec<_> = cases.par_iter().zip(results).filter_map(check).collect::<Result<_>>()?;
     Ok(findings.into_iter().rev().collect())

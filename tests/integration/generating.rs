@@ -49,6 +49,12 @@ fn gen_overwrites_nothing() {
 }
 
 #[test]
+fn gen_on_a_mistyped_package_names_no_built_in_problem() {
+    let stderr = Project::new().run("gen summ --out out").exits(2).prints_on_stderr("summ").stderr;
+    assert!(!stderr.contains("rush-hour"), "{stderr}");
+}
+
+#[test]
 fn a_generated_set_catches_subtly_wrong_solutions_and_passes_right_ones() {
     let project = Project::new();
     for (problem, wrong) in subtly_wrong(&project) {

@@ -1,6 +1,8 @@
 //! What tells a head judge whether a contest is ready: the table of problems, the margins, and unreached bounds.
 
-use crate::support::Project;
+use rustix::process::Signal;
+
+use crate::support::{CommandOutput, Project, eventually, send_signal};
 
 /// A submission that is busy for as many milliseconds as its input says, and then prints that.
 const BUSY: &str = "#include <stdio.h>\n#include <time.h>\n\
@@ -55,6 +57,20 @@ fn run_and_validate_end_with_a_row_for_each_problem() {
     assert_eq!(row(&printed, "fine"), ["fine", "1", "to be derived", "2", "1", "none"]);
     assert_eq!(row(&printed, "thin"), ["thin", "1", "500 ms", "3", "NONE", "1 warning"]);
     assert_eq!(row(&printed, "broken"), ["broken", "NONE read", "-", "-", "-", "1 ERROR"]);
+}
+
+#[test]
+fn an_interrupted_run_gives_no_problem_a_row() {
+    let project = Project::new();
+    problem(&project, "p", "time_limit: 60");
+    let started = project.path("started");
+    project.write("p/submissions/accepted/nap.sh", format!("touch '{}'; sleep 50", started.display()));
+    let child = project.judge("run p --isolation off").spawn().unwrap();
+    eventually("the submission runs", || started.exists());
+    send_signal(&child, Signal::INT);
+    let printed = CommandOutput::finish(child).exits(130).prints("Interrupted").stdout;
+    assert!(!printed.contains("margin"), "{printed}");
+    assert!(project.report()["packages"].as_array().is_none_or(Vec::is_empty));
 }
 
 #[test]
@@ -146,7 +162,7 @@ fn a_generator_that_gives_other_data_on_a_second_run_is_one_finding() {
     project
         .run("validate set")
         .exits(1)
-        .prints("error[nondeterministic-generator] set/clock.sh")
+        .prints("error[nondeterministic-generator] set/clock.sh: a second run gave another input for ")
         .prints("1 error, 0 warnings");
 
     project
@@ -156,6 +172,18 @@ fn a_generator_that_gives_other_data_on_a_second_run_is_one_finding() {
         .prints("1 error, 0 warnings");
     assert_eq!(project.read("set/a-1.in"), "1 5\n");
     project.write("set/casejudge.toml", declare("steady.sh")).run("validate set --refresh --strict").exits(0);
+}
+
+#[test]
+fn a_generator_that_fails_on_a_second_run_is_not_said_to_give_other_data() {
+    let project = Project::new();
+    project
+        .write("set/cat.sh", "cat")
+        .write("set/once.sh", format!("mkdir '{}' && echo 1", project.path("ran").display()))
+        .write("set/casejudge.toml", "reference = 'cat.sh'\n[[generate]]\nname = 'a'\ncommand = 'once.sh'\n")
+        .run("validate set --isolation off")
+        .exits(1)
+        .prints("set/once.sh: a second run failed or ran out of time for ");
 }
 
 #[test]
