@@ -176,6 +176,8 @@ impl Builder {
             Some(folder) => self.build_with_overlay(tree, folder, recipe, &policy, purpose)?,
             None => self.build_version(Version::plain(tree), recipe, &policy, purpose)?,
         };
+        // A package's own submission may be meant to fail, so its failure is no reason to try another of its files.
+        candidates.has_fallbacks &= !recipe.is_jury_program;
         for candidate in &mut candidates.list {
             if let (Err(error), Some(refusal)) = (&candidate.program, policy.refusal())
                 && error.is_compile_error()

@@ -348,8 +348,10 @@ fn apply_manifests(starts: &mut [StartFile], tree: &SourceTree) {
 
 /// Follows the conventions for a setter's programs: `main` starts, and tests and imported modules do not.
 fn apply_conventions(starts: &mut [StartFile], tree: &SourceTree, has_cases: bool) {
-    let mut chosen: Vec<&Path> =
-        starts.iter().filter(|file| !file.is_fallback).map(|file| &*file.path).collect();
+    // The package formats start a submission's Python `main` even if it only defines names.
+    let is_python_main = |path: &Path| Syntax::of(path) == Syntax::Python && is_named_main(path);
+    let may_start = |file: &&StartFile| !file.is_fallback || (has_cases && is_python_main(&file.path));
+    let mut chosen: Vec<&Path> = starts.iter().filter(may_start).map(|file| &*file.path).collect();
     if chosen.len() < 2 {
         return;
     }
@@ -364,6 +366,7 @@ fn apply_conventions(starts: &mut [StartFile], tree: &SourceTree, has_cases: boo
         .filter(|path| is_named_main(path) && Some(depth(path)) == top && is_alone_at_top(path))
         .collect();
     prefer(&mut chosen, |path| mains.contains(path));
+    prefer(&mut chosen, |path| mains.contains(path) && path.ends_with("__main__.py"));
     if !has_cases {
         let imported: Vec<PathBuf> = chosen.iter().flat_map(|path| tree.imports(path)).collect();
         let is_imported = |path: &Path| imported.iter().any(|name| name.file_name() == path.file_name());

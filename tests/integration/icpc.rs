@@ -16,6 +16,34 @@ fn package(metadata: &str) -> Project {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn a_submission_that_fails_is_not_saved_by_another_of_its_files() {
+    let project = package(NEW);
+    let right = "print(sum(map(int, input().split())))\n";
+    for (folder, start, text) in [
+        ("constant", "__main__.py", "print(0)\n"),
+        ("crash", "main.py", "input()\nprint(1 / 0)\n"),
+        ("idle", "__main__.py", "def main(): pass\n"),
+        ("imports", "__main__.py", "import absent_module\n"),
+        ("named", "sol.py", "print(0)\n"),
+        ("syntax", "__main__.py", "def f(:\n"),
+        ("two-mains", "__main__.py", "print(0)\n"),
+    ] {
+        project
+            .write(format!("p/submissions/accepted/{folder}/{start}"), text)
+            .write(format!("p/submissions/accepted/{folder}/sol_old.py"), right);
+    }
+    project
+        .write("p/submissions/accepted/two-mains/main.py", right)
+        .write("p/submissions/submissions.yaml", "accepted/named: {entrypoint: sol}\n");
+    project.run("p");
+    assert_eq!(
+        project.grades(),
+        "add.sh=AC constant=WA crash=RTE idle=WA imports=RTE named=WA syntax=CE two-mains=WA"
+    );
+}
+
+#[test]
 fn a_multi_pass_checker_gives_the_next_input_and_keeps_its_notes() {
     let project = package(&format!("type: multi-pass\n{NEW}"));
     let checker = "read found
