@@ -142,6 +142,8 @@ pub(crate) struct PackageSolution {
     pub(crate) limit_setting_cases: Vec<Option<String>>,
     /// Globs like those, for the sets of cases of which one must take it past the time limit by a margin.
     pub(crate) too_slow_cases: Vec<Option<String>>,
+    /// Whether a settings file changes how it is started, or overrides what its folder expects of it.
+    pub(crate) needs_its_settings: bool,
     /// The reason why the solution is not run, if it is not.
     pub(crate) skip: Option<String>,
 }
@@ -345,7 +347,14 @@ impl Package {
 impl PackageSolution {
     /// Creates a solution whose time has no bearing on the time limit.
     pub(crate) fn new(recipe: Recipe, expect: Vec<Expectation>) -> Self {
-        Self { recipe, expect, limit_setting_cases: Vec::new(), too_slow_cases: Vec::new(), skip: None }
+        Self {
+            recipe,
+            expect,
+            limit_setting_cases: Vec::new(),
+            too_slow_cases: Vec::new(),
+            needs_its_settings: false,
+            skip: None,
+        }
     }
 }
 

@@ -119,6 +119,27 @@ fn settings_are_rewritten_in_each_systems_terms() {
 }
 
 #[test]
+fn kattis_gets_only_the_submissions_that_do_not_depend_on_submissions_yaml() {
+    let project = package();
+    let rules = "accepted: {permitted: [AC]}\naccepted/folder: {entrypoint: half.sh}\nwrong_answer: {message: odd}\n\
+                 run_time_error: {required: [WA], permitted: [WA]}\n";
+    project
+        .write("Half-1/submissions/submissions.yaml", rules)
+        .write(
+            "Half-1/output_validator/a.sh",
+            "[ \"$(cat)\" = $(cat $2) ] && exit 42; echo odd > $3/judgemessage.txt; exit 43",
+        )
+        .write("Half-1/submissions/accepted/folder/half.sh", "read n; echo $((n / 2))")
+        .write("Half-1/submissions/accepted/folder/main.sh", "echo 0")
+        .write("Half-1/submissions/run_time_error/zero.sh", "echo 0")
+        .write("Half-1/submissions/wrong_answer/zero.sh", "echo 0");
+    let note = "does not read: submissions/accepted/folder, submissions/run_time_error/zero.sh\n";
+    pack(&project, "kattis").exits(0).prints(note);
+    project.run("run kattis.zip").exits(0);
+    assert_eq!(project.grades(), "half.sh=AC zero.sh=WA");
+}
+
+#[test]
 fn a_legacy_package_stays_legacy_and_loses_a_validator_that_it_does_not_use() {
     let project = package();
     project
@@ -172,6 +193,12 @@ fn what_a_system_would_judge_differently_is_refused() {
         ),
         ("domjudge", "include/default/extra.txt", "", "it adds no files to a submission"),
         ("domjudge", "casejudge.toml", "checker = 'tokens'", "it reads neither casejudge.toml"),
+        (
+            "kattis",
+            "submissions/submissions.yaml",
+            "accepted/half.sh: {entrypoint: half.sh}",
+            "needs an accepted submission",
+        ),
         ("kattis", "attachments/two words.txt", "", "it takes only names of letters"),
     ] {
         let project = package();

@@ -55,11 +55,14 @@ impl Rules {
     pub(super) fn parse(document: YamlFile, version: Version) -> Result<Self> {
         let mut notes = Vec::new();
         let mut written = written_rules(&document, &mut notes)?;
-        let codes = |list: &str| list.split_whitespace().map(String::from).collect();
         for folder in standard_folders(version) {
             let rule = written.entry(folder.name.into()).or_default();
-            rule.permitted.get_or_insert_with(|| codes(folder.permitted));
-            rule.required.get_or_insert_with(|| codes(folder.required));
+            for (list, usual) in
+                [(&mut rule.permitted, folder.permitted), (&mut rule.required, folder.required)]
+            {
+                let usual: Vec<String> = usual.split_whitespace().map(String::from).collect();
+                rule.overrides_folder |= verdicts(list.get_or_insert(usual.clone())) != verdicts(&usual);
+            }
         }
         let mut rules = Vec::new();
         for (solutions, rule) in written {
@@ -110,6 +113,10 @@ impl Rules {
             }
             solution.recipe.language = rule.language.clone().or(solution.recipe.language);
             solution.recipe.entry = rule.entrypoint.clone().or(solution.recipe.entry);
+            solution.needs_its_settings |= rule.overrides_folder
+                || rule.language.is_some()
+                || rule.entrypoint.is_some()
+                || rule.is_used_for_time_limit_as("false");
             self.expect(&mut solution, name, rule, None);
             for (cases, part) in &rule.parts {
                 self.expect(&mut solution, name, part, Some(cases));
@@ -189,6 +196,9 @@ struct Rule {
     use_for_time_limit: Option<Words>,
     language: Option<String>,
     entrypoint: Option<String>,
+    /// Whether it gives a standard folder other verdicts than the format does.
+    #[serde(skip)]
+    overrides_folder: bool,
     /// The nested rules, by their glob for cases or groups.
     #[serde(skip)]
     parts: BTreeMap<String, Rule>,

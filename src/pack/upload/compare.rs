@@ -78,7 +78,7 @@ fn describe(
 ) -> [(&'static str, Option<Key>); 4] {
     let mut spec = (*case.spec).clone();
     spec.limits.time.get_or_insert(time_limit);
-    (spec.hidden, spec.tool_settings) = Default::default();
+    (spec.hidden, spec.tool_settings, spec.checking.expected_messages) = Default::default();
     // The programs are copies, perhaps under other names, so only their arguments can differ.
     let checkers = match &mut spec.checking.checker {
         Some(Checker::External(checkers)) => &mut checkers[..],

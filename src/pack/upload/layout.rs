@@ -115,6 +115,7 @@ impl<'a> Layout<'a> {
                 .try_for_each(|name| self.add_own_folder(name));
         }
         KATTIS_SUBMISSIONS.iter().try_for_each(|name| self.add_own_folder(&format!("submissions/{name}")))?;
+        self.leave_out_submissions_with_settings()?;
         let folders =
             package.solutions.iter().map(|solution| files::name_of(files::folder_of(&solution.recipe.path)));
         let others = BTreeSet::from_iter(folders.filter(|name| !KATTIS_SUBMISSIONS.contains(&&**name)));
@@ -123,6 +124,31 @@ impl<'a> Layout<'a> {
             self.notes
                 .push(format!("the zip leaves out folders of submissions that Kattis rejects: {names}"));
         }
+        Ok(())
+    }
+
+    /// Leaves out the submissions that Kattis would judge differently, since it does not read `submissions.yaml`.
+    fn leave_out_submissions_with_settings(&mut self) -> Result<()> {
+        let package = self.upload.package;
+        let mut names = Vec::new();
+        for solution in package.solutions.iter().filter(|solution| solution.needs_its_settings) {
+            let name = solution.recipe.path.strip_prefix(&package.path).unwrap_or(&solution.recipe.path);
+            if self.items.extract_if(.., |path, _| path.starts_with(name)).count() > 0 {
+                names.push(files::name_text(name));
+            }
+        }
+        if names.is_empty() {
+            return Ok(());
+        }
+        if !self.items.keys().any(|path| path.starts_with("submissions/accepted")) {
+            let cause =
+                "it does not read this file, and needs an accepted submission that does not depend on it";
+            return Err(self.upload.refusal(&package.path.join("submissions/submissions.yaml"), cause));
+        }
+        let names = names.join(", ");
+        self.notes.push(format!(
+            "the zip leaves out what depends on submissions.yaml, which Kattis does not read: {names}"
+        ));
         Ok(())
     }
 
