@@ -142,7 +142,8 @@ pub(crate) struct PackageSolution {
     pub(crate) limit_setting_cases: Vec<Option<String>>,
     /// Globs like those, for the sets of cases of which one must take it past the time limit by a margin.
     pub(crate) too_slow_cases: Vec<Option<String>>,
-    /// Whether a settings file changes how it is started, or overrides what its folder expects of it.
+    /// Whether a settings file says how to start it, overrides its folder's verdicts, or keeps its time from
+    /// bounding the time limit.
     pub(crate) needs_its_settings: bool,
     /// The reason why the solution is not run, if it is not.
     pub(crate) skip: Option<String>,

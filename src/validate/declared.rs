@@ -128,7 +128,7 @@ fn generator_of(case: &Case) -> Option<&GeneratorCall> {
     declaration.generator.as_ref()
 }
 
-/// Runs each generator call again, and returns a finding for each generator that then acts otherwise, by its path.
+/// Runs each generator call again. Returns a finding, by path, for each generator that fails or gives another input.
 fn nondeterministic_generators(
     context: &Context,
     cases: &[&Case],
